@@ -1,0 +1,1 @@
+//! The library behind `board`. Internal: no promise of stability.

@@ -1,0 +1,61 @@
+//! Builds event files record by record, with chosen wall times.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use prost::Message;
+use scopeboard_writer::proto::{Event, GraphDef, Payload, SessionLog, Summary, SummaryValue, What};
+use scopeboard_writer::record;
+
+/// The bytes of an event file, or of a part of one.
+#[derive(Clone, Debug, Default)]
+pub struct Log(pub Vec<u8>);
+
+impl Log {
+    /// Begins with a version record, as real writers do.
+    pub fn new(wall_time: f64) -> Self {
+        Self::default().version(wall_time)
+    }
+
+    pub fn event(mut self, wall_time: f64, step: i64, what: What) -> Self {
+        record::append(&mut self.0, &Event { wall_time, step, what: Some(what) }.encode_to_vec());
+        self
+    }
+
+    pub fn version(self, wall_time: f64) -> Self {
+        self.event(wall_time, 0, What::FileVersion("brain.Event:2".into()))
+    }
+
+    /// A `SessionLog` START.
+    pub fn start(self, wall_time: f64, step: i64) -> Self {
+        self.event(wall_time, step, What::SessionLog(SessionLog { status: SessionLog::START }))
+    }
+
+    pub fn graph(self, wall_time: f64, graph: &GraphDef) -> Self {
+        self.event(wall_time, 0, What::GraphDef(graph.encode_to_vec()))
+    }
+
+    pub fn value(self, wall_time: f64, step: i64, value: SummaryValue) -> Self {
+        self.event(wall_time, step, What::Summary(Summary { value: vec![value] }))
+    }
+
+    pub fn scalar(self, wall_time: f64, step: i64, tag: &str, value: f32) -> Self {
+        let payload = Some(Payload::SimpleValue(value));
+        self.value(wall_time, step, SummaryValue { tag: tag.into(), payload, ..Default::default() })
+    }
+
+    /// A point at each step, whose value is the step, a second apart from `wall_time` on.
+    pub fn curve(self, wall_time: f64, tag: &str, steps: impl IntoIterator<Item = i64>) -> Self {
+        steps.into_iter().zip(0..).fold(self, |log, (step, i)| {
+            log.scalar(wall_time + f64::from(i), step, tag, step as f32)
+        })
+    }
+
+    /// Appends to the file, which is created with its folder if need be.
+    pub fn append_to(&self, path: impl AsRef<Path>) {
+        fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
+        let mut file = fs::File::options().create(true).append(true).open(path).unwrap();
+        file.write_all(&self.0).unwrap();
+    }
+}

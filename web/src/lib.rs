@@ -1,0 +1,1 @@
+//! The page and templates of Scopeboard. Internal: no promise of stability.

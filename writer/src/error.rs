@@ -1,0 +1,57 @@
+//! What can go wrong while writing.
+
+use std::io;
+use std::path::PathBuf;
+
+/// The result of a [`FileWriter`](crate::FileWriter) call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a [`FileWriter`](crate::FileWriter) call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The folder or the event file in it could not be made.
+    #[error("cannot create {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Create {
+        /// The folder or file.
+        path: PathBuf,
+        /// What the operating system said.
+        cause: io::Error,
+    },
+    /// The event file could not be written, as on a full disk.
+    #[error("cannot write to {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Write {
+        /// The event file.
+        path: PathBuf,
+        /// What the operating system said.
+        cause: io::Error,
+    },
+    /// A step is outside the range of `i64`.
+    #[error("the step does not fit in a signed 64-bit integer")]
+    StepOutOfRange,
+    /// An event is larger than a record may be.
+    #[error("an event of {bytes} bytes is over the limit of 2 GiB")]
+    #[non_exhaustive]
+    TooLarge {
+        /// The size of the encoded event.
+        bytes: usize,
+    },
+    /// A [`GraphSource`](crate::GraphSource) could not export its graph.
+    #[error("cannot export the graph: {0}")]
+    Graph(Box<dyn std::error::Error + Send + Sync>),
+    /// The bytes given as a summary are something else.
+    #[error("not an encoded Summary message: {0}")]
+    InvalidSummary(String),
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match &error {
+            Error::Create { cause, .. } | Error::Write { cause, .. } => cause.kind(),
+            _ => io::ErrorKind::InvalidInput,
+        };
+        Self::new(kind, error)
+    }
+}

@@ -1,0 +1,36 @@
+//! Framing: a file is records back to back, with no header and no marker between them.
+//!
+//! | Bytes | Content (integers are little-endian) |
+//! | --- | --- |
+//! | 8 | the payload's length |
+//! | 4 | masked CRC-32C of those 8 bytes |
+//! | length | the payload |
+//! | 4 | masked CRC-32C of the payload |
+
+mod reader;
+mod window;
+
+pub use reader::{Cause, Damage, Next, RecordReader};
+
+/// Bytes before a record's payload.
+pub const HEADER: usize = 12;
+/// Bytes after a record's payload.
+pub const FOOTER: usize = 4;
+/// The longest payload that is written or read.
+pub const MAX_PAYLOAD: u64 = 2 << 30;
+
+/// The checksum that records carry.
+#[inline]
+pub fn masked_crc(bytes: &[u8]) -> u32 {
+    crc32c::crc32c(bytes).rotate_right(15).wrapping_add(0xA282_EAD8)
+}
+
+/// Appends one record to `file`.
+pub fn append(file: &mut Vec<u8>, payload: &[u8]) {
+    let length = (payload.len() as u64).to_le_bytes();
+    file.reserve(HEADER + payload.len() + FOOTER);
+    for part in [&length, payload] {
+        file.extend_from_slice(part);
+        file.extend_from_slice(&masked_crc(part).to_le_bytes());
+    }
+}

@@ -1,1 +1,3 @@
 //! The page and templates of Scopeboard. Internal: no promise of stability.
+
+pub mod page;

@@ -1,0 +1,73 @@
+//! Bundles `client/` into `app.js` and `app.css` under `OUT_DIR`, writing nothing elsewhere.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const MANIFESTS: [&str; 2] = ["package.json", "package-lock.json"];
+const BUNDLES: [&str; 2] = ["app.js", "app.css"];
+
+fn main() -> ExitCode {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    // A published package has the bundles in place of their sources.
+    let built = if Path::new("client").exists() { bundle(&out) } else { copy_bundles(&out) };
+    match built {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("cannot build Scopeboard's page: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn copy_bundles(out: &Path) -> Result {
+    println!("cargo::rerun-if-changed=dist");
+    for name in BUNDLES {
+        fs::copy(Path::new("dist").join(name), out.join(name))
+            .map_err(|error| format!("there is no client/, and dist/{name}: {error}"))?;
+    }
+    Ok(())
+}
+
+fn bundle(out: &Path) -> Result {
+    for input in MANIFESTS.iter().chain(&["client", "tsconfig.json", "bundle.cjs"]) {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    install(out)?;
+    run(Command::new("node").arg("bundle.cjs").arg(out).env("NODE_PATH", out.join("node_modules")))
+}
+
+/// Installs the locked packages, unless the last build already did.
+fn install(out: &Path) -> Result {
+    let lock = fs::read("package-lock.json")?;
+    let installed = out.join("node_modules/.installed-lock");
+    if fs::read(&installed).is_ok_and(|earlier| earlier == lock) {
+        return Ok(());
+    }
+    for name in MANIFESTS {
+        fs::copy(name, out.join(name))?;
+    }
+    let npm = if cfg!(windows) { "npm.cmd" } else { "npm" };
+    let arguments = ["ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
+    run(Command::new(npm).args(arguments).current_dir(out))?;
+    Ok(fs::write(installed, lock)?)
+}
+
+fn run(command: &mut Command) -> Result {
+    let program = command.get_program().display().to_string();
+    match command.output() {
+        Ok(output) if output.status.success() => Ok(()),
+        Ok(output) => {
+            Err(format!("`{program}` failed:\n{}", String::from_utf8_lossy(&output.stderr)).into())
+        }
+        Err(error) if error.kind() == ErrorKind::NotFound => Err(format!(
+            "`{program}` was not found. Building from source needs Node.js 20 or later, with npm: \
+             see https://nodejs.org"
+        )
+        .into()),
+        Err(error) => Err(format!("cannot run `{program}`: {error}").into()),
+    }
+}

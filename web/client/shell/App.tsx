@@ -1,0 +1,32 @@
+import "./shell.css";
+import { useComputed } from "@preact/signals";
+import { CurvesView } from "../curves/CurvesView";
+import { GraphView } from "../graph/GraphView";
+import { RunList } from "../runs/RunList";
+import { connected } from "../state/live";
+import { runs, status } from "../state/overview";
+import { Header } from "./Header";
+import { NoData } from "./NoData";
+import { sidebarOpen, view } from "./view";
+
+const VIEWS = { curves: CurvesView, runs: CurvesView, graph: GraphView };
+
+export function App() {
+  const hasRuns = useComputed(() => runs.value.length > 0).value;
+  const View = VIEWS[view.value];
+  return (
+    <div class="app">
+      <Header />
+      {!connected.value && (
+        <div class="banner" role="alert">
+          The server is not answering. This is what it last sent; the page will catch up by itself
+          when it returns.
+        </div>
+      )}
+      <div class="panes">
+        {hasRuns && sidebarOpen.value && <RunList />}
+        <main>{hasRuns ? <View /> : status.value && <NoData />}</main>
+      </div>
+    </div>
+  );
+}

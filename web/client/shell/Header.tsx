@@ -1,0 +1,76 @@
+import { useComputed } from "@preact/signals";
+import { isLive, runs, status } from "../state/overview";
+import { IconButton } from "../ui/Icon";
+import { Problems } from "./Problems";
+import { switchTheme, theme } from "./theme";
+import { chosenView, sidebarOpen, type View, view } from "./view";
+
+const TABS: [View, string][] = [
+  ["curves", "Curves"],
+  ["graph", "Graph"],
+];
+
+export function Header() {
+  const logdirs = status.value?.logdirs.join(", ");
+  const dark = theme.value === "dark";
+  return (
+    <header class="header">
+      <IconButton
+        icon="sidebar"
+        label={sidebarOpen.value ? "Hide the run list" : "Show the run list"}
+        onClick={() => {
+          sidebarOpen.value = !sidebarOpen.value;
+        }}
+      />
+      <h1>Scopeboard</h1>
+      <nav aria-label="Views">
+        {TABS.map(([name, label]) => (
+          <button
+            key={name}
+            type="button"
+            aria-current={view.value === name ? "page" : undefined}
+            onClick={() => {
+              chosenView.value = name;
+            }}
+          >
+            {label}
+          </button>
+        ))}
+      </nav>
+      <span class="logdir clip" title={logdirs}>
+        <bdi>{logdirs}</bdi>
+      </span>
+      <Loading />
+      <LiveCount />
+      <Problems />
+      <IconButton
+        icon={dark ? "sun" : "moon"}
+        label={dark ? "Light theme" : "Dark theme"}
+        onClick={switchTheme}
+      />
+    </header>
+  );
+}
+
+function Loading() {
+  const loading = status.value?.loading;
+  if (!loading) return null;
+  const share = loading.total > 0 ? loading.done / loading.total : 0;
+  return (
+    <label class="control loading">
+      <span>Loading {Math.floor(100 * share)}%</span>
+      <progress value={share} />
+    </label>
+  );
+}
+
+function LiveCount() {
+  const live = useComputed(() => runs.value.filter(isLive).length).value;
+  if (live === 0) return null;
+  return (
+    <span class="control muted">
+      <i class="live-dot" />
+      {live} live
+    </span>
+  );
+}

@@ -1,0 +1,29 @@
+import { status } from "../state/overview";
+
+/** Says where the server looked, and how to write a log there. */
+export function NoData({ title = "No runs yet" }: { title?: string }) {
+  const { logdirs = [], loading } = status.value ?? {};
+  if (loading) return <p class="notice">Reading event files…</p>;
+  const folder = JSON.stringify(`${(logdirs[0] ?? "log").replace(/\/$/, "")}/first`);
+  return (
+    <section class="no-data">
+      <h2>{title}</h2>
+      <p>Scopeboard looked for files with “tfevents” in their names, at any depth, in</p>
+      {logdirs.map((logdir) => (
+        <pre key={logdir}>{logdir}</pre>
+      ))}
+      <p>It keeps looking: a run shows here as soon as it logs something. To write one:</p>
+      <h3>PyTorch</h3>
+      <pre>{`from torch.utils.tensorboard import SummaryWriter
+
+with SummaryWriter(${folder}) as writer:
+    for step in range(100):
+        writer.add_scalar("loss", 1 / (step + 1), step)`}</pre>
+      <h3>Rust</h3>
+      <pre>{`let writer = scopeboard_writer::FileWriter::new(${folder})?;
+for step in 0..100 {
+    writer.add_scalar("loss", 1.0 / (step as f64 + 1.0), step)?;
+}`}</pre>
+    </section>
+  );
+}

@@ -1,0 +1,37 @@
+import { computed, signal } from "@preact/signals";
+
+type Theme = "light" | "dark";
+
+const KEY = "scopeboard-theme";
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+const system = signal<Theme>(systemIsDark.matches ? "dark" : "light");
+systemIsDark.onchange = ({ matches }) => {
+  system.value = matches ? "dark" : "light";
+};
+
+/** Browsers may deny storage to a page in a notebook's frame; the choice then lasts until reload. */
+function withStorage<T>(use: (storage: Storage) => T): T | undefined {
+  try {
+    return use(localStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+const chosen = signal(withStorage((storage) => storage.getItem(KEY)));
+
+/** The system's, unless the user chose the other. It is not in the address, which gets shared. */
+export const theme = computed<Theme>(() =>
+  chosen.value === "light" || chosen.value === "dark" ? chosen.value : system.value,
+);
+
+theme.subscribe((name) => {
+  document.documentElement.dataset.theme = name;
+});
+
+export function switchTheme(): void {
+  const next = theme.value === "dark" ? "light" : "dark";
+  const choice = next === system.value ? "" : next;
+  chosen.value = choice;
+  withStorage((storage) => storage.setItem(KEY, choice));
+}

@@ -1,0 +1,32 @@
+/** Requests to `board`. Addresses are relative, so the page works under any prefix or proxy. */
+
+/** The server answered, and said why it cannot do this. */
+export class Refusal extends Error {}
+
+/** Fetches `api/PATH`, as a POST of JSON if there is a body. */
+export async function request(path: string, body?: unknown, signal?: AbortSignal) {
+  const post = {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  };
+  const response = await fetch(`api/${path}`, {
+    ...(body === undefined ? {} : post),
+    signal: signal ?? null,
+  });
+  if (!response.ok) throw new Refusal((await response.text()) || response.statusText);
+  return response;
+}
+
+export async function requestJson<T>(path: string, body?: unknown, signal?: AbortSignal) {
+  return (await (await request(path, body, signal)).json()) as T;
+}
+
+/** Offers a file to the user, as a download. */
+export function save(name: string, content: Blob): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(content);
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}

@@ -1,0 +1,86 @@
+/** What the server holds. `live.ts` keeps it current; everything else only reads it. */
+import { batch, computed, signal } from "@preact/signals";
+import { byName } from "../ui/names";
+
+export interface Run {
+  name: string;
+  /** Changes whenever anything in the run does. */
+  revision: number;
+  color: string;
+  /** Its scalar tags. Runs with the same tags often share one array. */
+  tags: readonly string[];
+  /** How many graphs it has logged. */
+  graphs: number;
+  /** Its latest step, as exact digits. */
+  step: string | null;
+  /** When it last logged, in seconds since 1970. */
+  time: number | null;
+  /** Until when it counts as live, on the server's clock, if it stays silent. */
+  liveUntil: number;
+  /** Why its files cannot be read now, so that what is shown may be old. */
+  stale: string | null;
+}
+
+export interface Problem {
+  file: string;
+  offset: number;
+  bytes: number;
+  message: string;
+}
+
+export interface Status {
+  /** Where the server looks. */
+  logdirs: string[];
+  /** Null once everything found so far has been read. */
+  loading: { done: number; total: number } | null;
+  problems: Problem[];
+}
+
+/** The answer of `api/overview`: all runs, or those that changed since a cursor. */
+export interface Update extends Status {
+  cursor: string;
+  /** The server's clock, in seconds since 1970. */
+  now: number;
+  /** Whether runs that are not listed are gone. */
+  complete: boolean;
+  tagSets: string[][];
+  /** `tags` is an index into `tagSets`, or null if they are as before. */
+  runs: (Omit<Run, "tags"> & { tags: number | null })[];
+}
+
+export const runsByName = signal<ReadonlyMap<string, Run>>(new Map());
+/** Null until the server first answers. */
+export const status = signal<Status | null>(null);
+/** The server's clock in seconds, to the last few. */
+export const serverTime = signal(0);
+
+const names = signal<readonly string[]>([]);
+/** Every run, sorted by name. */
+export const runs = computed(() => names.value.flatMap((name) => runsByName.value.get(name) ?? []));
+
+let clockOffset = 0;
+setInterval(() => {
+  serverTime.value = Date.now() / 1000 + clockOffset;
+}, 2000);
+
+export function applyUpdate(update: Update): void {
+  const before = runsByName.peek();
+  const after = new Map(update.complete ? [] : before);
+  for (const run of update.runs) {
+    const tags = run.tags === null ? before.get(run.name)?.tags : update.tagSets[run.tags];
+    after.set(run.name, { ...run, tags: tags ?? [] });
+  }
+  const { logdirs, loading, problems } = update;
+  const next = { logdirs, loading, problems };
+  clockOffset = update.now - Date.now() / 1000;
+  batch(() => {
+    serverTime.value = update.now;
+    if (JSON.stringify(next) !== JSON.stringify(status.peek())) status.value = next;
+    if (update.complete || update.runs.length > 0) runsByName.value = after;
+    if (update.complete || after.size !== before.size) names.value = [...after.keys()].sort(byName);
+  });
+}
+
+export function isLive(run: Run): boolean {
+  return serverTime.value < run.liveUntil;
+}

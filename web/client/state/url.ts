@@ -1,0 +1,113 @@
+/**
+ * The view lives in the address's fragment. Each part of the page declares its own keys with the
+ * `…Param` functions and gets signals: writing one changes the address, and Back changes the signal.
+ */
+import { batch, type Signal, signal } from "@preact/signals";
+
+export interface Codec<T> {
+  /** `undefined` for text that makes no sense, which gives the default. */
+  parse(text: string): T | undefined;
+  print(value: T): string;
+}
+
+/** Changes to one key that come faster than this, as from a slider, make one history entry. */
+const GESTURE_MS = 800;
+/** Browsers limit how often the history may be written. */
+const WRITE_MS = 120;
+
+const fields = new Map<string, string>();
+const readers: (() => void)[] = [];
+let last = { key: "", time: 0 };
+let pending: ReturnType<typeof setTimeout> | undefined;
+
+function readAddress(): void {
+  clearTimeout(pending);
+  pending = undefined;
+  last = { key: "", time: 0 };
+  fields.clear();
+  for (const [key, text] of new URLSearchParams(location.hash.slice(1))) fields.set(key, text);
+  batch(() => {
+    for (const read of readers) read();
+  });
+}
+
+function address(): string {
+  const quote = (text: string) =>
+    new URLSearchParams({ "": text })
+      .toString()
+      .slice(1)
+      .replace(/%(2F|2C|3A|7E|3B|40)/g, decodeURIComponent);
+  return `#${[...fields].map(([key, text]) => `${key}=${quote(text)}`).join("&")}`;
+}
+
+function writeAddress(key: string, remember: boolean): void {
+  const now = performance.now();
+  const sameAction = now - last.time < (key === last.key ? GESTURE_MS : 10);
+  if (remember) last = { key, time: now };
+  if (remember && !sameAction) history.pushState(null, "", address());
+  pending ??= setTimeout(() => {
+    pending = undefined;
+    history.replaceState(null, "", address());
+  }, WRITE_MS);
+}
+
+/** With `remember` off, changes make no history entry: Back passes over them. */
+export function param<T>(key: string, initial: T, codec: Codec<T>, remember = true): Signal<T> {
+  const initialText = codec.print(initial);
+  const inAddress = () => {
+    const text = fields.get(key);
+    return (text === undefined ? undefined : codec.parse(text)) ?? initial;
+  };
+  const value = signal(inAddress());
+  let printed = codec.print(value.peek());
+  readers.push(() => {
+    const next = inAddress();
+    if (codec.print(next) === printed) return;
+    printed = codec.print(next);
+    value.value = next;
+  });
+  value.subscribe((next) => {
+    if (codec.print(next) === printed) return;
+    printed = codec.print(next);
+    if (printed === initialText) fields.delete(key);
+    else fields.set(key, printed);
+    writeAddress(key, remember);
+  });
+  return value;
+}
+
+export function textParam(key: string, initial = ""): Signal<string> {
+  return param(key, initial, { parse: (text) => text, print: (text) => text });
+}
+
+export function flagParam(key: string, initial = false): Signal<boolean> {
+  return param(key, initial, { parse: (text) => text === "1", print: (on) => (on ? "1" : "0") });
+}
+
+export function numberParam(key: string, initial: number, min: number, max: number) {
+  const parse = (text: string) => (+text >= min && +text <= max ? +text : undefined);
+  return param(key, initial, { parse, print: String });
+}
+
+/** The first choice is the default. */
+export function choiceParam<const T extends string>(key: string, choices: readonly [T, ...T[]]) {
+  const parse = (text: string) => choices.find((choice) => choice === text);
+  return param<T>(key, choices[0], { parse, print: String });
+}
+
+/** Joins any names with commas. */
+export function printList(items: readonly string[]): string {
+  return items.map((item) => item.replaceAll("~", "~~").replaceAll(",", "~c") || "~e").join(",");
+}
+
+export function parseList(text: string): string[] {
+  const plain = (_: string, code: string) => ({ c: ",", e: "" })[code] ?? code;
+  return text === "" ? [] : text.split(",").map((item) => item.replace(/~(.)/g, plain));
+}
+
+export function listParam(key: string): Signal<readonly string[]> {
+  return param<readonly string[]>(key, [], { parse: parseList, print: printList });
+}
+
+readAddress();
+addEventListener("popstate", readAddress);

@@ -1,0 +1,53 @@
+/** Strokes on a 16 × 16 grid. */
+const PATHS = {
+  check: "M3.5 8.5l3 3 6-7",
+  close: "M4 4l8 8M12 4l-8 8",
+  collapse: "M13.5 6.5h-4v-4M2.5 9.5h4v4M9.5 6.5L14 2M6.5 9.5L2 14",
+  down: "M4 6l4 4 4-4",
+  download: "M8 2.5v8M4.5 7.5L8 11l3.5-3.5M3 13.5h10",
+  expand: "M9.5 2.5h4v4M6.5 13.5h-4v-4M13.5 2.5L9 7M2.5 13.5L7 9",
+  log: "M2.5 2.5v11h11M2.5 4.2h2.5M2.5 6.5h2.5M7 12c.5-5 2.5-7.5 6.5-8.5",
+  moon: "M13.5 9.5a5.8 5.8 0 1 1-7-7 4.8 4.8 0 0 0 7 7z",
+  pin: "M5.5 2.5h5M6.5 2.5v4L4 9.5h8l-2.5-3v-4M8 9.5V14",
+  plus: "M8 3v10M3 8h10",
+  reset: "M2.5 3v3.5H6M3 6.5A5.3 5.3 0 1 1 3 10",
+  right: "M6 4l4 4-4 4",
+  search: "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM10.5 10.5L14 14",
+  settings: "M2 5h7M12 5h2M2 11h2M7 11h7M10.5 3v4M5.5 9v4",
+  sidebar: "M2 3h12v10H2zM6 3v10",
+  sun: "M8 5.3a2.7 2.7 0 1 0 0 5.4 2.7 2.7 0 0 0 0-5.4zM8 1.5v1M8 13.5v1M1.5 8h1M13.5 8h1M3.4 3.4l.7.7M11.9 11.9l.7.7M3.4 12.6l.7-.7M11.9 4.1l.7-.7",
+  warning: "M8 2.2L14.3 13.3H1.7zM8 6.5v3M8 11.4v.1",
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
+
+interface ButtonProps {
+  icon: IconName;
+  label: string;
+  /** Makes it a switch. */
+  pressed?: boolean;
+  onClick(): void;
+}
+
+export function IconButton({ icon, label, pressed, onClick }: ButtonProps) {
+  return (
+    <button
+      type="button"
+      class="icon-button"
+      title={label}
+      aria-label={label}
+      aria-pressed={pressed}
+      onClick={onClick}
+    >
+      <Icon name={icon} />
+    </button>
+  );
+}

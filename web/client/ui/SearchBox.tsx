@@ -1,0 +1,22 @@
+import type { Signal } from "@preact/signals";
+import { Icon } from "./Icon";
+
+/** `shortcut` is the key that moves the focus here. */
+export function SearchBox(props: { label: string; text: Signal<string>; shortcut?: string }) {
+  return (
+    <label class="search">
+      <Icon name="search" />
+      <input
+        type="search"
+        placeholder={props.label}
+        aria-label={props.label}
+        aria-keyshortcuts={props.shortcut}
+        spellcheck={false}
+        value={props.text.value}
+        onInput={(event) => {
+          props.text.value = event.currentTarget.value;
+        }}
+      />
+    </label>
+  );
+}

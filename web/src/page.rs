@@ -1,0 +1,54 @@
+//! The page, and the script and style sheet that it loads.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
+
+use askama::Template;
+
+/// A file that the page loads from `assets/`.
+pub struct Asset {
+    pub name: &'static str,
+    pub content_type: &'static str,
+    pub body: &'static str,
+}
+
+static ASSETS: [Asset; 3] = [
+    Asset {
+        name: "app.js",
+        content_type: "text/javascript; charset=utf-8",
+        body: include_str!(concat!(env!("OUT_DIR"), "/app.js")),
+    },
+    Asset {
+        name: "app.css",
+        content_type: "text/css; charset=utf-8",
+        body: include_str!(concat!(env!("OUT_DIR"), "/app.css")),
+    },
+    Asset {
+        name: "icon.svg",
+        content_type: "image/svg+xml",
+        body: include_str!("../templates/icon.svg"),
+    },
+];
+
+/// Part of every asset's address, so that browsers may cache them for good.
+static VERSION: LazyLock<u64> = LazyLock::new(|| {
+    let mut hasher = DefaultHasher::new();
+    ASSETS.iter().for_each(|asset| asset.body.hash(&mut hasher));
+    hasher.finish()
+});
+
+pub fn asset(name: &str) -> Option<&'static Asset> {
+    ASSETS.iter().find(|asset| asset.name == name)
+}
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Page<'a> {
+    title: &'a str,
+    version: u64,
+}
+
+/// The page's HTML. Every address in it is relative, so it works under any prefix.
+pub fn html(title: &str) -> String {
+    Page { title, version: *VERSION }.to_string()
+}

@@ -1,1 +1,11 @@
-//! The library behind `board`. Internal: no promise of stability.
+//! The library behind the `board` program. It is internal: any part may change in any release.
+//!
+//! Each stage uses only those before it:
+//! [`source`] ▸ [`ingest`] ▸ [`store`] ▸ [`query`], graph ▸ [`http`], [`cli`].
+
+pub mod cli;
+pub mod http;
+pub mod ingest;
+pub mod query;
+pub mod source;
+pub mod store;

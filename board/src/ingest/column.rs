@@ -1,0 +1,267 @@
+//! Lossless, compact, append-only storage for the points of one series.
+//!
+//! Steps and wall times (as bit patterns) are predicted to go on at their last stride, and only
+//! the error is kept. A point is a control byte, the two errors in as few bytes as they need, and
+//! the value as an `f32` if that is exact. So a point at an even step, within two seconds of its
+//! predicted time, takes five to eight bytes.
+
+use std::mem;
+use std::sync::Arc;
+
+use super::{Point, Step, WallTime};
+
+/// Full chunks are shared between snapshots, so only the open one is ever copied.
+const CHUNK_BYTES: usize = 8 << 10;
+const MAX_POINT_BYTES: usize = 1 + 8 + 8 + 8;
+/// Set in a control byte when the value takes eight bytes. Below it lie the two errors' sizes.
+const WIDE: u8 = 1 << 6;
+/// An error's size in bytes, by its three bits in the control byte.
+const SIZES: [usize; 8] = [0, 1, 2, 3, 4, 5, 6, 8];
+
+/// Points in the order of writing. It is never empty.
+#[derive(Clone, Debug)]
+pub struct Column {
+    sealed: Vec<Arc<[u8]>>,
+    open: Vec<u8>,
+    steps: Predictor,
+    times: Predictor,
+    len: usize,
+    first: Point,
+    last: Point,
+    min_step: Step,
+    max_step: Step,
+}
+
+impl Column {
+    pub fn new(first: Point) -> Self {
+        let mut column = Self {
+            sealed: Vec::new(),
+            open: Vec::new(),
+            steps: Predictor::default(),
+            times: Predictor::default(),
+            len: 0,
+            first,
+            last: first,
+            min_step: first.step,
+            max_step: first.step,
+        };
+        column.push(first);
+        column
+    }
+
+    #[inline]
+    pub fn push(&mut self, point: Point) {
+        if self.open.len() + MAX_POINT_BYTES > CHUNK_BYTES {
+            self.seal();
+        }
+        let step = self.steps.error_of(point.step.0 as u64);
+        let time = self.times.error_of(point.wall_time.0.to_bits());
+        let narrow = point.value as f32;
+        let (wide, value, value_size) = if f64::from(narrow).to_bits() == point.value.to_bits() {
+            (0, u64::from(narrow.to_bits()), 4)
+        } else {
+            (WIDE, point.value.to_bits(), 8)
+        };
+        let (step_code, time_code) = (size_code(step), size_code(time));
+        self.open.push(wide | (step_code << 3 | time_code) as u8);
+        for (bits, size) in
+            [(step, SIZES[step_code]), (time, SIZES[time_code]), (value, value_size)]
+        {
+            // A copy of fixed size is one instruction.
+            let end = self.open.len() + size;
+            self.open.extend_from_slice(&bits.to_le_bytes());
+            self.open.truncate(end);
+        }
+        self.len += 1;
+        self.last = point;
+        self.min_step = self.min_step.min(point.step);
+        self.max_step = self.max_step.max(point.step);
+    }
+
+    pub fn append(&mut self, later: Self) {
+        if later.sealed.is_empty() && later.open.len() < CHUNK_BYTES / 32 {
+            return later.iter().for_each(|point| self.push(point));
+        }
+        self.seal();
+        self.sealed.extend(later.sealed);
+        *self = Self {
+            sealed: mem::take(&mut self.sealed),
+            len: self.len + later.len,
+            first: self.first,
+            min_step: self.min_step.min(later.min_step),
+            max_step: self.max_step.max(later.max_step),
+            ..later
+        };
+    }
+
+    /// Gives back the room kept for more points.
+    pub fn shrink_to_fit(&mut self) {
+        self.open.shrink_to_fit();
+    }
+
+    /// The points. Consuming them with `for_each` or `fold` is faster than with a `for` loop.
+    pub fn iter(&self) -> impl Iterator<Item = Point> + Clone {
+        let chunks = self.sealed.iter().map(|chunk| &**chunk).chain([self.open.as_slice()]);
+        chunks.flat_map(|bytes| ChunkPoints { bytes, ..Default::default() })
+    }
+
+    pub fn count(&self) -> usize {
+        self.len
+    }
+
+    pub fn first(&self) -> Point {
+        self.first
+    }
+
+    pub fn last(&self) -> Point {
+        self.last
+    }
+
+    pub fn min_step(&self) -> Step {
+        self.min_step
+    }
+
+    pub fn max_step(&self) -> Step {
+        self.max_step
+    }
+
+    #[cold]
+    fn seal(&mut self) {
+        self.sealed.push(self.open.as_slice().into());
+        self.open.clear();
+        (self.steps, self.times) = Default::default();
+    }
+}
+
+#[inline]
+fn size_code(error: u64) -> usize {
+    ((71 - error.leading_zeros() as usize) / 8).min(7)
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Predictor {
+    last: u64,
+    stride: u64,
+}
+
+// Errors are zigzag-coded, so that small ones of either sign have few bytes.
+impl Predictor {
+    #[inline]
+    fn error_of(&mut self, actual: u64) -> u64 {
+        let stride = actual.wrapping_sub(self.last);
+        let error = stride.wrapping_sub(self.stride) as i64;
+        *self = Self { last: actual, stride };
+        (error << 1 ^ error >> 63) as u64
+    }
+
+    #[inline]
+    fn correct(&mut self, error: u64) -> u64 {
+        self.stride = self.stride.wrapping_add(error >> 1 ^ (error & 1).wrapping_neg());
+        self.last = self.last.wrapping_add(self.stride);
+        self.last
+    }
+}
+
+#[derive(Clone, Default)]
+struct ChunkPoints<'a> {
+    bytes: &'a [u8],
+    steps: Predictor,
+    times: Predictor,
+}
+
+impl ChunkPoints<'_> {
+    #[inline]
+    fn take_bits(&mut self, size: usize) -> u64 {
+        let bits = match self.bytes.first_chunk() {
+            Some(word) => u64::from_le_bytes(*word) & ((1u128 << (8 * size)) - 1) as u64,
+            None => self.bytes[..size].iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+        };
+        self.bytes = &self.bytes[size..];
+        bits
+    }
+}
+
+impl Iterator for ChunkPoints<'_> {
+    type Item = Point;
+
+    #[inline]
+    fn next(&mut self) -> Option<Point> {
+        let control = *self.bytes.split_off_first()?;
+        let step = self.take_bits(SIZES[usize::from(control >> 3 & 7)]);
+        let time = self.take_bits(SIZES[usize::from(control & 7)]);
+        let value = match control & WIDE {
+            0 => f32::from_bits(self.take_bits(4) as u32).into(),
+            _ => f64::from_bits(self.take_bits(8)),
+        };
+        Some(Point {
+            step: Step(self.steps.correct(step) as i64),
+            wall_time: WallTime(f64::from_bits(self.times.correct(time))),
+            value,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn column(points: &[Point]) -> Column {
+        let mut column = Column::new(points[0]);
+        points[1..].iter().for_each(|&point| column.push(point));
+        column
+    }
+
+    fn bits(point: Point) -> (i64, u64, u64) {
+        (point.step.0, point.wall_time.0.to_bits(), point.value.to_bits())
+    }
+
+    fn point() -> impl Strategy<Value = Point> {
+        let any_float = || any::<u64>().prop_map(f64::from_bits);
+        let step = prop_oneof![0..3i64, (any::<i64>(), 0..64).prop_map(|(n, shift)| n >> shift)];
+        let time = prop_oneof![1.7e9..1.7e9 + 10.0, any_float()];
+        let value = prop_oneof![prop::num::f32::ANY.prop_map(f64::from), any_float()];
+        (step, time, value).prop_map(|(step, time, value)| Point {
+            step: Step(step),
+            wall_time: WallTime(time),
+            value,
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn keeps_every_bit_however_it_was_joined(
+            parts in prop::collection::vec(
+                prop_oneof![1..5usize, 1..1000usize].prop_flat_map(|n| prop::collection::vec(point(), n)),
+                1..5,
+            ),
+        ) {
+            let mut joined = column(&parts[0]);
+            parts[1..].iter().for_each(|part| joined.append(column(part)));
+            let all = parts.concat();
+            prop_assert!(joined.iter().map(bits).eq(all.iter().copied().map(bits)));
+            prop_assert_eq!(joined.count(), all.len());
+            prop_assert_eq!(bits(joined.first()), bits(all[0]));
+            prop_assert_eq!(bits(joined.last()), bits(all[all.len() - 1]));
+            prop_assert_eq!(Some(joined.min_step()), all.iter().map(|point| point.step).min());
+            prop_assert_eq!(Some(joined.max_step()), all.iter().map(|point| point.step).max());
+        }
+    }
+
+    #[test]
+    fn a_usual_point_takes_at_most_eight_bytes() {
+        let point = |i: i32| Point {
+            step: Step(i64::from(10 * i)),
+            wall_time: WallTime(1.7e9 + f64::from(i) + f64::from(i).sin() / 50.0),
+            value: (1.0 / i as f32).into(),
+        };
+        let column = column(&(0..100_000).map(point).collect::<Vec<_>>());
+        let bytes =
+            column.sealed.iter().map(|chunk| chunk.len()).sum::<usize>() + column.open.len();
+        assert!(bytes <= 8 * column.count(), "{bytes} bytes");
+    }
+}

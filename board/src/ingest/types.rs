@@ -1,0 +1,122 @@
+//! The names and numbers that logs are made of.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+macro_rules! name {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        pub struct $name(Arc<str>);
+
+        impl From<&str> for $name {
+            fn from(text: &str) -> Self {
+                Self(text.into())
+            }
+        }
+
+        impl Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl Borrow<str> for $name {
+            fn borrow(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    };
+}
+
+name! {
+    /// A run's folder, relative to the logdir.
+    RunName
+}
+name! {
+    /// What a summary was logged under. It may be any text.
+    Tag
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Step(pub i64);
+
+/// Unix seconds by the writer's clock. It is kept as written, so it may not be finite.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct WallTime(pub f64);
+
+impl Serialize for WallTime {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Number(self.0).serialize(serializer)
+    }
+}
+
+/// Serializes as a number if it is finite, else as `"NaN"`, `"Infinity"` or `"-Infinity"`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Number(pub f64);
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            f64::INFINITY => serializer.serialize_str("Infinity"),
+            f64::NEG_INFINITY => serializer.serialize_str("-Infinity"),
+            number if number.is_nan() => serializer.serialize_str("NaN"),
+            number => serializer.serialize_f64(number),
+        }
+    }
+}
+
+/// One scalar, widened exactly.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Point {
+    pub step: Step,
+    pub wall_time: WallTime,
+    pub value: f64,
+}
+
+/// The kind of a summary, which TensorBoard calls its plugin.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Scalars,
+    Histograms,
+    Images,
+    Text,
+    Audio,
+    Hparams,
+    /// Any other plugin, or `""` for none. Tensors that claim to be `scalars`, but are not one
+    /// number, are counted here too.
+    Other(Arc<str>),
+}
+
+impl Kind {
+    pub fn of_plugin(name: &str) -> Self {
+        [Self::Scalars, Self::Histograms, Self::Images, Self::Text, Self::Audio, Self::Hparams]
+            .into_iter()
+            .find(|kind| kind.plugin() == name)
+            .unwrap_or_else(|| Self::Other(name.into()))
+    }
+
+    pub fn plugin(&self) -> &str {
+        match self {
+            Self::Scalars => "scalars",
+            Self::Histograms => "histograms",
+            Self::Images => "images",
+            Self::Text => "text",
+            Self::Audio => "audio",
+            Self::Hparams => "hparams",
+            Self::Other(name) => name,
+        }
+    }
+}

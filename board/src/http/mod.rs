@@ -1,1 +1,88 @@
-//! The server.
+//! The server. Handlers parse a request, run a query and encode the answer.
+//!
+//! Routes under `/data/` are TensorBoard's, and stable. Those under `/api/` serve our own page, and
+//! may change in any release. No route reads a path taken from a request.
+
+mod access;
+mod tensorboard;
+
+use std::io;
+use std::sync::Arc;
+
+use axum::extract::DefaultBodyLimit;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use axum::{Router, middleware};
+use tokio::net::TcpListener;
+use tower_http::CompressionLevel;
+use tower_http::compression::CompressionLayer;
+
+pub use self::access::{Access, Token};
+use crate::query::series::Restarts;
+use crate::store::{Run, Store};
+
+const MAX_BODY_BYTES: usize = 1 << 20;
+
+/// What handlers share.
+#[derive(Clone)]
+pub struct App {
+    pub store: Arc<Store>,
+    pub restarts: Restarts,
+}
+
+pub fn router(app: App, access: Access) -> Router {
+    Router::new()
+        .merge(tensorboard::routes())
+        .fallback(async || Refusal::not_found("there is nothing at this address"))
+        .with_state(app)
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn_with_state(Arc::new(access), access::guard))
+        .layer(middleware::map_response(add_default_headers))
+        .layer(CompressionLayer::new().quality(CompressionLevel::Precise(4)))
+}
+
+pub async fn serve(listener: TcpListener, router: Router) -> io::Result<()> {
+    // Without this, a small live update can wait 40 ms for the last one to be acknowledged.
+    axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await
+}
+
+impl App {
+    /// Runs a query on a thread where it may take long or block.
+    async fn query<T: Send + 'static>(
+        self,
+        query: impl FnOnce(&Self) -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let answered = tokio::task::spawn_blocking(move || query(&self)).await;
+        answered.map_err(|bug| Refusal(StatusCode::INTERNAL_SERVER_ERROR, bug.to_string()))?
+    }
+
+    fn run(&self, name: &str) -> Result<Arc<Run>, Refusal> {
+        self.store.run(name).ok_or_else(|| Refusal::not_found(format!("there is no run {name:?}")))
+    }
+}
+
+/// An error, which is sent as plain text.
+#[derive(Debug)]
+struct Refusal(StatusCode, String);
+
+impl Refusal {
+    fn not_found(message: impl Into<String>) -> Self {
+        Self(StatusCode::NOT_FOUND, message.into())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, self.1 + "\n").into_response()
+    }
+}
+
+async fn add_default_headers(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers
+        .entry(header::CACHE_CONTROL)
+        .or_insert(HeaderValue::from_static("no-cache, must-revalidate"));
+    response
+}

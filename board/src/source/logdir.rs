@@ -1,6 +1,6 @@
 //! The places that the user named, and the names of what lies in them.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use std::io;
 use std::path::{self, Path, PathBuf};
 
@@ -90,4 +90,11 @@ pub fn path_text(path: &(impl AsRef<Path> + ?Sized)) -> String {
         write!(text, "{}", chunk.invalid().escape_ascii()).expect("a String takes any text");
     }
     text
+}
+
+/// The paths as the user gave them.
+impl fmt::Display for Logdir {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.typed.iter().map(path_text).collect::<Vec<_>>().join(", "))
+    }
 }

@@ -1,0 +1,59 @@
+//! `board export`
+
+use anyhow::{Result, bail};
+use indicatif::ProgressBar;
+
+use super::Usage;
+use super::input::Input;
+use super::output::Output;
+use super::terminal::{printable, progress_bar};
+use crate::query::export::{self, Named};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// [default: csv]
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Csv,
+    #[value(alias = "ndjson")]
+    Jsonl,
+}
+
+pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
+    if format.is_none() && output.extension() == Some("parquet") {
+        bail!(Usage("Parquet is not supported: export to .csv or .jsonl".into()));
+    }
+    let runs = input.load()?.runs();
+    let count =
+        export::all_series(&runs, input.restarts()).map(|named| named.series.count() as u64).sum();
+    let on_terminal = output.is_terminal();
+    // A pipe's reader may be printing on the same terminal.
+    let bar = match output.is_file() {
+        true => progress_bar("Writing {wide_bar} {human_pos} of {human_len} points"),
+        false => ProgressBar::hidden(),
+    };
+    bar.set_length(count);
+    let all = export::all_series(&runs, input.restarts()).map(|named| {
+        bar.inc(named.series.count() as u64);
+        match on_terminal {
+            true => Named {
+                run: printable(&named.run).into(),
+                tag: printable(&named.tag).into(),
+                ..named
+            },
+            false => named,
+        }
+    });
+    output.write(|out| match output.format(format) {
+        Format::Csv => export::write_csv(out, all),
+        Format::Jsonl => export::write_jsonl(out, all),
+    })
+}

@@ -1,0 +1,41 @@
+//! `board inspect`
+
+mod table;
+mod words;
+
+use std::time::SystemTime;
+
+use anyhow::Result;
+use console::Term;
+
+use super::input::Input;
+use super::output::Output;
+use crate::query::inspect::inspect;
+
+/// For a pipe or a file.
+const DEFAULT_WIDTH: u16 = 120;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// Print every count, hyperparameter and problem as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(Args { input, json, output }: Args) -> Result<()> {
+    let inspection = inspect(&*input.load()?, input.restarts());
+    if json || output.extension() == Some("json") {
+        return output.write(|out| {
+            serde_json::to_writer_pretty(&mut *out, &inspection)?;
+            writeln!(out)
+        });
+    }
+    let size = Term::stdout().size_checked().filter(|_| output.is_terminal());
+    let width = size.map_or(DEFAULT_WIDTH, |(_, columns)| columns);
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+    output.write(|out| table::write(out, &inspection, now, width.into()))
+}

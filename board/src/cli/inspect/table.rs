@@ -1,0 +1,159 @@
+//! The inspection as text: a row for each run, then a line for each kind of content.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+
+use console::{Alignment, measure_text_width, pad_str};
+use indexmap::IndexMap;
+
+use super::words;
+use crate::cli::terminal::printable;
+use crate::query::inspect::{Inspection, RunDigest};
+use crate::store::{Problem, Tag};
+
+const GAP: &str = "  ";
+const MAX_PROBLEMS: usize = 20;
+/// Tags with these words get a column first, in this order.
+const TELLING: [&str; 6] = ["loss", "rew", "return", "acc", "score", "error"];
+
+pub(super) fn write(
+    out: &mut dyn Write,
+    inspection: &Inspection,
+    now: f64,
+    width: usize,
+) -> io::Result<()> {
+    let sections =
+        [runs(inspection, now, width), contents(inspection, width), problems(inspection)];
+    let sections: Vec<_> = sections
+        .into_iter()
+        .filter(|lines| !lines.is_empty())
+        .map(|lines| lines.join("\n") + "\n")
+        .collect();
+    out.write_all(sections.join("\n").as_bytes())
+}
+
+/// A heading, and then a cell for each run.
+struct Column {
+    cells: Vec<String>,
+    width: usize,
+}
+
+impl Column {
+    fn new(heading: &str, cells: impl Iterator<Item = Option<String>>) -> Self {
+        let cells = cells.map(|cell| cell.unwrap_or_else(|| "-".into()));
+        let cells: Vec<_> = [printable(heading)].into_iter().chain(cells).collect();
+        Self { width: cells.iter().map(|cell| measure_text_width(cell)).max().unwrap_or(0), cells }
+    }
+}
+
+fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
+    if inspection.runs.is_empty() {
+        return Vec::new();
+    }
+    let digests = || inspection.runs.values();
+    let last_write = |run: &RunDigest| {
+        let age = run.last_wall_time.map(|time| words::age(now - time.0));
+        if run.stale { Some(age.map_or("stale".into(), |age| age + ", stale")) } else { age }
+    };
+    let mut columns = vec![
+        Column::new("RUN", inspection.runs.keys().map(|name| Some(printable(name)))),
+        Column::new("STEP", digests().map(|run| run.last_step.map(|step| words::integer(step.0)))),
+        Column::new("LAST WRITE", digests().map(last_write)),
+    ];
+    let tags = tags_by_interest(inspection);
+    let mut shown = 0;
+    for &tag in &tags {
+        let column = Column::new(
+            tag,
+            digests().map(|run| run.latest.get(tag).map(|value| words::number(value.0))),
+        );
+        let used: usize = columns.iter().map(|column| column.width + GAP.len()).sum();
+        if shown > 0 && used + column.width > width {
+            break;
+        }
+        columns.push(column);
+        shown += 1;
+    }
+    let row = |row: usize| {
+        let cells = columns.iter().enumerate().map(|(index, column)| {
+            let alignment = if index == 0 { Alignment::Left } else { Alignment::Right };
+            pad_str(&column.cells[row], column.width, alignment, None)
+        });
+        cells.collect::<Vec<_>>().join(GAP)
+    };
+    let mut lines: Vec<_> = (0..=inspection.runs.len()).map(row).collect();
+    if shown < tags.len() {
+        lines
+            .push(format!("({}; choose with --tag)", words::count(tags.len() - shown, "more tag")));
+    }
+    lines
+}
+
+/// Tags that have gone non-finite come first, then the telling ones, then those most runs have.
+fn tags_by_interest(inspection: &Inspection) -> Vec<&Tag> {
+    let mut found = BTreeMap::<&Tag, (usize, bool)>::new();
+    for (tag, value) in inspection.runs.values().flat_map(|run| &run.latest) {
+        let (runs, finite) = found.entry(tag).or_insert((0, true));
+        (*runs, *finite) = (*runs + 1, *finite && value.0.is_finite());
+    }
+    let mut tags: Vec<_> = found.into_iter().collect();
+    tags.sort_by_cached_key(|&(tag, (runs, finite))| {
+        let name = tag.to_lowercase();
+        let word = TELLING.iter().position(|word| name.contains(word));
+        (finite, word.is_none(), Reverse(runs), word, name.len())
+    });
+    tags.into_iter().map(|(tag, _)| tag).collect()
+}
+
+fn contents(inspection: &Inspection, width: usize) -> Vec<String> {
+    let mut kinds = IndexMap::<&str, (BTreeSet<&str>, usize)>::new();
+    for (plugin, counts) in inspection.runs.values().flat_map(RunDigest::counts) {
+        let (tags, values) =
+            kinds.entry(if plugin.is_empty() { "no plugin" } else { plugin }).or_default();
+        tags.extend(counts.keys().map(|tag| &**tag));
+        *values += counts.values().sum::<usize>();
+    }
+    let mut entries: Vec<(String, String, Vec<String>)> = kinds
+        .into_iter()
+        .map(|(plugin, (tags, values))| {
+            let total =
+                format!("{} in {}", words::count(values, "value"), words::count(tags.len(), "tag"));
+            (printable(plugin), total, tags.into_iter().map(printable).collect())
+        })
+        .collect();
+    let hparams: BTreeSet<_> =
+        inspection.runs.values().flat_map(|run| run.hparams.keys()).collect();
+    entries.push((
+        "hparams".into(),
+        words::count(hparams.len(), "name"),
+        hparams.into_iter().map(|name| printable(name)).collect(),
+    ));
+    let graphs = inspection.runs.iter().filter_map(|(name, run)| {
+        Some(format!("{} ({})", printable(name), words::count(run.graph.as_ref()?.nodes, "node")))
+    });
+    let graphs: Vec<_> = graphs.collect();
+    entries.push(("graphs".into(), format!("in {}", words::count(graphs.len(), "run")), graphs));
+
+    entries.retain(|(_, _, names)| !names.is_empty());
+    let indent = entries.iter().map(|(kind, ..)| measure_text_width(kind)).max().unwrap_or(0);
+    let line = |(kind, total, names): &(String, String, Vec<String>)| {
+        let line = format!(
+            "{}{GAP}{total}: {}",
+            pad_str(kind, indent, Alignment::Left, None),
+            names.join(", ")
+        );
+        console::truncate_str(&line, width, "…").into_owned()
+    };
+    entries.iter().map(line).collect()
+}
+
+fn problems(inspection: &Inspection) -> Vec<String> {
+    let all = &inspection.problems;
+    let line = |problem: &Problem| {
+        format!("{GAP}{}: {}", printable(&problem.file), printable(&problem.message))
+    };
+    let heading = (!all.is_empty()).then(|| words::count(all.len(), "problem") + ":");
+    let rest = (all.len() > MAX_PROBLEMS).then(|| format!("{GAP}(--json lists the rest)"));
+    heading.into_iter().chain(all.iter().take(MAX_PROBLEMS).map(line)).chain(rest).collect()
+}

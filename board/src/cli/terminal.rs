@@ -1,0 +1,63 @@
+//! Talks to a terminal, where text from a log must not act as an escape sequence.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::store::Problem;
+
+const MAX_WARNINGS_PER_FILE: usize = 5;
+
+/// `text` with its control characters, line breaks too, spelled out.
+pub(super) fn printable(text: &str) -> String {
+    let is_bidi_control = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || is_bidi_control(c) {
+            safe.extend(c.escape_debug())
+        } else {
+            safe.push(c)
+        }
+    }
+    safe
+}
+
+/// Prints on stderr. If that is closed, there is nobody left to tell.
+pub(super) fn say(message: impl Display) {
+    let lines: Vec<_> = message.to_string().lines().map(printable).collect();
+    let _ = io::stderr().write_all((lines.join("\n") + "\n").as_bytes());
+}
+
+/// A bar on stderr, drawn only if that is a terminal, and cleared when it is dropped.
+pub(super) fn progress_bar(layout: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template(layout).expect("layouts are fixed and valid");
+    ProgressBar::no_length().with_style(style)
+}
+
+/// Warns of each problem once, for as long as it lasts.
+#[derive(Default)]
+pub(super) struct Warnings(HashSet<(String, u64, bool)>);
+
+impl Warnings {
+    pub fn print_new(&mut self, problems: &[Problem]) {
+        let mut current = HashSet::new();
+        for in_file in problems.chunk_by(|a, b| a.file == b.file) {
+            for (index, problem) in in_file.iter().enumerate().take(MAX_WARNINGS_PER_FILE + 1) {
+                let key = (problem.file.clone(), problem.offset, problem.run.is_some());
+                if !self.0.contains(&key) {
+                    let message = match index {
+                        MAX_WARNINGS_PER_FILE => {
+                            "is damaged in more places; `board inspect --json` lists them all"
+                        }
+                        _ => &problem.message,
+                    };
+                    say(format_args!("warning: {}: {message}", printable(&problem.file)));
+                }
+                current.insert(key);
+            }
+        }
+        self.0 = current;
+    }
+}

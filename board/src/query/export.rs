@@ -1,0 +1,96 @@
+//! Every scalar point, one to a row.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::series::{Restarts, Series};
+use crate::store::{Kind, Number, Run, Step, WallTime};
+
+const COLUMNS: [&str; 6] = ["run", "tag", "step", "wall_time", "value", "superseded"];
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Row<'a> {
+    pub run: &'a str,
+    pub tag: &'a str,
+    pub step: Step,
+    pub wall_time: WallTime,
+    pub value: Number,
+    pub superseded: bool,
+}
+
+/// One run's points of one tag, and the names to give their rows.
+pub struct Named<'a> {
+    pub run: Cow<'a, str>,
+    pub tag: Cow<'a, str>,
+    pub series: Series<'a>,
+}
+
+impl Named<'_> {
+    fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.series.marked().map(|(point, superseded)| Row {
+            run: &self.run,
+            tag: &self.tag,
+            step: point.step,
+            wall_time: point.wall_time,
+            value: Number(point.value),
+            superseded,
+        })
+    }
+}
+
+/// Every series of `runs`, by run and then by tag.
+pub fn all_series(runs: &[Arc<Run>], restarts: Restarts) -> impl Iterator<Item = Named<'_>> {
+    runs.iter().flat_map(move |run| {
+        run.tags(&Kind::Scalars).iter().map(move |tag| Named {
+            run: Cow::Borrowed(run.name()),
+            tag: Cow::Borrowed(tag),
+            series: Series::of(run, tag, restarts),
+        })
+    })
+}
+
+pub fn write_jsonl<'a>(
+    out: &mut dyn Write,
+    all: impl Iterator<Item = Named<'a>>,
+) -> io::Result<()> {
+    let mut line = Vec::new();
+    for named in all {
+        for row in named.rows() {
+            line.clear();
+            serde_json::to_writer(&mut line, &row)?;
+            line.push(b'\n');
+            out.write_all(&line)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn write_csv<'a>(out: &mut dyn Write, all: impl Iterator<Item = Named<'a>>) -> io::Result<()> {
+    let mut csv = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    csv.write_record(COLUMNS).map_err(io_error)?;
+    for named in all {
+        let (run, tag) = (spreadsheet_text(&named.run), spreadsheet_text(&named.tag));
+        for row in named.rows() {
+            csv.serialize(Row { run: &run, tag: &tag, ..row }).map_err(io_error)?;
+        }
+    }
+    csv.flush()
+}
+
+/// `text`, with a leading `'` if a spreadsheet could take it for a formula.
+pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
+    let risky =
+        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if risky { format!("'{text}").into() } else { text.into() }
+}
+
+/// Keeps the error's kind, which the crate's own conversion loses.
+fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}

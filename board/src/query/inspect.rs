@@ -1,0 +1,149 @@
+//! What each run holds, and how far it has got.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::series::{Restarts, Series};
+use crate::source::path_text;
+use crate::store::{
+    Carrier, Kind, LoggedGraph, Number, Problem, Run, RunName, Step, Store, Tag, WallTime,
+};
+
+/// How many values each tag has, superseded ones included.
+pub type Counts = BTreeMap<Tag, usize>;
+
+#[derive(Debug, Serialize)]
+pub struct Inspection {
+    pub runs: BTreeMap<RunName, RunDigest>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct RunDigest {
+    pub scalars: Counts,
+    pub histograms: Counts,
+    pub images: Counts,
+    pub text: Counts,
+    pub audio: Counts,
+    /// Every other kind of summary, by plugin.
+    pub other: BTreeMap<String, Counts>,
+    pub hparams: BTreeMap<String, serde_json::Value>,
+    pub graph: Option<GraphDigest>,
+    /// The highest of the scalars' last steps or, with no scalars, of any summary's steps.
+    pub last_step: Option<Step>,
+    pub last_wall_time: Option<WallTime>,
+    /// Each scalar tag's last value that is not superseded.
+    pub latest: BTreeMap<Tag, Number>,
+    pub stale: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct GraphDigest {
+    pub nodes: usize,
+    /// Every entry of every node's inputs.
+    pub edges: usize,
+    pub functions: usize,
+    /// The distinct names up to the first `/`.
+    pub top_level: BTreeSet<String>,
+}
+
+/// This blocks, as it reads the graphs from their files.
+pub fn inspect(store: &Store, restarts: Restarts) -> Inspection {
+    let mut problems = store.problems();
+    let digest = |run: Arc<Run>| {
+        let mut digest = RunDigest::of(&run, restarts);
+        if let Some(graph) = run.op_graph() {
+            match GraphDigest::read(&run, &graph) {
+                Ok(read) => digest.graph = Some(read),
+                Err(error) => problems.push(Problem {
+                    file: path_text(&graph.located.file),
+                    offset: graph.located.item.offset,
+                    bytes: graph.located.item.length.into(),
+                    message: format!("its graph cannot be read: {error}"),
+                    run: Some(run.name().clone()),
+                }),
+            }
+        }
+        (run.name().clone(), digest)
+    };
+    Inspection { runs: store.runs().into_iter().map(digest).collect(), problems }
+}
+
+impl RunDigest {
+    fn of(run: &Run, restarts: Restarts) -> Self {
+        let mut digest = Self {
+            hparams: run
+                .hparams()
+                .into_iter()
+                .map(|(name, value)| (name.into(), value.clone()))
+                .collect(),
+            last_wall_time: run.last_time().or(run.start_time()),
+            stale: run.is_stale(),
+            ..Self::default()
+        };
+        for tag in run.tags(&Kind::Scalars) {
+            let series = Series::of(run, tag, restarts);
+            digest.scalars.insert(tag.clone(), series.count());
+            if let Some(last) = series.last() {
+                digest.last_step = digest.last_step.max(Some(last.step));
+                digest.latest.insert(tag.clone(), Number(last.value));
+            }
+        }
+        let lists = run.attempts().flat_map(|(_, attempt)| &attempt.items);
+        let mut highest_step = None;
+        for ((kind, tag), items) in lists.filter(|((_, tag), _)| run.selects(tag)) {
+            *digest.counts_mut(kind).entry(tag.clone()).or_default() += items.len();
+            highest_step = highest_step.max(items.iter().map(|item| item.step).max());
+        }
+        digest.last_step = digest.last_step.or(highest_step);
+        for graph in run.graphs() {
+            if let Carrier::StepStats(tag) = graph.carrier
+                && run.selects(&tag)
+            {
+                let kind = Kind::of_plugin("graph_tagged_run_metadata");
+                *digest.counts_mut(&kind).entry(tag).or_default() += 1;
+            }
+        }
+        digest
+    }
+
+    fn counts_mut(&mut self, kind: &Kind) -> &mut Counts {
+        match kind {
+            Kind::Scalars => &mut self.scalars,
+            Kind::Histograms => &mut self.histograms,
+            Kind::Images => &mut self.images,
+            Kind::Text => &mut self.text,
+            Kind::Audio => &mut self.audio,
+            Kind::Hparams | Kind::Other(_) => self.other.entry(kind.plugin().into()).or_default(),
+        }
+    }
+
+    /// The counts of every kind, under its plugin's name.
+    pub fn counts(&self) -> impl Iterator<Item = (&str, &Counts)> {
+        let known = [
+            ("scalars", &self.scalars),
+            ("histograms", &self.histograms),
+            ("images", &self.images),
+            ("text", &self.text),
+            ("audio", &self.audio),
+        ];
+        known.into_iter().chain(self.other.iter().map(|(plugin, counts)| (plugin.as_str(), counts)))
+    }
+}
+
+impl GraphDigest {
+    fn read(run: &Run, graph: &LoggedGraph) -> io::Result<Self> {
+        let graph = run.read_graph_def(graph)?;
+        let top_level: BTreeSet<&str> =
+            graph.node.iter().filter_map(|node| node.name.split('/').next()).collect();
+        Ok(Self {
+            nodes: graph.node.len(),
+            edges: graph.node.iter().map(|node| node.input.len()).sum(),
+            functions: graph.library.as_ref().map_or(0, |library| library.function.len()),
+            top_level: top_level.into_iter().map(String::from).collect(),
+        })
+    }
+}

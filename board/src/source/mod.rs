@@ -3,7 +3,7 @@
 mod local;
 mod logdir;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 use std::path::Path;
 use std::time::SystemTime;
@@ -69,11 +69,16 @@ pub struct Stamp {
 }
 
 pub fn is_absence(error: &io::Error) -> bool {
+    // A link that leads only to itself.
+    #[cfg(unix)]
+    if error.raw_os_error() == Some(libc::ELOOP) {
+        return true;
+    }
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 /// A leading dot marks a copy that rsync is still writing, or macOS's `._` companion of a file.
-pub fn is_event_file_name(name: &std::ffi::OsStr) -> bool {
+pub fn is_event_file_name(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
     name.contains("tfevents") && !name.starts_with('.')
 }

@@ -1,3 +1,4 @@
 //! The page and templates of Scopeboard. Internal: no promise of stability.
 
+pub mod figure;
 pub mod page;

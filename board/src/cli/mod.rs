@@ -4,6 +4,7 @@ mod export;
 mod input;
 mod inspect;
 mod output;
+mod plot;
 mod serve;
 mod terminal;
 
@@ -34,6 +35,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Write every scalar point, one to a row
     Export(export::Args),
+    /// Draw the curves of one or a few tags as a figure
+    Plot(plot::Args),
 }
 
 /// A mistake in how a command was called, which makes the exit status 2.
@@ -48,6 +51,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         Command::Serve(args) => serve::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Export(args) => export::run(args),
+        Command::Plot(args) => plot::run(args),
     };
     let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match result {

@@ -4,6 +4,7 @@
 //! may change in any release. No route reads a path taken from a request.
 
 mod access;
+mod page;
 mod tensorboard;
 
 use std::io;
@@ -33,6 +34,7 @@ pub struct App {
 
 pub fn router(app: App, access: Access) -> Router {
     Router::new()
+        .merge(page::routes())
         .merge(tensorboard::routes())
         .fallback(async || Refusal::not_found("there is nothing at this address"))
         .with_state(app)

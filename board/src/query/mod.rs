@@ -1,6 +1,13 @@
 //! Answers derived from the store. The page and the commands call the same ones.
 
+pub mod chart;
 pub mod export;
+pub mod figure;
+pub mod groups;
 pub mod inspect;
+pub mod liveness;
+pub mod palette;
 pub mod restarts;
 pub mod series;
+pub mod table;
+pub mod trials;

@@ -1,7 +1,46 @@
-import { selectedRuns } from "../runs/selection";
-import { count } from "../ui/names";
+import "./curves.css";
+import { useComputed } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
+import { NoData } from "../shell/NoData";
+import { runs } from "../state/overview";
+import { useSize } from "../ui/useSize";
+import { Card } from "./Card";
+import { CardGrid } from "./CardGrid";
+import { allTags, sections } from "./sections";
+import { fullChart } from "./settings";
+import { Toolbar } from "./Toolbar";
 
 export function CurvesView() {
-  const tags = new Set(selectedRuns.value.flatMap((run) => run.tags));
-  return <p class="notice">{count(tags.size, "tag")}.</p>;
+  const hasScalars = useComputed(() => runs.value.some((run) => run.tags.length > 0)).value;
+  if (!hasScalars) return <NoData title="No curves yet" />;
+  return (
+    <>
+      <Toolbar />
+      <Cards />
+    </>
+  );
+}
+
+function Cards() {
+  const box = useRef<HTMLDivElement>(null);
+  const { width } = useSize(box);
+  useEffect(() => {
+    const leaveFullSize = (event: KeyboardEvent) => {
+      if (event.key === "Escape") fullChart.value = "";
+    };
+    addEventListener("keydown", leaveFullSize);
+    return () => removeEventListener("keydown", leaveFullSize);
+  }, []);
+  const why =
+    allTags.value.length > 0 ? "No tag matches the filter." : "No run with curves is ticked.";
+  return (
+    <div class="curves" ref={box}>
+      {sections.value.length === 0 ? (
+        <p class="notice">{why}</p>
+      ) : (
+        width > 0 && <CardGrid width={width} />
+      )}
+      {fullChart.value && <Card key={fullChart.value} id={fullChart.value} full />}
+    </div>
+  );
 }

@@ -1,4 +1,5 @@
 import "./runs.css";
+import { computed } from "@preact/signals";
 import { isLive, type Run, runs, serverTime } from "../state/overview";
 import { formatDuration, formatStep } from "../ui/format";
 import { Icon } from "../ui/Icon";
@@ -6,9 +7,39 @@ import { count } from "../ui/names";
 import { SearchBox } from "../ui/SearchBox";
 import { VirtualList } from "../ui/VirtualList";
 import { colorOf, highlighted, setColor } from "./colors";
-import { isTicked, listedRuns, runSearch, selectedRuns, setTicked, solo } from "./selection";
+import { GroupControls } from "./GroupControls";
+import { groups } from "./groups";
+import { listedRuns, runSearch, selectedRuns, solo } from "./selection";
+import { Tick } from "./Tick";
 
 const ROW_HEIGHT = 26;
+
+/** A run, a group, or a run inside a group. */
+interface Entry {
+  kind: "run" | "group" | "member";
+  name: string;
+  runs: Run[];
+  /** The run or group that has a colour and a line. */
+  owner: { name: string; color: string };
+}
+
+const entries = computed<Entry[]>(() => {
+  const entry = (kind: Entry["kind"], run: Run, owner: Entry["owner"]) => ({
+    kind,
+    name: run.name,
+    runs: [run],
+    owner,
+  });
+  if (!groups.value) return listedRuns.value.map((run) => entry("run", run, run));
+  const listed = new Map(listedRuns.value.map((run) => [run.name, run]));
+  return groups.value.flatMap((group): Entry[] => {
+    const members = group.runs.flatMap((name) => listed.get(name) ?? []);
+    const alone = group.runs.length === 1 && group.runs[0] === group.name;
+    if (alone || members.length === 0) return members.map((run) => entry("run", run, group));
+    const heading = { kind: "group", name: group.name, runs: members, owner: group } as const;
+    return [heading, ...members.map((run) => entry("member", run, group))];
+  });
+});
 
 export function RunList() {
   const [shown, total] = [selectedRuns.value.length, runs.value.length];
@@ -16,24 +47,20 @@ export function RunList() {
     <aside class="run-list" aria-label="Runs">
       <div class="run-controls">
         <SearchBox label="Search runs (regex)" text={runSearch} shortcut="r" />
+        {total > 1 && <GroupControls />}
       </div>
-      <div class="run-row all">
+      <div class="run-row">
         <Tick label="All runs" names={listedRuns.value.map((run) => run.name)} />
         <span class="muted">
           {shown < total && `${shown.toLocaleString("en")} of `}
           {count(total, "run")}
         </span>
       </div>
-      <VirtualList
-        class="run-rows"
-        items={listedRuns.value}
-        heightOf={() => ROW_HEIGHT}
-        margin={200}
-      >
+      <VirtualList class="run-rows" items={entries.value} heightOf={() => ROW_HEIGHT} margin={200}>
         {(rows, above, below) => (
           <ul style={{ padding: `${above}px 0 ${below}px` }}>
-            {rows.map((run) => (
-              <Row key={run.name} owner={run} names={[run.name]} run={run} />
+            {rows.map((entry) => (
+              <Row key={`${entry.kind} ${entry.name}`} {...entry} />
             ))}
           </ul>
         )}
@@ -42,58 +69,45 @@ export function RunList() {
   );
 }
 
-export function Tick({ label, names }: { label: string; names: readonly string[] }) {
-  const ticked = names.filter(isTicked.value).length;
-  return (
-    <input
-      type="checkbox"
-      aria-label={label}
-      checked={ticked > 0}
-      indeterminate={ticked > 0 && ticked < names.length}
-      onChange={() => setTicked(names, ticked < names.length)}
-    />
-  );
-}
-
-interface RowProps {
-  /** The run or group whose colour this is. */
-  owner: { name: string; color: string };
-  names: readonly string[];
-  run: Run;
-}
-
-function Row({ owner, names, run }: RowProps) {
-  const highlight = (name: string | null) => () => {
-    highlighted.value = name;
+function Row({ kind, name, runs: members, owner }: Entry) {
+  const names = members.map((run) => run.name);
+  const highlight = (target: string | null) => () => {
+    highlighted.value = target;
   };
   return (
-    <li class="run-row" onPointerEnter={highlight(owner.name)} onPointerLeave={highlight(null)}>
-      <Tick label={owner.name} names={names} />
-      <input
-        type="color"
-        aria-label={`Colour of ${owner.name}`}
-        title="Change the colour"
-        value={colorOf(owner)}
-        onChange={(event) => setColor(owner.name, event.currentTarget.value)}
-      />
-      <span class="run-name clip" title={describe(run)}>
-        <bdi>{owner.name}</bdi>
+    <li
+      class={`run-row ${kind}`}
+      onPointerEnter={highlight(owner.name)}
+      onPointerLeave={highlight(null)}
+    >
+      <Tick label={name} names={names} />
+      {kind !== "member" && (
+        <input
+          type="color"
+          aria-label={`Colour of ${name}`}
+          title="Change the colour"
+          value={colorOf(owner)}
+          onChange={(event) => setColor(owner.name, event.currentTarget.value)}
+        />
+      )}
+      <span class="run-name clip" title={kind === "group" ? name : members.map(describe).join()}>
+        <bdi>{name}</bdi>
       </span>
       <button
         type="button"
         class="link solo"
-        aria-label={`Show only ${owner.name}`}
+        aria-label={`Show only ${name}`}
         onClick={() => solo(names)}
       >
         only
       </button>
-      {run.stale !== null && (
-        <span class="stale" title={run.stale}>
+      {members.some((run) => run.stale) && (
+        <span class="stale" title="Its files cannot be read now. It is shown as last read.">
           <Icon name="warning" />
           stale
         </span>
       )}
-      {isLive(run) && <i class="live-dot" role="img" aria-label="live" title="Live" />}
+      {members.some(isLive) && <i class="live-dot" role="img" aria-label="live" title="Live" />}
     </li>
   );
 }

@@ -5,11 +5,12 @@ import { GraphView } from "../graph/GraphView";
 import { RunList } from "../runs/RunList";
 import { connected } from "../state/live";
 import { runs, status } from "../state/overview";
+import { TableView } from "../table/TableView";
 import { Header } from "./Header";
 import { NoData } from "./NoData";
 import { sidebarOpen, view } from "./view";
 
-const VIEWS = { curves: CurvesView, runs: CurvesView, graph: GraphView };
+const VIEWS = { curves: CurvesView, runs: TableView, graph: GraphView };
 
 export function App() {
   const hasRuns = useComputed(() => runs.value.length > 0).value;

@@ -7,6 +7,7 @@ import { chosenView, sidebarOpen, type View, view } from "./view";
 
 const TABS: [View, string][] = [
   ["curves", "Curves"],
+  ["runs", "Runs"],
   ["graph", "Graph"],
 ];
 

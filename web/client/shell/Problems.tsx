@@ -1,23 +1,15 @@
+import { useComputed } from "@preact/signals";
 import { runs, status } from "../state/overview";
 import { Icon } from "../ui/Icon";
 import { count } from "../ui/names";
 import { Popover } from "../ui/Popover";
 
-const LISTED = 100;
-
-/** Damaged files, and runs that cannot be read now. */
+/** Damaged files, and paths that cannot be read now. */
 export function Problems() {
-  const damage = (status.value?.problems ?? []).map(({ file, offset, bytes, message }) => ({
-    where: file,
-    what:
-      bytes > 0 ? `${message}: ${count(bytes, "byte")} passed over at offset ${offset}` : message,
-  }));
-  const stale = runs.value
-    .filter((run) => run.stale !== null)
-    .map((run) => ({ where: run.name, what: `Stale, shown as last read: ${run.stale}` }));
-  const all = [...stale, ...damage];
-  if (all.length === 0) return null;
-  const label = count(all.length, "problem");
+  const stale = useComputed(() => runs.value.filter((run) => run.stale).length).value;
+  const { problems = [], problemCount = 0 } = status.value ?? {};
+  if (problemCount === 0) return null;
+  const label = count(problemCount, "problem");
   const face = (
     <>
       <Icon name="warning" />
@@ -28,15 +20,16 @@ export function Problems() {
     <Popover class="button problems" label={label} face={face}>
       {() => (
         <ul class="problem-list">
-          {all.slice(0, LISTED).map(({ where, what }) => (
-            <li key={where + what}>
-              <code>{where}</code>
-              <div class="muted">{what}</div>
+          {stale > 0 && <li>{count(stale, "stale run")}: shown as last read, and tried again.</li>}
+          {problems.map(({ file, message }) => (
+            <li key={file + message}>
+              <code>{file}</code>
+              <div class="muted">{message}</div>
             </li>
           ))}
-          {all.length > LISTED && (
+          {problemCount > problems.length && (
             <li>
-              <code>board inspect</code> lists the other {all.length - LISTED}.
+              <code>board inspect</code> lists the other {problemCount - problems.length}.
             </li>
           )}
         </ul>

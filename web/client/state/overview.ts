@@ -17,14 +17,12 @@ export interface Run {
   time: number | null;
   /** Until when it counts as live, on the server's clock, if it stays silent. */
   liveUntil: number;
-  /** Why its files cannot be read now, so that what is shown may be old. */
-  stale: string | null;
+  /** Whether its files cannot be read now, so that what is shown may be old. */
+  stale: boolean;
 }
 
 export interface Problem {
   file: string;
-  offset: number;
-  bytes: number;
   message: string;
 }
 
@@ -33,7 +31,9 @@ export interface Status {
   logdirs: string[];
   /** Null once everything found so far has been read. */
   loading: { done: number; total: number } | null;
+  /** The first of `problemCount`. */
   problems: Problem[];
+  problemCount: number;
 }
 
 /** The answer of `api/overview`: all runs, or those that changed since a cursor. */
@@ -70,8 +70,8 @@ export function applyUpdate(update: Update): void {
     const tags = run.tags === null ? before.get(run.name)?.tags : update.tagSets[run.tags];
     after.set(run.name, { ...run, tags: tags ?? [] });
   }
-  const { logdirs, loading, problems } = update;
-  const next = { logdirs, loading, problems };
+  const { logdirs, loading, problems, problemCount } = update;
+  const next = { logdirs, loading, problems, problemCount };
   clockOffset = update.now - Date.now() / 1000;
   batch(() => {
     serverTime.value = update.now;

@@ -1,5 +1,14 @@
-/** Orders names with their digit runs as numbers: `layer2` before `layer10`. */
-export const byName = new Intl.Collator("en", { numeric: true }).compare;
+const collator = new Intl.Collator("en", { numeric: true });
+
+function withEvenFractions(name: string): string {
+  if (!name.includes("0.")) return name;
+  return name.replace(/(?<![\d.])0\.\d+/g, (fraction) => fraction.padEnd(14, "0"));
+}
+
+/** Orders names by the numbers in them: `layer2` before `layer10`, and `lr0.03` before `lr0.1`. */
+export function byName(a: string, b: string): number {
+  return collator.compare(withEvenFractions(a), withEvenFractions(b));
+}
 
 /** A case-blind test for a filter box. Text that is no regular expression is matched as it is. */
 export function matcher(pattern: string): (name: string) => boolean {
@@ -15,4 +24,9 @@ export function matcher(pattern: string): (name: string) => boolean {
 /** "1 run", "1,000 runs". */
 export function count(n: number, noun: string): string {
   return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** The list without the item, or with it if it was not there. */
+export function toggled(list: readonly string[], item: string): string[] {
+  return list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
 }

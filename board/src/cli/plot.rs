@@ -1,0 +1,178 @@
+//! `board plot`
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use resvg::{tiny_skia, usvg};
+
+use super::Usage;
+use super::input::Input;
+use super::output::Output;
+use super::terminal::printable;
+use crate::query::chart::{Band, Chart, Combine, Limits, Smoothing, XAxis};
+use crate::query::figure::{self, Look};
+use crate::query::groups::{self, GroupBy};
+use crate::store::{Kind, Run};
+
+/// As many as there are dash patterns to tell them apart.
+const MAX_TAGS: usize = 6;
+/// 300 pixels to the inch, at the SVG's 96.
+const PNG_SCALE: f32 = 300.0 / 96.0;
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// [default: svg]
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    output: Output,
+    /// Smooth as the page's slider does, from 0 to 0.999
+    #[arg(long, value_name = "WEIGHT", default_value_t = 0.0, value_parser = weight)]
+    smoothing: f64,
+    /// Smooth by the mean over this many steps
+    #[arg(long, value_name = "STEPS", conflicts_with = "smoothing")]
+    window: Option<u64>,
+    /// Group runs by seed, folder, regex:PATTERN or hparam:NAME[,NAME]
+    #[arg(long, value_name = "RULE")]
+    group: Option<GroupBy>,
+    /// What to draw for a group
+    #[arg(long, value_enum, default_value_t, requires = "group")]
+    combine: Combine,
+    /// The band around it
+    #[arg(long, value_enum, default_value_t, requires = "group")]
+    band: Band,
+    /// step, relative, wall, index or tag:TAG
+    #[arg(long, value_name = "AXIS", default_value = "step")]
+    x_axis: XAxis,
+    /// Make the x axis logarithmic
+    #[arg(long)]
+    log_x: bool,
+    /// Make the y axis logarithmic
+    #[arg(long)]
+    log_y: bool,
+    /// The ends of the x axis; one that is left out fits the data
+    #[arg(long, value_name = "LOW:HIGH", value_parser = limits, allow_hyphen_values = true)]
+    x_limits: Option<Limits>,
+    /// The ends of the y axis
+    #[arg(long, value_name = "LOW:HIGH", value_parser = limits, allow_hyphen_values = true)]
+    y_limits: Option<Limits>,
+    /// Leave out the branches that a restart went back over
+    #[arg(long)]
+    hide_superseded: bool,
+    /// In pixels at 96 to the inch
+    #[arg(long, value_name = "N", default_value_t = Look::default().size.0 as u16)]
+    #[arg(value_parser = clap::value_parser!(u16).range(240..=4000))]
+    width: u16,
+    /// Likewise, without the legend
+    #[arg(long, value_name = "N", default_value_t = Look::default().size.1 as u16)]
+    #[arg(value_parser = clap::value_parser!(u16).range(160..=4000))]
+    height: u16,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Svg,
+    Png,
+}
+
+pub(super) fn run(args: Args) -> Result<()> {
+    let format = args.output.format(args.format);
+    if matches!(format, Format::Png) && args.output.is_terminal() {
+        bail!(Usage("a PNG cannot be shown here: write it with -o FILE".into()));
+    }
+    let runs = args.input.load()?.runs();
+    let chart = Chart {
+        tags: tags_of(&runs)?,
+        x_axis: args.x_axis,
+        x_limits: args.x_limits.unwrap_or_default(),
+        log_x: args.log_x,
+        log_y: args.log_y,
+        smoothing: args.window.map_or(Smoothing::Weight(args.smoothing), Smoothing::Window),
+        combine: args.combine,
+        band: args.band,
+        ..Chart::default()
+    };
+    if let XAxis::Tag(tag) = &chart.x_axis
+        && !runs
+            .iter()
+            .flat_map(|run| run.attempts())
+            .any(|(_, attempt)| attempt.scalars.contains_key(&**tag))
+    {
+        bail!("no run has the tag {tag:?} for the x axis");
+    }
+    let look = Look {
+        y_limits: args.y_limits.unwrap_or_default(),
+        hide_superseded: args.hide_superseded,
+        size: (args.width.into(), args.height.into()),
+        ..Look::default()
+    };
+    let sources = groups::groups(&runs, args.group.as_ref());
+    let svg = figure::svg(&chart, &sources, &look, args.input.restarts());
+    let bytes = match format {
+        Format::Svg => svg.into_bytes(),
+        Format::Png => png(&svg)?,
+    };
+    args.output.write(|out| out.write_all(&bytes))
+}
+
+fn tags_of(runs: &[Arc<Run>]) -> Result<Vec<String>> {
+    let tags: BTreeSet<_> = runs.iter().flat_map(|run| run.tags(&Kind::Scalars)).collect();
+    if tags.is_empty() {
+        bail!("there is nothing to plot: no selected run has a selected scalar tag");
+    }
+    if tags.len() > MAX_TAGS {
+        let listed: String =
+            tags.iter().take(50).map(|tag| format!("\n  {}", printable(tag))).collect();
+        let count = tags.len();
+        bail!(Usage(format!(
+            "a figure holds up to {MAX_TAGS} tags; choose with --tag from these {count}:{listed}"
+        )));
+    }
+    Ok(tags.into_iter().map(ToString::to_string).collect())
+}
+
+fn png(svg: &str) -> Result<Vec<u8>> {
+    let mut fonts = usvg::fontdb::Database::new();
+    fonts.load_system_fonts();
+    // It stands in where the machine has none of the fonts that the figure names.
+    let any = fonts.faces().find_map(|face| Some(face.families.first()?.0.clone()));
+    fonts.set_sans_serif_family(
+        any.context("a PNG needs a font, and this machine has none: write an SVG")?,
+    );
+    let fonts = usvg::FontdbResolver::new(move || fonts);
+    let resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
+    let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers)?;
+    let size = tree.size().to_int_size().scale_by(PNG_SCALE);
+    let pixmap = size.and_then(|size| tiny_skia::Pixmap::new(size.width(), size.height()));
+    let mut pixmap = pixmap.context("the figure is too large for a PNG")?;
+    resvg::render(
+        &tree,
+        tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE),
+        &mut pixmap.as_mut(),
+    );
+    Ok(pixmap.encode_png()?)
+}
+
+fn weight(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|weight| (0.0..=0.999).contains(weight))
+        .ok_or("it must be from 0 to 0.999")
+}
+
+fn limits(text: &str) -> Result<Limits, &'static str> {
+    const FORM: &str = "give two numbers, as in 0:1, 100: or :1e-3";
+    let end = |text: &str| match text {
+        "" => Ok(None),
+        _ => text.parse().ok().filter(|end: &f64| end.is_finite()).map(Some).ok_or(FORM),
+    };
+    let (low, high) = text.split_once(':').ok_or(FORM)?;
+    match [end(low)?, end(high)?] {
+        [Some(low), Some(high)] if low >= high => Err("the low end must be below the high end"),
+        limits => Ok(limits),
+    }
+}

@@ -1,0 +1,108 @@
+//! Traces as bytes that the page can use without parsing them.
+//!
+//! First comes the length of a JSON array of headers, as a `u32`, then that array, then each
+//! trace's columns in the order of its header. All is little-endian, and each column begins at a
+//! multiple of eight bytes. `web/client/curves/data/trace.ts` reads it.
+
+use serde::Serialize;
+
+use crate::query::chart::{Band, Chart, Counts, Role, Sample, Trace, XAxis};
+
+#[derive(Serialize)]
+struct Header<'a> {
+    source: usize,
+    tag: usize,
+    role: Role,
+    writer: Option<usize>,
+    writers: usize,
+    breaks: Vec<usize>,
+    restarts: &'a [f64],
+    counts: Counts,
+    start: f64,
+    length: usize,
+    /// Each column's name and type.
+    columns: Vec<(&'static str, &'static str)>,
+}
+
+pub fn encode(chart: &Chart, traces: &[Trace]) -> Vec<u8> {
+    let mut body = Vec::new();
+    let headers: Vec<_> = traces.iter().map(|trace| write_trace(chart, trace, &mut body)).collect();
+    let json = serde_json::to_vec(&headers).expect("headers have no maps and cannot fail");
+    let mut bytes = [&(json.len() as u32).to_le_bytes(), json.as_slice()].concat();
+    pad(&mut bytes);
+    bytes.extend(body);
+    bytes
+}
+
+fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> Header<'a> {
+    let Trace {
+        source, tag, role, writer, writers, counts, start, ref samples, ref spreads, ..
+    } = *trace;
+    let of = |field: fn(&Sample) -> f64| samples.iter().map(field);
+    let is_aggregate = role == Role::Aggregate;
+    let mut columns = vec![("raw", floats(of(|sample| sample.raw), 0.0, body))];
+    if is_aggregate || chart.x_axis != XAxis::Step {
+        columns.push(("x", floats(of(|sample| sample.x), 0.0, body)));
+    }
+    if !chart.smoothing.is_off() && matches!(role, Role::Line | Role::Aggregate) {
+        columns.push(("smooth", derived(of(|sample| sample.smooth), body)));
+    }
+    if is_aggregate && (chart.band != Band::None || writers > 1) {
+        columns.push(("low", derived(spreads.iter().map(|spread| spread.low), body)));
+        columns.push(("high", derived(spreads.iter().map(|spread| spread.high), body)));
+    }
+    if is_aggregate {
+        // Folded writers are one run.
+        let runs =
+            spreads.iter().map(|spread| if writers > 1 { 1.0 } else { spread.members as f64 });
+        columns.push(("members", floats(runs, 0.0, body)));
+    } else {
+        columns.push(("step", steps(samples, body)));
+        let elapsed = samples.iter().map(|sample| sample.wall_time.0 - start);
+        columns.push(("elapsed", floats(elapsed, 1e-7, body)));
+    }
+    let breaks = (1..samples.len()).filter(|&index| !samples[index].joined).collect();
+    let (restarts, length) = (trace.restarts.as_slice(), samples.len());
+    Header { source, tag, role, writer, writers, breaks, restarts, counts, start, length, columns }
+}
+
+/// Computed values need only be exact to far less than a pixel of their own range.
+fn derived(values: impl Iterator<Item = f64> + Clone, body: &mut Vec<u8>) -> &'static str {
+    let finite = values.clone().filter(|value| value.is_finite());
+    let (min, max) =
+        finite.fold((f64::MAX, f64::MIN), |(min, max), value| (min.min(value), max.max(value)));
+    let is_wide = max - min > 0.01 * min.abs().max(max.abs());
+    floats(values, if is_wide { 1e-7 } else { 0.0 }, body)
+}
+
+/// Writes four bytes a value if that changes none by more than `tolerance` of itself.
+fn floats(
+    values: impl Iterator<Item = f64> + Clone,
+    tolerance: f64,
+    body: &mut Vec<u8>,
+) -> &'static str {
+    let fits = |value: f64| {
+        !value.is_finite() || (f64::from(value as f32) - value).abs() <= tolerance * value.abs()
+    };
+    let narrow = values.clone().all(fits);
+    if narrow {
+        values.for_each(|value| body.extend((value as f32).to_le_bytes()));
+    } else {
+        values.for_each(|value| body.extend(value.to_le_bytes()));
+    }
+    pad(body);
+    if narrow { "f32" } else { "f64" }
+}
+
+fn steps(samples: &[Sample], body: &mut Vec<u8>) -> &'static str {
+    let narrow = samples.iter().all(|sample| i32::try_from(sample.step.0).is_ok());
+    for sample in samples {
+        body.extend(&sample.step.0.to_le_bytes()[..if narrow { 4 } else { 8 }]);
+    }
+    pad(body);
+    if narrow { "i32" } else { "i64" }
+}
+
+fn pad(bytes: &mut Vec<u8>) {
+    bytes.resize(bytes.len().next_multiple_of(8), 0);
+}

@@ -1,0 +1,155 @@
+//! Where along the x axis a point lies.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::smooth::towards;
+use super::{Chart, MAX_COLUMNS};
+use crate::store::{Column, Point, Run, Step};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum XAxis {
+    #[default]
+    Step,
+    /// Seconds since the run began.
+    Relative,
+    Wall,
+    /// How many points of the line came before.
+    Index,
+    /// The value that this tag has at the point's step.
+    Tag(String),
+}
+
+impl FromStr for XAxis {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match (text, text.strip_prefix("tag:")) {
+            ("step", _) => Ok(Self::Step),
+            ("relative", _) => Ok(Self::Relative),
+            ("wall", _) => Ok(Self::Wall),
+            ("index", _) => Ok(Self::Index),
+            (_, Some(tag)) => Ok(Self::Tag(tag.into())),
+            _ => Err("an x axis is step, relative, wall, index or tag:TAG".into()),
+        }
+    }
+}
+
+impl TryFrom<String> for XAxis {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+/// An x axis, made ready for one run.
+#[derive(Clone)]
+pub enum Placer {
+    Step,
+    SecondsSince(f64),
+    Index,
+    /// Sorted by step, with each step once.
+    Lookup(Arc<[(Step, f64)]>),
+}
+
+impl Placer {
+    pub fn new(axis: &XAxis, runs: &[Arc<Run>], start: f64) -> Self {
+        match axis {
+            XAxis::Step => Self::Step,
+            XAxis::Relative => Self::SecondsSince(start),
+            XAxis::Wall => Self::SecondsSince(0.0),
+            XAxis::Index => Self::Index,
+            XAxis::Tag(tag) => {
+                // Read from the attempts, since `--tag` chooses what is drawn and not what against.
+                let attempts = runs.iter().flat_map(|run| run.attempts());
+                let columns = attempts.filter_map(|(_, attempt)| attempt.scalars.get(&**tag));
+                let mut points: Vec<Point> = columns.flat_map(Column::iter).collect();
+                // The value written last at a step is the one that stays.
+                points.reverse();
+                points.sort_by(|a, b| {
+                    a.step.cmp(&b.step).then(b.wall_time.0.total_cmp(&a.wall_time.0))
+                });
+                points.dedup_by_key(|point| point.step);
+                Self::Lookup(points.iter().map(|point| (point.step, point.value)).collect())
+            }
+        }
+    }
+
+    /// It is NaN for a point that has no place.
+    #[inline]
+    pub fn place(&self, point: Point, index: usize) -> f64 {
+        match self {
+            Self::Step => point.step.0 as f64,
+            Self::SecondsSince(origin) => point.wall_time.0 - origin,
+            Self::Index => index as f64,
+            Self::Lookup(values) => interpolate(values, point.step),
+        }
+    }
+}
+
+fn interpolate(values: &[(Step, f64)], step: Step) -> f64 {
+    match values.binary_search_by_key(&step, |&(step, _)| step) {
+        Ok(index) => values[index].1,
+        Err(after) if after == 0 || after == values.len() => f64::NAN,
+        Err(after) => {
+            let ((from, low), (to, high)) = (values[after - 1], values[after]);
+            towards(low, high, step.0.abs_diff(from.0) as f64 / to.0.abs_diff(from.0) as f64)
+        }
+    }
+}
+
+/// Cuts the x axis into pixel columns. Column 0 is all that lies to the left of the limits, and
+/// column `count + 1` all that lies to their right.
+#[derive(Clone, Copy)]
+pub struct Columns {
+    pub count: usize,
+    min: f64,
+    max: f64,
+    log: bool,
+    origin: f64,
+    density: f64,
+}
+
+impl Columns {
+    /// `extent` gives the data's lowest and highest x. It is called only if a limit is missing.
+    pub fn new(chart: &Chart, extent: impl FnOnce() -> (f64, f64)) -> Self {
+        let (count, log) = (chart.columns.clamp(1, MAX_COLUMNS), chart.log_x);
+        let (min, max) = match chart.x_limits.map(|end| end.filter(|&x| super::plottable(x, log))) {
+            [Some(min), Some(max)] => (min, max),
+            [min, max] => {
+                let (lowest, highest) = extent();
+                (min.unwrap_or(lowest), max.unwrap_or(highest))
+            }
+        };
+        let origin = warp(min, log);
+        Self { count, min, max, log, origin, density: count as f64 / (warp(max, log) - origin) }
+    }
+
+    #[inline]
+    pub fn of(&self, x: f64) -> usize {
+        if x < self.min {
+            0
+        } else if x > self.max {
+            self.count + 1
+        } else {
+            // With no width the product is NaN, which becomes 0.
+            let column = ((warp(x, self.log) - self.origin) * self.density) as i32;
+            1 + (column as usize).min(self.count - 1)
+        }
+    }
+
+    #[inline]
+    pub fn is_inside(&self, column: usize) -> bool {
+        (1..=self.count).contains(&column)
+    }
+}
+
+/// Halved when linear, so that the span of any two finite values is finite.
+#[inline]
+pub fn warp(value: f64, log: bool) -> f64 {
+    if log { value.log10() } else { value / 2.0 }
+}

@@ -1,0 +1,151 @@
+//! Keeps the few samples of each pixel column that decide how it looks: the first and last, the
+//! lowest and highest (raw and smoothed), and one of each kind that the y axis cannot show.
+
+use std::mem;
+
+use super::axis::Columns;
+use super::{Chart, Counts, Sample, plottable};
+
+/// A line may cross the chart several times over, as when its steps go back. Once it has kept this
+/// many samples for each column, it is folded into one pass, which draws as its envelope.
+const SAMPLES_BEFORE_FOLDING: usize = 32;
+
+/// A sample, and how many came before it in its visit to the column.
+type Pick = (usize, Sample);
+
+const FIRST: usize = 0;
+const LAST: usize = 1;
+const LOWEST: usize = 2;
+const HIGHEST: usize = 3;
+const LOWEST_SMOOTH: usize = 4;
+const HIGHEST_SMOOTH: usize = 5;
+/// NaN, infinity, minus infinity, and zero or less.
+const ODD: usize = 6;
+const NO_BOUNDS: [f64; 4] = [f64::INFINITY, f64::NEG_INFINITY, f64::INFINITY, f64::NEG_INFINITY];
+
+pub struct Reducer {
+    columns: Columns,
+    log_x: bool,
+    log_y: bool,
+    column: usize,
+    /// How many samples this visit to the column has had.
+    seen: usize,
+    /// A pick that nothing has taken yet holds the first sample.
+    picks: [Pick; ODD + 4],
+    /// The values of the four extreme picks.
+    bounds: [f64; 4],
+    /// Whether the stroke broke at a sample that had no place.
+    broken: bool,
+    folded: bool,
+    kept: Vec<Sample>,
+    counts: Counts,
+}
+
+impl Reducer {
+    pub fn new(chart: &Chart, columns: Columns) -> Self {
+        Self::empty(columns, chart.log_x, chart.log_y)
+    }
+
+    fn empty(columns: Columns, log_x: bool, log_y: bool) -> Self {
+        let (picks, kept, counts) = Default::default();
+        let (column, seen, bounds) = (usize::MAX, 0, NO_BOUNDS);
+        Self {
+            columns,
+            log_x,
+            log_y,
+            column,
+            seen,
+            picks,
+            bounds,
+            broken: false,
+            folded: false,
+            kept,
+            counts,
+        }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, sample: Sample) {
+        if !plottable(sample.x, self.log_x) {
+            self.counts.unplaced += 1;
+            self.broken |= !sample.joined;
+            return;
+        }
+        let column = self.columns.of(sample.x);
+        if column != self.column || !sample.joined || self.broken {
+            self.enter(column, sample);
+        }
+        let pick = (self.seen, sample);
+        self.seen += 1;
+        self.picks[LAST] = pick;
+        if !plottable(sample.raw, self.log_y) {
+            return self.note_odd(pick);
+        }
+        if sample.raw < self.bounds[0] {
+            (self.bounds[0], self.picks[LOWEST]) = (sample.raw, pick);
+        }
+        if sample.raw > self.bounds[1] {
+            (self.bounds[1], self.picks[HIGHEST]) = (sample.raw, pick);
+        }
+        if sample.smooth < self.bounds[2] {
+            (self.bounds[2], self.picks[LOWEST_SMOOTH]) = (sample.smooth, pick);
+        }
+        if sample.smooth > self.bounds[3] {
+            (self.bounds[3], self.picks[HIGHEST_SMOOTH]) = (sample.smooth, pick);
+        }
+    }
+
+    pub fn finish(mut self) -> (Vec<Sample>, Counts) {
+        self.leave();
+        if self.folded {
+            self.fold();
+        }
+        (self.kept, self.counts)
+    }
+
+    #[cold]
+    fn note_odd(&mut self, pick: Pick) {
+        let (kind, count) = match pick.1.raw {
+            raw if raw.is_nan() => (0, &mut self.counts.nan),
+            f64::INFINITY => (1, &mut self.counts.infinite),
+            f64::NEG_INFINITY => (2, &mut self.counts.infinite),
+            _ => (3, &mut self.counts.non_positive),
+        };
+        *count += usize::from(self.columns.is_inside(self.column));
+        self.picks[ODD + kind] = pick;
+    }
+
+    #[inline(never)]
+    fn enter(&mut self, column: usize, first: Sample) {
+        self.leave();
+        if self.kept.len() > SAMPLES_BEFORE_FOLDING * (self.columns.count + 2) {
+            self.fold();
+        }
+        let joined = first.joined && !self.broken;
+        (self.column, self.bounds, self.broken) = (column, NO_BOUNDS, false);
+        self.picks.fill((0, Sample { joined, ..first }));
+    }
+
+    fn leave(&mut self) {
+        let seen = mem::take(&mut self.seen);
+        if seen == 0 {
+            return;
+        }
+        self.kept.push(self.picks[FIRST].1);
+        if seen > 2 && self.columns.is_inside(self.column) {
+            self.picks.sort_unstable_by_key(|pick| pick.0);
+            let distinct = self.picks.windows(2).filter(|pair| pair[0].0 != pair[1].0);
+            self.kept.extend(distinct.map(|pair| pair[1].1));
+        } else if seen > 1 {
+            // Outside the limits only the ends matter, as they lead to the samples inside.
+            self.kept.push(Sample { joined: seen == 2, ..self.picks[LAST].1 });
+        }
+    }
+
+    fn fold(&mut self) {
+        self.kept.sort_by(|a, b| a.x.total_cmp(&b.x));
+        let mut again = Self::empty(self.columns, self.log_x, self.log_y);
+        self.kept.iter().for_each(|&sample| again.push(Sample { joined: true, ..sample }));
+        (self.kept, self.folded) = (again.finish().0, true);
+    }
+}

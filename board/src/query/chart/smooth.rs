@@ -1,0 +1,138 @@
+//! The two kinds of smoothing, as `docs/curves.md` defines them.
+
+use std::collections::VecDeque;
+
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Smoothing {
+    #[default]
+    None,
+    /// An exponential average, with a weight from 0 to 1.
+    Weight(f64),
+    /// The mean of the points in this many steps up to each one.
+    Window(u64),
+}
+
+impl Smoothing {
+    pub fn is_off(self) -> bool {
+        match self {
+            Self::None => true,
+            Self::Weight(weight) => weight <= 0.0,
+            Self::Window(steps) => steps == 0,
+        }
+    }
+}
+
+/// Takes the finite values of one line in order. Steps go back only across a `restart`.
+pub trait Smoother {
+    fn restart(&mut self);
+    fn next(&mut self, step: i64, value: f64) -> f64;
+}
+
+pub struct Unsmoothed;
+
+impl Smoother for Unsmoothed {
+    fn restart(&mut self) {}
+
+    #[inline]
+    fn next(&mut self, _: i64, value: f64) -> f64 {
+        value
+    }
+}
+
+pub struct Exponential {
+    weight: f64,
+    /// The distance in steps over which the past fades by `weight`.
+    unit: f64,
+    last_step: i64,
+    /// The last distance between points, and the decay that goes with it.
+    stride: u64,
+    decay: f64,
+    /// The sum of the weights so far, and the weighted mean. Unlike a weighted sum, the mean
+    /// cannot overflow, and stays exact for a constant.
+    mass: f64,
+    mean: f64,
+}
+
+impl Exponential {
+    /// `step_range` is the distance from the line's lowest step to its highest.
+    pub fn new(weight: f64, step_range: u64) -> Self {
+        let (weight, unit) = (weight.clamp(0.0, 1.0), step_range as f64 / 1000.0);
+        Self { weight, unit, last_step: 0, stride: 0, decay: weight, mass: 0.0, mean: 0.0 }
+    }
+}
+
+impl Smoother for Exponential {
+    fn restart(&mut self) {
+        (self.mass, self.mean) = (0.0, 0.0);
+    }
+
+    #[inline]
+    fn next(&mut self, step: i64, value: f64) -> f64 {
+        let stride = step.abs_diff(self.last_step);
+        if stride != self.stride {
+            let exponent = if stride == 0 { 1.0 } else { (stride as f64 / self.unit).min(1.0) };
+            (self.stride, self.decay) = (stride, self.weight.powf(exponent));
+        }
+        self.last_step = step;
+        self.mass = self.decay * self.mass + 1.0;
+        let share = 1.0 / self.mass;
+        self.mean += value * share - self.mean * share;
+        self.mean
+    }
+}
+
+/// Never subtracts a value that leaves the window, since a huge one would wipe out the small ones.
+pub struct Window {
+    steps: u64,
+    /// The points in the window. The first `old` hold, in place of a value, the mean from there to
+    /// the last old point.
+    points: VecDeque<(i64, f64)>,
+    old: usize,
+    new_mean: f64,
+}
+
+impl Window {
+    pub fn new(steps: u64) -> Self {
+        Self { steps: steps.max(1), points: VecDeque::new(), old: 0, new_mean: 0.0 }
+    }
+
+    fn drop_oldest(&mut self) {
+        if self.old == 0 {
+            let mut mean = 0.0;
+            for ((_, value), count) in self.points.iter_mut().rev().zip(1u32..) {
+                mean = towards(mean, *value, 1.0 / f64::from(count));
+                *value = mean;
+            }
+            (self.old, self.new_mean) = (self.points.len(), 0.0);
+        }
+        self.points.pop_front();
+        self.old -= 1;
+    }
+}
+
+impl Smoother for Window {
+    fn restart(&mut self) {
+        self.points.clear();
+        (self.old, self.new_mean) = (0, 0.0);
+    }
+
+    #[inline]
+    fn next(&mut self, step: i64, value: f64) -> f64 {
+        while self.points.front().is_some_and(|&(first, _)| step.abs_diff(first) >= self.steps) {
+            self.drop_oldest();
+        }
+        self.points.push_back((step, value));
+        let count = self.points.len();
+        self.new_mean = towards(self.new_mean, value, 1.0 / (count - self.old) as f64);
+        towards(self.new_mean, self.points[0].1, self.old as f64 / count as f64)
+    }
+}
+
+/// `share` of the way from `from` to `to`. It is exact where they are equal, and cannot overflow.
+#[inline]
+pub fn towards(from: f64, to: f64, share: f64) -> f64 {
+    from + (to * share - from * share)
+}

@@ -1,0 +1,98 @@
+//! What stands under a figure's plot: which line is which, and how they were made.
+
+use scopeboard_web::figure::{Figure, Shape};
+
+use super::shapes::solid;
+use super::{label, shortened, text_width};
+use crate::query::chart::{Band, Chart, Combine, Counts, Role, Smoothing, Trace};
+
+const MAX_ENTRIES: usize = 40;
+const SIZE: f64 = 12.0;
+const NOTE_SIZE: f64 = 10.0;
+const ROW: f64 = 17.0;
+const KEY: f64 = 22.0;
+
+pub struct Entry {
+    pub name: String,
+    pub color: String,
+    pub dash: &'static str,
+}
+
+/// Adds the legend and notes at the figure's bottom, which grows to hold them.
+pub fn append(figure: &mut Figure, entries: &[Entry], mut notes: Vec<String>) {
+    let (left, room) = (figure.plot.left, figure.plot.width);
+    let shown = &entries[..entries.len().min(MAX_ENTRIES)];
+    let name = |entry: &Entry| shortened(&entry.name, room - KEY - 6.0, SIZE);
+    let widest = shown.iter().map(|entry| text_width(&name(entry), SIZE)).fold(0.0, f64::max);
+    let pitch = widest + KEY + 22.0;
+    for row in shown.chunks((((room + 16.0) / pitch) as usize).max(1)) {
+        figure.height += ROW;
+        for (entry, column) in row.iter().zip(0..) {
+            let (x, y) = (left + f64::from(column) * pitch, figure.height - 4.0);
+            let path = format!("M{x:.1} {:.1}h{KEY}", y - 4.0);
+            let key = Shape {
+                class: "key",
+                path,
+                stroke: Some(2.0),
+                dash: entry.dash,
+                ..solid(&entry.color)
+            };
+            figure.shapes.push(Shape { clipped: false, ..key });
+            figure.labels.push(label("legend", &name(entry), (x + KEY + 6.0, y), SIZE, "start"));
+        }
+    }
+    if entries.len() > shown.len() {
+        notes.insert(0, format!("{} more lines are not named.", entries.len() - shown.len()));
+    }
+    let mut rows = Vec::<String>::new();
+    for note in notes {
+        match rows
+            .last_mut()
+            .filter(|row| text_width(row, NOTE_SIZE) + text_width(&note, NOTE_SIZE) < room)
+        {
+            Some(row) => *row += &format!(" {note}"),
+            None => rows.push(note),
+        }
+    }
+    for row in rows {
+        figure.height += ROW;
+        figure.labels.push(label("note", &row, (left, figure.height - 3.0), NOTE_SIZE, "start"));
+    }
+    figure.height += 8.0;
+}
+
+/// What a reader must know to trust the figure.
+pub fn notes(chart: &Chart, traces: &[Trace]) -> Vec<String> {
+    let smoothing = match chart.smoothing {
+        _ if chart.smoothing.is_off() => None,
+        Smoothing::Window(steps) => Some(format!("Mean over {steps} steps; raw values are faint.")),
+        Smoothing::Weight(weight) => Some(format!("Smoothing {weight}; raw values are faint.")),
+        Smoothing::None => None,
+    };
+    let has = |folded| {
+        traces.iter().any(|trace| trace.role == Role::Aggregate && (trace.writers > 1) == folded)
+    };
+    let centre = if chart.combine == Combine::Median { "Median" } else { "Mean" };
+    let band = match chart.band {
+        Band::Std => " ± standard deviation",
+        Band::Sem => " ± standard error",
+        Band::Range => ", with minimum to maximum",
+        Band::None => "",
+    };
+    let counted = |count: fn(&Counts) -> usize, what: &str| {
+        let total: usize = traces.iter().map(|trace| count(&trace.counts)).sum();
+        (total > 0).then(|| format!("{what}: {total}."))
+    };
+    let superseded = if chart.count_superseded { "Superseded, but counted" } else { "Superseded" };
+    let notes = [
+        has(false).then(|| format!("{centre} of runs{band}.")),
+        has(true).then(|| "Mean of writers, with minimum to maximum.".into()),
+        smoothing,
+        counted(|counts| counts.nan, "NaN (×)"),
+        counted(|counts| counts.infinite, "Infinite (filled arrowhead)"),
+        counted(|counts| counts.non_positive, "Zero or negative (hollow arrowhead)"),
+        counted(|counts| counts.unplaced, "Not on this x axis"),
+        counted(|counts| counts.superseded, superseded),
+    ];
+    notes.into_iter().flatten().collect()
+}

@@ -1,0 +1,216 @@
+//! A chart as a figure with a legend and labelled axes, for `board plot` and the page's downloads.
+
+mod legend;
+mod scale;
+mod shapes;
+
+use scopeboard_web::figure::{Figure, Frame, Label};
+use serde::Deserialize;
+use unicode_width::UnicodeWidthStr;
+
+use self::legend::Entry;
+use self::scale::{Scale, Tick};
+use self::shapes::Plot;
+use super::chart::{Chart, Limits, Role, Trace, XAxis};
+use super::groups::Group;
+use super::series::Restarts;
+
+const TICK_SIZE: f64 = 12.0;
+const TITLE_SIZE: f64 = 13.0;
+/// Columns for each pixel of the figure's width, which is enough for print.
+const OVERSAMPLING: f64 = 2.0;
+
+/// What a figure needs to know beyond its chart.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Look {
+    pub y_limits: Limits,
+    pub hide_superseded: bool,
+    /// How many seconds the reader's clock is ahead of UTC.
+    pub utc_offset: i32,
+    /// In pixels. The legend adds to the height.
+    #[serde(skip)]
+    pub size: (f64, f64),
+}
+
+impl Default for Look {
+    fn default() -> Self {
+        Self { y_limits: [None, None], hide_superseded: false, utc_offset: 0, size: (640.0, 380.0) }
+    }
+}
+
+pub fn svg(chart: &Chart, sources: &[Group], look: &Look, restarts: Restarts) -> String {
+    let chart = &Chart { columns: (look.size.0 * OVERSAMPLING) as usize, ..chart.clone() };
+    let runs: Vec<_> = sources.iter().map(|source| source.runs.clone()).collect();
+    let mut traces = chart.traces(&runs, restarts);
+    traces.retain(|trace| !look.hide_superseded || trace.role != Role::Superseded);
+
+    let (mut figure, plot) = axes(chart, &traces, look);
+    let color = |trace: &Trace| sources[trace.source].color.as_str();
+    let dash = |trace: &Trace| shapes::dash_of(trace, chart.tags.len());
+    let curves =
+        || traces.iter().filter(|trace| matches!(trace.role, Role::Line | Role::Aggregate));
+    let smoothed = !chart.smoothing.is_off();
+    figure
+        .shapes
+        .extend(traces.iter().flat_map(|trace| plot.backdrop(trace, color(trace), smoothed)));
+    figure.shapes.extend(curves().flat_map(|trace| plot.curve(trace, color(trace), dash(trace))));
+    figure.shapes.extend(traces.iter().flat_map(|trace| plot.marks(trace, color(trace))));
+    figure.shapes.retain(|shape| !shape.path.is_empty());
+
+    let entry = |trace: &Trace| Entry {
+        name: name_of(chart, &sources[trace.source], trace),
+        color: color(trace).into(),
+        dash: dash(trace),
+    };
+    legend::append(
+        &mut figure,
+        &curves().map(entry).collect::<Vec<_>>(),
+        legend::notes(chart, &traces),
+    );
+    figure.to_string()
+}
+
+fn name_of(chart: &Chart, source: &Group, trace: &Trace) -> String {
+    let members = trace.spreads.iter().map(|spread| spread.members).max();
+    let detail = match (trace.writers, trace.writer) {
+        (2.., Some(writer)) => Some(format!("writer {}", writer + 1)),
+        (writers @ 2.., None) => Some(format!("{writers} writers")),
+        _ => members.map(|members| format!("n = {members}")),
+    };
+    let tag =
+        if chart.tags.len() > 1 { format!(": {}", chart.tags[trace.tag]) } else { String::new() };
+    format!(
+        "{}{tag}{}",
+        source.name,
+        detail.map(|detail| format!(" ({detail})")).unwrap_or_default()
+    )
+}
+
+/// A figure that holds only its axes, and where they put a point.
+fn axes(chart: &Chart, traces: &[Trace], look: &Look) -> (Figure, Plot) {
+    let (width, height) = look.size;
+    let xs = traces.iter().flat_map(|trace| &trace.samples).map(|sample| sample.x);
+    let x = Scale::fit(xs, chart.log_x, 0.0, chart.x_limits);
+    let y = Scale::fit(
+        traces.iter().flat_map(|trace| heights(trace, x)),
+        chart.log_y,
+        0.05,
+        look.y_limits,
+    );
+    let widest = |ticks: &[Tick]| {
+        ticks.iter().map(|tick| text_width(&tick.label, TICK_SIZE)).fold(0.0, f64::max)
+    };
+    let y_ticks = y.ticks((height / 42.0).max(3.0), 0.0);
+    let left = widest(&y_ticks).ceil() + 40.0;
+    let (mut x_ticks, x_title) = x_axis(chart, x, look, (width - left) / 64.0);
+    if x_ticks.len() as f64 * (widest(&x_ticks) + 16.0) > width - left {
+        x_ticks = x_axis(chart, x, look, (width - left) / (widest(&x_ticks) + 24.0)).0;
+    }
+    let right = (widest(&x_ticks) / 2.0).ceil().max(14.0) + 4.0;
+    let frame =
+        Frame { left, top: 12.0, width: (width - left - right).max(1.0), height: height - 60.0 };
+    let (plot, bottom) = (Plot { frame, x, y }, frame.top + frame.height);
+
+    let title = printable(&chart.tags.join(", "));
+    let axes = format!("M{left} {}V{bottom}h{}", frame.top, frame.width);
+    let mut figure = Figure { title, width, height, plot: frame, axes, ..Figure::default() };
+    for Tick { value, label: text } in x_ticks {
+        let x = plot.across(value);
+        figure.grid += &format!("M{x:.1} {}V{bottom}", frame.top);
+        figure.axes += &format!("M{x:.1} {bottom}v4");
+        figure.labels.push(label("x-tick", &text, (x, bottom + 18.0), TICK_SIZE, "middle"));
+    }
+    for Tick { value, label: text } in y_ticks {
+        let y = plot.down(value);
+        figure.grid += &format!("M{left} {y:.1}h{}", frame.width);
+        figure.axes += &format!("M{left} {y:.1}h-4");
+        figure.labels.push(label("y-tick", &text, (left - 8.0, y + 4.0), TICK_SIZE, "end"));
+    }
+    let title = |class, text: &str, room, at| {
+        label(class, &shortened(text, room, TITLE_SIZE), at, TITLE_SIZE, "middle")
+    };
+    let x_title =
+        title("x-title", &x_title, frame.width, (left + frame.width / 2.0, bottom + 38.0));
+    let y_title =
+        title("y-title", &figure.title, frame.height, (19.0, frame.top + frame.height / 2.0));
+    figure.labels.extend([x_title, Label { turned: true, ..y_title }]);
+    (figure, plot)
+}
+
+/// The heights drawn within `x`, or if it lies between two samples, theirs.
+fn heights(trace: &Trace, x: Scale) -> impl Iterator<Item = f64> {
+    let samples = &trace.samples;
+    let mut within: Vec<_> =
+        (0..samples.len()).filter(|&index| x.contains(samples[index].x)).collect();
+    if within.is_empty() {
+        let spans = |&index: &usize| {
+            samples[index].joined && samples[index - 1].x < x.min && samples[index].x > x.max
+        };
+        within = (1..samples.len()).filter(spans).flat_map(|index| [index - 1, index]).collect();
+    }
+    within.into_iter().flat_map(|index| {
+        let band =
+            trace.spreads.get(index).into_iter().flat_map(|spread| [spread.low, spread.high]);
+        band.chain([samples[index].raw, samples[index].smooth])
+    })
+}
+
+/// The ticks and the title.
+fn x_axis(chart: &Chart, x: Scale, look: &Look, count: f64) -> (Vec<Tick>, String) {
+    let count = count.max(2.0);
+    match &chart.x_axis {
+        XAxis::Step => (x.ticks(count, 1.0), "step".into()),
+        XAxis::Index => (x.ticks(count, 1.0), "point index".into()),
+        XAxis::Tag(tag) => (x.ticks(count, 0.0), tag.clone()),
+        XAxis::Relative => {
+            let units = [(86400.0, "days"), (3600.0, "hours"), (60.0, "minutes")];
+            let (unit, name) =
+                units.into_iter().find(|(unit, _)| x.max > 3.0 * unit).unwrap_or((1.0, "seconds"));
+            let ticks = Scale { min: x.min / unit, max: x.max / unit, ..x }.ticks(count, 0.0);
+            let ticks = ticks.into_iter().map(|tick| Tick { value: tick.value * unit, ..tick });
+            (ticks.collect(), format!("{name} since start"))
+        }
+        XAxis::Wall => {
+            let (offset, minutes) =
+                (f64::from(look.utc_offset), look.utc_offset.unsigned_abs() / 60);
+            let sign = if offset < 0.0 { '−' } else { '+' };
+            let zone = (minutes > 0).then(|| format!("{sign}{}:{:02}", minutes / 60, minutes % 60));
+            let title = format!(
+                "wall time (UTC{}), from {}",
+                zone.unwrap_or_default(),
+                scale::date(x.min + offset)
+            );
+            (x.clock_ticks(count, offset), title)
+        }
+    }
+}
+
+fn label(
+    class: &'static str,
+    text: &str,
+    (x, y): (f64, f64),
+    size: f64,
+    anchor: &'static str,
+) -> Label {
+    Label { class, text: printable(text), x, y, size, anchor, turned: false }
+}
+
+/// Replaces what XML cannot hold.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
+/// An estimate, since the reader's font is not known.
+fn text_width(text: &str, size: f64) -> f64 {
+    0.56 * size * text.width() as f64
+}
+
+/// The end of `text` that fits in `room`, since names differ at their ends.
+fn shortened(text: &str, room: f64, size: f64) -> String {
+    let starts = text.char_indices().rev().map(|(start, _)| start);
+    match starts.take(1000).take_while(|&start| text_width(&text[start..], size) <= room).last() {
+        Some(start @ 1..) => format!("…{}", &text[start..]),
+        _ => text.into(),
+    }
+}

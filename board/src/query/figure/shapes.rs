@@ -1,0 +1,150 @@
+//! Turns traces into the shapes inside a figure's plot. They mean what they do in the page.
+
+use std::collections::BTreeSet;
+
+use scopeboard_web::figure::{Frame, Shape};
+
+use super::scale::Scale;
+use crate::query::chart::{Role, Sample, Spread, Trace, plottable};
+
+/// The same as in `web/client/curves/data/lines.ts`.
+const DASHES: [&str; 6] = ["", "6 3", "1.5 3", "8 3 1.5 3", "12 4", "4 2 4 6"];
+/// Far enough outside to keep a stroke's direction, and near enough for any renderer.
+const FAR: f64 = 1e5;
+
+pub fn dash_of(trace: &Trace, tags: usize) -> &'static str {
+    DASHES[(trace.tag + trace.writer.unwrap_or(0) * tags) % DASHES.len()]
+}
+
+#[derive(Clone, Copy)]
+pub struct Plot {
+    pub frame: Frame,
+    pub x: Scale,
+    pub y: Scale,
+}
+
+impl Plot {
+    pub fn across(&self, x: f64) -> f64 {
+        (self.frame.left + self.x.position(x) * self.frame.width).clamp(-FAR, FAR)
+    }
+
+    /// What the axis has no place for goes to its bottom.
+    pub fn down(&self, y: f64) -> f64 {
+        let position = if plottable(y, self.y.log) { self.y.position(y) } else { 0.0 };
+        (self.frame.top + (1.0 - position) * self.frame.height).clamp(-FAR, FAR)
+    }
+
+    /// What lies behind the curves: a band, raw values or superseded branches.
+    pub fn backdrop(&self, trace: &Trace, color: &str, smoothed: bool) -> Vec<Shape> {
+        let faint = |class, opacity, dash| Shape {
+            class,
+            opacity,
+            dash,
+            stroke: Some(0.8),
+            ..solid(color)
+        };
+        let mut shapes =
+            vec![Shape { class: "band", path: self.band(trace), opacity: 0.18, ..solid(color) }];
+        match trace.role {
+            Role::Superseded => {
+                shapes.extend(self.line(trace, |s| s.raw, faint("superseded", 0.45, "3 2")))
+            }
+            Role::Line | Role::Aggregate if smoothed => {
+                shapes.extend(self.line(trace, |s| s.raw, faint("raw", 0.3, "")));
+            }
+            _ => {}
+        }
+        shapes
+    }
+
+    pub fn curve(&self, trace: &Trace, color: &str, dash: &'static str) -> [Shape; 2] {
+        self.line(
+            trace,
+            |s| s.smooth,
+            Shape { class: "curve", dash, stroke: Some(1.6), ..solid(color) },
+        )
+    }
+
+    /// Restarts, and at the frame a cross for NaN, a filled arrowhead for an infinity and a hollow
+    /// one for any other value that has no place inside.
+    pub fn marks(&self, trace: &Trace, color: &str) -> [Shape; 3] {
+        let Frame { top, height, .. } = self.frame;
+        let restarts =
+            trace.restarts.iter().map(|&x| format!("M{:.1} {top}v{height}", self.across(x)));
+        let (mut hollow, mut filled, mut marked) = (String::new(), String::new(), BTreeSet::new());
+        for sample in
+            trace.samples.iter().filter(|s| self.x.contains(s.x) && !self.y.contains(s.raw))
+        {
+            let (x, up) = (self.across(sample.x), sample.raw > self.y.max);
+            let (tip, rise) = if up { (top - 3.0, 6) } else { (top + height + 3.0, -6) };
+            if !marked.insert(((x / 5.0) as i64, up, sample.raw.is_nan(), sample.raw.is_finite())) {
+                continue;
+            }
+            let path = if sample.raw.is_infinite() { &mut filled } else { &mut hollow };
+            *path += &match sample.raw.is_nan() {
+                true => format!("M{:.1} {tip}l6 -6m-6 0l6 6", x - 3.0),
+                false => format!("M{x:.1} {tip}l-3.5 {rise}h7z"),
+            };
+        }
+        let mark = Shape { class: "mark", clipped: false, ..solid(color) };
+        let dotted = Shape {
+            class: "restart",
+            opacity: 0.6,
+            dash: "2 3",
+            stroke: Some(0.8),
+            ..solid(color)
+        };
+        [
+            Shape { path: restarts.collect(), ..dotted },
+            Shape { path: hollow, stroke: Some(1.2), ..mark.clone() },
+            Shape { path: filled, ..mark },
+        ]
+    }
+
+    /// The strokes, and a dot for each that is too short to see.
+    fn line(&self, trace: &Trace, height: fn(&Sample) -> f64, style: Shape) -> [Shape; 2] {
+        let (mut path, mut dots) = (String::new(), String::new());
+        let drawn = |sample: &Sample| plottable(height(sample), self.y.log);
+        for stroke in trace.samples.chunk_by(|a, b| b.joined && drawn(a) && drawn(b)) {
+            let points = stroke.iter().map(|s| (self.across(s.x), self.down(height(s))));
+            let (x, y) = (self.across(stroke[0].x), self.down(height(&stroke[0])));
+            if points.clone().any(|point| (point.0 - x).hypot(point.1 - y) >= 2.0) {
+                path += &polyline(points);
+            } else if self.x.contains(stroke[0].x) && self.y.contains(height(&stroke[0])) {
+                dots += &format!("M{:.1} {y:.1}a3 3 0 1 0 6 0a3 3 0 1 0 -6 0", x - 3.0);
+            }
+        }
+        let dot = Shape {
+            class: "dot",
+            path: dots,
+            stroke: None,
+            dash: "",
+            clipped: false,
+            ..style.clone()
+        };
+        [Shape { path, ..style }, dot]
+    }
+
+    fn band(&self, trace: &Trace) -> String {
+        let pairs: Vec<_> = trace.samples.iter().zip(&trace.spreads).collect();
+        let pieces = pairs.chunk_by(|_, (sample, _)| sample.joined);
+        let outlines =
+            pieces.filter(|piece| piece.iter().any(|(_, spread)| spread.low < spread.high));
+        let outline = |piece: &[(&Sample, &Spread)]| {
+            let upper = piece.iter().map(|(sample, spread)| (sample.x, spread.high));
+            let lower = piece.iter().rev().map(|(sample, spread)| (sample.x, spread.low));
+            polyline(upper.chain(lower).map(|(x, y)| (self.across(x), self.down(y)))) + "z"
+        };
+        outlines.map(outline).collect()
+    }
+}
+
+pub fn solid(color: &str) -> Shape {
+    Shape { color: color.into(), opacity: 1.0, clipped: true, ..Shape::default() }
+}
+
+fn polyline(points: impl Iterator<Item = (f64, f64)>) -> String {
+    let mut points: Vec<_> = points.map(|(x, y)| format!("{x:.1} {y:.1}")).collect();
+    points.dedup();
+    format!("M{}", points.join("L"))
+}

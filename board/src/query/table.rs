@@ -1,0 +1,96 @@
+//! The runs table: a row for each trial, with every hyperparameter and the chosen results.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::series::Restarts;
+use super::trials::{Hparams, Trial, trials};
+use crate::store::{Number, Run, RunName};
+
+const SUGGESTED_METRICS: usize = 2;
+
+#[derive(Serialize)]
+pub struct Table {
+    /// The union of the trials' hyperparameters.
+    pub hparams: Vec<String>,
+    /// Every tag that could be chosen, and those that were.
+    pub metrics: Vec<String>,
+    pub chosen: Vec<String>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub name: String,
+    pub runs: Vec<RunName>,
+    /// Null where the trial has none. A null that it logged is the text `null`.
+    pub hparams: Vec<Value>,
+    /// The last, lowest and highest value of each chosen tag.
+    pub results: Vec<Option<Number>>,
+}
+
+impl Table {
+    /// With nothing `chosen`, it picks tags that look like results. This blocks.
+    pub fn new(runs: &[Arc<Run>], mut chosen: Vec<String>, restarts: Restarts) -> Self {
+        let trials = trials(runs);
+        let mut metrics = BTreeMap::<String, usize>::new();
+        trials
+            .iter()
+            .flat_map(Trial::metrics)
+            .for_each(|name| *metrics.entry(name).or_default() += 1);
+        if chosen.is_empty() {
+            chosen = suggest(&metrics);
+        }
+        chosen.retain(|name| metrics.contains_key(name));
+
+        let settings: Vec<Hparams> = trials.par_iter().map(Trial::hparams).collect();
+        let names: BTreeSet<&String> = settings.iter().flat_map(Hparams::keys).collect();
+        let row = |(trial, settings): (&Trial, &Hparams)| {
+            let cell = |name: &&String| match settings.get(*name) {
+                Some(Value::Null) => "null".into(),
+                value => value.cloned().unwrap_or_default(),
+            };
+            let results = chosen.iter().flat_map(|metric| {
+                let outcome = trial.outcome(metric, restarts);
+                outcome
+                    .map_or([None; 3], |outcome| [outcome.last, outcome.min, outcome.max].map(Some))
+            });
+            Row {
+                name: trial.name.clone(),
+                runs: trial.members.iter().map(|member| member.run.name().clone()).collect(),
+                hparams: names.iter().map(cell).collect(),
+                results: results.collect(),
+            }
+        };
+        let rows = trials.par_iter().zip(&settings).map(row).collect();
+        let hparams = names.into_iter().cloned().collect();
+        Self { hparams, metrics: metrics.into_keys().collect(), chosen, rows }
+    }
+}
+
+/// The hyperparameters that are not the same in every trial that has some. This blocks.
+pub fn differing_hparams(runs: &[Arc<Run>]) -> Vec<String> {
+    let trials = trials(runs);
+    let all: Vec<_> = trials.par_iter().map(Trial::hparams).filter(|one| !one.is_empty()).collect();
+    let names: BTreeSet<&String> = all.iter().flat_map(Hparams::keys).collect();
+    let differs = |name: &&String| all.iter().any(|one| one.get(*name) != all[0].get(*name));
+    names.into_iter().filter(differs).cloned().collect()
+}
+
+/// Prefers names that sound like a result, and like one on held-out data; then common ones.
+fn suggest(counts: &BTreeMap<String, usize>) -> Vec<String> {
+    let mut ranked: Vec<_> = counts.iter().collect();
+    ranked.sort_by_cached_key(|&(name, &count)| {
+        let name = name.to_lowercase();
+        let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        let is_result = has(&["loss", "acc", "rew", "return", "score", "metric", "error"]);
+        let is_held_out = has(&["hp", "valid", "val_", "val/", "eval", "test"]);
+        (Reverse((is_result, is_result && is_held_out, count)), name.len())
+    });
+    ranked.into_iter().take(SUGGESTED_METRICS).map(|(name, _)| name.clone()).collect()
+}

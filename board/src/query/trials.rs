@@ -1,0 +1,200 @@
+//! The rows of the runs table. A trial is one run, together with those that a framework split off
+//! from it: the child that PyTorch's `add_hparams` opens, and Keras's `train` and `validation`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use scopeboard_writer::proto::Payload;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::series::{Restarts, Series};
+use crate::store::{Kind, Located, Number, Run, Tag};
+
+const KERAS_FOLDERS: [&str; 2] = ["train", "validation"];
+/// Lightning logs -1 under this tag, so that TensorBoard's table gets a column.
+const PLACEHOLDER_TAG: &str = "hp_metric";
+/// A longer text is not read to see whether it is a configuration.
+const MAX_CONFIG_BYTES: u32 = 1 << 20;
+
+pub type Hparams = BTreeMap<String, Value>;
+
+pub struct Trial {
+    pub name: String,
+    pub members: Vec<Member>,
+}
+
+pub struct Member {
+    pub run: Arc<Run>,
+    /// What its tags are prefixed with in the trial: `train/`, `validation/` or nothing.
+    pub prefix: String,
+}
+
+/// Lowest and highest are among the values that are not NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Outcome {
+    pub last: Number,
+    pub min: Number,
+    pub max: Number,
+}
+
+/// The folder above a run, and the run's own part of its name.
+pub fn split_name(name: &str) -> (&str, &str) {
+    name.rsplit_once('/').unwrap_or((".", name))
+}
+
+/// The trials of these runs, in order of name.
+pub fn trials(runs: &[Arc<Run>]) -> Vec<Trial> {
+    let by_name: BTreeMap<&str, &Arc<Run>> = runs.iter().map(|run| (&**run.name(), run)).collect();
+    let mut children = BTreeMap::<&str, Vec<&Arc<Run>>>::new();
+    for run in runs.iter().filter(|run| &**run.name() != ".") {
+        children.entry(split_name(run.name()).0).or_default().push(run);
+    }
+
+    let mut joined = BTreeMap::<&str, (&str, String)>::new();
+    for (&parent, children) in &children {
+        let records: Vec<_> = children.iter().filter(|run| is_hparams_record(run)).collect();
+        // A writer that records several settings has run several trials.
+        let agree = records.windows(2).all(|pair| pair[0].hparams() == pair[1].hparams());
+        if agree && by_name.contains_key(parent) {
+            joined.extend(records.iter().map(|run| (&**run.name(), (parent, String::new()))));
+        }
+        let is_keras = |run: &&&Arc<Run>| KERAS_FOLDERS.contains(&split_name(run.name()).1);
+        let folders: Vec<_> = children.iter().filter(is_keras).collect();
+        let has_hparams = by_name.get(parent).is_some_and(|run| !run.hparams().is_empty());
+        if has_hparams || folders.len() == KERAS_FOLDERS.len() {
+            for run in folders {
+                joined.insert(run.name(), (parent, format!("{}/", split_name(run.name()).1)));
+            }
+        }
+    }
+
+    let mut trials = BTreeMap::<&str, Vec<Member>>::new();
+    for (&name, &run) in &by_name {
+        let (mut trial, mut prefix) = (name, String::new());
+        while let Some((parent, folder)) = joined.get(trial) {
+            trial = parent;
+            prefix.insert_str(0, folder);
+        }
+        trials.entry(trial).or_default().push(Member { run: run.clone(), prefix });
+    }
+    trials.into_iter().map(|(name, members)| Trial { name: name.into(), members }).collect()
+}
+
+/// Whether `add_hparams` wrote this run: it is named by the time, or has results but no curves.
+fn is_hparams_record(run: &Run) -> bool {
+    let named_by_time = split_name(run.name()).1.parse().is_ok_and(|seconds: f64| seconds > 1e9);
+    let columns = || run.attempts().flat_map(|(_, attempt)| attempt.scalars.values());
+    let only_results = columns().next().is_some() && columns().all(|column| column.count() == 1);
+    !run.hparams().is_empty() && (named_by_time || only_results)
+}
+
+impl Trial {
+    /// What was logged as hyperparameters, and as JSON in text. This reads files, so it blocks.
+    pub fn hparams(&self) -> Hparams {
+        let mut all = Hparams::new();
+        for Member { run, .. } in &self.members {
+            for (tag, config) in configs(run) {
+                flatten(tag.strip_suffix("/text_summary").unwrap_or(tag), &config, &mut all);
+            }
+            run.hparams().into_iter().for_each(|(name, value)| flatten(name, value, &mut all));
+        }
+        all
+    }
+
+    /// Its scalar tags, with their members' prefixes.
+    pub fn metrics(&self) -> impl Iterator<Item = String> {
+        self.members.iter().flat_map(|Member { run, prefix }| {
+            let has_result = |tag: &&Tag| {
+                &***tag != PLACEHOLDER_TAG || outcome(run, tag, Restarts::KeepAll).is_some()
+            };
+            run.tags(&Kind::Scalars)
+                .iter()
+                .filter(has_result)
+                .map(move |tag| format!("{prefix}{tag}"))
+        })
+    }
+
+    /// If several members have the metric, the first answers, which is the trial's own run.
+    pub fn outcome(&self, metric: &str, restarts: Restarts) -> Option<Outcome> {
+        let of =
+            |member: &Member| outcome(&member.run, metric.strip_prefix(&member.prefix)?, restarts);
+        self.members.iter().find_map(of)
+    }
+}
+
+fn outcome(run: &Run, tag: &str, restarts: Restarts) -> Option<Outcome> {
+    let series = Series::of(run, tag, restarts);
+    let is_placeholder_tag = tag == PLACEHOLDER_TAG;
+    let is_result = |value: &f64| !is_placeholder_tag || *value != -1.0;
+    let values = || series.kept().map(|point| point.value).filter(is_result);
+    let last = Some(series.last()?.value).filter(is_result).or_else(|| values().last())?;
+    let (min, max) =
+        values().fold((last, last), |(min, max), value| (min.min(value), max.max(value)));
+    Some(Outcome { last: Number(last), min: Number(min), max: Number(max) })
+}
+
+/// Each text tag whose last value is a JSON object. One that cannot be read now is left out.
+/// They come from the attempts, since `--tag` does not narrow hyperparameters.
+fn configs(run: &Run) -> impl Iterator<Item = (&str, Value)> {
+    let mut last = BTreeMap::new();
+    for (file, attempt) in run.attempts() {
+        for ((_, tag), items) in attempt.items.iter().filter(|((kind, _), _)| *kind == Kind::Text) {
+            last.extend(items.last().map(|&item| (&**tag, Located { file: file.clone(), item })));
+        }
+    }
+    last.retain(|_, located| located.item.length <= MAX_CONFIG_BYTES);
+    last.into_iter().filter_map(|(tag, located)| {
+        let Payload::Tensor(tensor) = run.read_value(&located).ok()?.payload? else { return None };
+        Some((tag, parse_config(str::from_utf8(tensor.string_val.first()?).ok()?)?))
+    })
+}
+
+fn parse_config(text: &str) -> Option<Value> {
+    let fenced = text.trim().trim_matches('`');
+    let json = fenced.strip_prefix("json").unwrap_or(fenced);
+    // Python writes these three bare, which JSON does not allow.
+    let quoted = || {
+        ["NaN", "Infinity", "-Infinity"].iter().fold(json.to_owned(), |json, word| {
+            json.replace(&format!("\": {word}"), &format!("\": \"{word}\""))
+        })
+    };
+    serde_json::from_str(json)
+        .or_else(|_| serde_json::from_str(&quoted()))
+        .ok()
+        .filter(Value::is_object)
+}
+
+/// Nested names are joined by dots. A list stays whole, as its JSON.
+fn flatten(name: &str, value: &Value, into: &mut Hparams) {
+    let mut pending = vec![(name.to_owned(), value)];
+    while let Some((name, value)) = pending.pop() {
+        match value {
+            Value::Object(fields) => {
+                pending.extend(fields.iter().map(|(key, value)| (format!("{name}.{key}"), value)));
+            }
+            Value::Array(_) => drop(into.insert(name, value.to_string().into())),
+            _ => drop(into.insert(name, value.clone())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_configuration_may_be_fenced_or_hold_pythons_infinity() {
+        let mut flat = Hparams::new();
+        let text = "```json\n{\"a\": {\"b\": [1, 2], \"c\": -Infinity}, \"d\": null}\n```";
+        flatten("args", &parse_config(text).unwrap(), &mut flat);
+        assert_eq!(
+            json!(flat),
+            json!({"args.a.b": "[1,2]", "args.a.c": "-Infinity", "args.d": null})
+        );
+        assert_eq!(parse_config("[1]"), None);
+        assert_eq!(parse_config("Once upon a time"), None);
+    }
+}

@@ -1,0 +1,165 @@
+import { signal, useSignal, useSignalEffect } from "@preact/signals";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { highlighted } from "../runs/colors";
+import { theme } from "../shell/theme";
+import { formatValue } from "../ui/format";
+import { count } from "../ui/names";
+import { isCurve } from "./data/lines";
+import { Plot } from "./plot/Plot";
+import { nextPoint, readingsAt, type Spot } from "./plot/readout";
+import { limitsBetween, positioner, type Scale, valueAt } from "./plot/scale";
+import type { Scene } from "./plot/scene";
+import { changeOptions, FIT, tagsOf } from "./settings";
+import { Tooltip } from "./Tooltip";
+
+/** The x value under the cursor in whichever chart has it. */
+const linkedCursor = signal<number | null>(null);
+
+interface Props {
+  id: string;
+  scene: Scene;
+  width: number;
+  height: number;
+}
+
+function describe(id: string, { lines, x, y }: Scene): string {
+  const range = ({ min, max }: Scale) => `${formatValue(min)} to ${formatValue(max)}`;
+  const curves = count(lines.filter(isCurve).length, "line");
+  return `${tagsOf(id).join(", ")}: ${curves}, x from ${range(x)}, y from ${range(y)}`;
+}
+
+/** One plot, and what the pointer and the keyboard do to it. */
+export function Chart({ id, scene, width, height }: Props) {
+  const host = useRef<HTMLDivElement>(null);
+  const plot = useRef<Plot>(null);
+  const latest = useSignal(scene);
+  const cursor = useSignal<Spot | null>(null);
+  const pan = useRef<{ from: number; scale: Scale }>(null);
+
+  const zoom = (scale: Scale, from: number, to: number) => {
+    const x = limitsBetween(scale, from, to);
+    if (x) changeOptions(id, { x });
+  };
+  const reset = () => changeOptions(id, { x: FIT, y: FIT });
+  const point = (spot: Spot | null) => {
+    cursor.value = spot;
+    linkedCursor.value = spot && valueAt(scene.x, spot.x);
+  };
+
+  useLayoutEffect(() => {
+    if (!host.current) return;
+    const made = new Plot(host.current, (from, to) => zoom(latest.peek().x, from, to));
+    plot.current = made;
+    return () => made.destroy();
+  }, [id]);
+
+  useLayoutEffect(() => {
+    latest.value = scene;
+    plot.current?.show(scene, width, height);
+    if (pan.current) plot.current?.preview(scene);
+  }, [scene, width, height, theme.value]);
+
+  useSignalEffect(() => {
+    const x = linkedCursor.value;
+    // Under the mouse, uPlot moves the line itself.
+    if (x === null || !host.current?.matches(":hover")) {
+      plot.current?.setCursor(x === null ? null : positioner(latest.value.x)(x));
+    }
+  });
+
+  useEffect(() => {
+    const leave = () => cursor.peek() && point(null);
+    addEventListener("scroll", leave, true);
+    return () => {
+      removeEventListener("scroll", leave, true);
+      leave();
+    };
+  }, []);
+
+  const readings = cursor.value ? readingsAt(scene, cursor.value) : [];
+  const nearest = useSignal(readings[0]?.line);
+  useLayoutEffect(() => {
+    nearest.value = readings[0]?.line;
+  });
+  useSignalEffect(() => {
+    const { lines } = latest.value;
+    const several = lines.filter(isCurve).length > 1;
+    const pointed = nearest.value ? [nearest.value] : [];
+    const named = lines.filter((line) => line.source === highlighted.value);
+    plot.current?.emphasise(
+      several ? [...named, ...pointed] : [],
+      named.length > 0 || lines.length > 40,
+    );
+  });
+
+  const onPointerMove = (event: PointerEvent) => {
+    const area = plot.current?.area;
+    if (!area) return;
+    if (pan.current) {
+      const shift = (pan.current.from - event.clientX) / area.width;
+      return zoom(pan.current.scale, shift, 1 + shift);
+    }
+    const x = (event.clientX - area.left) / area.width;
+    const y = 1 - (event.clientY - area.top) / area.height;
+    const inside = Math.abs(x - 0.5) <= 0.52 && Math.abs(y - 0.5) <= 0.54;
+    point(inside ? { x: Math.max(0, Math.min(x, 1)), y } : null);
+  };
+
+  const onPointerDown = (event: PointerEvent) => {
+    if (!event.shiftKey) return onPointerMove(event);
+    pan.current = { from: event.clientX, scale: scene.x };
+    host.current?.setPointerCapture(event.pointerId);
+    point(null);
+  };
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const { x, y } = cursor.value ?? { x: 0.5, y: 0.5 };
+    const move = (side: number) =>
+      event.shiftKey
+        ? zoom(scene.x, side / 5, 1 + side / 5)
+        : point({ x: nextPoint(scene, x, side / 100), y });
+    const closer = () => zoom(scene.x, x / 2, (x + 1) / 2);
+    const actions: Record<string, () => void> = {
+      ArrowLeft: () => move(-1),
+      ArrowRight: () => move(1),
+      ArrowUp: () => point({ x, y: Math.min(y + 0.1, 1) }),
+      ArrowDown: () => point({ x, y: Math.max(y - 0.1, 0) }),
+      Home: () => point({ x: 0, y }),
+      End: () => point({ x: 1, y }),
+      "+": closer,
+      "=": closer,
+      "-": () => zoom(scene.x, -x, 2 - x),
+      "0": reset,
+    };
+    const action = actions[event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  };
+
+  const area = cursor.value && plot.current?.area;
+  return (
+    <>
+      <div
+        class="chart"
+        ref={host}
+        role="application"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keys move the cursor and zoom
+        tabIndex={0}
+        aria-label={describe(id, scene)}
+        onPointerMove={onPointerMove}
+        onPointerDown={onPointerDown}
+        onLostPointerCapture={() => {
+          pan.current = null;
+        }}
+        onPointerLeave={() => point(null)}
+        onBlur={() => cursor.value && point(null)}
+        onDblClick={reset}
+        onKeyDown={onKeyDown}
+      />
+      {cursor.value && area && readings.length > 0 && (
+        <Tooltip scene={scene} readings={readings} cursor={cursor.value} area={area} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,60 @@
+import { Icon } from "../ui/Icon";
+import { NumberField } from "../ui/NumberField";
+import { toggled } from "../ui/names";
+import { Picker } from "../ui/Picker";
+import { Popover } from "../ui/Popover";
+import { allTags } from "./sections";
+import { changeOptions, optionsOf, setChartTags, tagsOf } from "./settings";
+
+/** A chart's axis limits, and which tags it holds. */
+export function ChartMenu({ id }: { id: string }) {
+  const tags = tagsOf(id);
+  return (
+    <Popover class="icon-button" label="Limits and tags" face={<Icon name="settings" />}>
+      {(close) => (
+        <>
+          <h3>Axis limits</h3>
+          <LimitFields id={id} axis="x" />
+          <LimitFields id={id} axis="y" />
+          <h3>Tags on one pinned chart</h3>
+          <Picker
+            label="Find a tag"
+            names={allTags.value}
+            chosen={tags}
+            onToggle={(tag) => {
+              const next = toggled(tags, tag);
+              if (next.length === 0) return;
+              close();
+              setChartTags(id, next);
+              document.querySelector(".cards")?.scrollTo(0, 0);
+            }}
+          />
+        </>
+      )}
+    </Popover>
+  );
+}
+
+function LimitFields({ id, axis }: { id: string; axis: "x" | "y" }) {
+  const [min, max] = optionsOf(id)[axis];
+  return (
+    <div class="control limits">
+      <span>{axis}</span>
+      <NumberField
+        label={`Lowest ${axis}`}
+        placeholder="fit"
+        value={min}
+        allows={(value) => max === null || value < max}
+        onChange={(value) => changeOptions(id, { [axis]: [value, max] })}
+      />
+      <span>to</span>
+      <NumberField
+        label={`Highest ${axis}`}
+        placeholder="fit"
+        value={max}
+        allows={(value) => min === null || value > min}
+        onChange={(value) => changeOptions(id, { [axis]: [min, value] })}
+      />
+    </div>
+  );
+}

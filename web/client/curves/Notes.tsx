@@ -1,0 +1,58 @@
+import { count } from "../ui/names";
+import { isCurve, type Line, total } from "./data/lines";
+import type { Scene } from "./plot/scene";
+import { changeOptions, optionsOf, xAxis, xAxisName } from "./settings";
+
+/** A chart's footer: what its dashes and marks mean, and what it could not draw. */
+export function Notes({ id, lines, scene }: { id: string; lines: readonly Line[]; scene: Scene }) {
+  const variants = new Map(lines.filter(isCurve).map((line) => [line.variant, line.dash]));
+  variants.delete("");
+  const counted = (name: Parameters<typeof total>[1], say: (n: string) => string) => {
+    const n = total(lines, name);
+    return n > 0 && say(n.toLocaleString("en"));
+  };
+  const unplaced = scene.x.log ? "at x ≤ 0" : `with no ${xAxisName(xAxis.value)}`;
+  const warnings = [
+    counted("nan", (n) => `× ${n} NaN`),
+    counted("infinite", (n) => `▲ ${n} infinite`),
+    counted("nonPositive", (n) => `▽ ${n} zero or negative`),
+    scene.clipped && "△ values clipped",
+  ].filter(Boolean);
+  const restarts = lines.reduce((sum, { trace }) => sum + trace.restarts.length, 0);
+  const remarks = [
+    counted("unplaced", (n) => `${n} ${unplaced} not shown`),
+    restarts > 0 && `┊ ${count(restarts, "restart")}`,
+  ].filter(Boolean);
+  const superseded = total(lines, "superseded");
+  const { countSuperseded } = optionsOf(id);
+  if (variants.size + warnings.length + remarks.length + superseded === 0) return null;
+  return (
+    <footer>
+      {[...variants].map(([variant, dash]) => (
+        <span class="variant" key={variant}>
+          <svg width="22" height="4" aria-hidden="true">
+            <path d="M0 2h22" stroke-dasharray={dash.join(" ")} />
+          </svg>
+          <span class="clip">{variant}</span>
+        </span>
+      ))}
+      {warnings.map((text) => (
+        <span class="warning">{text}</span>
+      ))}
+      {remarks.map((text) => (
+        <span>{text}</span>
+      ))}
+      {superseded > 0 && (
+        <button
+          type="button"
+          class="link"
+          aria-pressed={countSuperseded}
+          title="A restart went back over these points. Click to count them, or to set them aside."
+          onClick={() => changeOptions(id, { countSuperseded: !countSuperseded })}
+        >
+          {superseded.toLocaleString("en")} superseded{countSuperseded && ", counted"}
+        </button>
+      )}
+    </footer>
+  );
+}

@@ -1,0 +1,59 @@
+/** Turns the settings into what `board/src/query/chart` is asked. */
+import { band, combine, groups, type Source, sources } from "../../runs/groups";
+import {
+  type Limits,
+  logX,
+  logY,
+  optionsOf,
+  tagsOf,
+  weight,
+  windowSteps,
+  xAxis,
+} from "../settings";
+
+export interface Query {
+  tags: string[];
+  xAxis: string;
+  xLimits: Limits;
+  logX: boolean;
+  logY: boolean;
+  smoothing: { weight: number } | { window: number };
+  countSuperseded: boolean;
+  combine: string;
+  band: string;
+}
+
+export function queryOf(id: string): Query {
+  const options = optionsOf(id);
+  const steps = Math.round(windowSteps.value);
+  return {
+    tags: tagsOf(id),
+    xAxis: xAxis.value,
+    xLimits: options.x,
+    logX: logX.value,
+    logY: logY.value !== options.flipLog,
+    smoothing: steps > 0 ? { window: steps } : { weight: weight.value },
+    countSuperseded: options.countSuperseded,
+    combine: groups.value ? combine.value : "mean",
+    band: band.value,
+  };
+}
+
+const tagSets = new WeakMap<readonly string[], Set<string>>();
+
+function holds(list: readonly string[], tag: string): boolean {
+  const set = tagSets.get(list) ?? new Set(list);
+  tagSets.set(list, set);
+  return set.has(tag);
+}
+
+/** The shown runs or groups that have any of these tags. */
+export function sourcesWith(tags: readonly string[]): Source[] {
+  return sources.value.filter(({ runs }) =>
+    runs.some((run) => tags.some((tag) => holds(run.tags, tag))),
+  );
+}
+
+export function runNames({ runs }: Source): string[] {
+  return runs.map((run) => run.name);
+}

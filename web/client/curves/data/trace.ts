@@ -1,0 +1,75 @@
+/** The answer of `api/chart`, whose layout `board/src/http/page/wire.rs` describes. */
+
+export type Column = Float32Array | Float64Array;
+
+export interface Counts {
+  nan: number;
+  infinite: number;
+  /** Zeros and negatives, which a logarithmic y axis cannot show. */
+  nonPositive: number;
+  /** Points that have no place on this x axis. */
+  unplaced: number;
+  superseded: number;
+}
+
+interface Header {
+  /** Indexes into the request's sources and tags. */
+  source: number;
+  tag: number;
+  /** `flaws` holds the points that an aggregate had to leave out, only to be marked. */
+  role: "line" | "superseded" | "aggregate" | "flaws";
+  /** Which of a run's `writers` parallel writers this is; null if they are folded into one. */
+  writer: number | null;
+  writers: number;
+  /** The indexes of the points that are not joined to the one before. */
+  breaks: number[];
+  /** The x positions at which the run was started again. */
+  restarts: number[];
+  counts: Counts;
+  /** The wall time that `elapsed` counts from. */
+  start: number;
+  length: number;
+}
+
+export interface Trace extends Header {
+  x: Column | Int32Array;
+  raw: Column;
+  /** The same array as `raw` if nothing was smoothed. */
+  smooth: Column;
+  step?: Int32Array | BigInt64Array;
+  elapsed?: Column;
+  /** An aggregate's band, and how many runs each point has. */
+  low?: Column;
+  high?: Column;
+  members?: Column;
+}
+
+const ARRAYS = { f32: Float32Array, f64: Float64Array, i32: Int32Array, i64: BigInt64Array };
+
+type Described = Header & { columns: [keyof Trace, keyof typeof ARRAYS][] };
+
+export function decodeTraces(buffer: ArrayBuffer): Trace[] {
+  const aligned = (offset: number) => Math.ceil(offset / 8) * 8;
+  const size = new DataView(buffer).getUint32(0, true);
+  const headers: Described[] = JSON.parse(
+    new TextDecoder().decode(new Uint8Array(buffer, 4, size)),
+  );
+  let offset = aligned(4 + size);
+  return headers.map(({ columns, ...header }) => {
+    const arrays = columns.map(([name, type]) => {
+      const array = new ARRAYS[type](buffer, offset, header.length);
+      offset = aligned(offset + array.byteLength);
+      return [name, array];
+    });
+    const trace: Trace = { ...header, ...Object.fromEntries(arrays) };
+    const { step } = trace;
+    trace.x ??= step instanceof Int32Array ? step : Float64Array.from(step ?? [], Number);
+    trace.smooth ??= trace.raw;
+    return trace;
+  });
+}
+
+/** An element that is known to exist. */
+export function at(column: ArrayLike<number>, index: number): number {
+  return column[index] as number;
+}

@@ -1,0 +1,226 @@
+/**
+ * Owns one uPlot, which lays out and draws the axes, the cursor and the drag selection.
+ *
+ * Its scales are fixed at 0 to 1 and it is given positions, since its own arithmetic gives up on
+ * ranges such as 1e-30. Runs share no x values, so the lines are not uPlot series: they are painted
+ * in slices onto a spare canvas, the ink, which is copied in. Until new ink is ready, the old is
+ * stretched to the new axes, so that panning never waits.
+ */
+import "uplot/dist/uPlot.min.css";
+import uPlot from "uplot";
+import type { Line } from "../data/lines";
+import { BLEED, Painter } from "./paint";
+import { positioner } from "./scale";
+import type { Scene } from "./scene";
+import { inSlices } from "./slices";
+import { type Tick, ticksFor } from "./ticks";
+
+const FONT_SIZE = 11;
+/** Room for a character of a tick label; digits are all this wide or less. */
+const CHARACTER = 6.6;
+const [TOP, RIGHT, BOTTOM] = [8, 16, 24];
+/** The rasteriser puts off its work until asked for pixels: ask after this many points. */
+const FLUSH_POINTS = 3000;
+
+interface Picture {
+  scene: Scene;
+  width: number;
+  height: number;
+  xTicks: Tick[];
+  yTicks: Tick[];
+  /** The width of the y axis's labels. */
+  left: number;
+}
+
+const labelWidth = (ticks: Tick[]) => CHARACTER * Math.max(0, ...ticks.map((t) => t.label.length));
+
+function layOut(scene: Scene, width: number, height: number): Picture {
+  const yTicks = ticksFor(scene.y, Math.max(3, (height - TOP - BOTTOM) / 26));
+  const left = Math.max(40, Math.ceil(labelWidth(yTicks)) + 14);
+  const room = width - left - RIGHT;
+  let count = Math.max(2, room / 52);
+  let xTicks = ticksFor(scene.x, count, scene.xUnit);
+  while (count > 1.5 && xTicks.length * (labelWidth(xTicks) + 14) > room + 40) {
+    count /= 1.4;
+    xTicks = ticksFor(scene.x, count, scene.xUnit);
+  }
+  // A label that the canvas's edge would cut is left off, and its grid line stays.
+  const position = positioner(scene.x);
+  const fits = (tick: Tick) => (1 - position(tick.value)) * room + RIGHT >= labelWidth([tick]) / 2;
+  xTicks = xTicks.map((tick) => (fits(tick) ? tick : { ...tick, label: "" }));
+  return { scene, width, height, xTicks, yTicks, left };
+}
+
+export class Plot {
+  private chart: uPlot | undefined;
+  private shown: Picture | undefined;
+  private next: Picture | undefined;
+  private ink: { canvas: HTMLCanvasElement; scene: Scene } | undefined;
+  private spare: HTMLCanvasElement | undefined;
+  private cancel: (() => void) | undefined;
+  private emphasis: { lines: readonly Line[]; dim: boolean } = { lines: [], dim: false };
+
+  /** `onSelect` gets the positions between which the user dragged. */
+  constructor(
+    private readonly host: HTMLElement,
+    private readonly onSelect: (from: number, to: number) => void,
+  ) {}
+
+  /** Where the plot proper is in the window. */
+  get area(): DOMRect | undefined {
+    return this.chart?.over.getBoundingClientRect();
+  }
+
+  show(scene: Scene, width: number, height: number): void {
+    this.next = layOut(scene, width, height);
+    if (!this.cancel) this.cancel = inSlices(this.work());
+  }
+
+  /** Moves the axes at once, ahead of the ink. */
+  preview(scene: Scene): void {
+    if (this.shown) this.frame(layOut(scene, this.shown.width, this.shown.height));
+  }
+
+  emphasise(lines: readonly Line[], dim: boolean): void {
+    const before = this.emphasis.lines;
+    if (lines.length === before.length && lines.every((line, i) => line === before[i])) return;
+    this.emphasis = { lines, dim };
+    this.chart?.redraw(false);
+  }
+
+  /** Shows the cursor line at a position, or hides it. */
+  setCursor(position: number | null): void {
+    const width = (this.chart?.bbox.width ?? 0) / devicePixelRatio;
+    const hidden = position === null || !(position >= 0 && position <= 1);
+    this.chart?.setCursor(
+      hidden ? { left: -10, top: -10 } : { left: position * width, top: 1 },
+      false,
+    );
+  }
+
+  destroy(): void {
+    this.cancel?.();
+    this.chart?.destroy();
+  }
+
+  /** Finishes each picture before it takes up the newest, so that live data cannot starve it. */
+  private *work(): Generator<void> {
+    const picture = this.next;
+    this.next = undefined;
+    try {
+      if (picture) yield* this.paint(picture);
+    } finally {
+      this.cancel = this.next && inSlices(this.work());
+    }
+  }
+
+  private *paint(picture: Picture): Generator<void> {
+    const { scene } = picture;
+    const [width, height] = [picture.width - picture.left - RIGHT, picture.height - TOP - BOTTOM];
+    const canvas = this.spare ?? document.createElement("canvas");
+    const context = canvas.getContext("2d", { willReadFrequently: true });
+    if (!context || width < 1 || height < 1) return;
+    canvas.width = Math.round((width + 2 * BLEED) * devicePixelRatio);
+    canvas.height = Math.round((height + 2 * BLEED) * devicePixelRatio);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.translate(BLEED, BLEED);
+    let unflushed = 0;
+    for (const points of new Painter(context, scene, width, height).paint()) {
+      unflushed += points + 20;
+      if (unflushed < FLUSH_POINTS) continue;
+      unflushed = 0;
+      context.getImageData(0, 0, 1, 1);
+      yield;
+    }
+    this.spare = this.ink?.canvas;
+    this.ink = { canvas, scene };
+    this.frame(this.next ?? picture);
+  }
+
+  private frame(picture: Picture): void {
+    this.shown = picture;
+    const { width, height } = picture;
+    if (!this.chart) this.chart = this.create(width, height);
+    else if (width !== this.chart.width || height !== this.chart.height)
+      this.chart.setSize({ width, height });
+    else this.chart.redraw(false, true);
+  }
+
+  private create(width: number, height: number): uPlot {
+    const color = (name: string) => () => getComputedStyle(this.host).getPropertyValue(name);
+    const axis = (name: "x" | "y"): uPlot.Axis => {
+      const ticks = () => this.shown?.[`${name}Ticks`] ?? [];
+      return {
+        font: `${FONT_SIZE}px ${color("--font")()}`,
+        stroke: color("--muted"),
+        grid: { stroke: color("--grid"), width: 1 },
+        ticks: { show: false },
+        gap: 7,
+        space: 1,
+        size: () => (name === "x" ? BOTTOM : (this.shown?.left ?? 0)),
+        splits: () =>
+          ticks().map(({ value }) => (this.shown ? positioner(this.shown.scene[name])(value) : 0)),
+        values: () => ticks().map(({ label }) => label),
+      };
+    };
+    const options: uPlot.Options = {
+      width,
+      height,
+      padding: [TOP, RIGHT, 0, 0],
+      legend: { show: false },
+      scales: { x: { time: false, range: [0, 1] }, y: { range: [0, 1] } },
+      series: [{}, { show: false }],
+      axes: [axis("x"), axis("y")],
+      cursor: {
+        y: false,
+        points: { show: false },
+        drag: { x: true, y: false, setScale: false, dist: 4 },
+        bind: {
+          dblclick: () => null,
+          mousedown: (_chart, _target, handle) => (event) =>
+            event.button === 0 && !event.shiftKey ? handle(event) : null,
+        },
+      },
+      hooks: { draw: [(chart) => this.copyInk(chart)], setSelect: [(chart) => this.select(chart)] },
+    };
+    return new uPlot(
+      options,
+      [
+        [0, 1],
+        [null, null],
+      ],
+      this.host,
+    );
+  }
+
+  private select(chart: uPlot): void {
+    const { left, width } = chart.select;
+    const whole = chart.bbox.width / devicePixelRatio;
+    chart.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+    if (width >= 4) this.onSelect(left / whole, (left + width) / whole);
+  }
+
+  private copyInk({ ctx: context, bbox }: uPlot): void {
+    if (!this.ink || !this.shown) return;
+    const { scene } = this.shown;
+    const [width, height] = [bbox.width / devicePixelRatio, bbox.height / devicePixelRatio];
+    const [x, y, old] = [positioner(scene.x), positioner(scene.y), this.ink.scene];
+    const [left, right] = [x(old.x.min) * width - BLEED, x(old.x.max) * width + BLEED];
+    const [top, bottom] = [
+      (1 - y(old.y.max)) * height - BLEED,
+      (1 - y(old.y.min)) * height + BLEED,
+    ];
+    const { lines, dim } = this.emphasis;
+    context.save();
+    context.translate(bbox.left, bbox.top);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.beginPath();
+    context.rect(-BLEED, -BLEED, width + 2 * BLEED, height + 2 * BLEED);
+    context.clip();
+    context.globalAlpha = dim && lines.length > 0 ? 0.25 : 1;
+    context.drawImage(this.ink.canvas, left, top, right - left, bottom - top);
+    const painter = new Painter(context, scene, width, height);
+    for (const line of lines) painter.emphasise(line);
+    context.restore();
+  }
+}

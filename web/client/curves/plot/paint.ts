@@ -1,0 +1,191 @@
+/** Draws a scene's lines and marks. Coordinates are CSS pixels from the plot's top left corner. */
+import { isCurve, type Line } from "../data/lines";
+import { at, type Column, type Trace } from "../data/trace";
+import { plottable, positioner } from "./scale";
+import type { Scene } from "./scene";
+
+/** How far dots and marks may reach outside the plot. */
+export const BLEED = 5;
+/** With more curves than this, they are drawn as hairlines, which is many times faster. */
+const CROWD = 40;
+/** Far enough outside to keep a stroke's direction, near enough for the rasteriser. */
+const FAR = 1e6;
+
+export class Painter {
+  private readonly toX: (value: number) => number;
+  private readonly toY: (value: number) => number;
+  private readonly crowded: boolean;
+  private readonly marked = new Set<string>();
+
+  constructor(
+    private readonly context: CanvasRenderingContext2D,
+    private readonly scene: Scene,
+    private readonly width: number,
+    private readonly height: number,
+  ) {
+    const [x, y] = [positioner(scene.x), positioner(scene.y)];
+    const near = (pixel: number) => Math.max(-FAR, Math.min(pixel, FAR));
+    this.toX = (value) => near(x(value) * width);
+    this.toY = (value) => near((1 - y(value)) * height);
+    this.crowded = scene.lines.filter(isCurve).length > CROWD;
+  }
+
+  /** Yields the number of points after each line, so that the caller can pause. */
+  *paint(): Generator<number> {
+    for (const layer of [this.backdrop, this.curve, this.marks]) {
+      for (const line of this.scene.lines) {
+        layer.call(this, line);
+        yield line.trace.length;
+      }
+    }
+  }
+
+  /** Draws one line above the rest. */
+  emphasise(line: Line): void {
+    this.backdrop(line);
+    if (isCurve(line)) this.stroke(line, line.trace.smooth, 1, 2.25, line.dash);
+  }
+
+  /** What lies behind the curves: bands, raw values and superseded branches. */
+  private backdrop(line: Line): void {
+    const { role, raw, smooth, low, high } = line.trace;
+    if (low && high) this.band(line, low, high);
+    if (role === "superseded") this.stroke(line, raw, 0.4, 1, [3, 2]);
+    else if (isCurve(line) && raw !== smooth)
+      this.stroke(line, raw, this.crowded ? 0.2 : 0.3, 1, []);
+  }
+
+  private curve(line: Line): void {
+    if (!isCurve(line)) return;
+    this.stroke(line, line.trace.smooth, this.crowded ? 0.8 : 1, this.crowded ? 1 : 1.5, line.dash);
+  }
+
+  /** The index ranges that are drawn without lifting the pen. */
+  private *strokes(trace: Trace, column: Column): Generator<[first: number, last: number]> {
+    const breaks = new Set(trace.breaks);
+    let first = -1;
+    for (let i = 0; i <= trace.length; i++) {
+      const drawn =
+        plottable(at(column, i), this.scene.y.log) && plottable(at(trace.x, i), this.scene.x.log);
+      if (first >= 0 && (!drawn || breaks.has(i))) {
+        yield [first, i - 1];
+        first = -1;
+      }
+      if (drawn && first < 0) first = i;
+    }
+  }
+
+  private inside(color: string, alpha: number, draw: () => void): void {
+    const { context } = this;
+    context.save();
+    context.beginPath();
+    context.rect(-1, -1, this.width + 2, this.height + 2);
+    context.clip();
+    context.strokeStyle = context.fillStyle = color;
+    context.globalAlpha = alpha;
+    context.beginPath();
+    draw();
+    context.restore();
+  }
+
+  private stroke(
+    { trace, color }: Line,
+    column: Column,
+    alpha: number,
+    width: number,
+    dash: number[],
+  ) {
+    const { context, toX, toY } = this;
+    const dots: [number, number][] = [];
+    this.inside(color, alpha, () => {
+      for (const [first, last] of this.strokes(trace, column)) {
+        const [x, y] = [toX(at(trace.x, first)), toY(at(column, first))];
+        let reach = 0;
+        context.moveTo(x, y);
+        for (let i = first + 1; i <= last; i++) {
+          const nextX = toX(at(trace.x, i));
+          const nextY = toY(at(column, i));
+          context.lineTo(nextX, nextY);
+          reach = Math.max(reach, Math.abs(nextX - x), Math.abs(nextY - y));
+        }
+        // A stroke too short to see would vanish.
+        if (reach < 2) dots.push([x, y]);
+      }
+      context.lineWidth = this.crowded && width <= 1 ? 1 / devicePixelRatio : width;
+      context.lineJoin = "bevel";
+      context.setLineDash(dash);
+      context.stroke();
+    });
+    context.fillStyle = color;
+    context.globalAlpha = alpha;
+    const radius = dots.length > this.width / 8 ? 1.25 : 3;
+    for (const [x, y] of dots) {
+      if (x < -1 || x > this.width + 1 || y < -1 || y > this.height + 1) continue;
+      context.beginPath();
+      context.arc(x, y, radius, 0, 2 * Math.PI);
+      context.fill();
+    }
+    context.globalAlpha = 1;
+  }
+
+  private band({ trace, color }: Line, low: Column, high: Column): void {
+    const { context, toX, toY } = this;
+    const bottom = (y: number) => (plottable(y, this.scene.y.log) ? toY(y) : this.height + 1);
+    this.inside(color, 0.16, () => {
+      for (const [first, last] of this.strokes(trace, high)) {
+        context.moveTo(toX(at(trace.x, first)), bottom(at(low, first)));
+        for (let i = first; i <= last; i++) context.lineTo(toX(at(trace.x, i)), toY(at(high, i)));
+        for (let i = last; i >= first; i--) context.lineTo(toX(at(trace.x, i)), bottom(at(low, i)));
+      }
+      context.fill();
+    });
+  }
+
+  /** Restarts, and at the plot's edge each value that has no place inside it. */
+  private marks({ trace, color }: Line): void {
+    const { context, scene, height } = this;
+    this.inside(color, 0.55, () => {
+      for (const restart of trace.restarts) {
+        const x = Math.round(this.toX(restart)) + 0.5;
+        context.moveTo(x, 0);
+        context.lineTo(x, height);
+      }
+      context.lineWidth = 1;
+      context.setLineDash([2, 3]);
+      context.stroke();
+    });
+    context.strokeStyle = context.fillStyle = color;
+    context.lineWidth = 1.25;
+    for (let i = 0; i < trace.length; i++) {
+      const y = at(trace.raw, i);
+      if (y >= scene.y.min && y <= scene.y.max) continue;
+      const x = at(trace.x, i);
+      if (x >= scene.x.min && x <= scene.x.max)
+        this.mark(this.toX(x), y, this.crowded ? "" : color);
+    }
+  }
+
+  /** A cross for NaN, a filled arrowhead for an infinity and a hollow one for any other value. */
+  private mark(x: number, value: number, owner: string): void {
+    const { context } = this;
+    const up = value > this.scene.y.max;
+    const place = `${owner} ${Math.round(x / 5)} ${Number.isFinite(value) ? up : value}`;
+    if (this.marked.has(place)) return;
+    this.marked.add(place);
+    const [tip, base] = up ? [-3, 3] : [this.height + 3, this.height - 3];
+    context.beginPath();
+    if (Number.isNaN(value)) {
+      for (const side of [-3, 3]) {
+        context.moveTo(x - side, tip);
+        context.lineTo(x + side, base);
+      }
+    } else {
+      context.moveTo(x, tip);
+      context.lineTo(x - 3.5, base);
+      context.lineTo(x + 3.5, base);
+      context.closePath();
+      if (!Number.isFinite(value)) context.fill();
+    }
+    context.stroke();
+  }
+}

@@ -1,0 +1,106 @@
+/** The curves view's part of the address. */
+import { batch, computed } from "@preact/signals";
+import {
+  choiceParam,
+  flagParam,
+  listParam,
+  numberParam,
+  parseList,
+  printList,
+  textParam,
+} from "../state/url";
+
+export const tagFilter = textParam("tags");
+export const weight = numberParam("smooth", 0.6, 0, 0.999);
+/** A window in steps, which replaces the weight unless it is 0. */
+export const windowSteps = numberParam("window", 0, 0, Number.MAX_SAFE_INTEGER);
+/** `step`, `relative`, `wall`, `index` or `tag:TAG`. */
+export const xAxis = textParam("x", "step");
+export const logX = flagParam("logx");
+export const logY = flagParam("logy");
+export const ignoreOutliers = flagParam("outliers");
+export const hideSuperseded = flagParam("nobranches");
+export const cardSize = choiceParam("size", ["medium", "small", "large"]);
+export const closedSections = listParam("closed");
+
+/** A chart is known by its tags. */
+export const chartId = printList;
+export const tagsOf = parseList;
+
+export const pins = listParam("pins");
+/** The chart that fills the view, if any. */
+export const fullChart = textParam("full");
+
+/** An end that is null fits the data. */
+export type Limits = readonly [number | null, number | null];
+export const FIT: Limits = [null, null];
+
+/** What one chart does differently from the others. */
+export interface ChartOptions {
+  x: Limits;
+  y: Limits;
+  /** Whether its y axis is logarithmic where the others are not, or the reverse. */
+  flipLog: boolean;
+  countSuperseded: boolean;
+}
+
+const PLAIN: ChartOptions = { x: FIT, y: FIT, flipLog: false, countSuperseded: false };
+
+/** Each is `xmin:xmax:ymin:ymax:flags:id`. */
+const optionItems = listParam("axes");
+
+const optionsById = computed(() => {
+  const limit = (text = "") => (text !== "" && Number.isFinite(+text) ? +text : null);
+  const entries = optionItems.value.map((item): [string, ChartOptions] => {
+    const [x0, x1, y0, y1, flags = "", ...id] = item.split(":");
+    const options: ChartOptions = {
+      x: [limit(x0), limit(x1)],
+      y: [limit(y0), limit(y1)],
+      flipLog: flags.includes("l"),
+      countSuperseded: flags.includes("s"),
+    };
+    return [id.join(":"), options];
+  });
+  return new Map(entries);
+});
+
+function storeOptions(all: Iterable<[string, ChartOptions]>): void {
+  optionItems.value = [...all]
+    .map(([id, { x, y, flipLog, countSuperseded }]) =>
+      [...x, ...y, (flipLog ? "l" : "") + (countSuperseded ? "s" : ""), id].join(":"),
+    )
+    .filter((item) => !item.startsWith(":::::"));
+}
+
+export function optionsOf(id: string): ChartOptions {
+  return optionsById.value.get(id) ?? PLAIN;
+}
+
+export function changeOptions(id: string, change: Partial<ChartOptions>): void {
+  storeOptions(new Map(optionsById.value).set(id, { ...optionsOf(id), ...change }));
+}
+
+/** Limits on the old axis would mean nothing on the new one, so they go. */
+export function setXAxis(axis: string): void {
+  batch(() => {
+    xAxis.value = axis;
+    storeOptions([...optionsById.value].map(([id, options]) => [id, { ...options, x: FIT }]));
+  });
+}
+
+/** Gives a chart other tags. The result is a pinned chart, so every tag keeps its own too. */
+export function setChartTags(id: string, tags: readonly string[]): void {
+  const next = chartId(tags);
+  const replaced = pins.value.includes(id)
+    ? pins.value.map((pin) => (pin === id ? next : pin))
+    : [...pins.value, next];
+  batch(() => {
+    pins.value = [...new Set(replaced)];
+    if (fullChart.value === id) fullChart.value = next;
+  });
+}
+
+export function xAxisName(axis: string): string {
+  const names: Record<string, string> = { relative: "relative time", wall: "wall time" };
+  return axis.startsWith("tag:") ? axis.slice(4) : (names[axis] ?? axis);
+}

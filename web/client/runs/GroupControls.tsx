@@ -1,0 +1,116 @@
+import { useSignal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import { requestJson } from "../state/api";
+import { Select } from "../ui/fields";
+import { Icon } from "../ui/Icon";
+import { toggled } from "../ui/names";
+import { Picker } from "../ui/Picker";
+import { Popover } from "../ui/Popover";
+import { band, combine, groupBy, groupError } from "./groups";
+
+const RULES = [
+  ["", "No groups", ""],
+  ["seed", "Name without seed", "ppo_seed1, version_0"],
+  ["folder", "Folder", "ppo/1, ppo/2"],
+] as const;
+
+const COMBINATIONS = [
+  ["mean", "Mean"],
+  ["median", "Median"],
+  ["join", "One resumed run"],
+] as const;
+
+const BANDS = [
+  ["std", "Standard deviation"],
+  ["sem", "Standard error"],
+  ["range", "Min to max"],
+  ["none", "None"],
+] as const;
+
+function argumentOf(kind: string): string {
+  return groupBy.value.startsWith(`${kind}:`) ? groupBy.value.slice(kind.length + 1) : "";
+}
+
+function choose(kind: string, argument: string): void {
+  groupBy.value = argument && `${kind}:${argument}`;
+}
+
+export function GroupControls() {
+  const rule = RULES.find(([by]) => by === groupBy.value)?.[1];
+  const face = (
+    <>
+      <span class="muted">Group</span>
+      <span class="clip">
+        {groupBy.value && (rule ?? (argumentOf("regex") || argumentOf("hparam")))}
+      </span>
+      <Icon name="down" />
+    </>
+  );
+  return (
+    <>
+      <Popover class="button group-by" label="Group runs" face={face}>
+        {(close) => <Rules close={close} />}
+      </Popover>
+      {groupBy.value && <Select label="Draw" value={combine} choices={COMBINATIONS} />}
+      {groupBy.value && combine.value !== "join" && (
+        <Select label="Band" value={band} choices={BANDS} />
+      )}
+    </>
+  );
+}
+
+function Rules({ close }: { close(): void }) {
+  const hparams = useSignal<string[]>([]);
+  useEffect(() => {
+    requestJson<string[]>("hparams").then(
+      (names) => {
+        hparams.value = names;
+      },
+      // The banner tells of a lost server, and the other rules still work.
+      () => {},
+    );
+  }, []);
+  const chosen = argumentOf("hparam").split(",").filter(Boolean);
+  return (
+    <>
+      <div class="rules">
+        {RULES.map(([by, label, example]) => (
+          <button
+            key={by}
+            type="button"
+            class="menu-item"
+            aria-pressed={groupBy.value === by}
+            onClick={() => {
+              groupBy.value = by;
+              close();
+            }}
+          >
+            {label} <span class="muted">{example}</span>
+          </button>
+        ))}
+      </div>
+      <h3>By what a regex captures</h3>
+      <input
+        class="field"
+        aria-label="Group by regex"
+        aria-invalid={groupError.value !== ""}
+        placeholder="lr([\d.]+)"
+        spellcheck={false}
+        value={argumentOf("regex")}
+        onInput={(event) => choose("regex", event.currentTarget.value)}
+      />
+      {groupBy.value && groupError.value && <pre class="group-error">{groupError.value}</pre>}
+      <h3>By hyperparameter</h3>
+      {hparams.value.length > 0 ? (
+        <Picker
+          label="Find a hyperparameter"
+          names={hparams.value}
+          chosen={chosen}
+          onToggle={(name) => choose("hparam", toggled(chosen, name).join(","))}
+        />
+      ) : (
+        <span class="muted">None differs between these runs.</span>
+      )}
+    </>
+  );
+}

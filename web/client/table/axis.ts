@@ -1,0 +1,45 @@
+/** A column as an axis of the parallel-coordinates or scatter plot. */
+import { extentOf, fit, positioner } from "../curves/plot/scale";
+import { ticksFor } from "../curves/plot/ticks";
+import { type Column, cellText, compareCells, type Row } from "./cells";
+
+export interface Axis {
+  column: Column;
+  log: boolean;
+  /** From 0 to 1, or NaN for a row that has no place. */
+  position(row: Row): number;
+  ticks: { position: number; label: string }[];
+}
+
+/** A hyperparameter with no more values than this gets a tick at each. */
+const FEW = 6;
+const MAX_LABELS = 10;
+
+export function axisFor(column: Column, rows: readonly Row[]): Axis {
+  const cellOf = (row: Row) => row.cells[column.index];
+  const values = [...new Set(rows.map(cellOf))].filter((cell) => cell != null).sort(compareCells);
+  const numbers = values.filter((cell) => typeof cell === "number");
+  if (numbers.length < values.length || (!column.statistic && values.length <= FEW)) {
+    const places = new Map(values.map((cell, index) => [cell, (index + 0.5) / values.length]));
+    const stride = Math.ceil(values.length / MAX_LABELS);
+    const ticks = [...places]
+      .filter((_, index) => index % stride === 0)
+      .map(([cell, position]) => ({ position, label: cellText(cell) }));
+    return {
+      column,
+      log: false,
+      ticks,
+      position: (row) => places.get(cellOf(row) ?? Number.NaN) ?? Number.NaN,
+    };
+  }
+  const extent = extentOf(numbers.filter(Number.isFinite));
+  const log = extent[0] > 0 && extent[1] / extent[0] >= 100;
+  const scale = fit(extent, log, 0.05, [null, null]);
+  const place = positioner(scale);
+  const position = (row: Row) => {
+    const cell = cellOf(row);
+    return typeof cell === "number" && Number.isFinite(cell) ? place(cell) : Number.NaN;
+  };
+  const ticks = ticksFor(scale, 6).map(({ value, label }) => ({ position: place(value), label }));
+  return { column, log, ticks, position };
+}

@@ -1,0 +1,45 @@
+/** Labelled controls bound to signals. */
+import type { Signal } from "@preact/signals";
+
+export function Switch({ label, on }: { label: string; on: Signal<boolean> }) {
+  return (
+    <label class="control">
+      <input
+        type="checkbox"
+        checked={on.value}
+        onChange={() => {
+          on.value = !on.value;
+        }}
+      />
+      {label}
+    </label>
+  );
+}
+
+interface SelectProps<T extends string> {
+  label: string;
+  value: Signal<T>;
+  /** Each value with its label. */
+  choices: readonly (readonly [T, string])[];
+}
+
+export function Select<T extends string>({ label, value, choices }: SelectProps<T>) {
+  return (
+    <label class="control">
+      <span>{label}</span>
+      <select
+        aria-label={label}
+        value={value.value}
+        onChange={(event) => {
+          value.value = event.currentTarget.value as T;
+        }}
+      >
+        {choices.map(([choice, text]) => (
+          <option key={choice} value={choice}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}

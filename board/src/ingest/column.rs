@@ -36,7 +36,7 @@ impl Column {
     pub fn new(first: Point) -> Self {
         let mut column = Self {
             sealed: Vec::new(),
-            open: Vec::new(),
+            open: Vec::with_capacity(128),
             steps: Predictor::default(),
             times: Predictor::default(),
             len: 0,
@@ -63,15 +63,20 @@ impl Column {
             (WIDE, point.value.to_bits(), 8)
         };
         let (step_code, time_code) = (size_code(step), size_code(time));
-        self.open.push(wide | (step_code << 3 | time_code) as u8);
-        for (bits, size) in
+        // Copies of a fixed size are single instructions, so each part is written whole, and the
+        // next overwrites what it does not need.
+        let start = self.open.len();
+        self.open.extend_from_slice(&[0; MAX_POINT_BYTES]);
+        let bytes = &mut self.open[start..];
+        bytes[0] = wide | (step_code << 3 | time_code) as u8;
+        let mut size = 1;
+        for (bits, used) in
             [(step, SIZES[step_code]), (time, SIZES[time_code]), (value, value_size)]
         {
-            // A copy of fixed size is one instruction.
-            let end = self.open.len() + size;
-            self.open.extend_from_slice(&bits.to_le_bytes());
-            self.open.truncate(end);
+            bytes[size..size + 8].copy_from_slice(&bits.to_le_bytes());
+            size += used;
         }
+        self.open.truncate(start + size);
         self.len += 1;
         self.last = point;
         self.min_step = self.min_step.min(point.step);
@@ -96,7 +101,8 @@ impl Column {
 
     /// Gives back the room kept for more points.
     pub fn shrink_to_fit(&mut self) {
-        self.open.shrink_to_fit();
+        // Shrinking in place would leave holes too small for the next file's columns to reuse.
+        self.open = self.open.as_slice().into();
     }
 
     /// The points. Consuming them with `for_each` or `fold` is faster than with a `for` loop.

@@ -3,9 +3,11 @@
 use std::fs;
 use std::io::Read;
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 use scopeboard_tests::log::Log;
 use scopeboard_tests::{board, fixture, stdout_of};
+use scopeboard_writer::proto::{GraphDef, NodeDef};
 use tempfile::{TempDir, tempdir};
 
 use crate::support::FILE;
@@ -171,10 +173,23 @@ fn a_closed_pipe_ends_a_command_quietly() {
 
 #[test]
 fn the_table_says_how_each_job_is_doing() {
-    let tables = ["lightning", "torch-writer", "zero-filled"].map(|case| {
-        let table = stdout_of(board().arg("inspect").arg(fixture(case)));
-        let age = regex::Regex::new(r" +\d+ \w+ (ago|ahead)").unwrap();
-        age.replace_all(&table, "  [age]").replace(fixture("").to_str().unwrap(), "")
-    });
-    insta::assert_snapshot!(tables.join("\n────\n\n"));
+    let temp = tempdir().unwrap();
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
+    let job = |hours_ago: f64, step, loss| {
+        let time = now - 3600.0 * hours_ago;
+        let layers = (0..9).map(|layer| format!("gradients/layer_{layer}"));
+        let log =
+            Log::new(time).scalar(time, step, "train/loss", loss).scalar(time, step, "lr", 3e-4);
+        layers.fold(log, |log, tag| log.scalar(time, step, &tag, 12.5))
+    };
+    let graph = GraphDef { node: vec![NodeDef::default(); 3], ..Default::default() };
+    let jobs = [
+        ("baseline", job(80.0, 120_000, 0.031_25).graph(0.0, &graph)),
+        ("diverged", job(5.5, 900, f32::NAN)),
+        ("queued", Log::default()),
+        ("実験", Log([vec![1; 30], job(2.5, 40, 2.0).0].concat())),
+    ];
+    jobs.iter().for_each(|(name, log)| log.append_to(temp.path().join(name).join(FILE)));
+    let table = stdout_of(board().arg("inspect").arg(temp.path()));
+    insta::assert_snapshot!(table.replace(temp.path().to_str().unwrap(), "LOGDIR"));
 }

@@ -7,9 +7,11 @@
 //! | length | the payload |
 //! | 4 | masked CRC-32C of the payload |
 
+mod checksum;
 mod reader;
 mod window;
 
+pub use checksum::masked_crc;
 pub use reader::{Cause, Damage, Next, RecordReader};
 
 /// Bytes before a record's payload.
@@ -18,12 +20,6 @@ pub const HEADER: usize = 12;
 pub const FOOTER: usize = 4;
 /// The longest payload that is written or read.
 pub const MAX_PAYLOAD: u64 = 2 << 30;
-
-/// The checksum that records carry.
-#[inline]
-pub fn masked_crc(bytes: &[u8]) -> u32 {
-    crc32c::crc32c(bytes).rotate_right(15).wrapping_add(0xA282_EAD8)
-}
 
 /// Appends one record to `file`.
 pub fn append(file: &mut Vec<u8>, payload: &[u8]) {

@@ -91,7 +91,7 @@ impl<R: Read> RecordReader<R> {
     }
 
     /// The payload's length if an intact record starts here, which the window then holds.
-    #[inline]
+    #[inline(always)]
     fn check(&mut self) -> io::Result<Result<usize, Cause>> {
         if !self.window.hold(HEADER)? {
             return Ok(Err(Cause::CutShort));

@@ -29,7 +29,7 @@ pub(super) fn summary_event(payload: &[u8]) -> Option<SummaryEvent<'_>> {
 }
 
 /// The tag, which may not be UTF-8, and the number of the first of `values`.
-#[inline]
+#[inline(always)]
 pub(super) fn take_scalar<'a>(values: &mut &'a [u8]) -> Option<(&'a [u8], f64)> {
     let mut value = take_field(values, 0x0a)?;
     let tag = take_field(&mut value, 0x0a)?;
@@ -59,7 +59,7 @@ fn tensor_number(mut value: &[u8]) -> Option<f64> {
 }
 
 /// The content of a length-delimited field that begins with `key`.
-#[inline]
+#[inline(always)]
 fn take_field<'a>(bytes: &mut &'a [u8], key: u8) -> Option<&'a [u8]> {
     *bytes = bytes.strip_prefix(&[key])?;
     let length = take_varint(bytes)?;
@@ -67,7 +67,7 @@ fn take_field<'a>(bytes: &mut &'a [u8], key: u8) -> Option<&'a [u8]> {
 }
 
 /// A varint of up to nine bytes, which cannot overflow.
-#[inline]
+#[inline(always)]
 fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
     let mut number = 0;
     for shift in (0..63).step_by(7) {

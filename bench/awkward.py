@@ -1,0 +1,90 @@
+"""Times board on awkward logdirs: garbage, and a live run beside many unrelated files.
+
+python awkward.py path/to/board
+"""
+
+import argparse
+import contextlib
+import random
+import shlex
+import statistics
+import struct
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from make_logs import EVENT_FILE, LOSS_TAG, masked_crc, scalar_record, version_record
+from race import Server
+
+MEGABYTE = 1 << 20
+UNRELATED_FILES = 200_000
+
+
+def long_headers() -> bytes:
+    """Valid headers, back to back, that each claim the next 50 MB."""
+    size = struct.pack("<Q", 50 * MEGABYTE)
+    return (size + masked_crc(size)) * (MEGABYTE // 12)
+
+
+GARBAGE: dict[str, Callable[[], bytes]] = {
+    "random bytes": lambda: random.Random(0).randbytes(MEGABYTE),
+    "zeros": lambda: bytes(MEGABYTE),
+    "overlapping headers": long_headers,
+}
+
+
+def pass_over(board: Path, block: bytes, megabytes: int) -> float:
+    """Seconds for `board export` to find the point that lies after the garbage."""
+    with tempfile.TemporaryDirectory() as logdir:
+        with Path(logdir, EVENT_FILE).open("wb") as file:
+            file.writelines([block] * megabytes + [scalar_record(LOSS_TAG, 7, 1)])
+        start = time.perf_counter()
+        result = subprocess.run(
+            [board, "export", logdir], capture_output=True, check=True
+        )
+        seconds = time.perf_counter() - start
+    if f"{LOSS_TAG},7," not in result.stdout.decode():
+        raise RuntimeError("the point after the garbage was lost")
+    return seconds
+
+
+def beside_a_dataset(board: Path) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        logdir = Path(name)
+        for index in range(UNRELATED_FILES):
+            path = logdir / "run" / "dataset" / str(index // 100) / f"{index}.jpg"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+        events = logdir / "run" / EVENT_FILE
+        events.write_bytes(version_record())
+        command = shlex.quote(str(board)) + " --no-notify --port={port} {logdir}"
+        with contextlib.closing(Server(command, logdir, timeout=60)) as server:
+
+            def append(step: int) -> float:
+                time.sleep(random.random())
+                with events.open("ab") as file:
+                    file.write(scalar_record(LOSS_TAG, step, 1))
+                now = time.perf_counter()
+                return server.wait(lambda: step in server.steps("run", LOSS_TAG), now)
+
+            delays = [append(step) for step in range(15)]
+    print(
+        f"append beside {UNRELATED_FILES:,} files, polling only: "
+        f"median {statistics.median(delays):.2f} s, longest {max(delays):.2f} s"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("board", type=Path)
+    board = parser.parse_args().board
+    for name, make in GARBAGE.items():
+        small, large = (pass_over(board, make(), size) for size in (256, 1024))
+        print(f"{name}: 256 MB in {small:.2f} s, 1 GB in {large:.2f} s")
+    beside_a_dataset(board)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,66 @@
-//! A dataflow engine.
+//! A dataflow engine in the manner of TensorFlow 1: build a graph, run it in a session, and watch
+//! it on the board.
+//!
+//! ```
+//! use scopeboard_core::*;
+//!
+//! # let temp = tempfile::tempdir()?;
+//! # let logdir = temp.path();
+//! let x = placeholder(DType::F32, [ANY]).named("x");
+//! let w = variable(0.0).named("w");
+//! let loss = name_scope("error", || (&w * &x - &x * 3).square().mean());
+//! let train = Optimizer::gradient_descent(0.1).minimize(&loss)?;
+//! let summary = summary::scalar("loss", &loss);
+//!
+//! let session = Session::new();
+//! session.run(global_variables_initializer())?;
+//! let writer = FileWriter::with_graph(logdir, &session)?;
+//! for step in 0..100 {
+//!     let (summary, ()) = session.feed(&x, [1, 2, 3]).run((&summary, &train))?;
+//!     writer.add_summary(summary, step)?;
+//! }
+//! assert!((session.run(&w)?.scalar::<f32>()? - 3.0).abs() < 1e-5);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! - Functions such as [`constant`], [`placeholder`] and [`variable`] start a [`Graph`]. The methods
+//!   and operators of [`Tensor`] extend it.
+//! - A [`Session`] runs it, taking [`Data`] and giving [`Array`]s.
+//! - [`gradients`], [`Optimizer`] and [`Saver`] train it.
+//! - [`summary`] and [`FileWriter`] log it.
+//!
+//! Everything runs on the CPU. There is no GPU back end.
+
+#![warn(missing_docs)]
+
+mod array;
+mod build;
+mod dtype;
+mod error;
+mod grad;
+mod graph;
+mod kernel;
+mod op;
+mod session;
+mod shape;
+mod train;
+
+pub use array::{Array, Data, Element};
+pub use build::{
+    Index, Operand, Operation, Size2, SparseArray, SparseTensor, Tensor, Variable, add_n, concat,
+    cond, cond_many, constant, constant_as, constant_shaped, control_dependencies, current_scope,
+    device, dynamic_stitch, fill, global_step, global_variables, global_variables_initializer,
+    group, identity_n, name_scope, no_op, ones, placeholder, placeholder_with_default,
+    random_normal, random_uniform, range, shape_n, stack, summary, trainable_variables,
+    truncated_normal, unshaped_variable, variable, while_loop, while_loop_with_invariants,
+    without_control_dependencies, zeros,
+};
+pub use dtype::DType;
+pub use error::{Error, ErrorKind, Result};
+pub use grad::gradients;
+pub use graph::Graph;
+pub use op::Padding;
+pub use scopeboard_writer::FileWriter;
+pub use session::{Feed, Fetch, Run, Session};
+pub use shape::{ANY, Shape};
+pub use train::{Optimizer, Saver, latest_checkpoint};

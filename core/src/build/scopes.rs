@@ -1,0 +1,84 @@
+//! Blocks that name, place and order the nodes built in them. Each acts on the default graph.
+
+use std::panic::Location;
+
+use super::add_node;
+use crate::op::Flow;
+use crate::{Graph, Operation, Result};
+
+/// Prefixes the names of the nodes that `build` adds. The board draws a scope as one box.
+///
+/// A name that is taken gets a suffix. One that ends in a slash, as [`current_scope`] gives it,
+/// re-enters that very scope, and an empty one returns to top level.
+///
+/// ```
+/// use scopeboard_core::{constant, name_scope};
+///
+/// let sum = name_scope("layer", || constant(1) + 2);
+/// assert_eq!(sum.name()?, "layer/add:0");
+/// # Ok::<(), scopeboard_core::Error>(())
+/// ```
+#[track_caller]
+pub fn name_scope<T>(name: &str, build: impl FnOnce() -> T) -> T {
+    let graph = Graph::current();
+    let _scope = graph.enter(Location::caller(), |data, scope| {
+        data.claim_scope(&scope.prefix, name).map(|prefix| scope.prefix = prefix)
+    });
+    build()
+}
+
+/// The prefix that new nodes get, such as `layer/`.
+pub fn current_scope() -> String {
+    Graph::current().lock().scope().prefix.clone()
+}
+
+/// Asks for a device, such as `/cpu:0`, for the nodes that `build` adds.
+///
+/// An inner block wins field by field, and an empty `spec` clears the request. Only the CPU exists:
+/// a session refuses any other device, unless it has [soft placement](crate::Session::soft_placement).
+#[track_caller]
+pub fn device<T>(spec: &str, build: impl FnOnce() -> T) -> T {
+    let graph = Graph::current();
+    let _scope = graph.enter(Location::caller(), |_, scope| {
+        scope.device.with(spec).map(|device| scope.device = device)
+    });
+    build()
+}
+
+/// Makes the nodes that `build` adds run after `first`. Older tensors used there are not affected.
+#[track_caller]
+pub fn control_dependencies<T>(
+    first: impl IntoIterator<Item = impl Into<Operation>>,
+    build: impl FnOnce() -> T,
+) -> T {
+    let first: Vec<Operation> = first.into_iter().map(Into::into).collect();
+    let graph = first.first().map_or_else(Graph::current, |first| first.graph().clone());
+    let ids: Result<Vec<_>> = first.iter().map(|operation| operation.id_in(&graph)).collect();
+    let _scope =
+        graph.enter(Location::caller(), |_, scope| ids.map(|ids| scope.controls.extend(ids)));
+    build()
+}
+
+/// Frees the nodes that `build` adds from the enclosing [`control_dependencies`].
+#[track_caller]
+pub fn without_control_dependencies<T>(build: impl FnOnce() -> T) -> T {
+    let graph = Graph::current();
+    let _scope = graph.enter(Location::caller(), |_, scope| {
+        scope.controls.clear();
+        Ok(())
+    });
+    build()
+}
+
+/// One operation that runs all of these.
+#[track_caller]
+pub fn group(operations: impl IntoIterator<Item = impl Into<Operation>>) -> Operation {
+    let operations: Vec<Operation> = operations.into_iter().map(Into::into).collect();
+    add_node("group_deps", Flow::NoOp.into(), Vec::new(), &operations)
+}
+
+/// An operation that does nothing, but wait for its control dependencies.
+#[track_caller]
+pub fn no_op() -> Operation {
+    super::add_op(Flow::NoOp.into(), Vec::new())
+}

@@ -1,0 +1,56 @@
+//! Graphs as GraphDefs.
+
+use prost::Message;
+use scopeboard_writer::GraphSource;
+use scopeboard_writer::proto::{Attr, AttrList, AttrValue, GraphDef, NodeDef, VersionDef};
+
+use super::{Graph, GraphData, Node, Output};
+use crate::Result;
+
+/// The GraphDef version of TensorFlow 1.15, whose ops and attributes these are.
+const PRODUCER: i32 = 134;
+
+impl Graph {
+    /// The graph as an encoded `tensorflow.GraphDef`, with each node's `_output_shapes`.
+    ///
+    /// # Errors
+    ///
+    /// The first build error that the program has not been given yet, as its node is missing.
+    pub fn export(&self) -> Result<Vec<u8>> {
+        let data = self.lock();
+        if let Some(error) = data.unreported.first() {
+            return Err(error.clone());
+        }
+        let node = data.nodes.iter().map(|node| node_def(&data, node)).collect();
+        let versions = Some(VersionDef { producer: PRODUCER, min_consumer: 0 });
+        Ok(GraphDef { node, library: None, versions }.encode_to_vec())
+    }
+}
+
+impl GraphSource for Graph {
+    fn encode_graph_def(&self) -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
+        Ok(self.export()?)
+    }
+}
+
+fn node_def(graph: &GraphData, node: &Node) -> NodeDef {
+    let dtypes: Vec<_> = node.inputs.iter().map(|&input| graph.spec(input).dtype).collect();
+    let mut attr = node.op.to_attrs(&dtypes);
+    if !node.outputs.is_empty() {
+        let shape = node.outputs.iter().map(|output| output.shape.to_proto()).collect();
+        let value = Some(Attr::List(AttrList { shape, ..Default::default() }));
+        attr.insert("_output_shapes".into(), AttrValue { value });
+    }
+    let data = node.inputs.iter().map(|&input| match input {
+        Output { node, index: 0 } => graph[node].name.clone(),
+        _ => graph.tensor_name(input),
+    });
+    let controls = node.controls.iter().map(|&control| format!("^{}", graph[control].name));
+    NodeDef {
+        name: node.name.clone(),
+        op: node.op.name().into(),
+        input: data.chain(controls).collect(),
+        device: node.device.to_string(),
+        attr,
+    }
+}

@@ -1,0 +1,131 @@
+//! The branches and loop bodies being built, and how outside values get into them.
+
+use std::collections::HashMap;
+use std::iter;
+
+use smallvec::smallvec;
+
+use super::{GraphData, NodeId, Output, Scope};
+use crate::error::require;
+use crate::op::{Flow, Op, Spec};
+use crate::{Array, Result};
+
+/// A position in [`GraphData::regions`], or `None` at top level.
+pub(crate) type RegionId = Option<usize>;
+
+pub(super) struct Region {
+    parent: RegionId,
+    gate: Gate,
+    prefix: String,
+    /// Runs exactly when the region does. A node that nothing else ties to it waits for this.
+    pivot: Option<NodeId>,
+    /// For an outside tensor, and whether it is wanted as a reference: its stand-in here.
+    admitted: HashMap<(Output, bool), Output>,
+}
+
+/// The way into a region.
+#[derive(Clone)]
+pub(crate) enum Gate {
+    /// This output of a Switch on `condition`.
+    Branch { condition: Output, side: usize },
+    /// A constant Enter into this frame.
+    Loop { frame: String },
+}
+
+impl GraphData {
+    pub(crate) fn open_region(&mut self, scope: &Scope, gate: Gate) -> usize {
+        let (parent, prefix) = (scope.region, scope.prefix.clone());
+        self.regions.push(Region { parent, gate, prefix, pivot: None, admitted: HashMap::new() });
+        self.regions.len() - 1
+    }
+
+    pub(crate) fn set_pivot(&mut self, region: usize, pivot: NodeId) {
+        self.regions[region].pivot = Some(pivot);
+    }
+
+    pub(crate) fn pivot(&self, region: RegionId) -> Option<NodeId> {
+        self.regions[region?].pivot
+    }
+
+    /// `region` and those around it, innermost first.
+    fn enclosing(&self, region: RegionId) -> impl Iterator<Item = usize> {
+        iter::successors(region, |&region| self.regions[region].parent)
+    }
+
+    fn is_loop(&self, region: usize) -> bool {
+        matches!(self.regions[region].gate, Gate::Loop { .. })
+    }
+
+    /// The regions to enter, outermost first, on the way from `node` to `region`.
+    fn way_in(&self, node: NodeId, region: RegionId) -> Result<Vec<usize>> {
+        let home = self[node].region;
+        let only = |from, to| {
+            self.enclosing(from).take_while(move |&r| !self.enclosing(to).any(|other| other == r))
+        };
+        let leaves_loop = only(home, region).any(|region| self.is_loop(region));
+        require!(
+            !leaves_loop,
+            "'{}' is inside a while loop, and cannot be used outside it",
+            self[node].name
+        );
+        let mut way: Vec<usize> = only(region, home).collect();
+        way.reverse();
+        Ok(way)
+    }
+
+    /// What stands for `output` in the scope's region.
+    pub(super) fn capture(
+        &mut self,
+        mut output: Output,
+        scope: &Scope,
+        by_ref: bool,
+    ) -> Result<Output> {
+        for region in self.way_in(output.node, scope.region)? {
+            output = match self.regions[region].admitted.get(&(output, by_ref)) {
+                Some(&admitted) => admitted,
+                None => self.admit(output, region, scope, by_ref)?,
+            };
+        }
+        Ok(output)
+    }
+
+    fn admit(
+        &mut self,
+        output: Output,
+        region: usize,
+        scope: &Scope,
+        by_ref: bool,
+    ) -> Result<Output> {
+        let (op, inputs, side): (Op, _, _) = match self.regions[region].gate.clone() {
+            Gate::Branch { condition, side } => {
+                (Flow::Switch { by_ref }.into(), vec![output, condition], side)
+            }
+            Gate::Loop { frame } => {
+                (Flow::Enter { frame, constant: true, by_ref }.into(), vec![output], 0)
+            }
+        };
+        let specs =
+            op.infer(&inputs.iter().map(|&input| self.spec(input).clone()).collect::<Vec<_>>())?;
+        let name = self.names.claim(&format!("{}{}", self.regions[region].prefix, op.name()));
+        let outside = Scope { region: self.regions[region].parent, ..scope.clone() };
+        let node = self.push(name, op, inputs, Vec::new(), specs, &outside);
+        self.nodes[node.0].region = Some(region);
+        self.regions[region].admitted.insert((output, by_ref), node.output(side));
+        Ok(node.output(side))
+    }
+
+    /// A node in the scope's region that runs after `node`. A control edge cannot enter a loop, so
+    /// there a constant waits for `node`, and enters in its place.
+    pub(super) fn capture_control(&mut self, node: NodeId, scope: &Scope) -> Result<NodeId> {
+        let way = self.way_in(node, scope.region)?;
+        if !way.iter().any(|&region| self.is_loop(region)) {
+            return Ok(node);
+        }
+        let value = Array::from_scalar(true);
+        let specs = smallvec![Spec::of(&value)];
+        let name = self.names.claim(&format!("{}control", scope.prefix));
+        let outside = Scope { region: self.regions[way[0]].parent, ..scope.clone() };
+        let waiter = self.push(name, Op::Const { value }, Vec::new(), vec![node], specs, &outside);
+        Ok(self.capture(waiter.output(0), scope, false)?.node)
+    }
+}

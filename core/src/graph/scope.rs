@@ -1,0 +1,75 @@
+//! What the enclosing blocks say about each node that a thread builds.
+
+use std::sync::Arc;
+use std::thread;
+
+use super::{Device, Graph, GraphData, NodeId, RegionId, Restore};
+use crate::error::Caller;
+use crate::{Error, Result};
+
+#[derive(Clone, Default)]
+pub(crate) struct Scope {
+    /// Empty, or ending in a slash.
+    pub prefix: String,
+    pub device: Device,
+    pub controls: Vec<NodeId>,
+    pub region: RegionId,
+    /// The user's call, while the engine builds several nodes for it.
+    pub caller: Option<Caller>,
+    /// Why a block could not be entered. Every node built in it fails with this.
+    pub failure: Option<Error>,
+}
+
+impl GraphData {
+    pub(crate) fn scope(&self) -> Arc<Scope> {
+        self.scopes.get(&thread::current().id()).cloned().unwrap_or_default()
+    }
+
+    fn set_scope(&mut self, scope: Option<Arc<Scope>>) -> Option<Arc<Scope>> {
+        match scope {
+            Some(scope) => self.scopes.insert(thread::current().id(), scope),
+            None => self.scopes.remove(&thread::current().id()),
+        }
+    }
+}
+
+impl Graph {
+    /// Makes this the default graph, with its scope changed by `edit`, until the result is dropped.
+    pub(crate) fn enter(
+        &self,
+        caller: Caller,
+        edit: impl FnOnce(&mut GraphData, &mut Scope) -> Result<()>,
+    ) -> impl Drop {
+        let mut data = self.lock();
+        let mut scope = Scope::clone(&data.scope());
+        if let Err(error) = edit(&mut data, &mut scope) {
+            scope.failure.get_or_insert_with(|| data.defer(error.called_from(Some(caller))));
+        }
+        self.restoring(data.set_scope(Some(Arc::new(scope))))
+    }
+
+    fn restoring(&self, mut outer: Option<Arc<Scope>>) -> impl Drop {
+        let previous = super::DEFAULT.replace(self.clone());
+        Restore(move || {
+            self.lock().set_scope(outer.take());
+            super::DEFAULT.set(previous.clone());
+        })
+    }
+
+    /// Makes `caller` the line that is named for the nodes that the engine builds on its behalf.
+    pub(crate) fn blame(&self, caller: Caller) -> impl Drop {
+        self.enter(caller, move |_, scope| {
+            scope.caller.get_or_insert(caller);
+            Ok(())
+        })
+    }
+
+    /// Opens a name scope for the nodes that one call by the user builds.
+    pub(crate) fn enter_composite(&self, name: &str, caller: Caller) -> impl Drop {
+        self.enter(caller, move |data, scope| {
+            scope.caller.get_or_insert(caller);
+            scope.prefix = data.claim_scope(&scope.prefix, name)?;
+            Ok(())
+        })
+    }
+}

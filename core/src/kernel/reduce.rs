@@ -1,0 +1,140 @@
+//! Reductions. Sums are taken pairwise, so that rounding errors grow slowly.
+
+use super::elementwise::map_in_place;
+use super::{Call, Threads, vectorised};
+use crate::array::{Number, with_number};
+use crate::op::Reduce;
+use crate::shape::axis_index;
+use crate::{Array, DType, Result};
+
+/// A long list is folded in this many independent lanes, which vectorises.
+const LANES: usize = 32;
+/// More rows than this are folded in halves.
+const MOST_IN_TURN: usize = 128;
+
+/// Reduces the first input along the marked axes, one group of adjacent ones at a time.
+pub(super) fn reduce<T: Number>(kind: Reduce, reduced: &[bool], call: &mut Call) -> Result<Array> {
+    let (mut array, sizes) = (call.inputs[0].clone(), call.inputs[0].shape());
+    let (mut axis, mut inner, mut count) = (sizes.len(), 1, 1);
+    for group in reduced.chunk_by(|a, b| a == b).rev() {
+        axis -= group.len();
+        let len: usize = sizes[axis..][..group.len()].iter().product();
+        if !group[0] {
+            inner *= len;
+        } else if len != 1 {
+            let mut output =
+                call.workspace.array(T::DTYPE, &[sizes[..axis].iter().product(), inner])?;
+            fold_axis::<T>(
+                kind,
+                array.values(),
+                [len, inner],
+                output.values_mut(),
+                &call.workspace.threads,
+            );
+            (array, count) = (output, count * len);
+        }
+    }
+    if kind == Reduce::Mean && count != 1 && (count > 0 || T::DTYPE.is_float()) {
+        map_in_place(array.values_mut(), |sum: T| sum.over(T::from_i64(count as i64)));
+    }
+    Ok(array.into_shape(&call.sizes()?))
+}
+
+/// Folds the middle axis of (outer, `len`, `inner`).
+fn fold_axis<T: Number>(
+    kind: Reduce,
+    values: &[T],
+    [len, inner]: [usize; 2],
+    output: &mut [T],
+    threads: &Threads,
+) {
+    let chunk = inner * (1024 / (len * inner).max(1)).max(1);
+    threads.chunks(output, chunk, len, &|start, output: &mut [T]| {
+        let values = &values[start * len..][..output.len() * len];
+        match kind {
+            Reduce::Sum | Reduce::Mean => {
+                fold_blocks(values, inner, output, T::ZERO, T::plus, threads)
+            }
+            Reduce::Prod => fold_blocks(values, inner, output, T::ONE, T::times, threads),
+            Reduce::Max => fold_blocks(values, inner, output, T::LOWEST, T::larger, threads),
+            Reduce::Min => fold_blocks(values, inner, output, T::HIGHEST, T::smaller, threads),
+        }
+    });
+}
+
+fn fold_blocks<T: Number>(
+    values: &[T],
+    inner: usize,
+    output: &mut [T],
+    neutral: T,
+    f: impl Fn(T, T) -> T + Copy + Sync,
+    threads: &Threads,
+) {
+    output.fill(neutral);
+    let block_len = values.len() / output.len() * inner;
+    for (block, output) in values.chunks(block_len.max(1)).zip(output.chunks_mut(inner)) {
+        if inner > 1 {
+            fold_rows(block, output, neutral, f, threads);
+            continue;
+        }
+        let (laned, rest) = block.split_at(block.len() / LANES * LANES);
+        if !laned.is_empty() {
+            let mut lanes = [neutral; LANES];
+            fold_rows(laned, &mut lanes, neutral, f, threads);
+            output[0] = lanes.into_iter().fold(neutral, f);
+        }
+        output[0] = rest.iter().copied().fold(output[0], f);
+    }
+}
+
+/// Folds rows as long as `total` into it.
+fn fold_rows<T: Number>(
+    rows: &[T],
+    total: &mut [T],
+    neutral: T,
+    f: impl Fn(T, T) -> T + Copy + Sync,
+    threads: &Threads,
+) {
+    let count = rows.len() / total.len();
+    if count > MOST_IN_TURN {
+        let ((first, second), mut other) =
+            (rows.split_at(count / 2 * total.len()), vec![neutral; total.len()]);
+        let f = &f;
+        threads.join(
+            rows.len(),
+            &mut || fold_rows(first, total, neutral, *f, threads),
+            &mut || fold_rows(second, &mut other, neutral, *f, threads),
+        );
+        return fold_rows(&other, total, neutral, *f, threads);
+    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in rows.chunks_exact(total.len()) {
+                for (total, &value) in total.iter_mut().zip(row) {
+                    *total = f(*total, value);
+                }
+            }
+        },
+    );
+}
+
+pub(super) fn argmax(call: &mut Call) -> Result<Array> {
+    let input = &call.inputs[0];
+    let axis = axis_index(call.int(1), input.shape().len())?;
+    let (len, inner) = (input.shape()[axis], input.shape()[axis + 1..].iter().product());
+    let input = if input.dtype() == DType::Bool { input.cast(DType::I32)? } else { input.clone() };
+    let mut places = call.workspace.take::<i64>(input.len() / len)?;
+    with_number!(input.dtype(), T => first_largest::<T>(input.values(), len, inner, &mut places));
+    Array::from_parts(&call.sizes()?, places).cast(call.dtypes[0])
+}
+
+fn first_largest<T: Number>(values: &[T], len: usize, inner: usize, places: &mut [i64]) {
+    for (index, place) in places.iter_mut().enumerate() {
+        let line =
+            values[index / inner * len * inner + index % inner..].iter().step_by(inner).take(len);
+        let keep_larger =
+            |best: (i64, T), (place, &value)| if value > best.1 { (place, value) } else { best };
+        *place = (0..).zip(line).fold((0, T::LOWEST), keep_larger).0;
+    }
+}

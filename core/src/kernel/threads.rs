@@ -1,0 +1,98 @@
+//! Shares the work of one kernel among threads.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// Work below this, in rough multiply-adds or copied elements, is not worth waking a thread for.
+const GRAIN: usize = 1 << 15;
+
+/// The default is the calling thread alone.
+#[derive(Default)]
+pub(crate) struct Threads {
+    pool: Option<Arc<ThreadPool>>,
+    used: AtomicBool,
+}
+
+impl Threads {
+    /// A pool of this size, or else the one that sessions share, with a thread for each core.
+    /// Where no thread can be started, the caller does the work.
+    pub(crate) fn pool(count: Option<usize>) -> Option<Arc<ThreadPool>> {
+        fn start(count: usize) -> Option<Arc<ThreadPool>> {
+            let builder = ThreadPoolBuilder::new().num_threads(count);
+            builder.thread_name(|index| format!("scopeboard-{index}")).build().ok().map(Arc::new)
+        }
+        static SHARED: LazyLock<Option<Arc<ThreadPool>>> = LazyLock::new(|| start(0));
+        match count {
+            None => SHARED.clone(),
+            Some(0 | 1) => None,
+            Some(count) => start(count),
+        }
+    }
+
+    pub(crate) fn new(pool: Option<Arc<ThreadPool>>) -> Self {
+        Self { pool, used: AtomicBool::new(false) }
+    }
+
+    /// Whether any work was shared.
+    pub(crate) fn used(&self) -> bool {
+        self.used.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.pool.as_ref().map_or(1, |pool| pool.current_num_threads())
+    }
+
+    /// Runs both, side by side if together they cost enough.
+    pub(super) fn join(
+        &self,
+        cost: usize,
+        a: &mut (dyn FnMut() + Send),
+        b: &mut (dyn FnMut() + Send),
+    ) {
+        match &self.pool {
+            Some(pool) if cost >= 2 * GRAIN => {
+                self.used.store(true, Ordering::Relaxed);
+                pool.join(a, b);
+            }
+            _ => {
+                a();
+                b();
+            }
+        }
+    }
+
+    /// Calls `work` on each chunk of `items`, with the position where it starts. `cost` is for one item.
+    pub(super) fn chunks<T: Send>(
+        &self,
+        items: &mut [T],
+        chunk: usize,
+        cost: usize,
+        work: &(dyn Fn(usize, &mut [T]) + Sync),
+    ) {
+        self.halve(0, items, chunk.max(1), cost.max(1), work);
+    }
+
+    fn halve<T: Send>(
+        &self,
+        start: usize,
+        items: &mut [T],
+        chunk: usize,
+        cost: usize,
+        work: &(dyn Fn(usize, &mut [T]) + Sync),
+    ) {
+        let total = items.len().saturating_mul(cost);
+        if items.len() <= chunk || total < 2 * GRAIN {
+            for (index, items) in items.chunks_mut(chunk).enumerate() {
+                work(start + index * chunk, items);
+            }
+            return;
+        }
+        let middle = items.len().div_ceil(chunk) / 2 * chunk;
+        let (left, right) = items.split_at_mut(middle);
+        self.join(total, &mut || self.halve(start, left, chunk, cost, work), &mut || {
+            self.halve(start + middle, right, chunk, cost, work)
+        });
+    }
+}

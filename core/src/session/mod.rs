@@ -1,0 +1,252 @@
+//! Sessions: they plan what a request needs once, run it, and keep the variables.
+
+mod execute;
+mod fetch;
+mod plan;
+mod schedule;
+mod store;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rayon::ThreadPool;
+use scopeboard_writer::GraphSource;
+
+pub use fetch::{Feed, Fetch};
+use plan::{Plan, Request};
+pub(crate) use store::Store;
+
+use crate::graph::{CPU, Output, Restore};
+use crate::kernel::{Threads, Workspace};
+use crate::{Array, Data, ErrorKind, Graph, Result};
+
+/// A program that keeps making new requests starts its plans afresh after this many.
+const MOST_PLANS: usize = 256;
+
+/// Runs one graph, and owns all its state: the variables and the random streams.
+///
+/// ```
+/// use scopeboard_core::{DType, Session, Shape, placeholder};
+///
+/// let x = placeholder(DType::F32, Shape::UNKNOWN);
+/// let (double, total) = (&x * 2, x.sum());
+///
+/// let session = Session::new();
+/// let (double, total) = session.feed(&x, [1, 2]).run((&double, &total))?;
+/// assert_eq!(double, [2, 4]);
+/// assert_eq!(total.scalar::<f32>()?, 3.0);
+/// # Ok::<(), scopeboard_core::Error>(())
+/// ```
+///
+/// Threads may share a session; their runs take turns. Dropping it frees its state.
+pub struct Session(Arc<Shared>);
+
+struct Shared {
+    graph: Graph,
+    /// `None` once closed.
+    state: Mutex<Option<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    plans: HashMap<Request, Plan>,
+    store: Store,
+    workspace: Workspace,
+    pool: Option<Arc<ThreadPool>>,
+    soft_placement: bool,
+    /// The nodes before this one ask for no device that is absent.
+    placed: usize,
+}
+
+thread_local! {
+    static DEFAULT: RefCell<Option<Arc<Shared>>> = const { RefCell::new(None) };
+}
+
+impl Session {
+    /// A session of the default graph. It can also run nodes that are added later.
+    pub fn new() -> Self {
+        Self::with_graph(&Graph::current())
+    }
+
+    /// A session of this graph.
+    pub fn with_graph(graph: &Graph) -> Self {
+        let state = State { pool: Threads::pool(None), ..State::default() };
+        Self(Arc::new(Shared { graph: graph.clone(), state: Mutex::new(Some(state)) }))
+    }
+
+    /// Whether nodes that ask for an absent device run on the CPU. By default they are an error.
+    #[must_use]
+    pub fn soft_placement(self, allowed: bool) -> Self {
+        self.lock().iter_mut().for_each(|state| state.soft_placement = allowed);
+        self
+    }
+
+    /// The most threads that one op uses. The default is one for each core.
+    #[must_use]
+    pub fn threads(self, count: usize) -> Self {
+        self.lock().iter_mut().for_each(|state| state.pool = Threads::pool(Some(count)));
+        self
+    }
+
+    /// The graph that it runs.
+    pub fn graph(&self) -> &Graph {
+        &self.0.graph
+    }
+
+    /// Computes `fetch`, running only the nodes that it needs, and each of them once.
+    pub fn run<F: Fetch>(&self, fetch: F) -> Result<F::Output> {
+        self.prepare().run(fetch)
+    }
+
+    /// Starts a run in which `tensor` has this value. See [`Run::feed`].
+    pub fn feed(&self, tensor: impl Feed, value: impl Data) -> Run<'_> {
+        self.prepare().feed(tensor, value)
+    }
+
+    /// Starts a run with no feeds yet, for a program that adds them in a loop.
+    pub fn prepare(&self) -> Run<'_> {
+        Run { session: self, feeds: Ok(Vec::new()) }
+    }
+
+    /// Makes this the thread's default session, and its graph the default graph, while `work` runs.
+    /// [`Tensor::eval`](crate::Tensor::eval) and [`Operation::run`](crate::Operation::run) use it.
+    pub fn as_default<T>(&self, work: impl FnOnce() -> T) -> T {
+        let mut previous = DEFAULT.replace(Some(Arc::clone(&self.0)));
+        let _restore = Restore(|| DEFAULT.set(previous.take()));
+        self.graph().as_default(work)
+    }
+
+    /// Frees the session's state now. Later runs fail; closing again does nothing.
+    pub fn close(&self) {
+        *self.lock() = None;
+    }
+
+    pub(crate) fn current() -> Result<Self> {
+        DEFAULT
+            .with_borrow(Clone::clone)
+            .map(Self)
+            .ok_or_else(|| ErrorKind::NoDefaultSession.into())
+    }
+
+    /// Gives `work` the variables and streams, with no run in between.
+    pub(crate) fn with_store<T>(&self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
+        work(&mut self.lock().as_mut().ok_or(ErrorKind::SessionClosed)?.store)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<State>> {
+        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn execute(&self, request: Request, feeds: Vec<Array>) -> Result<Vec<Array>> {
+        let mut state = self.lock();
+        let state = state.as_mut().ok_or(ErrorKind::SessionClosed)?;
+        state.check_graph(self.graph())?;
+        if !state.plans.contains_key(&request) {
+            let plan = Plan::new(&self.graph().lock(), &request, &mut state.store)?;
+            if state.plans.len() == MOST_PLANS {
+                state.plans.clear();
+            }
+            state.plans.insert(request.clone(), plan);
+        }
+        let State { plans, store, workspace, pool, .. } = state;
+        let plan = plans.get_mut(&request).expect("the plan was just made");
+        // A rayon thread that waits takes other jobs, and one of them might want this session.
+        let pool = pool.as_ref().filter(|_| rayon::current_thread_index().is_none());
+        workspace.threads = Threads::new(pool.cloned());
+        let run = || execute::run(plan, feeds, self.graph(), store, workspace);
+        // Inside the pool, threads stay awake from one op to the next; but getting there takes longer than a small run.
+        let results = match pool {
+            Some(pool) if plan.uses_threads => pool.install(run),
+            _ => run(),
+        };
+        plan.uses_threads = workspace.threads.used();
+        workspace.end_run();
+        results
+    }
+}
+
+impl State {
+    fn check_graph(&mut self, graph: &Graph) -> Result<()> {
+        let graph = graph.lock();
+        if graph.nodes.is_empty() {
+            return Err(ErrorKind::EmptyGraph.into());
+        }
+        if self.soft_placement {
+            return Ok(());
+        }
+        if let Some(node) =
+            graph.nodes[self.placed..].iter().find(|node| !node.device.is_available())
+        {
+            let (requested, available) = (node.device.to_string(), CPU.into());
+            return Err(node.blame(ErrorKind::DeviceUnavailable { requested, available }.into()));
+        }
+        self.placed = graph.nodes.len();
+        Ok(())
+    }
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("graph", self.graph()).finish_non_exhaustive()
+    }
+}
+
+impl GraphSource for Session {
+    fn encode_graph_def(&self) -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
+        self.graph().encode_graph_def()
+    }
+}
+
+/// The feeds of one run of a [`Session`].
+#[derive(Clone, Debug)]
+#[must_use = "nothing happens until `run` is called"]
+pub struct Run<'a> {
+    session: &'a Session,
+    feeds: Result<Vec<(Output, Array)>>,
+}
+
+impl Run<'_> {
+    /// Gives any tensor a value, which cuts off its producers for this run.
+    ///
+    /// The value must fit the static shape, and is cast to the tensor's dtype. An [`Array`] of that
+    /// dtype is not copied.
+    pub fn feed(self, tensor: impl Feed, value: impl Data) -> Self {
+        let output = tensor.find(self.session.graph());
+        self.with_feed(output, value.literal().map(|literal| literal.array))
+    }
+
+    fn with_feed(self, output: Result<Output>, value: Result<Array>) -> Self {
+        let feeds = self.feeds.and_then(|mut feeds| {
+            let (output, graph) = (output?, self.session.graph().lock());
+            let (spec, node) = (graph.spec(output), &graph[output.node]);
+            let value = value
+                .and_then(|value| value.fed_as(spec.dtype))
+                .map_err(|error| node.blame(error))?;
+            if !spec.shape.admits(value.shape()) {
+                let (tensor, found, expected) =
+                    (graph.tensor_name(output), value.static_shape(), spec.shape.clone());
+                return Err(node.blame(ErrorKind::FeedShape { tensor, found, expected }.into()));
+            }
+            feeds.retain(|(other, _)| *other != output);
+            feeds.push((output, value));
+            Ok(feeds)
+        });
+        Self { feeds, ..self }
+    }
+
+    /// Computes `fetch` with these feeds.
+    pub fn run<F: Fetch>(self, fetch: F) -> Result<F::Output> {
+        let (feeds, values) = self.feeds?.into_iter().unzip();
+        let mut request = Request { feeds, fetches: Vec::new(), targets: Vec::new() };
+        fetch.ask(self.session.graph(), &mut request)?;
+        Ok(fetch.take(&mut self.session.execute(request, values)?.into_iter()))
+    }
+}

@@ -1,0 +1,42 @@
+//! What a session keeps from one run to the next.
+
+use std::collections::HashMap;
+
+use crate::Array;
+use crate::graph::NodeId;
+use crate::kernel::Stream;
+
+/// Plans refer to variables and streams by their position here.
+#[derive(Default)]
+pub(crate) struct Store {
+    /// Each variable's node, and its value once it has one.
+    pub(super) variables: Vec<(NodeId, Option<Array>)>,
+    pub(super) streams: Vec<Stream>,
+    positions: HashMap<NodeId, usize>,
+}
+
+impl Store {
+    pub(super) fn variable_position(&mut self, node: NodeId) -> usize {
+        *self.positions.entry(node).or_insert_with(|| {
+            self.variables.push((node, None));
+            self.variables.len() - 1
+        })
+    }
+
+    pub(super) fn stream_position(&mut self, node: NodeId, seeds: (i64, i64)) -> usize {
+        *self.positions.entry(node).or_insert_with(|| {
+            self.streams.push(Stream::new(seeds.0, seeds.1));
+            self.streams.len() - 1
+        })
+    }
+
+    pub(crate) fn variable(&mut self, node: NodeId) -> &mut Option<Array> {
+        let position = self.variable_position(node);
+        &mut self.variables[position].1
+    }
+
+    pub(crate) fn stream(&mut self, node: NodeId, seeds: (i64, i64)) -> &mut Stream {
+        let position = self.stream_position(node, seeds);
+        &mut self.streams[position]
+    }
+}

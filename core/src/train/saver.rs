@@ -1,0 +1,270 @@
+//! Saves and restores variables, and keeps the list of recent checkpoints.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::checkpoint::Checkpoint;
+use crate::error::{invalid, require};
+use crate::graph::NodeId;
+use crate::op::Op;
+use crate::{Array, Error, ErrorKind, Graph, Result, Session, Variable, global_variables};
+
+const EXTENSION: &str = ".safetensors";
+const INDEX: &str = "checkpoint";
+const LATEST: &str = "model_checkpoint_path: ";
+
+/// Writes variables to checkpoints, and reads them back by name.
+///
+/// A checkpoint is one file, `PREFIX.safetensors`. It appears whole or not at all, so a process that
+/// is killed while saving leaves the previous one usable.
+///
+/// ```
+/// use scopeboard_core::*;
+///
+/// # let temp = tempfile::tempdir()?;
+/// # let folder = temp.path();
+/// let weights = variable([1.0, 2.0]).named("weights");
+/// let mut saver = Saver::new()?;
+///
+/// let session = Session::new();
+/// session.run(global_variables_initializer())?;
+/// saver.save_at_step(&session, folder.join("model"), 100)?;
+///
+/// let resumed = Session::new();
+/// if let Some(checkpoint) = latest_checkpoint(folder)? {
+///     saver.restore(&resumed, checkpoint)?;
+/// }
+/// assert_eq!(resumed.run(&weights)?, [1, 2]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Saver {
+    variables: Vec<Variable>,
+    max_to_keep: usize,
+    /// The prefixes that this saver wrote and has not deleted, oldest first.
+    kept: Vec<PathBuf>,
+}
+
+impl Saver {
+    /// A saver of all the variables that the default graph has by now.
+    pub fn new() -> Result<Self> {
+        Self::with_variables(&global_variables())
+    }
+
+    /// A saver of these variables.
+    pub fn with_variables<'a>(variables: impl IntoIterator<Item = &'a Variable>) -> Result<Self> {
+        let variables = variables
+            .into_iter()
+            .map(|variable| variable.clone().check())
+            .collect::<Result<Vec<_>>>()?;
+        require!(!variables.is_empty(), "No variables to save");
+        Ok(Self { variables, max_to_keep: 5, kept: Vec::new() })
+    }
+
+    /// How many of its own checkpoints it keeps. The default is 5, and 0 keeps them all.
+    #[must_use]
+    pub fn max_to_keep(self, count: usize) -> Self {
+        Self { max_to_keep: count, ..self }
+    }
+
+    /// Like [`save`](Self::save), to `PREFIX-STEP`. For the global step, fetch it and pass its value.
+    pub fn save_at_step(
+        &mut self,
+        session: &Session,
+        prefix: impl AsRef<Path>,
+        step: impl TryInto<i64>,
+    ) -> Result<PathBuf> {
+        let step = step.try_into().map_err(|_| invalid!("the step is not a 64-bit integer"))?;
+        self.save(session, suffixed(prefix.as_ref(), &format!("-{step}")))
+    }
+
+    /// Writes `PREFIX.safetensors` into a folder that exists, notes it in the file `checkpoint`
+    /// there, and returns the prefix, which [`restore`](Self::restore) takes.
+    pub fn save(&mut self, session: &Session, prefix: impl AsRef<Path>) -> Result<PathBuf> {
+        let prefix = prefix.as_ref();
+        let folder = folder_of(prefix);
+        let name = prefix.file_name().map(|name| name.as_encoded_bytes());
+        let ends_in_name =
+            name.is_some_and(|name| prefix.as_os_str().as_encoded_bytes().ends_with(name));
+        require!(
+            ends_in_name,
+            "the prefix {} must end in a file name, such as model",
+            prefix.display()
+        );
+        require!(
+            folder.is_dir(),
+            "Parent directory of {} doesn't exist, can't save",
+            prefix.display()
+        );
+        write_whole(&suffixed(prefix, EXTENSION), &self.collect(session)?.encode()?)?;
+
+        self.kept.retain(|kept| kept != prefix);
+        self.kept.push(prefix.into());
+        let excess = if self.max_to_keep == 0 {
+            0
+        } else {
+            self.kept.len().saturating_sub(self.max_to_keep)
+        };
+        // The list must stop naming a file before that file goes.
+        write_whole(&folder.join(INDEX), index(folder, &self.kept[excess..])?.as_bytes())?;
+        for old in self.kept.drain(..excess).map(|old| suffixed(&old, EXTENSION)) {
+            absent_as_none(fs::remove_file(&old), &old)?;
+        }
+        Ok(prefix.into())
+    }
+
+    /// Sets its variables from a checkpoint, with no need to initialise them, and moves seeded
+    /// random ops to where they were. After an error, nothing has changed.
+    pub fn restore(&self, session: &Session, prefix: impl AsRef<Path>) -> Result<()> {
+        let prefix = prefix.as_ref();
+        let is_file_name = prefix.as_os_str().as_encoded_bytes().ends_with(EXTENSION.as_bytes())
+            && prefix.is_file();
+        let path = if is_file_name { prefix.into() } else { suffixed(prefix, EXTENSION) };
+        let (variables, bytes) = (
+            self.named(session.graph())?,
+            fs::read(&path).map_err(|cause| Error::io(&path, cause))?,
+        );
+        let checkpoint =
+            Checkpoint::decode(&bytes, variables.iter().map(|(name, _)| name.as_str()))
+                .and_then(|checkpoint| self.check_fit(&checkpoint).map(|()| checkpoint))
+                .map_err(|error| ErrorKind::Checkpoint { path, reason: error.to_string() })?;
+        let streams = seeded_ops(session.graph());
+        session.with_store(|store| {
+            for (name, id) in &variables {
+                *store.variable(*id) = Some(checkpoint.variables[name].clone());
+            }
+            for (name, id, seeds) in streams {
+                checkpoint
+                    .streams
+                    .get(&name)
+                    .into_iter()
+                    .for_each(|&block| store.stream(id, seeds).block = block);
+            }
+            Ok(())
+        })
+    }
+
+    fn named(&self, graph: &Graph) -> Result<Vec<(String, NodeId)>> {
+        let operations = self.variables.iter().map(|variable| variable.operation());
+        operations.map(|operation| Ok((operation.name()?, operation.id_in(graph)?))).collect()
+    }
+
+    fn collect(&self, session: &Session) -> Result<Checkpoint> {
+        let (variables, streams) = (self.named(session.graph())?, seeded_ops(session.graph()));
+        session.with_store(|store| {
+            let streams = streams
+                .into_iter()
+                .map(|(name, id, seeds)| (name, store.stream(id, seeds).block))
+                .collect();
+            let value = |(name, id): (String, NodeId)| match store.variable(id) {
+                Some(value) => Ok((name, value.clone())),
+                None => Err(ErrorKind::Uninitialized(name).into()),
+            };
+            Ok(Checkpoint {
+                variables: variables.into_iter().map(value).collect::<Result<_>>()?,
+                streams,
+            })
+        })
+    }
+
+    fn check_fit(&self, checkpoint: &Checkpoint) -> Result<()> {
+        for variable in &self.variables {
+            let (name, dtype, shape) =
+                (variable.operation().name()?, variable.dtype()?, variable.shape()?);
+            let saved: &Array = &checkpoint.variables[&name];
+            require!(
+                saved.dtype() == dtype,
+                "'{name}' is {dtype} in the graph, but {} in the checkpoint",
+                saved.dtype()
+            );
+            let saved_shape = saved.static_shape();
+            require!(
+                shape.admits(saved.shape()),
+                "'{name}' has shape {shape} in the graph, but {saved_shape} in the checkpoint"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The prefix of the checkpoint that was saved last in `folder`, if there is one.
+pub fn latest_checkpoint(folder: impl AsRef<Path>) -> Result<Option<PathBuf>> {
+    let path = folder.as_ref().join(INDEX);
+    let Some(index) = absent_as_none(fs::read_to_string(&path), &path)? else { return Ok(None) };
+    let latest = index.lines().find_map(|line| unquote(line.strip_prefix(LATEST)?));
+    let unreadable =
+        || ErrorKind::Checkpoint { path, reason: "it names no latest checkpoint".into() };
+    Ok(Some(folder.as_ref().join(latest.ok_or_else(unreadable)?)))
+}
+
+fn seeded_ops(graph: &Graph) -> Vec<(String, NodeId, (i64, i64))> {
+    let seeded = |(id, node): (usize, &crate::graph::Node)| match node.op {
+        Op::Random { seed, seed2, .. } if (seed, seed2) != (0, 0) => {
+            Some((node.name.clone(), NodeId(id), (seed, seed2)))
+        }
+        _ => None,
+    };
+    graph.lock().nodes.iter().enumerate().filter_map(seeded).collect()
+}
+
+fn suffixed(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn absent_as_none<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
+    match result {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some).map_err(|cause| Error::io(path, cause)),
+    }
+}
+
+/// The text of the file `checkpoint`. Its paths are relative, so that the folder can be moved.
+fn index(folder: &Path, kept: &[PathBuf]) -> Result<String> {
+    let mut names = Vec::new();
+    for prefix in kept.iter().filter(|prefix| folder_of(prefix) == folder) {
+        let name = prefix.file_name().and_then(|name| name.to_str());
+        let name =
+            name.ok_or_else(|| invalid!("the checkpoint name {} is not UTF-8", prefix.display()))?;
+        names.push(format!(
+            "\"{}\"\n",
+            name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
+        ));
+    }
+    let latest = names.last().map(|name| format!("{LATEST}{name}"));
+    Ok(latest
+        .into_iter()
+        .chain(names.iter().map(|name| format!("all_model_checkpoint_paths: {name}")))
+        .collect())
+}
+
+fn unquote(quoted: &str) -> Option<String> {
+    let (mut chars, mut text) = (quoted.strip_prefix('"')?.chars(), String::new());
+    loop {
+        text.push(match chars.next()? {
+            '"' => return Some(text),
+            '\\' => chars.next().map(|escaped| if escaped == 'n' { '\n' } else { escaped })?,
+            plain => plain,
+        });
+    }
+}
+
+/// Replaces `path` in one step, once the bytes are on the disk.
+fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let mut file = tempfile::Builder::new()
+            .prefix(".saving-")
+            .make_in(folder_of(path), |path| File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(|cause| Error::io(path, cause))
+}

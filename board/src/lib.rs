@@ -1,9 +1,10 @@
 //! The library behind the `board` program. It is internal: any part may change in any release.
 //!
 //! Each stage uses only those before it:
-//! [`source`] ▸ [`ingest`] ▸ [`store`] ▸ [`query`], graph ▸ [`http`], [`cli`].
+//! [`source`] ▸ [`ingest`] ▸ [`store`] ▸ [`query`], [`graph`] ▸ [`http`], [`cli`].
 
 pub mod cli;
+pub mod graph;
 pub mod http;
 pub mod ingest;
 pub mod query;

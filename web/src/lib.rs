@@ -1,4 +1,5 @@
 //! The page and templates of Scopeboard. Internal: no promise of stability.
 
 pub mod figure;
+pub mod graph;
 pub mod page;

@@ -1,6 +1,7 @@
 //! The commands. Results go to stdout or a file; warnings and progress go to stderr.
 
 mod export;
+mod graph;
 mod input;
 mod inspect;
 mod output;
@@ -37,6 +38,8 @@ enum Command {
     Export(export::Args),
     /// Draw the curves of one or a few tags as a figure
     Plot(plot::Args),
+    /// Draw one run's graph
+    Graph(graph::Args),
 }
 
 /// A mistake in how a command was called, which makes the exit status 2.
@@ -52,6 +55,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         Command::Inspect(args) => inspect::run(args),
         Command::Export(args) => export::run(args),
         Command::Plot(args) => plot::run(args),
+        Command::Graph(args) => graph::run(args),
     };
     let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match result {

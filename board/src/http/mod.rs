@@ -4,6 +4,7 @@
 //! may change in any release. No route reads a path taken from a request.
 
 mod access;
+mod graph;
 mod page;
 mod tensorboard;
 
@@ -35,6 +36,7 @@ pub struct App {
 pub fn router(app: App, access: Access) -> Router {
     Router::new()
         .merge(page::routes())
+        .merge(graph::routes())
         .merge(tensorboard::routes())
         .fallback(async || Refusal::not_found("there is nothing at this address"))
         .with_state(app)

@@ -1,7 +1,49 @@
-import { selectedRuns } from "../runs/selection";
-import { count } from "../ui/names";
+import "./graph.css";
+import { useComputed } from "@preact/signals";
+import { useLayoutEffect } from "preact/hooks";
+import { Canvas } from "./Canvas";
+import { Minimap } from "./Minimap";
+import { Panel } from "./Panel";
+import { drawing, drawn, followServer, run, waiting } from "./state";
+import { Toolbar } from "./Toolbar";
 
 export function GraphView() {
-  const withGraph = selectedRuns.value.filter((run) => run.graphs > 0);
-  return <p class="notice">{count(withGraph.length, "run")} with a graph.</p>;
+  useLayoutEffect(followServer, []);
+  if (useComputed(() => run.value === undefined).value) {
+    return (
+      <p class="notice">
+        No run has logged a graph. PyTorch logs one with{" "}
+        <code>writer.add_graph(model, inputs)</code>, and Keras with its <code>TensorBoard</code>{" "}
+        callback.
+      </p>
+    );
+  }
+  return (
+    <>
+      <Toolbar />
+      <div class="graph-body">
+        <div class="graph-frame">
+          <Canvas />
+          <Minimap />
+          <Message />
+        </div>
+        <Panel />
+      </div>
+    </>
+  );
+}
+
+/** What stands in place of a drawing, or over an old one. */
+function Message() {
+  if (waiting.value) return <p class="graph-message graph-waiting">Drawing…</p>;
+  if (drawn.value && "error" in drawn.value) {
+    return (
+      <p class="graph-message" role="alert">
+        Nothing is drawn: {drawn.value.error}
+      </p>
+    );
+  }
+  return drawing.value?.nodes.length === 0 ? (
+    <p class="graph-message">The graph has no nodes.</p>
+  ) : null;
 }

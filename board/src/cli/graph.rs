@@ -1,0 +1,106 @@
+//! `board graph`
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use super::Usage;
+use super::input::Input;
+use super::output::Output;
+use super::terminal::{printable, say};
+use crate::graph::logged::{self, Choice};
+use crate::graph::{Colouring, Graph, View};
+use crate::store::Run;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// Open this scope or stack, and those around it; can be repeated
+    #[arg(long, value_name = "SCOPE", allow_hyphen_values = true)]
+    expand: Vec<String>,
+    /// Open every scope
+    #[arg(long)]
+    expand_all: bool,
+    /// Which of the run's graphs, such as `graph@1` or `keras:keras` [default: the last op graph]
+    #[arg(long, value_name = "NAME")]
+    graph: Option<String>,
+    /// What the colours show
+    #[arg(long, alias = "colour", value_name = "BY", default_value = "structure")]
+    color: Colouring,
+    /// [default: svg]
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Svg,
+    Json,
+    /// An outline of nodes and edges, with no coordinates
+    #[value(alias = "txt")]
+    Text,
+}
+
+pub(super) fn run(args: Args) -> Result<()> {
+    if args.format.is_none() && args.output.extension() == Some("png") {
+        bail!(Usage("a graph is written as .svg, .json or .txt; the page can save a PNG".into()));
+    }
+    let (run, choices) = sole_run(args.input.load()?.runs())?;
+    let choice = choose(&choices, args.graph.as_deref())?;
+    let graph = choice.load(&run).with_context(|| format!("run {}", printable(run.name())))?;
+    let visible = graph.show(&view(&graph, &args)?);
+
+    let warn = |notes: &[String]| notes.iter().for_each(|note| say(format_args!("note: {note}")));
+    let format = args.output.format(args.format);
+    if format == Format::Text {
+        warn(&visible.notes);
+        return args.output.write(|out| visible.write_outline(out));
+    }
+    let drawing = visible.draw(args.color);
+    warn(drawing.notes());
+    args.output.write(|out| {
+        if format == Format::Svg {
+            return out.write_all(drawing.svg().as_bytes());
+        }
+        serde_json::to_writer(&mut *out, &drawing.json())?;
+        writeln!(out)
+    })
+}
+
+fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    names.map(|name| format!("\n  {}", printable(name))).collect()
+}
+
+fn sole_run(runs: Vec<Arc<Run>>) -> Result<(Arc<Run>, Vec<Choice>)> {
+    let mut runs: Vec<_> =
+        runs.into_iter().map(|run| (Arc::clone(&run), logged::choices(&run))).collect();
+    runs.retain(|(_, choices)| !choices.is_empty());
+    if runs.len() > 1 {
+        let names = listed(runs.iter().map(|(run, _)| &**run.name()));
+        bail!(Usage(format!("{} runs have a graph; choose one with --run:{names}", runs.len())));
+    }
+    runs.pop().context("no selected run has a graph")
+}
+
+fn choose<'a>(choices: &'a [Choice], name: Option<&str>) -> Result<&'a Choice, Usage> {
+    choices.iter().find(|choice| name.is_none_or(|name| choice.name == name)).ok_or_else(|| {
+        let names = listed(choices.iter().map(|choice| &*choice.name));
+        Usage(format!("the run has no graph {:?}; it has:{names}", name.unwrap_or_default()))
+    })
+}
+
+fn view(graph: &Graph, args: &Args) -> Result<View, Usage> {
+    let mut view = View { all: args.expand_all, ..View::default() };
+    for scope in &args.expand {
+        view.open.extend(graph.path_to(scope).ok_or_else(|| {
+            let found = graph.search(scope.rsplit('/').next().unwrap_or(scope));
+            let names = listed(found.matches.iter().take(5).map(|found| &*found.name));
+            let hint = if names.is_empty() { "" } else { "; these names are like it:" };
+            Usage(format!("the graph has no scope {scope:?}{hint}{names}"))
+        })?);
+    }
+    Ok(view)
+}

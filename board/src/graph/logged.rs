@@ -1,0 +1,115 @@
+//! The graphs that a run has logged: which there are to choose from, and reading one.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
+use prost::Message;
+use scopeboard_writer::proto::RunMetadata;
+
+use super::profile::Profile;
+use super::{Error, Graph};
+use crate::store::{Carrier, LoggedGraph, Run};
+
+/// How many of a run's latest step statistics are tried, in case some are empty.
+const PROFILES_TRIED: usize = 3;
+/// How many graphs a server keeps built.
+const KEPT: usize = 4;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choice {
+    /// `graph`, `trace:TAG` or `keras:TAG` for the latest of each; an earlier one adds `@1`, `@2`….
+    pub name: String,
+    pub graph: LoggedGraph,
+    /// Where its step statistics may be, the latest first.
+    pub profiles: Vec<LoggedGraph>,
+}
+
+/// A run's graphs. The first is the one to show unless another is asked for.
+pub fn choices(run: &Run) -> Vec<Choice> {
+    let logged = run.graphs();
+    // TensorFlow 1 logs each graph twice, the second time within a `meta_graph_def`.
+    let has_own = logged.iter().any(|graph| graph.carrier == Carrier::GraphDef);
+    let mut choices: Vec<Choice> = Vec::new();
+    // By name: how many there have been, and the index of the last.
+    let mut kinds: HashMap<String, (usize, usize)> = HashMap::default();
+    for graph in logged {
+        let name = match &graph.carrier {
+            Carrier::MetaGraphDef if has_own => continue,
+            Carrier::GraphDef | Carrier::MetaGraphDef => "graph".to_owned(),
+            Carrier::Trace(tag) => format!("trace:{tag}"),
+            Carrier::Keras(tag) => format!("keras:{tag}"),
+            Carrier::StepStats(_) => {
+                if let Some(&(_, last)) = kinds.get("graph") {
+                    choices[last].profiles.insert(0, graph);
+                    choices[last].profiles.truncate(PROFILES_TRIED);
+                }
+                continue;
+            }
+        };
+        let (number, last) = kinds.entry(name.clone()).or_default();
+        if *number > 0 {
+            choices[*last].name += &format!("@{number}");
+        }
+        (*number, *last) = (*number + 1, choices.len());
+        let is_trace = matches!(graph.carrier, Carrier::Trace(_));
+        let profiles = is_trace.then(|| graph.clone()).into_iter().collect();
+        choices.push(Choice { name, graph, profiles });
+    }
+    choices.reverse();
+    choices.sort_by_key(|choice| match choice.graph.carrier {
+        Carrier::Keras(_) => 2,
+        Carrier::Trace(_) => 1,
+        _ => 0,
+    });
+    choices
+}
+
+impl Choice {
+    /// Reads the graph from its file, and builds it. This blocks.
+    pub fn load(&self, run: &Run) -> Result<Graph, Error> {
+        let read = || run.read_graph(&self.graph).map_err(Error::Read);
+        let mut graph = match self.graph.carrier {
+            Carrier::Keras(_) => Graph::from_keras(&read()?)?,
+            Carrier::Trace(_) => {
+                let merged = run.read_graph_def(&self.graph).map_err(Error::Read)?;
+                Graph::from_graph_def(merged.encode_to_vec())?
+            }
+            _ => Graph::from_graph_def(read()?)?,
+        };
+        // A graph is worth showing even if its statistics cannot be read.
+        graph.profile = self.profiles.iter().find_map(|logged| {
+            let (Carrier::StepStats(tag) | Carrier::Trace(tag)) = &logged.carrier else {
+                return None;
+            };
+            let metadata = RunMetadata::decode(run.read_graph(logged).ok()?.as_slice()).ok()?;
+            Profile::new(tag, metadata.step_stats?)
+        });
+        Ok(graph)
+    }
+}
+
+pub type Loaded = Result<Arc<Graph>, Arc<Error>>;
+
+/// The graphs last asked for. Requests that come together build a graph once.
+#[derive(Default)]
+pub struct Recent(Mutex<Vec<(Choice, Arc<OnceLock<Loaded>>)>>);
+
+impl Recent {
+    /// This blocks.
+    pub fn load(&self, run: &Run, choice: &Choice) -> Loaded {
+        let entries = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = {
+            let mut entries = entries();
+            let known = entries.iter().position(|entry| entry.0 == *choice);
+            let slot = known.map_or_else(Arc::default, |index| entries.remove(index).1);
+            entries.insert(0, (choice.clone(), Arc::clone(&slot)));
+            entries.truncate(KEPT);
+            slot
+        };
+        let loaded = slot.get_or_init(|| choice.load(run).map(Arc::new).map_err(Arc::new));
+        if loaded.as_ref().is_err_and(|error| matches!(**error, Error::Read(_))) {
+            entries().retain(|entry| entry.0 != *choice);
+        }
+        loaded.clone()
+    }
+}

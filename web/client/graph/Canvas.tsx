@@ -1,0 +1,90 @@
+import { effect, untracked } from "@preact/signals";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useSize } from "../ui/useSize";
+import { takeIntent } from "./actions";
+import { aimAgain, camera, canvasSize } from "./camera";
+import { listenForGestures } from "./gestures";
+import { handleKey } from "./keys";
+import { Stage } from "./stage";
+import { answerOf, connections, drawing, drawn, selected, tracing } from "./state";
+
+/** The drawing is moved as a bitmap until the camera has rested this long, and then drawn sharp. */
+const REST_MS = 160;
+/** Below this scale, text is a blur that only costs time. */
+const TEXT_SCALE = 0.2;
+
+/** Keeps `holder` at the camera's place. Returns the function that stops it. */
+function followCamera(holder: HTMLElement): () => void {
+  let rest: ReturnType<typeof setTimeout> | undefined;
+  let sharpScale = 0;
+  return effect(() => {
+    const { x, y, scale } = camera.value;
+    holder.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px) scale(${scale})`;
+    clearTimeout(rest);
+    if (scale === sharpScale) return;
+    const sharpen = () => {
+      sharpScale = scale;
+      holder.classList.toggle("far", scale < TEXT_SCALE);
+      // Chromium keeps a layer's resolution for as long as it is told that it will move.
+      holder.style.willChange = "auto";
+      requestAnimationFrame(() =>
+        requestAnimationFrame(() => holder.style.removeProperty("will-change")),
+      );
+    };
+    if (scale > 2 * sharpScale || scale < sharpScale / 2) sharpen();
+    else rest = setTimeout(sharpen, REST_MS);
+  });
+}
+
+/** Keeps the latest drawing in `holder`, with the selection marked. Returns the function that stops it. */
+function followDrawing(holder: HTMLElement): () => void {
+  let shown: { stage: Stage; subject: string | undefined } | undefined;
+  return effect(() => {
+    if (!drawing.value) {
+      holder.replaceChildren();
+      shown = undefined;
+      return;
+    }
+    const stage = new Stage(holder, drawing.value);
+    const subject = drawn.peek()?.subject;
+    untracked(() =>
+      stage.enter(shown?.subject === subject ? shown?.stage : undefined, takeIntent()),
+    );
+    shown = { stage, subject };
+    return effect(() => stage.mark(selected.value, answerOf(connections), tracing.value));
+  });
+}
+
+export function Canvas() {
+  const canvas = useRef<HTMLDivElement>(null);
+  const holder = useRef<HTMLDivElement>(null);
+  const size = useSize(canvas);
+  useLayoutEffect(() => {
+    canvasSize.value = size;
+    aimAgain();
+  }, [size]);
+  useLayoutEffect(() => {
+    if (!canvas.current || !holder.current) return;
+    const stops = [
+      followCamera(holder.current),
+      followDrawing(holder.current),
+      listenForGestures(canvas.current),
+    ];
+    return () => {
+      for (const stop of stops) stop();
+    };
+  }, []);
+  return (
+    <div
+      class="graph-canvas"
+      ref={canvas}
+      role="application"
+      aria-label="Graph"
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes keys, as the role says
+      tabIndex={0}
+      onKeyDown={handleKey}
+    >
+      <div class="graph-holder" ref={holder} />
+    </div>
+  );
+}

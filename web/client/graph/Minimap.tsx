@@ -1,0 +1,87 @@
+import { useComputed, useSignalEffect } from "@preact/signals";
+import { useRef } from "preact/hooks";
+import { theme } from "../shell/theme";
+import { camera, canvasSize, centre, graphSize, pin, toGraph } from "./camera";
+import { drawing, selected } from "./state";
+
+const MOST = { width: 170, height: 190 };
+/** A graph that is thinner than this allows is stretched, so that the map can still be used. */
+const LEAST = 28;
+
+function mapSize() {
+  const { width, height } = graphSize.value;
+  const scale = Math.min(MOST.width / width, MOST.height / height);
+  return { width: Math.max(width * scale, LEAST), height: Math.max(height * scale, LEAST) };
+}
+
+function paint(map: HTMLCanvasElement): void {
+  const { width, height } = mapSize();
+  map.width = width * devicePixelRatio;
+  map.height = height * devicePixelRatio;
+  const context = map.getContext("2d");
+  if (!context) return;
+  const [sx, sy] = [map.width / graphSize.value.width, map.height / graphSize.value.height];
+  const [ink, accent] = theme.value === "dark" ? ["#9ba4b1", "#6cb0f7"] : ["#5c6573", "#1668c1"];
+  for (const node of drawing.value?.nodes ?? []) {
+    const isSelected = node.id === selected.value;
+    const least = isSelected ? 4 : 0.7;
+    context.fillStyle = isSelected ? accent : ink;
+    context.globalAlpha = node.open ? 0.1 : 0.7;
+    context.fillRect(
+      node.x * sx,
+      node.y * sy,
+      Math.max(node.width * sx, least),
+      Math.max(node.height * sy, least),
+    );
+  }
+}
+
+/** The part of the graph that is on the screen, as fractions of it. */
+function viewport() {
+  const { width, height } = graphSize.value;
+  const from = toGraph({ x: 0, y: 0 }, camera.value);
+  const to = toGraph({ x: canvasSize.value.width, y: canvasSize.value.height });
+  const clamp = (fraction: number) => Math.min(Math.max(fraction, 0), 1);
+  return [from.y / height, 1 - to.x / width, 1 - to.y / height, from.x / width].map(clamp);
+}
+
+function moveTo(event: PointerEvent & { currentTarget: HTMLElement }): void {
+  if (event.buttons !== 1) return;
+  event.currentTarget.setPointerCapture(event.pointerId);
+  const map = event.currentTarget.getBoundingClientRect();
+  const x = ((event.clientX - map.left) / map.width) * graphSize.value.width;
+  pin({ x, y: ((event.clientY - map.top) / map.height) * graphSize.value.height }, centre());
+}
+
+function Viewport() {
+  return (
+    <div
+      style={{
+        inset: viewport()
+          .map((fraction) => `${100 * fraction}%`)
+          .join(" "),
+      }}
+    />
+  );
+}
+
+/** The whole graph in small, whenever some of it is off the screen. */
+export function Minimap() {
+  const map = useRef<HTMLCanvasElement>(null);
+  useSignalEffect(() => {
+    if (map.current) paint(map.current);
+  });
+  const isNeeded = useComputed(() => drawing.value && viewport().some((cut) => cut > 0)).value;
+  return (
+    <div
+      class="graph-minimap"
+      hidden={!isNeeded}
+      style={mapSize()}
+      onPointerDown={moveTo}
+      onPointerMove={moveTo}
+    >
+      <canvas ref={map} />
+      <Viewport />
+    </div>
+  );
+}

@@ -1,0 +1,169 @@
+import { Fragment } from "preact";
+import { IconButton } from "../ui/Icon";
+import { jumpTo, moveAsideOrBack, toggle } from "./actions";
+import type { Details, Drawing, Neighbours } from "./answers";
+import { SHORTCUTS } from "./keys";
+import { answerOf, details, drawing, nodesById, selected, tracing } from "./state";
+
+/** Beside the graph: the selected node, or else the graph as a whole. */
+export function Panel() {
+  const node = selected.value === "" ? undefined : answerOf(details);
+  return (
+    <aside class="graph-panel" aria-label="Details" aria-live="polite">
+      {node ? (
+        <NodeDetails details={node} />
+      ) : (
+        drawing.value && <Overview drawing={drawing.value} />
+      )}
+    </aside>
+  );
+}
+
+function Table({ title, rows }: { title?: string; rows: readonly (readonly [string, string])[] }) {
+  if (rows.length === 0) return null;
+  return (
+    <section>
+      {title && <h3>{title}</h3>}
+      <dl>
+        {rows.map(([name, value]) => (
+          <Fragment key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </Fragment>
+        ))}
+      </dl>
+    </section>
+  );
+}
+
+function Overview({ drawing }: { drawing: Drawing }) {
+  const top = drawing.nodes.filter((node) => node.parent === null);
+  const total = (key: "ops" | "parameters") => top.reduce((sum, node) => sum + node[key], 0);
+  const totals = [
+    ["Nodes", total("ops")],
+    ["Parameters", total("parameters")],
+  ] as const;
+  const rows = totals
+    .filter(([, sum]) => sum > 0)
+    .map(([name, sum]) => [name, sum.toLocaleString("en")] as const);
+  return (
+    <>
+      <section>
+        <h2>Graph</h2>
+        <p class="muted">Click a node for its details. Double-click a scope to open or close it.</p>
+      </section>
+      <Table rows={rows} />
+      {drawing.notes.length > 0 && (
+        <section class="graph-notes">
+          {drawing.notes.map((note) => (
+            <p key={note}>{note}</p>
+          ))}
+        </section>
+      )}
+      <Legend />
+      <Table title="Keys" rows={SHORTCUTS} />
+    </>
+  );
+}
+
+function Legend() {
+  const [title, entries] = drawing.value?.legend ?? ["", []];
+  if (entries.length === 0) return null;
+  return (
+    <section class="graph-legend">
+      <h3>{title}</h3>
+      {entries.map(([colour, text]) => (
+        <div key={colour}>
+          <i style={{ background: colour }} />
+          <span class="clip" title={text}>
+            {text}
+          </span>
+        </div>
+      ))}
+    </section>
+  );
+}
+
+function NodeDetails({ details }: { details: Details }) {
+  const node = nodesById.value.get(details.id);
+  return (
+    <>
+      <section>
+        <header>
+          <h2>{details.label}</h2>
+          <IconButton
+            icon="close"
+            label="Select nothing"
+            onClick={() => {
+              selected.value = "";
+            }}
+          />
+        </header>
+        {details.id !== details.label && <p class="muted">{details.id}</p>}
+        <div class="graph-actions">
+          {!node && (
+            <button type="button" class="button" onClick={() => jumpTo(details.id)}>
+              Show
+            </button>
+          )}
+          {node && node.kind !== "op" && (
+            <button type="button" class="button" onClick={() => toggle(node)}>
+              {node.open ? "Close" : "Open"}
+            </button>
+          )}
+          <button
+            type="button"
+            class="button"
+            aria-pressed={tracing.value}
+            title="Show all that leads to it, and all that it leads to"
+            onClick={() => {
+              tracing.value = !tracing.value;
+            }}
+          >
+            Trace
+          </button>
+          {node && (
+            <button type="button" class="button" onClick={() => moveAsideOrBack(node)}>
+              {node.aside ? "Move back" : "Move aside"}
+            </button>
+          )}
+        </div>
+      </section>
+      <Table rows={details.facts} />
+      <NeighbourList title="Inputs" list={details.inputs} />
+      <NeighbourList title="Outputs" list={details.outputs} />
+      <Table title="Attributes" rows={details.attributes} />
+      <Legend />
+    </>
+  );
+}
+
+function NeighbourList({ title, list }: { title: string; list: Neighbours }) {
+  if (list.total === 0) return null;
+  return (
+    <section class="graph-neighbours" aria-label={title}>
+      <h3>
+        {title} <span class="muted">{list.total.toLocaleString("en")}</span>
+      </h3>
+      <ul>
+        {list.shown.map(({ id, name, note, control }, index) => (
+          <li key={index} title={name}>
+            {id === null ? (
+              <span>
+                <bdi>{name}</bdi>
+              </span>
+            ) : (
+              <button type="button" class="link" onClick={() => jumpTo(id)}>
+                <bdi>{name}</bdi>
+              </button>
+            )}
+            <small class="muted">{control ? "control" : note}</small>
+          </li>
+        ))}
+      </ul>
+      {list.total > list.shown.length && (
+        <p class="muted">The first {list.shown.length} are listed.</p>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,74 @@
+/** What the user can do to the graph. Each action also says where the camera goes afterwards. */
+import { batch, type Signal } from "@preact/signals";
+import { requestJson } from "../state/api";
+import type { Details, GraphNode, Point } from "./answers";
+import { bringIntoView, toScreen } from "./camera";
+import * as state from "./state";
+
+export type Intent =
+  | { kind: "fit" }
+  | { kind: "show"; id: string }
+  /** Keep the node under this point of the screen. */
+  | { kind: "hold"; id: string; onScreen: Point };
+
+let intent: Intent | undefined;
+
+/** What the last action wanted of the drawing that it led to. */
+export function takeIntent(): Intent | undefined {
+  const taken = intent;
+  intent = undefined;
+  return taken;
+}
+
+function setListed(list: Signal<readonly string[]>, ids: readonly string[], listed: boolean): void {
+  const others = list.value.filter((id) => !ids.includes(id));
+  list.value = listed ? [...others, ...ids] : others;
+}
+
+export function toggle(node: GraphNode, pointer?: Point): void {
+  if (node.kind === "op") return;
+  const onScreen = pointer ?? toScreen({ x: node.x + node.width / 2, y: node.y + 16 });
+  intent = { kind: "hold", id: node.id, onScreen };
+  // A scope that is in neither list follows the graph's own choice, or "open all".
+  const [from, to] = node.open ? [state.open, state.closed] : [state.closed, state.open];
+  const undoes = from.value.includes(node.id) && !state.allOpen.value;
+  batch(() => {
+    setListed(from, [node.id], false);
+    setListed(to, [node.id], !undoes);
+  });
+}
+
+export function setAllOpen(open: boolean): void {
+  intent = { kind: "fit" };
+  batch(() => {
+    state.allOpen.value = open;
+    state.open.value = [];
+    state.closed.value = [];
+  });
+}
+
+export function moveAsideOrBack({ id }: GraphNode): void {
+  intent = { kind: "show", id };
+  setListed(state.moved, [id], !state.moved.value.includes(id));
+}
+
+/** Selects any node, and opens what hides it. */
+export async function jumpTo(id: string): Promise<void> {
+  const visible = state.nodesById.value.get(id);
+  if (visible) {
+    state.selected.value = id;
+    bringIntoView(visible);
+    return;
+  }
+  const asked = requestJson<Details>("graph/details", { ...state.target(), node: id });
+  // It fails only if the graph has just been replaced, or the server is gone; the page shows both.
+  const ancestors = (await asked.catch(() => undefined))?.ancestors;
+  if (!ancestors) return;
+  intent = { kind: "show", id };
+  const shut = ancestors.filter((ancestor) => !state.nodesById.value.get(ancestor)?.open);
+  batch(() => {
+    setListed(state.closed, shut, false);
+    setListed(state.open, shut, true);
+    state.selected.value = id;
+  });
+}

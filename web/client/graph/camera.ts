@@ -1,0 +1,85 @@
+/** Which part of the graph is on the screen. Screen points count from the canvas's top left. */
+import { signal } from "@preact/signals";
+import type { Box, Point } from "./answers";
+
+export interface Camera extends Point {
+  scale: number;
+}
+
+const MAX_SCALE = 4;
+const MAX_FIT_SCALE = 1.25;
+/** Below this, labels cannot be read. */
+const LEGIBLE_SCALE = 0.62;
+const MARGIN = 16;
+
+export const camera = signal<Camera>({ x: 0, y: 0, scale: 1 });
+export const canvasSize = signal({ width: 0, height: 0 });
+export const graphSize = signal({ width: 1, height: 1 });
+/** How the camera was last aimed, if the user has not moved it since. */
+let aim: (() => void) | undefined;
+
+export function toScreen({ x, y }: Point, from = camera.peek()): Point {
+  return { x: from.x + x * from.scale, y: from.y + y * from.scale };
+}
+
+export function toGraph({ x, y }: Point, from = camera.peek()): Point {
+  return { x: (x - from.x) / from.scale, y: (y - from.y) / from.scale };
+}
+
+/** Moves the camera so that a point of the graph is at a point of the screen. */
+export function pin(point: Point, onScreen: Point, scale = camera.peek().scale): void {
+  aim = undefined;
+  camera.value = { x: onScreen.x - point.x * scale, y: onScreen.y - point.y * scale, scale };
+}
+
+export function panBy(dx: number, dy: number): void {
+  pin(toGraph({ x: 0, y: 0 }), { x: dx, y: dy });
+}
+
+export function centre(): Point {
+  return { x: canvasSize.peek().width / 2, y: canvasSize.peek().height / 2 };
+}
+
+function scaleToFit(side: "width" | "height"): number {
+  return Math.max(canvasSize.peek()[side] - 2 * MARGIN, 1) / graphSize.peek()[side];
+}
+
+function wholeScale(): number {
+  return Math.min(scaleToFit("width"), scaleToFit("height"), MAX_FIT_SCALE);
+}
+
+export function zoomBy(factor: number, onScreen = centre()): void {
+  const scale = Math.min(Math.max(camera.peek().scale * factor, wholeScale() / 3), MAX_SCALE);
+  pin(toGraph(onScreen), onScreen, scale);
+}
+
+export function fit(): void {
+  const { width, height } = graphSize.peek();
+  pin({ x: width / 2, y: height / 2 }, centre(), wholeScale());
+  aim = fit;
+}
+
+/** Fits the graph, unless that would make a tall one illegible: then it shows the top. */
+export function start(): void {
+  const scale = Math.min(scaleToFit("width"), 0.85);
+  if (wholeScale() >= Math.min(scale, LEGIBLE_SCALE)) fit();
+  else pin({ x: graphSize.peek().width / 2, y: 0 }, { ...centre(), y: MARGIN }, scale);
+  aim = start;
+}
+
+/** For when the graph or the canvas has changed size. */
+export function aimAgain(): void {
+  aim?.();
+}
+
+/** Centres on a box, or the top of a tall one, unless it can be read where it is. */
+export function bringIntoView(box: Box): void {
+  const { width, height } = canvasSize.peek();
+  const scale = camera.peek().scale < LEGIBLE_SCALE ? 1 : camera.peek().scale;
+  const shown = Math.min(box.height, height / scale / 2);
+  const from = toScreen(box);
+  const to = toScreen({ x: box.x + box.width, y: box.y + shown });
+  const inside = from.x >= 0 && from.y >= 0 && to.x <= width && to.y <= height;
+  if (inside && scale === camera.peek().scale) return;
+  pin({ x: box.x + Math.min(box.width, width / scale) / 2, y: box.y + shown / 2 }, centre(), scale);
+}

@@ -1,0 +1,159 @@
+/** The server's SVG in the page: putting it there, moving from one drawing to the next, and marking it. */
+import type { Intent } from "./actions";
+import type { Box, Connections, Drawing, Ends, GraphNode } from "./answers";
+import {
+  aimAgain,
+  bringIntoView,
+  type Camera,
+  camera,
+  canvasSize,
+  graphSize,
+  pin,
+  start,
+  toGraph,
+  toScreen,
+} from "./camera";
+
+const MOTION = { duration: 240, easing: "cubic-bezier(.2, .7, .3, 1)" };
+/** More nodes than this on the screen change places at once. */
+const MAX_ANIMATED = 250;
+/** The part of an open scope that belongs to none of its children. */
+const TITLE_HEIGHT = 28;
+const MARKS = ["selected", "joined", "upstream", "downstream"];
+
+const edgeKey = ([from, to]: Ends | [...Ends, boolean]) => `${from.length}:${from}${to}`;
+
+export class Stage {
+  readonly svg: SVGSVGElement;
+  private readonly nodes = new Map<string, { node: GraphNode; element: SVGGElement }>();
+  /** An edge's stroke, and its label if it has one. */
+  private readonly edges = new Map<string, Element[]>();
+  private marked: Element[] = [];
+  private readonly revealed = document.createElementNS("http://www.w3.org/2000/svg", "g");
+
+  /** The server has escaped every name in the SVG. */
+  constructor(
+    holder: HTMLElement,
+    private readonly drawing: Drawing,
+  ) {
+    holder.innerHTML = drawing.svg;
+    this.svg = holder.firstElementChild as SVGSVGElement;
+    for (const element of this.svg.querySelectorAll<SVGGElement>(".node")) {
+      const node = drawing.nodes[Number(element.dataset.node)];
+      if (node) this.nodes.set(node.id, { node, element });
+    }
+    const strokes = [...this.svg.querySelectorAll(".edge")].map((stroke) => [stroke]);
+    for (const label of this.svg.querySelectorAll<SVGGElement>("[data-edge]")) {
+      strokes[Number(label.dataset.edge)]?.push(label);
+    }
+    for (const [index, ends] of drawing.edges.entries())
+      this.edges.set(edgeKey(ends), strokes[index] ?? []);
+    this.revealed.classList.add("revealed");
+    this.svg.querySelector(".nodes")?.before(this.revealed);
+  }
+
+  /** Aims the camera. `previous` is the last drawing of the same graph. */
+  enter(previous: Stage | undefined, intent: Intent | undefined): void {
+    const before = camera.peek();
+    const [width, height] = this.drawing.size;
+    graphSize.value = { width, height };
+    if (!previous || intent?.kind === "fit") start();
+    else if (!intent) aimAgain();
+    else {
+      const [was, is] = [previous, this].map((stage) => stage.nodes.get(intent.id)?.node);
+      if (intent.kind === "show" && is) bringIntoView(is);
+      if (intent.kind === "hold" && is && was) {
+        // The pointer ends on the title, so a second double-click undoes the first.
+        const pointer = toGraph(intent.onScreen);
+        const x = is.x + ((pointer.x - was.x) / was.width) * is.width;
+        pin({ x, y: is.y + Math.min(pointer.y - was.y, TITLE_HEIGHT) }, intent.onScreen);
+      }
+    }
+    const mayMove = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    if (previous && intent && mayMove && before.scale === camera.peek().scale)
+      this.animate(previous, before);
+  }
+
+  /** Nodes glide from where they were on the screen, and what is new fades in. */
+  private animate(previous: Stage, before: Camera): void {
+    const view = { ...toGraph({ x: 0, y: 0 }), ...canvasSize.peek() };
+    const [width, height] = [view.width / before.scale, view.height / before.scale];
+    const inView = (box: Box) =>
+      box.x < view.x + width &&
+      box.x + box.width > view.x &&
+      box.y < view.y + height &&
+      box.y + box.height > view.y;
+    const moves = [...this.nodes.values()].flatMap(({ node, element }) => {
+      const old = previous.nodes.get(node.id)?.node;
+      const from = old && { ...old, ...toGraph(toScreen(old, before)) };
+      return inView(node) || (from && inView(from)) ? [{ node, element, from }] : [];
+    });
+    if (moves.length > MAX_ANIMATED) return;
+    const fadeIn = (element: Element) =>
+      element.animate({ opacity: [0, 0, 1] }, { ...MOTION, easing: "linear" });
+    for (const { node, element, from } of moves) {
+      if (!from) {
+        fadeIn(element);
+        continue;
+      }
+      element.animate(
+        { transform: [from, node].map(({ x, y }) => `translate(${x}px, ${y}px)`) },
+        MOTION,
+      );
+      if (from.width === node.width && from.height === node.height) continue;
+      const size = { width: `${from.width}px`, height: `${from.height}px`, offset: 0 };
+      for (const rect of element.querySelectorAll(".face, .tint")) rect.animate([size], MOTION);
+    }
+    for (const layer of this.svg.querySelectorAll(".edges, .shapes, .frames > .heading"))
+      fadeIn(layer);
+  }
+
+  /** Shows the selection with its edges, hidden ones too, and dims all that a trace does not reach. */
+  mark(selected: string, connections: Connections | undefined, tracing: boolean): void {
+    for (const element of this.marked) element.classList.remove(...MARKS);
+    this.marked = [];
+    this.revealed.replaceChildren();
+    const add = (mark: string, elements: (Element | undefined)[] = []) => {
+      for (const element of elements) {
+        element?.classList.add(mark);
+        if (element) this.marked.push(element);
+      }
+    };
+    add("selected", [this.nodes.get(selected)?.element]);
+    this.svg.classList.toggle("tracing", tracing && connections !== undefined);
+    for (const edge of connections?.edges ?? []) {
+      add("joined", this.edges.get(edgeKey(edge)) ?? [this.reveal(edge)]);
+    }
+    for (const stream of ["upstream", "downstream"] as const) {
+      for (const ends of connections?.[stream] ?? []) {
+        add(stream, this.edges.get(edgeKey(ends)));
+        add(
+          stream,
+          ends.map((id) => this.nodes.get(id)?.element),
+        );
+      }
+    }
+  }
+
+  /** Draws an edge that the layout left out, from side to side. */
+  private reveal([fromId, toId, control]: [...Ends, boolean]): Element | undefined {
+    const [from, to] = [fromId, toId].map((id) => this.nodes.get(id)?.node);
+    if (!from || !to) return undefined;
+    // 1 for a node's right side, and -1 for its left. Nodes in one column are joined on the right.
+    const leaves = to.x + to.width < from.x ? -1 : 1;
+    const arrives = to.x > from.x + from.width ? -1 : 1;
+    const side = (box: Box, sign: number) => box.x + (box.width * (1 + sign)) / 2;
+    const [x0, y0] = [side(from, leaves), from.y + from.height / 2 - 4];
+    const [x1, y1] = [side(to, arrives), to.y + to.height / 2 + 4];
+    const bow =
+      leaves === arrives ? 24 + Math.min(Math.abs(y1 - y0) / 8, 30) : Math.abs(x1 - x0) / 2;
+    const base = x1 + 7 * arrives;
+    this.revealed.insertAdjacentHTML(
+      "beforeend",
+      `<g class="edge${control ? " control" : ""}">` +
+        `<path d="M${x0} ${y0}C${x0 + bow * leaves} ${y0} ${base + bow * arrives} ${y1} ${base} ${y1}"/>` +
+        `<path class="head" d="M${x1} ${y1}L${base} ${y1 - 3}v6z"/></g>`,
+    );
+    return this.revealed.lastElementChild ?? undefined;
+  }
+}

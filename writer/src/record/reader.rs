@@ -183,7 +183,7 @@ fn claimed_length(bytes: &[u8]) -> Option<u64> {
 #[inline]
 fn could_begin_record(header: &[u8]) -> bool {
     // No allowed length uses its upper half, which rules out most garbage without a checksum.
-    header[4..8] == [0; 4] && claimed_length(header).is_some()
+    header[4..8] == [0; 4] && header[..HEADER] != [0; HEADER] && claimed_length(header).is_some()
 }
 
 /// What is known of a stretch with no intact record, in case it reaches the end of the file.

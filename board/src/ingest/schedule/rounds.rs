@@ -4,6 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::tree::Tree;
 
+/// Keeps each class to a fifth of a percent of one core, where the limits below allow.
+const REST_PER_WORK: u32 = 500;
+/// An append shows within two seconds, unless polling that often would leave no time for reading.
+const MAX_LIVE_PERIOD: Duration = Duration::from_millis(1500);
 const MAX_PERIOD: Duration = Duration::from_secs(60);
 
 /// Each class is polled on its own, so that a costly one does not slow the others.
@@ -17,12 +21,14 @@ pub(super) enum Class {
 }
 
 impl Class {
-    /// How many times longer than a round takes to wait for the next.
-    fn rest(self) -> u32 {
+    /// How long to wait after beginning a round that costs this much.
+    fn period(self, cost: Duration) -> Duration {
+        let frugal = cost * REST_PER_WORK;
         match self {
-            Self::LiveFiles => 4,
-            Self::RunFolders | Self::OtherFolders => 400,
+            Self::LiveFiles => frugal.min(MAX_LIVE_PERIOD).max(4 * cost),
+            Self::RunFolders | Self::OtherFolders => frugal,
         }
+        .min(MAX_PERIOD)
     }
 }
 
@@ -40,7 +46,7 @@ impl Rounds {
     pub fn start_due(&mut self, now: Instant, tree: &mut Tree) {
         for (class, due) in self.due.iter_mut().filter(|(_, due)| *due <= now) {
             let cost = tree.poll(*class, now);
-            *due = now + (cost * class.rest()).min(MAX_PERIOD).max(self.min_period);
+            *due = now + class.period(cost).max(self.min_period);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Runs the built `board` program.
+//! Runs `board`, the examples and TensorBoard.
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -16,8 +16,25 @@ pub(crate) fn profile_dir() -> PathBuf {
 
 /// A command that runs `board`.
 pub fn board() -> Command {
-    let path = profile_dir().join(format!("board{}", env::consts::EXE_SUFFIX));
-    assert!(path.exists(), "{} is missing: run `cargo build` or `tests/run`", path.display());
+    program(profile_dir().join("board"))
+}
+
+/// A command that runs one of the workspace's examples.
+pub fn example(name: &str) -> Command {
+    program(profile_dir().join("examples").join(name))
+}
+
+/// A command that runs the real TensorBoard, from the environment that `tests/run` makes.
+pub fn tensorboard() -> Command {
+    let mut command = program(profile_dir().with_file_name("venv/bin/tensorboard"));
+    // Or else it asks whether it runs on Google's cloud.
+    command.env("NO_GCE_CHECK", "true");
+    command
+}
+
+fn program(path: PathBuf) -> Command {
+    let path = path.with_extension(env::consts::EXE_EXTENSION);
+    assert!(path.exists(), "{} is missing: `tests/run` makes it", path.display());
     Command::new(path)
 }
 

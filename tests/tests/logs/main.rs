@@ -2,6 +2,7 @@
 
 mod commands;
 mod file_system;
+mod interoperability;
 mod live;
 mod real_logs;
 mod restarts;

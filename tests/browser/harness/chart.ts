@@ -52,8 +52,8 @@ function findBlots(over: Element, { color, opacity = 0.08 }: Search): Blot[] {
     if ((data[4 * at + 3] ?? 0) < 255 * opacity) continue;
     const rgb = [...data.subarray(4 * at, 4 * at + 3)];
     const near = wanted?.every((channel, i) => Math.abs(channel - (rgb[i] ?? 0)) < 24);
-    // Over a grid line, a faint stroke is too pale to match a colour, but it is no grey.
-    if (near ?? Math.max(...rgb) - Math.min(...rgb) > 34) inked.add(at);
+    // Over a grid line, a faint stroke is opaque but pale.
+    if (near ?? Math.max(...rgb) - Math.min(...rgb) > Math.max(34, 130 * opacity)) inked.add(at);
   }
   const [plot, whole] = [over.getBoundingClientRect(), canvas.getBoundingClientRect()];
   const blots: Blot[] = [];

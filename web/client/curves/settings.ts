@@ -5,6 +5,7 @@ import {
   flagParam,
   listParam,
   numberParam,
+  param,
   parseList,
   printList,
   textParam,
@@ -14,8 +15,10 @@ export const tagFilter = textParam("tags");
 export const weight = numberParam("smooth", 0.6, 0, 0.999);
 /** A window in steps, which replaces the weight unless it is 0. */
 export const windowSteps = numberParam("window", 0, 0, Number.MAX_SAFE_INTEGER);
-/** `step`, `relative`, `wall`, `index` or `tag:TAG`. */
-export const xAxis = textParam("x", "step");
+export const xAxis = param("x", "step", {
+  parse: (text) => (/^(step$|relative$|wall$|index$|tag:)/.test(text) ? text : undefined),
+  print: String,
+});
 export const logX = flagParam("logx");
 export const logY = flagParam("logy");
 export const ignoreOutliers = flagParam("outliers");

@@ -6,7 +6,7 @@ import { Icon } from "../ui/Icon";
 import { count } from "../ui/names";
 import { SearchBox } from "../ui/SearchBox";
 import { VirtualList } from "../ui/VirtualList";
-import { colorOf, highlighted, setColor } from "./colors";
+import { colorOf, setColor, useHighlight } from "./colors";
 import { GroupControls } from "./GroupControls";
 import { groups } from "./groups";
 import { listedRuns, runSearch, selectedRuns, solo } from "./selection";
@@ -71,15 +71,9 @@ export function RunList() {
 
 function Row({ kind, name, runs: members, owner }: Entry) {
   const names = members.map((run) => run.name);
-  const highlight = (target: string | null) => () => {
-    highlighted.value = target;
-  };
+  const highlight = useHighlight(owner.name);
   return (
-    <li
-      class={`run-row ${kind}`}
-      onPointerEnter={highlight(owner.name)}
-      onPointerLeave={highlight(null)}
-    >
+    <li class={`run-row ${kind}`} {...highlight}>
       <Tick label={name} names={names} />
       {kind !== "member" && (
         <input

@@ -1,5 +1,6 @@
 /** The server hands out colours; the user may change them. */
 import { computed, signal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
 import { listParam } from "../state/url";
 
 /** Each is six hex digits, then the name of a run or group. */
@@ -22,3 +23,15 @@ export function setColor(name: string, color: string): void {
 
 /** The run or group under the pointer in a list, which the charts bring forward. */
 export const highlighted = signal<string | null>(null);
+
+/** The handlers of a row that highlights `name`. A row that goes away takes its highlight along. */
+export function useHighlight(name: string) {
+  const onPointerEnter = () => {
+    highlighted.value = name;
+  };
+  const onPointerLeave = () => {
+    if (highlighted.peek() === name) highlighted.value = null;
+  };
+  useEffect(() => onPointerLeave, [name]);
+  return { onPointerEnter, onPointerLeave };
+}

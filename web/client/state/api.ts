@@ -14,6 +14,8 @@ export async function request(path: string, body?: unknown, signal?: AbortSignal
     ...(body === undefined ? {} : post),
     signal: signal ?? null,
   });
+  // These come from a proxy, when it is the server that is missing.
+  if (response.status > 500) throw new Error(response.statusText);
   if (!response.ok) throw new Refusal((await response.text()) || response.statusText);
   return response;
 }

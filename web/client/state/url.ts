@@ -18,6 +18,7 @@ const WRITE_MS = 120;
 const fields = new Map<string, string>();
 const readers: (() => void)[] = [];
 let last = { key: "", time: 0 };
+let unwritten = "";
 let pending: ReturnType<typeof setTimeout> | undefined;
 
 function readAddress(): void {
@@ -44,11 +45,20 @@ function writeAddress(key: string, remember: boolean): void {
   const now = performance.now();
   const sameAction = now - last.time < (key === last.key ? GESTURE_MS : 10);
   if (remember) last = { key, time: now };
-  if (remember && !sameAction) history.pushState(null, "", address());
-  pending ??= setTimeout(() => {
-    pending = undefined;
-    history.replaceState(null, "", address());
-  }, WRITE_MS);
+  if (remember && !sameAction) {
+    flush();
+    history.pushState(null, "", address());
+  } else {
+    unwritten = address();
+    pending ??= setTimeout(flush, WRITE_MS);
+  }
+}
+
+function flush(): void {
+  if (pending === undefined) return;
+  clearTimeout(pending);
+  pending = undefined;
+  history.replaceState(null, "", unwritten);
 }
 
 /** With `remember` off, changes make no history entry: Back passes over them. */

@@ -1,9 +1,10 @@
+import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { highlighted } from "../runs/colors";
+import { useHighlight } from "../runs/colors";
 import { Tick } from "../runs/Tick";
 import { VirtualList } from "../ui/VirtualList";
 import { type Column, cellText, fullTitle, type Row } from "./cells";
-import { marksOf } from "./marks";
+import { colorOfRow } from "./marks";
 import { columns, rows, sortBy } from "./model";
 
 const ROW_HEIGHT = 27;
@@ -69,18 +70,13 @@ export function Grid() {
           </thead>
           <tbody style={{ "--above": `${above}px`, "--below": `${below}px` }}>
             {visible.map((row) => (
-              <tr
-                key={row.name}
-                onPointerEnter={highlight(row.name)}
-                onPointerLeave={highlight(null)}
-              >
-                <NameCell row={row} />
+              <BodyRow key={row.name} row={row}>
                 {shown.slice(1).map(({ key, index }, place) => (
                   <td key={key} class={classOf(place + 1)} title={String(row.cells[index] ?? "")}>
                     {cellText(row.cells[index])}
                   </td>
                 ))}
-              </tr>
+              </BodyRow>
             ))}
           </tbody>
         </table>
@@ -89,21 +85,20 @@ export function Grid() {
   );
 }
 
-const highlight = (name: string | null) => () => {
-  highlighted.value = name;
-};
-
-function NameCell({ row }: { row: Row }) {
+function BodyRow({ row, children }: { row: Row; children: ComponentChildren }) {
   return (
-    <th scope="row" title={row.runs.join("\n")}>
-      <div class="control">
-        <Tick label={row.name} names={row.runs} />
-        <i class="swatch" style={{ background: marksOf([row])[0]?.color }} />
-        <div class="run-name clip">
-          <bdi>{row.name}</bdi>
+    <tr {...useHighlight(row.name)}>
+      <th scope="row" title={row.runs.join("\n")}>
+        <div class="control">
+          <Tick label={row.name} names={row.runs} />
+          <i class="swatch" style={{ background: colorOfRow(row) }} />
+          <div class="run-name clip">
+            <bdi>{row.name}</bdi>
+          </div>
         </div>
-      </div>
-    </th>
+      </th>
+      {children}
+    </tr>
   );
 }
 

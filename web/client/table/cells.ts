@@ -84,7 +84,7 @@ export function rowFilter(query: string, columns: readonly Column[]): (row: Row)
 /** Text that a spreadsheet could take for a formula gets a leading apostrophe. */
 function csvField(cell: Cell): string {
   if (typeof cell !== "string") return String(cell ?? "");
-  const text = /^[=+\-@\t\r]/.test(cell) ? `'${cell}` : cell;
+  const text = /^([\t\r]|\s*[=+\-@])/.test(cell) ? `'${cell}` : cell;
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

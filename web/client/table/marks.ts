@@ -1,5 +1,5 @@
 /** What the two plots share: how rows look, and dragging out a brush. */
-import { useSignal } from "@preact/signals";
+import { computed, useSignal } from "@preact/signals";
 import { colorOf, highlighted } from "../runs/colors";
 import { groups } from "../runs/groups";
 import { isTicked } from "../runs/selection";
@@ -13,14 +13,22 @@ export interface Mark {
   ticked: boolean;
 }
 
+const groupOf = computed(
+  () => new Map(groups.value?.flatMap((group) => group.runs.map((run) => [run, group]))),
+);
+
+export function colorOfRow({ runs: [name = ""] }: Row): string {
+  const owner = groupOf.value.get(name) ?? runsByName.value.get(name);
+  return owner ? colorOf(owner) : "gray";
+}
+
 /** The unticked rows come first, so that they are drawn behind. */
 export function marksOf(rows: readonly Row[]): Mark[] {
-  const groupOf = new Map(groups.value?.flatMap((group) => group.runs.map((run) => [run, group])));
-  const marks = rows.map((row) => {
-    const [name = ""] = row.runs;
-    const owner = groupOf.get(name) ?? runsByName.value.get(name);
-    return { row, color: owner ? colorOf(owner) : "gray", ticked: row.runs.some(isTicked.value) };
-  });
+  const marks = rows.map((row) => ({
+    row,
+    color: colorOfRow(row),
+    ticked: row.runs.some(isTicked.value),
+  }));
   return marks.sort((a, b) => +a.ticked - +b.ticked);
 }
 

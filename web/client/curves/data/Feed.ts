@@ -72,7 +72,10 @@ export class Feed {
         answered = await inTurn(() => this.fetchBatch());
         this.error.value = "";
       } catch (error) {
-        if (error instanceof Refusal) this.error.value = error.message;
+        if (error instanceof Refusal) {
+          this.error.value = error.message;
+          break;
+        }
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
     }

@@ -18,7 +18,7 @@ import { type Tick, ticksFor } from "./ticks";
 const FONT_SIZE = 11;
 /** Room for a character of a tick label; digits are all this wide or less. */
 const CHARACTER = 6.6;
-const [TOP, RIGHT, BOTTOM] = [8, 16, 24];
+const [TOP, RIGHT, BOTTOM] = [8, 18, 24];
 /** The rasteriser puts off its work until asked for pixels: ask after this many points. */
 const FLUSH_POINTS = 3000;
 
@@ -32,7 +32,10 @@ interface Picture {
   left: number;
 }
 
-const labelWidth = (ticks: Tick[]) => CHARACTER * Math.max(0, ...ticks.map((t) => t.label.length));
+function labelWidth(ticks: Tick[]): number {
+  const length = ({ label }: Tick) => label.length - (label.match(/[,.: ]/g)?.length ?? 0) / 2;
+  return CHARACTER * Math.max(0, ...ticks.map(length));
+}
 
 function layOut(scene: Scene, width: number, height: number): Picture {
   const yTicks = ticksFor(scene.y, Math.max(3, (height - TOP - BOTTOM) / 26));

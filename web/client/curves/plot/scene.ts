@@ -99,7 +99,7 @@ export function sceneOf(lines: readonly Line[], framing: Framing): Scene {
       if (plottable(at(trace.x, i), framing.logX)) widen(across, at(trace.x, i));
     }
   }
-  const xUnit = (Object.hasOwn(UNITS, framing.xAxis) && UNITS[framing.xAxis]) || "number";
+  const xUnit = UNITS[framing.xAxis] ?? "number";
   if (across[0] === across[1] && xUnit !== "number" && !framing.logX) {
     across[0]--;
     across[1]++;

@@ -1,0 +1,181 @@
+/** Run by `bench/page`. It prints figures, and judges none. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Board, expect, Log, type Page, test, values } from "../../tests/browser/harness";
+import { Chart } from "../../tests/browser/harness/chart";
+import { timeToFirstCurve } from "./film.mjs";
+
+const workload = (name: string) => join(process.env.WORKLOADS ?? "", name);
+const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+
+function report(what: string, samples: number[]): number {
+  const sorted = samples.toSorted((a, b) => a - b);
+  const median = sorted[sorted.length >> 1] ?? Number.NaN;
+  const range = `${sorted[0]?.toFixed(0)} to ${sorted.at(-1)?.toFixed(0)}`;
+  console.log(`${what}: ${median.toFixed(1)} ms (median of ${sorted.length}, ${range})`);
+  return median;
+}
+
+async function repeat(times: number, measure: () => Promise<number>): Promise<number[]> {
+  const samples = [];
+  while (samples.length < times) samples.push(await measure());
+  return samples;
+}
+
+/** Waits until a server, ours or TensorBoard's, has read the last point of every run. */
+async function loaded(server: Board, logdir: string): Promise<Board> {
+  const { runs } = JSON.parse(readFileSync(join(logdir, "workload.json"), "utf8"));
+  const done = async () => {
+    const response = await fetch(`${server.url}data/plugin/scalars/tags`);
+    return (await response.text()).split('"zz/done"').length - 1;
+  };
+  await expect.poll(done, { timeout: 120_000, intervals: [1000] }).toBe(runs);
+  return server;
+}
+
+/** Does `use` in a new browser profile, with nothing cached. */
+async function fresh<T>(like: Page, use: (page: Page) => Promise<T>): Promise<T> {
+  const context = await like.context().browser()?.newContext();
+  if (!context) throw new Error("there is no browser");
+  const page = await context.newPage();
+  await pause(700);
+  return use(page).finally(() => context.close());
+}
+
+for (const name of ["long", "wide", "sweep"]) {
+  const logdir = workload(name);
+  const ours = (page: Page, { url }: Board) =>
+    timeToFirstCurve(page, ".u-over", () => page.goto(url, { waitUntil: "commit" }));
+
+  test(`first curve, ${name}`, async ({ page, serve }) => {
+    const board = await loaded(await serve(logdir), logdir);
+    const mine = report("board", await repeat(5, () => fresh(page, (tab) => ours(tab, board))));
+    await board.stop();
+
+    const flags = ["--host=127.0.0.1", "--port=0", "--load_fast=true", `--logdir=${logdir}`];
+    const peer = await Board.spawn(process.env.TENSORBOARD ?? "tensorboard", flags);
+    const theirs = (tab: Page) =>
+      timeToFirstCurve(tab, "scalar-card .series-view", async () => {
+        await tab.goto(peer.url, { waitUntil: "commit" });
+        // Past 500 runs it ticks none. One is the least that gives it a curve to draw.
+        if (name === "sweep")
+          await tab.locator("runs-data-table tb-data-table-content-row input").first().check();
+      });
+    try {
+      await loaded(peer, logdir);
+      const other = report(
+        "TensorBoard",
+        await repeat(name === "sweep" ? 1 : 3, () => fresh(page, theirs)),
+      );
+      console.log(`ratio: 1/${(other / mine).toFixed(1)}`);
+    } finally {
+      await peer.stop();
+    }
+  });
+
+  test(`slow link, ${name}`, async ({ page, serve }) => {
+    const board = await loaded(await serve(logdir), logdir);
+    const throttled = async (tab: Page) => {
+      const session = await tab.context().newCDPSession(tab);
+      const link = { latency: 100, downloadThroughput: 5e6 / 8, uploadThroughput: 5e6 / 8 };
+      await session.send("Network.enable");
+      await session.send("Network.emulateNetworkConditions", { offline: false, ...link });
+      return ours(tab, board);
+    };
+    report("first curve at 100 ms and 5 Mbit/s", await repeat(3, () => fresh(page, throttled)));
+  });
+
+  test(`blocking, ${name}`, async ({ page, serve }) => {
+    await page.goto((await loaded(await serve(logdir), logdir)).url);
+    const chart = await new Chart(page, "layer000/m0001").drawn();
+    await pause(4000);
+    const slider = await page.getByRole("slider").boundingBox();
+    if (!slider) throw new Error("there is no slider");
+    const gestures: Record<string, (tick: number) => Promise<unknown>> = {
+      hovering: (tick) => chart.point((tick % 30) / 30, (tick % 7) / 7),
+      smoothing: async (tick) => {
+        await page.mouse.move(slider.x + (slider.width * (1 + (tick % 19))) / 20, slider.y + 5);
+        await (tick === 0 ? page.mouse.down() : tick === 59 && page.mouse.up());
+      },
+      scrolling: async (tick) => {
+        await page.mouse.move(tick < 45 ? 800 : 100, 500);
+        await page.mouse.wheel(0, tick % 20 < 14 ? 250 : -400);
+      },
+    };
+    for (const [gesture, move] of Object.entries(gestures)) {
+      const tasks = await page.evaluateHandle(() => {
+        const durations: number[] = [];
+        new PerformanceObserver((list) =>
+          durations.push(...list.getEntries().map((task) => task.duration)),
+        ).observe({ type: "longtask" });
+        return durations;
+      });
+      for (let tick = 0; tick < 60; tick++) await Promise.all([move(tick), pause(40)]);
+      await pause(3000);
+      const longest = Math.max(0, ...(await tasks.jsonValue()));
+      console.log(`longest task while ${gesture}: ${longest || "under 50"} ms`);
+    }
+  });
+}
+
+test("chart query", async ({ serve }) => {
+  const { url } = await loaded(await serve(workload("long")), workload("long"));
+  for (const smoothing of [{ weight: 0.6 }, { window: 1000 }]) {
+    const body = JSON.stringify({
+      chart: { tags: ["train/loss"], columns: 1200, smoothing },
+      sources: [["run0000"]],
+    });
+    const query = async () => {
+      const start = performance.now();
+      const response = await fetch(`${url}api/chart`, {
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body,
+      });
+      expect((await response.arrayBuffer()).byteLength).toBeGreaterThan(1200 * 16);
+      return performance.now() - start;
+    };
+    report(`a million points over HTTP, ${JSON.stringify(smoothing)}`, await repeat(51, query));
+  }
+});
+
+test("live point and size", async ({ page, open, logdir }) => {
+  const log = new Log(logdir);
+  for (let tag = 0; tag < 9; tag++) log.curve(`m${tag}`, values(10_000, Math.sin));
+  log.flush();
+  await open(logdir);
+  const chart = await new Chart(page, "m8").drawn();
+  const sizes = await page.evaluate(() =>
+    performance
+      .getEntries()
+      .filter(({ name }) => !name.includes("/api/"))
+      .map((entry) => (entry as PerformanceResourceTiming).encodedBodySize ?? 0),
+  );
+  console.log(
+    `page, compressed: ${(sizes.reduce((sum, size) => sum + size) / 1000).toFixed(1)} kB`,
+  );
+
+  let step = 10_000;
+  const latency = async () => {
+    await pause(300);
+    // The last chart on screen, from the copy of its new ink to the end of that frame.
+    const watch = await chart.card
+      .locator("canvas")
+      .evaluateHandle((canvas: HTMLCanvasElement) => ({
+        painted: new Promise<number>((resolve) => {
+          const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+          context.drawImage = (...args: unknown[]) => {
+            Reflect.apply(CanvasRenderingContext2D.prototype.drawImage, context, args);
+            requestAnimationFrame(() => setTimeout(() => resolve(Date.now())));
+          };
+        }),
+      }));
+    for (let tag = 0; tag < 9; tag++) log.curve(`m${tag}`, [0], step);
+    step++;
+    const start = Date.now();
+    log.flush();
+    return (await watch.evaluate(({ painted }) => painted)) - start;
+  };
+  await pause(1500);
+  report("from a flush until nine charts are painted", await repeat(21, latency));
+});

@@ -1,0 +1,66 @@
+/** The client's pure functions, on seeded random input. These need no browser. */
+import { expect, test } from "@playwright/test";
+import { fit, positioner } from "../../web/client/curves/plot/scale";
+import { ticksFor } from "../../web/client/curves/plot/ticks";
+import { packNames, unpackNames } from "../../web/client/runs/nameSet";
+import { toCsv } from "../../web/client/table/cells";
+import { byName } from "../../web/client/ui/names";
+
+function seeded(state: number): () => number {
+  return () => {
+    state = (state * 48271) % 2147483647;
+    return state / 2147483647;
+  };
+}
+
+test("any range holds its data, and gets distinct labels", () => {
+  const random = seeded(1);
+  const failures = [];
+  for (let trial = 0; trial < 3000; trial++) {
+    const log = trial % 3 === 0;
+    const size = trial % 2 ? 600 * random() - 300 : 24 * random() - 8;
+    const min = (log || random() < 0.5 ? 1 : -1) * 10 ** size;
+    const max = Math.min(min + Math.abs(min) * 10 ** (24 * random() - 14), Number.MAX_VALUE);
+    const scale = fit([min, max], log, 0.06, [null, null]);
+    const labels = ticksFor(scale, 5 + 10 * random()).map(({ label }) => label);
+    const inside = positioner(scale)(min) >= 0 && positioner(scale)(max) <= 1;
+    if (!inside || labels.length < 2 || new Set(labels).size < labels.length)
+      failures.push({ min, max, log, labels });
+  }
+  expect(failures.slice(0, 3)).toEqual([]);
+});
+
+test("any span of time gets distinct labels", () => {
+  const random = seeded(2);
+  for (let trial = 0; trial < 300; trial++) {
+    const [unit, start] = trial % 2 ? (["date", 1.7e9] as const) : (["duration", 0] as const);
+    const min = start + 1e6 * random();
+    const ticks = ticksFor({ min, max: min + 10 ** (10 * random() - 1), log: false }, 6, unit);
+    expect(new Set(ticks.map(({ label }) => label)).size).toBe(Math.max(ticks.length, 2));
+  }
+});
+
+test("a packed set of names holds just its members", () => {
+  const random = seeded(3);
+  for (const share of [0, 0.01, 0.1, 0.5, 1]) {
+    const names = Array.from({ length: 2000 }, (_, run) => `run ${run}`);
+    const members = names.filter(() => random() < share);
+    const packed = packNames(
+      members,
+      names.filter((name) => !members.includes(name)),
+    );
+    expect(names.filter(unpackNames(packed))).toEqual(members);
+    expect(packed.length).toBeLessThan(5 + 3 * members.length);
+  }
+});
+
+test("names sort by their numbers", () => {
+  const names = ["layer1.2", "layer1.10", "layer2", "layer10", "lr0.0003_b", "lr0.003_a", "lr0.1"];
+  expect(names.toReversed().sort(byName)).toEqual(names);
+});
+
+test("a spreadsheet takes no name for a formula", () => {
+  const columns = [0, 1, 2].map((index) => ({ key: "", title: `@${index}`, index }));
+  const csv = toCsv(columns, [{ name: "", runs: [], cells: [" =1+1", 'a,"b"', -1] }]);
+  expect(csv).toBe(`'@0,'@1,'@2\n' =1+1,"a,""b""",-1\n`);
+});

@@ -1,8 +1,9 @@
-import { join } from "node:path";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, run, test } from "./harness";
 import { Chart, colorOf } from "./harness/chart";
 
-test("start board, train, and see the curve", async ({ page, open, logdir }) => {
+test("start board, train, and see the curve grow", async ({ page, open, logdir }) => {
   const log = join(logdir, "not-there-yet");
   await open(log);
   const help = page.locator(".no-data");
@@ -15,7 +16,18 @@ test("start board, train, and see the curve", async ({ page, open, logdir }) => 
   expect(start?.step).toBe("0");
   expect(Number(start?.value)).toBeGreaterThan(1);
 
-  await run("examples/linear", join(log, "second"));
-  await chart.drawn(await colorOf(page, "second"));
+  // Training ends too soon to be caught halfway, so a second run gets the same bytes in two parts.
+  const [name = ""] = readdirSync(join(log, "first"));
+  const bytes = readFileSync(join(log, "first", name));
+  const [file, cut] = [join(log, "second", name), bytes.length - 15_001];
+  mkdirSync(dirname(file));
+  appendFileSync(file, bytes.subarray(0, cut));
+  await page.mouse.move(0, 0);
+  const color = await colorOf(page, "second");
+  const reach = async () => (await chart.blots({ color })).at(-1)?.right ?? 0;
+  await expect.poll(reach).toBeGreaterThan(0.1);
+  expect(await reach()).toBeLessThan(0.9);
+  appendFileSync(file, bytes.subarray(cut));
+  await expect.poll(reach).toBeGreaterThan(0.99);
   await expect(page.getByText("2 live")).toBeVisible();
 });

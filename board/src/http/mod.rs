@@ -11,7 +11,8 @@ mod tensorboard;
 use std::io;
 use std::sync::Arc;
 
-use axum::extract::DefaultBodyLimit;
+use axum::body::HttpBody;
+use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
@@ -41,6 +42,7 @@ pub fn router(app: App, access: Access) -> Router {
         .fallback(async || Refusal::not_found("there is nothing at this address"))
         .with_state(app)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::map_request(refuse_long_body))
         .layer(middleware::from_fn_with_state(Arc::new(access), access::guard))
         .layer(middleware::map_response(add_default_headers))
         .layer(CompressionLayer::new().quality(CompressionLevel::Precise(4)))
@@ -80,6 +82,15 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         (self.0, self.1 + "\n").into_response()
     }
+}
+
+/// Refuses a body by its declared length, before any of it is read and whatever the route.
+async fn refuse_long_body(request: Request) -> Result<Request, Refusal> {
+    if request.body().size_hint().lower() > MAX_BODY_BYTES as u64 {
+        let message = "the request's body is over the limit of 1 MiB";
+        return Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, message.into()));
+    }
+    Ok(request)
 }
 
 async fn add_default_headers(mut response: Response) -> Response {

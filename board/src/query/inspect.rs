@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
 
+use prost::{DecodeError, Message};
 use serde::Serialize;
 
 use super::series::{Restarts, Series};
+use crate::ingest::decode::fields;
 use crate::source::path_text;
 use crate::store::{
     Carrier, Kind, LoggedGraph, Number, Problem, Run, RunName, Step, Store, Tag, WallTime,
@@ -40,7 +42,7 @@ pub struct RunDigest {
     pub stale: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct GraphDigest {
     pub nodes: usize,
     /// Every entry of every node's inputs.
@@ -136,14 +138,32 @@ impl RunDigest {
 
 impl GraphDigest {
     fn read(run: &Run, graph: &LoggedGraph) -> io::Result<Self> {
-        let graph = run.read_graph_def(graph)?;
-        let top_level: BTreeSet<&str> =
-            graph.node.iter().filter_map(|node| node.name.split('/').next()).collect();
-        Ok(Self {
-            nodes: graph.node.len(),
-            edges: graph.node.iter().map(|node| node.input.len()).sum(),
-            functions: graph.library.as_ref().map_or(0, |library| library.function.len()),
-            top_level: top_level.into_iter().map(String::from).collect(),
-        })
+        let encoded = match graph.carrier {
+            Carrier::Trace(_) => run.read_graph_def(graph)?.encode_to_vec(),
+            _ => run.read_graph(graph)?,
+        };
+        Ok(Self::count(&encoded)?)
+    }
+
+    /// Walks an encoded `GraphDef` by its field numbers, so that a huge one takes no more memory.
+    fn count(graph: &[u8]) -> Result<Self, DecodeError> {
+        let [node, library, node_name, node_input, library_function] = [1, 2, 1, 3, 1];
+        let count = |message, field| {
+            fields(message, field).map(|found| found.map(|_| 1)).sum::<Result<usize, _>>()
+        };
+        let mut digest = Self::default();
+        for node in fields(graph, node) {
+            let node = node?;
+            let name = String::from_utf8_lossy(
+                fields(node, node_name).last().transpose()?.unwrap_or_default(),
+            );
+            digest.top_level.extend(name.split('/').next().map(String::from));
+            digest.edges += count(node, node_input)?;
+            digest.nodes += 1;
+        }
+        for library in fields(graph, library) {
+            digest.functions += count(library?, library_function)?;
+        }
+        Ok(digest)
     }
 }

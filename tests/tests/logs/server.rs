@@ -145,3 +145,9 @@ fn a_token_guards_every_route() {
     assert_eq!(status(&server, &format!("Host: localhost\r\nCookie: {cookie}x")), 401);
     assert_eq!(status(&server, &format!("Host: localhost\r\nAuthorization: Bearer {token}")), 200);
 }
+
+#[test]
+fn a_body_over_the_limit_is_refused_unread() {
+    let server = serve("tf1-linear", &[]);
+    assert_eq!(status(&server, "Host: localhost\r\nContent-Length: 1048577"), 413);
+}

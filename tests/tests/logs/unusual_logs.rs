@@ -1,7 +1,10 @@
 //! What real logs can hold, and the fixtures do not.
 
+use std::process::Command;
+
 use prost::Message;
 use scopeboard_tests::log::Log;
+use scopeboard_tests::{board, stdout_of};
 use scopeboard_writer::proto::*;
 use scopeboard_writer::record;
 use serde_json::{Value, json};
@@ -160,4 +163,18 @@ fn a_record_that_is_no_event_is_reported_and_passed_over() {
     let problems = &inspect(run.path())["problems"];
     assert_eq!(problems.as_array().unwrap().len(), 1);
     assert_eq!((&problems[0]["offset"], &problems[0]["bytes"]), (&json!(offset), &json!(42)));
+}
+
+#[test]
+fn a_record_of_a_million_empty_values_or_nodes_takes_little_memory() {
+    let empty_fields = b"\x0a\x00".repeat(1_000_000);
+    let mut log = Log::new(0.0).event(0.0, 0, What::GraphDef(empty_fields.clone()));
+    let mut summary = vec![0x2a];
+    prost::encode_length_delimiter(empty_fields.len(), &mut summary).unwrap();
+    record::append(&mut log.0, &[summary, empty_fields].concat());
+    let run = run_of([log]);
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"ulimit -d 64000 && exec "$@""#, "sh"]).arg(board().get_program());
+    let table = stdout_of(command.args(["inspect", "--threads=1"]).arg(run.path()));
+    assert!(table.contains("1,000,000 nodes"), "{table}");
 }

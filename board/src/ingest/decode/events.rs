@@ -1,9 +1,11 @@
 //! Files each event of a range under its attempt, kind and tag.
 
-use prost::Message;
-use scopeboard_writer::proto::{Event, Payload, SessionLog, SummaryValue, What};
+use prost::bytes::Bytes;
+use prost::{DecodeError, Message};
+use scopeboard_writer::proto::SessionLog;
 use scopeboard_writer::record::{FOOTER, HEADER};
 
+use super::skim::{self, Event, Payload, Value, What};
 use super::{hparams, scalars, tensor};
 use crate::ingest::contents::Orphan;
 use crate::ingest::{
@@ -99,10 +101,15 @@ impl Decoder {
 
     /// The path that takes any record.
     pub fn add_general(&mut self, offset: u64, payload: &[u8]) {
-        let Ok(event) = Event::decode(payload) else {
+        if self.add_event(offset, payload).is_err() {
             let bytes = (HEADER + payload.len() + FOOTER) as u64;
-            return self.add_flaw(Flaw { offset, bytes, cause: None });
-        };
+            self.add_flaw(Flaw { offset, bytes, cause: None });
+        }
+    }
+
+    /// If one of a summary's values is malformed, those before it are kept.
+    fn add_event(&mut self, offset: u64, payload: &[u8]) -> Result<(), DecodeError> {
+        let event = Event::decode(Bytes::copy_from_slice(payload))?;
         let (step, wall_time) = (Step(event.step), WallTime(event.wall_time));
         let item = Item { step, wall_time, offset, length: payload.len() as u32, index: 0 };
         let contents = &mut self.contents;
@@ -119,20 +126,24 @@ impl Decoder {
             }
             Some(What::Summary(summary)) => {
                 contents.attempt().note_time(wall_time);
-                for (value, index) in summary.value.into_iter().zip(0..) {
-                    self.add_value(value, Item { index, ..item });
+                for (value, index) in skim::fields(&summary, 1).zip(0..) {
+                    let value = Value::decode(summary.slice_ref(value?))?;
+                    if value.payload.is_some() || value.metadata.is_some() {
+                        self.add_value(value, Item { index, ..item });
+                    }
                 }
             }
             Some(What::SessionLog(_)) | None => {}
         }
+        Ok(())
     }
 
-    fn add_value(&mut self, value: SummaryValue, item: Item) {
+    fn add_value(&mut self, value: Value, item: Item) {
         let metadata = value.metadata.unwrap_or_default();
         let plugin = metadata.plugin_data.unwrap_or_default();
         let (kind, number) = match value.payload {
-            Some(Payload::SimpleValue(number)) => (Kind::Scalars, Some(number.into())),
-            Some(Payload::Histo(_)) => (Kind::Histograms, None),
+            Some(Payload::Number(number)) => (Kind::Scalars, Some(number.into())),
+            Some(Payload::Histogram(_)) => (Kind::Histograms, None),
             Some(Payload::Image(_)) => (Kind::Images, None),
             Some(Payload::Audio(_)) => (Kind::Audio, None),
             Some(Payload::Tensor(tensor)) => {

@@ -4,10 +4,12 @@ mod events;
 mod hparams;
 mod ranges;
 mod scalars;
+mod skim;
 mod tensor;
 
 pub use events::Decoder;
 pub use ranges::{Decoded, Plan, decode};
+pub use skim::fields;
 
 #[cfg(doc)]
 use super::Contents;

@@ -1,9 +1,17 @@
 //! Reads a tensor of one element as a number.
 
+use prost::Message;
 use scopeboard_writer::proto::{TensorProto, data_type::*};
 
-/// The tensor's value, if it has exactly one element and that is a real number or a boolean.
-pub(super) fn single_number(tensor: &TensorProto) -> Option<f64> {
+/// One number never takes this much, so a larger tensor need not be decoded.
+const MAX_BYTES: usize = 256;
+
+/// An encoded tensor's value, if it has exactly one element and that is a real number or a boolean.
+pub(super) fn single_number(encoded: &[u8]) -> Option<f64> {
+    if encoded.len() > MAX_BYTES {
+        return None;
+    }
+    let tensor = &TensorProto::decode(encoded).ok()?;
     if tensor.tensor_shape.iter().flat_map(|shape| &shape.dim).any(|dim| dim.size != 1) {
         return None;
     }
@@ -62,6 +70,7 @@ fn widen_half(bits: u16) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use prost::Message;
     use scopeboard_writer::proto::TensorShapeProto;
 
     use super::*;
@@ -79,11 +88,14 @@ mod tests {
 
     #[test]
     fn only_one_element_is_a_number() {
-        let tensor = |shape: &[i64], int_val: &[i32]| TensorProto {
-            dtype: INT32,
-            tensor_shape: Some(TensorShapeProto::new(shape.iter().copied())),
-            int_val: int_val.into(),
-            ..Default::default()
+        let tensor = |shape: &[i64], int_val: &[i32]| {
+            TensorProto {
+                dtype: INT32,
+                tensor_shape: Some(TensorShapeProto::new(shape.iter().copied())),
+                int_val: int_val.into(),
+                ..Default::default()
+            }
+            .encode_to_vec()
         };
         assert_eq!(single_number(&tensor(&[1, 1], &[-7])), Some(-7.0));
         assert_eq!(single_number(&tensor(&[], &[])), Some(0.0));

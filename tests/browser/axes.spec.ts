@@ -94,7 +94,7 @@ test("outliers are in range until ignored, and then marked", async ({ page, open
   await page.getByLabel("Ignore outliers").check();
   await expect.poll(async () => (await spiky.labels("y")).at(-1)).toBe("2");
   await expect(spiky.notes).toContainText("clipped");
-  expect(Math.max(...(await spiky.blots()).map(({ top }) => top))).toBeGreaterThan(1.008);
+  expect(await spiky.reach("top")).toBeGreaterThan(1.008);
   expect(await healthy.labels("y")).toContain("3");
   await expect(healthy.notes).toBeHidden();
 });
@@ -121,9 +121,7 @@ test("a one-step spike in a million steps is visible at every zoom", async ({
     await expect(chart.card.getByRole("application")).toHaveAccessibleName(
       new RegExp(`x from ${from} to ${to},`),
     );
-    await expect
-      .poll(async () => Math.max(...(await chart.blots()).map(({ top }) => top)))
-      .toBeGreaterThan(0.9);
+    await expect.poll(() => chart.reach("top")).toBeGreaterThan(0.9);
     expect((await chart.read((spike - from) / (to - from), 0.95))[0]).toMatchObject({
       value: "10",
       step: "618,033",

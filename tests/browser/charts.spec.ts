@@ -123,8 +123,7 @@ test("the tooltip gives raw and smoothed values, by weight or window", async ({
     .toEqual(["60", "30"]);
   // The raw line goes on, faintly, above the smoothed one.
   await page.mouse.move(0, 0);
-  const top = async (opacity: number) =>
-    Math.max(...(await chart.blots({ opacity })).map((blot) => blot.top));
+  const top = (opacity: number) => chart.reach("top", { opacity });
   expect((await top(0.1)) - (await top(0.9))).toBeGreaterThan(0.15);
 });
 
@@ -179,13 +178,11 @@ test("two tags go on one chart", async ({ page, open, logdir }) => {
 test("superseded branches are faint, and can be hidden or counted", async ({ page, open }) => {
   await open(fixture("resumed/purge-short"), "tags=^loss&smooth=0");
   const chart = await new Chart(page, "loss").drawn();
-  const reach = async (opacity: number) =>
-    Math.max(...(await chart.blots({ opacity })).map((blot) => blot.right));
+  const reach = (opacity: number) => chart.reach("right", { opacity });
   expect(await reach(0.9)).toBeCloseTo(69 / 99, 1);
   expect(await reach(0.1)).toBeCloseTo(1, 1);
-  const isRestart = ({ left, right, bottom, top }: Record<string, number>) =>
-    (left ?? 1) < 0.61 && (right ?? 0) > 0.6 && (bottom ?? 1) < 0.02 && (top ?? 0) < 0.02;
-  expect((await chart.blots()).map((blot) => isRestart({ ...blot }))).toContain(true);
+  const dashes = (await chart.blots()).filter(({ left, right }) => left > 0.6 && right < 0.612);
+  expect(dashes.length).toBeGreaterThan(20);
   await expect(chart.notes).toContainText("1 restart");
 
   await chart.press("40 superseded");

@@ -40,7 +40,7 @@ test("the curve grows, keeps the zoom, and only its run is fetched", async ({
   await expect.poll(async () => (await chart.labels("x")).at(-1)).toBe("100");
 
   await page.evaluate(() => location.replace("#smooth=0&axes=90:110::::loss"));
-  const reach = async () => (await chart.blots({ color })).at(-1)?.right;
+  const reach = () => chart.reach("right", { color });
   await expect.poll(reach).toBeCloseTo(0.5, 1);
   log.curve("loss", falling(100), 101).flush();
   await expect.poll(reach).toBeGreaterThan(0.99);

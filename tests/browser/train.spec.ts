@@ -22,12 +22,12 @@ test("start board, train, and see the curve grow", async ({ page, open, logdir }
   const [file, cut] = [join(log, "second", name), bytes.length - 15_001];
   mkdirSync(dirname(file));
   appendFileSync(file, bytes.subarray(0, cut));
-  await page.mouse.move(0, 0);
-  const color = await colorOf(page, "second");
-  const reach = async () => (await chart.blots({ color })).at(-1)?.right ?? 0;
-  await expect.poll(reach).toBeGreaterThan(0.1);
-  expect(await reach()).toBeLessThan(0.9);
+  await page.getByLabel("first", { exact: true }).uncheck();
+  await chart.drawn(await colorOf(page, "second"));
+  const lastStep = async () => Number((await chart.read(1))[0]?.step);
+  expect(await lastStep()).toBeLessThan(900);
   appendFileSync(file, bytes.subarray(cut));
-  await expect.poll(reach).toBeGreaterThan(0.99);
+  await expect.poll(lastStep).toBe(999);
+  expect(await chart.reach("right")).toBeGreaterThan(0.99);
   await expect(page.getByText("2 live")).toBeVisible();
 });

@@ -107,6 +107,11 @@ export class Chart {
     return this.plot.evaluate(findBlots, search);
   }
 
+  /** How far up, or to the right, anything is drawn. */
+  async reach(side: "top" | "right", search: Search = {}): Promise<number> {
+    return Math.max(...(await this.blots(search)).map((blot) => blot[side]));
+  }
+
   /** Waits until anything, or anything of this colour, is drawn. */
   async drawn(color?: string): Promise<this> {
     await expect

@@ -58,7 +58,7 @@ pub use build::{
 pub use dtype::DType;
 pub use error::{Error, ErrorKind, Result};
 pub use grad::gradients;
-pub use graph::Graph;
+pub use graph::{Graph, reset_default_graph};
 pub use op::Padding;
 pub use scopeboard_writer::FileWriter;
 pub use session::{Feed, Fetch, Run, Session};

@@ -100,6 +100,11 @@ impl<F: FnMut()> Drop for Restore<F> {
     }
 }
 
+/// Replaces this thread's default graph with an empty one. Tensors of the old one stay usable.
+pub fn reset_default_graph() {
+    DEFAULT.set(Graph::new());
+}
+
 impl Graph {
     /// An empty graph.
     pub fn new() -> Self {

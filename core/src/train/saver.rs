@@ -11,6 +11,7 @@ use crate::op::Op;
 use crate::{Array, Error, ErrorKind, Graph, Result, Session, Variable, global_variables};
 
 const EXTENSION: &str = ".safetensors";
+const PARTIAL: &str = ".partial-checkpoint-";
 const INDEX: &str = "checkpoint";
 const LATEST: &str = "model_checkpoint_path: ";
 
@@ -97,6 +98,7 @@ impl Saver {
             "Parent directory of {} doesn't exist, can't save",
             prefix.display()
         );
+        remove_abandoned(folder);
         write_whole(&suffixed(prefix, EXTENSION), &self.collect(session)?.encode()?)?;
 
         self.kept.retain(|kept| kept != prefix);
@@ -258,13 +260,28 @@ fn unquote(quoted: &str) -> Option<String> {
 /// Replaces `path` in one step, once the bytes are on the disk.
 fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {
-        let mut file = tempfile::Builder::new()
-            .prefix(".saving-")
-            .make_in(folder_of(path), |path| File::create_new(path))?;
+        let create = |path: &Path| File::create_new(path);
+        let mut file = tempfile::Builder::new().prefix(PARTIAL).make_in(folder_of(path), create)?;
+        // Where the file system has no locks, `remove_abandoned` cannot get one either.
+        let _ = file.as_file().try_lock();
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         Ok(())
     };
     write().map_err(|cause| Error::io(path, cause))
+}
+
+/// Deletes what killed processes left half-written. A live one locks its file before it writes.
+/// This only frees space, so a failure is no reason not to save.
+fn remove_abandoned(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_partial = entry.file_name().as_encoded_bytes().starts_with(PARTIAL.as_bytes());
+        if is_partial
+            && entry.metadata().is_ok_and(|metadata| metadata.len() > 0)
+            && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }

@@ -1,0 +1,131 @@
+//! Kernels on inputs large enough to be split into blocks and threads, against plain loops.
+
+use scopeboard_core::*;
+
+use crate::support::*;
+
+/// Runs on one thread and on three, which must agree exactly.
+fn run(tensor: &Tensor) -> Array {
+    let [alone, shared] = [1, 3].map(|count| Session::new().threads(count).run(tensor).unwrap());
+    assert_eq!(alone, shared);
+    alone
+}
+
+/// A value that planning cannot fold, as a tensor and as numbers.
+fn input(shape: &[usize], seed: i64) -> (Tensor, Vec<f64>) {
+    let values = noise(shape, -1.0..1.0, seed);
+    (cond(true, || &values, || &values), values.to_vec().unwrap())
+}
+
+fn tabulate(len: usize, element: impl Fn(usize) -> f64) -> Vec<f64> {
+    (0..len).map(element).collect()
+}
+
+#[test]
+fn broadcasting_and_choosing() {
+    fresh();
+    let ((a, xs), (b, ys)) = (input(&[37, 1, 53], 1), input(&[41, 1], 2));
+    let pair = |i: usize| (xs[i / (41 * 53) * 53 + i % 53], ys[i / 53 % 41]);
+    let len = 37 * 41 * 53;
+    assert_close(
+        &run(&(&b - (&a - &b))),
+        &tabulate(len, |i| pair(i).1 - (pair(i).0 - pair(i).1)),
+        0.0,
+    );
+    assert_close(
+        &run(&a.greater(&b).select(&a, &b)),
+        &tabulate(len, |i| pair(i).0.max(pair(i).1)),
+        0.0,
+    );
+}
+
+#[test]
+fn reductions_along_every_set_of_axes() {
+    fresh();
+    let (sizes, strides) = ([3, 301, 131], [301 * 131, 131, 1]);
+    let (x, values) = input(&sizes, 1);
+    for mask in 1..8 {
+        let (axes, kept): (Vec<usize>, Vec<usize>) = (0..3).partition(|axis| mask >> axis & 1 == 1);
+        let len = kept.iter().map(|&axis| sizes[axis]).product();
+        let (mut sums, mut largest) = (vec![0.0; len], vec![f64::MIN; len]);
+        for (index, &value) in values.iter().enumerate() {
+            let place = kept
+                .iter()
+                .fold(0, |place, &axis| place * sizes[axis] + index / strides[axis] % sizes[axis]);
+            (sums[place], largest[place]) = (sums[place] + value, value.max(largest[place]));
+        }
+        assert_close(&run(&x.sum_along(&axes)), &sums, 1e-9);
+        assert_close(&run(&x.max_along(&axes)), &largest, 0.0);
+    }
+    assert_close(&run(&fill([1 << 21], 0.1).mean()), &[0.1], 1e-6);
+}
+
+#[test]
+fn matrix_products_in_every_layout() {
+    fresh();
+    for [m, k, n] in [[67, 301, 133], [130, 25, 16], [9, 1100, 3], [1, 1, 70]] {
+        let ((a, xs), (b, ys)) = (input(&[m, k], 1), input(&[k, n], 2));
+        let expected =
+            tabulate(m * n, |i| (0..k).map(|j| xs[i / n * k + j] * ys[j * n + i % n]).sum());
+        for flags in [[false, false], [false, true], [true, false], [true, true]] {
+            for (dtype, tolerance) in [(DType::F32, 1e-4), (DType::F64, 1e-12)] {
+                let stored = |x: &Tensor, flipped| {
+                    if flipped { x.transpose().cast(dtype) } else { x.cast(dtype) }
+                };
+                assert_close(
+                    &run(&stored(&a, flags[0]).matmul_transposed(stored(&b, flags[1]), flags)),
+                    &expected,
+                    tolerance,
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn convolution_and_its_gradients_over_many_patches() -> Result<()> {
+    fresh();
+    let ([batch, side, depth], filters) = ([3, 21, 7], 5);
+    let ((x, xs), (w, ws)) =
+        (input(&[batch, side, side, depth], 1), input(&[5, 5, depth, filters], 2));
+    let (g, gs) = input(&[batch, side, side, filters], 3);
+    let (mut ys, mut dxs, mut dws) =
+        (vec![0.0; gs.len()], vec![0.0; xs.len()], vec![0.0; ws.len()]);
+    for (pixel, tap) in
+        (0..batch * side * side).flat_map(|pixel| (0..25).map(move |tap| (pixel, tap)))
+    {
+        let (row, column) = (
+            (pixel / side % side + tap / 5).wrapping_sub(2),
+            (pixel % side + tap % 5).wrapping_sub(2),
+        );
+        for pair in (0..depth * filters).filter(|_| row < side && column < side) {
+            let from =
+                ((pixel / (side * side) * side + row) * side + column) * depth + pair / filters;
+            let (weight, to) = (tap * depth * filters + pair, pixel * filters + pair % filters);
+            ys[to] += xs[from] * ws[weight];
+            dxs[from] += gs[to] * ws[weight];
+            dws[weight] += gs[to] * xs[from];
+        }
+    }
+    for (dtype, tolerance) in [(DType::F32, 1e-3), (DType::F64, 1e-10)] {
+        let (x, w) = (x.cast(dtype), w.cast(dtype));
+        let y = x.conv2d(&w, 1, Padding::Same);
+        let found = gradients(&(&y * g.cast(dtype)), [&x, &w])?;
+        for (actual, expected) in [Some(y)].iter().chain(&found).flatten().zip([&ys, &dxs, &dws]) {
+            assert_close(&run(actual), expected, tolerance);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_long_random_draw_starts_like_a_short_one() -> Result<()> {
+    fresh();
+    for sample in [random_uniform, random_normal, truncated_normal] {
+        let [long, short] =
+            [9001, 4100].map(|len| run(&sample([len], 0, 1, 5)).to_vec::<f32>().unwrap());
+        assert_eq!(long[..4100], short);
+        assert_ne!(long[..4], long[4096..4100]);
+    }
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! The engine, through its public API. A test whose name starts with `b` and a number checks that
+//! point of `docs/engine-behaviour.md`.
+
+mod checkpoints;
+mod control;
+mod derivatives;
+mod graphs;
+mod kernels;
+mod limits;
+mod memory;
+mod programs;
+mod sessions;
+mod support;
+mod tensors;
+mod training;
+mod variables;

@@ -1,31 +1,36 @@
-//! Convolution and its gradients, as matrix products with the image's patches.
+//! Convolution and its gradients, as matrix products with the images' patches.
 //!
-//! Patches are laid out a few at a time, so that they are multiplied while still in the cache.
-
-use std::ops::Range;
+//! The patches are never laid out. In padded images, each element of a patch lies at the patch's
+//! corner plus the same offset, and a product can take a matrix in that form.
 
 use super::Call;
 use super::image::Geometry;
 use super::math::combine;
-use super::matmul::{Matrix, multiply};
+use super::product::{Indexed, Matrix, multiply, multiply_indexed};
+use super::view::View;
 use crate::array::{Real, allocate};
 use crate::op::{Binary, Conv, Window};
-use crate::{Array, Result};
+use crate::{Array, Result, Shape};
 
-/// The elements of the patches that are laid out at once.
-const PATCH_BUDGET: usize = 1 << 16;
-/// With fewer patches, a product spends its time on packing the filter. Huge patches get fewer still.
-const FEWEST_AT_ONCE: usize = 64;
-/// The filter's gradient is summed in this many parts, however many threads there are.
+/// The patches in one task.
+const PATCHES_AT_ONCE: usize = 384;
+/// The most elements in the gradients of patches that are held at once, so that they stay cached.
+const CACHED: usize = 1 << 16;
+/// The filter's gradient is summed in at most this many parts, however many threads there are.
 const FILTER_PARTS: usize = 8;
 
-struct Patches {
+struct Convolution {
     geometry: Geometry,
     /// The elements in one patch.
-    len: usize,
-    /// The patches that are laid out at once.
-    at_once: usize,
+    patch_len: usize,
     filters: usize,
+}
+
+/// Padded images, and where their patches are.
+struct Patches {
+    padded: Array,
+    corners: Vec<usize>,
+    taps: Vec<usize>,
 }
 
 pub(super) fn compute<T: Real>(op: Conv, window: Window, call: &mut Call) -> Result<Array> {
@@ -40,116 +45,153 @@ pub(super) fn compute<T: Real>(op: Conv, window: Window, call: &mut Call) -> Res
         Conv::Conv2DBackpropFilter => (shape(0), &sizes[..], shape(2)),
     };
     let geometry = Geometry::new(Window { size: [filter[0], filter[1]], ..window }, image, result);
-    let len: usize = filter[..3].iter().product();
-    let at_once = (PATCH_BUDGET / len).max(FEWEST_AT_ONCE.min(16 * PATCH_BUDGET / len)).max(1);
-    let patches = Patches { geometry, len, at_once, filters: filter[3] };
+    let convolution =
+        Convolution { geometry, patch_len: filter[..3].iter().product(), filters: filter[3] };
     match op {
-        Conv::Conv2D => patches.forward::<T>(call, output.values_mut()),
-        Conv::Conv2DBackpropInput => patches.input_gradient::<T>(call, output.values_mut()),
-        Conv::Conv2DBackpropFilter => patches.filter_gradient::<T>(call, output.values_mut())?,
+        Conv::Conv2D => convolution.forward::<T>(call, output.values_mut())?,
+        Conv::Conv2DBackpropInput => convolution.input_gradient::<T>(call, output.values_mut())?,
+        Conv::Conv2DBackpropFilter => {
+            convolution.filter_gradient::<T>(call, output.values_mut())?
+        }
     }
     Ok(output)
 }
 
-impl Patches {
-    /// Calls `visit` with each run of elements that the patches at `places` share with the images:
-    /// where it starts among those patches, and where it lies in the images.
-    #[inline(always)]
-    fn runs(&self, places: Range<usize>, mut visit: impl FnMut(usize, Range<usize>)) {
-        let geometry = &self.geometry;
-        let (mut image, place) =
-            (places.start / geometry.places(), places.start % geometry.places());
-        let (mut y, mut x) = (place / geometry.output[1], place % geometry.output[1]);
-        let row_len = geometry.window.size[1] * geometry.channels;
-        for patch in 0..places.len() {
-            let (rows, columns) = (geometry.span(0, y), geometry.span(1, x));
-            let first =
-                patch * self.len + rows.skipped * row_len + columns.skipped * geometry.channels;
-            for (index, row) in rows.cells.enumerate() {
-                let start =
-                    image * geometry.image_len() + geometry.offset(row, columns.cells.start);
-                visit(
-                    first + index * row_len,
-                    start..start + columns.cells.len() * geometry.channels,
-                );
-            }
-            x += 1;
-            if x == geometry.output[1] {
-                (y, x) = (y + 1, 0);
-            }
-            if y == geometry.output[0] {
-                (image, y) = (image + 1, 0);
-            }
+impl Convolution {
+    /// The patches of the first input.
+    fn patches(&self, call: &mut Call) -> Result<Patches> {
+        let (Geometry { window, output, image, channels, .. }, images) =
+            (&self.geometry, &call.inputs[0]);
+        let reach = |axis: usize| {
+            ((output[axis] - 1) * window.strides[axis] + window.size[axis]).max(image[axis])
+        };
+        let sizes = [images.shape()[0], reach(0), reach(1), *channels];
+        Shape::from(sizes).check_limits()?;
+        let (mut inside, mut corners, mut taps) =
+            (View::of(&sizes), View::of(&sizes), View::of(&sizes));
+        for axis in 0..2 {
+            inside.narrow(axis + 1, self.geometry.span(axis, 0).skipped as isize, image[axis], 1);
+            corners.narrow(axis + 1, 0, output[axis], window.strides[axis] as isize);
+            taps.narrow(axis + 1, 0, window.size[axis], 1);
         }
+        corners.narrow(3, 0, 1, 1);
+        taps.narrow(0, 0, 1, 1);
+        let mut padded = images.clone();
+        if sizes != images.shape() {
+            padded = call.workspace.zeros(images.dtype(), &sizes)?;
+            inside.scatter(images, &mut padded);
+        }
+        Ok(Patches { padded, corners: corners.offsets(), taps: taps.offsets() })
     }
 
-    /// The patches at `places`, one to a row.
-    fn lay_out<T: Real>(&self, images: &[T], places: Range<usize>) -> Vec<T> {
-        let mut patches = vec![T::ZERO; places.len() * self.len];
-        self.runs(places, |start, run| patches[start..][..run.len()].copy_from_slice(&images[run]));
-        patches
-    }
-
-    fn forward<T: Real>(&self, call: &Call, output: &mut [T]) {
-        let filter = Matrix::new(call.inputs[1].values(), self.len, self.filters);
+    fn forward<T: Real>(&self, call: &mut Call, output: &mut [T]) -> Result<()> {
+        let Patches { padded, corners, taps } = self.patches(call)?;
+        let filter = Matrix::new(call.inputs[1].values(), self.patch_len, self.filters);
+        let chunk = PATCHES_AT_ONCE * self.filters;
         call.workspace.threads.chunks(
             output,
-            self.at_once * self.filters,
-            self.len,
+            chunk,
+            self.patch_len.div_ceil(16),
             &|start, output: &mut [T]| {
-                let (first, count) = (start / self.filters, output.len() / self.filters);
-                let patches = self.lay_out(call.inputs[0].values(), first..first + count);
-                multiply(Matrix::new(&patches, count, self.len), filter, output, false);
+                let rows = &corners[start / self.filters..][..output.len() / self.filters];
+                multiply_indexed(
+                    Indexed { values: padded.values(), rows, columns: &taps },
+                    filter,
+                    output,
+                );
             },
         );
+        call.workspace.recycle(padded);
+        Ok(())
     }
 
-    fn input_gradient<T: Real>(&self, call: &Call, output: &mut [T]) {
-        let filter = Matrix::new(call.inputs[1].values(), self.len, self.filters).transposed();
-        let (places, gradient) = (self.geometry.places(), call.inputs[2].values::<T>());
+    fn filter_gradient<T: Real>(&self, call: &mut Call, output: &mut [T]) -> Result<()> {
+        let Patches { padded, corners, taps } = self.patches(call)?;
+        let each = corners.len().div_ceil(FILTER_PARTS).max(PATCHES_AT_ONCE);
+        let mut parts = allocate::<T>(corners.len().div_ceil(each) * output.len())?;
+        call.workspace.threads.chunks(
+            &mut parts,
+            output.len(),
+            each / 16,
+            &|start, part: &mut [T]| {
+                let first = start / part.len() * each;
+                let columns = &corners[first..corners.len().min(first + each)];
+                let gradient = Matrix::new(
+                    &call.inputs[2].values()[first * self.filters..],
+                    columns.len(),
+                    self.filters,
+                );
+                multiply_indexed(
+                    Indexed { values: padded.values(), rows: &taps, columns },
+                    gradient,
+                    part,
+                );
+            },
+        );
+        output.fill(T::ZERO);
+        parts.chunks(output.len()).for_each(|part| combine(Binary::AddV2, output, part));
+        call.workspace.recycle(padded);
+        Ok(())
+    }
+
+    fn input_gradient<T: Real>(&self, call: &mut Call, output: &mut [T]) -> Result<()> {
+        let mut transposed = View::of(&[self.patch_len, self.filters]);
+        transposed.axes.reverse();
+        let filter =
+            transposed.gather(&call.inputs[1], &[self.filters, self.patch_len], call.workspace)?;
+        let filter = Matrix::new(filter.values(), self.filters, self.patch_len);
+        let places = self.geometry.places();
+        let at_once = places.div_ceil(places.div_ceil((CACHED / self.patch_len).max(1)));
         call.workspace.threads.chunks(
             output,
             self.geometry.image_len(),
             self.filters,
             &|start, image: &mut [T]| {
+                let gradient =
+                    &call.inputs[2].values()[start / image.len() * places * self.filters..];
+                let mut patches = vec![T::ZERO; at_once * self.patch_len];
                 image.fill(T::ZERO);
-                let gradient = &gradient[start / image.len() * places * self.filters..];
-                for first in (0..places).step_by(self.at_once) {
-                    let count = self.at_once.min(places - first);
-                    let mut patches = vec![T::ZERO; count * self.len];
+                for first in (0..places).step_by(at_once) {
+                    let count = at_once.min(places - first);
+                    let patches = &mut patches[..count * self.patch_len];
                     multiply(
                         Matrix::new(&gradient[first * self.filters..], count, self.filters),
                         filter,
-                        &mut patches,
-                        false,
+                        patches,
                     );
-                    self.runs(first..first + count, |start, run| {
-                        image[run]
-                            .iter_mut()
-                            .zip(&patches[start..])
-                            .for_each(|(sum, &term)| *sum = *sum + term);
-                    });
+                    super::vectorised(
+                        #[inline(always)]
+                        || self.add_patches(first, patches, image),
+                    );
                 }
             },
         );
+        Ok(())
     }
 
-    fn filter_gradient<T: Real>(&self, call: &Call, output: &mut [T]) -> Result<()> {
-        let gradient = call.inputs[2].values::<T>();
-        let places = gradient.len() / self.filters;
-        let each = places.div_ceil(FILTER_PARTS).next_multiple_of(self.at_once);
-        let mut parts = allocate::<T>(places.div_ceil(each) * output.len())?;
-        call.workspace.threads.chunks(&mut parts, output.len(), each, &|start, part: &mut [T]| {
-            let begin = start / part.len() * each;
-            for first in (begin..places.min(begin + each)).step_by(self.at_once) {
-                let count = self.at_once.min(places - first);
-                let patches = self.lay_out(call.inputs[0].values(), first..first + count);
-                let gradient = Matrix::new(&gradient[first * self.filters..], count, self.filters);
-                multiply(Matrix::new(&patches, count, self.len).transposed(), gradient, part, true);
+    /// Adds consecutive patches, from the `first`, to the part of `image` that each covers.
+    #[inline(always)]
+    fn add_patches<T: Real>(&self, first: usize, patches: &[T], image: &mut [T]) {
+        let geometry = &self.geometry;
+        let row_len = geometry.window.size[1] * geometry.channels;
+        for (place, patch) in (first..).zip(patches.chunks_exact(self.patch_len)) {
+            let (rows, columns) = (
+                geometry.span(0, place / geometry.output[1]),
+                geometry.span(1, place % geometry.output[1]),
+            );
+            for (y, terms) in rows.cells.zip(patch[rows.skipped * row_len..].chunks(row_len)) {
+                let sums = &mut image[geometry.offset(y, columns.cells.start)
+                    ..geometry.offset(y, columns.cells.end)];
+                let (sums, rest) = sums.as_chunks_mut::<8>();
+                let terms = &terms[columns.skipped * geometry.channels..];
+                // The runs are too short for the long vector loop that the compiler would make.
+                for (sums, terms) in sums.iter_mut().zip(terms.as_chunks::<8>().0) {
+                    *sums = std::array::from_fn(|lane| sums[lane] + terms[lane]);
+                }
+                rest.iter_mut()
+                    .zip(&terms[sums.len() * 8..])
+                    .for_each(|(sum, &term)| *sum = *sum + term);
             }
-        });
-        output.fill(T::ZERO);
-        parts.chunks(output.len()).for_each(|part| combine(Binary::AddV2, output, part));
-        Ok(())
+        }
     }
 }

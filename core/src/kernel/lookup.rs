@@ -6,7 +6,7 @@ use std::iter;
 use smallvec::smallvec;
 
 use super::math::combine;
-use super::matmul::Matrix;
+use super::product::Matrix;
 use super::view::{BLOCK, broadcast};
 use super::{Call, Outputs};
 use crate::array::{Number, Stored, with_any, with_number};

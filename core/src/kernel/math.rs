@@ -4,7 +4,7 @@ use std::iter;
 
 use super::elementwise::{Stretched, fold, map, map_in_place, zip_in_place};
 use super::view::BLOCK;
-use super::{Call, matmul, reduce};
+use super::{Call, product, reduce};
 use crate::array::{Number, Real, Stored, with_any, with_float, with_number};
 use crate::error::require;
 use crate::op::{Binary, Compare, Logical, Math, Unary, range_len, reduced_axes};
@@ -40,7 +40,7 @@ pub(super) fn compute(op: Math, call: &mut Call) -> Result<Array> {
         }
         Math::ArgMax { .. } => reduce::argmax(call),
         Math::MatMul { transpose_a, transpose_b, .. } => {
-            with_number!(dtype, T => matmul::compute::<T>(call, [transpose_a, transpose_b]))
+            with_number!(dtype, T => product::matmul::<T>(call, [transpose_a, transpose_b]))
         }
         Math::Range => with_number!(dtype, T => range::<T>(call)),
     }

@@ -104,6 +104,16 @@ impl View {
         found
     }
 
+    /// Where the walk is at each step.
+    pub(super) fn offsets(&self) -> Vec<usize> {
+        let count = self.axes.iter().map(|axis| axis.len).product();
+        let mut offsets = Vec::with_capacity(count);
+        self.simplified().runs(0, count, |run, offset, stride| {
+            offsets.extend((0..run.len() as isize).map(|step| (offset + step * stride) as usize));
+        });
+        offsets
+    }
+
     /// Fills `into` with the elements of a simplified walk over `source`, from its step `start`.
     pub(super) fn read<T: Clone>(&self, source: &[T], start: usize, into: &mut [T]) {
         self.runs(start, into.len(), |run, offset, stride| match (stride, &mut into[run]) {

@@ -87,66 +87,91 @@ impl Executor<'_> {
         carried.iter().any(|&(_, merged)| self.slots[merged].is_some())
     }
 
-    /// A dead node does nothing, which leaves its slots empty.
+    /// A dead node does nothing but empty the slots that it is the last to read.
     fn step(&mut self, step: &Step) -> Result<()> {
-        let inputs: Values = step.inputs.iter().map(|source| self.read(source)).collect();
-        let closed_gates = step.gates.iter().filter(|gate| self.read(gate).is_none()).count();
-        let alive = match step.op {
-            Op::Flow(Flow::Merge) => inputs.iter().any(Option::is_some),
-            _ => closed_gates == 0 && inputs.iter().all(Option::is_some),
+        let is_live = |source: &Source| match *source {
+            Source::Constant(_) => true,
+            Source::Copy(slot) | Source::Take(slot) => self.slots[slot].is_some(),
         };
-        if !alive {
-            return Ok(());
-        }
-        let outputs = self.outputs(step, inputs)?;
-        while let Some(input) = self.arrays.pop() {
-            self.workspace.recycle(input);
-        }
-        for (slot, value) in step.outputs.iter().zip(outputs.into_iter().chain([Some(Value::Ran)]))
-        {
-            match (slot, value) {
-                (Some(slot), value) => self.slots[*slot] = value,
-                (None, Some(Value::Array(unread))) => self.workspace.recycle(unread),
-                (None, _) => {}
+        let alive = match step.op {
+            Op::Flow(Flow::Merge) => step.inputs.iter().any(is_live),
+            _ => step.inputs.iter().chain(&step.gates).all(is_live),
+        };
+        let unused = step.gates.iter().chain(if alive { &[] } else { &step.inputs[..] });
+        unused.for_each(|source| drop(self.read(source)));
+        if alive {
+            self.compute(step)?;
+            while let Some(input) = self.arrays.pop() {
+                self.workspace.recycle(input);
             }
+            self.write(step, step.dtypes.len(), Value::Ran);
         }
         Ok(())
     }
 
-    fn load(&mut self, inputs: Values) -> Result<()> {
-        for input in inputs.into_iter().flatten() {
-            let array = self.array(input)?;
+    fn write(&mut self, step: &Step, output: usize, value: Value) {
+        match (step.outputs[output], value) {
+            (Some(slot), value) => self.slots[slot] = Some(value),
+            (None, Value::Array(unread)) => self.workspace.recycle(unread),
+            (None, _) => {}
+        }
+    }
+
+    fn read_all(&mut self, step: &Step) -> Values {
+        step.inputs.iter().map(|source| self.read(source)).collect()
+    }
+
+    /// Makes the inputs of a live step those of the current kernel.
+    fn load(&mut self, step: &Step) -> Result<()> {
+        for source in &step.inputs {
+            let array = match self.read(source).expect("the step is alive") {
+                Value::Array(array) => array,
+                reference => self.array(reference)?,
+            };
             self.arrays.push(array);
         }
         Ok(())
     }
 
-    fn outputs(&mut self, step: &Step, inputs: Values) -> Result<Values> {
-        let live = |array| Some(Value::Array(array));
+    fn compute(&mut self, step: &Step) -> Result<()> {
         match &step.op {
             Op::Placeholder { dtype, shape } => {
                 let name = self.graph.lock()[step.node].name.clone();
-                Err(ErrorKind::UnfedPlaceholder { name, dtype: *dtype, shape: shape.clone() }
-                    .into())
+                return Err(ErrorKind::UnfedPlaceholder {
+                    name,
+                    dtype: *dtype,
+                    shape: shape.clone(),
+                }
+                .into());
             }
             Op::Random { .. } => {
-                self.load(inputs)?;
-                Ok(smallvec![live(self.store.streams[step.stored].draw(
-                    &step.op,
-                    &self.arrays,
-                    self.workspace
-                )?)])
+                self.load(step)?;
+                let values =
+                    self.store.streams[step.stored].draw(&step.op, &self.arrays, self.workspace)?;
+                self.write(step, 0, Value::Array(values));
             }
-            Op::State(op) => Ok(smallvec![Some(self.state(op, step, inputs)?)]),
-            Op::Flow(op) => self.flow(op, step.op.yields_reference(), inputs),
+            Op::State(op) => {
+                let value = self.state(op, step)?;
+                self.write(step, 0, value);
+            }
+            Op::Flow(op) => {
+                let inputs = self.read_all(step);
+                for (output, value) in
+                    self.flow(op, step.op.yields_reference(), inputs)?.into_iter().enumerate()
+                {
+                    value.into_iter().for_each(|value| self.write(step, output, value));
+                }
+            }
             op => {
-                self.load(inputs)?;
-                Ok(kernel::compute(op, &mut self.arrays, &step.dtypes, self.workspace)?
-                    .into_iter()
-                    .map(live)
-                    .collect())
+                self.load(step)?;
+                let mut results =
+                    kernel::compute(op, &mut self.arrays, &step.dtypes, self.workspace)?;
+                while let Some(result) = results.pop() {
+                    self.write(step, results.len(), Value::Array(result));
+                }
             }
         }
+        Ok(())
     }
 
     fn flow(&mut self, op: &Flow, by_ref: bool, mut inputs: Values) -> Result<Values> {
@@ -175,27 +200,34 @@ impl Executor<'_> {
         })
     }
 
-    fn state(&mut self, op: &State, step: &Step, mut inputs: Values) -> Result<Value> {
-        let references = step.op.signature().args.iter().filter(|arg| arg.by_ref).count();
-        let position = |input: &Option<Value>| match input {
-            Some(Value::Variable(position)) => Ok(*position),
-            _ => {
-                Err(invalid!("the op needs a variable, but its input is fed or is a plain tensor"))
-            }
-        };
-        let positions =
-            inputs[..references].iter().map(position).collect::<Result<SmallVec<[usize; 3]>>>()?;
+    fn state(&mut self, op: &State, step: &Step) -> Result<Value> {
+        let mut positions = SmallVec::<[usize; 3]>::new();
+        for (source, _) in
+            step.inputs.iter().zip(step.op.signature().args).filter(|(_, arg)| arg.by_ref)
+        {
+            let value = match *source {
+                Source::Constant(ref value) => Some(value),
+                Source::Copy(slot) | Source::Take(slot) => self.slots[slot].as_ref(),
+            };
+            let Some(&Value::Variable(position)) = value else {
+                return Err(invalid!(
+                    "the op needs a variable, but its input is fed or is a plain tensor"
+                ));
+            };
+            positions.push(position);
+        }
         let Some(&variable) = positions.first() else { return Ok(Value::Variable(step.stored)) };
         match (op, self.store.variables[variable].1.is_some()) {
             (State::IsInitialized, has_value) => {
+                self.read_all(step);
                 return Ok(Value::Array(Array::from_scalar(has_value)));
             }
             (State::Assign { validate_shape }, false) => {
-                let value = self.array(inputs.pop().flatten().expect("the step is alive"))?;
-                self.initialise(variable, value, *validate_shape)?;
+                let value = self.read_all(step).pop().flatten().expect("the step is alive");
+                self.initialise(variable, self.array(value)?, *validate_shape)?;
             }
             _ => {
-                self.load(inputs)?;
+                self.load(step)?;
                 step.op.shapes(Facts::Values(&self.arrays))?;
                 self.update(op, &positions)?;
             }

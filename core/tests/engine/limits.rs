@@ -159,8 +159,12 @@ fn damage(graph: &mut GraphDef, (kind, target, source, number): (u8, Pick, Pick,
 #[test]
 fn a_damaged_graph_never_panics() {
     let good = varied_graph();
-    let config =
-        Config { cases: 64, failure_persistence: None, rng_seed: RngSeed::Fixed(1), ..Config::default() };
+    let config = Config {
+        cases: 64,
+        failure_persistence: None,
+        rng_seed: RngSeed::Fixed(1),
+        ..Config::default()
+    };
     let edit =
         (0..8_u8, any::<Pick>(), any::<Pick>(), prop_oneof![4 => -3..6, 1 => Just(i32::MIN)]);
     proptest!(config, |(edits in prop::collection::vec(edit, 1..4))| {

@@ -1,0 +1,194 @@
+//! The float32 product for AVX-512 and AVX2.
+//!
+//! A panel of the right factor is copied to where it fits the L1 cache. A tile of the product then
+//! stays in registers while each element of the left factor is broadcast against a row of that panel.
+
+use std::arch::x86_64::*;
+use std::array;
+
+use super::{Indexed, Kernel, Matrix};
+
+const PANEL_LEN: usize = 8192;
+
+#[repr(align(64))]
+struct Panel([f32; PANEL_LEN]);
+
+pub(super) fn kernel() -> Option<Kernel<f32>> {
+    kernels().next()
+}
+
+/// Those that this processor can run, fastest first.
+pub(super) fn kernels() -> impl Iterator<Item = Kernel<f32>> {
+    // SAFETY: it is given out only if the processor has the feature.
+    let wide: Kernel<f32> = |a, b, product| unsafe { with_avx512(a, b, product) };
+    // SAFETY: likewise.
+    let narrow: Kernel<f32> = |a, b, product| unsafe { with_avx2(a, b, product) };
+    let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    is_x86_feature_detected!("avx512f")
+        .then_some(wide)
+        .into_iter()
+        .chain(has_avx2.then_some(narrow))
+}
+
+#[target_feature(enable = "avx512f")]
+fn with_avx512(a: Indexed<f32>, b: Matrix<f32>, product: &mut [f32]) {
+    // SAFETY: this function has the feature that the vector type needs.
+    unsafe {
+        match b.columns {
+            ..=16 => multiply::<__m512, 9, 1>(a, b, product),
+            17..=32 | 65..=96 => multiply::<__m512, 8, 2>(a, b, product),
+            _ => multiply::<__m512, 6, 4>(a, b, product),
+        }
+    }
+}
+
+#[target_feature(enable = "avx2,fma")]
+fn with_avx2(a: Indexed<f32>, b: Matrix<f32>, product: &mut [f32]) {
+    // SAFETY: this function has the features that the vector type needs.
+    unsafe { multiply::<__m256, 6, 2>(a, b, product) }
+}
+
+/// Every method needs the processor's support, and a pointer must lead to `LANES` floats.
+trait Vector: Copy {
+    const LANES: usize;
+    unsafe fn splat(value: f32) -> Self;
+    unsafe fn load(from: *const f32) -> Self;
+    unsafe fn store(self, to: *mut f32);
+    unsafe fn mul_add(self, factor: Self, term: Self) -> Self;
+}
+
+macro_rules! vector {
+    ($type:ty, $lanes:literal, $($method:ident($($name:ident: $kind:ty),*) -> $result:ty = $call:expr;)*) => {
+        impl Vector for $type {
+            const LANES: usize = $lanes;
+
+            $(#[inline(always)]
+            unsafe fn $method($($name: $kind),*) -> $result {
+                // SAFETY: the trait's conditions are the intrinsic's.
+                unsafe { $call }
+            })*
+        }
+    };
+}
+
+vector! {
+    __m512, 16,
+    splat(value: f32) -> Self = _mm512_set1_ps(value);
+    load(from: *const f32) -> Self = _mm512_loadu_ps(from);
+    store(self: Self, to: *mut f32) -> () = _mm512_storeu_ps(to, self);
+    mul_add(self: Self, factor: Self, term: Self) -> Self = _mm512_fmadd_ps(self, factor, term);
+}
+
+vector! {
+    __m256, 8,
+    splat(value: f32) -> Self = _mm256_set1_ps(value);
+    load(from: *const f32) -> Self = _mm256_loadu_ps(from);
+    store(self: Self, to: *mut f32) -> () = _mm256_storeu_ps(to, self);
+    mul_add(self: Self, factor: Self, term: Self) -> Self = _mm256_fmadd_ps(self, factor, term);
+}
+
+/// Works in tiles of `ROWS` by `VECTORS` vectors. The processor must support `V`.
+#[inline(always)]
+unsafe fn multiply<V: Vector, const ROWS: usize, const VECTORS: usize>(
+    a: Indexed<f32>,
+    b: Matrix<f32>,
+    product: &mut [f32],
+) {
+    let last = |offsets: &[usize]| offsets.iter().copied().max().unwrap_or(0);
+    assert!(last(a.rows) + last(a.columns) < a.values.len());
+    assert!(a.columns.len() == b.rows && product.len() == a.rows.len() * b.columns);
+    let (width, mut panel) = (VECTORS * V::LANES, Panel([0.0; PANEL_LEN]));
+    let depth = PANEL_LEN / width;
+    for (block, inner) in a.columns.chunks(depth).enumerate() {
+        for column in (0..b.columns).step_by(width) {
+            let filled = width.min(b.columns - column);
+            pack(b.rows(block * depth, inner.len()), column, filled, width, &mut panel.0);
+            for (rows, product) in a.rows.chunks(ROWS).zip(product.chunks_mut(ROWS * b.columns)) {
+                // SAFETY: the offsets were checked above, `inner` has at most `depth` of them, and
+                // the caller vouches for `V`.
+                unsafe {
+                    // A short tile repeats its last row, and drops the extra results.
+                    let starts =
+                        array::from_fn(|row| a.values.as_ptr().add(rows[row.min(rows.len() - 1)]));
+                    let tile = tile::<V, ROWS, VECTORS>(starts, inner, &panel);
+                    for (row, sums) in tile.iter().enumerate() {
+                        if row < rows.len() {
+                            store(
+                                sums,
+                                &mut product[row * b.columns + column..][..filled],
+                                block > 0,
+                            );
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Copies `filled` columns of `b` to rows of `width`. What lies beyond them is never stored.
+#[inline(always)]
+fn pack(b: Matrix<f32>, column: usize, filled: usize, width: usize, panel: &mut [f32]) {
+    let values = &b.values[column * b.strides[1]..];
+    for (row, target) in panel.chunks_exact_mut(width).take(b.rows).enumerate() {
+        let source = &values[row * b.strides[0]..];
+        match b.strides[1] {
+            1 if filled == width => target.copy_from_slice(&source[..width]),
+            stride => (0..filled).for_each(|index| target[index] = source[index * stride]),
+        }
+    }
+}
+
+/// Each start plus each offset must be readable, and the panel must have a row for each offset.
+#[inline(always)]
+unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
+    starts: [*const f32; ROWS],
+    offsets: &[usize],
+    panel: &Panel,
+) -> [[V; VECTORS]; ROWS] {
+    // SAFETY: see the function's conditions.
+    unsafe {
+        let mut sums = [[V::splat(0.0); VECTORS]; ROWS];
+        let (mut right, mut next) = (sums[0], panel.0.as_ptr());
+        for &offset in offsets {
+            for vector in &mut right {
+                (*vector, next) = (V::load(next), next.add(V::LANES));
+            }
+            for row in 0..ROWS {
+                let left = V::splat(*starts[row].add(offset));
+                for vector in 0..VECTORS {
+                    sums[row][vector] = left.mul_add(right[vector], sums[row][vector]);
+                }
+            }
+        }
+        sums
+    }
+}
+
+/// Sets `target`, which is no longer than `sums`, to them, or adds them to it.
+#[inline(always)]
+unsafe fn store<V: Vector, const VECTORS: usize>(
+    sums: &[V; VECTORS],
+    target: &mut [f32],
+    add: bool,
+) {
+    // SAFETY: each vector goes to a slice that has been found long enough.
+    unsafe {
+        if target.len() == VECTORS * V::LANES {
+            for (place, &sum) in target.chunks_exact_mut(V::LANES).zip(sums) {
+                let total =
+                    if add { V::splat(1.0).mul_add(sum, V::load(place.as_ptr())) } else { sum };
+                total.store(place.as_mut_ptr());
+            }
+            return;
+        }
+        for (place, &sum) in target.chunks_mut(V::LANES).zip(sums) {
+            let mut lanes = [0.0; 16];
+            sum.store(lanes[..V::LANES].as_mut_ptr());
+            place
+                .iter_mut()
+                .zip(lanes)
+                .for_each(|(total, sum)| *total = if add { *total + sum } else { sum });
+        }
+    }
+}

@@ -8,5 +8,7 @@ export default defineConfig(tests, {
   projects: [
     { name: "bench", testDir: "../../bench/page-timings", testMatch: "timings.mts" },
     { name: "screenshots", testMatch: "screenshots.ts" },
+    { name: "graph-bench", testDir: "../../bench/graph-timings", testMatch: "timings.mts" },
+    { name: "graph-pictures", testMatch: "pictures.ts" },
   ],
 });

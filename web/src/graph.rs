@@ -53,14 +53,20 @@ impl Rect {
 #[derive(Clone, Copy, Debug)]
 pub struct Tint {
     pub rgb: u32,
-    /// In percent.
+    /// In percent, below 100.
     pub opacity: u8,
 }
 
-/// As CSS.
+impl Tint {
+    pub fn css(self) -> String {
+        format!("#{:06x}{:02x}", self.rgb, u32::from(self.opacity) * 255 / 100)
+    }
+}
+
+/// As SVG attributes. Some editors do not know the CSS form.
 impl fmt::Display for Tint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "#{:06x}{:02x}", self.rgb, u32::from(self.opacity) * 255 / 100)
+        write!(f, r##"fill="#{:06x}" fill-opacity=".{:02}""##, self.rgb, self.opacity)
     }
 }
 

@@ -59,6 +59,9 @@ pub(super) fn run(args: Args) -> Result<()> {
         warn(&visible.notes);
         return args.output.write(|out| visible.write_outline(out));
     }
+    if !Colouring::available(&graph).contains(&args.color) {
+        say("note: the log does not hold what --color asks for, so nothing is coloured by it");
+    }
     let drawing = visible.draw(args.color);
     warn(drawing.notes());
     args.output.write(|out| {

@@ -71,7 +71,8 @@ fn scope_detail(graph: &Graph, node: &Node) -> String {
     let is_counted = node.children.iter().all(|&child| graph.tree[child].kind != Kind::Scope)
         && node.kind == Kind::Stack
         && node.class.contains('×');
-    joined([&node.class, if is_counted { "" } else { &ops }, &parameters.unwrap_or_default()])
+    let class = if node.class == unnumbered(&node.label) { "" } else { &node.class };
+    joined([class, if is_counted { "" } else { &ops }, &parameters.unwrap_or_default()])
 }
 
 /// Where an op has weights, they say more about it than its dozen settings.

@@ -22,7 +22,7 @@ const PALETTE: [u32; MAX_ENTRIES] = [
 ];
 const CLASS_OPACITY: u8 = 26;
 /// A scope that is open keeps a trace of its colour.
-const OPEN_OPACITY: u8 = 7;
+const OPEN_OPACITY: u8 = 6;
 const HEAT: u32 = 0xf0522c;
 const OTHER: u32 = 0x8a93a3;
 
@@ -110,7 +110,7 @@ fn by_structure(visible: &Visible<'_>) -> (Vec<Paint>, Legend) {
     let mut classes: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
     let paints = visible.items.iter().map(|item| {
         let node = &tree[item.node];
-        let Some(class) = node.structure else { return Paint::default() };
+        let Some(class) = node.structure.filter(|_| !item.aside) else { return Paint::default() };
         classes.entry(class).or_default().push(&node.label);
         let opacity = if item.open { OPEN_OPACITY } else { CLASS_OPACITY };
         Paint { tint: Some(Tint { rgb: class_colour(class), opacity }), ..Paint::default() }

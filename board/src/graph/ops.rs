@@ -82,6 +82,8 @@ pub struct Op {
     pub elements: u64,
     /// Copied from a function's body, and so not one of the graph's own nodes.
     pub inlined: bool,
+    /// How many calls of its PyTorch module came before the one that it belongs to.
+    pub earlier_calls: u32,
 }
 
 impl Op {

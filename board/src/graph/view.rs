@@ -23,7 +23,7 @@ pub struct View {
     /// Moved aside if they start in the main graph, and back if they start aside.
     pub moved: Vec<String>,
     pub colour: Colouring,
-    /// With `all`, scopes open level by level until this many nodes are visible.
+    /// With `all`, scopes open level by level, the model's first, until this many nodes are visible.
     #[serde(skip)]
     pub most_nodes: Option<usize>,
 }
@@ -170,8 +170,13 @@ fn open_nodes(graph: &Graph, view: &View, notes: &mut Vec<String>) -> HashSet<No
     let (asked, closed) = (find_all(graph, &view.open), find_all(graph, &view.closed));
     let mut open = HashSet::from_iter([NodeId::ROOT]);
     let mut pending = VecDeque::from(tree[NodeId::ROOT].children.clone());
+    let mut postponed = VecDeque::new();
     let (mut shown, mut refused) = (pending.len(), 0);
-    while let Some(node) = pending.pop_front() {
+    while let Some(node) = pending.pop_front().or_else(|| postponed.pop_front()) {
+        if tree[node].starts_aside && !pending.is_empty() {
+            postponed.push_back(node);
+            continue;
+        }
         let children = &tree[node].children;
         if children.is_empty() || closed.contains(&node) {
             continue;

@@ -57,20 +57,14 @@ async fn choices(
     .await
 }
 
-/// A route that answers from the chosen graph, or with nothing if that lacks the node asked about.
-fn on_graph(answer: fn(&Graph, &Question) -> Option<Response>) -> MethodRouter<App> {
+/// A route that answers from the chosen graph, with null if that lacks the node asked about.
+fn on_graph(answer: fn(&Graph, &Question) -> Response) -> MethodRouter<App> {
     post(
         async move |State(app): State<App>,
                     Extension(recent): Extension<Arc<Recent>>,
                     Json(mut question): Json<Question>| {
             question.view.most_nodes = Some(MOST_NODES);
-            app.query(move |app| {
-                let graph = load(app, &recent, &question)?;
-                let missing =
-                    || Refusal::not_found(format!("the graph has no node {:?}", question.node));
-                answer(&graph, &question).ok_or_else(missing)
-            })
-            .await
+            app.query(move |app| Ok(answer(&*load(app, &recent, &question)?, &question))).await
         },
     )
 }
@@ -85,7 +79,7 @@ fn load(app: &App, recent: &Recent, question: &Question) -> Result<Arc<Graph>, R
         .map_err(|error| Refusal(StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))
 }
 
-fn draw(graph: &Graph, question: &Question) -> Option<Response> {
+fn draw(graph: &Graph, question: &Question) -> Response {
     #[derive(Serialize)]
     struct Answer<'a, Nodes> {
         svg: String,
@@ -101,7 +95,7 @@ fn draw(graph: &Graph, question: &Question) -> Option<Response> {
     let colouring = Some(question.view.colour).filter(|asked| colourings.contains(asked));
     let drawing = graph.show(&question.view).draw(colouring.unwrap_or_default());
     let (data, legend) = (drawing.json(), drawing.legend());
-    let swatches = legend.entries.iter().map(|entry| (entry.tint.to_string(), &*entry.text));
+    let swatches = legend.entries.iter().map(|entry| (entry.tint.css(), &*entry.text));
     let answer = Answer {
         svg: drawing.svg(),
         size: drawing.graph_size(),
@@ -111,20 +105,18 @@ fn draw(graph: &Graph, question: &Question) -> Option<Response> {
         notes: data.notes,
         colourings,
     };
-    Some(Json(answer).into_response())
+    Json(answer).into_response()
 }
 
-fn details(graph: &Graph, question: &Question) -> Option<Response> {
-    Some(Json(graph.details(&question.node)?).into_response())
+fn details(graph: &Graph, question: &Question) -> Response {
+    Json(graph.details(&question.node)).into_response()
 }
 
-fn connections(graph: &Graph, question: &Question) -> Option<Response> {
-    Some(
-        Json(graph.show(&question.view).connections(&question.node, question.trace)?)
-            .into_response(),
-    )
+fn connections(graph: &Graph, question: &Question) -> Response {
+    let visible = graph.show(&question.view);
+    Json(visible.connections(&question.node, question.trace)).into_response()
 }
 
-fn search(graph: &Graph, question: &Question) -> Option<Response> {
-    Some(Json(graph.search(&question.text)).into_response())
+fn search(graph: &Graph, question: &Question) -> Response {
+    Json(graph.search(&question.text)).into_response()
 }

@@ -48,7 +48,11 @@ function followDrawing(holder: HTMLElement): () => void {
     const stage = new Stage(holder, drawing.value);
     const subject = drawn.peek()?.subject;
     untracked(() =>
-      stage.enter(shown?.subject === subject ? shown?.stage : undefined, takeIntent()),
+      stage.enter(
+        shown?.subject === subject ? shown?.stage : undefined,
+        takeIntent(),
+        selected.value,
+      ),
     );
     shown = { stage, subject };
     return effect(() => stage.mark(selected.value, answerOf(connections), tracing.value));

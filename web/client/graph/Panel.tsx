@@ -3,7 +3,7 @@ import { IconButton } from "../ui/Icon";
 import { jumpTo, moveAsideOrBack, toggle } from "./actions";
 import type { Details, Drawing, Neighbours } from "./answers";
 import { SHORTCUTS } from "./keys";
-import { answerOf, details, drawing, nodesById, selected, tracing } from "./state";
+import { answerOf, details, drawing, nodesById, run, selected, tracing } from "./state";
 
 /** Beside the graph: the selected node, or else the graph as a whole. */
 export function Panel() {
@@ -49,7 +49,7 @@ function Overview({ drawing }: { drawing: Drawing }) {
   return (
     <>
       <section>
-        <h2>Graph</h2>
+        <h2>{run.value === "." ? "Graph" : run.value}</h2>
         <p class="muted">Click a node for its details. Double-click a scope to open or close it.</p>
       </section>
       <Table rows={rows} />

@@ -29,12 +29,10 @@ export function toggle(node: GraphNode, pointer?: Point): void {
   if (node.kind === "op") return;
   const onScreen = pointer ?? toScreen({ x: node.x + node.width / 2, y: node.y + 16 });
   intent = { kind: "hold", id: node.id, onScreen };
-  // A scope that is in neither list follows the graph's own choice, or "open all".
-  const [from, to] = node.open ? [state.open, state.closed] : [state.closed, state.open];
-  const undoes = from.value.includes(node.id) && !state.allOpen.value;
+  // The lists hold only what differs from how a scope starts.
   batch(() => {
-    setListed(from, [node.id], false);
-    setListed(to, [node.id], !undoes);
+    setListed(state.open, [node.id], !node.open && !node.wrapper);
+    setListed(state.closed, [node.id], node.open && (node.wrapper || state.allOpen.value));
   });
 }
 
@@ -60,7 +58,7 @@ export async function jumpTo(id: string): Promise<void> {
     bringIntoView(visible);
     return;
   }
-  const asked = requestJson<Details>("graph/details", { ...state.target(), node: id });
+  const asked = requestJson<Details | null>("graph/details", { ...state.target(), node: id });
   // It fails only if the graph has just been replaced, or the server is gone; the page shows both.
   const ancestors = (await asked.catch(() => undefined))?.ancestors;
   if (!ancestors) return;

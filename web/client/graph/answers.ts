@@ -27,6 +27,8 @@ export interface GraphNode extends Box {
   label: string;
   detail: string;
   open: boolean;
+  /** It opens by itself. */
+  wrapper: boolean;
   aside: boolean;
   ops: number;
   parameters: number;

@@ -10,6 +10,8 @@ const MAX_SCALE = 4;
 const MAX_FIT_SCALE = 1.25;
 /** Below this, labels cannot be read. */
 const LEGIBLE_SCALE = 0.62;
+/** A wide graph is shown whole at first, down to this scale. */
+const LEAST_START_SCALE = 0.4;
 const MARGIN = 16;
 
 export const camera = signal<Camera>({ x: 0, y: 0, scale: 1 });
@@ -59,12 +61,19 @@ export function fit(): void {
   aim = fit;
 }
 
-/** Fits the graph, unless that would make a tall one illegible: then it shows the top. */
-export function start(): void {
-  const scale = Math.min(scaleToFit("width"), 0.85);
-  if (wholeScale() >= Math.min(scale, LEGIBLE_SCALE)) fit();
-  else pin({ x: graphSize.peek().width / 2, y: 0 }, { ...centre(), y: MARGIN }, scale);
-  aim = start;
+/** Fits the graph, unless that makes it illegible: then it shows the top, around `entryX` if need be. */
+export function start(entryX: number): void {
+  const across = scaleToFit("width");
+  if (wholeScale() >= Math.max(Math.min(across, LEGIBLE_SCALE), LEAST_START_SCALE)) fit();
+  else if (across < LEAST_START_SCALE)
+    pin({ x: entryX, y: 0 }, { ...centre(), y: MARGIN }, LEGIBLE_SCALE);
+  else
+    pin(
+      { x: graphSize.peek().width / 2, y: 0 },
+      { ...centre(), y: MARGIN },
+      Math.min(across, 0.85),
+    );
+  aim = () => start(entryX);
 }
 
 /** For when the graph or the canvas has changed size. */

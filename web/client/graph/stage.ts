@@ -53,12 +53,17 @@ export class Stage {
   }
 
   /** Aims the camera. `previous` is the last drawing of the same graph. */
-  enter(previous: Stage | undefined, intent: Intent | undefined): void {
+  enter(previous: Stage | undefined, intent: Intent | undefined, selected: string): void {
     const before = camera.peek();
     const [width, height] = this.drawing.size;
     graphSize.value = { width, height };
-    if (!previous || intent?.kind === "fit") start();
-    else if (!intent) aimAgain();
+    if (!previous || intent?.kind === "fit") {
+      const first = this.drawing.edges.flatMap(([from]) => this.nodes.get(from)?.node ?? []);
+      const entry = first.reduce((a, b) => (b.y < a.y ? b : a), first[0] ?? { x: 0, y: 0, width });
+      start(entry.x + entry.width / 2);
+      const node = this.nodes.get(selected)?.node;
+      if (node && !previous) bringIntoView(node);
+    } else if (!intent) aimAgain();
     else {
       const [was, is] = [previous, this].map((stage) => stage.nodes.get(intent.id)?.node);
       if (intent.kind === "show" && is) bringIntoView(is);

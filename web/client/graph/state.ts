@@ -38,8 +38,9 @@ export const run = computed(() =>
   graphRuns.value.includes(chosenRun.value) ? chosenRun.value : graphRuns.value[0],
 );
 
-/** An answer, with the run and graph that it is about. */
-export type About<T> = { subject: string; answer: T } | { subject: string; error: string } | null;
+/** An answer, with the run and graph that it is about. It is null for a node that is gone. */
+export type About<T> =
+  { subject: string; answer: T | null } | { subject: string; error: string } | null;
 
 export const choices = signal<About<Choice[]>>(null);
 export const drawn = signal<About<Drawing>>(null);
@@ -50,7 +51,7 @@ export const found = signal<About<Found>>(null);
 export const waiting = signal(false);
 
 export function answerOf<T>(about: Signal<About<T>>): T | undefined {
-  return about.value && "answer" in about.value ? about.value.answer : undefined;
+  return about.value && "answer" in about.value ? (about.value.answer ?? undefined) : undefined;
 }
 
 export const choice = computed(() => {

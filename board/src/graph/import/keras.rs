@@ -1,6 +1,10 @@
 //! Reads the model JSON of Keras 2 and 3: each layer is an op, and each model a scope.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use foldhash::HashMap;
+use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::{Oddities, keras_shapes};
@@ -8,7 +12,7 @@ use crate::graph::ops::{Attribute, Dialect, Edge, Op, OpGraph, OpId, Role, Shape
 use crate::graph::{Error, MAX_NODES};
 
 pub fn keras(json: &[u8]) -> Result<OpGraph, Error> {
-    let root: Value = serde_json::from_slice(json).map_err(Error::Json)?;
+    let root: Value = serde_json::from_slice(&quote_non_finite(json)).map_err(Error::Json)?;
     let mut reader = Reader::default();
     reader.graph.dialect = Dialect::Keras;
     reader.add_entries(&root)?;
@@ -20,6 +24,14 @@ pub fn keras(json: &[u8]) -> Result<OpGraph, Error> {
     keras_shapes::infer(&mut graph, &layers);
     graph.notes.extend(dangling.note("Left out", "input", "naming no layer"));
     Ok(graph)
+}
+
+/// Python writes `NaN` and `Infinity`, which are not JSON, for a setting such as `mask_value`.
+fn quote_non_finite(json: &[u8]) -> Cow<'_, [u8]> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s-u)"((?:[^"\\]|\\.)*)"|(NaN|-?Infinity)"#).expect("the pattern is fixed")
+    });
+    TOKEN.replace_all(json, &br#""${1}${2}""#[..])
 }
 
 /// A layer, or a model.

@@ -1,5 +1,7 @@
 //! Finds the plumbing in a graph that PyTorch traced, where arguments outnumber the real ops.
 
+use foldhash::HashMap;
+use petgraph::visit::EdgeRef;
 use scopeboard_writer::proto::Attr;
 
 use super::wire;
@@ -16,7 +18,8 @@ pub fn wrote(graph: &OpGraph) -> bool {
 
 pub fn assign_roles(graph: &mut OpGraph) {
     graph.dialect = Dialect::PyTorch;
-    for id in graph.flow_order() {
+    let flow = graph.flow_order();
+    for &id in &flow {
         let (role, value) = classify(graph, id);
         let op = &mut graph.ops[id];
         (op.role, op.value) = (role, shorten(&value, 24));
@@ -24,11 +27,39 @@ pub fn assign_roles(graph: &mut OpGraph) {
             op.attributes.retain(|(key, _)| key != "attr");
         }
     }
+    number_calls(graph, &flow);
+}
+
+/// A `ReLU` that a block applies twice would draw as a loop. Where a module is a single op, each
+/// of its ops is one call, and gets a box of its own.
+fn number_calls(graph: &mut OpGraph, flow: &[OpId]) {
+    let mut modules: HashMap<&str, Vec<OpId>> = HashMap::default();
+    for &id in flow.iter().filter(|&&id| graph.ops[id].role == Role::Compute) {
+        if let Some((module, _)) = graph.ops[id].name.rsplit_once('/') {
+            modules.entry(module).or_default().push(id);
+        }
+    }
+    modules.retain(|module, ops| {
+        ops.len() > 1 && ops.iter().all(|&id| is_whole_module(module, &graph.ops[id]))
+    });
+    let calls: Vec<(OpId, u32)> =
+        modules.into_values().flat_map(|ops| ops.into_iter().zip(0..)).collect();
+    for (id, earlier_calls) in calls {
+        graph.ops[id].earlier_calls = earlier_calls;
+    }
+}
+
+/// The modules of `torch.nn` are named after their op: `MaxPool2d` after `aten::max_pool2d`.
+fn is_whole_module(module: &str, op: &Op) -> bool {
+    let class = module.rsplit('/').next().and_then(|last| last.split('[').next()).unwrap_or("");
+    let (class, op_type) = (class.to_lowercase(), op.op_type.replace('_', ""));
+    let Some(op_type) = op_type.strip_prefix("aten::") else { return false };
+    let stem = class.trim_end_matches("1d").trim_end_matches("2d").trim_end_matches("3d");
+    op_type == class || op_type == stem || (stem == "conv" && op_type == "convolution")
 }
 
 /// The op's sources must have their roles already.
 fn classify(graph: &OpGraph, id: OpId) -> (Role, String) {
-    use petgraph::visit::EdgeRef;
     let op = &graph.ops[id];
     let sources: Vec<&Op> = graph.inputs(id).iter().map(|edge| &graph.ops[edge.source()]).collect();
     let only_arguments = sources.iter().all(|source| source.role == Role::Argument);

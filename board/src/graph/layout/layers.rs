@@ -41,6 +41,13 @@ pub struct Segment {
     pub priority: i32,
 }
 
+/// Whether long links with one start run together until they must part.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trunks {
+    Shared,
+    Separate,
+}
+
 pub struct Layers {
     /// The problem's cells come first, in order.
     pub vertices: Vec<Vertex>,
@@ -53,7 +60,7 @@ pub struct Layers {
 }
 
 impl Layers {
-    pub fn new(problem: &Problem, ranks: &Ranks) -> Self {
+    pub fn new(problem: &Problem, ranks: &Ranks, sharing: Trunks) -> Self {
         let mut layers = Self {
             vertices: Vec::new(),
             cell_count: problem.cells.len(),
@@ -86,6 +93,9 @@ impl Layers {
             };
             let ends = [joint(link.from, 0), joint(link.to, ranks.bottom)];
             let trunk = trunks.entry((link.from, link.stroke)).or_default();
+            if sharing == Trunks::Separate {
+                trunk.clear();
+            }
             let path = layers.add_path(ends, bends, trunk);
             let minor = link.stroke.control || link.stroke.reversed;
             for &segment in &path {

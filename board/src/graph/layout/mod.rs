@@ -11,8 +11,11 @@ mod route;
 
 use std::ops::Add;
 
-use layers::Layers;
+use layers::{Layers, Trunks};
 pub use route::simplify;
+
+/// In a larger drawing, links always share trunks.
+const MAX_SEPARATE_SEGMENTS: usize = 600;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Point {
@@ -57,7 +60,7 @@ impl End {
     }
 }
 
-/// How a link is stroked. Links with one start and one stroke share a trunk.
+/// How a link is stroked. Links with one start and one stroke may share a trunk.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stroke {
     pub control: bool,
@@ -102,8 +105,17 @@ impl Problem {
         if self.cells.is_empty() {
             return Layout::default();
         }
-        let mut layers = Layers::new(self, &rank::rank(self));
-        order::reduce_crossings(&mut layers);
+        let ranks = rank::rank(self);
+        let mut layers = Layers::new(self, &ranks, Trunks::Shared);
+        let crossings = order::reduce_crossings(&mut layers);
+        // Links that are free to pass a cell on either side may cross less.
+        let separate: usize = layers.paths.iter().map(Vec::len).sum();
+        if crossings > 0 && separate > layers.segments.len() && separate <= MAX_SEPARATE_SEGMENTS {
+            let mut other = Layers::new(self, &ranks, Trunks::Separate);
+            if order::reduce_crossings(&mut other) < crossings {
+                layers = other;
+            }
+        }
         route::route(&layers, &place::place(&layers))
     }
 }

@@ -1,4 +1,5 @@
-//! Orders each layer so that few links cross: barycentre sweeps and swaps, from several starts.
+//! Orders each layer so that few links cross: barycentre sweeps, swaps and sifting, from several
+//! starts.
 
 use std::cmp::Ordering;
 
@@ -6,13 +7,19 @@ use super::layers::{DOWN, Joint, Layers, UP};
 
 /// Segments times starts. A small scope gets many starts, and a huge one only the first two.
 const EFFORT: usize = 6_000;
-const MAX_STARTS: usize = 24;
+const MAX_STARTS: usize = 32;
 const MAX_SWEEPS: usize = 16;
 /// Sweeps in a row that gain nothing before a start is given up.
 const PATIENCE: usize = 4;
 const MAX_SWAP_PASSES: usize = 8;
+/// Pairs of segments compared, for each segment, after which only the sweeps go on. Comparing is
+/// quadratic in a vertex's degree.
+const COMPARISONS: usize = 400;
+/// How many places a vertex may jump in one move.
+const SIFT_REACH: usize = 12;
 
-pub fn reduce_crossings(layers: &mut Layers) {
+/// Returns how many remain.
+pub fn reduce_crossings(layers: &mut Layers) -> u64 {
     let starts = (EFFORT / layers.segments.len().max(1)).clamp(2, MAX_STARTS);
     let mut best = (u64::MAX, Vec::new());
     for start in 0..starts {
@@ -30,18 +37,21 @@ pub fn reduce_crossings(layers: &mut Layers) {
             }
             order.sweep(if (start + sweep) % 2 == 0 { UP } else { DOWN });
             order.swap_neighbours(sweep % 4 >= 2);
+            order.sift();
         }
         if best.0 == 0 {
             break;
         }
     }
     layers.rows = best.1;
+    best.0
 }
 
 struct Order<'a> {
     layers: &'a Layers,
     rows: Vec<Vec<usize>>,
     positions: Vec<usize>,
+    comparisons_left: usize,
 }
 
 impl<'a> Order<'a> {
@@ -51,8 +61,12 @@ impl<'a> Order<'a> {
         let (onwards, back) = if start.is_multiple_of(2) { (DOWN, UP) } else { (UP, DOWN) };
         let turn = |vertex: usize| if start < 2 { vertex as u64 } else { scramble(start, vertex) };
         let count = layers.vertices.len();
-        let mut order =
-            Self { layers, rows: vec![Vec::new(); layers.rows.len()], positions: vec![0; count] };
+        let mut order = Self {
+            layers,
+            rows: vec![Vec::new(); layers.rows.len()],
+            positions: vec![0; count],
+            comparisons_left: COMPARISONS * layers.segments.len(),
+        };
         let mut pending: Vec<usize> = (0..count)
             .filter(|&vertex| layers.vertices[vertex].segments[back].is_empty())
             .collect();
@@ -115,10 +129,14 @@ impl<'a> Order<'a> {
         }
     }
 
-    /// Crossings between the segments of two neighbours: as they stand, and if swapped.
-    fn pair_crossings(&self, left: usize, right: usize) -> (u64, u64) {
+    /// Crossings between the segments of two vertices in a row: as they stand, and if swapped.
+    /// Both are 0 once no more comparisons can be afforded.
+    fn pair_crossings(&mut self, left: usize, right: usize) -> (u64, u64) {
+        let degree = |vertex: usize, side: usize| self.layers.vertices[vertex].segments[side].len();
+        let cost = degree(left, UP) * degree(right, UP) + degree(left, DOWN) * degree(right, DOWN);
+        self.comparisons_left = self.comparisons_left.saturating_sub(cost);
         let (mut standing, mut swapped) = (0, 0);
-        for side in [UP, DOWN] {
+        for side in [UP, DOWN].into_iter().filter(|_| self.comparisons_left > 0) {
             for (a, a_weight) in self.far_ends(left, side) {
                 for (b, b_weight) in self.far_ends(right, side) {
                     match self.key(a).cmp(&self.key(b)) {
@@ -150,6 +168,34 @@ impl<'a> Order<'a> {
             if !gained {
                 break;
             }
+        }
+    }
+
+    /// Moves each vertex to its best place nearby, even past neighbours that a swap would not pass.
+    fn sift(&mut self) {
+        for vertex in 0..self.positions.len() {
+            let (layer, from) = (self.layers.vertices[vertex].layer, self.positions[vertex]);
+            let mut best = (0, from);
+            let leftwards = (from.saturating_sub(SIFT_REACH)..from).rev();
+            let rightwards = from + 1..self.rows[layer].len().min(from + 1 + SIFT_REACH);
+            let mut gains = [0, 0];
+            for place in leftwards.chain(rightwards) {
+                let other = self.rows[layer][place];
+                let pair = if place < from { (other, vertex) } else { (vertex, other) };
+                let (standing, swapped) = self.pair_crossings(pair.0, pair.1);
+                let gain = &mut gains[usize::from(place > from)];
+                *gain += standing as i64 - swapped as i64;
+                if *gain > best.0 {
+                    best = (*gain, place);
+                }
+            }
+            let (row, to) = (&mut self.rows[layer], best.1);
+            if to < from {
+                row[to..=from].rotate_right(1)
+            } else {
+                row[from..=to].rotate_left(1)
+            }
+            (from.min(to)..=from.max(to)).for_each(|place| self.positions[row[place]] = place);
         }
     }
 

@@ -10,6 +10,8 @@ const LAYER_GAP: i32 = 38;
 const GATE_GAP: i32 = 8;
 /// The most that a gap grows to give room to links that move far sideways.
 const MAX_EXTRA_GAP: i32 = 90;
+/// How far a short cell moves into its layer to be centred there.
+const MAX_INSET: i32 = 12;
 /// Between links on one side of a cell, if it has the room.
 const JOINT_SPACING: i32 = 13;
 
@@ -20,12 +22,9 @@ pub fn route(layers: &Layers, xs: &[i32]) -> Layout {
         .map(|vertex| {
             let (top, bottom) = bands[vertex.layer];
             let spare = bottom - top - vertex.cell.height;
-            // Beside a tall cell, a source stays near what it feeds, and a sink near what feeds it.
-            match vertex.segments.each_ref().map(Vec::is_empty) {
-                [true, false] => top + spare,
-                [_, true] => top,
-                _ => top + spare / 2,
-            }
+            // Beside a tall cell, a source stays near what it feeds, and others near what feeds them.
+            let inset = (spare / 2).min(MAX_INSET);
+            if vertex.segments[UP].is_empty() { top + spare - inset } else { top + inset }
         })
         .collect();
 
@@ -72,7 +71,8 @@ fn attach(layers: &Layers, xs: &[i32]) -> Vec<[i32; 2]> {
     let mut joints: Vec<[i32; 2]> = (layers.segments.iter())
         .map(|segment| segment.ends.map(|joint| xs[joint.vertex] + joint.offset()))
         .collect();
-    for side in [DOWN, UP] {
+    // Starts move towards their ends, ends towards their starts, and starts once more.
+    for side in [DOWN, UP, DOWN] {
         let near = 1 - side;
         for (vertex, &axis) in layers.vertices.iter().zip(xs).take(layers.cell_count) {
             let mut free = vertex.segments[side].clone();

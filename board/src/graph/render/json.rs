@@ -24,6 +24,8 @@ pub struct Node<'a> {
     pub label: &'a str,
     pub detail: &'a str,
     pub open: bool,
+    /// It opens by itself.
+    pub wrapper: bool,
     pub aside: bool,
     pub ops: usize,
     pub parameters: u64,
@@ -54,6 +56,7 @@ impl Drawing<'_> {
                 label: &placed.caption.label,
                 detail: &placed.caption.detail,
                 open: item.open,
+                wrapper: node.starts_open,
                 aside: item.aside,
                 ops: node.totals.ops,
                 parameters: node.totals.parameters,

@@ -11,7 +11,8 @@ impl Visible<'_> {
     pub fn write_outline(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut inputs: Vec<Vec<&Bundle>> = vec![Vec::new(); self.items.len()];
         self.bundles.iter().for_each(|bundle| inputs[bundle.to].push(bundle));
-        for (item, inputs) in self.items.iter().zip(inputs).skip(1) {
+        for index in self.flow_order() {
+            let item = &self.items[index];
             let indent = "  ".repeat(item.level as usize - 1);
             let node = &self.graph.tree[item.node];
             let Caption { detail, arguments, summaries, .. } =
@@ -31,7 +32,7 @@ impl Visible<'_> {
                 }
             }
             writeln!(out, "{}", if item.aside { " [aside]" } else { "" })?;
-            for bundle in inputs.into_iter().filter(|bundle| !bundle.hidden) {
+            for bundle in inputs[index].iter().filter(|bundle| !bundle.hidden) {
                 let source = printable(&self.name_from(bundle));
                 let carried =
                     if bundle.control { Some("control".into()) } else { self.label(bundle) };
@@ -40,6 +41,28 @@ impl Visible<'_> {
             }
         }
         self.notes.iter().try_for_each(|note| writeln!(out, "note: {note}"))
+    }
+
+    /// Each item before its children, and siblings as the data reaches them, so that a model
+    /// reads from top to bottom. What is set aside comes last.
+    fn flow_order(&self) -> Vec<usize> {
+        let mut first_output = vec![None; self.items.len()];
+        let mut last_input = vec![0; self.items.len()];
+        for bundle in self.bundles.iter().filter(|bundle| !bundle.hidden && !bundle.loops) {
+            let [from, to] = bundle.between;
+            first_output[from] = Some(bundle.depth.min(first_output[from].unwrap_or(u32::MAX)));
+            last_input[to] = last_input[to].max(bundle.depth + 1);
+        }
+        let (mut order, mut pending) = (Vec::new(), vec![0]);
+        while let Some(item) = pending.pop() {
+            order.push(item);
+            let mut children = self.items[item].children.clone();
+            children.sort_by_key(|&child| {
+                (self.items[child].aside, first_output[child].unwrap_or(last_input[child]))
+            });
+            pending.extend(children.into_iter().rev());
+        }
+        order.split_off(1)
     }
 
     /// The path to a bundle's source from the scope that holds both its ends. It is made of labels,

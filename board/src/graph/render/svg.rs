@@ -11,6 +11,7 @@ use crate::graph::words::{printable, shorten};
 /// Stroke widths, in tenths of a pixel.
 const THINNEST: i32 = 10;
 const THICKEST: i32 = 60;
+const DOTTED: i32 = 14;
 /// Of shapes listed in an edge's tooltip.
 const MAX_SHAPES: usize = 8;
 
@@ -69,7 +70,11 @@ impl Drawing<'_> {
             if !shapes.is_empty() && shapes.len() < bundle.tensors.len() { ", …" } else { "" };
         Edge {
             points: stroked.points.iter().map(|point| (point.x, point.y)).collect(),
-            width: (THINNEST + doublings * 3 / 2).min(THICKEST),
+            width: if bundle.control {
+                DOTTED
+            } else {
+                (THINNEST + doublings * 3 / 2).min(THICKEST)
+            },
             control: bundle.control,
             reversed: stroked.reversed,
             title: shapes.join(", ") + more,

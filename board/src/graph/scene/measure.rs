@@ -36,7 +36,7 @@ impl Measured {
             left: half + chips_width(&caption.arguments),
             right: half + chips_width(&caption.summaries),
             height: height.max(chips * CHIP_PITCH),
-            reach: (half - 14).min(half * 2 / 3),
+            reach: (half - 10).min(half * 2 / 3),
         };
         Self { width: 2 * half, height, cell }
     }

@@ -13,13 +13,12 @@ pub fn chores(graph: &OpGraph) -> Vec<bool> {
     if graph.dialect != Dialect::TensorFlow {
         return chores;
     }
-    let savers = graph.ops.node_weights().filter(|op| matches!(&*op.op_type, "Save" | "SaveV2"));
-    let savers: HashSet<&str> = savers.filter_map(saver_scope).collect();
+    let owned: HashSet<&str> = graph.ops.node_weights().filter_map(owner_scope).collect();
     let is_seed = |op: &Op| {
-        let mut scopes = op.segments().rev().skip(1).map(unnumbered);
         is_chore_type(&op.op_type)
-            || scopes.any(|scope| scope == "gradients" || scope == "gradient_tape")
-            || (!savers.is_empty() && saver_scope(op).is_some_and(|scope| savers.contains(scope)))
+            || scopes(op).any(|(scope, last)| {
+                matches!(unnumbered(last), "gradients" | "gradient_tape") || owned.contains(scope)
+            })
     };
     // What follows from a chore is one too, but a call that trains is also the model's.
     let mut pending: Vec<OpId> =
@@ -39,16 +38,29 @@ pub fn chores(graph: &OpGraph) -> Vec<bool> {
     chores
 }
 
+fn is_update(op_type: &str) -> bool {
+    op_type.trim_start_matches("Resource").trim_start_matches("Sparse").starts_with("Apply")
+}
+
 fn is_chore_type(op_type: &str) -> bool {
-    let update = op_type.trim_start_matches("Resource").trim_start_matches("Sparse");
-    update.starts_with("Apply")
+    is_update(op_type)
         || matches!(op_type, "Save" | "SaveV2" | "Restore" | "RestoreV2" | "MergeSummary")
 }
 
-/// The part of a name up to and with a scope `save`.
-fn saver_scope(op: &Op) -> Option<&str> {
-    let ends = op.name.match_indices('/').map(|(at, _)| &op.name[..at]);
-    ends.into_iter().find(|scope| scope.rsplit('/').next().map(unnumbered) == Some("save"))
+/// The scopes around an op, from the outermost: each one's full name, and the last part of that.
+fn scopes(op: &Op) -> impl Iterator<Item = (&str, &str)> {
+    let names = op.name.match_indices('/').map(|(at, _)| &op.name[..at]);
+    names.map(|scope| (scope, scope.rsplit('/').next().unwrap_or(scope)))
+}
+
+/// The scope of the saver or the optimizer that made an op: `save` for `save/SaveV2`, and `Adam`
+/// for `Adam/update_w/ApplyAdam`.
+fn owner_scope(op: &Op) -> Option<&str> {
+    if is_update(&op.op_type) {
+        return op.name.split_once("/update_").map(|(scope, _)| scope);
+    }
+    let mut scopes = scopes(op).take_while(|_| matches!(&*op.op_type, "Save" | "SaveV2"));
+    scopes.find(|(_, last)| unnumbered(last) == "save").map(|(scope, _)| scope)
 }
 
 fn is_initializer(graph: &OpGraph, no_op: OpId, chores: &[bool]) -> bool {

@@ -21,7 +21,7 @@ pub fn build(graph: &OpGraph, hosts: &[OpId]) -> Result<Tree, Error> {
     let placed: Vec<(OpId, NodeId)> = drawn.map(|op| (op, builder.scope_of(op))).collect();
     let mut namesakes = Vec::new();
     for (op, parent) in placed {
-        match builder.scopes.get(&(parent, graph.ops[op].leaf())) {
+        match builder.scopes.get(&(parent, graph.ops[op].leaf(), 0)) {
             Some(&scope) if !graph.is_terminal(op) => namesakes.push((op, scope)),
             _ => builder.add_op(op, parent, graph.ops[op].name.clone(), builder.label(op)),
         }
@@ -58,8 +58,8 @@ fn show_summary(tree: &mut Tree, id: OpId, summary: &Op) {
 struct Builder<'a> {
     graph: &'a OpGraph,
     tree: Tree,
-    /// By parent and last name.
-    scopes: HashMap<(NodeId, &'a str), NodeId>,
+    /// By parent, last name and call.
+    scopes: HashMap<(NodeId, &'a str, u32), NodeId>,
 }
 
 impl<'a> Builder<'a> {
@@ -75,24 +75,29 @@ impl<'a> Builder<'a> {
         if self.graph.is_terminal(op) {
             return NodeId::ROOT;
         }
-        let mut segments = self.graph.ops[op].segments();
+        let op = &self.graph.ops[op];
+        let mut segments = op.segments();
         segments.next_back();
-        segments.fold(NodeId::ROOT, |parent, segment| match self.scopes.get(&(parent, segment)) {
-            Some(&scope) => scope,
-            None => self.add_scope(parent, segment),
-        })
+        let Some(innermost) = segments.next_back() else { return NodeId::ROOT };
+        let parent = segments.fold(NodeId::ROOT, |parent, segment| self.scope(parent, segment, 0));
+        self.scope(parent, innermost, op.earlier_calls)
     }
 
-    fn add_scope(&mut self, parent: NodeId, segment: &'a str) -> NodeId {
+    fn scope(&mut self, parent: NodeId, segment: &'a str, earlier_calls: u32) -> NodeId {
+        if let Some(&scope) = self.scopes.get(&(parent, segment, earlier_calls)) {
+            return scope;
+        }
+        let call =
+            if earlier_calls == 0 { String::new() } else { format!(" #{}", earlier_calls + 1) };
         let id = match parent {
-            NodeId::ROOT => segment.to_owned(),
-            _ => format!("{}/{segment}", self.tree[parent].id),
+            NodeId::ROOT => format!("{segment}{call}"),
+            _ => format!("{}/{segment}{call}", self.tree[parent].id),
         };
         let module = module(segment).filter(|_| self.graph.dialect == Dialect::PyTorch);
         let (label, class) = module.unwrap_or((segment, ""));
-        let node = Node { id, label: label.into(), class: class.into(), parent, ..Node::default() };
-        let scope = self.attach(node);
-        self.scopes.insert((parent, segment), scope);
+        let (label, class) = (format!("{label}{call}"), class.to_owned());
+        let scope = self.attach(Node { id, label, class, parent, ..Node::default() });
+        self.scopes.insert((parent, segment, earlier_calls), scope);
         scope
     }
 

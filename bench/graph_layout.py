@@ -1,0 +1,211 @@
+"""Time `board graph` on large graphs, or compare its layouts with Graphviz dot's."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from make_logs import field, record, stamp
+
+FIXTURES = Path(__file__).parent.parent / "tests/fixtures/logs"
+LOGS = [
+    "tf1-linear",
+    "tf1-mnist-cnn/train",
+    "tf1-control-flow",
+    "tf1-big-graph",
+    "tf2-summary/graph",
+    "keras3-fit",
+    "torch-resnet18-graph",
+    "torch-transformer-graph",
+]
+
+Node = tuple[str, list[str]]  # A name and its inputs.
+Edges = tuple[tuple[int, int], ...]
+Line = NDArray[np.float64]
+
+
+def write_graph(folder: Path, nodes: list[Node]) -> Path:
+    def encode(name: str, inputs: list[str]) -> bytes:
+        sources = b"".join(field(3, source.encode()) for source in inputs)
+        return field(1, field(1, name.encode()) + field(2, b"Op") + sources)
+
+    path = folder / "events.out.tfevents.0"
+    path.write_bytes(
+        record(stamp(0) + field(4, b"".join(encode(*node) for node in nodes)))
+    )
+    return path
+
+
+def run(*command: str | Path, stdin: str = "") -> tuple[str, float]:
+    """What a command prints, and the seconds that it takes."""
+    start = time.perf_counter()
+    done = subprocess.run(
+        command, input=stdin, capture_output=True, text=True, check=True
+    )
+    return done.stdout, time.perf_counter() - start
+
+
+def scopes(board: Path, log: Path) -> set[Edges]:
+    """The distinct graphs that the children of a log's scopes form."""
+    drawing = json.loads(run(board, "graph", log, "--expand-all", "--format=json")[0])
+    parents = {node["id"]: node["parent"] for node in drawing["nodes"]}
+
+    def path(node: str | None) -> list[str | None]:
+        chain = [node]
+        while chain[-1] is not None:
+            chain.append(parents[chain[-1]])
+        return chain[::-1]
+
+    pairs: defaultdict[Any, dict[Any, None]] = defaultdict(dict)
+    for edge in drawing["edges"]:
+        source, target = path(edge["from"]), path(edge["to"])
+        shared = len(os.path.commonprefix([source, target]))
+        pairs[source[shared - 1]][source[shared], target[shared]] = None
+    graphs = set()
+    for edges in pairs.values():
+        names = dict.fromkeys(name for edge in edges for name in edge)
+        numbers = {name: number for number, name in enumerate(names)}
+        graphs.add(
+            tuple((numbers[source], numbers[target]) for source, target in edges)
+        )
+    return graphs
+
+
+def crossings(lines: list[Line]) -> int:
+    """How often two edges cross. A shared trunk counts once for each edge in it."""
+    starts = np.concatenate([line[:-1] for line in lines])
+    steps = np.concatenate([np.diff(line, axis=0) for line in lines])
+    owners = np.concatenate(
+        [[index] * (len(line) - 1) for index, line in enumerate(lines)]
+    )
+
+    def side(step: Line, offset: Line) -> Line:
+        return np.sign(step[..., 0] * offset[..., 1] - step[..., 1] * offset[..., 0])
+
+    total = 0
+    for start, step, owner in zip(starts, steps, owners, strict=True):
+        apart = side(step, starts - start) * side(step, starts + steps - start) < 0
+        across = side(steps, start - starts) * side(steps, start + step - starts) < 0
+        total += int(np.sum(apart & across & (owners > owner)))
+    return total
+
+
+def flatten(spline: Line) -> Line:
+    t = np.linspace(0, 1, 7)[1:, None]
+    weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    curves = (weights @ spline[at : at + 4] for at in range(0, len(spline) - 1, 3))
+    return np.vstack([spline[:1], *curves])
+
+
+def race(board: Path, edges: Edges, folder: Path) -> NDArray[np.float64]:
+    """Our crossings and seconds, then dot's, for the same boxes and edges."""
+    inputs: dict[int, list[str]] = {node: [] for edge in edges for node in edge}
+    for source, target in edges:
+        inputs[target].append(f"n{source}x")  # Names that fold into no stack.
+    log = write_graph(
+        folder, [(f"n{node}x", sources) for node, sources in inputs.items()]
+    )
+    text, our_time = run(board, "graph", log, "--format=json")
+    ours = json.loads(text)
+    assert len(ours["edges"]) == len(edges), "an edge was not drawn"
+
+    boxes = (
+        f"{n['id']} [width={n['width'] / 72} height={n['height'] / 72}]"
+        for n in ours["nodes"]
+    )
+    arrows = (f"n{source}x -> n{target}x" for source, target in edges)
+    source = (
+        ";".join(["digraph { node [shape=box fixedsize=true]", *boxes, *arrows]) + "}"
+    )
+    text, dot_time = run("dot", "-Tplain", stdin=source)
+    rows = (line.split() for line in text.splitlines() if line.startswith("edge"))
+    splines = [
+        np.array(row[4 : 4 + 2 * int(row[3])], float).reshape(-1, 2) for row in rows
+    ]
+
+    our_count = crossings([np.array(edge["points"], float) for edge in ours["edges"]])
+    return np.array(
+        [our_count, our_time, crossings([flatten(s) for s in splines]), dot_time]
+    )
+
+
+def compare_with_dot(board: Path, folder: Path) -> None:
+    def show(name: str, results: list[NDArray[np.float64]]) -> None:
+        ours, our_time, dots, dot_time = np.sum(results, axis=0)
+        times = f"{1000 * our_time:8.0f} {1000 * dot_time:8.0f}"
+        print(f"{name:26} {len(results):6} {ours:9.0f} {dots:6.0f} {times}")
+
+    print(f"{'':26} scopes crossings    dot       ms      dot")
+    everything = []
+    for log in LOGS:
+        results = [
+            race(board, edges, folder)
+            for edges in sorted(scopes(board, FIXTURES / log))
+        ]
+        show(log, results)
+        everything += results
+    show("total", everything)
+
+
+def large_graphs() -> Iterator[tuple[str, list[Node]]]:
+    names = [
+        f"model/block_{n // 1000}/part_{n // 20 % 50}/op_{n % 20}"
+        for n in range(100_000)
+    ]
+    nested = [
+        (name, [names[max(n - 1, 0)], names[n // 20 * 20]])
+        for n, name in enumerate(names)
+    ]
+    yield "100,000 nodes in 5,000 scopes", nested
+    rng = np.random.default_rng(0)
+    reach = rng.integers(1, 30, (100_000, 2))
+    flat = [
+        (f"n{n}x", [f"n{max(n - back, 0)}x" for back in row])
+        for n, row in enumerate(reach)
+    ]
+    yield "100,000 nodes in no scope, joined at random", flat
+    chain = pairwise(f"s/op_{n}" for n in range(50_001))
+    yield "a chain of 50,000", [(name, [source]) for source, name in chain]
+    yield (
+        "10,000 consumers",
+        [("hub", []), *((f"use_{n}", ["hub"]) for n in range(10_000))],
+    )
+
+
+def time_command(board: Path, folder: Path) -> None:
+    def show(name: str, log: Path) -> None:
+        def seconds(*flags: str) -> float:
+            command = (board, "graph", log, "-o", os.devnull, *flags)
+            return statistics.median(run(*command)[1] for _ in range(3))
+
+        print(f"{name:46} {seconds():9.2f} {seconds('--expand-all'):13.2f}", flush=True)
+
+    print(f"{'seconds, median of 3':46} top level  --expand-all")
+    show("tf1-big-graph", FIXTURES / "tf1-big-graph")
+    for name, nodes in large_graphs():
+        show(name, write_graph(folder, nodes))
+
+
+def main() -> None:
+    parts = {"dot": compare_with_dot, "command": time_command}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("board", type=Path)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        parts[args.part](args.board, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,10 @@
+//! Graphs, from a log to a drawing.
+
+mod awkward;
+mod command;
+mod frameworks;
+mod invariants;
+mod properties;
+mod reading;
+mod snapshots;
+mod support;

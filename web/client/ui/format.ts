@@ -37,17 +37,21 @@ export function formatDuration(seconds: number): string {
   return `${Math.floor(seconds / largeSize)}${large}${rest ? ` ${rest}${small}` : ""}`;
 }
 
-const CLOCK = new Intl.DateTimeFormat("en", {
+const CLOCK: Intl.DateTimeFormatOptions = {
   month: "short",
   day: "numeric",
   hour: "2-digit",
   minute: "2-digit",
   second: "2-digit",
   hourCycle: "h23",
-});
+};
+
+/** Made when first needed, since loading the time zones would delay the first curve. */
+let clock: Intl.DateTimeFormat | undefined;
 
 /** Seconds since 1970, in the browser's time zone. */
 export function formatTime(seconds: number): string {
   const date = new Date(seconds * 1000);
-  return Number.isNaN(date.getTime()) ? "" : CLOCK.format(date);
+  clock ??= new Intl.DateTimeFormat("en", CLOCK);
+  return Number.isNaN(date.getTime()) ? "" : clock.format(date);
 }

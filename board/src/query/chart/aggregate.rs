@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::axis::Columns;
 use super::line::Line;
 use super::reduce::Reducer;
-use super::smooth::{Unsmoothed, towards};
+use super::smooth::towards;
 use super::{Chart, Role, Sample, Spread, Trace, plottable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum)]
@@ -54,7 +54,7 @@ pub fn traces(chart: &Chart, members: &[Vec<Line>], combine: Combine, band: Band
     });
     let (mut survey, mut flaws) = (Survey::new(chart, columns), Reducer::new(chart, columns));
     for line in lines() {
-        survey.add(line, |flaw| flaws.push(Sample { joined: false, ..flaw }));
+        survey.add(line, |flaw| flaws.extend(&[Sample { joined: false, ..flaw }]));
     }
     let grid = survey.grid();
     let readings: Vec<_> =
@@ -97,7 +97,7 @@ impl<'a> Survey<'a> {
 
     fn add(&mut self, line: &Line, mut flaw: impl FnMut(Sample)) {
         let (most, mut before) = (4 * self.columns.count, None);
-        line.walk(Unsmoothed, |sample| {
+        let mut add = |sample: Sample| {
             let Sample { x, raw, .. } = sample;
             if !plottable(x, self.chart.log_x) || !plottable(raw, self.chart.log_y) {
                 return flaw(sample);
@@ -115,7 +115,8 @@ impl<'a> Survey<'a> {
                     self.all = self.all.take().map(distinct).filter(|all| all.len() <= most);
                 }
             }
-        });
+        };
+        line.walk(&mut |block| block.iter().for_each(|&sample| add(sample)));
     }
 
     fn grid(self) -> Vec<f64> {
@@ -154,7 +155,7 @@ fn read(chart: &Chart, line: &Line, grid: &[f64]) -> Vec<Option<Reading>> {
     let mut readings = vec![None; grid.len()];
     // The stroke has passed the positions from `first` up to `next`.
     let (mut first, mut next, mut before) = (0, 0, None::<Sample>);
-    line.visit(|sample| {
+    let mut pass = |sample: Sample| {
         let Sample { x, raw, smooth, joined, .. } = sample;
         if !plottable(x, chart.log_x) || !plottable(raw, chart.log_y) {
             before = None;
@@ -174,7 +175,8 @@ fn read(chart: &Chart, line: &Line, grid: &[f64]) -> Vec<Option<Reading>> {
             readings[next] = Some(Reading { raw, smooth, joined: next > first });
             next += 1;
         }
-    });
+    };
+    line.visit(|block| block.iter().for_each(|&sample| pass(sample)));
     readings
 }
 

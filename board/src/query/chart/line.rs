@@ -1,13 +1,17 @@
 //! One writer's points of one tag, as samples. They are streamed, never collected.
 
+use std::mem;
 use std::sync::Arc;
 
 use super::axis::{Columns, Placer};
 use super::reduce::Reducer;
-use super::smooth::{Exponential, Smoother, Smoothing, Unsmoothed, Window};
+use super::smooth::{Exponential, Smoother, Smoothing, Window};
 use super::{Chart, Role, Sample, Trace, plottable};
 use crate::query::series::{Restarts, Segment, Series};
 use crate::store::{Point, Run, Step};
+
+/// Each stage takes this many samples at a time, in a loop of its own, which halves its cost.
+const BLOCK: usize = 128;
 
 pub struct Line<'a> {
     chart: &'a Chart,
@@ -42,7 +46,7 @@ impl<'a> Line<'a> {
     /// The line, and then its superseded branches if it has any.
     pub fn traces(&self) -> impl Iterator<Item = Trace> + use<> {
         let mut reducer = Reducer::new(self.chart, Columns::new(self.chart, || self.extent()));
-        let restarts = self.visit(|sample| reducer.push(sample));
+        let restarts = self.visit(|block| reducer.extend(block));
         let (samples, mut counts) = reducer.finish();
         counts.superseded = self.superseded;
         let line = Trace { samples, counts, restarts, start: self.start, ..Trace::default() };
@@ -57,44 +61,60 @@ impl<'a> Line<'a> {
             return (min.0 as f64, max.0 as f64);
         }
         let mut extent = Extent::new(self.chart);
-        self.walk(Unsmoothed, |sample| extent.widen(sample));
+        self.walk(&mut |block| block.iter().for_each(|&sample| extent.widen(sample)));
         extent.ends
     }
 
-    /// Gives `sink` every point that is not superseded. Returns the x of each restart.
-    pub fn visit(&self, sink: impl FnMut(Sample)) -> Vec<f64> {
-        match self.chart.smoothing {
+    /// Gives `sink` every point that is not superseded, smoothed. Returns the x of each restart.
+    pub fn visit(&self, mut sink: impl FnMut(&[Sample])) -> Vec<f64> {
+        let mut smoother: Box<dyn Smoother> = match self.chart.smoothing {
             Smoothing::Weight(weight) if weight > 0.0 => {
                 let (min, max) = self.step_range();
-                self.walk(Exponential::new(weight, max.0.abs_diff(min.0)), sink)
+                Box::new(Exponential::new(weight, max.0.abs_diff(min.0)))
             }
-            Smoothing::Window(steps) if steps > 0 => self.walk(Window::new(steps), sink),
-            _ => self.walk(Unsmoothed, sink),
-        }
+            Smoothing::Window(steps) if steps > 0 => Box::new(Window::new(steps)),
+            _ => return self.walk(&mut |block| sink(block)),
+        };
+        self.walk(&mut |block| {
+            smoother.smooth(block, self.chart.log_y);
+            sink(block);
+        })
     }
 
-    pub fn walk(&self, mut smoother: impl Smoother, mut sink: impl FnMut(Sample)) -> Vec<f64> {
-        let (mut index, mut last_step, mut restarts) = (0, Step(i64::MAX), Vec::new());
+    /// Like `visit`, with no smoothing.
+    pub fn walk(&self, sink: &mut dyn FnMut(&mut [Sample])) -> Vec<f64> {
+        let (mut block, mut length) = ([Sample::default(); BLOCK], 0);
+        let (mut index, mut last_step, mut restarts) = (0, Step(0), Vec::new());
+        let mut flush = |block: &mut [Sample]| {
+            for sample in block.iter_mut() {
+                let point =
+                    Point { step: sample.step, wall_time: sample.wall_time, value: sample.raw };
+                (sample.x, sample.smooth) = (self.placer.place(point, index), sample.raw);
+                sample.joined = index > 0 && point.step >= last_step;
+                (index, last_step) = (index + 1, point.step);
+            }
+            sink(block);
+            index
+        };
+        let mut before = 0;
         for (number, segment) in self.segments.iter().enumerate() {
             // An attempt that wrote one step and no marker only evaluated.
             let points = segment.points;
             if number > 0
                 && (segment.attempt.marker.is_some() || points.min_step() < points.max_step())
             {
-                restarts.push(self.placer.place(points.first(), index));
+                restarts.push(self.placer.place(points.first(), before));
             }
-            segment.kept().for_each(|point| {
-                let joined = index > 0 && point.step >= last_step;
-                if !joined {
-                    smoother.restart();
+            for Point { step, wall_time, value } in points.iter() {
+                let sample = &mut block[length];
+                (sample.step, sample.wall_time, sample.raw) = (step, wall_time, value);
+                length += usize::from(!segment.supersedes(step));
+                if length == BLOCK {
+                    flush(&mut block);
+                    length = 0;
                 }
-                let mut sample = self.sample(point, index, joined);
-                if plottable(point.value, self.chart.log_y) {
-                    sample.smooth = smoother.next(point.step.0, point.value);
-                }
-                sink(sample);
-                (index, last_step) = (index + 1, point.step);
-            });
+            }
+            before = flush(&mut block[..mem::take(&mut length)]);
         }
         restarts.retain(|&x| plottable(x, self.chart.log_x));
         restarts
@@ -111,7 +131,6 @@ impl<'a> Line<'a> {
         ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
     }
 
-    #[inline]
     fn sample(&self, point: Point, index: usize, joined: bool) -> Sample {
         let Point { step, wall_time, value } = point;
         Sample {
@@ -131,7 +150,7 @@ impl<'a> Line<'a> {
             extent.ends
         });
         let mut reducer = Reducer::new(self.chart, columns);
-        self.walk_branches(|sample| reducer.push(sample));
+        self.walk_branches(|sample| reducer.extend(&[sample]));
         let (samples, _) = reducer.finish();
         Trace { role: Role::Superseded, samples, start: self.start, ..Trace::default() }
     }

@@ -14,14 +14,11 @@ const SAMPLES_BEFORE_FOLDING: usize = 32;
 type Pick = (usize, Sample);
 
 const FIRST: usize = 0;
+/// After it come the lowest and highest raw value, and the lowest and highest smoothed one.
 const LAST: usize = 1;
-const LOWEST: usize = 2;
-const HIGHEST: usize = 3;
-const LOWEST_SMOOTH: usize = 4;
-const HIGHEST_SMOOTH: usize = 5;
 /// NaN, infinity, minus infinity, and zero or less.
 const ODD: usize = 6;
-const NO_BOUNDS: [f64; 4] = [f64::INFINITY, f64::NEG_INFINITY, f64::INFINITY, f64::NEG_INFINITY];
+const NO_BOUNDS: [f64; 4] = [f64::NEG_INFINITY; 4];
 
 pub struct Reducer {
     columns: Columns,
@@ -32,7 +29,7 @@ pub struct Reducer {
     seen: usize,
     /// A pick that nothing has taken yet holds the first sample.
     picks: [Pick; ODD + 4],
-    /// The values of the four extreme picks.
+    /// The values of the four extreme picks, negated for the lowest.
     bounds: [f64; 4],
     /// Whether the stroke broke at a sample that had no place.
     broken: bool,
@@ -64,35 +61,52 @@ impl Reducer {
         }
     }
 
-    #[inline(always)]
-    pub fn push(&mut self, sample: Sample) {
-        if !plottable(sample.x, self.log_x) {
-            self.counts.unplaced += 1;
-            self.broken |= !sample.joined;
-            return;
+    pub fn extend(&mut self, mut samples: &[Sample]) {
+        while let [first, rest @ ..] = samples {
+            if !plottable(first.x, self.log_x) {
+                self.counts.unplaced += 1;
+                self.broken |= !first.joined;
+                samples = rest;
+                continue;
+            }
+            let (columns, log_x) = (self.columns, self.log_x);
+            let column = columns.of(first.x);
+            if column != self.column || !first.joined || self.broken {
+                self.enter(column, *first);
+            }
+            let stays = |next: &&Sample| {
+                next.joined && plottable(next.x, log_x) && columns.of(next.x) == column
+            };
+            let (within, later) = samples.split_at(1 + rest.iter().take_while(stays).count());
+            self.pick_from(within);
+            samples = later;
         }
-        let column = self.columns.of(sample.x);
-        if column != self.column || !sample.joined || self.broken {
-            self.enter(column, sample);
+    }
+
+    /// Goes on with the visit to a column. Only indexes move in the loop, since it sees every point.
+    fn pick_from(&mut self, samples: &[Sample]) {
+        let (mut bounds, mut best, seen) = (self.bounds, [usize::MAX; 4], self.seen);
+        for (index, sample) in samples.iter().enumerate() {
+            if !plottable(sample.raw, self.log_y) {
+                self.note_odd((seen + index, *sample));
+                continue;
+            }
+            for (kind, score) in
+                [-sample.raw, sample.raw, -sample.smooth, sample.smooth].into_iter().enumerate()
+            {
+                if score > bounds[kind] {
+                    (bounds[kind], best[kind]) = (score, index);
+                }
+            }
         }
-        let pick = (self.seen, sample);
-        self.seen += 1;
-        self.picks[LAST] = pick;
-        if !plottable(sample.raw, self.log_y) {
-            return self.note_odd(pick);
+        for (pick, index) in
+            self.picks[LAST..].iter_mut().zip([samples.len() - 1].into_iter().chain(best))
+        {
+            if let Some(&sample) = samples.get(index) {
+                *pick = (seen + index, sample);
+            }
         }
-        if sample.raw < self.bounds[0] {
-            (self.bounds[0], self.picks[LOWEST]) = (sample.raw, pick);
-        }
-        if sample.raw > self.bounds[1] {
-            (self.bounds[1], self.picks[HIGHEST]) = (sample.raw, pick);
-        }
-        if sample.smooth < self.bounds[2] {
-            (self.bounds[2], self.picks[LOWEST_SMOOTH]) = (sample.smooth, pick);
-        }
-        if sample.smooth > self.bounds[3] {
-            (self.bounds[3], self.picks[HIGHEST_SMOOTH]) = (sample.smooth, pick);
-        }
+        (self.bounds, self.seen) = (bounds, seen + samples.len());
     }
 
     pub fn finish(mut self) -> (Vec<Sample>, Counts) {
@@ -145,7 +159,8 @@ impl Reducer {
     fn fold(&mut self) {
         self.kept.sort_by(|a, b| a.x.total_cmp(&b.x));
         let mut again = Self::empty(self.columns, self.log_x, self.log_y);
-        self.kept.iter().for_each(|&sample| again.push(Sample { joined: true, ..sample }));
+        self.kept.iter_mut().for_each(|sample| sample.joined = true);
+        again.extend(&self.kept);
         (self.kept, self.folded) = (again.finish().0, true);
     }
 }

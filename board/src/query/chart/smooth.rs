@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use serde::Deserialize;
 
+use super::{Sample, plottable};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Smoothing {
@@ -29,16 +31,17 @@ impl Smoothing {
 pub trait Smoother {
     fn restart(&mut self);
     fn next(&mut self, step: i64, value: f64) -> f64;
-}
 
-pub struct Unsmoothed;
-
-impl Smoother for Unsmoothed {
-    fn restart(&mut self) {}
-
-    #[inline]
-    fn next(&mut self, _: i64, value: f64) -> f64 {
-        value
+    /// Passes over the values that the y axis cannot show.
+    fn smooth(&mut self, samples: &mut [Sample], log_y: bool) {
+        for sample in samples {
+            if !sample.joined {
+                self.restart();
+            }
+            if plottable(sample.raw, log_y) {
+                sample.smooth = self.next(sample.step.0, sample.raw);
+            }
+        }
     }
 }
 
@@ -69,7 +72,7 @@ impl Smoother for Exponential {
         (self.mass, self.mean) = (0.0, 0.0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self, step: i64, value: f64) -> f64 {
         let stride = step.abs_diff(self.last_step);
         if stride != self.stride {
@@ -119,7 +122,7 @@ impl Smoother for Window {
         (self.old, self.new_mean) = (0, 0.0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self, step: i64, value: f64) -> f64 {
         while self.points.front().is_some_and(|&(first, _)| step.abs_diff(first) >= self.steps) {
             self.drop_oldest();

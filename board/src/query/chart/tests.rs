@@ -25,7 +25,7 @@ fn reduce(samples: &[Sample], columns: usize, x_limits: Limits) -> (Vec<Sample>,
     let columns =
         Columns::new(&chart, || (xs().fold(f64::MAX, f64::min), xs().fold(f64::MIN, f64::max)));
     let mut reducer = Reducer::new(&chart, columns);
-    samples.iter().for_each(|&sample| reducer.push(sample));
+    samples.chunks(37).for_each(|block| reducer.extend(block));
     let (kept, counts) = reducer.finish();
     (kept, counts, columns)
 }

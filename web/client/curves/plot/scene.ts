@@ -92,13 +92,26 @@ function fences(lines: readonly Line[], x: Scale, log: boolean): Extent {
   return [Math.min(middle.min, valueAt(middle, -1)), Math.max(middle.max, valueAt(middle, 2))];
 }
 
-export function sceneOf(lines: readonly Line[], framing: Framing): Scene {
-  const across = extentOf([]);
-  for (const { trace } of lines) {
-    for (let i = 0; i < trace.length; i++) {
-      if (plottable(at(trace.x, i), framing.logX)) widen(across, at(trace.x, i));
-    }
+/** A trace's extents on axes that fit it. They are kept, so that ticking a run scans no other. */
+const wholes = new WeakMap<Trace, { x: Extent; y: Extent }>();
+
+/** A trace is only ever drawn on the kind of axes that it was fetched for. */
+function wholeOf(trace: Trace, { logX, logY }: Framing): { x: Extent; y: Extent } {
+  const known = wholes.get(trace);
+  if (known) return known;
+  const [x, y] = [extentOf([]), extentOf([])];
+  for (let i = 0; i < trace.length; i++) {
+    if (plottable(at(trace.x, i), logX)) widen(x, at(trace.x, i));
   }
+  eachHeight(trace, { min: x[0], max: x[1], log: logX }, logY, (height) => widen(y, height));
+  wholes.set(trace, { x, y });
+  return { x, y };
+}
+
+export function sceneOf(lines: readonly Line[], framing: Framing): Scene {
+  const across = extentOf(
+    lines.flatMap(({ trace }) => wholeOf(trace, framing).x.filter(Number.isFinite)),
+  );
   const xUnit = UNITS[framing.xAxis] ?? "number";
   if (across[0] === across[1] && xUnit !== "number" && !framing.logX) {
     across[0]--;
@@ -110,11 +123,16 @@ export function sceneOf(lines: readonly Line[], framing: Framing): Scene {
   const [floor, ceiling] = framing.ignoreOutliers
     ? fences(lines, x, framing.logY)
     : [-Infinity, Infinity];
+  const note = (y: number) => {
+    widen(all, y);
+    if (y >= floor && y <= ceiling) widen(kept, y);
+  };
   for (const { trace } of lines) {
-    eachHeight(trace, x, framing.logY, (y) => {
-      widen(all, y);
-      if (y >= floor && y <= ceiling) widen(kept, y);
-    });
+    const whole = wholeOf(trace, framing);
+    const inside =
+      whole.x[0] >= x.min && whole.x[1] <= x.max && whole.y[0] >= floor && whole.y[1] <= ceiling;
+    if (inside) whole.y.filter(Number.isFinite).forEach(note);
+    else eachHeight(trace, x, framing.logY, note);
   }
   const y = fit(kept, framing.logY, Y_PADDING, framing.y);
   return { lines, x, y, xUnit, clipped: all[0] < y.min || all[1] > y.max };

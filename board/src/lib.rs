@@ -10,3 +10,4 @@ pub mod ingest;
 pub mod query;
 pub mod source;
 pub mod store;
+mod words;

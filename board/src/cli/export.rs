@@ -25,11 +25,13 @@ enum Format {
     Csv,
     #[value(alias = "ndjson")]
     Jsonl,
+    Parquet,
 }
 
 pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
-    if format.is_none() && output.extension() == Some("parquet") {
-        bail!(Usage("Parquet is not supported: export to .csv or .jsonl".into()));
+    let format = output.format(format);
+    if matches!(format, Format::Parquet) && output.is_terminal() {
+        bail!(Usage("Parquet cannot be shown here: write it with -o FILE".into()));
     }
     let runs = input.load()?.runs();
     let count =
@@ -52,8 +54,9 @@ pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
             false => named,
         }
     });
-    output.write(|out| match output.format(format) {
+    output.write(|out| match format {
         Format::Csv => export::write_csv(out, all),
         Format::Jsonl => export::write_jsonl(out, all),
+        Format::Parquet => export::write_parquet(out, all),
     })
 }

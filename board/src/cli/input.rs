@@ -1,12 +1,11 @@
 //! The flags that say which logs a command reads, and the reading itself.
 
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{env, fs};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use globset::{Glob, GlobBuilder, GlobSet};
@@ -15,17 +14,25 @@ use super::Usage;
 use super::terminal::{self, Warnings};
 use crate::ingest::{Follow, Ingest, Options};
 use crate::query::series::Restarts;
-use crate::source::{Local, Logdir, Root, path_text};
+use crate::source::{Logdir, Mounts, Root, Source, path_text};
 use crate::store::{Filter, Selection, Store};
+
+/// Threads that read a bucket mostly wait.
+const BUCKET_THREADS: NonZero<usize> = NonZero::new(16).expect("it is not zero");
+/// Longer than a request's own retries, which end with a better message.
+const BUCKET_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
 pub(super) struct Input {
     /// Folders or event files to read, in place of --logdir
-    #[arg(value_name = "PATH", conflicts_with = "logdir")]
+    #[arg(value_name = "PATH", conflicts_with_all = ["logdir", "logdir_spec"])]
     paths: Vec<PathBuf>,
-    /// The folder to search for runs, at any depth
-    #[arg(long, value_name = "DIR")]
+    /// The folder to search for runs, at any depth; s3://… and gs://… are buckets
+    #[arg(long, value_name = "DIR", alias = "event-file")]
     logdir: Option<PathBuf>,
+    /// Several folders, each with a name for its runs to begin with
+    #[arg(long, value_name = "NAME:DIR,…", conflicts_with = "logdir")]
+    logdir_spec: Option<String>,
     /// Only runs that match, or the one with exactly this name; can be repeated
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     run: Vec<String>,
@@ -35,7 +42,7 @@ pub(super) struct Input {
     /// Skip files and folders whose name, or path in the logdir, matches; can be repeated
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     exclude: Vec<Glob>,
-    /// How many threads read files [default: the number of cores, from 2 to 8]
+    /// How many threads read files [default: the number of cores, from 2 to 8; 16 for a bucket]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<u8>>,
     /// Whether a restart supersedes the points that it goes back over
@@ -52,14 +59,15 @@ impl Input {
     /// Reads the logs once. It shows progress on a terminal, and warns of what it passed over.
     pub fn load(&self) -> Result<Arc<Store>> {
         let logdir = self.logdir()?;
+        let source = Mounts::new(&logdir, None)?;
         for root in logdir.roots() {
             match root {
-                Root::Folder(path) => fs::read_dir(path).map(drop),
-                Root::File(path) => fs::File::open(path).map(drop),
+                Root::Folder(path) => source.list(path).map(drop),
+                Root::File(path) => source.stat(path).and_then(|_| source.open(path)).map(drop),
             }
             .with_context(|| format!("cannot read {}", path_text(root.path())))?;
         }
-        let (store, _ingest) = self.open(logdir, Follow::No)?;
+        let (store, _ingest) = self.open(source, logdir, Follow::No)?;
         finish_loading(&store)?;
         Warnings::default().print_new(&store.problems());
         if store.runs().is_empty() {
@@ -69,9 +77,11 @@ impl Input {
         Ok(store)
     }
 
-    /// Starts to read the logs and follow them. The logdir need not exist yet.
-    pub fn follow(&self, follow: Follow) -> Result<(Arc<Store>, Ingest)> {
-        let (store, ingest) = self.open(self.logdir()?, follow)?;
+    /// Starts to read the logs and follow them. The logdir need not exist yet. `pace` is the least
+    /// time between two listings of a bucket.
+    pub fn follow(&self, follow: Follow, pace: Option<Duration>) -> Result<(Arc<Store>, Ingest)> {
+        let logdir = self.logdir()?;
+        let (store, ingest) = self.open(Mounts::new(&logdir, pace)?, logdir, follow)?;
         // A pattern that does not compile may still be a name, which only the logs can tell.
         if pattern_error(store.selection()).is_some() {
             finish_loading(&store)?;
@@ -79,25 +89,31 @@ impl Input {
         Ok((store, ingest))
     }
 
-    fn logdir(&self) -> Result<Logdir> {
-        let paths: Vec<_> =
-            self.logdir.iter().chain(&self.paths).map(|path| expand_home(path)).collect();
-        if paths.is_empty() {
-            bail!(Usage("say which logs to read, as in --logdir=log".into()));
+    fn logdir(&self) -> Result<Logdir, Usage> {
+        let logdir = match &self.logdir_spec {
+            Some(spec) => Logdir::from_spec(spec),
+            None => Logdir::new(self.logdir.iter().chain(&self.paths)),
+        };
+        let logdir = logdir.map_err(|error| Usage(format!("cannot locate the logs: {error}")))?;
+        if logdir.roots().is_empty() {
+            return Err(Usage("say which logs to read, as in --logdir=log".into()));
         }
-        Logdir::new(paths).context("cannot locate the logs")
+        Ok(logdir)
     }
 
-    fn open(&self, logdir: Logdir, follow: Follow) -> Result<(Arc<Store>, Ingest)> {
+    fn open(&self, source: Mounts, logdir: Logdir, follow: Follow) -> Result<(Arc<Store>, Ingest)> {
         let selection =
             Selection { runs: Filter::new(self.run.clone()), tags: Filter::new(self.tag.clone()) };
-        let defaults = Options::new(follow);
+        let mut defaults = Options::new(follow);
+        if source.has_buckets() {
+            (defaults.threads, defaults.patience) = (BUCKET_THREADS, BUCKET_PATIENCE);
+        }
         let options = Options {
             exclude: GlobSet::new(&self.exclude).map_err(|error| Usage(error.to_string()))?,
             threads: self.threads.map_or(defaults.threads, Into::into),
             ..defaults
         };
-        Store::open(Arc::new(Local::new(&logdir)), logdir, selection, options)
+        Store::open(Arc::new(source), logdir, selection, options)
             .context("cannot start the threads that read the logs")
     }
 }
@@ -130,10 +146,4 @@ fn pattern_error(Selection { runs, tags }: &Selection) -> Option<Usage> {
 
 fn glob(text: &str) -> Result<Glob, globset::Error> {
     GlobBuilder::new(text.trim_start_matches("./").trim_end_matches('/')).build()
-}
-
-/// Shells leave the `~` in `--logdir=~/runs` alone.
-fn expand_home(path: &Path) -> PathBuf {
-    let expanded = path.strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.join(rest)));
-    expanded.unwrap_or_else(|| path.to_owned())
 }

@@ -1,5 +1,6 @@
 //! The commands. Results go to stdout or a file; warnings and progress go to stderr.
 
+mod arguments;
 mod export;
 mod graph;
 mod input;
@@ -13,19 +14,26 @@ use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+
+use self::output::Output;
 
 /// Shows the graphs and live curves in TensorBoard event files.
 ///
 /// With no command, it serves them to the browser. Long flags take `_` or `-` alike.
 #[derive(Parser)]
-#[command(name = "board", version, args_conflicts_with_subcommands = true)]
+#[command(name = "board", args_conflicts_with_subcommands = true)]
 #[command(args_override_self = true, infer_long_args = true, arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
     serve: serve::Args,
+    /// Print the version
+    #[arg(long, short = 'V', alias = "version-tb")]
+    version: bool,
 }
 
 #[derive(Subcommand)]
@@ -40,6 +48,8 @@ enum Command {
     Plot(plot::Args),
     /// Draw one run's graph
     Graph(graph::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: Shell },
 }
 
 /// A mistake in how a command was called, which makes the exit status 2.
@@ -49,14 +59,7 @@ struct Usage(String);
 
 /// Runs `board` with these arguments, of which the first is the program's name.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-    let cli = Cli::parse_from(with_dashed_flags(args.into_iter().map(Into::into)));
-    let result = match cli.command.unwrap_or(Command::Serve(cli.serve)) {
-        Command::Serve(args) => serve::run(args),
-        Command::Inspect(args) => inspect::run(args),
-        Command::Export(args) => export::run(args),
-        Command::Plot(args) => plot::run(args),
-        Command::Graph(args) => graph::run(args),
-    };
+    let result = dispatch(args.into_iter().map(Into::into).collect());
     let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match result {
         Ok(()) => ExitCode::SUCCESS,
@@ -68,14 +71,22 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     }
 }
 
-/// Turns `--allow_host=a_b` into `--allow-host=a_b`.
-fn with_dashed_flags(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
-    args.scan(true, |in_flags, arg| {
-        *in_flags &= arg != "--";
-        let Some(flag) = arg.to_str().filter(|text| *in_flags && text.starts_with("--")) else {
-            return Some(arg);
-        };
-        let (name, value) = flag.split_at(flag.find('=').unwrap_or(flag.len()));
-        Some((name.replace('_', "-") + value).into())
-    })
+fn dispatch(typed: Vec<OsString>) -> Result<()> {
+    let cli = Cli::parse_from(arguments::normalized(&typed)?);
+    if cli.version {
+        return Output::default().write(|out| writeln!(out, env!("CARGO_PKG_VERSION")));
+    }
+    match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+        Command::Serve(args) => serve::run(args, &typed[1..]),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Export(args) => export::run(args),
+        Command::Plot(args) => plot::run(args),
+        Command::Graph(args) => graph::run(args),
+        Command::Completions { shell } => {
+            // Gathered first, since the generator panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "board", &mut script);
+            Output::default().write(|out| out.write_all(&script))
+        }
+    }
 }

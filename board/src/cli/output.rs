@@ -9,7 +9,7 @@ use clap::ValueEnum;
 
 use crate::source::path_text;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub(super) struct Output {
     /// Write to this file in place of stdout; its extension sets the format
     #[arg(short = 'o', long = "output", value_name = "FILE")]
@@ -37,18 +37,21 @@ impl Output {
         self.file.is_none() && io::stdout().is_terminal()
     }
 
-    pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub fn write(
+        &self,
+        content: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
+    ) -> Result<()> {
         match &self.file {
             Some(path) => write_file(path, content)
                 .with_context(|| format!("cannot write {}", path_text(path))),
-            None => buffered(io::stdout().lock(), content).context("cannot write to stdout"),
+            None => buffered(io::stdout(), content).context("cannot write to stdout"),
         }
     }
 }
 
 fn buffered(
-    sink: impl Write,
-    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    sink: impl Write + Send,
+    content: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> io::Result<()> {
     let mut sink = BufWriter::with_capacity(64 << 10, sink);
     content(&mut sink)?;
@@ -57,7 +60,7 @@ fn buffered(
 
 fn write_file(
     path: &Path,
-    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    content: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     // A rename would replace a pipe or a device, not write to it.

@@ -1,6 +1,7 @@
 //! All that is known of one node, for the panel beside the graph.
 
 use foldhash::HashSet;
+use indicatif::HumanCount;
 use petgraph::visit::EdgeRef;
 use serde::Serialize;
 
@@ -123,7 +124,7 @@ impl Graph {
             facts.push(("Holds", count(members.len(), self.ops.noun())));
         }
         if node.totals.parameters > 0 {
-            facts.push(("Parameters", words::grouped(node.totals.parameters)));
+            facts.push(("Parameters", HumanCount(node.totals.parameters).to_string()));
         }
         if self.profile.is_some() {
             let costs = members.iter().map(|&op| self.cost(op));

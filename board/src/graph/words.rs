@@ -1,39 +1,13 @@
 //! Names, counts and text as the user reads them.
 
-use std::cmp::Ordering;
-
 use unicode_width::UnicodeWidthChar;
+
+pub use crate::words::{count, natural_order};
 
 /// `add_2` is `add`: TensorFlow numbers a name that is taken.
 pub fn unnumbered(name: &str) -> &str {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     stem.strip_suffix('_').filter(|_| stem.len() < name.len()).unwrap_or(name)
-}
-
-/// Sorts `layer_2` before `layer_10`: a run of digits compares by its length first.
-pub fn natural_order(a: &str, b: &str) -> Ordering {
-    fn tokens(text: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        let runs = text.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-        runs.map(|run| (if run[0].is_ascii_digit() { b'0' } else { run[0] }, run.len(), run))
-    }
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    let shared = a.iter().zip(b).take_while(|(a, b)| a == b).count();
-    let start = a[..shared].iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1);
-    tokens(&a[start..]).cmp(tokens(&b[start..]))
-}
-
-/// Such as `21,919`.
-pub fn grouped(number: u64) -> String {
-    let mut text = number.to_string();
-    for at in (1..text.len()).rev().skip(2).step_by(3) {
-        text.insert(at, ',');
-    }
-    text
-}
-
-/// Such as `1 op` or `2 ops`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number as u64), if number == 1 { "" } else { "s" })
 }
 
 /// At most three digits, and the unit among `units`, each 1,000 of the last, that allows it.
@@ -118,9 +92,6 @@ mod tests {
 
     #[test]
     fn numbers_read_well() {
-        assert_eq!(count(1, "op"), "1 op");
-        assert_eq!(count(999, "op"), "999 ops");
-        assert_eq!(count(1_234_567, "op"), "1,234,567 ops");
         assert_eq!(parameters(999_600), "1.0M params");
         assert_eq!(duration(125_400), "125 ms");
         assert_eq!(bytes(12), "12 B");
@@ -129,13 +100,6 @@ mod tests {
     #[test]
     fn only_a_numbered_suffix_is_taken_off() {
         assert_eq!(["add_12", "conv1", "add_", "_1"].map(unnumbered), ["add", "conv1", "add_", ""]);
-    }
-
-    #[test]
-    fn names_sort_by_their_numbers() {
-        let mut names = ["a_10", "a_2/b", "a_19", "a_2", "a", "a_100", "a_1x"];
-        names.sort_by(|a, b| natural_order(a, b));
-        assert_eq!(names, ["a", "a_1x", "a_2", "a_2/b", "a_10", "a_19", "a_100"]);
     }
 
     #[test]

@@ -3,7 +3,6 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, post};
 use axum::{Extension, Json, Router, extract::State};
@@ -74,9 +73,7 @@ fn load(app: &App, recent: &Recent, question: &Question) -> Result<Arc<Graph>, R
     let choices = logged::choices(&run);
     let choice = choices.iter().find(|choice| choice.name == question.graph).or(choices.first());
     let choice = choice.ok_or_else(|| Refusal::not_found("the run has no graph"))?;
-    recent
-        .load(&run, choice)
-        .map_err(|error| Refusal(StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))
+    recent.load(&run, choice).map_err(Refusal::unreadable)
 }
 
 fn draw(graph: &Graph, question: &Question) -> Response {

@@ -6,10 +6,13 @@
 mod access;
 mod graph;
 mod page;
+mod prefix;
+mod stream;
 mod tensorboard;
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::HttpBody;
 use axum::extract::{DefaultBodyLimit, Request};
@@ -17,30 +20,45 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
-use tokio::net::TcpListener;
+use socket2::{SockRef, TcpKeepalive};
+use tokio::net::{TcpListener, TcpStream};
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 
 pub use self::access::{Access, Token};
+pub use self::prefix::PathPrefix;
+pub use self::tensorboard::SampleLimits;
+use crate::query::media;
 use crate::query::series::Restarts;
 use crate::store::{Run, Store};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
+/// After this long, a client that is silent or reads nothing is suspected of being gone.
+const IDLE: Duration = Duration::from_secs(60);
+/// The `Cache-Control` of an answer whose address changes if it does.
+const FOR_GOOD: &str = "private, max-age=31536000, immutable";
 
 /// What handlers share.
 #[derive(Clone)]
 pub struct App {
     pub store: Arc<Store>,
     pub restarts: Restarts,
+    /// Empty for the default.
+    pub window_title: Arc<str>,
+    pub sample_limits: Arc<SampleLimits>,
 }
 
-pub fn router(app: App, access: Access) -> Router {
-    Router::new()
+pub fn router(app: App, prefix: PathPrefix, access: Access) -> Router {
+    let routes = Router::new()
         .merge(page::routes())
         .merge(graph::routes())
         .merge(tensorboard::routes())
         .fallback(async || Refusal::not_found("there is nothing at this address"))
-        .with_state(app)
+        .with_state(app);
+    // A router's own layers run after it has chosen a route, too late to change the path.
+    Router::new()
+        .fallback_service(routes)
+        .layer(middleware::map_request_with_state(Arc::new(prefix), prefix::strip))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::map_request(refuse_long_body))
         .layer(middleware::from_fn_with_state(Arc::new(access), access::guard))
@@ -49,8 +67,14 @@ pub fn router(app: App, access: Access) -> Router {
 }
 
 pub async fn serve(listener: TcpListener, router: Router) -> io::Result<()> {
-    // Without this, a small live update can wait 40 ms for the last one to be acknowledged.
-    axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await
+    // A connection that refuses either option still works.
+    let tune = |stream: &mut TcpStream| {
+        // Without this, a small live update can wait 40 ms for the last one to be acknowledged.
+        let _ = stream.set_nodelay(true);
+        // This ends the connections of clients that vanished without closing them.
+        let _ = SockRef::from(&*stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(IDLE));
+    };
+    axum::serve(listener.tap_io(tune), router).await
 }
 
 impl App {
@@ -66,6 +90,11 @@ impl App {
     fn run(&self, name: &str) -> Result<Arc<Run>, Refusal> {
         self.store.run(name).ok_or_else(|| Refusal::not_found(format!("there is no run {name:?}")))
     }
+
+    /// A run that is gone by now is left out: the page is about to hear of it.
+    fn runs_named(&self, names: &[String]) -> Vec<Arc<Run>> {
+        names.iter().filter_map(|name| self.store.run(name)).collect()
+    }
 }
 
 /// An error, which is sent as plain text.
@@ -75,6 +104,21 @@ struct Refusal(StatusCode, String);
 impl Refusal {
     fn not_found(message: impl Into<String>) -> Self {
         Self(StatusCode::NOT_FOUND, message.into())
+    }
+
+    fn bad_request(message: impl Into<String>) -> Self {
+        Self(StatusCode::BAD_REQUEST, message.into())
+    }
+
+    /// The request is fine, but what the log holds cannot be shown.
+    fn unreadable(cause: impl ToString) -> Self {
+        Self(StatusCode::UNPROCESSABLE_ENTITY, cause.to_string())
+    }
+}
+
+impl From<media::Error> for Refusal {
+    fn from(error: media::Error) -> Self {
+        Self::unreadable(error)
     }
 }
 

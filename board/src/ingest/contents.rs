@@ -54,6 +54,8 @@ pub struct Item {
     pub length: u32,
     /// Which of the summary's values it is.
     pub index: u32,
+    /// A tensor's first size, from which its number of images or clips follows.
+    pub rows: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]

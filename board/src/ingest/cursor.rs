@@ -50,7 +50,7 @@ impl Cursor {
         self.stamp == Some(stamp)
             && self.finished
             && !self.young
-            && !(1..=WATCHED_TAIL_BYTES).contains(&tail)
+            && (stamp.exact || !(1..=WATCHED_TAIL_BYTES).contains(&tail))
     }
 
     /// Whether the last look reached the end of the file.
@@ -79,7 +79,7 @@ impl Cursor {
         if self.is_current(stamp) {
             return Ok(None);
         }
-        let young = stamp.modified.elapsed().unwrap_or_default() < CLOCK_GRAIN;
+        let young = !stamp.exact && stamp.modified.elapsed().unwrap_or_default() < CLOCK_GRAIN;
         let file = &Pulsing { file: source.open(path)?, pulse };
         // Taken first, so that a rewrite from here on fails the next look's comparison.
         let head_bytes = if young { YOUNG_PROBE_BYTES } else { PROBE_BYTES };

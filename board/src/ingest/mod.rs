@@ -10,6 +10,7 @@ pub mod decode;
 mod schedule;
 mod types;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,6 +18,8 @@ pub use column::Column;
 pub use contents::{Attempt, Carrier, Contents, Flaw, Item, TagInfo};
 pub use schedule::{Follow, Ingest, Options};
 pub use types::{Kind, Number, Point, RunName, Step, Tag, WallTime};
+
+use crate::source::Companion;
 
 /// Takes updates in order. It is called with ingest's lock held, so it must be quick.
 pub trait Sink: Send + Sync {
@@ -35,6 +38,8 @@ pub enum Update {
     Failing(Arc<Path>, String),
     /// A path that was failing answers again.
     Recovered(Arc<Path>),
+    /// A folder holds these, and no others.
+    Companions(Arc<Path>, BTreeSet<Companion>),
     Progress(Progress),
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 macro_rules! name {
     ($(#[$doc:meta])* $name:ident) => {
@@ -94,6 +94,9 @@ pub enum Kind {
     Images,
     Text,
     Audio,
+    PrCurves,
+    /// A layout of charts.
+    CustomScalars,
     Hparams,
     /// Any other plugin, or `""` for none. Tensors that claim to be `scalars`, but are not one
     /// number, are counted here too.
@@ -101,9 +104,20 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The kinds that are drawn, and read from their files for it.
+    pub const MEDIA: [Self; 6] = [
+        Self::Histograms,
+        Self::Images,
+        Self::Text,
+        Self::Audio,
+        Self::PrCurves,
+        Self::CustomScalars,
+    ];
+
     pub fn of_plugin(name: &str) -> Self {
-        [Self::Scalars, Self::Histograms, Self::Images, Self::Text, Self::Audio, Self::Hparams]
+        [Self::Scalars, Self::Hparams]
             .into_iter()
+            .chain(Self::MEDIA)
             .find(|kind| kind.plugin() == name)
             .unwrap_or_else(|| Self::Other(name.into()))
     }
@@ -115,8 +129,16 @@ impl Kind {
             Self::Images => "images",
             Self::Text => "text",
             Self::Audio => "audio",
+            Self::PrCurves => "pr_curves",
+            Self::CustomScalars => "custom_scalars",
             Self::Hparams => "hparams",
             Self::Other(name) => name,
         }
+    }
+}
+
+impl<'de> Deserialize<'de> for Kind {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self::of_plugin(&String::deserialize(deserializer)?))
     }
 }

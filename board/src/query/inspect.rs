@@ -7,6 +7,7 @@ use std::sync::Arc;
 use prost::{DecodeError, Message};
 use serde::Serialize;
 
+use super::media::{Undrawn, undrawn};
 use super::series::{Restarts, Series};
 use crate::ingest::decode::fields;
 use crate::source::path_text;
@@ -21,6 +22,7 @@ pub type Counts = BTreeMap<Tag, usize>;
 pub struct Inspection {
     pub runs: BTreeMap<RunName, RunDigest>,
     pub problems: Vec<Problem>,
+    pub undrawn: BTreeMap<String, Undrawn>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -71,7 +73,8 @@ pub fn inspect(store: &Store, restarts: Restarts) -> Inspection {
         }
         (run.name().clone(), digest)
     };
-    Inspection { runs: store.runs().into_iter().map(digest).collect(), problems }
+    let runs = store.runs().into_iter().map(digest).collect();
+    Inspection { runs, problems, undrawn: undrawn(store) }
 }
 
 impl RunDigest {
@@ -119,7 +122,7 @@ impl RunDigest {
             Kind::Images => &mut self.images,
             Kind::Text => &mut self.text,
             Kind::Audio => &mut self.audio,
-            Kind::Hparams | Kind::Other(_) => self.other.entry(kind.plugin().into()).or_default(),
+            _ => self.other.entry(kind.plugin().into()).or_default(),
         }
     }
 

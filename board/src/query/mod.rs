@@ -6,6 +6,7 @@ pub mod figure;
 pub mod groups;
 pub mod inspect;
 pub mod liveness;
+pub mod media;
 pub mod palette;
 pub mod restarts;
 pub mod series;

@@ -150,7 +150,7 @@ fn configs(run: &Run) -> impl Iterator<Item = (&str, Value)> {
     })
 }
 
-fn parse_config(text: &str) -> Option<Value> {
+pub(super) fn parse_config(text: &str) -> Option<Value> {
     let fenced = text.trim().trim_matches('`');
     let json = fenced.strip_prefix("json").unwrap_or(fenced);
     // Python writes these three bare, which JSON does not allow.

@@ -2,9 +2,9 @@
 
 use std::fs::{self, File, Metadata};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{Entry, Logdir, ReadAt, Source, Stamp, is_absence, is_event_file_name};
+use super::{Companion, Entry, Logdir, ReadAt, Source, Stamp, is_absence, is_event_file_name};
 
 /// The most symbolic links that one path may pass through below the logdir. Folders that link to
 /// each other would otherwise have a factorial number of paths.
@@ -14,32 +14,32 @@ const MAX_LINKS: usize = 4;
 const MANY_LINKS: usize = 5_000;
 
 pub struct Local {
-    base: PathBuf,
+    logdir: Logdir,
 }
 
 impl Local {
     pub fn new(logdir: &Logdir) -> Self {
-        Self { base: logdir.base().to_owned() }
+        Self { logdir: logdir.clone() }
     }
 
     /// Whether the link `folder` leads round in a circle, or to runs that are listed already.
     fn is_detour(&self, folder: &Path) -> io::Result<bool> {
-        let target = fs::canonicalize(folder)?;
+        let (base, target) = (self.logdir.base_of(folder), fs::canonicalize(folder)?);
         let mut links = 1;
-        for ancestor in folder.ancestors().skip(1).take_while(|path| path.starts_with(&self.base)) {
+        for ancestor in folder.ancestors().skip(1).take_while(|path| path.starts_with(base)) {
             if fs::canonicalize(ancestor)?.starts_with(&target) {
                 return Ok(true);
             }
-            links += usize::from(ancestor != self.base && ancestor.is_symlink());
+            links += usize::from(ancestor != base && ancestor.is_symlink());
         }
-        Ok(links > MAX_LINKS || (links > 1 && target.starts_with(fs::canonicalize(&self.base)?)))
+        Ok(links > MAX_LINKS || (links > 1 && target.starts_with(fs::canonicalize(base)?)))
     }
 }
 
 impl Source for Local {
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
         let listing = fs::read_dir(folder)?;
-        if folder != self.base && folder.is_symlink() && self.is_detour(folder)? {
+        if folder != self.logdir.base_of(folder) && folder.is_symlink() && self.is_detour(folder)? {
             return Ok(Vec::new());
         }
         let (mut entries, mut links) = (Vec::new(), Vec::new());
@@ -64,7 +64,7 @@ impl Source for Local {
                 Ok(kind) if kind.is_dir() && name != ".~tmp~" => entries.push(Entry::Folder(name)),
                 Ok(kind) if kind.is_symlink() => links.push(name),
                 Err(error) if !is_absence(&error) => return Err(error),
-                _ => {}
+                _ => entries.extend(Companion::of(&name).map(Entry::Companion)),
             }
         }
         if links.len() > MANY_LINKS {
@@ -92,7 +92,13 @@ fn stamp(metadata: &Metadata) -> io::Result<Stamp> {
     };
     #[cfg(not(unix))]
     let (identity, version) = (0, 0);
-    Ok(Stamp { len: metadata.len(), modified: metadata.modified()?, identity, version })
+    Ok(Stamp {
+        len: metadata.len(),
+        modified: metadata.modified()?,
+        identity,
+        version,
+        exact: false,
+    })
 }
 
 // Files are read and not mapped, since they can shrink.

@@ -2,18 +2,29 @@
 
 use std::fmt::{self, Write};
 use std::io;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf};
 
-/// One or more folders and event files. Runs are named by their path below the deepest folder
-/// that holds them all, which for a single folder is that folder.
+use super::bucket::Address;
+use super::is_event_file_name;
+
+/// One or more folders, event files and buckets.
 #[derive(Clone, Debug)]
 pub struct Logdir {
-    typed: Vec<PathBuf>,
-    base: PathBuf,
+    typed: String,
+    /// The deepest first.
+    bases: Vec<Base>,
     roots: Vec<Root>,
 }
 
-/// An absolute path to search.
+/// A folder from which the runs below it are named.
+#[derive(Clone, Debug)]
+struct Base {
+    path: PathBuf,
+    /// What their names begin with.
+    name: Option<String>,
+}
+
+/// An absolute path, or an address in a bucket, to search.
 #[derive(Clone, Debug)]
 pub enum Root {
     /// It need not exist yet.
@@ -22,6 +33,18 @@ pub enum Root {
 }
 
 impl Root {
+    fn new(typed: &Path) -> io::Result<Self> {
+        let (path, is_file) = if Address::of(typed)?.is_some() {
+            (typed.components().as_path().into(), typed.file_name().is_some_and(is_event_file_name))
+        } else {
+            // Collecting the components drops a final slash, which would hide that a path is a link.
+            let path: PathBuf = path::absolute(expand_home(typed))?.components().collect();
+            let is_file = path.is_file();
+            (path, is_file)
+        };
+        Ok(if is_file { Self::File(path) } else { Self::Folder(path) })
+    }
+
     pub fn path(&self) -> &Path {
         let (Self::Folder(path) | Self::File(path)) = self;
         path
@@ -36,50 +59,95 @@ impl Root {
 }
 
 impl Logdir {
+    /// Runs are named by their path below the deepest folder that holds all of `paths`, which for a
+    /// single folder is that folder.
     pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> io::Result<Self> {
         let typed: Vec<PathBuf> = paths.into_iter().map(Into::into).collect();
-        // Collecting the components drops a final slash, which would hide that a path is a link.
-        let absolute = |typed| Ok(path::absolute(typed)?.components().collect());
-        let mut paths = typed.iter().map(absolute).collect::<io::Result<Vec<PathBuf>>>()?;
-        paths.sort();
-        paths.dedup_by(|inner, outer| {
-            inner.strip_prefix(outer).is_ok_and(|below| below.iter().all(|part| part != ".."))
-        });
-        let root =
-            |path: PathBuf| if path.is_file() { Root::File(path) } else { Root::Folder(path) };
-        let roots: Vec<Root> = paths.into_iter().map(root).collect();
-        let base = roots
-            .iter()
-            .take(1)
-            .flat_map(|first| first.folder().ancestors())
+        let roots = typed.iter().map(|path| Root::new(path)).collect::<io::Result<Vec<_>>>()?;
+        let path = (roots.iter().take(1).flat_map(|first| first.folder().ancestors()))
             .find(|base| roots.iter().all(|root| root.folder().starts_with(base)))
             .map(Path::to_owned)
             .unwrap_or_default();
-        Ok(Self { typed, base, roots })
+        let typed = typed.iter().map(path_text).collect::<Vec<_>>().join(", ");
+        Ok(Self::from_parts(typed, vec![Base { path, name: None }], roots))
+    }
+
+    /// From TensorBoard's `--logdir_spec`: `name:path` or `path`, separated by commas.
+    pub fn from_spec(spec: &str) -> io::Result<Self> {
+        let (mut bases, mut roots) = (Vec::new(), Vec::new());
+        for item in spec.split(',').filter(|item| !item.is_empty()) {
+            let is_path = Path::new(item).is_absolute();
+            let named =
+                item.split_once(':').filter(|(_, path)| !is_path && !path.starts_with("//"));
+            let root = Root::new(Path::new(named.map_or(item, |(_, path)| path)))?;
+            bases.push(Base {
+                path: root.folder().into(),
+                name: named.map(|(name, _)| name.into()),
+            });
+            roots.push(root);
+        }
+        Ok(Self::from_parts(spec.into(), bases, roots))
+    }
+
+    fn from_parts(typed: String, mut bases: Vec<Base>, mut roots: Vec<Root>) -> Self {
+        bases.sort_by(|a, b| b.path.cmp(&a.path));
+        roots.sort_by(|a, b| a.path().cmp(b.path()));
+        roots.dedup_by(|inner, outer| {
+            let below = inner.path().strip_prefix(outer.path());
+            below.is_ok_and(|below| below.iter().all(|part| part != ".."))
+        });
+        Self { typed, bases, roots }
     }
 
     pub fn roots(&self) -> &[Root] {
         &self.roots
     }
 
-    pub fn base(&self) -> &Path {
-        &self.base
+    /// Whether runs in different folders can get the same name.
+    pub fn names_can_collide(&self) -> bool {
+        self.bases.len() > 1
     }
 
-    /// The paths as the user gave them.
-    pub fn typed(&self) -> &[PathBuf] {
-        &self.typed
+    /// The last part of the folder from which all runs are named.
+    pub fn short_name(&self) -> Option<String> {
+        let [only] = &self.bases[..] else { return None };
+        only.name.clone().or_else(|| only.path.file_name().map(path_text))
+    }
+
+    fn base(&self, path: &Path) -> Option<&Base> {
+        self.bases.iter().find(|base| path.starts_with(&base.path))
+    }
+
+    /// The folder from which `path` is named.
+    pub fn base_of(&self, path: &Path) -> &Path {
+        self.base(path).map_or(Path::new(""), |base| &base.path)
     }
 
     pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
-        path.strip_prefix(&self.base).unwrap_or(path)
+        path.strip_prefix(self.base_of(path)).unwrap_or(path)
     }
 
     /// The name of the run in `folder`: its relative path with `/` on every platform, or `.`.
     pub fn run_name(&self, folder: &Path) -> String {
-        let parts: Vec<_> = self.relative(folder).iter().map(path_text).collect();
-        if parts.is_empty() { ".".into() } else { parts.join("/") }
+        let parts = self.relative(folder).components().filter(|part| *part != Component::RootDir);
+        let parts: Vec<_> = parts.map(|part| path_text(&part)).collect();
+        let relative = if parts.is_empty() { ".".into() } else { parts.join("/") };
+        match self.base(folder).and_then(|base| base.name.as_ref()) {
+            Some(name) => format!("{name}/{relative}"),
+            None => relative,
+        }
     }
+}
+
+/// Shells leave the `~` or `~user` in `--logdir=~/runs` alone.
+fn expand_home(path: &Path) -> PathBuf {
+    let mut parts = path.iter();
+    let home = match parts.next().and_then(|first| first.to_str()?.strip_prefix('~')) {
+        Some("") => std::env::home_dir(),
+        Some(user) => homedir::home(user).ok().flatten(),
+        None => None,
+    };
+    home.map_or_else(|| path.to_owned(), |home| home.join(parts.as_path()))
 }
 
 /// A path as text. Bytes that are not UTF-8 become `\xNN`, so that different names stay different.
@@ -95,6 +163,35 @@ pub fn path_text(path: &(impl AsRef<Path> + ?Sized)) -> String {
 /// The paths as the user gave them.
 impl fmt::Display for Logdir {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.typed.iter().map(path_text).collect::<Vec<_>>().join(", "))
+        f.write_str(&self.typed)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spec_names_runs_as_tensorboard_does() {
+        let logdir =
+            Logdir::from_spec("a:/x,b:/x/sub,/y:z,s3://bucket/logs/,c:gs://other").unwrap();
+        for (folder, name) in [
+            ("/x", "a/."),
+            ("/x/train", "a/train"),
+            ("/x/sub/train", "b/train"),
+            ("/y:z/train", "train"),
+            ("s3://bucket/logs/exp/1", "exp/1"),
+            ("gs://other/exp", "c/exp"),
+        ] {
+            assert_eq!(logdir.run_name(Path::new(folder)), name);
+        }
+        assert_eq!(logdir.roots().len(), 4);
+    }
+
+    #[test]
+    fn a_tilde_is_a_home_only_if_there_is_such_a_user() {
+        let home = homedir::home("root").unwrap().unwrap();
+        assert_eq!(expand_home(Path::new("~root/runs")), home.join("runs"));
+        assert_eq!(expand_home(Path::new("~no such user/runs")), Path::new("~no such user/runs"));
     }
 }

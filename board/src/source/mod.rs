@@ -1,7 +1,9 @@
 //! Where event files come from. A source only lists folders and reads ranges.
 
+mod bucket;
 mod local;
 mod logdir;
+mod mounts;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
@@ -10,12 +12,13 @@ use std::time::SystemTime;
 
 pub use local::Local;
 pub use logdir::{Logdir, Root, path_text};
+pub use mounts::Mounts;
 
 /// A tree of folders and files. Any call may fail or block for a long time.
 ///
 /// An error for which [`is_absence`] holds confirms that nothing of the kind is at the path.
 pub trait Source: Send + Sync {
-    /// The folders and event files directly inside `folder`.
+    /// The folders, event files and companions directly inside `folder`.
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
 
     fn stat(&self, file: &Path) -> io::Result<Stamp>;
@@ -55,6 +58,33 @@ pub enum Entry {
     Folder(OsString),
     /// An event file, with its stamp if that could be had.
     File(OsString, Option<Stamp>),
+    Companion(Companion),
+}
+
+/// A file that one of TensorBoard's plugins keeps beside the event files. It is only listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Companion {
+    Projector,
+    Profiler,
+}
+
+impl Companion {
+    fn of(name: &OsStr) -> Option<Self> {
+        let is_profile = |name: &str| {
+            name.ends_with(".xplane.pb") || name.trim_end_matches(".gz").ends_with(".pt.trace.json")
+        };
+        match name.to_str()? {
+            "projector_config.pbtxt" => Some(Self::Projector),
+            name => is_profile(name).then_some(Self::Profiler),
+        }
+    }
+
+    pub fn plugin(self) -> &'static str {
+        match self {
+            Self::Projector => "projector",
+            Self::Profiler => "profiler",
+        }
+    }
 }
 
 /// What changes when a file does.
@@ -66,6 +96,8 @@ pub struct Stamp {
     pub identity: u64,
     /// Differs after a write, even one that restores `modified`.
     pub version: u64,
+    /// Whether the bytes are sure to be the same for as long as the stamp is.
+    pub exact: bool,
 }
 
 pub fn is_absence(error: &io::Error) -> bool {

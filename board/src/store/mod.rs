@@ -5,7 +5,7 @@ mod problems;
 mod run;
 mod selection;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::ops::Bound;
 use std::path::Path;
@@ -23,7 +23,7 @@ pub use crate::ingest::{
     WallTime,
 };
 use crate::ingest::{Contents, Ingest, Options, Sink, Update};
-use crate::source::{Logdir, Source};
+use crate::source::{Companion, Logdir, Source, path_text};
 
 /// The runs of a logdir. Those that the selection leaves out cannot be seen through it.
 pub struct Store {
@@ -45,6 +45,7 @@ struct State {
     /// A run is changed in place, unless a query still holds it: then it is copied first.
     runs: BTreeMap<RunName, Arc<Run>>,
     failures: BTreeMap<Arc<Path>, String>,
+    companions: BTreeMap<Arc<Path>, BTreeSet<Companion>>,
     progress: Progress,
     revision: u64,
 }
@@ -99,6 +100,20 @@ impl Store {
         problems
     }
 
+    /// The files that plugins keep beside event files, each with the name of its run.
+    pub fn companions(&self) -> Vec<(Companion, RunName)> {
+        let mut all = Vec::new();
+        for (folder, companions) in &self.lock().companions {
+            // TensorFlow's profiler writes to `plugins/profile/DATE` within a run.
+            let profiles = folder.parent().filter(|parent| parent.ends_with("plugins/profile"));
+            let run = profiles.and_then(|path| path.ancestors().nth(2)).unwrap_or(folder);
+            let run = RunName::from(self.logdir.run_name(run).as_str());
+            all.extend(companions.iter().map(|&companion| (companion, run.clone())));
+        }
+        all.retain(|(_, run)| self.selection().runs.matches(run));
+        all
+    }
+
     pub fn progress(&self) -> Progress {
         self.lock().progress
     }
@@ -125,8 +140,20 @@ impl Store {
         self.state.lock().expect("nothing panics while it holds the store's lock")
     }
 
-    fn name_of_run(&self, file: &Path) -> RunName {
-        self.logdir.run_name(file.parent().unwrap_or(file)).as_str().into()
+    /// Of two folders with one name, the one found later has its path added.
+    fn name_of_run(&self, state: &State, file: &Path) -> RunName {
+        let folder = file.parent().unwrap_or(file);
+        let name = self.logdir.run_name(folder);
+        if self.logdir.names_can_collide() {
+            let qualified = format!("{name} ({})", path_text(folder));
+            let holder = state.runs.get(&*name).and_then(|run| run.files.keys().next());
+            if state.runs.contains_key(&*qualified)
+                || holder.is_some_and(|held| held.parent() != Some(folder))
+            {
+                return qualified.as_str().into();
+            }
+        }
+        name.as_str().into()
     }
 
     fn change_file(
@@ -135,7 +162,7 @@ impl Store {
         file: Arc<Path>,
         change: impl FnOnce(&mut Arc<Contents>),
     ) {
-        let name = self.name_of_run(&file);
+        let name = self.name_of_run(state, &file);
         let run = state
             .runs
             .entry(name.clone())
@@ -144,7 +171,7 @@ impl Store {
     }
 
     fn remove_file(&self, state: &mut State, file: &Path) {
-        let name = self.name_of_run(file);
+        let name = self.name_of_run(state, file);
         if let Some(run) = state.runs.get_mut(&name) {
             let files = &mut Run::edit(run, state.revision).files;
             if files.remove(file).is_some() && files.is_empty() {
@@ -201,6 +228,10 @@ impl Sink for Store {
                 state.failures.remove(&path);
                 self.mark_stale(state, &path);
             }
+            Update::Companions(folder, none) if none.is_empty() => {
+                state.companions.remove(&folder);
+            }
+            Update::Companions(folder, some) => drop(state.companions.insert(folder, some)),
             Update::Progress(progress) => {
                 state.progress = progress;
                 self.progressed.notify_all();

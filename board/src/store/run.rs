@@ -12,6 +12,7 @@ use scopeboard_writer::record::{FOOTER, HEADER, Next, RecordReader};
 
 use super::{Attempt, Context, Item, Kind, Problem, RunName, Tag, TagInfo, WallTime};
 use crate::ingest::Contents;
+use crate::ingest::decode::fields;
 use crate::source::{Sequential, path_text};
 
 #[derive(Clone)]
@@ -31,6 +32,14 @@ pub struct Run {
 pub struct Located {
     pub file: Arc<Path>,
     pub item: Item,
+}
+
+#[derive(Message)]
+struct EventHead {
+    #[prost(double, tag = "1")]
+    wall_time: f64,
+    #[prost(int64, tag = "2")]
+    step: i64,
 }
 
 impl Run {
@@ -132,27 +141,41 @@ impl Run {
 
     /// Reads a summary value from its file, and verifies it. This blocks.
     pub fn read_value(&self, located: &Located) -> io::Result<SummaryValue> {
-        match self.read_event(located)? {
-            What::Summary(summary) => summary.value.into_iter().nth(located.item.index as usize),
-            _ => None,
-        }
-        .ok_or_else(|| located.changed())
+        let [event_summary, summary_value] = [5, 1];
+        self.read_record(located, |event| {
+            let summary = fields(event, event_summary).last()?.ok()?;
+            let value = fields(summary, summary_value).nth(located.item.index as usize)?.ok()?;
+            Some(SummaryValue::decode(value))
+        })?
+        .map_err(|error| io::Error::other(format!("the value is malformed: {error}")))
     }
 
     pub(super) fn read_event(&self, located: &Located) -> io::Result<What> {
+        self.read_record(located, |event| Event::decode(event).ok()?.what)
+    }
+
+    /// Fails unless the record is intact, is the one that was indexed, and `decode` accepts it.
+    fn read_record<T>(
+        &self,
+        located: &Located,
+        decode: impl FnOnce(&[u8]) -> Option<T>,
+    ) -> io::Result<T> {
         let Item { offset, length, step, wall_time, .. } = located.item;
         let source = &self.context.source;
         // As in ingest, `stat` comes first: it refuses what is no longer a plain file.
         let file = source.stat(&located.file).and_then(|_| source.open(&located.file)).map_err(
             |error| io::Error::new(error.kind(), format!("{}: {error}", path_text(&located.file))),
         )?;
+        let is_indexed = |head: EventHead| {
+            head.step == step.0 && head.wall_time.to_bits() == wall_time.0.to_bits()
+        };
         let end = offset + (HEADER + FOOTER) as u64 + u64::from(length);
         match RecordReader::new(Sequential { file: &*file, offset }, offset..end).read()? {
-            Next::Record { payload, .. } => Event::decode(payload).ok(),
+            Next::Record { payload, .. } if EventHead::decode(payload).is_ok_and(is_indexed) => {
+                decode(payload)
+            }
             _ => None,
         }
-        .filter(|event| event.step == step.0 && event.wall_time.to_bits() == wall_time.0.to_bits())
-        .and_then(|event| event.what)
         .ok_or_else(|| located.changed())
     }
 

@@ -1,7 +1,6 @@
 //! `board inspect`
 
 mod table;
-mod words;
 
 use std::time::SystemTime;
 
@@ -24,6 +23,13 @@ pub(super) struct Args {
     json: bool,
     #[command(flatten)]
     output: Output,
+}
+
+/// For TensorBoard's `--inspect`.
+impl From<Input> for Args {
+    fn from(input: Input) -> Self {
+        Self { input, json: false, output: Output::default() }
+    }
 }
 
 pub(super) fn run(Args { input, json, output }: Args) -> Result<()> {

@@ -7,10 +7,10 @@ use std::io::{self, Write};
 use console::{Alignment, measure_text_width, pad_str};
 use indexmap::IndexMap;
 
-use super::words;
 use crate::cli::terminal::printable;
 use crate::query::inspect::{Inspection, RunDigest};
 use crate::store::{Problem, Tag};
+use crate::words;
 
 const GAP: &str = "  ";
 const MAX_PROBLEMS: usize = 20;
@@ -134,6 +134,14 @@ fn contents(inspection: &Inspection, width: usize) -> Vec<String> {
     });
     let graphs: Vec<_> = graphs.collect();
     entries.push(("graphs".into(), format!("in {}", words::count(graphs.len(), "run")), graphs));
+    for (kind, found) in &inspection.undrawn {
+        let total = format!("not drawn, in {}", words::count(found.runs.len(), "run"));
+        entries.push((
+            printable(kind),
+            total,
+            found.runs.iter().map(|run| printable(run)).collect(),
+        ));
+    }
 
     entries.retain(|(_, _, names)| !names.is_empty());
     let indent = entries.iter().map(|(kind, ..)| measure_text_width(kind)).max().unwrap_or(0);

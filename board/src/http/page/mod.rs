@@ -2,6 +2,7 @@
 
 mod charts;
 mod live;
+pub(super) mod media;
 mod overview;
 mod runs;
 mod wire;
@@ -13,12 +14,12 @@ use axum::response::{Html, IntoResponse};
 use axum::routing::{get, post};
 use scopeboard_web::page;
 
-use super::{App, Refusal};
-use crate::source::path_text;
+use super::{App, FOR_GOOD, Refusal};
 
 /// Whatever a log holds, the page runs only its own script and asks no other host for anything.
 const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; \
-                      img-src 'self' blob: data:; object-src 'none'; base-uri 'none'";
+                      img-src 'self' blob: data:; media-src 'self' blob:; \
+                      object-src 'none'; base-uri 'none'";
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
@@ -31,16 +32,19 @@ pub(super) fn routes() -> Router<App> {
         .route("/api/hparams", get(runs::differing_hparams))
         .route("/api/table", post(runs::table))
         .merge(live::routes())
+        .merge(media::routes())
 }
 
 async fn index(State(app): State<App>) -> impl IntoResponse {
-    let folder = app.store.logdir().base().file_name().map(path_text);
-    let title = folder.map_or("Scopeboard".into(), |folder| format!("{folder} · Scopeboard"));
+    let folder = app.store.logdir().short_name();
+    let title = match &*app.window_title {
+        "" => folder.map_or("Scopeboard".into(), |folder| format!("{folder} · Scopeboard")),
+        title => title.into(),
+    };
     ([(CONTENT_SECURITY_POLICY, POLICY)], Html(page::html(&title)))
 }
 
 async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, Refusal> {
     let asset = page::asset(&name).ok_or_else(|| Refusal::not_found("there is no such asset"))?;
-    let for_good = "private, max-age=31536000, immutable";
-    Ok(([(CONTENT_TYPE, asset.content_type), (CACHE_CONTROL, for_good)], asset.body))
+    Ok(([(CONTENT_TYPE, asset.content_type), (CACHE_CONTROL, FOR_GOOD)], asset.body))
 }

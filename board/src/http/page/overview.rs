@@ -1,6 +1,6 @@
 //! Tells the page which runs there are. With a cursor, it tells only what changed since.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -10,12 +10,14 @@ use foldhash::fast::FixedState;
 use serde_json::{Value, json};
 
 use crate::query::liveness::Rhythm;
+use crate::query::media::{Undrawn, undrawn};
 use crate::query::palette;
 use crate::source::path_text;
 use crate::store::{Carrier, Kind, Run, RunName, Store, Tag};
 
 /// The page lists no more problems than this.
 const MAX_PROBLEMS: usize = 100;
+const MAX_UNDRAWN_TAGS: usize = 20;
 
 /// Remembers when each thing that the page knows last changed.
 pub struct Digest {
@@ -41,6 +43,11 @@ struct Entry {
 
 fn now() -> f64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
+}
+
+fn describe_undrawn((kind, Undrawn { runs, tags }): (String, Undrawn)) -> Value {
+    let some_tags: Vec<_> = tags.iter().take(MAX_UNDRAWN_TAGS).collect();
+    json!({"kind": kind, "runs": runs.len(), "tags": some_tags, "tagCount": tags.len()})
 }
 
 impl Digest {
@@ -70,7 +77,7 @@ impl Digest {
             if entry.run_revision != run.revision() {
                 (entry.run_revision, entry.changed) = (run.revision(), version);
                 entry.rhythm.observe(run, now, !(loaded && self.was_loaded));
-                let hash = FixedState::default().hash_one(run.tags(&Kind::Scalars));
+                let hash = FixedState::default().hash_one(run.tags_by_kind());
                 if hash != entry.tags_hash {
                     (entry.tags_hash, entry.tags_changed) = (hash, version);
                 }
@@ -109,6 +116,7 @@ impl Digest {
         let since = cursor.filter(|cursor| (self.last_removal..=self.version).contains(cursor));
         let is_news = |version| since.is_none_or(|since| version > since);
         let (mut tag_sets, mut indexes) = (Vec::<&[Tag]>::new(), HashMap::new());
+        let mut media_sets = Vec::<BTreeMap<&str, &[Tag]>>::new();
         let mut changed = Vec::new();
         for run in &runs {
             let Some(entry) = self.entries.get(run.name()).filter(|entry| is_news(entry.changed))
@@ -118,6 +126,9 @@ impl Digest {
             let tags = is_news(entry.tags_changed).then(|| {
                 *indexes.entry(entry.tags_hash).or_insert_with(|| {
                     tag_sets.push(run.tags(&Kind::Scalars));
+                    let media =
+                        run.tags_by_kind().iter().filter(|(kind, _)| Kind::MEDIA.contains(kind));
+                    media_sets.push(media.map(|(kind, tags)| (kind.plugin(), &**tags)).collect());
                     tag_sets.len() - 1
                 })
             });
@@ -133,6 +144,8 @@ impl Digest {
             "problems": problems[..problems.len().min(MAX_PROBLEMS)],
             "problemCount": problems.len(),
             "tagSets": tag_sets,
+            "mediaSets": media_sets,
+            "undrawn": undrawn(store).into_iter().map(describe_undrawn).collect::<Vec<_>>(),
             "runs": changed,
         })
     }

@@ -2,7 +2,6 @@
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -20,7 +19,7 @@ pub(super) async fn groups(
     Json(GroupsRequest { by }): Json<GroupsRequest>,
 ) -> Result<Json<Value>, Refusal> {
     app.query(move |app| {
-        let by: GroupBy = by.parse().map_err(|cause| Refusal(StatusCode::BAD_REQUEST, cause))?;
+        let by: GroupBy = by.parse().map_err(Refusal::bad_request)?;
         let describe = |Group { name, color, runs }| {
             let names: Vec<_> = runs.iter().map(|run| run.name()).collect();
             json!({"name": name, "color": color, "runs": names})

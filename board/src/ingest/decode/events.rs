@@ -111,7 +111,8 @@ impl Decoder {
     fn add_event(&mut self, offset: u64, payload: &[u8]) -> Result<(), DecodeError> {
         let event = Event::decode(Bytes::copy_from_slice(payload))?;
         let (step, wall_time) = (Step(event.step), WallTime(event.wall_time));
-        let item = Item { step, wall_time, offset, length: payload.len() as u32, index: 0 };
+        let item =
+            Item { step, wall_time, offset, length: payload.len() as u32, index: 0, rows: None };
         let contents = &mut self.contents;
         contents.first_time.get_or_insert(wall_time);
         match event.what {
@@ -138,7 +139,7 @@ impl Decoder {
         Ok(())
     }
 
-    fn add_value(&mut self, value: Value, item: Item) {
+    fn add_value(&mut self, value: Value, mut item: Item) {
         let metadata = value.metadata.unwrap_or_default();
         let plugin = metadata.plugin_data.unwrap_or_default();
         let (kind, number) = match value.payload {
@@ -147,6 +148,7 @@ impl Decoder {
             Some(Payload::Image(_)) => (Kind::Images, None),
             Some(Payload::Audio(_)) => (Kind::Audio, None),
             Some(Payload::Tensor(tensor)) => {
+                item.rows = tensor::rows(&tensor);
                 (Kind::of_plugin(&plugin.plugin_name), tensor::single_number(&tensor))
             }
             None => (Kind::of_plugin(&plugin.plugin_name), None),

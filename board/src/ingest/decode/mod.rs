@@ -10,6 +10,7 @@ mod tensor;
 pub use events::Decoder;
 pub use ranges::{Decoded, Plan, decode};
 pub use skim::fields;
+pub use tensor::numbers;
 
 #[cfg(doc)]
 use super::Contents;

@@ -1,7 +1,9 @@
-//! Reads a tensor of one element as a number.
+//! Reads the elements of a tensor as numbers.
 
 use prost::Message;
-use scopeboard_writer::proto::{TensorProto, data_type::*};
+use scopeboard_writer::proto::{Dim, TensorProto, data_type::*};
+
+use super::fields;
 
 /// One number never takes this much, so a larger tensor need not be decoded.
 const MAX_BYTES: usize = 256;
@@ -15,46 +17,62 @@ pub(super) fn single_number(encoded: &[u8]) -> Option<f64> {
     if tensor.tensor_shape.iter().flat_map(|shape| &shape.dim).any(|dim| dim.size != 1) {
         return None;
     }
+    numbers(tensor, 1)?.pop()
+}
+
+/// An encoded tensor's first size.
+pub(super) fn rows(encoded: &[u8]) -> Option<u32> {
+    let [tensor_shape, shape_dim] = [2, 2];
+    let shape = fields(encoded, tensor_shape).next()?.ok()?;
+    Dim::decode(fields(shape, shape_dim).next()?.ok()?).ok()?.size.try_into().ok()
+}
+
+/// The elements of a tensor of real numbers or booleans, if it has `count` of them.
+pub fn numbers(tensor: &TensorProto, count: usize) -> Option<Vec<f64>> {
+    let from = Elements { content: &tensor.tensor_content, count };
+    let (ints, halves) = (&tensor.int_val, &tensor.half_val);
+    let half_bits = |bytes| u16::from_le_bytes(bytes).into();
     match tensor.dtype {
-        FLOAT => element(tensor, &tensor.float_val, f32::from_le_bytes).map(f64::from),
-        DOUBLE => element(tensor, &tensor.double_val, f64::from_le_bytes),
-        INT8 => narrow(tensor, |bytes| i8::from_le_bytes(bytes).into()),
-        UINT8 => narrow(tensor, |bytes| u8::from_le_bytes(bytes).into()),
-        INT16 => narrow(tensor, |bytes| i16::from_le_bytes(bytes).into()),
-        UINT16 => narrow(tensor, |bytes| u16::from_le_bytes(bytes).into()),
-        INT32 => narrow(tensor, i32::from_le_bytes),
-        UINT32 => element(tensor, &tensor.uint32_val, u32::from_le_bytes).map(f64::from),
-        INT64 => element(tensor, &tensor.int64_val, i64::from_le_bytes).map(|n| n as f64),
-        UINT64 => element(tensor, &tensor.uint64_val, u64::from_le_bytes).map(|n| n as f64),
-        BOOL => element(tensor, &tensor.bool_val, |[byte]| byte != 0).map(f64::from),
-        HALF => half_bits(tensor).map(widen_half),
-        BFLOAT16 => half_bits(tensor).map(|bits| f32::from_bits(u32::from(bits) << 16).into()),
+        FLOAT => from.read(&tensor.float_val, f32::from_le_bytes, f64::from),
+        DOUBLE => from.read(&tensor.double_val, f64::from_le_bytes, f64::from),
+        INT8 => from.read(ints, |bytes| i8::from_le_bytes(bytes).into(), f64::from),
+        UINT8 => from.read(ints, |bytes| u8::from_le_bytes(bytes).into(), f64::from),
+        INT16 => from.read(ints, |bytes| i16::from_le_bytes(bytes).into(), f64::from),
+        UINT16 => from.read(ints, |bytes| u16::from_le_bytes(bytes).into(), f64::from),
+        INT32 => from.read(ints, i32::from_le_bytes, f64::from),
+        UINT32 => from.read(&tensor.uint32_val, u32::from_le_bytes, f64::from),
+        INT64 => from.read(&tensor.int64_val, i64::from_le_bytes, |n| n as f64),
+        UINT64 => from.read(&tensor.uint64_val, u64::from_le_bytes, |n| n as f64),
+        BOOL => from.read(&tensor.bool_val, |[byte]| byte != 0, f64::from),
+        HALF => from.read(halves, half_bits, |bits| widen_half(bits as u16)),
+        BFLOAT16 => from.read(halves, half_bits, |bits| f32::from_bits((bits as u32) << 16).into()),
         _ => None,
     }
 }
 
-/// `tensor_content` wins over the typed `list`, and a tensor with neither is zero.
-fn element<T: Copy + Default, const N: usize>(
-    tensor: &TensorProto,
-    list: &[T],
-    from_bytes: impl Fn([u8; N]) -> T,
-) -> Option<T> {
-    match (tensor.tensor_content.as_slice(), list) {
-        ([], []) => Some(T::default()),
-        ([], [value]) => Some(*value),
-        (bytes, _) => bytes.try_into().ok().map(from_bytes),
+struct Elements<'a> {
+    content: &'a [u8],
+    count: usize,
+}
+
+impl Elements<'_> {
+    /// Packed content wins over the typed `list`. A list of one fills the tensor, as none does with 0.
+    fn read<T: Copy + Default, const N: usize>(
+        &self,
+        list: &[T],
+        from_bytes: impl Fn([u8; N]) -> T,
+        widen: impl Fn(T) -> f64,
+    ) -> Option<Vec<f64>> {
+        let values: Vec<f64> = match (self.content.as_chunks(), list) {
+            (([], []), [] | [_]) => {
+                vec![widen(list.first().copied().unwrap_or_default()); self.count]
+            }
+            (([], []), _) => list.iter().copied().map(widen).collect(),
+            ((packed, []), _) => packed.iter().copied().map(from_bytes).map(widen).collect(),
+            _ => return None,
+        };
+        (values.len() == self.count).then_some(values)
     }
-}
-
-fn narrow<const N: usize>(
-    tensor: &TensorProto,
-    from_bytes: impl Fn([u8; N]) -> i32,
-) -> Option<f64> {
-    element(tensor, &tensor.int_val, from_bytes).map(f64::from)
-}
-
-fn half_bits(tensor: &TensorProto) -> Option<u16> {
-    element(tensor, &tensor.half_val, |bytes| u16::from_le_bytes(bytes).into()).map(|n| n as u16)
 }
 
 fn widen_half(bits: u16) -> f64 {

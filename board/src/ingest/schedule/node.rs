@@ -1,5 +1,6 @@
 //! What is known about one folder or event file.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -8,7 +9,7 @@ use super::job::JobId;
 use super::queue::Priority;
 use super::rounds::Class;
 use crate::ingest::cursor::Cursor;
-use crate::source::Stamp;
+use crate::source::{Companion, Stamp};
 
 /// A file is live for this long after it changed. Some trainers write only once an epoch.
 const LIVE_FOR: Duration = Duration::from_secs(3600);
@@ -20,6 +21,7 @@ pub(super) struct Node {
     pub is_root: bool,
     pub turn: Turn,
     pub failure: Option<String>,
+    pub companions: BTreeSet<Companion>,
     /// How long its last two polls took.
     pub costs: [Option<Duration>; 2],
 }
@@ -66,7 +68,8 @@ impl Role {
 
 impl Node {
     pub fn new(role: Role) -> Self {
-        Self { role, is_root: false, turn: Turn::Idle, failure: None, costs: [None; 2] }
+        let (failure, companions, costs) = Default::default();
+        Self { role, is_root: false, turn: Turn::Idle, failure, companions, costs }
     }
 
     /// For a file, how many of how many bytes have been read.

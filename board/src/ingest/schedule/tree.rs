@@ -1,5 +1,6 @@
 //! The folders and event files that are known, and what each job's result means for them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,7 +18,7 @@ use super::rounds::Class;
 use super::{Options, STALL};
 use crate::ingest::cursor::News;
 use crate::ingest::{Contents, Progress, Sink, Update};
-use crate::source::{Entry, Logdir, Root, is_absence};
+use crate::source::{Companion, Entry, Logdir, Root, is_absence};
 
 /// After the first load, only a backlog of this size shows as loading again.
 const NOTABLE_BACKLOG: u64 = 64 << 20;
@@ -257,6 +258,14 @@ impl Tree {
         }
     }
 
+    fn set_companions(&mut self, folder: &Arc<Path>, companions: BTreeSet<Companion>) {
+        if let Some(node) = self.nodes.get_mut(folder).filter(|node| node.companions != companions)
+        {
+            node.companions.clone_from(&companions);
+            self.sink.publish(Update::Companions(folder.clone(), companions));
+        }
+    }
+
     fn is_excluded(&self, path: &Path) -> bool {
         let relative = self.logdir.relative(path);
         let exclude = &self.options.exclude;
@@ -267,10 +276,15 @@ impl Tree {
 
     fn update_children(&mut self, folder: &Arc<Path>, entries: Vec<Entry>) {
         let mut wanted = None;
-        let mut present = HashSet::default();
+        let (mut present, mut companions) = (HashSet::default(), BTreeSet::new());
         for entry in entries {
-            let (Entry::Folder(name) | Entry::File(name, _)) = &entry;
-            let path = Arc::<Path>::from(folder.join(name));
+            let path = match &entry {
+                Entry::Folder(name) | Entry::File(name, _) => Arc::<Path>::from(folder.join(name)),
+                Entry::Companion(companion) => {
+                    companions.insert(*companion);
+                    continue;
+                }
+            };
             match (self.nodes.get(&path).map(|node| &node.role), entry) {
                 (Some(Role::Folder { .. }), Entry::Folder(_)) => {}
                 (Some(Role::File { cursor, .. }), Entry::File(_, stamp)) => {
@@ -283,13 +297,6 @@ impl Tree {
                     }
                 }
                 _ if self.is_excluded(&path) => continue,
-                (_, Entry::Folder(_)) => {
-                    self.remove(&path);
-                    self.add(
-                        path.clone(),
-                        Node::new(Role::folder(self.loaded_once.then(Instant::now))),
-                    );
-                }
                 (_, Entry::File(_, stamp)) => {
                     self.remove(&path);
                     if !*wanted
@@ -299,9 +306,15 @@ impl Tree {
                     }
                     self.add(path.clone(), Node::new(Role::file(stamp)));
                 }
+                _ => {
+                    self.remove(&path);
+                    let appeared = self.loaded_once.then(Instant::now);
+                    self.add(path.clone(), Node::new(Role::folder(appeared)));
+                }
             }
             present.insert(path);
         }
+        self.set_companions(folder, companions);
         let Some(Role::Folder { children, .. }) =
             self.nodes.get_mut(folder).map(|node| &mut node.role)
         else {
@@ -320,6 +333,7 @@ impl Tree {
     /// Drops what was read from `path`. Roots and folders stay on, empty: a root may come back,
     /// and a link that leads to no folder would only be found again by the next listing.
     fn forget_absent(&mut self, path: &Arc<Path>) {
+        self.set_companions(path, BTreeSet::new());
         let Some(node) = self.nodes.get_mut(path) else { return };
         match &mut node.role {
             Role::Folder { children, .. } => {
@@ -343,6 +357,7 @@ impl Tree {
         let mut doomed = vec![path.clone()];
         while let Some(path) = doomed.pop() {
             self.set_failure(&path, None);
+            self.set_companions(&path, BTreeSet::new());
             self.unvisited.remove(&path);
             match self.nodes.remove(&path).map(|node| node.role) {
                 Some(Role::File { .. }) => self.sink.publish(Update::Removed(path)),

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use self::aggregate::{Band, Combine};
 pub use self::axis::{XAxis, warp};
 use self::line::Line;
-pub use self::smooth::Smoothing;
+pub use self::smooth::{Smoothing, towards};
 use super::series::Restarts;
 use crate::store::{Run, Step, WallTime};
 

@@ -1,11 +1,14 @@
 //! Every scalar point, one to a row.
 
+mod parquet;
+
 use std::borrow::Cow;
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use self::parquet::write_parquet;
 use super::series::{Restarts, Series};
 use crate::store::{Kind, Number, Run, Step, WallTime};
 

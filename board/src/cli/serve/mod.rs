@@ -1,0 +1,159 @@
+//! `board serve`
+
+mod listen;
+mod needless;
+mod notebook;
+mod tunnel;
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, io};
+
+use anyhow::Result;
+use tokio::{runtime, signal};
+
+use self::listen::Listen;
+use self::needless::Needless;
+use self::notebook::InfoFile;
+use super::input::Input;
+use super::inspect;
+use super::terminal::{Warnings, say};
+use crate::http::{self, Access, App, PathPrefix, SampleLimits, Token};
+use crate::ingest::Follow;
+use crate::store::Store;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    listen: Listen,
+    /// Serve under this path, for a proxy that does not strip it
+    #[arg(long, value_name = "/PATH")]
+    path_prefix: Option<PathPrefix>,
+    /// A further name by which browsers or proxies may reach the server; * allows any
+    #[arg(long, value_name = "NAME", env = "BOARD_ALLOW_HOST", value_delimiter = ',')]
+    allow_host: Vec<String>,
+    /// Make every request need this secret, or a random one; the printed address carries it
+    #[arg(long, value_name = "SECRET")]
+    token: Option<Option<Token>>,
+    /// Open the page in the default browser
+    #[arg(long)]
+    open: bool,
+    /// The page's title
+    #[arg(long, value_name = "TEXT")]
+    window_title: Option<String>,
+    /// Only poll for changes, without the operating system's notifications
+    #[arg(long)]
+    no_notify: bool,
+    /// 0 reads the logs once; any other is the least time between two listings of a bucket
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    reload_interval: Option<Duration>,
+    /// Limit the values that TensorBoard's routes give, as in scalars=1000; the page has them all
+    #[arg(long, value_name = "PLUGIN=N,…")]
+    samples_per_plugin: Option<SampleLimits>,
+    /// Do as `board inspect` does, in place of serving
+    #[arg(long)]
+    inspect: bool,
+    #[command(flatten)]
+    needless: Needless,
+}
+
+/// `typed` is the command line as it came, without the program's name.
+pub(super) fn run(args: Args, typed: &[OsString]) -> Result<()> {
+    args.needless.note().inspect(|note| say(note));
+    if args.inspect {
+        return inspect::run(args.input.into());
+    }
+    let follow = match args.reload_interval {
+        Some(Duration::ZERO) => Follow::No,
+        _ if args.no_notify => Follow::Poll,
+        _ => Follow::PollAndNotify,
+    };
+    let (store, _ingest) = args.input.follow(follow, args.reload_interval)?;
+    let (listener, host) = args.listen.bind()?;
+    let address = listener.local_addr()?;
+    let token = args.token.map(|given| given.map_or_else(Token::random, Ok)).transpose()?;
+    if !address.ip().is_loopback() && token.is_none() {
+        say(
+            "warning: anyone who can reach this port can read the logs; --token asks them for a secret",
+        );
+    }
+    let prefix = args.path_prefix.unwrap_or_default();
+    let query = token.as_ref().map(|token| format!("?token={token}")).unwrap_or_default();
+    let url = format!("http://{host}:{}{prefix}/{query}", address.port());
+    let app = App {
+        store: store.clone(),
+        restarts: args.input.restarts(),
+        window_title: args.window_title.unwrap_or_default().into(),
+        sample_limits: args.samples_per_plugin.unwrap_or_default().into(),
+    };
+    let names = args.allow_host.into_iter().chain([host]).collect();
+    let router = http::router(app, prefix.clone(), Access { address, names, token });
+
+    let runtime = runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let served = runtime.block_on(async {
+        listener.set_nonblocking(true)?;
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        let stopped = stop_signal()?;
+        let _info =
+            InfoFile::write(typed, store.logdir(), address.port(), &prefix).inspect_err(|error| {
+                say(format_args!("warning: notebooks will not find this server: {error}"))
+            });
+        let version = env!("CARGO_PKG_VERSION");
+        say(format_args!("Scopeboard {version} at {url} (Press CTRL+C to quit)"));
+        tunnel::advice(address, |name| env::var(name).ok()).inspect(|advice| say(advice));
+        if args.open
+            && let Err(error) = open::that_detached(&url)
+        {
+            say(format_args!("warning: cannot open a browser: {error}"));
+        }
+        tokio::spawn(warn_of_problems(store));
+        tokio::select! {
+            result = http::serve(listener, router) => result,
+            () = stopped => Ok(()),
+        }
+    });
+    // Open pages never end their requests, and a read may be stuck in the source.
+    runtime.shutdown_background();
+    Ok(served?)
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or("give a number of seconds, from 0 up")
+}
+
+/// The handlers are in place when this returns, and so before the address is printed.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}
+
+async fn warn_of_problems(store: Arc<Store>) {
+    let (mut revisions, mut warnings) = (store.subscribe(), Warnings::default());
+    loop {
+        warnings.print_new(&store.problems());
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        if revisions.changed().await.is_err() {
+            return;
+        }
+    }
+}

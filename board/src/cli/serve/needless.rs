@@ -1,0 +1,75 @@
+//! TensorBoard's flags for its loaders and its own logging. They are accepted, and do nothing.
+
+use clap::builder::{BoolishValueParser, PossibleValuesParser, ValueParser};
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+
+/// Those that were given.
+pub(super) struct Needless(Vec<String>);
+
+fn flags() -> Vec<Arg> {
+    let flag = |name: &'static str| Arg::new(name).long(name).hide(true);
+    let valued = |name, parser: ValueParser| flag(name).value_parser(parser);
+    let text = |name| valued(name, ValueParser::string());
+    let boolean = |name| valued(name, BoolishValueParser::new().into());
+    let number = |name| valued(name, value_parser!(i64).into()).allow_negative_numbers(true);
+    let one_of = |name, values: &'static str| {
+        valued(name, PossibleValuesParser::new(values.split(' ')).into())
+    };
+    let switch = |name| boolean(name).num_args(0..=1).require_equals(true);
+    vec![
+        one_of("load-fast", "auto true false"),
+        boolean("reload-multifile"),
+        number("reload-multifile-inactive-secs"),
+        number("max-reload-threads"),
+        one_of("reload-task", "auto thread process blocking"),
+        boolean("detect-file-replacement"),
+        one_of("generic-data", "auto true false"),
+        text("db"),
+        switch("db-import"),
+        text("grpc-data-provider"),
+        one_of("grpc-creds-type", "local ssl ssl_dev"),
+        text("extra-data-server-flags").allow_hyphen_values(true),
+        text("verbosity").short('v').allow_negative_numbers(true),
+        switch("logtostderr"),
+        switch("alsologtostderr"),
+        text("stderrthreshold"),
+        text("logger-levels"),
+        text("log-dir"),
+        text("undefok"),
+    ]
+}
+
+impl Needless {
+    pub fn note(&self) -> Option<String> {
+        let verb = if self.0.len() == 1 { "is" } else { "are" };
+        let names = Some(self.0.join(", ")).filter(|names| !names.is_empty())?;
+        Some(format!(
+            "note: {names} {verb} not needed: board has one loader, which follows every file"
+        ))
+    }
+}
+
+impl clap::FromArgMatches for Needless {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let names = flags().into_iter().map(|flag| flag.get_id().to_string());
+        let given =
+            names.filter(|name| matches.value_source(name) == Some(ValueSource::CommandLine));
+        Ok(Self(given.map(|name| format!("--{}", name.replace('-', "_"))).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|given| *self = given)
+    }
+}
+
+impl clap::Args for Needless {
+    fn augment_args(command: Command) -> Command {
+        let help = Arg::new("helpfull").long("helpfull").hide(true).action(ArgAction::HelpLong);
+        command.args(flags()).arg(help)
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}

@@ -1,0 +1,106 @@
+//! The file by which the `%tensorboard` magic finds a server that it started, and later reuses it.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::SystemTime;
+use std::{env, fs, process};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+
+use crate::http::PathPrefix;
+use crate::source::Logdir;
+
+/// It is removed on drop, as the magic trusts it without looking for the process.
+pub(super) struct InfoFile(PathBuf);
+
+impl InfoFile {
+    pub fn write(
+        args: &[OsString],
+        logdir: &Logdir,
+        port: u16,
+        prefix: &PathPrefix,
+    ) -> io::Result<Self> {
+        let info = json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "start_time": SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+            "pid": process::id(),
+            "port": port,
+            "path_prefix": prefix.to_string(),
+            "logdir": logdir.to_string(),
+            "db": "",
+            "cache_key": cache_key(args, env::current_dir()?.as_os_str()),
+        });
+        let folder = shared_folder()?;
+        // Only we can read it, which matters since the key holds any `--token`.
+        let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
+        draft.write_all(info.to_string().as_bytes())?;
+        let path = folder.join(format!("pid-{}.info", process::id()));
+        draft.persist(&path)?;
+        Ok(Self(path))
+    }
+}
+
+impl Drop for InfoFile {
+    fn drop(&mut self) {
+        // Someone may have cleaned the folder.
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
+/// All of a machine's users share it, and it lies in what Python takes for the temporary folder.
+fn shared_folder() -> io::Result<PathBuf> {
+    let mut named =
+        ["TMPDIR", "TEMP", "TMP"].into_iter().filter_map(env::var_os).map(PathBuf::from);
+    let temporary = named.find(|folder| folder.is_dir());
+    let fallback = || if cfg!(unix) { "/tmp".into() } else { env::temp_dir() };
+    let folder = temporary.unwrap_or_else(fallback).join(".tensorboard-info");
+    match fs::create_dir(&folder) {
+        #[cfg(unix)]
+        Ok(()) => {
+            fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o777))?
+        }
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+        _ => {}
+    }
+    Ok(folder)
+}
+
+/// The magic compares this with its own, so it must be Python's JSON byte for byte.
+fn cache_key(args: &[OsString], working_directory: &OsStr) -> String {
+    let args = args.iter().map(|arg| python_string(arg)).collect::<Vec<_>>().join(",");
+    let folder = python_string(working_directory);
+    let json =
+        format!(r#"{{"arguments":[{args}],"configure_kwargs":{{}},"working_directory":{folder}}}"#);
+    BASE64_STANDARD.encode(json)
+}
+
+/// All that is not printable ASCII is escaped. A byte that is not UTF-8 is a lone surrogate.
+fn python_string(text: &OsStr) -> String {
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(ascii @ ..0x7f) => char::from(ascii).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    let chunks = text.as_encoded_bytes().utf8_chunks().flat_map(|chunk| {
+        let quoted = json!(chunk.valid()).to_string();
+        let stray = chunk.invalid().iter().map(|&byte| 0xdc00 | u16::from(byte));
+        quoted[1..quoted.len() - 1].encode_utf16().chain(stray).map(escape).collect::<Vec<_>>()
+    });
+    format!("\"{}\"", chunks.collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_key_is_the_one_that_the_magic_computes() {
+        assert_eq!(
+            cache_key(&["--logdir".into(), "log".into()], "/w".as_ref()),
+            "eyJhcmd1bWVudHMiOlsiLS1sb2dkaXIiLCJsb2ciXSwiY29uZmlndXJlX2t3YXJncyI6e30sIndvcmtpbmdf\
+             ZGlyZWN0b3J5IjoiL3cifQ=="
+        );
+        assert_eq!(python_string("é😀\"\n\x7f".as_ref()), r#""\u00e9\ud83d\ude00\"\n\u007f""#);
+    }
+}

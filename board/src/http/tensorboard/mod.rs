@@ -1,0 +1,148 @@
+//! The routes of TensorBoard that scripts use. Unlike its own, they are not sampled unless asked.
+
+mod about;
+mod media;
+mod scalars;
+
+use std::collections::HashMap;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, any, get};
+use axum::{Json, Router};
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::stream::{JSON, streamed};
+use super::{App, Refusal};
+use crate::query::media::text::markdown;
+use crate::query::media::{kept, samples, spread};
+use crate::store::{Kind, Run, Tag};
+
+pub(super) fn routes() -> Router<App> {
+    let not_served = async || {
+        Refusal::not_found(
+            "Scopeboard does not serve this route, which is for TensorBoard's own page",
+        )
+    };
+    Router::new()
+        .merge(about::routes())
+        .merge(scalars::routes())
+        .merge(media::routes())
+        .route("/data/{*rest}", any(not_served))
+}
+
+/// `--samples_per_plugin`: the most values that these routes give of one series.
+#[derive(Clone, Debug, Default)]
+pub struct SampleLimits(HashMap<Kind, usize>);
+
+impl FromStr for SampleLimits {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let limit = |item: &str| {
+            let (plugin, most) = item.split_once('=')?;
+            Some((Kind::of_plugin(plugin.trim()), most.trim().parse().ok()?))
+        };
+        let limits: Option<_> =
+            text.split(',').filter(|item| !item.is_empty()).map(limit).collect();
+        limits.map(Self).ok_or("give whole numbers by plugin, as in scalars=1000,images=0")
+    }
+}
+
+impl SampleLimits {
+    /// A limit of 0 keeps all. `all` is called twice if there is a limit.
+    fn apply<T, I: Iterator<Item = T>>(
+        &self,
+        kind: &Kind,
+        all: impl Fn() -> I,
+    ) -> impl Iterator<Item = T> {
+        let most = self.0.get(kind).copied().filter(|&most| most > 0);
+        let count = most.map_or(usize::MAX, |_| all().count());
+        spread(all(), count, most.unwrap_or(usize::MAX))
+    }
+}
+
+#[derive(Deserialize)]
+struct SeriesName {
+    run: String,
+    tag: String,
+}
+
+impl SeriesName {
+    /// Its run, if that has the tag.
+    fn find(&self, app: &App, kind: &Kind) -> Result<Arc<Run>, Refusal> {
+        let (Self { run: name, tag }, run) = (self, app.run(&self.run)?);
+        if !has_tag(&run, kind, tag) {
+            let plugin = kind.plugin();
+            return Err(Refusal::not_found(format!("run {name:?} has no tag {tag:?} of {plugin}")));
+        }
+        Ok(run)
+    }
+}
+
+fn has_tag(run: &Run, kind: &Kind, tag: &str) -> bool {
+    run.tags(kind).binary_search_by(|known| (**known).cmp(tag)).is_ok()
+}
+
+/// A route that lists the tags of one kind, for each run that has some.
+fn tags(kind: Kind) -> MethodRouter<App> {
+    get(async move |State(app): State<App>| {
+        app.query(move |app| {
+            let (runs, kind) = (app.store.runs(), &kind);
+            let listing = runs.iter().filter(|run| !run.tags(kind).is_empty()).map(|run| {
+                let describe = move |tag| (tag, TagListing::new(app, run, kind, tag));
+                (run.name(), AsMap(run.tags(kind).iter().map(describe)))
+            });
+            Ok(Json(AsMap(listing)).into_response())
+        })
+        .await
+    })
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct TagListing<'a> {
+    display_name: &'a str,
+    /// HTML.
+    description: String,
+    /// The most images or clips at any one step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    samples: Option<usize>,
+}
+
+impl<'a> TagListing<'a> {
+    fn new(app: &App, run: &'a Run, kind: &Kind, tag: &Tag) -> Self {
+        let info = run.tag_info(tag);
+        let described = info.filter(|info| !info.description.is_empty());
+        let samples = matches!(kind, Kind::Images | Kind::Audio).then(|| {
+            let values = kept(run, kind, tag, app.restarts);
+            values.iter().map(|located| samples::count(kind, &located.item)).max().unwrap_or(0)
+        });
+        Self {
+            display_name: info.map_or("", |info| &info.display_name),
+            description: described.map(|info| markdown(&info.description)).unwrap_or_default(),
+            samples,
+        }
+    }
+}
+
+/// Serializes pairs as an object, without collecting them first.
+struct AsMap<I>(I);
+
+impl<K: Serialize, V: Serialize, I: Iterator<Item = (K, V)> + Clone> Serialize for AsMap<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.clone())
+    }
+}
+
+type JsonWriter<'a> = serde_json::Serializer<&'a mut dyn std::io::Write>;
+
+fn streamed_json(
+    write: impl FnOnce(&mut JsonWriter<'_>) -> serde_json::Result<()> + Send + 'static,
+) -> Result<Response, Refusal> {
+    let body = streamed(|out| Ok(write(&mut serde_json::Serializer::new(out))?))?;
+    Ok(([(CONTENT_TYPE, JSON)], body).into_response())
+}

@@ -1,0 +1,107 @@
+//! Scalars, as JSON or CSV. Superseded points are left out.
+
+use std::collections::BTreeSet;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::{Query, State};
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{SeriesName, has_tag, streamed_json, tags};
+use crate::http::stream::{CSV, streamed};
+use crate::http::{App, Refusal};
+use crate::query::series::Series;
+use crate::store::{Kind, Number, Point, Run};
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/data/plugin/scalars/tags", tags(Kind::Scalars))
+        .route("/data/plugin/scalars/scalars", get(scalars))
+        .route("/data/plugin/scalars/scalars_multirun", post(multirun))
+}
+
+#[derive(Deserialize)]
+struct Format {
+    format: Option<String>,
+}
+
+async fn scalars(
+    State(app): State<App>,
+    Query(name): Query<SeriesName>,
+    Query(Format { format }): Query<Format>,
+) -> Result<Response, Refusal> {
+    let run = name.find(&app, &Kind::Scalars)?;
+    if format.as_deref() != Some("csv") {
+        return streamed_json(move |json| Points::new(&app, &run, &name.tag).serialize(json));
+    }
+    let body = streamed(move |out| {
+        out.write_all(b"Wall time,Step,Value\r\n")?;
+        Points::new(&app, &run, &name.tag).iter().try_for_each(
+            |Point { step, wall_time, value }| {
+                write!(out, "{},{},{}\r\n", as_python(wall_time.0), step.0, as_python(value))
+            },
+        )
+    })?;
+    Ok(([(CONTENT_TYPE, CSV)], body).into_response())
+}
+
+/// The body is a form with one `tag` and any number of `runs`.
+async fn multirun(State(app): State<App>, body: Bytes) -> Result<Response, Refusal> {
+    let values = |key: &'static str| {
+        form_urlencoded::parse(&body)
+            .filter(move |pair| pair.0 == key)
+            .map(|pair| pair.1.into_owned())
+    };
+    let Ok([tag]) = <[String; 1]>::try_from(values("tag").collect::<Vec<_>>()) else {
+        return Err(Refusal::bad_request("the form must have exactly one tag"));
+    };
+    let mut runs = app.runs_named(&Vec::from_iter(values("runs").collect::<BTreeSet<_>>()));
+    runs.retain(|run| has_tag(run, &Kind::Scalars, &tag));
+    streamed_json(move |json| {
+        json.collect_map(runs.iter().map(|run| (run.name(), Points::new(&app, run, &tag))))
+    })
+}
+
+struct Points<'a> {
+    app: &'a App,
+    series: Series<'a>,
+}
+
+impl<'a> Points<'a> {
+    fn new(app: &'a App, run: &'a Run, tag: &str) -> Self {
+        Self { app, series: Series::of(run, tag, app.restarts) }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = Point> {
+        self.app.sample_limits.apply(&Kind::Scalars, || self.series.kept())
+    }
+}
+
+/// As `[wall_time, step, value]`.
+impl Serialize for Points<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter().map(|p| (p.wall_time, p.step, Number(p.value))))
+    }
+}
+
+/// Python and Rust choose the same digits and the same notation, but spell an exponent differently.
+fn as_python(number: f64) -> String {
+    let text = format!("{number:?}").to_lowercase();
+    let parts =
+        text.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)));
+    parts.map_or(text.clone(), |(digits, power)| format!("{digits}e{power:+03}"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbers_are_spelled_as_python_does() {
+        let numbers = [2.0, 1e-4, 1e-7f32.into(), 1e16, -1.5e300, f64::NAN, f64::NEG_INFINITY];
+        let expected =
+            ["2.0", "0.0001", "1.0000000116860974e-07", "1e+16", "-1.5e+300", "nan", "-inf"];
+        assert_eq!(numbers.map(super::as_python), expected);
+    }
+}

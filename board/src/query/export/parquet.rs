@@ -1,0 +1,106 @@
+//! The rows as a Parquet file, written one row group at a time.
+
+use std::io::{self, Write};
+use std::iter;
+use std::sync::Arc;
+
+use parquet::basic::{Compression, Encoding};
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
+use parquet::errors::{ParquetError, Result};
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
+use parquet::schema::parser::parse_message_type;
+
+use super::Named;
+
+const SCHEMA: &str = "message scalars {
+    required binary run (STRING);
+    required binary tag (STRING);
+    required int64 step;
+    required double wall_time;
+    required double value;
+    required boolean superseded;
+}";
+/// This bounds the extra memory, at about 25 bytes a row and then its encoding.
+const GROUP_ROWS: usize = 1 << 19;
+const BATCH_ROWS: usize = 1024;
+
+pub fn write_parquet<'a>(
+    out: &mut (dyn Write + Send),
+    all: impl Iterator<Item = Named<'a>>,
+) -> io::Result<()> {
+    write(out, all).map_err(|error| match error {
+        // Its kind tells a closed pipe from a failure.
+        ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |io| *io),
+        other => other.into(),
+    })
+}
+
+fn write<'a>(out: &mut (dyn Write + Send), all: impl Iterator<Item = Named<'a>>) -> Result<()> {
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_dictionary_enabled(false)
+        .set_column_dictionary_enabled("run".into(), true)
+        .set_column_dictionary_enabled("tag".into(), true)
+        .set_column_encoding("step".into(), Encoding::DELTA_BINARY_PACKED);
+    let schema = Arc::new(parse_message_type(SCHEMA)?);
+    let mut file = SerializedFileWriter::new(out, schema, Arc::new(properties.build()))?;
+    let mut group = Group::default();
+    for named in all {
+        let names = [&*named.run, &*named.tag].map(ByteArray::from);
+        group.stretches.push((names.clone(), group.steps.len()));
+        for row in named.rows() {
+            if group.steps.len() == GROUP_ROWS {
+                group.write(file.next_row_group()?)?;
+                group = Group { stretches: vec![(names.clone(), 0)], ..Group::default() };
+            }
+            group.steps.push(row.step.0);
+            group.wall_times.push(row.wall_time.0);
+            group.values.push(row.value.0);
+            group.superseded.push(row.superseded);
+        }
+    }
+    if !group.steps.is_empty() {
+        group.write(file.next_row_group()?)?;
+    }
+    file.close().map(drop)
+}
+
+#[derive(Default)]
+struct Group {
+    /// A run and tag, and the row from which they hold.
+    stretches: Vec<([ByteArray; 2], usize)>,
+    steps: Vec<i64>,
+    wall_times: Vec<f64>,
+    values: Vec<f64>,
+    superseded: Vec<bool>,
+}
+
+impl Group {
+    fn write(&self, mut out: SerializedRowGroupWriter<'_, impl Write + Send>) -> Result<()> {
+        for which in 0..2 {
+            let ends = self.stretches.iter().skip(1).map(|next| next.1).chain([self.steps.len()]);
+            let names = (self.stretches.iter().zip(ends))
+                .flat_map(|((names, start), end)| iter::repeat_n(&names[which], end - start));
+            write_column::<ByteArrayType>(&mut out, names)?;
+        }
+        write_column::<Int64Type>(&mut out, self.steps.iter())?;
+        write_column::<DoubleType>(&mut out, self.wall_times.iter())?;
+        write_column::<DoubleType>(&mut out, self.values.iter())?;
+        write_column::<BoolType>(&mut out, self.superseded.iter())?;
+        out.close().map(drop)
+    }
+}
+
+fn write_column<'a, T: DataType>(
+    out: &mut SerializedRowGroupWriter<'_, impl Write + Send>,
+    values: impl Iterator<Item = &'a T::T>,
+) -> Result<()> {
+    let mut column = out.next_column()?.expect("the schema has a column for each list");
+    let mut values = values.cloned().peekable();
+    while values.peek().is_some() {
+        let batch: Vec<_> = values.by_ref().take(BATCH_ROWS).collect();
+        column.typed::<T>().write_batch(&batch, None, None)?;
+    }
+    column.close()
+}

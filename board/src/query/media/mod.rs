@@ -1,0 +1,112 @@
+//! Summaries other than scalars. Each is read from its file when asked for, in old or tensor form.
+
+pub mod histogram;
+pub mod layout;
+pub mod pr_curve;
+pub mod ridges;
+pub mod samples;
+mod tensor;
+pub mod text;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
+use std::io;
+
+use foldhash::quality::FixedState;
+use scopeboard_writer::proto::Payload;
+use serde::Serialize;
+
+use super::series::{Restarts, items};
+use crate::store::{Item, Kind, Located, Run, RunName, Store, Tag};
+
+/// Why one value cannot be shown.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Read(#[from] io::Error),
+    #[error("expected {expected}, but the log holds {found}")]
+    Form { expected: &'static str, found: String },
+}
+
+/// The values of a tag that are not superseded, in the order of writing.
+pub fn kept(run: &Run, kind: &Kind, tag: &str, restarts: Restarts) -> Vec<Located> {
+    let all = items(run, kind, tag, restarts).into_iter();
+    all.filter_map(|(located, superseded)| (!superseded).then_some(located)).collect()
+}
+
+/// Names a value for as long as its file holds it, so that an answer can be cached for good.
+pub fn key(located: &Located) -> String {
+    let Item { step, wall_time, offset, length, index, .. } = located.item;
+    let identity = (&located.file, step, wall_time.0.to_bits(), offset, length, index);
+    format!("{:x}", FixedState::default().hash_one(identity))
+}
+
+pub fn find(run: &Run, kind: &Kind, tag: &str, wanted: &str) -> Option<Located> {
+    kept(run, kind, tag, Restarts::KeepAll).into_iter().find(|located| key(located) == wanted)
+}
+
+/// At most `most` of the `count` in `all`, evenly spread. The last is always among them.
+pub fn spread<T>(
+    all: impl Iterator<Item = T>,
+    count: usize,
+    most: usize,
+) -> impl Iterator<Item = T> {
+    let (last, gaps) = (count.saturating_sub(1) as u128, most.saturating_sub(1) as u128);
+    // How many picks are due by each index. One is taken wherever that rises.
+    let due = move |index: u128| index * gaps / last.max(1);
+    all.zip(0..).filter_map(move |(item, index)| {
+        let picked = if index == 0 { gaps > 0 } else { due(index) > due(index - 1) };
+        (picked || index == last).then_some(item)
+    })
+}
+
+/// This blocks.
+fn read(run: &Run, located: &Located) -> Result<Payload, Error> {
+    let missing = || Error::Form { expected: "a value", found: "only its tag".into() };
+    run.read_value(located)?.payload.ok_or_else(missing)
+}
+
+/// Where a kind of data that Scopeboard does not draw was found.
+#[derive(Debug, Default, Serialize)]
+pub struct Undrawn {
+    pub runs: BTreeSet<RunName>,
+    pub tags: BTreeSet<Tag>,
+}
+
+/// By plugin. Tensors that name none are under `unknown`.
+pub fn undrawn(store: &Store) -> BTreeMap<String, Undrawn> {
+    let mut all = BTreeMap::<String, Undrawn>::new();
+    for run in store.runs() {
+        for (kind, tags) in run.tags_by_kind() {
+            let name = match kind {
+                Kind::Other(name) if name.starts_with("graph_") => continue,
+                Kind::Other(name) if name.is_empty() => "unknown",
+                Kind::Other(name) if **name == *Kind::Scalars.plugin() => "malformed scalars",
+                Kind::Other(name) => name,
+                _ => continue,
+            };
+            let found = all.entry(name.into()).or_default();
+            found.runs.insert(run.name().clone());
+            found.tags.extend(tags.iter().cloned());
+        }
+    }
+    for (companion, run) in store.companions() {
+        all.entry(companion.plugin().into()).or_default().runs.insert(run);
+    }
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::spread;
+
+    #[test]
+    fn spreading_keeps_the_ends_and_takes_as_many_as_it_may() {
+        for (count, most) in (0..40).flat_map(|count| (1..45).map(move |most| (count, most))) {
+            let picked: Vec<usize> = spread(0..count, count, most).collect();
+            assert_eq!(picked.len(), count.min(most), "{most} of {count}");
+            assert_eq!(picked.last().copied(), count.checked_sub(1));
+            assert!(picked.len() < 2 || picked[0] == 0);
+        }
+    }
+}

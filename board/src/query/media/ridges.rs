@@ -1,0 +1,168 @@
+//! A tag's histograms over time, on one grid of bins that no wild step can stretch.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::histogram::Histogram;
+use super::{kept, spread};
+use crate::query::chart::{Limits, towards};
+use crate::query::series::Restarts;
+use crate::store::{Kind, Number, Run, WallTime};
+
+const MAX_STEPS: usize = 2000;
+const MAX_BINS: usize = 200;
+/// A step is wild if it reaches further than this many times the usual width beyond the usual ends.
+const REACH: f64 = 2.0;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Request {
+    pub tag: String,
+    /// The first and last step to show.
+    pub limits: Limits,
+    /// How many steps to read. If there are more, they are picked evenly.
+    pub most: usize,
+    /// With 0, only quantiles are given.
+    pub bins: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Ridges {
+    /// How many histograms lie within the limits.
+    pub total: usize,
+    /// The ends of the grid, or `None` if every histogram is empty.
+    pub range: Option<[f64; 2]>,
+    pub ridges: Vec<Ridge>,
+    /// Why the first of those that are left out could not be read.
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Ridge {
+    /// Exact digits.
+    pub step: String,
+    pub time: WallTime,
+    pub count: Number,
+    /// `None` if it is empty.
+    pub quantiles: Option<[f64; 9]>,
+    /// The share of its values in each bin. First and last are those to the left and right of the grid.
+    pub shares: Vec<f32>,
+}
+
+impl Ridges {
+    /// This blocks.
+    pub fn new(run: &Run, request: &Request, restarts: Restarts) -> Self {
+        let mut all = kept(run, &Kind::Histograms, &request.tag, restarts);
+        let [first, last] = request.limits;
+        let steps = first.unwrap_or(f64::MIN)..=last.unwrap_or(f64::MAX);
+        all.retain(|located| steps.contains(&(located.item.step.0 as f64)));
+        let picked: Vec<_> =
+            spread(all.iter(), all.len(), request.most.clamp(1, MAX_STEPS)).collect();
+        let read: Vec<_> = picked.par_iter().map(|located| Histogram::read(run, located)).collect();
+        let error = picked.iter().zip(&read).find_map(|(located, histogram)| {
+            Some(format!("step {}: {}", located.item.step.0, histogram.as_ref().err()?))
+        });
+
+        let read =
+            picked.iter().zip(read).filter_map(|(located, read)| Some((located, read.ok()?)));
+        let read: Vec<_> =
+            read.map(|(located, one)| (located.item, one.quantiles(), one)).collect();
+        let range = usual_range(read.iter().filter_map(|(_, all, _)| all.map(|q| [q[0], q[8]])));
+        let grid = range.filter(|_| request.bins > 0);
+        let ridges = read.into_iter().map(|(item, quantiles, histogram)| Ridge {
+            step: item.step.0.to_string(),
+            time: item.wall_time,
+            count: Number(histogram.total()),
+            quantiles,
+            shares: grid
+                .map_or(Vec::new(), |ends| shares(&histogram, ends, request.bins.min(MAX_BINS))),
+        });
+        Self { total: all.len(), range, ridges: ridges.collect(), error }
+    }
+}
+
+/// Covers every extent but the wild ones. The usual ends leave out the widest tenth on each side.
+fn usual_range(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f64; 2]> {
+    let (mut lows, mut highs): (Vec<f64>, Vec<f64>) =
+        extents.map(|[low, high]| (low, high)).unzip();
+    lows.sort_by(f64::total_cmp);
+    highs.sort_by(|a, b| b.total_cmp(a));
+    let usual = if lows.len() > 2 { lows.len().div_ceil(10) } else { 0 };
+    let (low, high) = (*lows.get(usual)?, highs[usual]);
+    // Among constants there is no width to judge by, and nothing to flatten.
+    let reach = if high > low { REACH * (high - low) } else { f64::INFINITY };
+    let low = lows.into_iter().find(|&end| end >= low - reach)?;
+    let high = highs.into_iter().find(|&end| end <= high + reach)?;
+    if high > low {
+        return Some([low, high]);
+    }
+    let margin = if low == 0.0 { 1.0 } else { (low.abs() / 10.0).max(f64::MIN_POSITIVE) };
+    Some([(low - margin).max(f64::MIN), (low + margin).min(f64::MAX)])
+}
+
+/// Each bucket is spread evenly over its width. One with no width falls whole into a bin.
+fn shares(histogram: &Histogram, [low, high]: [f64; 2], bins: usize) -> Vec<f32> {
+    let edges: Vec<f64> =
+        (0..bins).map(|bin| towards(low, high, bin as f64 / bins as f64)).collect();
+    let edges = [&[f64::NEG_INFINITY], &edges[..], &[high, f64::INFINITY]].concat();
+    let slot = |value: f64| match value == high {
+        true => bins,
+        false => edges.partition_point(|&edge| edge <= value) - 1,
+    };
+    let (mut shares, total) = (vec![0.0; bins + 2], histogram.total());
+    for bucket in histogram.filled() {
+        // Halved, so that the width between any two finite edges is finite.
+        let width = |left: f64, right: f64| right / 2.0 - left / 2.0;
+        let whole = width(bucket.left, bucket.right);
+        if whole == 0.0 {
+            shares[slot(bucket.left)] += bucket.count / total;
+            continue;
+        }
+        for slot in slot(bucket.left)..=slot(bucket.right) {
+            let part = width(bucket.left.max(edges[slot]), bucket.right.min(edges[slot + 1]));
+            shares[slot] += bucket.count / total * (part / whole);
+        }
+    }
+    shares.into_iter().map(|share| share as f32).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::super::histogram::Bucket;
+    use super::*;
+
+    #[test]
+    fn one_wild_step_is_left_out_and_steady_growth_is_not() {
+        let wild = [[-1.0, 1.0], [-1e6, 1e9], [-1.5, 1.2]];
+        assert_eq!(usual_range(wild.into_iter()), Some([-1.5, 1.2]));
+        let growing = (1..=100).map(|n| [-f64::from(n), f64::from(n * n)]);
+        assert_eq!(usual_range(growing), Some([-100.0, 10000.0]));
+    }
+
+    #[test]
+    fn a_constant_lies_inside_its_range() {
+        for value in [-100.0, 0.0, 1e-320, 3.0] {
+            let [low, high] = usual_range([[value; 2]; 5].into_iter()).unwrap();
+            assert!(low < value && value < high, "{value}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..<_>::default() })]
+
+        #[test]
+        fn binning_loses_nothing(
+            buckets in prop::collection::vec((-1e3..1e3, prop_oneof![Just(0.0), 0.0..1e3], 0.1..1e6), 1..40),
+            (low, width, bins) in (-1e3..1e3, 1e-6..1e3, 1usize..60),
+        ) {
+            let bucket = |(left, width, count): (f64, f64, f64)| Bucket { left, right: left + width, count };
+            let histogram = Histogram(buckets.into_iter().map(bucket).collect());
+            let shares = shares(&histogram, [low, low + width], bins);
+            prop_assert!(shares.iter().all(|&share| share >= 0.0));
+            prop_assert!((shares.iter().sum::<f32>() - 1.0).abs() < 1e-4);
+        }
+    }
+}

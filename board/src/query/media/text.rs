@@ -1,0 +1,192 @@
+//! Logged text as HTML that runs nothing and fetches nothing.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use ammonia::UrlRelative;
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
+use regex::Regex;
+
+use super::tensor::Tensor;
+use super::{Error, read};
+use crate::query::trials::parse_config;
+use crate::store::{Located, Run};
+
+/// Longer text is shown as it is, and so is text nested more deeply, or with more tags, since
+/// the cost of cleaning HTML grows with the square of its depth.
+const MAX_MARKDOWN_BYTES: usize = 1 << 20;
+const MAX_DEPTH: usize = 64;
+const MAX_RAW_TAGS: usize = 5000;
+/// These may be written as HTML, with no attributes. Any other tag, such as `<unk>`, is text.
+const ELEMENTS: &str = "p br hr h1 h2 h3 h4 h5 h6 ul ol li pre code blockquote strong em b i table thead tbody tr th td";
+
+/// A tensor of strings.
+pub struct Text {
+    rank: usize,
+    /// Of a higher rank than 2, only the first table.
+    rows: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    /// JSON is shown as code, and a lone cell needs no table.
+    Page,
+    Markdown,
+    Plain,
+}
+
+impl Text {
+    /// This blocks.
+    pub fn read(run: &Run, located: &Located) -> Result<Self, Error> {
+        let tensor = Tensor::new(read(run, located)?, "text, as a tensor of strings")?;
+        let rank = tensor.shape.len();
+        let (height, width) = match tensor.shape[..] {
+            [.., height, width] => (height, width.max(1)),
+            _ => (usize::MAX, 1),
+        };
+        let cells = tensor.into_strings()?;
+        let decode =
+            |row: &[Vec<u8>]| row.iter().map(|cell| String::from_utf8_lossy(cell).into()).collect();
+        Ok(Self { rank, rows: cells.chunks(width).take(height).map(decode).collect() })
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        self.rows.iter().flatten().map(String::as_str)
+    }
+
+    pub fn html(&self, style: Style) -> String {
+        let cell = |text: &str| match style {
+            Style::Page if let Some(json) = as_json(text) => preformatted(&json),
+            Style::Page | Style::Markdown => markdown(text),
+            Style::Plain => escape(text),
+        };
+        if self.rank == 0 || (style == Style::Page && self.cells().count() == 1) {
+            return self.cells().map(cell).collect();
+        }
+        let row = |row: &Vec<String>| {
+            let cells: String =
+                row.iter().map(|text| format!("<td>{}</td>\n", cell(text))).collect();
+            format!("<tr>\n{cells}</tr>\n")
+        };
+        let warning = match self.rank {
+            rank @ 3.. => format!("<p>This is the first table of a tensor of rank {rank}.</p>\n"),
+            _ => String::new(),
+        };
+        format!(
+            "{warning}<table>\n<tbody>\n{}</tbody>\n</table>",
+            self.rows.iter().map(row).collect::<String>()
+        )
+    }
+}
+
+/// A JSON object, on several lines.
+fn as_json(text: &str) -> Option<String> {
+    let value = parse_config(Some(text.trim()).filter(|text| text.starts_with('{'))?)?;
+    Some(if text.trim().contains('\n') { text.trim().into() } else { format!("{value:#}") })
+}
+
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    html::push_html(&mut escaped, [Event::Text(text.into())].into_iter());
+    escaped
+}
+
+fn preformatted(text: &str) -> String {
+    format!("<pre><code>{}</code></pre>", escape(text))
+}
+
+/// Markdown with tables, as safe HTML.
+pub fn markdown(text: &str) -> String {
+    static CLEANER: LazyLock<ammonia::Builder> = LazyLock::new(|| {
+        let mut cleaner = ammonia::Builder::empty();
+        cleaner
+            .tags(ELEMENTS.split(' ').chain(["a"]).collect())
+            .generic_attributes(HashSet::new())
+            .tag_attributes(HashMap::from([
+                ("a", ["href", "title"].into()),
+                ("ol", ["start"].into()),
+            ]))
+            .url_schemes(["http", "https", "mailto"].into())
+            .url_relative(UrlRelative::Deny);
+        cleaner
+    });
+    let Some(events) = Some(text).filter(|text| text.len() <= MAX_MARKDOWN_BYTES).and_then(parse)
+    else {
+        return preformatted(text);
+    };
+    let mut rendered = String::new();
+    html::push_html(&mut rendered, events.into_iter());
+    CLEANER.clean(rendered.trim_end()).to_string()
+}
+
+/// Images become links, as a browser would fetch them unasked. Gives `None` past a limit.
+fn parse(text: &str) -> Option<Vec<Event<'_>>> {
+    static RAW_TAG: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!(r"(?i)</?(?:{}) */?>", ELEMENTS.replace(' ', "|")))
+            .expect("the pattern is fixed")
+    });
+    let (mut events, mut depth, mut raw_tags) = (Vec::new(), 0, 0);
+    for event in Parser::new_ext(text, Options::ENABLE_TABLES) {
+        depth = match event {
+            Event::Start(_) => Some(depth + 1).filter(|&depth| depth <= MAX_DEPTH)?,
+            Event::End(_) => depth - 1,
+            _ => depth,
+        };
+        match event {
+            Event::Html(raw) | Event::InlineHtml(raw) => {
+                let mut done = 0;
+                for tag in RAW_TAG.find_iter(&raw) {
+                    events.push(Event::Text(raw[done..tag.start()].to_owned().into()));
+                    events.push(Event::InlineHtml(tag.as_str().to_owned().into()));
+                    (done, raw_tags) = (tag.end(), raw_tags + 1);
+                }
+                events.push(Event::Text(raw[done..].to_owned().into()));
+            }
+            Event::Start(Tag::Image { link_type, dest_url, title, id }) => events.extend([
+                Event::Start(Tag::Link { link_type, dest_url, title, id }),
+                Event::Text("image: ".into()),
+            ]),
+            Event::End(TagEnd::Image) => events.push(Event::End(TagEnd::Link)),
+            event => events.push(event),
+        }
+    }
+    (raw_tags <= MAX_RAW_TAGS).then_some(events)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_that_could_act_stays_text_or_loses_its_address() {
+        for (text, expected) in [
+            ("a <unk> b<br>c", "<p>a &lt;unk&gt; b<br>c</p>"),
+            ("<script>alert(1)</script>", "&lt;script&gt;alert(1)&lt;/script&gt;"),
+            ("x <b onclick=a()>y", "<p>x &lt;b onclick=a()&gt;y</p>"),
+            ("[x](javascript:a())", r#"<p><a rel="noopener noreferrer">x</a></p>"#),
+            ("[x](/data/runs)", r#"<p><a rel="noopener noreferrer">x</a></p>"#),
+            (
+                "![cat](http://example.com/c.png)",
+                r#"<p><a href="http://example.com/c.png" rel="noopener noreferrer">image: cat</a></p>"#,
+            ),
+        ] {
+            assert_eq!(markdown(text), expected);
+        }
+    }
+
+    #[test]
+    fn deep_nesting_is_shown_as_it_was_written() {
+        for text in [">".repeat(100_000), "<ul>".repeat(100_000)] {
+            assert_eq!(markdown(&text), preformatted(&text));
+        }
+    }
+
+    #[test]
+    fn json_keeps_its_underscores_and_gets_lines() {
+        let text = Text { rank: 1, rows: vec![vec![r#"{"_a_": "<b>"}"#.into()]] };
+        assert_eq!(
+            text.html(Style::Page),
+            "<pre><code>{\n  \"_a_\": \"&lt;b&gt;\"\n}</code></pre>"
+        );
+    }
+}

@@ -1,11 +1,12 @@
 //! Runs `board`, the examples and TensorBoard.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use serde_json::Value;
 
@@ -24,18 +25,28 @@ pub fn example(name: &str) -> Command {
     program(profile_dir().join("examples").join(name))
 }
 
-/// A command that runs the real TensorBoard, from the environment that `tests/run` makes.
+/// A command that runs the real TensorBoard.
 pub fn tensorboard() -> Command {
-    let mut command = program(profile_dir().with_file_name("venv/bin/tensorboard"));
+    let mut command = python_tool("tensorboard");
     // Or else it asks whether it runs on Google's cloud.
     command.env("NO_GCE_CHECK", "true");
     command
 }
 
+/// A command that runs a program from the Python environment that `tests/run` makes.
+pub fn python_tool(name: &str) -> Command {
+    program(profile_dir().with_file_name("venv/bin").join(name))
+}
+
 fn program(path: PathBuf) -> Command {
     let path = path.with_extension(env::consts::EXE_EXTENSION);
     assert!(path.exists(), "{} is missing: `tests/run` makes it", path.display());
-    Command::new(path)
+    let mut command = Command::new(path);
+    // A server that is killed leaves its file for notebooks there.
+    let temporary = profile_dir().with_file_name("tmp");
+    fs::create_dir_all(&temporary).unwrap();
+    command.env("TMPDIR", temporary);
+    command
 }
 
 /// Runs a command that must succeed, and returns what it printed.
@@ -94,21 +105,78 @@ impl Server {
         self.stderr.lock().unwrap().clone()
     }
 
+    pub fn port(&self) -> u16 {
+        self.url.split([':', '/']).find_map(|part| part.parse().ok()).unwrap()
+    }
+
+    /// Sends it a signal, such as `TERM`, and waits until it ends.
+    pub fn stop(&mut self, signal: &str) -> ExitStatus {
+        stdout_of(Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", self.child.id())));
+        eventually("the server ends", || self.child.try_wait().unwrap().is_some());
+        self.child.wait().unwrap()
+    }
+
+    /// Sends a GET with exactly these headers, and reads nothing yet.
+    pub fn ask(&self, target: &str, headers: &str) -> TcpStream {
+        let mut stream = TcpStream::connect(("127.0.0.1", self.port())).unwrap();
+        write!(stream, "GET {target} HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n").unwrap();
+        stream
+    }
+
+    /// The whole response to [`ask`](Self::ask).
+    pub fn raw_get(&self, target: &str, headers: &str) -> String {
+        let mut response = Vec::new();
+        self.ask(target, headers).read_to_end(&mut response).unwrap();
+        String::from_utf8_lossy(&response).into()
+    }
+
+    /// The status and body of a POST to `path`, which has no leading slash.
+    pub fn post(&self, path: &str, content_type: &str, body: &str) -> (u16, String) {
+        let request = ureq::post(format!("{}{path}", self.url)).content_type(content_type);
+        let mut response = request.config().http_status_as_error(false).build().send(body).unwrap();
+        (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+    }
+
+    /// The answer of one of the page's routes, or null unless the status is 200.
+    pub fn api(&self, route: &str, request: Value) -> Value {
+        as_json(self.post(&format!("api/{route}"), "application/json", &request.to_string()))
+    }
+
+    /// The steps of `loss` that it gives for a run.
+    pub fn steps(&self, run: &str) -> Vec<i64> {
+        let points = self.json("data/plugin/scalars/scalars", &[("run", run), ("tag", "loss")]);
+        points.as_array().into_iter().flatten().map(|point| point[1].as_i64().unwrap()).collect()
+    }
+
+    /// Waits until it has read what it found.
+    pub fn loaded(self) -> Self {
+        eventually("it loads", || {
+            self.json("api/overview", &[]).get("loading") == Some(&Value::Null)
+        });
+        self
+    }
+
     /// The status and body of a GET of `path`, which has no leading slash.
     pub fn get(&self, path: &str, query: &[(&str, &str)]) -> (u16, String) {
+        let (status, body) = self.get_bytes(path, query);
+        (status, String::from_utf8(body).unwrap())
+    }
+
+    pub fn get_bytes(&self, path: &str, query: &[(&str, &str)]) -> (u16, Vec<u8>) {
         let request = ureq::get(format!("{}{path}", self.url)).query_pairs(query.iter().copied());
         let mut response = request.config().http_status_as_error(false).build().call().unwrap();
-        let body = response.body_mut().with_config().limit(u64::MAX).read_to_string().unwrap();
+        let body = response.body_mut().with_config().limit(u64::MAX).read_to_vec().unwrap();
         (response.status().as_u16(), body)
     }
 
     /// The JSON at `path`, or null unless the status is 200.
     pub fn json(&self, path: &str, query: &[(&str, &str)]) -> Value {
-        match self.get(path, query) {
-            (200, body) => serde_json::from_str(&body).unwrap(),
-            _ => Value::Null,
-        }
+        as_json(self.get(path, query))
     }
+}
+
+fn as_json((status, body): (u16, String)) -> Value {
+    if status == 200 { serde_json::from_str(&body).unwrap() } else { Value::Null }
 }
 
 impl Drop for Server {

@@ -4,5 +4,5 @@ mod board;
 mod fixtures;
 pub mod log;
 
-pub use board::{Server, board, eventually, example, stdout_of, tensorboard};
+pub use board::{Server, board, eventually, example, python_tool, stdout_of, tensorboard};
 pub use fixtures::{fixture, fixture_names};

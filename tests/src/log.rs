@@ -8,6 +8,9 @@ use prost::Message;
 use scopeboard_writer::proto::{Event, GraphDef, Payload, SessionLog, Summary, SummaryValue, What};
 use scopeboard_writer::record;
 
+/// A name for an event file.
+pub const FILE: &str = "events.out.tfevents.1.host";
+
 /// The bytes of an event file, or of a part of one.
 #[derive(Clone, Debug, Default)]
 pub struct Log(pub Vec<u8>);

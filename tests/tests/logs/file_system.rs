@@ -13,7 +13,7 @@ use scopeboard_tests::{Server, board, eventually, stdout_of};
 use serde_json::json;
 use tempfile::tempdir;
 
-use crate::support::{FILE, export, inspect, keys, served_steps, steps};
+use crate::support::{FILE, export, inspect, keys, steps};
 
 fn add_run(folder: impl AsRef<Path>) {
     Log::new(0.0).curve(0.0, "loss", 0..2).append_to(folder.as_ref().join(FILE));
@@ -78,11 +78,11 @@ fn an_unreadable_folder_gives_one_warning() {
     // Each append waits for a poll, which tries the locked folder again too.
     for step in 2..5 {
         Log::default().curve(2.0, "loss", [step]).append_to(logdir.join("open").join(FILE));
-        eventually("the rest is served", || served_steps(&server, "open") == steps(step + 1));
+        eventually("the rest is served", || server.steps("open") == steps(step + 1));
     }
     assert_eq!(server.stderr().matches("warning").count(), 1, "{}", server.stderr());
     fs::set_permissions(&locked, Permissions::from_mode(0o755)).unwrap();
-    eventually("it loads once it can", || served_steps(&server, "locked") == steps(2));
+    eventually("it loads once it can", || server.steps("locked") == steps(2));
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn names_work_as_they_are() {
     assert_eq!(keys(&inspect(&logdir)["runs"]), names);
     let server = Server::start(&logdir);
     for name in names {
-        eventually("it is served", || served_steps(&server, name) == steps(2));
+        eventually("it is served", || server.steps(name) == steps(2));
         let rows = export(&logdir, &["--run", name]);
         assert!(rows.len() == 2 && rows[0]["run"] == name);
     }

@@ -19,7 +19,7 @@ use scopeboard_tests::{Server, eventually, stdout_of};
 use scopeboard_writer::proto::What;
 use tempfile::tempdir;
 
-use crate::support::{FILE, hasty, load, served_steps, steps, stored_steps};
+use crate::support::{FILE, hasty, load, steps, stored_steps};
 
 const FILES: [&str; 4] = ["a/tfevents.1", "a/tfevents.2", "a/nested/tfevents.1", "tfevents.1"];
 
@@ -239,7 +239,7 @@ fn copies_made_by_rsync_show_each_point_once() {
         thread::scope(|scope| {
             let copy = scope.spawn(|| stdout_of(&mut rsync));
             eventually("the copy is served", || {
-                let served = served_steps(&server, "run");
+                let served = server.steps("run");
                 assert_eq!(served, steps(served.len() as i64), "with {mode}");
                 copy.is_finished() && served == steps(end)
             });

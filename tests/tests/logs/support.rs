@@ -6,10 +6,9 @@ use scopeboard::ingest::{Follow, Ingest, Options};
 use scopeboard::query::series::{Restarts, Series};
 use scopeboard::source::{Local, Logdir, Source};
 use scopeboard::store::{Selection, Store};
-use scopeboard_tests::{Server, board, stdout_of};
+pub use scopeboard_tests::log::FILE;
+use scopeboard_tests::{board, stdout_of};
 use serde_json::Value;
-
-pub const FILE: &str = "events.out.tfevents.1.host";
 
 pub fn inspect(logdir: &Path) -> Value {
     serde_json::from_str(&stdout_of(board().args(["inspect", "--json", "--logdir"]).arg(logdir)))
@@ -23,12 +22,6 @@ pub fn export(logdir: &Path, flags: &[&str]) -> Vec<Value> {
 
 pub fn keys(object: &Value) -> Vec<&str> {
     object.as_object().unwrap().keys().map(String::as_str).collect()
-}
-
-/// The steps of `loss` that a server gives for a run.
-pub fn served_steps(server: &Server, run: &str) -> Vec<i64> {
-    let points = server.json("data/plugin/scalars/scalars", &[("run", run), ("tag", "loss")]);
-    points.as_array().into_iter().flatten().map(|point| point[1].as_i64().unwrap()).collect()
 }
 
 /// The steps of `loss` that a store holds for a run.

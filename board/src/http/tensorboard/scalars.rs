@@ -87,21 +87,29 @@ impl Serialize for Points<'_> {
     }
 }
 
-/// Python and Rust choose the same digits and the same notation, but spell an exponent differently.
+/// Python has the digits of our JSON, but an exponent from 1e-5 down, of at least two digits.
 fn as_python(number: f64) -> String {
-    let text = format!("{number:?}").to_lowercase();
-    let parts =
-        text.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)));
-    parts.map_or(text.clone(), |(digits, power)| format!("{digits}e{power:+03}"))
+    let Some(text) = serde_json::Number::from_f64(number).map(|finite| finite.to_string()) else {
+        return number.to_string().to_lowercase();
+    };
+    if let Some((sign @ ("" | "-"), digits)) = text.split_once("0.0000") {
+        let (first, rest) = digits.split_at(1);
+        return format!("{sign}{first}{}{rest}e-05", if rest.is_empty() { "" } else { "." });
+    }
+    match text.split_once('e').map(|(digits, power)| (digits, power.parse::<i32>())) {
+        Some((digits, Ok(power))) => format!("{digits}e{power:+03}"),
+        _ => text,
+    }
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn numbers_are_spelled_as_python_does() {
-        let numbers = [2.0, 1e-4, 1e-7f32.into(), 1e16, -1.5e300, f64::NAN, f64::NEG_INFINITY];
-        let expected =
-            ["2.0", "0.0001", "1.0000000116860974e-07", "1e+16", "-1.5e+300", "nan", "-inf"];
-        assert_eq!(numbers.map(super::as_python), expected);
+        let all = "2.0 10.00001 0.0001 -1e-05 2.5e-05 1.0000000116860974e-07 195.54299926757812 \
+                   1000000000000000.0 1e+16 -1.5e+300 nan -inf";
+        for text in all.split(' ') {
+            assert_eq!(super::as_python(text.parse().unwrap()), text);
+        }
     }
 }

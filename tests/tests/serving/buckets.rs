@@ -1,0 +1,152 @@
+//! Logs in a bucket, on a real S3 server (moto) on loopback. The keys are static, and the one test
+//! without them names its own stand-in for the metadata service.
+
+use std::net::TcpListener;
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use scopeboard_tests::log::{FILE, Log};
+use scopeboard_tests::{Server, board, eventually, fixture, python_tool, stdout_of};
+use serde_json::json;
+
+use crate::steps;
+
+struct S3(Server);
+
+impl S3 {
+    fn start(port: u16) -> Self {
+        let flags = ["--host=127.0.0.1", &format!("--port={port}")];
+        let mut server = Server::spawn(python_tool("moto_server").args(flags).env("NO_COLOR", "1"));
+        server.url.push('/');
+        let s3 = Self(server);
+        s3.put("", &[]);
+        s3
+    }
+
+    /// With no key, it makes the bucket.
+    fn put(&self, key: &str, bytes: &[u8]) {
+        let url = format!("{}logs/{key}", self.0.url).replace(' ', "%20");
+        let request = ureq::put(url).header("x-amz-acl", "public-read");
+        let credential = "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/s3/aws4_request, SignedHeaders=host, Signature=0";
+        request
+            .header("authorization", credential)
+            .content_type("application/octet-stream")
+            .send(bytes)
+            .unwrap();
+    }
+
+    fn put_curve(&self, run: &str, count: i64) {
+        self.put(&format!("{run}/{FILE}"), &Log::new(0.0).curve(0.0, "loss", 0..count).0);
+    }
+
+    /// The lines of its log for GET and HEAD requests.
+    fn reads(&self) -> Vec<String> {
+        let is_read = |line: &&str| line.contains("GET /") || line.contains("HEAD /");
+        self.0.stderr().lines().filter(is_read).map(Into::into).collect()
+    }
+
+    fn board(&self) -> Command {
+        let mut command = board();
+        command.env_clear().env("TMPDIR", env!("CARGO_TARGET_TMPDIR"));
+        command.env("AWS_ENDPOINT_URL", &self.0.url).env("STORAGE_EMULATOR_HOST", &self.0.url);
+        command.env("AWS_ACCESS_KEY_ID", "test").env("AWS_SECRET_ACCESS_KEY", "test");
+        command
+    }
+}
+
+#[test]
+fn every_command_reads_a_bucket_as_it_does_a_folder() {
+    let (s3, local) = (S3::start(0), fixture("tf1-mnist-cnn"));
+    for run in ["train", "test"] {
+        for entry in fs::read_dir(local.join(run)).unwrap().map(Result::unwrap) {
+            let key = format!("my exp/{run}/{}", entry.file_name().display());
+            s3.put(&key, &fs::read(entry.path()).unwrap());
+        }
+    }
+    s3.put_curve("my experiment", 1);
+    for command in ["export", "inspect --json", "graph --run=train", "plot --tag=accuracy"] {
+        let expected = stdout_of(board().args(command.split(' ')).arg(&local));
+        for logdir in ["s3://logs/my exp", "gs://logs/my exp/"] {
+            let found = stdout_of(s3.board().args(command.split(' ')).arg(logdir));
+            assert!(found == expected, "{command} {logdir}");
+        }
+    }
+    let one_file = format!("s3://logs/my experiment/{FILE}");
+    assert_eq!(stdout_of(s3.board().arg("export").arg(one_file)).lines().count(), 2);
+
+    let server = Server::spawn(s3.board().args(["--port=0", "--logdir=s3://logs"])).loaded();
+    let texts = server.json("data/plugin/text/text", &[("run", "my exp/test"), ("tag", "guesses")]);
+    assert!(texts[9]["text"].is_string(), "{texts}");
+}
+
+#[test]
+fn a_thousand_quiet_runs_cost_only_their_listing() {
+    let s3 = S3::start(0);
+    (0..1050).for_each(|run| s3.put_curve(&format!("sweep/{run}"), 2));
+    let crashed = Log::new(0.0).curve(0.0, "loss", 0..3).0;
+    s3.put(&format!("sweep/crashed/{FILE}"), &crashed[..crashed.len() - 5]);
+    let server = Server::spawn(s3.board().args(["--port=0", "--logdir=s3://logs/sweep"])).loaded();
+    assert_eq!(server.json("data/runs", &[]).as_array().unwrap().len(), 1051);
+    assert_eq!([server.steps("1049"), server.steps("crashed")], [steps(2), steps(2)]);
+
+    let is_listing = |line: &String| line.contains("list-type=2");
+    let count = |reads: Vec<String>| {
+        let listings = reads.iter().filter(|line| is_listing(line)).count();
+        (listings, reads.len() - listings)
+    };
+    eventually("each object has been read", || count(s3.reads()).1 >= 1051);
+    let (before, start) = (count(s3.reads()).0, Instant::now());
+    thread::sleep(Duration::from_secs(6));
+    let (listings, objects) = count(s3.reads());
+    assert_eq!(objects, 1051);
+    assert!(listings - before <= 2 + start.elapsed().as_secs() as usize / 2, "{listings}");
+}
+
+#[test]
+fn a_growing_object_is_followed_through_an_outage() {
+    let s3 = S3::start(0);
+    s3.put_curve("run", 50_000);
+    let flags = ["--port=0", "--logdir=s3://logs", "--reload_interval=0.1"];
+    let server = Server::spawn(s3.board().args(flags)).loaded();
+    let ranges = |s3: &S3| s3.reads().iter().filter(|line| line.contains(FILE)).count();
+    let before = ranges(&s3);
+    s3.put_curve("run", 50_010);
+    eventually("the new points show", || server.steps("run") == steps(50_010));
+    // The start, the end of what was read before, and what is new.
+    eventually("the requests are logged", || ranges(&s3) >= before + 3);
+    assert_eq!(ranges(&s3), before + 3);
+
+    let port = s3.0.port();
+    drop(s3);
+    let stale = || server.json("api/overview", &[])["runs"][0]["stale"].clone();
+    eventually("the run is stale", || {
+        stale() == json!(true) && server.stderr().contains("warning: s3://logs")
+    });
+    assert_eq!(server.steps("run").len(), 50_010);
+
+    let s3 = S3::start(port);
+    s3.put_curve("run", 50_020);
+    eventually("it recovers", || server.steps("run").len() == 50_020 && stale() == json!(false));
+}
+
+#[test]
+fn a_wrong_bucket_or_missing_keys_are_named() {
+    let s3 = S3::start(0);
+    let failure = |command: &mut Command| {
+        let output = command.output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        String::from_utf8(output.stderr).unwrap()
+    };
+    let message = failure(s3.board().args(["inspect", "s3://wrong/x"]));
+    assert!(message.contains("s3://wrong/x") && message.contains("does not exist"), "{message}");
+
+    let metadata = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut keyless = s3.board();
+    keyless.env_remove("AWS_ACCESS_KEY_ID").env_remove("AWS_SECRET_ACCESS_KEY");
+    keyless.env("AWS_METADATA_ENDPOINT", format!("http://{}", metadata.local_addr().unwrap()));
+    thread::spawn(move || metadata.incoming().for_each(drop));
+    let advice = "no credentials are set: export AWS_ACCESS_KEY_ID";
+    assert!(failure(keyless.args(["export", "s3://logs"])).contains(advice));
+    assert!(failure(keyless.env("AWS_EC2_METADATA_DISABLED", "true")).contains(advice));
+}

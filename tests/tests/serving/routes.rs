@@ -135,7 +135,8 @@ impl Pair {
                         );
                         (entry.take(), server.get_bytes(&route, &[]))
                     };
-                    entries.as_array_mut().unwrap().iter_mut().map(fetch).collect::<Vec<_>>()
+                    // TensorBoard fails where we list nothing: for a clip that no step has.
+                    entries.as_array_mut().into_iter().flatten().map(fetch).collect::<Vec<_>>()
                 });
                 assert!(
                     ours == theirs && (sample != "0" || !ours.is_empty()),

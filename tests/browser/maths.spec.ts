@@ -1,5 +1,7 @@
 /** The client's pure functions, on seeded random input. These need no browser. */
+
 import { expect, test } from "@playwright/test";
+import { rowsOf } from "../../web/client/cards/rows";
 import { fit, positioner } from "../../web/client/curves/plot/scale";
 import { ticksFor } from "../../web/client/curves/plot/ticks";
 import { packNames, unpackNames } from "../../web/client/runs/nameSet";
@@ -52,6 +54,24 @@ test("a packed set of names holds just its members", () => {
     expect(names.filter(unpackNames(packed))).toEqual(members);
     expect(packed.length).toBeLessThan(5 + 3 * members.length);
   }
+});
+
+test("short sections share a row, and every card is placed once", () => {
+  const sections = [1, 2, 1, 4, 1, 1].map((length, key) => ({
+    key: `${key}`,
+    title: "",
+    cards: Array.from({ length }, (_, card) => `${key}.${card}`),
+  }));
+  const placed = (closed: string[]) =>
+    rowsOf(sections, closed, 3).map((row) => row.map((part) => `${part.column}:${part.cards}`));
+  expect(placed([])).toEqual([
+    ["0:0.0", "1:1.0,1.1"],
+    ["0:2.0"],
+    ["0:3.0,3.1,3.2"],
+    ["0:3.3"],
+    ["0:4.0", "1:5.0"],
+  ]);
+  expect(placed(["1", "3"])).toEqual(placed([]).toSpliced(3, 1));
 });
 
 test("names sort by their numbers", () => {

@@ -1,38 +1,39 @@
-/** Makes the manual's pictures of the curves and the runs table: `npm run screenshots`. */
+/** Makes every picture in docs/images: `npm run screenshots`. It needs `pngquant`. */
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { GraphPage } from "./graph/view";
 import { fixture, type Page, root, run, test } from "./harness";
 import { Chart } from "./harness/chart";
 
 const image = (name: string) => join(root, "docs/images", name);
 
-test.use({ viewport: { width: 1400, height: 760 }, deviceScaleFactor: 1.5 });
+test.use({ viewport: { width: 1360, height: 720 }, deviceScaleFactor: 1.5 });
 
 /** The logdir's path is left out, since it is this machine's. */
 async function shoot(page: Page, name: string): Promise<void> {
   await page.waitForTimeout(1500);
-  await page.screenshot({ path: image(name), style: ".logdir { visibility: hidden }" });
+  const input = await page.screenshot({ style: ".logdir { visibility: hidden }" });
+  writeFileSync(image(name), execFileSync("pngquant", ["--nofs", "--speed=1", "-"], { input }));
 }
 
 test("overview", async ({ page, open }) => {
-  await open(
-    fixture("sb3"),
-    "group=seed&tags=approx_kl|explained|train/loss&pins=rollout/ep_rew_mean,train/entropy_loss,train/value_loss",
-  );
-  await new Chart(page, "train/loss").drawn();
-  await new Chart(page, "train/explained_variance").point(0.42, 0.6);
+  const pins = "pins=rollout/ep_rew_mean,train/entropy_loss,train/value_loss";
+  await open(fixture("sb3"), `group=seed&tags=approx_kl|explained|policy_grad&${pins}`);
+  await (await new Chart(page, "train/explained_variance").drawn()).point(0.62, 0.6);
   await shoot(page, "overview.png");
 });
 
 test("restarts", async ({ page, open }) => {
   await page.emulateMedia({ colorScheme: "dark" });
-  await page.setViewportSize({ width: 1100, height: 560 });
+  await page.setViewportSize({ width: 1100, height: 520 });
   await open(fixture("resumed"), "runs=only:purge-step&full=loss,val_loss&smooth=0.4");
-  await (await new Chart(page, "loss, val_loss").drawn()).point(0.52, 0.45);
+  await new Chart(page, "loss, val_loss").drawn();
   await shoot(page, "restarts.png");
 });
 
 test("runs table", async ({ page, open }) => {
-  await page.setViewportSize({ width: 1400, height: 560 });
+  await page.setViewportSize({ width: 1360, height: 540 });
   await open(fixture("tf2-summary/hparams"), "view=runs&search=run&sort=-last:accuracy");
   await page.locator(".parallel path.row").first().waitFor({ state: "attached" });
   await shoot(page, "runs.png");
@@ -42,3 +43,35 @@ test("figure", async () => {
   const choice = ["--tag=rollout/ep_rew_mean", "--group=seed", "--band=sem"];
   await run("board", "plot", fixture("sb3"), ...choice, "-o", image("figure.svg"));
 });
+
+const BLOCK = "ResNet/Sequential[layer2]/BasicBlock[0]";
+const LAYER = "encoder/layer_0";
+const GRAPHS = [
+  {
+    name: "graph",
+    logdir: "tf1-big-graph",
+    colorScheme: "light",
+    scopes: ["encoder", "encoder/layer_[0-23]", LAYER, `${LAYER}/attention`],
+    node: `${LAYER}/attention/MatMul`,
+  },
+  {
+    name: "graph-resnet",
+    logdir: "torch-resnet18-graph",
+    colorScheme: "dark",
+    scopes: ["ResNet/Sequential[layer2]", BLOCK, `${BLOCK}/Conv2d[conv1]`],
+    node: `${BLOCK}/BatchNorm2d[bn1]`,
+  },
+] as const;
+
+for (const { name, logdir, colorScheme, scopes, node } of GRAPHS) {
+  test(name, async ({ page, open }) => {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width: 1360, height: 820 });
+    await open(fixture(logdir), `open=${scopes.join(",")}&node=${node}`);
+    const graph = new GraphPage(page);
+    await graph.box(node);
+    await graph.press("Hide the run list");
+    await graph.panel.getByLabel("Inputs").waitFor();
+    await shoot(page, `${name}.png`);
+  });
+}

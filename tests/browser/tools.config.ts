@@ -9,6 +9,5 @@ export default defineConfig(tests, {
     { name: "bench", testDir: "../../bench/page-timings", testMatch: "timings.mts" },
     { name: "screenshots", testMatch: "screenshots.ts" },
     { name: "graph-bench", testDir: "../../bench/graph-timings", testMatch: "timings.mts" },
-    { name: "graph-pictures", testMatch: "pictures.ts" },
   ],
 });

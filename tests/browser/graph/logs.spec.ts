@@ -79,3 +79,16 @@ test("labels fit their boxes in real fonts, CJK too, and markup stays text", asy
   }
   await expect(page.locator(".label", { hasText: /\p{Script=Han}/u }).first()).toBeVisible();
 });
+
+test("no rule of the page's other views reaches into the drawing", async ({ page, open }) => {
+  await open(fixture("tf1-control-flow"), "open=loop&node=a");
+  const graph = new GraphPage(page);
+  await graph.box("layer_[1-30]");
+  const intruders = await graph.canvas.locator("svg").evaluate((svg) =>
+    [...document.styleSheets]
+      .flatMap((sheet) => [...sheet.cssRules])
+      .flatMap((rule) => (rule instanceof CSSStyleRule ? [rule.selectorText] : []))
+      .filter((selector) => !/^\*$|graph/.test(selector) && svg.querySelector(selector)),
+  );
+  expect(intruders).toEqual([]);
+});

@@ -1,9 +1,9 @@
+import { allTags } from "../cards/sections";
 import { Icon } from "../ui/Icon";
 import { NumberField } from "../ui/NumberField";
 import { toggled } from "../ui/names";
 import { Picker } from "../ui/Picker";
 import { Popover } from "../ui/Popover";
-import { allTags } from "./sections";
 import { changeOptions, optionsOf, setChartTags, tagsOf } from "./settings";
 
 /** A chart's axis limits, and which tags it holds. */

@@ -1,11 +1,12 @@
 import { batch } from "@preact/signals";
+import { allTags } from "../cards/sections";
+import { cardSize, tagFilter } from "../cards/settings";
 import { Select, Switch } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { NumberField } from "../ui/NumberField";
 import { Picker } from "../ui/Picker";
 import { Popover } from "../ui/Popover";
 import { SearchBox } from "../ui/SearchBox";
-import { allTags } from "./sections";
 import * as settings from "./settings";
 
 const { weight, windowSteps, xAxis } = settings;
@@ -26,7 +27,7 @@ const SIZES = [
 export function Toolbar() {
   return (
     <div class="toolbar curves-toolbar">
-      <SearchBox label="Filter tags (regex)" text={settings.tagFilter} shortcut="/" />
+      <SearchBox label="Filter tags (regex)" text={tagFilter} shortcut="/" />
       <Smoothing />
       <XAxisMenu />
       <Switch label="Log y" on={settings.logY} />
@@ -34,7 +35,7 @@ export function Toolbar() {
       <Popover class="icon-button" label="More settings" face={<Icon name="settings" />}>
         {() => (
           <>
-            <Select label="Card size" value={settings.cardSize} choices={SIZES} />
+            <Select label="Card size" value={cardSize} choices={SIZES} />
             <Switch label="Hide superseded branches" on={settings.hideSuperseded} />
           </>
         )}

@@ -1,17 +1,8 @@
-/** The curves view's part of the address. */
+/** The charts' part of the address. */
 import { batch, computed } from "@preact/signals";
-import {
-  choiceParam,
-  flagParam,
-  listParam,
-  numberParam,
-  param,
-  parseList,
-  printList,
-  textParam,
-} from "../state/url";
+import { fullCard, pins } from "../cards/settings";
+import { flagParam, listParam, numberParam, param, parseList, printList } from "../state/url";
 
-export const tagFilter = textParam("tags");
 export const weight = numberParam("smooth", 0.6, 0, 0.999);
 /** A window in steps, which replaces the weight unless it is 0. */
 export const windowSteps = numberParam("window", 0, 0, Number.MAX_SAFE_INTEGER);
@@ -23,16 +14,10 @@ export const logX = flagParam("logx");
 export const logY = flagParam("logy");
 export const ignoreOutliers = flagParam("outliers");
 export const hideSuperseded = flagParam("nobranches");
-export const cardSize = choiceParam("size", ["medium", "small", "large"]);
-export const closedSections = listParam("closed");
 
 /** A chart is known by its tags. */
 export const chartId = printList;
 export const tagsOf = parseList;
-
-export const pins = listParam("pins");
-/** The chart that fills the view, if any. */
-export const fullChart = textParam("full");
 
 /** An end that is null fits the data. */
 export type Limits = readonly [number | null, number | null];
@@ -99,7 +84,7 @@ export function setChartTags(id: string, tags: readonly string[]): void {
     : [...pins.value, next];
   batch(() => {
     pins.value = [...new Set(replaced)];
-    if (fullChart.value === id) fullChart.value = next;
+    if (fullCard.value === id) fullCard.value = next;
   });
 }
 

@@ -2,37 +2,32 @@ import { effect, untracked } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useSize } from "../ui/useSize";
 import { takeIntent } from "./actions";
-import { aimAgain, camera, canvasSize } from "./camera";
+import { camera, resize } from "./camera";
 import { listenForGestures } from "./gestures";
 import { handleKey } from "./keys";
 import { Stage } from "./stage";
 import { answerOf, connections, drawing, drawn, selected, tracing } from "./state";
 
 /** The drawing is moved as a bitmap until the camera has rested this long, and then drawn sharp. */
-const REST_MS = 160;
+const REST_MS = 250;
 /** Below this scale, text is a blur that only costs time. */
 const TEXT_SCALE = 0.2;
 
 /** Keeps `holder` at the camera's place. Returns the function that stops it. */
 function followCamera(holder: HTMLElement): () => void {
-  let rest: ReturnType<typeof setTimeout> | undefined;
   let sharpScale = 0;
   return effect(() => {
     const { x, y, scale } = camera.value;
-    holder.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px) scale(${scale})`;
-    clearTimeout(rest);
-    if (scale === sharpScale) return;
     const sharpen = () => {
       sharpScale = scale;
       holder.classList.toggle("far", scale < TEXT_SCALE);
-      // Chromium keeps a layer's resolution for as long as it is told that it will move.
-      holder.style.willChange = "auto";
-      requestAnimationFrame(() =>
-        requestAnimationFrame(() => holder.style.removeProperty("will-change")),
-      );
+      holder.classList.remove("moving");
     };
+    holder.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px) scale(${scale})`;
     if (scale > 2 * sharpScale || scale < sharpScale / 2) sharpen();
-    else rest = setTimeout(sharpen, REST_MS);
+    else holder.classList.add("moving");
+    const rest = setTimeout(sharpen, REST_MS);
+    return () => clearTimeout(rest);
   });
 }
 
@@ -64,8 +59,7 @@ export function Canvas() {
   const holder = useRef<HTMLDivElement>(null);
   const size = useSize(canvas);
   useLayoutEffect(() => {
-    canvasSize.value = size;
-    aimAgain();
+    resize(size);
   }, [size]);
   useLayoutEffect(() => {
     if (!canvas.current || !holder.current) return;

@@ -76,9 +76,17 @@ export function start(entryX: number): void {
   aim = () => start(entryX);
 }
 
-/** For when the graph or the canvas has changed size. */
+/** For when the graph has changed size. */
 export function aimAgain(): void {
   aim?.();
+}
+
+/** What is in the middle of the canvas stays there. */
+export function resize(size: { width: number; height: number }): void {
+  const middle = toGraph(centre());
+  canvasSize.value = size;
+  if (aim) aim();
+  else pin(middle, centre());
 }
 
 /** Centres on a box, or the top of a tall one, unless it can be read where it is. */

@@ -1,6 +1,6 @@
 import "./shell.css";
 import { useComputed } from "@preact/signals";
-import { CurvesView } from "../curves/CurvesView";
+import { CardsView } from "../cards/CardsView";
 import { GraphView } from "../graph/GraphView";
 import { RunList } from "../runs/RunList";
 import { connected } from "../state/live";
@@ -10,7 +10,7 @@ import { Header } from "./Header";
 import { NoData } from "./NoData";
 import { sidebarOpen, view } from "./view";
 
-const VIEWS = { curves: CurvesView, runs: TableView, graph: GraphView };
+const VIEWS = { curves: CardsView, runs: TableView, graph: GraphView };
 
 export function App() {
   const hasRuns = useComputed(() => runs.value.length > 0).value;

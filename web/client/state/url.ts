@@ -16,7 +16,7 @@ const GESTURE_MS = 800;
 const WRITE_MS = 120;
 
 const fields = new Map<string, string>();
-const readers: (() => void)[] = [];
+const readers = new Map<string, () => void>();
 let last = { key: "", time: 0 };
 let unwritten = "";
 let pending: ReturnType<typeof setTimeout> | undefined;
@@ -28,7 +28,7 @@ function readAddress(): void {
   fields.clear();
   for (const [key, text] of new URLSearchParams(location.hash.slice(1))) fields.set(key, text);
   batch(() => {
-    for (const read of readers) read();
+    for (const read of readers.values()) read();
   });
 }
 
@@ -63,6 +63,7 @@ function flush(): void {
 
 /** With `remember` off, changes make no history entry: Back passes over them. */
 export function param<T>(key: string, initial: T, codec: Codec<T>, remember = true): Signal<T> {
+  if (readers.has(key)) throw new Error(`two parts of the page claim the key ${key}`);
   const initialText = codec.print(initial);
   const inAddress = () => {
     const text = fields.get(key);
@@ -70,7 +71,7 @@ export function param<T>(key: string, initial: T, codec: Codec<T>, remember = tr
   };
   const value = signal(inAddress());
   let printed = codec.print(value.peek());
-  readers.push(() => {
+  readers.set(key, () => {
     const next = inAddress();
     if (codec.print(next) === printed) return;
     printed = codec.print(next);

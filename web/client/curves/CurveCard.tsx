@@ -1,8 +1,9 @@
+import "./curves.css";
 import { useComputed } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { type CardProps, Frame } from "../cards/Frame";
 import { formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
-import { toggled } from "../ui/names";
 import { useSize } from "../ui/useSize";
 import { Chart } from "./Chart";
 import { ChartMenu } from "./ChartMenu";
@@ -20,7 +21,7 @@ function useStable<T>(value: T, key: string): T {
 }
 
 /** One chart with its title and buttons. It fetches for as long as it exists. */
-export function Card({ id, full = false }: { id: string; full?: boolean }) {
+export function CurveCard({ id, full }: CardProps) {
   const body = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(body);
   const tags = settings.tagsOf(id);
@@ -50,50 +51,30 @@ export function Card({ id, full = false }: { id: string; full?: boolean }) {
     return sceneOf(drawn, { xAxis, logX, logY, x, y: options.y, ignoreOutliers });
   }, [lines, [...options.x, ...options.y].join(), ignoreOutliers, hideSuperseded]);
 
-  const title = tags.join(", ");
   const zoomed = [...options.x, ...options.y].some((end) => end !== null);
-  const pinned = settings.pins.value.includes(id);
   const message = feed.error.value || (sources.length === 0 && "No shown run has this tag.");
+  const actions = (
+    <>
+      {zoomed && (
+        <IconButton
+          icon="reset"
+          label="Reset the zoom"
+          onClick={() => settings.changeOptions(id, { x: settings.FIT, y: settings.FIT })}
+        />
+      )}
+      <IconButton
+        icon="log"
+        label="Logarithmic y axis"
+        pressed={query.logY}
+        onClick={() => settings.changeOptions(id, { flipLog: !options.flipLog })}
+      />
+      <ChartMenu id={id} />
+      {scene && <DownloadMenu id={id} scene={scene} />}
+    </>
+  );
+  const status = zoomed ? <span class="last-value">zoomed</span> : <LastValue lines={lines} />;
   return (
-    <article class={full ? "card full" : "card"} aria-label={title}>
-      <header>
-        <h3 class="clip" title={title}>
-          <bdi>{title}</bdi>
-        </h3>
-        {!zoomed && <LastValue lines={lines} />}
-        <div class="actions">
-          <IconButton
-            icon="log"
-            label="Logarithmic y axis"
-            pressed={query.logY}
-            onClick={() => settings.changeOptions(id, { flipLog: !options.flipLog })}
-          />
-          <ChartMenu id={id} />
-          {scene && <DownloadMenu id={id} scene={scene} />}
-          <IconButton
-            icon="pin"
-            label="Pin"
-            pressed={pinned}
-            onClick={() => {
-              settings.pins.value = toggled(settings.pins.value, id);
-            }}
-          />
-          <IconButton
-            icon={full ? "collapse" : "expand"}
-            label={full ? "Leave full size" : "Full size"}
-            onClick={() => {
-              settings.fullChart.value = full ? "" : id;
-            }}
-          />
-        </div>
-        {zoomed && (
-          <IconButton
-            icon="reset"
-            label="Reset the zoom"
-            onClick={() => settings.changeOptions(id, { x: settings.FIT, y: settings.FIT })}
-          />
-        )}
-      </header>
+    <Frame id={id} full={full} title={tags.join(", ")} status={status} actions={actions}>
       <div class="card-body" ref={body}>
         {message ? (
           <p class="notice">{message}</p>
@@ -102,7 +83,7 @@ export function Card({ id, full = false }: { id: string; full?: boolean }) {
         )}
       </div>
       {scene && <Notes id={id} lines={lines} scene={scene} />}
-    </article>
+    </Frame>
   );
 }
 

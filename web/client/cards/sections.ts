@@ -1,8 +1,9 @@
 /** Which cards there are, under which headings. */
 import { computed } from "@preact/signals";
+import { chartId } from "../curves/settings";
 import { selectedRuns } from "../runs/selection";
 import { byName, matcher } from "../ui/names";
-import { chartId, pins, tagFilter } from "./settings";
+import { pins, tagFilter } from "./settings";
 
 let sorted = { lists: new Set<readonly string[]>(), tags: [] as string[] };
 
@@ -23,7 +24,7 @@ export interface Section {
   /** What the address calls it. No prefix holds a slash, so those with one cannot clash. */
   key: string;
   title: string;
-  charts: readonly string[];
+  cards: readonly string[];
 }
 
 /** Pins first, then the tags with no prefix, then each prefix. */
@@ -31,15 +32,15 @@ export const sections = computed<Section[]>(() => {
   const byPrefix = new Map<string, string[]>([["", []]]);
   for (const tag of allTags.value.filter(matcher(tagFilter.value))) {
     const prefix = tag.slice(0, Math.max(0, tag.indexOf("/")));
-    const charts = byPrefix.get(prefix) ?? [];
-    charts.push(chartId([tag]));
-    byPrefix.set(prefix, charts);
+    const cards = byPrefix.get(prefix) ?? [];
+    cards.push(chartId([tag]));
+    byPrefix.set(prefix, cards);
   }
-  const prefixed = [...byPrefix].map(([prefix, charts]) => ({
+  const prefixed = [...byPrefix].map(([prefix, cards]) => ({
     key: prefix || "/",
     title: prefix || "Scalars",
-    charts,
+    cards,
   }));
-  const pinned = { key: "/pinned", title: "Pinned", charts: pins.value };
-  return [pinned, ...prefixed].filter(({ charts }) => charts.length > 0);
+  const pinned = { key: "/pinned", title: "Pinned", cards: pins.value };
+  return [pinned, ...prefixed].filter(({ cards }) => cards.length > 0);
 });

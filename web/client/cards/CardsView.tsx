@@ -1,16 +1,16 @@
-import "./curves.css";
+import "./cards.css";
 import { useComputed } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
+import { Toolbar } from "../curves/Toolbar";
 import { NoData } from "../shell/NoData";
 import { runs } from "../state/overview";
 import { useSize } from "../ui/useSize";
 import { Card } from "./Card";
 import { CardGrid } from "./CardGrid";
 import { allTags, sections } from "./sections";
-import { fullChart } from "./settings";
-import { Toolbar } from "./Toolbar";
+import { fullCard } from "./settings";
 
-export function CurvesView() {
+export function CardsView() {
   const hasScalars = useComputed(() => runs.value.some((run) => run.tags.length > 0)).value;
   if (!hasScalars) return <NoData title="No curves yet" />;
   return (
@@ -26,7 +26,7 @@ function Cards() {
   const { width } = useSize(box);
   useEffect(() => {
     const leaveFullSize = (event: KeyboardEvent) => {
-      if (event.key === "Escape") fullChart.value = "";
+      if (event.key === "Escape") fullCard.value = "";
     };
     addEventListener("keydown", leaveFullSize);
     return () => removeEventListener("keydown", leaveFullSize);
@@ -40,7 +40,7 @@ function Cards() {
       ) : (
         width > 0 && <CardGrid width={width} />
       )}
-      {fullChart.value && <Card key={fullChart.value} id={fullChart.value} full />}
+      {fullCard.value && <Card key={fullCard.value} id={fullCard.value} full />}
     </div>
   );
 }

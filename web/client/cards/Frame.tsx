@@ -1,0 +1,51 @@
+import type { ComponentChildren } from "preact";
+import { IconButton } from "../ui/Icon";
+import { toggled } from "../ui/names";
+import { fullCard, pins } from "./settings";
+
+export interface CardProps {
+  id: string;
+  full?: boolean;
+}
+
+interface Props extends CardProps {
+  title: string;
+  /** What stays in view beside the title. */
+  status?: ComponentChildren;
+  /** Buttons that come with the pointer. */
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+/** What every card has: a title, a pin, and a way to fill the view. */
+export function Frame({ id, full, title, status, actions, children }: Props) {
+  return (
+    <article class={full ? "card full" : "card"} aria-label={title}>
+      <header>
+        <h3 class="clip" title={title}>
+          <bdi>{title}</bdi>
+        </h3>
+        {status}
+        <div class="actions">
+          {actions}
+          <IconButton
+            icon="pin"
+            label="Pin"
+            pressed={pins.value.includes(id)}
+            onClick={() => {
+              pins.value = toggled(pins.value, id);
+            }}
+          />
+          <IconButton
+            icon={full ? "collapse" : "expand"}
+            label={full ? "Leave full size" : "Full size"}
+            onClick={() => {
+              fullCard.value = full ? "" : id;
+            }}
+          />
+        </div>
+      </header>
+      {children}
+    </article>
+  );
+}

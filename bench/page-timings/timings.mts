@@ -179,3 +179,36 @@ test("live point and size", async ({ page, open, logdir }) => {
   await pause(1500);
   report("from a flush until nine charts are painted", await repeat(21, latency));
 });
+
+/** Runs in the page. Moves a card's slider to each stop, in a scattered order, and times each image. */
+async function visitEveryStop(card: HTMLElement): Promise<Record<string, number>> {
+  const slider = card.querySelector("input") as HTMLInputElement;
+  const image = card.querySelector("img") as HTMLImageElement;
+  const [stops, times] = [Number(slider.max) + 1, {} as Record<string, number>];
+  for (let turn = 0; turn < stops; turn++) {
+    const start = performance.now();
+    slider.valueAsNumber = (turn * 7919) % stops;
+    slider.dispatchEvent(new Event("input"));
+    await new Promise((resolve) => image.addEventListener("load", resolve, { once: true }));
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    times[image.src] = performance.now() - start;
+  }
+  return times;
+}
+
+test("media", async ({ page, serve }) => {
+  const board = await loaded(await serve(workload("media")), workload("media"));
+  await page.goto(`${board.url}#tags=samples`);
+  await expect(page.locator("img")).toHaveCount(4);
+  await pause(1000);
+  const cards = await page.getByRole("article").all();
+  const visits = await Promise.all(cards.map((card) => card.evaluate(visitEveryStop)));
+  console.log(`distinct images of each tag: ${visits.map((times) => Object.keys(times).length)}`);
+  report("from four sliders at once to their painted images", visits.flatMap(Object.values));
+  for (const picture of ["bands=0", "bands=1"]) {
+    await page.goto(`${board.url}#tags=weights&${picture}`);
+    await expect(page.getByText("of 1,250 steps")).toHaveCount(8);
+    await pause(1000);
+  }
+  console.log(`the server's peak memory: ${board.peakMemory().toFixed(1)} MB`);
+});

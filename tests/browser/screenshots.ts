@@ -39,6 +39,21 @@ test("runs table", async ({ page, open }) => {
   await shoot(page, "runs.png");
 });
 
+test("media", async ({ page, open }) => {
+  const pins = [
+    "~~!histograms:fc.weight",
+    "~~!images:batch",
+    "~~!text:notes/text_summary",
+    "~~!pr_curves:pr",
+  ];
+  await page.setViewportSize({ width: 1360, height: 650 });
+  await open(
+    fixture("torch-writer/run"),
+    `tags=^$&pins=~~!layout:Losses~cband,${pins},~~!audio:tone`,
+  );
+  await shoot(page, "media.png");
+});
+
 test("figure", async () => {
   const choice = ["--tag=rollout/ep_rew_mean", "--group=seed", "--band=sem"];
   await run("board", "plot", fixture("sb3"), ...choice, "-o", image("figure.svg"));

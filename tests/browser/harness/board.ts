@@ -1,7 +1,7 @@
 /** Runs the built programs. */
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -53,6 +53,12 @@ export class Board {
         if (url) resolve(new Board(child, url));
       });
     });
+  }
+
+  /** The most memory that it has held, in MB. This needs Linux. */
+  peakMemory(): number {
+    const status = readFileSync(`/proc/${this.child.pid}/status`, "utf8");
+    return (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6;
   }
 
   async stop(): Promise<void> {

@@ -15,11 +15,12 @@ function maskedCrc(bytes: Uint8Array, from: number, to: number): number {
   return (((~crc >>> 15) | (~crc << 17)) + 0xa282ead8) >>> 0;
 }
 
-function varint(value: number): number[] {
+export function varint(value: number): number[] {
   return value < 128 ? [value] : [(value % 128) | 128, ...varint(Math.floor(value / 128))];
 }
 
-function field(number: number, bytes: number[]): number[] {
+/** A length-delimited field of a protocol buffer. */
+export function field(number: number, bytes: number[]): number[] {
   return [(number << 3) | 2, ...varint(bytes.length), ...bytes];
 }
 
@@ -50,6 +51,16 @@ export class Log {
       summary.writeFloatLE(values[i] ?? 0, summary.length - 4);
       this.event(this.start + step, step, summary);
     }
+    return this;
+  }
+
+  /** One value of any kind: `payload` is the rest of its `Summary.Value`. */
+  value(tag: string, step: number, payload: number[]): this {
+    this.event(
+      this.start + step,
+      step,
+      field(5, field(1, [...field(1, [...Buffer.from(tag)]), ...payload])),
+    );
     return this;
   }
 

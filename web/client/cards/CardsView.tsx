@@ -1,18 +1,16 @@
 import "./cards.css";
-import { useComputed } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import { Toolbar } from "../curves/Toolbar";
 import { NoData } from "../shell/NoData";
-import { runs } from "../state/overview";
+import { hasCards } from "../state/overview";
 import { useSize } from "../ui/useSize";
 import { Card } from "./Card";
 import { CardGrid } from "./CardGrid";
-import { allTags, sections } from "./sections";
-import { fullCard } from "./settings";
+import { sections } from "./sections";
+import { fullCard, tagFilter } from "./settings";
 
 export function CardsView() {
-  const hasScalars = useComputed(() => runs.value.some((run) => run.tags.length > 0)).value;
-  if (!hasScalars) return <NoData title="No curves yet" />;
+  if (!hasCards.value) return <NoData title="No curves yet" />;
   return (
     <>
       <Toolbar />
@@ -31,8 +29,9 @@ function Cards() {
     addEventListener("keydown", leaveFullSize);
     return () => removeEventListener("keydown", leaveFullSize);
   }, []);
-  const why =
-    allTags.value.length > 0 ? "No tag matches the filter." : "No run with curves is ticked.";
+  const why = tagFilter.value
+    ? "No tag matches the filter."
+    : "No ticked run has anything to show.";
   return (
     <div class="curves" ref={box}>
       {sections.value.length === 0 ? (

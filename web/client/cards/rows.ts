@@ -16,7 +16,7 @@ export function rowsOf(all: readonly Section[], closed: readonly string[], colum
   let free = 0;
   for (const section of all) {
     const { cards } = section;
-    const open = !closed.includes(section.key);
+    const open = closed.includes(section.key) === (section.startsClosed ?? false);
     if (cards.length <= free) {
       rows.at(-1)?.push({ section, first: true, open, column: columns - free, cards });
       free -= cards.length;

@@ -3,33 +3,36 @@ import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { highlighted } from "../runs/colors";
 import { theme } from "../shell/theme";
 import { formatValue } from "../ui/format";
+import { IconButton } from "../ui/Icon";
 import { count } from "../ui/names";
 import { isCurve } from "./data/lines";
 import { Plot } from "./plot/Plot";
 import { nextPoint, readingsAt, type Spot } from "./plot/readout";
 import { limitsBetween, positioner, type Scale, valueAt } from "./plot/scale";
 import type { Scene } from "./plot/scene";
-import { changeOptions, FIT, tagsOf } from "./settings";
-import { Tooltip } from "./Tooltip";
+import { changeOptions, resetZoom } from "./settings";
+import { type Readout, Tooltip } from "./Tooltip";
 
-/** The x value under the cursor in whichever chart has it. */
-const linkedCursor = signal<number | null>(null);
+/** The x value under the cursor in whichever chart has it. Charts on the same axis show it too. */
+const linkedCursor = signal<{ axis: string; x: number } | null>(null);
 
 interface Props {
   id: string;
+  title: string;
+  columns?: Readout;
   scene: Scene;
   width: number;
   height: number;
 }
 
-function describe(id: string, { lines, x, y }: Scene): string {
+function describe(title: string, { lines, x, y }: Scene): string {
   const range = ({ min, max }: Scale) => `${formatValue(min)} to ${formatValue(max)}`;
   const curves = count(lines.filter(isCurve).length, "line");
-  return `${tagsOf(id).join(", ")}: ${curves}, x from ${range(x)}, y from ${range(y)}`;
+  return `${title}: ${curves}, x from ${range(x)}, y from ${range(y)}`;
 }
 
 /** One plot, and what the pointer and the keyboard do to it. */
-export function Chart({ id, scene, width, height }: Props) {
+export function Chart({ id, title, columns, scene, width, height }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const plot = useRef<Plot>(null);
   const latest = useSignal(scene);
@@ -40,10 +43,10 @@ export function Chart({ id, scene, width, height }: Props) {
     const x = limitsBetween(scale, from, to);
     if (x) changeOptions(id, { x });
   };
-  const reset = () => changeOptions(id, { x: FIT, y: FIT });
+  const reset = () => resetZoom(id);
   const point = (spot: Spot | null) => {
     cursor.value = spot;
-    linkedCursor.value = spot && valueAt(scene.x, spot.x);
+    linkedCursor.value = spot && { axis: scene.xAxis, x: valueAt(scene.x, spot.x) };
   };
 
   useLayoutEffect(() => {
@@ -60,7 +63,7 @@ export function Chart({ id, scene, width, height }: Props) {
   }, [scene, width, height, theme.value]);
 
   useSignalEffect(() => {
-    const x = linkedCursor.value;
+    const x = linkedCursor.value?.axis === latest.value.xAxis ? linkedCursor.value.x : null;
     // Under the mouse, uPlot moves the line itself.
     if (x === null || !host.current?.matches(":hover")) {
       plot.current?.setCursor(x === null ? null : positioner(latest.value.x)(x));
@@ -146,7 +149,7 @@ export function Chart({ id, scene, width, height }: Props) {
         role="application"
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keys move the cursor and zoom
         tabIndex={0}
-        aria-label={describe(id, scene)}
+        aria-label={describe(title, scene)}
         onPointerMove={onPointerMove}
         onPointerDown={onPointerDown}
         onLostPointerCapture={() => {
@@ -158,8 +161,18 @@ export function Chart({ id, scene, width, height }: Props) {
         onKeyDown={onKeyDown}
       />
       {cursor.value && area && readings.length > 0 && (
-        <Tooltip scene={scene} readings={readings} cursor={cursor.value} area={area} />
+        <Tooltip
+          columns={columns}
+          scene={scene}
+          readings={readings}
+          cursor={cursor.value}
+          area={area}
+        />
       )}
     </>
   );
+}
+
+export function ResetZoom({ id }: { id: string }) {
+  return <IconButton icon="reset" label="Reset the zoom" onClick={() => resetZoom(id)} />;
 }

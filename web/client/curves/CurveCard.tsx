@@ -2,14 +2,16 @@ import "./curves.css";
 import { useComputed } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type CardProps, Frame } from "../cards/Frame";
+import { laidOutCharts } from "../cards/layout";
 import { formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { useSize } from "../ui/useSize";
-import { Chart } from "./Chart";
+import { Chart, ResetZoom } from "./Chart";
 import { ChartMenu } from "./ChartMenu";
 import { DownloadMenu } from "./DownloadMenu";
 import { Feed } from "./data/Feed";
 import { isCurve, type Line, linesOf } from "./data/lines";
+import { withMargins } from "./data/margins";
 import { queryOf, sourcesWith } from "./data/query";
 import { Notes } from "./Notes";
 import { sceneOf } from "./plot/scene";
@@ -20,13 +22,12 @@ function useStable<T>(value: T, key: string): T {
   return useMemo(() => value, [key]);
 }
 
-/** One chart with its title and buttons. It fetches for as long as it exists. */
+/** One chart with its title and buttons. */
 export function CurveCard({ id, full }: CardProps) {
   const body = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(body);
-  const tags = settings.tagsOf(id);
   const feed = useMemo(() => new Feed(), []);
-  const sources = useComputed(() => sourcesWith(tags)).value;
+  const sources = useComputed(() => sourcesWith(settings.tagsOf(id))).value;
   const wanted = queryOf(id);
   const query = useStable(wanted, JSON.stringify(wanted));
   useLayoutEffect(() => () => feed.close(), []);
@@ -36,7 +37,11 @@ export function CurveCard({ id, full }: CardProps) {
 
   const loaded = feed.loaded.value;
   const looks = useStable(sources, sources.map(({ name, color }) => color + name).join());
-  const lines = useMemo(() => (loaded ? linesOf(loaded, looks) : []), [loaded, looks]);
+  const laidOut = laidOutCharts.value.get(id);
+  const lines = useMemo(() => {
+    const plain = loaded ? linesOf(loaded, looks) : [];
+    return loaded && laidOut ? withMargins(plain, loaded.query.tags, laidOut.margins) : plain;
+  }, [loaded, looks, laidOut]);
   const options = settings.optionsOf(id);
   const [ignoreOutliers, hideSuperseded] = [
     settings.ignoreOutliers.value,
@@ -51,17 +56,10 @@ export function CurveCard({ id, full }: CardProps) {
     return sceneOf(drawn, { xAxis, logX, logY, x, y: options.y, ignoreOutliers });
   }, [lines, [...options.x, ...options.y].join(), ignoreOutliers, hideSuperseded]);
 
-  const zoomed = [...options.x, ...options.y].some((end) => end !== null);
+  const title = laidOut?.title ?? query.tags.join(", ");
   const message = feed.error.value || (sources.length === 0 && "No shown run has this tag.");
   const actions = (
     <>
-      {zoomed && (
-        <IconButton
-          icon="reset"
-          label="Reset the zoom"
-          onClick={() => settings.changeOptions(id, { x: settings.FIT, y: settings.FIT })}
-        />
-      )}
       <IconButton
         icon="log"
         label="Logarithmic y axis"
@@ -72,14 +70,15 @@ export function CurveCard({ id, full }: CardProps) {
       {scene && <DownloadMenu id={id} scene={scene} />}
     </>
   );
-  const status = zoomed ? <span class="last-value">zoomed</span> : <LastValue lines={lines} />;
+  const status = settings.isZoomed(id) ? <ResetZoom id={id} /> : <LastValue lines={lines} />;
   return (
-    <Frame id={id} full={full} title={tags.join(", ")} status={status} actions={actions}>
+    <Frame id={id} full={full} title={title} status={status} actions={actions}>
       <div class="card-body" ref={body}>
         {message ? (
           <p class="notice">{message}</p>
         ) : (
-          scene && width > 0 && <Chart id={id} scene={scene} width={width} height={height} />
+          scene &&
+          width > 0 && <Chart id={id} title={title} scene={scene} width={width} height={height} />
         )}
       </div>
       {scene && <Notes id={id} lines={lines} scene={scene} />}

@@ -3,12 +3,16 @@ import { formatDuration, formatStep, formatTime, formatValue } from "../ui/forma
 import { at } from "./data/trace";
 import type { Reading, Spot } from "./plot/readout";
 import type { Scene } from "./plot/scene";
-import { xAxis, xAxisName } from "./settings";
+import { xAxisName } from "./settings";
 
 const ROWS = 12;
 const GAP = 16;
 
+export type Readout = [name: string, cell: (reading: Reading) => string | undefined][];
+
 interface Props {
+  /** By default, those of a scalar. */
+  columns: Readout | undefined;
   scene: Scene;
   /** The nearest first. */
   readings: Reading[];
@@ -22,21 +26,21 @@ function digitsFor({ y }: Scene): number {
   return Math.max(5, Math.min(Math.ceil(needed) || 0, 15));
 }
 
-function columnsFor(scene: Scene): [string, (reading: Reading) => string | undefined][] {
+function columnsFor(scene: Scene): Readout {
   const value = (name: "raw" | "smooth" | "low" | "high") => (reading: Reading) => {
     const column = reading.line.trace[name];
     return column && formatValue(at(column, reading.index), digitsFor(scene));
   };
   const x = ({ line: { trace }, index }: Reading) => {
     const position = at(trace.x, index);
-    if (trace.step && ["step", "relative", "wall"].includes(xAxis.value)) return undefined;
+    if (trace.step && ["step", "relative", "wall"].includes(scene.xAxis)) return undefined;
     if (scene.xUnit === "date") return formatTime(position);
     if (scene.xUnit === "duration") return formatDuration(position);
     return scene.xUnit === "whole" ? formatStep(String(position)) : formatValue(position);
   };
   const step = ({ line, index }: Reading) =>
     line.trace.step && formatStep(String(line.trace.step[index]));
-  const onSteps = xAxis.value === "step";
+  const onSteps = scene.xAxis === "step";
   return [
     [
       "smoothed",
@@ -45,7 +49,7 @@ function columnsFor(scene: Scene): [string, (reading: Reading) => string | undef
     ["value", value("raw")],
     ["band", (r) => r.line.trace.low && `${value("low")(r)} – ${value("high")(r)}`],
     ["runs", ({ line, index }) => line.trace.members && String(line.trace.members[index])],
-    [xAxisName(xAxis.value), (r) => (onSteps ? undefined : x(r))],
+    [xAxisName(scene.xAxis), (r) => (onSteps ? undefined : x(r))],
     ["step", (r) => step(r) ?? (onSteps ? x(r) : undefined)],
     [
       "elapsed",
@@ -59,7 +63,7 @@ function columnsFor(scene: Scene): [string, (reading: Reading) => string | undef
   ];
 }
 
-export function Tooltip({ scene, readings, cursor, area }: Props) {
+export function Tooltip({ scene, readings, cursor, area, ...props }: Props) {
   const box = useRef<HTMLDivElement>(null);
   const left = (spot: Spot) => area.left + spot.x * area.width;
   const top = (spot: Spot) => area.top + (1 - spot.y) * area.height;
@@ -78,7 +82,7 @@ export function Tooltip({ scene, readings, cursor, area }: Props) {
   });
 
   const rows = readings.slice(0, ROWS).sort((a, b) => (b.spot.y || 0) - (a.spot.y || 0));
-  const columns = columnsFor(scene).filter(([, cell]) => rows.some(cell));
+  const columns = (props.columns ?? columnsFor(scene)).filter(([, cell]) => rows.some(cell));
   return (
     <>
       {rows

@@ -1,5 +1,6 @@
 /** The charts' part of the address. */
 import { batch, computed } from "@preact/signals";
+import { laidOutCharts } from "../cards/layout";
 import { fullCard, pins } from "../cards/settings";
 import { flagParam, listParam, numberParam, param, parseList, printList } from "../state/url";
 
@@ -17,7 +18,10 @@ export const hideSuperseded = flagParam("nobranches");
 
 /** A chart is known by its tags. */
 export const chartId = printList;
-export const tagsOf = parseList;
+
+export function tagsOf(id: string): string[] {
+  return id.startsWith("~!") ? (laidOutCharts.value.get(id)?.tags ?? []) : parseList(id);
+}
 
 /** An end that is null fits the data. */
 export type Limits = readonly [number | null, number | null];
@@ -66,6 +70,14 @@ export function optionsOf(id: string): ChartOptions {
 
 export function changeOptions(id: string, change: Partial<ChartOptions>): void {
   storeOptions(new Map(optionsById.value).set(id, { ...optionsOf(id), ...change }));
+}
+
+export function isZoomed(id: string): boolean {
+  return [...optionsOf(id).x, ...optionsOf(id).y].some((end) => end !== null);
+}
+
+export function resetZoom(id: string): void {
+  changeOptions(id, { x: FIT, y: FIT });
 }
 
 /** Limits on the old axis would mean nothing on the new one, so they go. */

@@ -1,6 +1,7 @@
 import { useComputed, useSignalEffect } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import { theme } from "../shell/theme";
+import { inPixels } from "../ui/useSize";
 import { camera, canvasSize, centre, graphSize, pin, toGraph } from "./camera";
 import { drawing, selected } from "./state";
 
@@ -76,7 +77,7 @@ export function Minimap() {
     <div
       class="graph-minimap"
       hidden={!isNeeded}
-      style={mapSize()}
+      style={inPixels(mapSize())}
       onPointerDown={moveTo}
       onPointerMove={moveTo}
     >

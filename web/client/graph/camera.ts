@@ -1,5 +1,6 @@
 /** Which part of the graph is on the screen. Screen points count from the canvas's top left. */
 import { signal } from "@preact/signals";
+import type { Size } from "../ui/useSize";
 import type { Box, Point } from "./answers";
 
 export interface Camera extends Point {
@@ -82,7 +83,7 @@ export function aimAgain(): void {
 }
 
 /** What is in the middle of the canvas stays there. */
-export function resize(size: { width: number; height: number }): void {
+export function resize(size: Size): void {
   const middle = toGraph(centre());
   canvasSize.value = size;
   if (aim) aim();

@@ -1,5 +1,5 @@
 import { computed, signal } from "@preact/signals";
-import { runs } from "../state/overview";
+import { hasCards, runs } from "../state/overview";
 import { choiceParam } from "../state/url";
 
 export type View = "curves" | "runs" | "graph";
@@ -9,8 +9,7 @@ export const chosenView = choiceParam("view", ["", "curves", "runs", "graph"]);
 /** Until the user chooses: the curves, unless there are graphs and nothing else. */
 export const view = computed<View>(() => {
   if (chosenView.value) return chosenView.value;
-  const hasScalars = runs.value.some((run) => run.tags.length > 0);
-  return !hasScalars && runs.value.some((run) => run.graphs > 0) ? "graph" : "curves";
+  return !hasCards.value && runs.value.some((run) => run.graphs > 0) ? "graph" : "curves";
 });
 
 export const sidebarOpen = signal(innerWidth >= 720);

@@ -24,6 +24,26 @@ export async function requestJson<T>(path: string, body?: unknown, signal?: Abor
   return (await (await request(path, body, signal)).json()) as T;
 }
 
+/** Leaves two of the browser's six connections to the event stream and the overview. */
+const CONNECTIONS = 4;
+export const RETRY_MS = 1000;
+
+let busy = 0;
+const waiting: (() => void)[] = [];
+
+/** Holds `work` back until a connection is free for it. */
+export async function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  if (busy < CONNECTIONS) busy++;
+  else await new Promise<void>((resolve) => waiting.push(resolve));
+  try {
+    return await work();
+  } finally {
+    const next = waiting.shift();
+    if (next) next();
+    else busy--;
+  }
+}
+
 /** Offers a file to the user, as a download. */
 export function save(name: string, content: Blob): void {
   const link = document.createElement("a");

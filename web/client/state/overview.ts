@@ -2,6 +2,10 @@
 import { batch, computed, signal } from "@preact/signals";
 import { byName } from "../ui/names";
 
+export const MEDIA_KINDS = ["histograms", "images", "text", "audio", "pr_curves"] as const;
+export type MediaKind = (typeof MEDIA_KINDS)[number];
+type MediaTags = Partial<Record<MediaKind | "custom_scalars", readonly string[]>>;
+
 export interface Run {
   name: string;
   /** Changes whenever anything in the run does. */
@@ -9,6 +13,8 @@ export interface Run {
   color: string;
   /** Its scalar tags. Runs with the same tags often share one array. */
   tags: readonly string[];
+  /** Its tags of other kinds, shared likewise. */
+  media: MediaTags;
   /** How many graphs it has logged. */
   graphs: number;
   /** Its latest step, as exact digits. */
@@ -34,6 +40,8 @@ export interface Status {
   /** The first of `problemCount`. */
   problems: Problem[];
   problemCount: number;
+  /** The kinds of data that the page cannot show, each with the first of its tags. */
+  undrawn: { kind: string; runs: number; tags: string[]; tagCount: number }[];
 }
 
 /** The answer of `api/overview`: all runs, or those that changed since a cursor. */
@@ -44,8 +52,9 @@ export interface Update extends Status {
   /** Whether runs that are not listed are gone. */
   complete: boolean;
   tagSets: string[][];
-  /** `tags` is an index into `tagSets`, or null if they are as before. */
-  runs: (Omit<Run, "tags"> & { tags: number | null })[];
+  mediaSets: MediaTags[];
+  /** `tags` is an index into both of those, or null if they are as before. */
+  runs: (Omit<Run, "tags" | "media"> & { tags: number | null })[];
 }
 
 export const runsByName = signal<ReadonlyMap<string, Run>>(new Map());
@@ -67,11 +76,14 @@ export function applyUpdate(update: Update): void {
   const before = runsByName.peek();
   const after = new Map(update.complete ? [] : before);
   for (const run of update.runs) {
-    const tags = run.tags === null ? before.get(run.name)?.tags : update.tagSets[run.tags];
-    after.set(run.name, { ...run, tags: tags ?? [] });
+    const { tags = [], media = {} } =
+      run.tags === null
+        ? (before.get(run.name) ?? {})
+        : { tags: update.tagSets[run.tags], media: update.mediaSets[run.tags] };
+    after.set(run.name, { ...run, tags, media });
   }
-  const { logdirs, loading, problems, problemCount } = update;
-  const next = { logdirs, loading, problems, problemCount };
+  const { logdirs, loading, problems, problemCount, undrawn } = update;
+  const next = { logdirs, loading, problems, problemCount, undrawn };
   clockOffset = update.now - Date.now() / 1000;
   batch(() => {
     serverTime.value = update.now;
@@ -83,4 +95,27 @@ export function applyUpdate(update: Update): void {
 
 export function isLive(run: Run): boolean {
   return serverTime.value < run.liveUntil;
+}
+
+/** Whether any run has logged something that gets a card. */
+export const hasCards = computed(
+  () =>
+    runs.value.some(
+      ({ tags, media }) => tags.length > 0 || MEDIA_KINDS.some((kind) => media[kind]),
+    ) || (status.value?.undrawn.length ?? 0) > 0,
+);
+
+const tagSets = new WeakMap<readonly string[], Set<string>>();
+
+/** Whether one of a run's lists of tags has this one. */
+export function holds(list: readonly string[] | undefined, tag: string): boolean {
+  if (!list) return false;
+  const set = tagSets.get(list) ?? new Set(list);
+  tagSets.set(list, set);
+  return set.has(tag);
+}
+
+/** Changes whenever anything in these runs does. */
+export function stampOf(list: readonly Run[]): string {
+  return list.map((run) => run.revision).join();
 }

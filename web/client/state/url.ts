@@ -3,6 +3,7 @@
  * `…Param` functions and gets signals: writing one changes the address, and Back changes the signal.
  */
 import { batch, type Signal, signal } from "@preact/signals";
+import { fieldsOf, otherQuery } from "./tensorboard";
 
 export interface Codec<T> {
   /** `undefined` for text that makes no sense, which gives the default. */
@@ -26,7 +27,7 @@ function readAddress(): void {
   pending = undefined;
   last = { key: "", time: 0 };
   fields.clear();
-  for (const [key, text] of new URLSearchParams(location.hash.slice(1))) fields.set(key, text);
+  for (const [key, text] of fieldsOf(location)) fields.set(key, text);
   batch(() => {
     for (const read of readers.values()) read();
   });
@@ -38,7 +39,8 @@ function address(): string {
       .toString()
       .slice(1)
       .replace(/%(2F|2C|3A|7E|3B|40)/g, decodeURIComponent);
-  return `#${[...fields].map(([key, text]) => `${key}=${quote(text)}`).join("&")}`;
+  const fragment = [...fields].map(([key, text]) => `${key}=${quote(text)}`).join("&");
+  return `${location.origin}${location.pathname}${otherQuery(location.search)}#${fragment}`;
 }
 
 function writeAddress(key: string, remember: boolean): void {

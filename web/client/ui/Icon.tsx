@@ -1,14 +1,17 @@
 /** Strokes on a 16 × 16 grid. */
 const PATHS = {
+  bands: "M2 8c4 0 7-1 12-4.5M2 8c4 0 7 1 12 4.5M2 8h12",
   check: "M3.5 8.5l3 3 6-7",
   close: "M4 4l8 8M12 4l-8 8",
   collapse: "M13.5 6.5h-4v-4M2.5 9.5h4v4M9.5 6.5L14 2M6.5 9.5L2 14",
   down: "M4 6l4 4 4-4",
   download: "M8 2.5v8M4.5 7.5L8 11l3.5-3.5M3 13.5h10",
   expand: "M9.5 2.5h4v4M6.5 13.5h-4v-4M13.5 2.5L9 7M2.5 13.5L7 9",
+  left: "M10 4L6 8l4 4",
   log: "M2.5 2.5v11h11M2.5 4.2h2.5M2.5 6.5h2.5M7 12c.5-5 2.5-7.5 6.5-8.5",
   moon: "M13.5 9.5a5.8 5.8 0 1 1-7-7 4.8 4.8 0 0 0 7 7z",
   pin: "M5.5 2.5h5M6.5 2.5v4L4 9.5h8l-2.5-3v-4M8 9.5V14",
+  minus: "M3 8h10",
   plus: "M8 3v10M3 8h10",
   reset: "M2.5 3v3.5H6M3 6.5A5.3 5.3 0 1 1 3 10",
   right: "M6 4l4 4-4 4",

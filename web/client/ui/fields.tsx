@@ -16,14 +16,14 @@ export function Switch({ label, on }: { label: string; on: Signal<boolean> }) {
   );
 }
 
-interface SelectProps<T extends string> {
+interface SelectProps<T extends string | number> {
   label: string;
-  value: Signal<T>;
+  value: { value: T };
   /** Each value with its label. */
   choices: readonly (readonly [T, string])[];
 }
 
-export function Select<T extends string>({ label, value, choices }: SelectProps<T>) {
+export function Select<T extends string | number>({ label, value, choices }: SelectProps<T>) {
   return (
     <label class="control">
       <span>{label}</span>
@@ -31,7 +31,8 @@ export function Select<T extends string>({ label, value, choices }: SelectProps<
         aria-label={label}
         value={value.value}
         onChange={(event) => {
-          value.value = event.currentTarget.value as T;
+          const [choice] = choices[event.currentTarget.selectedIndex] ?? [value.value];
+          value.value = choice;
         }}
       >
         {choices.map(([choice, text]) => (

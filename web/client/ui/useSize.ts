@@ -1,8 +1,18 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** As a `style`. */
+export function inPixels({ width, height }: Size) {
+  return { width: `${width}px`, height: `${height}px` };
+}
+
 /** The inner size of an element in CSS pixels: zero at first, then kept current. */
-export function useSize(ref: RefObject<HTMLElement | null>): { width: number; height: number } {
+export function useSize(ref: RefObject<HTMLElement | null>): Size {
   const [size, setSize] = useState({ width: 0, height: 0 });
   useLayoutEffect(() => {
     const element = ref.current;

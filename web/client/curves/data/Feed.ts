@@ -1,7 +1,8 @@
 /** Keeps one chart's traces current, asking only for the runs that changed. */
 import { signal } from "@preact/signals";
 import type { Source } from "../../runs/groups";
-import { Refusal, request } from "../../state/api";
+import { inTurn, RETRY_MS, Refusal, request } from "../../state/api";
+import { stampOf } from "../../state/overview";
 import { type Query, runNames } from "./query";
 import { decodeTraces, type Trace } from "./trace";
 
@@ -11,9 +12,6 @@ const BATCH = 256;
 /** Up to this many lines get a column for every pixel. More share that many between them. */
 const FULL_DETAIL_LINES = 64;
 const MIN_COLUMNS = 32;
-const RETRY_MS = 1000;
-/** Leaves two of the browser's six connections to the event stream and the overview. */
-const CONNECTIONS = 4;
 
 export interface Loaded {
   /** What the traces answer, which may lag behind the settings. */
@@ -21,29 +19,10 @@ export interface Loaded {
   traces: ReadonlyMap<string, readonly Trace[]>;
 }
 
-let busy = 0;
-const waiting: (() => void)[] = [];
-
-async function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  if (busy < CONNECTIONS) busy++;
-  else await new Promise<void>((resolve) => waiting.push(resolve));
-  try {
-    return await work();
-  } finally {
-    const next = waiting.shift();
-    if (next) next();
-    else busy--;
-  }
-}
-
 /** Rounded, so that a small change of width or one more run does not fetch everything again. */
 function columnsFor(width: number, lines: number): number {
   const crowding = 2 ** Math.max(0, Math.ceil(Math.log2(lines / FULL_DETAIL_LINES)));
   return Math.max(MIN_COLUMNS, Math.round((Math.ceil(width / 64) * 64) / crowding));
-}
-
-function stampOf(source: Source): string {
-  return source.runs.map((run) => run.revision).join();
 }
 
 export class Feed {
@@ -93,7 +72,7 @@ export class Feed {
     const byName = new Map(sources.map((source) => [source.name, source]));
     const changed = [...this.held].flatMap(([name, held]) => {
       const source = byName.get(name);
-      return source && held.key === key && held.stamp !== stampOf(source) ? [source] : [];
+      return source && held.key === key && held.stamp !== stampOf(source.runs) ? [source] : [];
     });
     const batch = [...missing, ...changed].slice(0, this.held.size === 0 ? FIRST_BATCH : BATCH);
     if (batch.length > 0) {
@@ -104,7 +83,7 @@ export class Feed {
         const own = traces.filter((trace) => trace.source === index);
         // Taken out first, so that those refreshed longest ago stay at the front.
         this.held.delete(source.name);
-        this.held.set(source.name, { key, stamp: stampOf(source), traces: own });
+        this.held.set(source.name, { key, stamp: stampOf(source.runs), traces: own });
       });
     }
     const complete = batch.length === missing.length + changed.length;

@@ -1,5 +1,6 @@
 /** Turns the settings into what `board/src/query/chart` is asked. */
 import { band, combine, groups, type Source, sources } from "../../runs/groups";
+import { holds } from "../../state/overview";
 import {
   type Limits,
   logX,
@@ -37,14 +38,6 @@ export function queryOf(id: string): Query {
     combine: groups.value ? combine.value : "mean",
     band: band.value,
   };
-}
-
-const tagSets = new WeakMap<readonly string[], Set<string>>();
-
-function holds(list: readonly string[], tag: string): boolean {
-  const set = tagSets.get(list) ?? new Set(list);
-  tagSets.set(list, set);
-  return set.has(tag);
 }
 
 /** The shown runs or groups that have any of these tags. */

@@ -42,6 +42,10 @@ export interface Trace extends Header {
   low?: Column;
   high?: Column;
   members?: Column;
+  /** Narrower bands inside that one. */
+  inner?: [low: Column, high: Column][];
+  /** Whether a point with no value is a gap, which gets no mark. */
+  gaps?: boolean;
 }
 
 const ARRAYS = { f32: Float32Array, f64: Float64Array, i32: Int32Array, i64: BigInt64Array };
@@ -72,4 +76,11 @@ export function decodeTraces(buffer: ArrayBuffer): Trace[] {
 /** An element that is known to exist. */
 export function at(column: ArrayLike<number>, index: number): number {
   return column[index] as number;
+}
+
+/** A line that the page has made itself, from what is no scalar. */
+export function plainTrace(x: Column, y: Column, extra: Partial<Trace> = {}): Trace {
+  const counts = { nan: 0, infinite: 0, nonPositive: 0, unplaced: 0, superseded: 0 };
+  const header = { source: 0, tag: 0, writer: 0, writers: 1, breaks: [], restarts: [], start: 0 };
+  return { ...header, role: "line", counts, length: x.length, x, raw: y, smooth: y, ...extra };
 }

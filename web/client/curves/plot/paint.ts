@@ -48,8 +48,9 @@ export class Painter {
 
   /** What lies behind the curves: bands, raw values and superseded branches. */
   private backdrop(line: Line): void {
-    const { role, raw, smooth, low, high } = line.trace;
+    const { role, raw, smooth, low, high, inner = [] } = line.trace;
     if (low && high) this.band(line, low, high);
+    for (const edges of inner) this.band(line, ...edges);
     if (role === "superseded") this.stroke(line, raw, 0.4, 1, [3, 2]);
     else if (isCurve(line) && raw !== smooth)
       this.stroke(line, raw, this.crowded ? 0.2 : 0.3, 1, []);
@@ -133,7 +134,10 @@ export class Painter {
     const bottom = (y: number) => (plottable(y, this.scene.y.log) ? toY(y) : this.height + 1);
     this.inside(color, 0.16, () => {
       for (const [first, last] of this.strokes(trace, high)) {
-        context.moveTo(toX(at(trace.x, first)), bottom(at(low, first)));
+        const [x, y] = [toX(at(trace.x, first)), bottom(at(low, first))];
+        // A band at one point has no area, so it becomes a bar.
+        if (first === last) context.rect(x - 3, y, 6, toY(at(high, first)) - y);
+        context.moveTo(x, y);
         for (let i = first; i <= last; i++) context.lineTo(toX(at(trace.x, i)), toY(at(high, i)));
         for (let i = last; i >= first; i--) context.lineTo(toX(at(trace.x, i)), bottom(at(low, i)));
       }
@@ -158,7 +162,7 @@ export class Painter {
     context.lineWidth = 1.25;
     for (let i = 0; i < trace.length; i++) {
       const y = at(trace.raw, i);
-      if (y >= scene.y.min && y <= scene.y.max) continue;
+      if ((y >= scene.y.min && y <= scene.y.max) || (trace.gaps && Number.isNaN(y))) continue;
       const x = at(trace.x, i);
       if (x >= scene.x.min && x <= scene.x.max)
         this.mark(this.toX(x), y, this.crowded ? "" : color);

@@ -18,6 +18,7 @@ export interface Scene {
   lines: readonly Line[];
   x: Scale;
   y: Scale;
+  xAxis: string;
   xUnit: Unit;
   /** Whether any value lies above or below the y axis. */
   clipped: boolean;
@@ -135,5 +136,5 @@ export function sceneOf(lines: readonly Line[], framing: Framing): Scene {
     else eachHeight(trace, x, framing.logY, note);
   }
   const y = fit(kept, framing.logY, Y_PADDING, framing.y);
-  return { lines, x, y, xUnit, clipped: all[0] < y.min || all[1] > y.max };
+  return { lines, x, y, xAxis: framing.xAxis, xUnit, clipped: all[0] < y.min || all[1] > y.max };
 }

@@ -1,0 +1,102 @@
+/** The page where people meet it: in a notebook's frame, under a prefix, and behind a proxy. */
+import { once } from "node:events";
+import { cpSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { expect, fixture, Log, type Page, test } from "./harness";
+import { behindNginx } from "./harness/nginx";
+import { greys } from "./media/card";
+import { images, png } from "./media/values";
+
+function startRun(folder: string): Log {
+  cpSync(fixture("tf1-linear"), join(folder, "model"), { recursive: true });
+  return new Log(join(folder, "live"))
+    .curve("score", [3])
+    .value("digit", 0, images(png(3)))
+    .flush();
+}
+
+/** Curves and images show and follow the log, and the graph is drawn. */
+async function expectWorking(view: Pick<Page, "locator" | "getByRole">, log: Log): Promise<void> {
+  const score = view.getByRole("article", { name: "score" }).getByTitle("Last value");
+  await expect(score).toHaveText("3");
+  for (const step of [1, 2]) {
+    log
+      .curve("score", [3 - step], step)
+      .value("digit", step, images(png(3 - step)))
+      .flush();
+    await expect(score).toHaveText(`${3 - step}`);
+    await expect.poll(() => greys(view.locator("main"))).toEqual([3 - step]);
+  }
+  await view.getByRole("button", { name: "Graph", exact: true }).click();
+  await expect(view.locator('.node[data-id="output"]')).toBeVisible();
+}
+
+/** The addresses that the page has asked for outside `base`. */
+function strays(page: Page, base: string): string[] {
+  const found: string[] = [];
+  page.on("request", (request) => request.url().startsWith(base) || found.push(request.url()));
+  return found;
+}
+
+for (const flags of [[]]) {
+  test(`in a frame of another site ${flags}`, async ({ page, serve, logdir }) => {
+    const log = startRun(logdir);
+    const { url } = await serve(logdir, ...flags);
+    const html = `<link rel="icon" href="data:,"><iframe width="1300" height="800" src="${url}"></iframe>`;
+    const notebook = createServer((_, response) =>
+      response.setHeader("content-type", "text/html").end(html),
+    );
+    await once(notebook.listen(0, "127.0.0.1").unref(), "listening");
+    await page.goto(`http://127.0.0.1:${(notebook.address() as AddressInfo).port}/`);
+    expect(new URL(url).hostname).not.toBe("127.0.0.1");
+    await expectWorking(page.frameLocator("iframe"), log);
+    notebook.close();
+  });
+}
+
+test("under --path_prefix, with or without the last slash", async ({ page, serve, logdir }) => {
+  const log = startRun(logdir);
+  const { url } = await serve(logdir, "--path_prefix=/boards/mine/");
+  expect(url).toMatch(/\/boards\/mine\/$/);
+  const outside = strays(page, url.slice(0, -1));
+  await page.goto(url.slice(0, -1));
+  await expectWorking(page, log);
+  await expect(page).toHaveURL(`${url}#view=graph`);
+  expect(outside).toEqual([]);
+});
+
+test("behind nginx, which strips a prefix and holds the event stream back", async ({
+  page,
+  serve,
+  logdir,
+}) => {
+  const log = startRun(join(logdir, "logs"));
+  const board = await serve(join(logdir, "logs"), "--host=127.0.0.1");
+  await behindNginx(logdir, "/user/me/proxy/6006/", board.url, async (url) => {
+    const outside = strays(page, url);
+    const session = await page.context().newCDPSession(page);
+    const heard: string[] = [];
+    session.on("Network.eventSourceMessageReceived", ({ data }) => heard.push(data));
+    await session.send("Network.enable");
+    await page.goto(url);
+    await expectWorking(page, log);
+    expect(heard, "events that got through").toEqual([]);
+    expect(outside).toEqual([]);
+    await page.close();
+  });
+});
+
+test("TensorBoard's links open the same view", async ({ page, serve }) => {
+  const { url } = await serve(fixture("tf1-mnist-cnn"));
+  await page.goto(
+    `${url}?tagFilter=^loss&smoothing=0.9&darkMode=true&pinnedCards=%5B%5D#timeseries`,
+  );
+  await expect(page.getByRole("article")).toHaveAttribute("aria-label", "loss");
+  await expect(page.getByLabel("Smoothing weight")).toHaveValue("0.9");
+  await page.getByLabel("Filter tags").fill("");
+  await expect(page).toHaveURL(`${url}?darkMode=true&pinnedCards=%5B%5D#smooth=0.9`);
+  await page.goto(`${url}?tensorboardColab=true#graphs&run=train`);
+  await expect(page.locator('.node[data-id="conv1"]')).toBeVisible();
+});

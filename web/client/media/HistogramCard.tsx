@@ -1,0 +1,139 @@
+import { useMemo, useRef } from "preact/hooks";
+import { Frame } from "../cards/Frame";
+import { ResetZoom } from "../curves/Chart";
+import { extentOf, fit } from "../curves/plot/scale";
+import { FIT, isZoomed, optionsOf } from "../curves/settings";
+import type { Readout } from "../curves/Tooltip";
+import { useAnswer } from "../state/answers";
+import { requestJson } from "../state/api";
+import { type Run, stampOf } from "../state/overview";
+import { formatStep, formatValue } from "../ui/format";
+import { IconButton } from "../ui/Icon";
+import type { Size } from "../ui/useSize";
+import { useSize } from "../ui/useSize";
+import { gather } from "./gather";
+import { bandsOf, type Histograms } from "./histograms";
+import { Overlay } from "./Overlay";
+import { Faults, type MediaProps, NoRun, Panes, useRuns } from "./Panes";
+import { Ridges } from "./Ridges";
+import { asBands } from "./settings";
+import { capacity } from "./tiles";
+
+const MOST_RUNS = 6;
+const LEAST_PANE = { width: 165, height: 150 };
+const QUANTILES = { min: 0, "16%": 2, median: 4, "84%": 6, max: 8 };
+
+export function HistogramCard(card: MediaProps) {
+  const body = useRef<HTMLDivElement>(null);
+  const room = useSize(body);
+  const bands = asBands.value;
+  const { runs, pager } = useRuns(
+    card,
+    Math.min(MOST_RUNS, bands ? Infinity : capacity(room, LEAST_PANE)),
+  );
+  const detail = card.full ? 2 : 1;
+  const question = {
+    tag: card.tag,
+    limits: optionsOf(card.id).x,
+    ...(bands ? { most: 300 * detail, bins: 0 } : { most: 24 * detail, bins: 15 + 16 * detail }),
+  };
+  const names = room.width > 0 ? runs.map((run) => run.name) : [];
+  const { value } = useAnswer(JSON.stringify([question, names, stampOf(runs)]), async () => {
+    const ask = (run: string) => () =>
+      requestJson<Histograms>("media/histograms", { run, ...question });
+    return { bands, ...(await gather(names.map((run) => [run, ask(run)]))) };
+  });
+  const found = value?.bands === bands ? value.found : undefined;
+  const errors = [...(found ?? [])].flatMap(([run, { error }]) =>
+    error ? [`${run}, ${error}`] : [],
+  );
+  const actions = (
+    <IconButton
+      icon="bands"
+      label="Quantile bands"
+      pressed={bands}
+      onClick={() => {
+        asBands.value = !bands;
+      }}
+    />
+  );
+  return (
+    <Frame
+      {...card}
+      title={card.tag}
+      actions={actions}
+      status={isZoomed(card.id) && <ResetZoom id={card.id} />}
+    >
+      <div class={bands ? "card-body" : "card-body inset"} ref={body}>
+        {bands ? (
+          found && <Bands card={card} room={room} runs={runs} found={found} />
+        ) : (
+          <Panes runs={runs} room={room} shape={LEAST_PANE}>
+            {(run, size) => {
+              const own = found?.get(run.name);
+              return own && <Ridges id={card.id} run={run} histograms={own} size={size} />;
+            }}
+          </Panes>
+        )}
+      </div>
+      <Faults errors={[...(value?.errors ?? []), ...errors]} />
+      <footer class="media-footer">
+        <span class="steps clip">{summaryOf([...(found?.values() ?? [])])}</span>
+        {pager}
+      </footer>
+    </Frame>
+  );
+}
+
+/** Says what the picture leaves out. */
+function summaryOf(all: Histograms[]): string {
+  const [longest] = all.toSorted((a, b) => b.total - a.total);
+  const ridges = all.flatMap(({ range, ridges }) =>
+    ridges.map(({ quantiles }) => ({ range, quantiles })),
+  );
+  const empty = ridges.filter(({ quantiles }) => !quantiles).length;
+  const wild = ridges.filter(({ range, quantiles }) =>
+    quantiles?.some((value) => range && (value < range[0] || value > range[1])),
+  ).length;
+  const picked = longest && longest.ridges.length < longest.total && !longest.error;
+  return [
+    picked && `${longest.ridges.length} of ${longest.total.toLocaleString("en")} steps`,
+    wild > 0 && `${wild} beyond the axis`,
+    empty > 0 && `${empty} empty`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+interface BandsProps {
+  card: MediaProps;
+  room: Size;
+  runs: readonly Run[];
+  found: ReadonlyMap<string, Histograms>;
+}
+
+function Bands({ found, ...props }: BandsProps) {
+  const traces = useMemo(
+    () => new Map([...found].map(([run, own]) => [run, bandsOf(own)])),
+    [found],
+  );
+  if (props.runs.length === 0) return <NoRun />;
+  const y = fit(
+    extentOf([...found.values()].flatMap(({ range }) => range ?? [])),
+    false,
+    0.04,
+    FIT,
+  );
+  const ridgeOf = (run: string, index: number) => found.get(run)?.ridges[index];
+  const columns: Readout = Object.entries(QUANTILES).map(([name, rank]) => [
+    name,
+    ({ line, index }) => {
+      const value = ridgeOf(line.source, index)?.quantiles?.[rank];
+      return value === undefined ? "–" : formatValue(value, 4);
+    },
+  ]);
+  columns.push(["step", ({ line, index }) => formatStep(ridgeOf(line.source, index)?.step ?? "")]);
+  return (
+    <Overlay {...props} traces={traces} columns={columns} xAxis="step" x={FIT} y={[y.min, y.max]} />
+  );
+}

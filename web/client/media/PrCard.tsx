@@ -1,0 +1,80 @@
+import { useMemo, useRef } from "preact/hooks";
+import { Frame } from "../cards/Frame";
+import { ResetZoom } from "../curves/Chart";
+import { plainTrace } from "../curves/data/trace";
+import { isZoomed } from "../curves/settings";
+import type { Readout } from "../curves/Tooltip";
+import { useAnswer } from "../state/answers";
+import { requestJson } from "../state/api";
+import { formatStep, formatValue } from "../ui/format";
+import { useSize } from "../ui/useSize";
+import { gather } from "./gather";
+import { Overlay } from "./Overlay";
+import { Faults, type MediaProps, NoRun, useRuns } from "./Panes";
+import { useSteps } from "./useSteps";
+
+const COLUMNS = {
+  thresholds: "threshold",
+  precision: "precision",
+  recall: "recall",
+  true_positives: "TP",
+  false_positives: "FP",
+  true_negatives: "TN",
+  false_negatives: "FN",
+};
+
+/** An entry for each threshold. What is not finite comes as text. */
+type PrCurve = Record<keyof typeof COLUMNS, (number | string)[]>;
+
+const MOST_RUNS = 12;
+
+/** Precision against recall, for each run at one step. */
+export function PrCard(card: MediaProps) {
+  const body = useRef<HTMLDivElement>(null);
+  const room = useSize(body);
+  const { runs, pager } = useRuns(card, MOST_RUNS);
+  const { valueIn, slider } = useSteps(card, runs);
+  const values = new Map(runs.map((run) => [run.name, valueIn(run)]));
+  const paths = [...values].flatMap(([run, value]) => (value ? [[run, value.path] as const] : []));
+  const curves = useAnswer(paths.join(), () =>
+    gather(paths.map(([run, path]) => [run, () => requestJson<PrCurve>(path)])),
+  ).value;
+  const traces = useMemo(() => {
+    const numbers = (list: PrCurve["recall"]) => Float64Array.from(list, Number);
+    const traceOf = ({ recall, precision }: PrCurve) =>
+      plainTrace(numbers(recall), numbers(precision));
+    return new Map([...(curves?.found ?? [])].map(([run, curve]) => [run, traceOf(curve)]));
+  }, [curves]);
+  const columns: Readout = Object.entries(COLUMNS).map(([key, name]) => [
+    name,
+    ({ line, index }) =>
+      formatValue(Number(curves?.found.get(line.source)?.[key as keyof PrCurve][index]), 4),
+  ]);
+  columns.push(["step", ({ line }) => formatStep(values.get(line.source)?.step ?? "")]);
+  const status = isZoomed(card.id) ? (
+    <ResetZoom id={card.id} />
+  ) : (
+    <span class="last-value">precision by recall</span>
+  );
+  return (
+    <Frame {...card} title={card.tag} status={status}>
+      <div class="card-body" ref={body}>
+        {runs.length === 0 ? (
+          <NoRun />
+        ) : (
+          <Overlay
+            {...{ card, room, runs, traces, columns }}
+            xAxis="recall"
+            x={[0, 1]}
+            y={[0, 1.02]}
+          />
+        )}
+      </div>
+      <Faults errors={curves?.errors ?? []} />
+      <footer class="media-footer">
+        {slider}
+        {pager}
+      </footer>
+    </Frame>
+  );
+}

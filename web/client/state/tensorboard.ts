@@ -1,0 +1,31 @@
+/** Links that were made for TensorBoard name a view in the fragment, and settings in the query. */
+
+const VIEWS = new Map([
+  ["graphs", "view=graph"],
+  ["hparams", "view=runs"],
+  ["distributions", "bands=1"],
+]);
+
+const SETTINGS = new Map([
+  ["tagFilter", "tags"],
+  ["runFilter", "search"],
+  ["smoothing", "smooth"],
+]);
+
+/** Our fields for an address. A fragment that is ours already is taken as it is. */
+export function fieldsOf({ hash, search }: { hash: string; search: string }): URLSearchParams {
+  const [first = ""] = hash.slice(1).split("&");
+  if (first.includes("=")) return new URLSearchParams(hash.slice(1));
+  const fields = new URLSearchParams(VIEWS.get(first));
+  for (const [name, text] of new URLSearchParams(search)) {
+    const key = SETTINGS.get(name);
+    if (key) fields.set(key, text);
+  }
+  return fields;
+}
+
+/** The query without those settings, which the fragment holds from then on. */
+export function otherQuery(search: string): string {
+  const others = [...new URLSearchParams(search)].filter(([name]) => !SETTINGS.has(name));
+  return others.length > 0 ? `?${new URLSearchParams(others)}` : "";
+}

@@ -140,12 +140,20 @@ impl Optimizer {
             setting.into_tensor(name, Some(pairs[0].1.dtype()?)).check()
         };
         let settings = self.settings.into_iter().map(setting).collect::<Result<Vec<_>>>()?;
-        let mut updates = Vec::new();
+        let mut pending = Vec::new();
         for ((gradient, variable), slots) in pairs.iter().zip(&slots) {
-            let name = format!("update_{}", variable.operation().name()?);
-            let update = Update { variable, slots, gradient, powers: &powers, settings: &settings };
-            updates.push(name_scope(&name, || update.build(self.rule))?);
+            let rows =
+                if let Rule::Adam = self.rule { None } else { used_rows(gradient, variable)? };
+            let (powers, settings) = (&powers, &settings);
+            pending.push(Update { variable, slots, gradient, rows, powers, settings });
         }
+        let updates = control_dependencies(all_gradients(&pending), || {
+            let build = |update: &Update| {
+                let name = format!("update_{}", update.variable.operation().name()?);
+                name_scope(&name, || update.build(self.rule))
+            };
+            pending.iter().map(build).collect::<Result<Vec<_>>>()
+        })?;
         let counters = control_dependencies(&updates, || -> Result<Vec<Tensor>> {
             let decay = |(power, beta): (&Variable, _)| {
                 Ok(power.assign(power * converted(beta, DType::F32)?))
@@ -209,8 +217,20 @@ struct Update<'a> {
     variable: &'a Variable,
     slots: &'a [Variable],
     gradient: &'a Tensor,
+    /// What [`used_rows`] gives, if the rule can update some rows only.
+    rows: Option<(Tensor, Tensor)>,
     powers: &'a [Variable],
     settings: &'a [Tensor],
+}
+
+/// A node for the updates to wait for. One variable's gradient may read another variable, and
+/// TensorFlow, given our graph, would otherwise be free to overwrite that one first.
+fn all_gradients(updates: &[Update]) -> Option<Operation> {
+    let needed =
+        |update: &Update| update.rows.as_ref().map_or(update.gradient, |(_, rows)| rows).into();
+    let gradients: Vec<Operation> = updates.iter().map(needed).collect();
+    (gradients.len() > 1)
+        .then(|| add_node("gradients_ready", Flow::NoOp.into(), Vec::new(), &gradients))
 }
 
 impl Update<'_> {
@@ -220,8 +240,7 @@ impl Update<'_> {
         let scalars = scalars
             .map(|scalar| converted(scalar, variable.dtype()?))
             .collect::<Result<Vec<_>>>()?;
-        let rows = if let Rule::Adam = rule { None } else { used_rows(gradient, variable)? };
-        match (rule, rows) {
+        match (rule, &self.rows) {
             (Rule::GradientDescent, None) => {
                 node!(State::GradientDescent, variable, &scalars[0], gradient)
             }

@@ -156,3 +156,21 @@ fn momentum_takes_a_fed_rate_and_clipped_gradients() -> Result<()> {
     assert_eq!(session.run(&v)?, -4);
     Ok(())
 }
+
+/// The engine's own order would do, but another runtime follows only the edges.
+#[test]
+fn no_variable_is_updated_until_every_gradient_is_known() -> Result<()> {
+    fresh();
+    let (a, b) = (variable(2.0), variable(3.0));
+    let slopes: Vec<Tensor> = gradients(&(&a * &b), [&a, &b])?.into_iter().flatten().collect();
+    let pairs = slopes.iter().cloned().zip([&a, &b]);
+    let updates = Optimizer::gradient_descent(0.1).apply_gradients(pairs)?.control_inputs()?;
+    assert_eq!(updates.len(), 2);
+    for update in updates {
+        let awaited = update.control_inputs()?.remove(0).control_inputs()?;
+        let awaited = awaited.iter().map(Operation::name).collect::<Result<Vec<_>>>()?;
+        assert!(slopes.iter().all(|slope| awaited.contains(&slope.operation().name().unwrap())));
+        assert_eq!(awaited.len(), 2);
+    }
+    Ok(())
+}

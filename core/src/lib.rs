@@ -64,3 +64,8 @@ pub use scopeboard_writer::FileWriter;
 pub use session::{Feed, Fetch, Run, Session};
 pub use shape::{ANY, Shape};
 pub use train::{Optimizer, Saver, latest_checkpoint};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/engine.md")]
+#[doc = include_str!("../../docs/engine-tutorial.md")]
+struct Manual;

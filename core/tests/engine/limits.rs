@@ -138,6 +138,8 @@ fn a_malformed_graph_is_refused_with_its_cause() {
 fn damage(graph: &mut GraphDef, (kind, target, source, number): (u8, Pick, Pick, i32)) {
     let other = source.get(&graph.node).clone();
     let node = target.get_mut(&mut graph.node);
+    // A range from there would be within the limits, and take 8 GiB.
+    let number = if node.name.contains("range") { number.max(-3) } else { number };
     let attrs = node.attr.values_mut().filter_map(|attr| attr.value.as_mut());
     match kind {
         0 => (node.op, node.attr) = (other.op, other.attr),

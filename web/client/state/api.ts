@@ -28,19 +28,26 @@ export async function requestJson<T>(path: string, body?: unknown, signal?: Abor
 const CONNECTIONS = 4;
 export const RETRY_MS = 1000;
 
-let busy = 0;
+/** The first request goes alone, so that the first card is drawn as soon as can be. */
+let free = 1;
+let opened = false;
 const waiting: (() => void)[] = [];
+
+function release(): void {
+  const next = waiting.shift();
+  if (next) next();
+  else free++;
+}
 
 /** Holds `work` back until a connection is free for it. */
 export async function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  if (busy < CONNECTIONS) busy++;
+  if (free > 0) free--;
   else await new Promise<void>((resolve) => waiting.push(resolve));
   try {
     return await work();
   } finally {
-    const next = waiting.shift();
-    if (next) next();
-    else busy--;
+    for (let left = opened ? 1 : CONNECTIONS; left > 0; left--) release();
+    opened = true;
   }
 }
 

@@ -8,6 +8,7 @@ use super::Usage;
 use super::input::Input;
 use super::output::Output;
 use super::terminal::{printable, say};
+use crate::answers::overlay;
 use crate::graph::logged::{self, Choice};
 use crate::graph::{Colouring, Graph, View};
 use crate::store::Run;
@@ -68,7 +69,9 @@ pub(super) fn run(args: Args) -> Result<()> {
         if format == Format::Svg {
             return out.write_all(drawing.svg().as_bytes());
         }
-        serde_json::to_writer(&mut *out, &drawing.json())?;
+        let placed = overlay::placed(&run, &graph);
+        let tags = placed.iter().map(|one| (&**one.tag, &*one.at.node));
+        serde_json::to_writer(&mut *out, &drawing.json(tags))?;
         writeln!(out)
     })
 }
@@ -81,6 +84,10 @@ fn sole_run(runs: Vec<Arc<Run>>) -> Result<(Arc<Run>, Vec<Choice>)> {
     let mut runs: Vec<_> =
         runs.into_iter().map(|run| (Arc::clone(&run), logged::choices(&run))).collect();
     runs.retain(|(_, choices)| !choices.is_empty());
+    // A graph that is only made from tags does not compete with one that was logged.
+    if runs.iter().any(|(_, choices)| choices[0].logged().is_some()) {
+        runs.retain(|(_, choices)| choices[0].logged().is_some());
+    }
     if runs.len() > 1 {
         let names = listed(runs.iter().map(|(run, _)| &**run.name()));
         bail!(Usage(format!("{} runs have a graph; choose one with --run:{names}", runs.len())));

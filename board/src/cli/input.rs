@@ -27,6 +27,12 @@ pub(super) struct Input {
     /// Folders or event files to read, in place of --logdir
     #[arg(value_name = "PATH", conflicts_with_all = ["logdir", "logdir_spec"])]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    logs: Logs,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Logs {
     /// The folder to search for runs, at any depth; s3://… and gs://… are buckets
     #[arg(long, value_name = "DIR", alias = "event-file")]
     logdir: Option<PathBuf>,
@@ -52,8 +58,16 @@ pub(super) struct Input {
 }
 
 impl Input {
+    /// Reads only the runs with these names, and those within them.
+    pub fn of_runs(mut logs: Logs, names: &[&str]) -> Self {
+        if logs.run.is_empty() && !names.contains(&".") {
+            logs.run = names.iter().map(|name| format!("^{}(/|$)", regex::escape(name))).collect();
+        }
+        Self { paths: Vec::new(), logs }
+    }
+
     pub fn restarts(&self) -> Restarts {
-        if self.purge_orphaned_data { Restarts::Supersede } else { Restarts::KeepAll }
+        if self.logs.purge_orphaned_data { Restarts::Supersede } else { Restarts::KeepAll }
     }
 
     /// Reads the logs once. It shows progress on a terminal, and warns of what it passed over.
@@ -71,7 +85,7 @@ impl Input {
         finish_loading(&store)?;
         Warnings::default().print_new(&store.problems());
         if store.runs().is_empty() {
-            let which = if self.run.is_empty() { "" } else { " that --run selects" };
+            let which = if self.logs.run.is_empty() { "" } else { " in the selected runs" };
             terminal::say(format_args!("warning: {} holds no event files{which}", store.logdir()));
         }
         Ok(store)
@@ -90,9 +104,9 @@ impl Input {
     }
 
     fn logdir(&self) -> Result<Logdir, Usage> {
-        let logdir = match &self.logdir_spec {
+        let logdir = match &self.logs.logdir_spec {
             Some(spec) => Logdir::from_spec(spec),
-            None => Logdir::new(self.logdir.iter().chain(&self.paths)),
+            None => Logdir::new(self.logs.logdir.iter().chain(&self.paths)),
         };
         let logdir = logdir.map_err(|error| Usage(format!("cannot locate the logs: {error}")))?;
         if logdir.roots().is_empty() {
@@ -102,15 +116,17 @@ impl Input {
     }
 
     fn open(&self, source: Mounts, logdir: Logdir, follow: Follow) -> Result<(Arc<Store>, Ingest)> {
-        let selection =
-            Selection { runs: Filter::new(self.run.clone()), tags: Filter::new(self.tag.clone()) };
+        let selection = Selection {
+            runs: Filter::new(self.logs.run.clone()),
+            tags: Filter::new(self.logs.tag.clone()),
+        };
         let mut defaults = Options::new(follow);
         if source.has_buckets() {
             (defaults.threads, defaults.patience) = (BUCKET_THREADS, BUCKET_PATIENCE);
         }
         let options = Options {
-            exclude: GlobSet::new(&self.exclude).map_err(|error| Usage(error.to_string()))?,
-            threads: self.threads.map_or(defaults.threads, Into::into),
+            exclude: GlobSet::new(&self.logs.exclude).map_err(|error| Usage(error.to_string()))?,
+            threads: self.logs.threads.map_or(defaults.threads, Into::into),
             ..defaults
         };
         Store::open(Arc::new(source), logdir, selection, options)

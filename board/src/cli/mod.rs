@@ -1,12 +1,15 @@
 //! The commands. Results go to stdout or a file; warnings and progress go to stderr.
 
 mod arguments;
+mod check;
+mod diff;
 mod export;
 mod graph;
 mod input;
 mod inspect;
 mod output;
 mod plot;
+mod report;
 mod serve;
 mod terminal;
 
@@ -48,6 +51,12 @@ enum Command {
     Plot(plot::Args),
     /// Draw one run's graph
     Graph(graph::Args),
+    /// Say what went wrong in training, and exit with 1 if there is an error
+    Check(check::Args),
+    /// Say what differs between two runs: settings, graph and curves
+    Diff(diff::Args),
+    /// Write one HTML file that shows the logs without a server
+    Report(report::Args),
     /// Print a script that completes commands and flags in a shell
     Completions { shell: Shell },
 }
@@ -57,18 +66,26 @@ enum Command {
 #[error("{0}")]
 struct Usage(String);
 
+/// A command has said what it found, and that makes the exit status 1.
+#[derive(Debug, thiserror::Error)]
+#[error("the check failed")]
+struct Verdict;
+
 /// Runs `board` with these arguments, of which the first is the program's name.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-    let result = dispatch(args.into_iter().map(Into::into).collect());
-    let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
-    match result {
+    match dispatch(args.into_iter().map(Into::into).collect()).or_else(unless_pipe_closed) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => ExitCode::SUCCESS,
+        Err(error) if error.is::<Verdict>() => ExitCode::FAILURE,
         Err(error) => {
             terminal::say(format_args!("error: {error:#}"));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
     }
+}
+
+fn unless_pipe_closed(error: anyhow::Error) -> Result<()> {
+    let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    if error.downcast_ref().is_some_and(is_closed_pipe) { Ok(()) } else { Err(error) }
 }
 
 fn dispatch(typed: Vec<OsString>) -> Result<()> {
@@ -82,6 +99,9 @@ fn dispatch(typed: Vec<OsString>) -> Result<()> {
         Command::Export(args) => export::run(args),
         Command::Plot(args) => plot::run(args),
         Command::Graph(args) => graph::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Report(args) => report::run(args),
         Command::Completions { shell } => {
             // Gathered first, since the generator panics if it cannot write.
             let mut script = Vec::new();

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
+use serde::Serialize;
 
 use crate::source::path_text;
 
@@ -35,6 +36,18 @@ impl Output {
 
     pub fn is_terminal(&self) -> bool {
         self.file.is_none() && io::stdout().is_terminal()
+    }
+
+    /// Whether `--json` was given, or the file's extension asks for it.
+    pub fn wants_json(&self, flag: bool) -> bool {
+        flag || self.extension() == Some("json")
+    }
+
+    pub fn write_json(&self, value: &impl Serialize) -> Result<()> {
+        self.write(|out| {
+            serde_json::to_writer_pretty(&mut *out, value)?;
+            writeln!(out)
+        })
     }
 
     pub fn write(

@@ -30,12 +30,8 @@ pub(super) struct Args {
     format: Option<Format>,
     #[command(flatten)]
     output: Output,
-    /// Smooth as the page's slider does, from 0 to 0.999
-    #[arg(long, value_name = "WEIGHT", default_value_t = 0.0, value_parser = weight)]
-    smoothing: f64,
-    /// Smooth by the mean over this many steps
-    #[arg(long, value_name = "STEPS", conflicts_with = "smoothing")]
-    window: Option<u64>,
+    #[command(flatten)]
+    smoothing: SmoothingArgs,
     /// Group runs by seed, folder, regex:PATTERN or hparam:NAME[,NAME]
     #[arg(long, value_name = "RULE")]
     group: Option<GroupBy>,
@@ -73,6 +69,22 @@ pub(super) struct Args {
     height: u16,
 }
 
+#[derive(clap::Args)]
+pub(super) struct SmoothingArgs {
+    /// Smooth as the page's slider does, from 0 to 0.999
+    #[arg(long, value_name = "WEIGHT", default_value_t = 0.0, value_parser = weight)]
+    smoothing: f64,
+    /// Smooth by the mean over this many steps
+    #[arg(long, value_name = "STEPS", conflicts_with = "smoothing")]
+    window: Option<u64>,
+}
+
+impl From<SmoothingArgs> for Smoothing {
+    fn from(args: SmoothingArgs) -> Self {
+        args.window.map_or(Self::Weight(args.smoothing), Self::Window)
+    }
+}
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Svg,
@@ -91,7 +103,7 @@ pub(super) fn run(args: Args) -> Result<()> {
         x_limits: args.x_limits.unwrap_or_default(),
         log_x: args.log_x,
         log_y: args.log_y,
-        smoothing: args.window.map_or(Smoothing::Weight(args.smoothing), Smoothing::Window),
+        smoothing: args.smoothing.into(),
         combine: args.combine,
         band: args.band,
         ..Chart::default()

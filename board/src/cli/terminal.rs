@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use console::{Alignment, measure_text_width, pad_str};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::store::Problem;
@@ -22,6 +23,22 @@ pub(super) fn printable(text: &str) -> String {
         }
     }
     safe
+}
+
+/// A line for each row, with its printable cells in columns.
+pub(super) fn aligned(rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+    let rows: Vec<Vec<String>> =
+        rows.map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max();
+    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).filter_map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, &width)| pad_str(cell, width + 2, Alignment::Left, None));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
 }
 
 /// Prints on stderr. If that is closed, there is nobody left to tell.

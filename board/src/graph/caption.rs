@@ -49,7 +49,7 @@ fn joined<const N: usize>(parts: [&str; N]) -> String {
 fn op_detail(graph: &Graph, node: &Node, op: &Op) -> String {
     let op_type = match (graph.ops.dialect, op.role) {
         (Dialect::PyTorch, Role::Input) => "input",
-        (Dialect::PyTorch, _) => "",
+        (Dialect::PyTorch | Dialect::Parameters, _) => "",
         (Dialect::Keras, _) => &op.op_type,
         _ if unnumbered(&node.label).eq_ignore_ascii_case(op.op_type.trim_end_matches("V2")) => "",
         _ => &op.op_type,

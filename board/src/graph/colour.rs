@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 use scopeboard_web::graph::{Legend, Paint, Swatch, Tint};
 use serde::{Deserialize, Serialize};
 
-use super::Graph;
 use super::ops::Op;
 use super::tree::{Kind, NodeId};
 use super::view::Visible;
 use super::words::{self, shorten};
+use super::{Fate, Graph};
 
 /// The entries of a legend, not counting the one for all the rest.
 const MAX_ENTRIES: usize = 10;
@@ -39,6 +39,9 @@ pub enum Colouring {
     Time,
     /// From the run's last step statistics.
     Memory,
+    /// What a comparison found added, removed or changed.
+    #[value(skip)]
+    Changes,
 }
 
 impl Colouring {
@@ -46,6 +49,7 @@ impl Colouring {
     pub fn available(graph: &Graph) -> Vec<Self> {
         let has_devices = graph.ops.ops.node_indices().any(|op| !graph.device(op).is_empty());
         let all = [
+            (Self::Changes, !graph.marks.is_empty()),
             (Self::Structure, true),
             (Self::OpType, true),
             (Self::Device, has_devices),
@@ -65,6 +69,7 @@ impl Colouring {
         };
         let costs = || graph.ops.ops.node_indices().map(|op| (graph.tree.home(op), graph.cost(op)));
         match self {
+            Self::Changes => by_fate(visible),
             Self::Structure => by_structure(visible),
             Self::OpType => by_category(visible, "Op type", |_, op| &op.op_type),
             Self::Device => by_category(visible, "Device", |id, _| graph.device(id)),
@@ -103,6 +108,23 @@ fn class_colour(number: usize) -> u32 {
 
 fn swatch(rgb: u32, text: &str) -> Swatch {
     Swatch { tint: Tint { rgb, opacity: CLASS_OPACITY }, text: shorten(text, 44) }
+}
+
+fn by_fate(visible: &Visible<'_>) -> (Vec<Paint>, Legend) {
+    let colour = |fate| match fate {
+        Fate::Added => 0x10b981,
+        Fate::Removed => 0xef3b4a,
+        Fate::Changed => 0xf5a50b,
+    };
+    let fates = visible.graph.fates();
+    let paints = visible.items.iter().map(|item| {
+        let opacity = if item.open { OPEN_OPACITY } else { CLASS_OPACITY };
+        let tint = fates[item.node.index()].map(|fate| Tint { rgb: colour(fate), opacity });
+        Paint { tint, ..Paint::default() }
+    });
+    let entries =
+        [Fate::Added, Fate::Removed, Fate::Changed].map(|fate| swatch(colour(fate), fate.word()));
+    (paints.collect(), Legend { title: "Changes".into(), entries: entries.into() })
 }
 
 fn by_structure(visible: &Visible<'_>) -> (Vec<Paint>, Legend) {

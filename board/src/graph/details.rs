@@ -105,14 +105,11 @@ impl Graph {
         let mut facts = Vec::new();
         if let Some(id) = own_op {
             let op = &self.ops.ops[id];
-            let shapes = op.shapes.iter().take(MAX_ROWS);
-            let shapes =
-                shapes.map(|shape| shape.as_ref().map_or("unknown".into(), |s| s.to_string()));
             facts.push((
                 if self.ops.dialect == Dialect::Keras { "Layer" } else { "Op" },
                 op.op_type.clone(),
             ));
-            facts.push(("Shape", shorten(&shapes.collect::<Vec<_>>().join(", "), 400)));
+            facts.push(("Shape", op.describe_shapes()));
             facts.push(("Device", self.device(id).into()));
         } else {
             facts.push((
@@ -137,6 +134,10 @@ impl Graph {
                 words::bytes(costs.map(|cost| cost.bytes).fold(0, u64::saturating_add)),
             ));
         }
+        let own_marks = members.iter().filter(|_| node.children.is_empty());
+        let marks = own_marks.filter_map(|op| self.marks.get(op.index())?.as_ref());
+        let differences = marks.flat_map(|mark| &mark.differences).take(MAX_ROWS);
+        facts.extend(differences.map(|difference| ("Changed", difference.to_string())));
         facts.retain(|(_, text)| !text.is_empty());
         facts
     }

@@ -5,8 +5,10 @@
 //!
 //! A [`Graph`] never changes. What is open is an input, the [`View`].
 
+mod attach;
 mod caption;
 mod colour;
+mod compare;
 mod details;
 mod import;
 mod layout;
@@ -21,7 +23,10 @@ mod tree;
 mod view;
 mod words;
 
+pub use attach::{Attachment, Matcher};
 pub use colour::Colouring;
+use compare::Mark;
+pub use compare::{Change, Difference, Fate};
 pub use details::Details;
 use ops::{OpGraph, OpId};
 use profile::{Cost, Profile};
@@ -55,6 +60,8 @@ pub struct Graph {
     ops: OpGraph,
     tree: Tree,
     profile: Option<Profile>,
+    /// By op, if this is two graphs in one.
+    marks: Vec<Option<Mark>>,
     layouts: LayoutCache,
 }
 
@@ -73,11 +80,12 @@ impl Graph {
         if ops.ops.node_count() == 0 {
             ops.notes.push("The graph has no nodes.".into());
         }
-        Ok(Self { tree: Tree::new(&ops)?, ops, profile: None, layouts: LayoutCache::default() })
+        let (profile, marks, layouts) = Default::default();
+        Ok(Self { tree: Tree::new(&ops)?, ops, profile, marks, layouts })
     }
 
     pub fn show(&self, view: &View) -> Visible<'_> {
-        Visible::new(self, view)
+        Visible::within(self, tree::NodeId::ROOT, view)
     }
 
     /// The ids to open so that the node called `name`, and its children, can be seen.

@@ -6,6 +6,8 @@ use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, EdgeReference, NodeIndex};
 use prost::bytes::Bytes;
 
+use super::words::shorten;
+
 pub type OpId = NodeIndex;
 
 /// Who wrote a graph, which decides how its names are read.
@@ -15,6 +17,8 @@ pub enum Dialect {
     TensorFlow,
     PyTorch,
     Keras,
+    /// No graph was logged, and the ops are the modules that tags name.
+    Parameters,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,7 +40,7 @@ pub enum Role {
 }
 
 /// Sizes, of which a negative one is unknown.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Shape(pub Vec<i64>);
 
 impl Shape {
@@ -91,6 +95,13 @@ impl Op {
         self.shapes.get(port as usize)?.as_ref()
     }
 
+    /// The shapes of its outputs, cut short if there are many.
+    pub fn describe_shapes(&self) -> String {
+        let describe =
+            |shape: &Option<Shape>| shape.as_ref().map_or("unknown".into(), Shape::to_string);
+        shorten(&self.shapes.iter().take(100).map(describe).collect::<Vec<_>>().join(", "), 400)
+    }
+
     /// The parts of its name. Stray slashes make no nameless scopes.
     pub fn segments(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.name.split('/').filter(|segment| !segment.is_empty())
@@ -142,7 +153,11 @@ impl OpGraph {
 
     /// What the user calls an op of this graph.
     pub fn noun(&self) -> &'static str {
-        if self.dialect == Dialect::Keras { "layer" } else { "op" }
+        match self.dialect {
+            Dialect::Keras => "layer",
+            Dialect::Parameters => "module",
+            _ => "op",
+        }
     }
 
     /// An input or output of a whole PyTorch model.

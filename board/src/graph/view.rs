@@ -67,14 +67,15 @@ pub struct Visible<'a> {
 }
 
 impl<'a> Visible<'a> {
-    pub fn new(graph: &'a Graph, view: &View) -> Self {
+    /// What lies within `top`, with the edges that have both ends there.
+    pub fn within(graph: &'a Graph, top: NodeId, view: &View) -> Self {
         let tree = &graph.tree;
-        let mut notes = graph.ops.notes.clone();
-        let open = open_nodes(graph, view, &mut notes);
+        let mut notes = if top == NodeId::ROOT { graph.ops.notes.clone() } else { Vec::new() };
+        let open = open_nodes(graph, top, view, &mut notes);
         let moved = find_all(graph, &view.moved);
         let mut items: Vec<Item> = Vec::new();
         let mut item_of = vec![0; tree.node_count()];
-        for node in tree.subtree(NodeId::ROOT) {
+        for node in tree.subtree(top) {
             let parent = item_of[tree[node].parent.index()];
             if items.get(parent).is_some_and(|parent| !parent.open) {
                 item_of[node.index()] = parent;
@@ -125,7 +126,7 @@ impl<'a> Visible<'a> {
         let mut bundles: HashMap<[usize; 2], Bundle> = HashMap::default();
         for link in &self.graph.tree.links {
             let ends = [link.from, link.to].map(|node| self.item_of(node));
-            if ends[0] == ends[1] {
+            if ends[0] == ends[1] || ends.contains(&0) {
                 continue;
             }
             let bundle = bundles.entry(ends).or_insert_with(|| self.empty_bundle(ends));
@@ -165,11 +166,11 @@ fn find_all(graph: &Graph, ids: &[String]) -> HashSet<NodeId> {
     ids.iter().filter_map(|id| graph.tree.find(id)).collect()
 }
 
-fn open_nodes(graph: &Graph, view: &View, notes: &mut Vec<String>) -> HashSet<NodeId> {
+fn open_nodes(graph: &Graph, top: NodeId, view: &View, notes: &mut Vec<String>) -> HashSet<NodeId> {
     let tree = &graph.tree;
     let (asked, closed) = (find_all(graph, &view.open), find_all(graph, &view.closed));
-    let mut open = HashSet::from_iter([NodeId::ROOT]);
-    let mut pending = VecDeque::from(tree[NodeId::ROOT].children.clone());
+    let mut open = HashSet::from_iter([top]);
+    let mut pending = VecDeque::from(tree[top].children.clone());
     let mut postponed = VecDeque::new();
     let (mut shown, mut refused) = (pending.len(), 0);
     while let Some(node) = pending.pop_front().or_else(|| postponed.pop_front()) {

@@ -28,8 +28,12 @@ use tower_http::compression::CompressionLayer;
 pub use self::access::{Access, Token};
 pub use self::prefix::PathPrefix;
 pub use self::tensorboard::SampleLimits;
+use crate::answers::check::Checker;
+use crate::answers::diff;
+use crate::graph::logged::Recent;
 use crate::query::media;
 use crate::query::series::Restarts;
+use crate::query::trials::Trial;
 use crate::store::{Run, Store};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -46,6 +50,14 @@ pub struct App {
     /// Empty for the default.
     pub window_title: Arc<str>,
     pub sample_limits: Arc<SampleLimits>,
+    pub memory: Arc<Memory>,
+}
+
+/// Answers that take long, kept for as long as they hold.
+#[derive(Default)]
+pub struct Memory {
+    graphs: Recent,
+    checker: Checker,
 }
 
 pub fn router(app: App, prefix: PathPrefix, access: Access) -> Router {
@@ -88,7 +100,11 @@ impl App {
     }
 
     fn run(&self, name: &str) -> Result<Arc<Run>, Refusal> {
-        self.store.run(name).ok_or_else(|| Refusal::not_found(format!("there is no run {name:?}")))
+        self.store.run(name).ok_or_else(|| Refusal::no_run(name))
+    }
+
+    fn trial(&self, name: &str) -> Result<Trial, Refusal> {
+        diff::find(&self.store.runs(), name).ok_or_else(|| Refusal::no_run(name))
     }
 
     /// A run that is gone by now is left out: the page is about to hear of it.
@@ -104,6 +120,10 @@ struct Refusal(StatusCode, String);
 impl Refusal {
     fn not_found(message: impl Into<String>) -> Self {
         Self(StatusCode::NOT_FOUND, message.into())
+    }
+
+    fn no_run(name: &str) -> Self {
+        Self::not_found(format!("there is no run {name:?}"))
     }
 
     fn bad_request(message: impl Into<String>) -> Self {

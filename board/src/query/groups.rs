@@ -5,10 +5,9 @@ use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
-use serde_json::Value;
 
 use super::palette;
-use super::trials::{split_name, trials};
+use super::trials::{spelled, split_name, trials};
 use crate::store::{Filter, Run};
 
 #[derive(Clone, Debug)]
@@ -106,11 +105,7 @@ fn keys_by_hparams(runs: &[Arc<Run>], names: &[String]) -> BTreeMap<String, Stri
     let mut keys = BTreeMap::new();
     for trial in trials(runs) {
         let hparams = trial.hparams();
-        let setting = |name: &String| match hparams.get(name)? {
-            Value::String(text) => Some(format!("{name}={text}")),
-            Value::Number(number) => Some(format!("{name}={}", number.as_f64()?)),
-            other => Some(format!("{name}={other}")),
-        };
+        let setting = |name: &String| Some(format!("{name}={}", spelled(hparams.get(name)?)));
         let settings: Vec<_> = names.iter().filter_map(setting).collect();
         for member in trial.members.iter().filter(|_| !settings.is_empty()) {
             let folder = member.prefix.strip_suffix('/').map(str::to_owned);

@@ -27,6 +27,11 @@ impl<'a> Segment<'a> {
         self.cut.is_some_and(|cut| step >= cut)
     }
 
+    /// An attempt that wrote one step, and no marker, only evaluated.
+    pub fn is_training(&self) -> bool {
+        self.attempt.marker.is_some() || self.points.min_step() < self.points.max_step()
+    }
+
     /// The points that are not superseded.
     pub fn kept(self) -> impl Iterator<Item = Point> + Clone + use<'a> {
         self.points.iter().filter(move |point| !self.supersedes(point.step))

@@ -115,11 +115,33 @@ impl Trial {
         })
     }
 
+    /// The points of one of its [`metrics`](Self::metrics), from the first member that has it.
+    pub fn series(&self, metric: &str, restarts: Restarts) -> Option<Series<'_>> {
+        let mut all = self.members.iter().filter_map(|Member { run, prefix }| {
+            Some(Series::of(run, metric.strip_prefix(prefix)?, restarts))
+        });
+        all.find(|series| !series.is_empty())
+    }
+
     /// If several members have the metric, the first answers, which is the trial's own run.
     pub fn outcome(&self, metric: &str, restarts: Restarts) -> Option<Outcome> {
         let of =
             |member: &Member| outcome(&member.run, metric.strip_prefix(&member.prefix)?, restarts);
         self.members.iter().find_map(of)
+    }
+}
+
+/// A hyperparameter's value as a person would write it.
+pub fn spelled(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Number(number)
+            if let Some(number) =
+                number.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < 1e15) =>
+        {
+            number.to_string()
+        }
+        other => other.to_string(),
     }
 }
 

@@ -138,7 +138,7 @@ fn a_chain_of_50_000_ops_in_one_scope_folds_into_groups() {
         let graph = build(&graph_def(chain.collect()));
         assert!(most_children_on_the_way(&graph, &name(31_415)) <= 100);
         let everything = graph.show(&all_open()).draw(Default::default());
-        let edges = everything.json().edges;
+        let edges = everything.json([]).edges;
         assert_eq!(edges.len(), 49_999);
         assert!(
             edges.iter().all(|edge| edge.points[0][1] < edge.points[1][1]),
@@ -153,7 +153,7 @@ fn a_node_with_10_000_consumers() {
     let graph = build(&graph_def(consumers.chain(nodes("hub Op")).collect()));
     assert_eq!(draw(&graph, &View::default()).node("hub").parent, None);
     assert!(most_children_on_the_way(&graph, "use777x") <= 101);
-    assert_eq!(graph.show(&all_open()).draw(Default::default()).json().edges.len(), 10_000);
+    assert_eq!(graph.show(&all_open()).draw(Default::default()).json([]).edges.len(), 10_000);
     let outputs = graph.details("hub").unwrap().outputs;
     assert_eq!((outputs.shown.len(), outputs.total), (100, 10_000));
 }

@@ -138,7 +138,7 @@ pub fn opened(ids: &[&str]) -> View {
 /// Draws a graph, and checks every invariant of the drawing.
 #[track_caller]
 pub fn draw(graph: &Graph, view: &View) -> Drawn {
-    let json = serde_json::to_string(&graph.show(view).draw(Colouring::default()).json()).unwrap();
+    let json = serde_json::to_string(&graph.show(view).draw(Colouring::default()).json([])).unwrap();
     let drawn = serde_json::from_str(&json).unwrap();
     crate::invariants::check(&drawn);
     drawn

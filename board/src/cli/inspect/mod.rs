@@ -34,11 +34,8 @@ impl From<Input> for Args {
 
 pub(super) fn run(Args { input, json, output }: Args) -> Result<()> {
     let inspection = inspect(&*input.load()?, input.restarts());
-    if json || output.extension() == Some("json") {
-        return output.write(|out| {
-            serde_json::to_writer_pretty(&mut *out, &inspection)?;
-            writeln!(out)
-        });
+    if output.wants_json(json) {
+        return output.write_json(&inspection);
     }
     let size = Term::stdout().size_checked().filter(|_| output.is_terminal());
     let width = size.map_or(DEFAULT_WIDTH, |(_, columns)| columns);

@@ -4,6 +4,7 @@ mod functions;
 mod graph_def;
 mod keras;
 mod keras_shapes;
+pub mod parameters;
 mod pytorch;
 mod roles;
 pub mod values;

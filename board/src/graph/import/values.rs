@@ -3,7 +3,7 @@
 use scopeboard_writer::proto::{Attr, AttrList, TensorProto, TensorShapeProto, data_type};
 
 use super::wire;
-use crate::graph::ops::{Attribute, Shape};
+use crate::graph::ops::{Attribute, Op, Shape};
 use crate::graph::words::{count, shorten};
 
 const MAX_ITEMS: usize = 16;
@@ -56,6 +56,28 @@ pub fn describe(attribute: &Attribute) -> String {
         Some(Attr::Placeholder(name)) => shorten(&name, MAX_TEXT),
         Some(Attr::Func(func)) => shorten(&func.name, MAX_TEXT),
     }
+}
+
+/// The strings and function names that an attribute consists of, if it is made of such.
+pub fn texts(attribute: &Attribute) -> Option<Vec<Vec<u8>>> {
+    let Attribute::Encoded(bytes) = attribute else { return None };
+    let texts = match wire::decode(bytes)? {
+        Attr::S(text) => vec![text],
+        Attr::Func(function) => vec![function.name.into()],
+        Attr::Tensor(tensor) => tensor.string_val,
+        Attr::List(list) => {
+            list.s.into_iter().chain(list.func.into_iter().map(|f| f.name.into())).collect()
+        }
+        _ => return None,
+    };
+    (!texts.is_empty()).then_some(texts)
+}
+
+/// The value of a constant that is one string.
+pub fn sole_string(constant: &Op) -> Option<String> {
+    let (_, value) = constant.attributes.iter().find(|(key, _)| key == "value")?;
+    let [text] = texts(value)?.try_into().ok()?;
+    String::from_utf8(text).ok()
 }
 
 fn describe_list(items: &AttrList) -> String {

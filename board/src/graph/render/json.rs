@@ -1,5 +1,7 @@
 //! The drawing as data, in the SVG's coordinates.
 
+use std::mem;
+
 use serde::Serialize;
 
 use super::Drawing;
@@ -33,6 +35,9 @@ pub struct Node<'a> {
     pub y: i32,
     pub width: i32,
     pub height: i32,
+    /// Those that are about it, or about what it hides.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -45,27 +50,35 @@ pub struct Edge<'a> {
 }
 
 impl Drawing<'_> {
-    pub fn json(&self) -> Json<'_> {
+    /// `tags` has each tag with the id of its node.
+    pub fn json<'a>(&'a self, tags: impl IntoIterator<Item = (&'a str, &'a str)>) -> Json<'a> {
         let Self { visible, scene, .. } = self;
-        let nodes = visible.items.iter().zip(&scene.nodes).skip(1).map(|(item, placed)| {
-            let node = &visible.graph.tree[item.node];
-            Node {
-                id: &node.id,
-                kind: node.kind.name(),
-                parent: (item.parent != 0).then(|| visible.id(item.parent)),
-                label: &placed.caption.label,
-                detail: &placed.caption.detail,
-                open: item.open,
-                wrapper: node.starts_open,
-                aside: item.aside,
-                ops: node.totals.ops,
-                parameters: node.totals.parameters,
-                x: placed.rect.x,
-                y: placed.rect.y,
-                width: placed.rect.width,
-                height: placed.rect.height,
-            }
-        });
+        let mut tags_of = vec![Vec::new(); visible.items.len()];
+        for (tag, id) in tags {
+            visible.graph.tree.find(id).inspect(|&node| tags_of[visible.item_of(node)].push(tag));
+        }
+        let nodes = visible.items.iter().zip(&scene.nodes).enumerate().skip(1).map(
+            |(index, (item, placed))| {
+                let node = &visible.graph.tree[item.node];
+                Node {
+                    id: &node.id,
+                    kind: node.kind.name(),
+                    parent: (item.parent != 0).then(|| visible.id(item.parent)),
+                    label: &placed.caption.label,
+                    detail: &placed.caption.detail,
+                    open: item.open,
+                    wrapper: node.starts_open,
+                    aside: item.aside,
+                    ops: node.totals.ops,
+                    parameters: node.totals.parameters,
+                    x: placed.rect.x,
+                    y: placed.rect.y,
+                    width: placed.rect.width,
+                    height: placed.rect.height,
+                    tags: mem::take(&mut tags_of[index]),
+                }
+            },
+        );
         let edge = |bundle: &Bundle, points| Edge {
             from: visible.id(bundle.from),
             to: visible.id(bundle.to),

@@ -1,5 +1,6 @@
 //! Writes a graph out: as SVG or JSON once it is laid out, or as an outline, which needs no layout.
 
+mod atlas;
 mod json;
 mod outline;
 mod svg;

@@ -1,5 +1,6 @@
 //! The page, and the routes under `/api/` that its shell, curves and runs table use.
 
+mod answers;
 mod charts;
 mod live;
 pub(super) mod media;
@@ -31,6 +32,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/api/groups", post(runs::groups))
         .route("/api/hparams", get(runs::differing_hparams))
         .route("/api/table", post(runs::table))
+        .merge(answers::routes())
         .merge(live::routes())
         .merge(media::routes())
 }

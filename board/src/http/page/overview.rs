@@ -9,11 +9,12 @@ use foldhash::HashSet;
 use foldhash::fast::FixedState;
 use serde_json::{Value, json};
 
+use crate::graph::logged;
 use crate::query::liveness::Rhythm;
 use crate::query::media::{Undrawn, undrawn};
 use crate::query::palette;
 use crate::source::path_text;
-use crate::store::{Carrier, Kind, Run, RunName, Store, Tag};
+use crate::store::{Kind, Run, RunName, Store, Tag};
 
 /// The page lists no more problems than this.
 const MAX_PROBLEMS: usize = 100;
@@ -155,16 +156,12 @@ impl Digest {
         let step = latest.and_then(|(_, attempt)| {
             attempt.scalars.values().map(|column| column.last().step).max()
         });
-        let graphs = run
-            .graphs()
-            .into_iter()
-            .filter(|graph| !matches!(graph.carrier, Carrier::StepStats(_)));
         json!({
             "name": run.name(),
             "revision": self.first_version + run.revision(),
             "color": palette::color(entry.color.unwrap_or(0)),
             "tags": tags,
-            "graphs": graphs.count(),
+            "graphs": logged::choices(run).len(),
             "step": step.map(|step| step.0.to_string()),
             "time": run.last_time(),
             "liveUntil": entry.rhythm.live_until(),

@@ -98,11 +98,8 @@ impl<'a> Line<'a> {
         };
         let mut before = 0;
         for (number, segment) in self.segments.iter().enumerate() {
-            // An attempt that wrote one step and no marker only evaluated.
             let points = segment.points;
-            if number > 0
-                && (segment.attempt.marker.is_some() || points.min_step() < points.max_step())
-            {
+            if number > 0 && segment.is_training() {
                 restarts.push(self.placer.place(points.first(), before));
             }
             for Point { step, wall_time, value } in points.iter() {

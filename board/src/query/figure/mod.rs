@@ -31,16 +31,26 @@ pub struct Look {
     /// In pixels. The legend adds to the height.
     #[serde(skip)]
     pub size: (f64, f64),
+    /// How finely lines are drawn, if not finely enough for print.
+    #[serde(skip)]
+    pub columns: Option<usize>,
 }
 
 impl Default for Look {
     fn default() -> Self {
-        Self { y_limits: [None, None], hide_superseded: false, utc_offset: 0, size: (640.0, 380.0) }
+        Self {
+            y_limits: [None, None],
+            hide_superseded: false,
+            utc_offset: 0,
+            size: (640.0, 380.0),
+            columns: None,
+        }
     }
 }
 
 pub fn svg(chart: &Chart, sources: &[Group], look: &Look, restarts: Restarts) -> String {
-    let chart = &Chart { columns: (look.size.0 * OVERSAMPLING) as usize, ..chart.clone() };
+    let columns = look.columns.unwrap_or((look.size.0 * OVERSAMPLING) as usize);
+    let chart = &Chart { columns, ..chart.clone() };
     let runs: Vec<_> = sources.iter().map(|source| source.runs.clone()).collect();
     let mut traces = chart.traces(&runs, restarts);
     traces.retain(|trace| !look.hide_superseded || trace.role != Role::Superseded);

@@ -69,6 +69,12 @@ impl Histogram {
         self.filled().fold(0.0, |total, bucket| total + bucket.count)
     }
 
+    /// Taking each bucket's values to lie at its middle.
+    pub fn root_mean_square(&self) -> Option<f64> {
+        let square = |bucket: Bucket| bucket.count * bucket.left.midpoint(bucket.right).powi(2);
+        Some((self.filled().map(square).reduce(|a, b| a + b)? / self.total()).sqrt())
+    }
+
     /// The value at each of [`QUANTILES`], or `None` if it is empty.
     pub fn quantiles(&self) -> Option<[f64; 9]> {
         let (highest, total) = (self.filled().next_back()?.right, self.total());

@@ -1,0 +1,62 @@
+//! Restarts and stalls. They are part of a cluster's life, so they are only notes.
+
+use super::{Finding, Severity, Site};
+use crate::query::series::{Restarts, Segment, Series};
+use crate::store::{Kind, Run};
+use crate::words::{count, integer, span};
+
+/// A pause is a stall if it is this many times any other, and this many seconds.
+const STALL_FACTOR: f64 = 10.0;
+const LEAST_STALL: f64 = 600.0;
+
+/// Both are judged on the tag with the most points.
+pub fn check(run: &Run, restarts: Restarts) -> Vec<Finding> {
+    let all =
+        run.tags(&Kind::Scalars).iter().rev().map(|tag| (tag, Series::of(run, tag, restarts)));
+    let Some((tag, series)) = all.max_by_key(|(_, series)| series.count()) else {
+        return Vec::new();
+    };
+    let line = series.lines().into_iter().max_by_key(Vec::len).unwrap_or_default();
+    let site = |point| Site { run, tag, point };
+
+    let resumed: Vec<_> = line.iter().skip(1).filter(|segment| segment.is_training()).collect();
+    let restart = resumed.last().map(|last| {
+        let superseded = series.count() - series.kept().count();
+        let message = format!(
+            "The run was restarted {}, last at step {}, which superseded {} of {tag}.",
+            count(resumed.len(), "time"),
+            integer(last.points.first().step.0),
+            count(superseded, "point")
+        );
+        let evidence = [("restarts", resumed.len() as f64), ("superseded", superseded as f64)];
+        site(last.points.first()).finding((Severity::Note, "restart"), message, evidence)
+    });
+
+    let pauses = |segment: &Segment<'_>| {
+        let pairs = segment.points.iter().zip(segment.points.iter().skip(1));
+        pairs.fold((0.0, 0.0, segment.points.first()), |(longest, second, at), (before, after)| {
+            let pause = after.wall_time.0 - before.wall_time.0;
+            if pause > longest {
+                (pause, longest, before)
+            } else {
+                (longest, pause.max(second), at)
+            }
+        })
+    };
+    let mut stalls = line.iter().filter(|segment| segment.points.count() > 2).map(pauses);
+    let stall =
+        stalls.find(|&(longest, second, _)| longest > LEAST_STALL.max(STALL_FACTOR * second));
+    let stall = stall.map(|(longest, second, at)| {
+        let message = format!(
+            "Nothing was logged to {tag} for {} after step {}.",
+            span(longest),
+            integer(at.step.0)
+        );
+        site(at).finding(
+            (Severity::Note, "stall"),
+            message,
+            [("seconds", longest), ("next_longest", second)],
+        )
+    });
+    restart.into_iter().chain(stall).collect()
+}

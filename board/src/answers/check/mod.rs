@@ -1,0 +1,171 @@
+//! What went wrong in training. `docs/answers.md` states each rule.
+//!
+//! A false alarm costs more than a miss, so every rule asks for a change that is large both in
+//! itself and beside the curve's own noise.
+
+mod curve;
+mod divergence;
+mod gradients;
+mod interruptions;
+mod losses;
+mod non_finite;
+mod overfitting;
+mod spikes;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::names::Words;
+use crate::query::series::Restarts;
+use crate::query::trials::split_name;
+use crate::store::{Number, Point, Problem, Run, RunName, Step, Tag, WallTime};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Severity {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub kind: &'static str,
+    pub severity: Severity,
+    /// `None` for a path that cannot be read.
+    pub run: Option<RunName>,
+    pub tag: Option<Tag>,
+    pub step: Option<Step>,
+    pub wall_time: Option<WallTime>,
+    /// One sentence.
+    pub message: String,
+    /// The numbers that it rests on.
+    pub evidence: BTreeMap<&'static str, Number>,
+}
+
+/// Where a finding lies.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    run: &'a Run,
+    tag: &'a Tag,
+    point: Point,
+}
+
+impl Site<'_> {
+    fn finding<const N: usize>(
+        self,
+        (severity, kind): (Severity, &'static str),
+        message: String,
+        evidence: [(&'static str, f64); N],
+    ) -> Finding {
+        Finding {
+            kind,
+            severity,
+            run: Some(self.run.name().clone()),
+            tag: Some(self.tag.clone()),
+            step: Some(self.point.step),
+            wall_time: Some(self.point.wall_time),
+            message,
+            evidence: evidence.into_iter().map(|(name, value)| (name, Number(value))).collect(),
+        }
+    }
+}
+
+/// Remembers its findings for as long as the runs that they came from stay as they are.
+#[derive(Default)]
+pub struct Checker(Mutex<HashMap<Vec<(RunName, u64)>, Vec<Finding>>>);
+
+impl Checker {
+    /// The gravest first, and then by run and time. This blocks.
+    pub fn check(
+        &self,
+        runs: &[Arc<Run>],
+        problems: &[Problem],
+        restarts: Restarts,
+    ) -> Vec<Finding> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let check = |job: Vec<&Run>| {
+            let key: Vec<_> = job.iter().map(|run| (run.name().clone(), run.revision())).collect();
+            let found = known.get(&key).cloned().unwrap_or_else(|| check_job(&job, restarts));
+            (key, found)
+        };
+        *known = jobs(runs).into_par_iter().map(check).collect();
+        let mut all: Vec<_> = known.values().flatten().cloned().chain(damage(problems)).collect();
+        all.sort_by(|a, b| (a.severity, &a.run, a.step).cmp(&(b.severity, &b.run, b.step)));
+        all
+    }
+}
+
+/// Puts together the runs that one training wrote: `train` and `validation`, `Loss_train` and
+/// `Loss_val`, or a run and its `eval`.
+fn jobs(runs: &[Arc<Run>]) -> Vec<Vec<&Run>> {
+    let mut jobs = BTreeMap::<(&str, Words), Vec<&Run>>::new();
+    for run in runs {
+        let (parent, own) = split_name(run.name());
+        let words = Words::new(own);
+        let key = match words.is_held_out() {
+            Some(_) => (parent, words.without_split()),
+            None => (&**run.name(), Words::default()),
+        };
+        jobs.entry(key).or_default().push(run);
+    }
+    jobs.into_values().collect()
+}
+
+fn check_job(runs: &[&Run], restarts: Restarts) -> Vec<Finding> {
+    let losses = losses::Losses::new(runs, restarts);
+    let mut found = losses.findings();
+    for run in runs {
+        found.extend(non_finite::check(run, restarts));
+        found.extend(gradients::check(run, losses.has_learned(), restarts));
+        found.extend(interruptions::check(run, restarts));
+    }
+    found
+}
+
+/// One finding for each file.
+fn damage(problems: &[Problem]) -> impl Iterator<Item = Finding> {
+    problems.chunk_by(|a, b| a.file == b.file).map(|in_file| {
+        let Problem { file, message, run, offset, .. } = &in_file[0];
+        let more = match in_file.len() - 1 {
+            0 => String::new(),
+            others => format!(", and is damaged in {}", crate::words::count(others, "more place")),
+        };
+        let bytes: u64 = in_file.iter().map(|problem| problem.bytes).sum();
+        Finding {
+            kind: "damaged",
+            severity: Severity::Warning,
+            run: run.clone(),
+            tag: None,
+            step: None,
+            wall_time: None,
+            message: format!("{file}: {message}{more}."),
+            evidence: [("offset", Number(*offset as f64)), ("bytes", Number(bytes as f64))].into(),
+        }
+    })
+}
+
+/// Such as `2 errors, 1 warning`.
+pub fn tally(findings: &[Finding]) -> String {
+    let counts =
+        [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(|severity| {
+            let count = findings.iter().filter(|finding| finding.severity == severity).count();
+            (count > 0).then(|| crate::words::count(count, severity.word()))
+        });
+    Some(counts.collect::<Vec<_>>().join(", "))
+        .filter(|text| !text.is_empty())
+        .unwrap_or("no findings".into())
+}

@@ -1,0 +1,182 @@
+//! What differs between two runs: settings, graph and curves.
+
+mod parting;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::names::Words;
+use crate::graph::logged::{self, Loaded, Recent};
+use crate::graph::{Change, Graph};
+use crate::query::series::{Restarts, Series};
+use crate::query::trials::{Member, Trial, trials};
+use crate::store::{Number, Point, Run, Step};
+
+#[derive(Serialize)]
+pub struct Diff {
+    pub a: String,
+    pub b: String,
+    /// Whether nothing differs.
+    pub same: bool,
+    pub hparams: Vec<Setting>,
+    /// `None` if neither has a graph.
+    pub graph: Option<GraphDiff>,
+    /// Those that both have.
+    pub tags: Vec<TagDiff>,
+    pub only_in_a: Vec<String>,
+    pub only_in_b: Vec<String>,
+}
+
+/// A side that lacks it has no key.
+#[derive(Serialize)]
+pub struct Setting {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub a: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub b: Option<Value>,
+}
+
+#[derive(Default, Serialize)]
+pub struct GraphDiff {
+    pub changes: Vec<Change>,
+    /// Why the two could not be compared.
+    pub problem: Option<String>,
+    /// Both in one.
+    #[serde(skip)]
+    pub drawing: Option<Arc<Graph>>,
+}
+
+#[derive(Serialize)]
+pub struct TagDiff {
+    pub tag: String,
+    pub a: Outcome,
+    pub b: Outcome,
+    /// Whether every step and value is.
+    pub same: bool,
+    /// `None` if, as far as both go, they stay within their noise of each other.
+    pub parts_at: Option<Step>,
+}
+
+#[derive(Serialize)]
+pub struct Outcome {
+    pub last: Number,
+    pub last_step: Step,
+    pub best: Number,
+    pub best_step: Step,
+}
+
+/// A row of the runs table, or else a single run, by its name.
+pub fn find(runs: &[Arc<Run>], name: &str) -> Option<Trial> {
+    trials(runs).into_iter().find(|trial| trial.name == name).or_else(|| {
+        let run = runs.iter().find(|run| **run.name() == *name)?.clone();
+        Some(Trial { name: name.into(), members: vec![Member { run, prefix: String::new() }] })
+    })
+}
+
+/// The first graph of each in one, or `None` unless both have one. This blocks.
+pub fn both_graphs(trials: [&Trial; 2], recent: &Recent) -> Option<Loaded> {
+    let [a, b] = trials.map(first_graph);
+    let ((run_a, choice_a), (run_b, choice_b)) = a.zip(b)?;
+    Some(recent.compare([(run_a, &choice_a), (run_b, &choice_b)]))
+}
+
+fn first_graph(trial: &Trial) -> Option<(&Run, logged::Choice)> {
+    trial
+        .members
+        .iter()
+        .find_map(|Member { run, .. }| Some((&**run, logged::choices(run).into_iter().next()?)))
+}
+
+impl Diff {
+    /// This blocks.
+    pub fn new([a, b]: [&Trial; 2], recent: &Recent, restarts: Restarts) -> Self {
+        let mut settings = BTreeMap::<String, [Option<Value>; 2]>::new();
+        for (side, trial) in [a, b].into_iter().enumerate() {
+            for (name, value) in trial.hparams() {
+                settings.entry(name).or_default()[side] = Some(value);
+            }
+        }
+        // JSON in text tells 1 from 1.0, which is no difference.
+        let number = |value: &Option<Value>| value.as_ref().and_then(Value::as_f64);
+        settings.retain(|_, [a, b]| a != b && (number(a).is_none() || number(a) != number(b)));
+        let hparams: Vec<_> =
+            settings.into_iter().map(|(name, [a, b])| Setting { name, a, b }).collect();
+
+        let [in_a, in_b] = [a, b].map(|trial| trial.metrics().collect::<BTreeSet<_>>());
+        let shared: Vec<_> = in_a.intersection(&in_b).collect();
+        let compare =
+            |tag: &String| TagDiff::new(tag, [a.series(tag, restarts)?, b.series(tag, restarts)?]);
+        let tags: Vec<_> = shared.into_par_iter().filter_map(compare).collect();
+
+        let graph = GraphDiff::new([a, b], recent);
+        let same = hparams.is_empty()
+            && graph
+                .as_ref()
+                .is_none_or(|graph| graph.changes.is_empty() && graph.problem.is_none())
+            && in_a == in_b
+            && tags.iter().all(|tag| tag.same);
+        let only_in_a = in_a.difference(&in_b).cloned().collect();
+        let only_in_b = in_b.difference(&in_a).cloned().collect();
+        Self {
+            a: a.name.clone(),
+            b: b.name.clone(),
+            same,
+            hparams,
+            graph,
+            tags,
+            only_in_a,
+            only_in_b,
+        }
+    }
+}
+
+impl GraphDiff {
+    fn new(trials: [&Trial; 2], recent: &Recent) -> Option<Self> {
+        let problem = match both_graphs(trials, recent) {
+            Some(Ok(both)) => {
+                return Some(Self { changes: both.changes(), problem: None, drawing: Some(both) });
+            }
+            Some(Err(error)) => error.to_string(),
+            None => format!(
+                "only {} has a graph",
+                trials.iter().find(|one| first_graph(one).is_some())?.name
+            ),
+        };
+        Some(Self { problem: Some(problem), ..Self::default() })
+    }
+}
+
+impl TagDiff {
+    fn new(tag: &str, series: [Series<'_>; 2]) -> Option<Self> {
+        let [last_a, last_b] = series.each_ref().map(Series::last);
+        let [mut a, mut b] = series.map(|series| series.kept().collect::<Vec<_>>());
+        let identity = |point: &Point| {
+            (point.step, point.value.is_nan(), Some(point.value).filter(|v| !v.is_nan()))
+        };
+        let same = a.iter().map(identity).eq(b.iter().map(identity));
+        // Where the name does not say which way is good, the way that the first run went does.
+        let has_fallen = a.last()?.value < a.first()?.value;
+        let sign = if Words::new(tag).is_better_low().unwrap_or(has_fallen) { 1.0 } else { -1.0 };
+        let outcome = |points: &[Point], last: Point| {
+            let numbers = points.iter().filter(|point| !point.value.is_nan());
+            let best = numbers
+                .min_by(|a, b| (sign * a.value).total_cmp(&(sign * b.value)))
+                .unwrap_or(&last);
+            Outcome {
+                last: Number(last.value),
+                last_step: last.step,
+                best: Number(best.value),
+                best_step: best.step,
+            }
+        };
+        let outcomes = (outcome(&a, last_a?), outcome(&b, last_b?));
+        [&mut a, &mut b].into_iter().for_each(|points| points.sort_by_key(|point| point.step));
+        let parts_at = parting::step(&a, &b).filter(|_| !same);
+        Some(Self { tag: tag.into(), a: outcomes.0, b: outcomes.1, same, parts_at })
+    }
+}

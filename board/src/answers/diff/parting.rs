@@ -1,0 +1,102 @@
+//! The step from which two curves go their own ways.
+
+use crate::answers::statistics::{jitter, quantile};
+use crate::query::chart::towards;
+use crate::store::{Point, Step};
+
+/// Values this close, relative to their size, differ only by the order of a sum.
+const ROUNDING: f64 = 1e-5;
+/// The curves are compared in so many stretches, of which so many in a row must be apart.
+const STRETCHES: usize = 50;
+const IN_A_ROW: usize = 3;
+
+/// Both are sorted by step. Curves that were equal for a while part where they first differ. Others
+/// part where the gap between them first outgrows its noise for good.
+pub fn step(a: &[Point], b: &[Point]) -> Option<Step> {
+    let (sparse, dense) = if a.len() <= b.len() { (a, b) } else { (b, a) };
+    let pairs: Vec<(Point, f64)> =
+        sparse.iter().filter_map(|&point| Some((point, value_at(dense, point.step)?))).collect();
+    let is_equal = |a: f64, b: f64| {
+        a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= ROUNDING * a.abs().min(b.abs())
+    };
+    let first_difference =
+        pairs.iter().position(|&(point, other)| !is_equal(point.value, other))?;
+    if first_difference >= 3 {
+        return Some(pairs[first_difference].0.step);
+    }
+    let finite = pairs.iter().take_while(|(point, other)| (point.value - other).is_finite());
+    let (values, gaps): (Vec<f64>, Vec<f64>) =
+        finite.map(|(point, other)| (point.value, point.value - other)).unzip();
+    let broken = pairs.get(gaps.len()).filter(|&&(point, other)| !is_equal(point.value, other));
+    lasting_gap(&values, &gaps).map(|index| &pairs[index]).or(broken).map(|(point, _)| point.step)
+}
+
+/// Between two points it is interpolated, and beyond the ends there is none.
+fn value_at(points: &[Point], step: Step) -> Option<f64> {
+    let index = points.partition_point(|point| point.step < step);
+    let after = points.get(index)?;
+    if after.step == step {
+        return Some(after.value);
+    }
+    let before = points[index.checked_sub(1)?];
+    let share = step.0.abs_diff(before.step.0) as f64 / after.step.0.abs_diff(before.step.0) as f64;
+    Some(towards(before.value, after.value, share))
+}
+
+fn lasting_gap(values: &[f64], gaps: &[f64]) -> Option<usize> {
+    let length = (gaps.len() / STRETCHES).max(1);
+    let noise = if gaps.len() > IN_A_ROW { jitter(gaps) / (length as f64).sqrt() } else { 0.0 };
+    let least = 3.0 * noise + (quantile(values, 0.95) - quantile(values, 0.05)) / 100.0;
+    let means: Vec<f64> =
+        gaps.chunks_exact(length).map(|gaps| gaps.iter().sum::<f64>() / length as f64).collect();
+    let is_apart = |means: &[f64]| means.iter().all(|mean| mean * means[0].signum() > least);
+    let apart = means.windows(IN_A_ROW.min(means.len()).max(1)).position(is_apart)?;
+    // The gap began to open before it could be proved.
+    let close = means[..apart].iter().rposition(|mean| mean * means[apart].signum() <= noise);
+    Some(close.map_or(0, |close| (close + 1) * length))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn curve(every: usize, value: impl Fn(usize) -> f64) -> Vec<Point> {
+        let point =
+            |step| Point { step: Step(step as i64), value: value(step), ..Point::default() };
+        (0..1000).step_by(every).map(point).collect()
+    }
+
+    fn fall(step: usize) -> f64 {
+        2.0 * (step as f64 / -300.0).exp()
+    }
+
+    #[test]
+    fn equal_curves_part_exactly_where_they_differ() {
+        let slower = curve(1, |step| fall(step) + if step >= 417 { 1e-3 } else { 0.0 });
+        assert_eq!(step(&curve(1, fall), &slower), Some(Step(417)));
+        assert_eq!(step(&curve(1, fall), &curve(10, fall)[..50]), None);
+        assert_eq!(
+            step(&curve(1, fall), &curve(1, |at| if at < 2 { fall(at) } else { f64::NAN })),
+            Some(Step(2))
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 40, ..<_>::default() })]
+
+        #[test]
+        fn noise_alone_is_no_parting_and_does_not_hide_one(
+            noise in prop::collection::vec(-0.1..0.1, 2000),
+            at in 100usize..800,
+        ) {
+            let a = curve(1, |step| fall(step) + noise[step]);
+            prop_assert_eq!(step(&a, &curve(1, |step| fall(step) + noise[1000 + step])), None);
+            let drift = |step: usize| step.saturating_sub(at) as f64 / 200.0;
+            let found = step(&a, &curve(1, |step| fall(step) + noise[1000 + step] + drift(step)));
+            prop_assert!(found.is_some_and(|step| step.0.abs_diff(at as i64) <= 60), "{found:?}");
+        }
+    }
+}

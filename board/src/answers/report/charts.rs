@@ -1,0 +1,68 @@
+//! The report's charts, as fine as its size allows.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use scopeboard_web::report;
+
+use super::Request;
+use crate::answers::check::{Finding, Severity};
+use crate::answers::names::Words;
+use crate::query::chart::Chart;
+use crate::query::figure::{self, Look};
+use crate::query::groups::groups;
+use crate::query::series::Restarts;
+use crate::store::{Kind, Run};
+use crate::words::{count, natural_order};
+
+const MAX_CHARTS: usize = 48;
+const SIZE: (f64, f64) = (520.0, 290.0);
+/// Over all lines. A column keeps up to four points, of about 12 bytes each, and any spike with them.
+const COLUMNS: usize = 20_000;
+const LEAST_COLUMNS: usize = 20;
+
+pub fn charts(
+    runs: &[Arc<Run>],
+    request: &Request<'_>,
+    findings: &[Finding],
+    restarts: Restarts,
+    left_out: &mut Vec<String>,
+) -> Vec<report::Chart> {
+    let wanted: HashSet<&str> = request.tags.iter().map(String::as_str).collect();
+    let mut lines = BTreeMap::<&str, usize>::new();
+    for tag in runs.iter().flat_map(|run| run.tags(&Kind::Scalars)) {
+        if wanted.is_empty() || wanted.contains(&**tag) {
+            *lines.entry(tag).or_default() += 1;
+        }
+    }
+    let grave = findings.iter().filter(|finding| finding.severity < Severity::Note);
+    let cited: HashSet<&str> = grave.filter_map(|finding| finding.tag.as_deref()).collect();
+    let mut tags: Vec<(&str, usize)> = lines.into_iter().collect();
+    tags.sort_by(|a, b| natural_order(a.0, b.0));
+    tags.sort_by_cached_key(|&(tag, _)| {
+        let words = Words::new(tag);
+        (!cited.contains(tag), !words.is_loss(), words.is_better_low().is_none())
+    });
+    if tags.len() > MAX_CHARTS {
+        left_out.push(format!(
+            "The charts of {}: there are {MAX_CHARTS}, those with findings and then losses and \
+             scores. Choose with --tag, or with the filter in the page.",
+            count(tags.len() - MAX_CHARTS, "tag")
+        ));
+        tags.truncate(MAX_CHARTS);
+    }
+
+    // Smoothing draws each line twice, and keeps half as many points again.
+    let cost = tags.iter().map(|tag| tag.1).sum::<usize>()
+        * if request.smoothing.is_off() { 1 } else { 3 };
+    let columns = (COLUMNS / cost.max(1)).clamp(LEAST_COLUMNS, SIZE.0 as usize);
+    let (sources, look) =
+        (groups(runs, None), Look { size: SIZE, columns: Some(columns), ..Look::default() });
+    let draw = |(index, &(tag, _)): (usize, &(&str, usize))| {
+        let chart =
+            Chart { tags: vec![tag.into()], smoothing: request.smoothing, ..Chart::default() };
+        report::Chart::new(index, tag, &figure::svg(&chart, &sources, &look, restarts))
+    };
+    tags.par_iter().enumerate().map(draw).collect()
+}

@@ -1,0 +1,103 @@
+//! One HTML file with the findings, the runs table, the charts and the graph. It has no script.
+
+mod charts;
+mod table;
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use scopeboard_web::report::{self, Report};
+
+use super::check::{Finding, Severity, tally};
+use crate::graph::logged;
+use crate::query::chart::Smoothing;
+use crate::query::series::Restarts;
+use crate::store::{Run, Store};
+use crate::words::{count, integer};
+
+const MAX_CHARTED_RUNS: usize = 20;
+const MAX_FINDINGS: usize = 100;
+const GRAPH_BYTES: usize = 600 << 10;
+
+pub struct Request<'a> {
+    pub runs: &'a [Arc<Run>],
+    /// With none, all the scalar tags.
+    pub tags: &'a [String],
+    pub smoothing: Smoothing,
+    /// Those of other runs are passed over.
+    pub findings: &'a [Finding],
+}
+
+/// What was left out is said in the report, and also returned. This blocks.
+pub fn html(store: &Store, request: &Request<'_>, restarts: Restarts) -> (String, Vec<String>) {
+    let mut left_out = Vec::new();
+    let names: HashMap<_, _> = request.runs.iter().map(|run| (run.name(), run)).collect();
+    let mut findings = request.findings.to_vec();
+    findings.retain(|finding| finding.run.as_ref().is_none_or(|run| names.contains_key(run)));
+    if findings.len() > MAX_FINDINGS {
+        let rest = count(findings.len() - MAX_FINDINGS, "finding");
+        left_out.push(format!("The least grave {rest}. `board check` lists them all."));
+    }
+
+    let runs = by_interest(request.runs, &findings);
+    let charted = &runs[..runs.len().min(MAX_CHARTED_RUNS)];
+    if charted.len() < runs.len() {
+        left_out.push(format!(
+            "The curves of {}: the charts have {MAX_CHARTED_RUNS}, those with findings and then the \
+             latest. Choose with --run, or by ticking runs in the page.",
+            count(runs.len() - charted.len(), "run")
+        ));
+    }
+    let charts = charts::charts(charted, request, &findings, restarts, &mut left_out);
+    let table = table::table(&runs, restarts, &mut left_out);
+    let graph = graph(&runs, &mut left_out);
+    let describe = |finding: &Finding| report::Finding {
+        severity: finding.severity.word(),
+        kind: finding.kind.replace('_', " "),
+        run: finding.run.as_deref().unwrap_or_default().into(),
+        step: finding.step.map(|step| integer(step.0)).unwrap_or_default(),
+        message: finding.message.clone(),
+        chart: charts.iter().position(|chart| finding.tag.as_deref() == Some(&chart.tag)),
+    };
+    let report = Report {
+        title: store.logdir().short_name().unwrap_or_else(|| store.logdir().to_string()),
+        summary: format!("{} · {}", count(runs.len(), "run"), tally(&findings)),
+        version: env!("CARGO_PKG_VERSION"),
+        findings: findings.iter().take(MAX_FINDINGS).map(describe).collect(),
+        left_out: left_out.clone(),
+        table,
+        charts,
+        graph,
+    };
+    (report.to_string(), left_out)
+}
+
+/// Those with errors, those with warnings, and then the latest.
+fn by_interest(runs: &[Arc<Run>], findings: &[Finding]) -> Vec<Arc<Run>> {
+    // Later entries win, and the gravest come first.
+    let gravest: HashMap<_, _> =
+        findings.iter().rev().map(|one| (one.run.as_ref(), one.severity)).collect();
+    let mut runs = runs.to_vec();
+    runs.sort_by_cached_key(|run| {
+        let severity = gravest.get(&Some(run.name())).copied().unwrap_or(Severity::Note);
+        (severity, Reverse(run.last_time().map(|time| time.0 as i64)))
+    });
+    runs
+}
+
+fn graph(runs: &[Arc<Run>], left_out: &mut Vec<String>) -> Option<report::Graph> {
+    let mut drawable =
+        runs.iter().filter_map(|run| Some((run, logged::choices(run).into_iter().next()?)));
+    let (run, choice) = drawable.next()?;
+    if let others @ 1.. = drawable.count() {
+        left_out.push(format!("The graphs of {}. Choose with --run.", count(others, "other run")));
+    }
+    let graph = choice.load(run).inspect_err(|error| left_out.push(format!("The graph: {error}.")));
+    let atlas = graph.ok()?.atlas(GRAPH_BYTES);
+    if atlas.undrawn > 0 {
+        let scopes = count(atlas.undrawn, "scope");
+        left_out.push(format!("The insides of {scopes}. `board graph --expand SCOPE` draws any."));
+    }
+    Some(report::Graph { run: run.name().to_string(), sheets: atlas.sheets })
+}

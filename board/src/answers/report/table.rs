@@ -1,0 +1,56 @@
+//! The report's runs table, as text.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use scopeboard_web::report;
+
+use crate::query::series::Restarts;
+use crate::query::table::{Row, Table};
+use crate::query::trials::spelled;
+use crate::store::Run;
+use crate::words::{count, natural_order, number};
+
+const MAX_ROWS: usize = 200;
+const MAX_SETTINGS: usize = 12;
+const MAX_CELL: usize = 80;
+
+/// `runs` has the most interesting first.
+pub fn table(runs: &[Arc<Run>], restarts: Restarts, left_out: &mut Vec<String>) -> report::Table {
+    let Table { hparams, chosen, mut rows, .. } = Table::new(runs, Vec::new(), restarts);
+    if rows.len() > MAX_ROWS {
+        left_out.push(format!(
+            "{} of the table. Choose with --run.",
+            count(rows.len() - MAX_ROWS, "row")
+        ));
+        let ranks: HashMap<_, _> = runs.iter().map(|run| run.name()).zip(0..).collect();
+        rows.sort_by_cached_key(|row| row.runs.iter().map(|run| ranks[run]).min());
+        rows.truncate(MAX_ROWS);
+    }
+    rows.sort_by(|a, b| natural_order(&a.name, &b.name));
+    let mut settings: Vec<usize> = (0..hparams.len()).collect();
+    if settings.len() > MAX_SETTINGS {
+        settings.retain(|&at| rows.iter().any(|row| row.hparams[at] != rows[0].hparams[at]));
+        settings.truncate(MAX_SETTINGS);
+        left_out.push(format!(
+            "{}: the table has up to {MAX_SETTINGS} that differ. `board inspect --json` and \
+             `board diff` have the rest.",
+            count(hparams.len() - settings.len(), "hyperparameter")
+        ));
+    }
+    let cells = |row: &Row| {
+        let setting = |&at: &usize| match &row.hparams[at] {
+            serde_json::Value::Null => String::new(),
+            value => console::truncate_str(&spelled(value), MAX_CELL, "…").into_owned(),
+        };
+        let results =
+            row.results.iter().map(|result| result.map(|n| number(n.0)).unwrap_or_default());
+        (row.name.clone(), settings.iter().map(setting).chain(results).collect())
+    };
+    let rows = rows.iter().map(cells).collect();
+    report::Table {
+        settings: settings.iter().map(|&at| hparams[at].clone()).collect(),
+        metrics: chosen,
+        rows,
+    }
+}

@@ -1,0 +1,65 @@
+//! `board check`
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use console::style;
+use serde_json::json;
+
+use super::Verdict;
+use super::input::Input;
+use super::output::Output;
+use super::terminal::printable;
+use crate::answers::check::{Checker, Finding, Severity, tally};
+use crate::words::count;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// Print the findings, with their evidence, as JSON
+    #[arg(long)]
+    json: bool,
+    /// Exit with 1 for a warning too, and not only for an error
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(Args { input, json, strict, output }: Args) -> Result<()> {
+    let store = input.load()?;
+    let runs = store.runs();
+    let findings = Checker::default().check(&runs, &store.problems(), input.restarts());
+    let written = match output.wants_json(json) {
+        true => output.write_json(&json!({"findings": findings})),
+        false => output.write(|out| write(out, &findings, runs.len(), output.is_terminal())),
+    };
+    let gravest_allowed = if strict { Severity::Note } else { Severity::Warning };
+    if findings.iter().any(|finding| finding.severity < gravest_allowed) {
+        // A reader that stops early, like `head`, must not turn an error into success.
+        return written.or_else(super::unless_pipe_closed).and(Err(Verdict.into()));
+    }
+    written
+}
+
+fn write(
+    out: &mut dyn Write,
+    findings: &[Finding],
+    runs: usize,
+    on_terminal: bool,
+) -> io::Result<()> {
+    for Finding { kind, severity, run, message, .. } in findings {
+        let heading = style(format!("{}[{kind}]", severity.word())).bold();
+        let heading = match severity {
+            Severity::Error => heading.red(),
+            Severity::Warning => heading.yellow(),
+            Severity::Note => heading,
+        };
+        let heading = heading.force_styling(on_terminal && console::colors_enabled());
+        let run = run.as_ref().map(|run| format!(" in run {}", printable(run))).unwrap_or_default();
+        writeln!(out, "{heading}{run}\n  {}", printable(message))?;
+    }
+    let gap = if findings.is_empty() { "" } else { "\n" };
+    writeln!(out, "{gap}{}: {}", count(runs, "run"), tally(findings))
+}

@@ -1,0 +1,60 @@
+//! `board diff`
+
+mod text;
+
+use anyhow::{Context, Result};
+
+use super::Usage;
+use super::input::{Input, Logs};
+use super::output::Output;
+use crate::answers::diff::{self, Diff};
+use crate::graph::logged::Recent;
+use crate::graph::{Colouring, View};
+
+/// The drawing opens the scopes around so many changes.
+const CHANGES_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The run to compare with, such as the last good one
+    #[arg(value_name = "RUN")]
+    a: String,
+    /// The run in question
+    #[arg(value_name = "RUN")]
+    b: String,
+    #[command(flatten)]
+    logs: Logs,
+    /// Print the differences as JSON; -o FILE.svg draws those of the graphs
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(Args { a, b, logs, json, output }: Args) -> Result<()> {
+    // A shell completes a folder's name with a slash.
+    let names = [&a, &b].map(|name| name.trim_start_matches("./").trim_end_matches('/'));
+    let names = names.map(|name| if name.is_empty() { "." } else { name });
+    let input = Input::of_runs(logs, &names);
+    let runs = input.load()?.runs();
+    let [a, b] = names.map(|name| {
+        let missing =
+            || Usage(format!("there is no run {name:?}; `board inspect` lists those there are"));
+        diff::find(&runs, name).ok_or_else(missing)
+    });
+    let diff = Diff::new([&a?, &b?], &Recent::default(), input.restarts());
+    if output.wants_json(json) {
+        return output.write_json(&diff);
+    }
+    if output.extension() != Some("svg") {
+        return output.write(|out| text::write(out, &diff));
+    }
+    let graph = diff.graph.context("neither run has a graph")?;
+    let both = graph.drawing.context(graph.problem.unwrap_or_default())?;
+    let changes = graph.changes.iter().filter(|change| !change.housekeeping).take(CHANGES_SHOWN);
+    let view = View {
+        open: changes.flat_map(|change| change.ancestors.clone()).collect(),
+        ..View::default()
+    };
+    output.write(|out| out.write_all(both.show(&view).draw(Colouring::Changes).svg().as_bytes()))
+}

@@ -1,0 +1,85 @@
+//! The differences as text, in a section for each of settings, graph and curves.
+
+use std::io::{self, Write};
+
+use crate::answers::diff::{Diff, GraphDiff, Setting, TagDiff};
+use crate::cli::terminal::{aligned, printable};
+use crate::graph::Change;
+use crate::query::trials::spelled;
+use crate::words::{count, integer, number};
+
+/// In any one section.
+const MAX_LINES: usize = 60;
+
+pub(super) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
+    let (a, b) = (printable(&diff.a), printable(&diff.b));
+    if diff.same {
+        return writeln!(out, "{a} and {b} do not differ.");
+    }
+    writeln!(out, "{a} → {b}")?;
+    let sections = [
+        ("Hyperparameters", aligned(diff.hparams.iter().map(setting))),
+        ("Graph", diff.graph.iter().flat_map(graph).collect()),
+        ("Curves", curves(&diff.tags)),
+        (&format!("Tags only in {a}"), diff.only_in_a.clone()),
+        (&format!("Tags only in {b}"), diff.only_in_b.clone()),
+    ];
+    for (title, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
+        writeln!(out, "\n{title}")?;
+        lines.iter().take(MAX_LINES).try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
+        if lines.len() > MAX_LINES {
+            writeln!(out, "  (--json has the other {})", count(lines.len() - MAX_LINES, "line"))?;
+        }
+    }
+    Ok(())
+}
+
+fn setting(Setting { name, a, b }: &Setting) -> Vec<String> {
+    let [a, b] = [a, b].map(|value| value.as_ref().map_or("(not set)".into(), spelled));
+    vec![name.clone(), format!("{a} → {b}")]
+}
+
+fn graph(graph: &GraphDiff) -> Vec<String> {
+    let (chores, model): (Vec<_>, Vec<_>) =
+        graph.changes.iter().partition(|change| change.housekeeping);
+    let describe = |change: &Change| {
+        let class = Some(change.class.clone()).filter(|class| !class.is_empty());
+        let about: Vec<_> = class
+            .into_iter()
+            .chain((change.kind != "op").then(|| count(change.ops, "op")))
+            .collect();
+        let heading = format!("{:7}  {} ({})", change.change.word(), change.name, about.join(", "));
+        [heading]
+            .into_iter()
+            .chain(change.differences.iter().map(|one| format!("           {one}")))
+            .collect::<Vec<_>>()
+    };
+    // Housekeeping mostly follows from the model, so it is spelled out only where it is all there is.
+    let (shown, counted) = if model.is_empty() { (chores, 0) } else { (model, chores.len()) };
+    let mut lines: Vec<_> =
+        graph.problem.iter().cloned().chain(shown.into_iter().flat_map(describe)).collect();
+    if counted > 0 {
+        lines.push(format!("and {} in gradients, optimizers and savers", count(counted, "change")));
+    }
+    if lines.is_empty() { vec!["the same".into()] } else { lines }
+}
+
+fn curves(tags: &[TagDiff]) -> Vec<String> {
+    let (same, different): (Vec<_>, Vec<_>) = tags.iter().partition(|tag| tag.same);
+    let row = |TagDiff { tag, a, b, parts_at, .. }: &TagDiff| {
+        let parting = match parts_at {
+            Some(step) => integer(step.0),
+            None if a.last_step == b.last_step => "-".into(),
+            None => {
+                format!("- (they end at {} and {})", integer(a.last_step.0), integer(b.last_step.0))
+            }
+        };
+        let pair = |a: f64, b: f64| format!("{} → {}", number(a), number(b));
+        vec![tag.clone(), pair(a.last.0, b.last.0), pair(a.best.0, b.best.0), parting]
+    };
+    let headings = ["TAG", "LAST", "BEST", "PART AT STEP"].map(String::from).to_vec();
+    let headings = (!different.is_empty()).then_some(headings);
+    let mut lines = aligned(headings.into_iter().chain(different.into_iter().map(row)));
+    lines.extend((!same.is_empty()).then(|| format!("the same in {}", count(same.len(), "tag"))));
+    lines
+}

@@ -1,0 +1,34 @@
+//! `board report`
+
+use anyhow::{Result, bail};
+
+use super::Usage;
+use super::input::Input;
+use super::output::Output;
+use super::plot::SmoothingArgs;
+use super::terminal::say;
+use crate::answers::check::Checker;
+use crate::answers::report::{self, Request};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    smoothing: SmoothingArgs,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(Args { input, smoothing, output }: Args) -> Result<()> {
+    if output.is_terminal() {
+        bail!(Usage("a report is an HTML file: write it with -o report.html".into()));
+    }
+    let store = input.load()?;
+    let runs = &store.runs();
+    let findings = &Checker::default().check(runs, &store.problems(), input.restarts());
+    let request = Request { runs, tags: &[], smoothing: smoothing.into(), findings };
+    let (html, left_out) = report::html(&store, &request, input.restarts());
+    left_out.iter().for_each(|sentence| say(format_args!("left out: {sentence}")));
+    output.write(|out| out.write_all(html.as_bytes()))
+}

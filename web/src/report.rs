@@ -1,0 +1,76 @@
+//! The report: one file that needs no server, no network and no script.
+
+use askama::Template;
+
+use crate::graph::Rect;
+
+const STYLE: &str = include_str!("../templates/report.css");
+
+#[derive(Template)]
+#[template(path = "report.html")]
+pub struct Report {
+    pub title: String,
+    pub summary: String,
+    pub version: &'static str,
+    pub findings: Vec<Finding>,
+    /// Sentences, in which commands stand between backticks.
+    pub left_out: Vec<String>,
+    pub table: Table,
+    pub charts: Vec<Chart>,
+    pub graph: Option<Graph>,
+}
+
+pub struct Finding {
+    pub severity: &'static str,
+    pub kind: String,
+    pub run: String,
+    pub step: String,
+    pub message: String,
+    /// The index of the chart that shows it.
+    pub chart: Option<usize>,
+}
+
+pub struct Table {
+    pub settings: Vec<String>,
+    pub metrics: Vec<String>,
+    /// A name, then a cell for each setting, and three for each metric: last, lowest and highest.
+    pub rows: Vec<(String, Vec<String>)>,
+}
+
+pub struct Chart {
+    pub tag: String,
+    svg: String,
+}
+
+impl Chart {
+    /// Figures that share a document cannot share the id of their clip. Their text is escaped, so
+    /// a quote can only be the figure's own.
+    pub fn new(index: usize, tag: &str, figure: &str) -> Self {
+        let svg = figure
+            .replace(r#"id="plot""#, &format!(r#"id="plot-{index}""#))
+            .replace(r#""url(#plot)""#, &format!(r#""url(#plot-{index})""#));
+        Self { tag: tag.into(), svg }
+    }
+}
+
+pub struct Graph {
+    pub run: String,
+    /// The first is the top level.
+    pub sheets: Vec<Sheet>,
+}
+
+/// The drawing of one scope.
+pub struct Sheet {
+    pub svg: String,
+    pub size: [i32; 2],
+    /// The index and name of each sheet on the way here, with this one and without the first.
+    pub trail: Vec<(usize, String)>,
+    pub doors: Vec<Door>,
+}
+
+/// A closed scope that leads to its own sheet.
+pub struct Door {
+    pub rect: Rect,
+    pub label: String,
+    pub sheet: usize,
+}

@@ -2,6 +2,7 @@
 
 mod board;
 mod fixtures;
+pub mod graph;
 pub mod log;
 
 pub use board::{Server, board, eventually, example, python_tool, stdout_of, tensorboard};

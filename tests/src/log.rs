@@ -5,11 +5,21 @@ use std::io::Write;
 use std::path::Path;
 
 use prost::Message;
-use scopeboard_writer::proto::{Event, GraphDef, Payload, SessionLog, Summary, SummaryValue, What};
+use scopeboard_writer::proto::{
+    Event, GraphDef, Payload, PluginData, SessionLog, Summary, SummaryMetadata, SummaryValue,
+    TensorProto, What, data_type,
+};
 use scopeboard_writer::record;
 
 /// A name for an event file.
 pub const FILE: &str = "events.out.tfevents.1.host";
+
+/// A value that names its plugin.
+pub fn summary(tag: &str, plugin: &str, payload: Payload) -> SummaryValue {
+    let plugin_data = Some(PluginData { plugin_name: plugin.into(), content: Vec::new() });
+    let metadata = Some(SummaryMetadata { plugin_data, ..<_>::default() });
+    SummaryValue { tag: tag.into(), metadata, payload: Some(payload), ..<_>::default() }
+}
 
 /// The bytes of an event file, or of a part of one.
 #[derive(Clone, Debug, Default)]
@@ -53,6 +63,24 @@ impl Log {
         steps.into_iter().zip(0..).fold(self, |log, (step, i)| {
             log.scalar(wall_time + f64::from(i), step, tag, step as f32)
         })
+    }
+
+    /// A point for each value, from step 0 on and a second apart.
+    pub fn values(self, tag: &str, values: impl IntoIterator<Item = f32>) -> Self {
+        values
+            .into_iter()
+            .zip(0..)
+            .fold(self, |log, (value, step)| log.scalar(step as f64, step, tag, value))
+    }
+
+    /// Text of one element, as PyTorch writes it.
+    pub fn text(self, wall_time: f64, step: i64, tag: &str, text: &str) -> Self {
+        let tensor = TensorProto {
+            dtype: data_type::STRING,
+            string_val: vec![text.into()],
+            ..<_>::default()
+        };
+        self.value(wall_time, step, summary(tag, "text", Payload::Tensor(tensor)))
     }
 
     /// Appends to the file, which is created with its folder if need be.

@@ -64,8 +64,8 @@ impl Access {
                 .any(|name| name == "*" || without_port(name).eq_ignore_ascii_case(host))
     }
 
-    /// Lets a request in, perhaps with a cookie that will carry the token from now on.
-    fn admit(&self, request: &Request) -> Result<Option<String>, Refusal> {
+    /// Lets a request in, perhaps with cookies that will carry the token from now on.
+    fn admit(&self, request: &Request) -> Result<Vec<String>, Refusal> {
         let header = |name| {
             request
                 .headers()
@@ -81,7 +81,7 @@ impl Access {
             );
             return Err(Refusal(StatusCode::FORBIDDEN, message));
         }
-        let Some(token) = &self.token else { return Ok(None) };
+        let Some(token) = &self.token else { return Ok(Vec::new()) };
 
         // Browsers share cookies between the ports of a host.
         let cookie_name = format!("scopeboard-{}=", self.address.port());
@@ -91,11 +91,15 @@ impl Access {
                 .any(|offered| token.is(offered))
         };
         if offers(request.uri().query().unwrap_or_default(), '&', "token=") {
-            Ok(Some(format!("{cookie_name}{token}; Path=/; HttpOnly; SameSite=Lax")))
+            // The second is for a frame on another site. Browsers take it only on HTTPS and localhost.
+            let policies = ["SameSite=Lax", "SameSite=None; Secure; Partitioned"];
+            Ok(policies
+                .map(|policy| format!("{cookie_name}{token}; Path=/; HttpOnly; {policy}"))
+                .into())
         } else if header(header::COOKIE).any(|cookies| offers(&cookies, ';', &cookie_name))
             || header(header::AUTHORIZATION).any(|credentials| offers(&credentials, ',', "Bearer "))
         {
-            Ok(None)
+            Ok(Vec::new())
         } else {
             let message = "this server needs its token: open the address that board printed";
             Err(Refusal(StatusCode::UNAUTHORIZED, message.into()))
@@ -108,8 +112,8 @@ pub(super) async fn guard(
     request: Request,
     next: Next,
 ) -> Result<impl IntoResponse, Refusal> {
-    let cookie = access.admit(&request)?.map(|cookie| (header::SET_COOKIE, cookie));
-    Ok((AppendHeaders(cookie), next.run(request).await))
+    let cookies = access.admit(&request)?.into_iter().map(|cookie| (header::SET_COOKIE, cookie));
+    Ok((AppendHeaders(cookies), next.run(request).await))
 }
 
 fn without_port(host: &str) -> String {

@@ -1,13 +1,14 @@
-//! Small graphs written by hand, and drawings read back.
+//! Draws graphs, and reads the drawings back.
 
 use std::path::Path;
 use std::process::Command;
 
 use prost::Message;
 use scopeboard::graph::{Colouring, Graph, View};
+pub use scopeboard_tests::graph::{graph_def, node, nodes, with_attr, with_shapes};
 use scopeboard_tests::log::Log;
 use scopeboard_tests::{board, stdout_of};
-use scopeboard_writer::proto::{Attr, AttrList, AttrValue, GraphDef, NodeDef, TensorShapeProto};
+use scopeboard_writer::proto::GraphDef;
 use serde::Deserialize;
 use tempfile::TempDir;
 
@@ -91,34 +92,6 @@ impl Edge {
     }
 }
 
-pub fn node(name: &str, op: &str, inputs: &[&str]) -> NodeDef {
-    let input = inputs.iter().map(|&input| input.into()).collect();
-    NodeDef { name: name.into(), op: op.into(), input, ..Default::default() }
-}
-
-pub fn with_attr(mut node: NodeDef, key: &str, value: Attr) -> NodeDef {
-    node.attr.insert(key.into(), AttrValue { value: Some(value) });
-    node
-}
-
-pub fn with_shapes(node: NodeDef, shapes: &[&[i64]]) -> NodeDef {
-    let shape = shapes.iter().map(|sizes| TensorShapeProto::new(sizes.iter().copied())).collect();
-    with_attr(node, "_output_shapes", Attr::List(AttrList { shape, ..Default::default() }))
-}
-
-/// Nodes from text such as `x Placeholder; y Add x x`: a name, an op type and inputs.
-pub fn nodes(text: &str) -> Vec<NodeDef> {
-    let entries = text.split(';').map(|entry| entry.split_whitespace().collect::<Vec<_>>());
-    entries
-        .filter(|words| !words.is_empty())
-        .map(|words| node(words[0], words[1], &words[2..]))
-        .collect()
-}
-
-pub fn graph_def(node: Vec<NodeDef>) -> GraphDef {
-    GraphDef { node, ..Default::default() }
-}
-
 pub fn build(graph: &GraphDef) -> Graph {
     Graph::from_graph_def(graph.encode_to_vec()).unwrap()
 }
@@ -138,7 +111,8 @@ pub fn opened(ids: &[&str]) -> View {
 /// Draws a graph, and checks every invariant of the drawing.
 #[track_caller]
 pub fn draw(graph: &Graph, view: &View) -> Drawn {
-    let json = serde_json::to_string(&graph.show(view).draw(Colouring::default()).json([])).unwrap();
+    let json =
+        serde_json::to_string(&graph.show(view).draw(Colouring::default()).json([])).unwrap();
     let drawn = serde_json::from_str(&json).unwrap();
     crate::invariants::check(&drawn);
     drawn

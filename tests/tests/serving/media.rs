@@ -2,22 +2,15 @@
 
 use std::fs;
 
-use scopeboard_tests::log::{FILE, Log};
+use scopeboard_tests::log::{FILE, Log, summary};
 use scopeboard_tests::{Server, board, fixture, stdout_of};
 use scopeboard_writer::proto::{
-    HistogramProto, Image, Payload, PluginData, SummaryMetadata, SummaryValue, TensorProto,
-    TensorShapeProto, data_type,
+    HistogramProto, Image, Payload, SummaryValue, TensorProto, TensorShapeProto, data_type,
 };
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
 use crate::serve;
-
-fn summary(plugin: &str, payload: Payload) -> SummaryValue {
-    let plugin_data = Some(PluginData { plugin_name: plugin.into(), content: Vec::new() });
-    let metadata = Some(SummaryMetadata { plugin_data, ..<_>::default() });
-    SummaryValue { tag: "t".into(), metadata, payload: Some(payload), ..<_>::default() }
-}
 
 fn ones(plugin: &str, shape: &[i64]) -> SummaryValue {
     let tensor_shape = Some(TensorShapeProto::new(shape.iter().copied()));
@@ -27,11 +20,11 @@ fn ones(plugin: &str, shape: &[i64]) -> SummaryValue {
         float_val: vec![1.0],
         ..<_>::default()
     };
-    summary(plugin, Payload::Tensor(tensor))
+    summary("t", plugin, Payload::Tensor(tensor))
 }
 
 fn image(bytes: &[u8]) -> SummaryValue {
-    summary("", Payload::Image(Image { encoded_image_string: bytes.into(), ..<_>::default() }))
+    summary("t", "", Payload::Image(Image { encoded_image_string: bytes.into(), ..<_>::default() }))
 }
 
 /// The route of a tag's value at an index.
@@ -76,7 +69,7 @@ fn a_wild_histogram_leaves_the_grid_alone_and_an_empty_one_is_a_gap() {
     let histogram = |max: f64, count: f64| {
         let old =
             HistogramProto { max, bucket_limit: vec![max], bucket: vec![count], ..<_>::default() };
-        summary("", Payload::Histo(old))
+        summary("t", "", Payload::Histo(old))
     };
     let values = [
         histogram(1.0, 5.0),

@@ -6,8 +6,8 @@ use crate::store::{Point, Step};
 
 /// Values this close, relative to their size, differ only by the order of a sum.
 const ROUNDING: f64 = 1e-5;
-/// The curves are compared in so many stretches, of which so many in a row must be apart.
-const STRETCHES: usize = 50;
+/// The curves are compared in so many stretches, the finer first, of which so many in a row must be apart.
+const STRETCHES: [usize; 3] = [50, 15, 6];
 const IN_A_ROW: usize = 3;
 
 /// Both are sorted by step. Curves that were equal for a while part where they first differ. Others
@@ -28,7 +28,7 @@ pub fn step(a: &[Point], b: &[Point]) -> Option<Step> {
     let (values, gaps): (Vec<f64>, Vec<f64>) =
         finite.map(|(point, other)| (point.value, point.value - other)).unzip();
     let broken = pairs.get(gaps.len()).filter(|&&(point, other)| !is_equal(point.value, other));
-    lasting_gap(&values, &gaps).map(|index| &pairs[index]).or(broken).map(|(point, _)| point.step)
+    STRETCHES.into_iter().find_map(|stretches| lasting_gap(&values, &gaps, stretches)).map(|index| &pairs[index]).or(broken).map(|(point, _)| point.step)
 }
 
 /// Between two points it is interpolated, and beyond the ends there is none.
@@ -43,8 +43,8 @@ fn value_at(points: &[Point], step: Step) -> Option<f64> {
     Some(towards(before.value, after.value, share))
 }
 
-fn lasting_gap(values: &[f64], gaps: &[f64]) -> Option<usize> {
-    let length = (gaps.len() / STRETCHES).max(1);
+fn lasting_gap(values: &[f64], gaps: &[f64], stretches: usize) -> Option<usize> {
+    let length = (gaps.len() / stretches).max(1);
     let noise = if gaps.len() > IN_A_ROW { jitter(gaps) / (length as f64).sqrt() } else { 0.0 };
     let least = 3.0 * noise + (quantile(values, 0.95) - quantile(values, 0.05)) / 100.0;
     let means: Vec<f64> =

@@ -40,7 +40,7 @@ function strays(page: Page, base: string): string[] {
   return found;
 }
 
-for (const flags of [[]]) {
+for (const flags of [[], ["--token"]]) {
   test(`in a frame of another site ${flags}`, async ({ page, serve, logdir }) => {
     const log = startRun(logdir);
     const { url } = await serve(logdir, ...flags);

@@ -140,7 +140,7 @@ test("the keyboard selects, opens, traces, and opens and closes all", async ({ p
 async function saveAs(page: Page, format: string): Promise<Buffer> {
   await page.getByRole("button", { name: "Save the graph" }).click();
   const download = page.waitForEvent("download");
-  await page.getByRole("button", { name: `Save as ${format}` }).click();
+  await page.getByRole("button", { name: `${format} as shown` }).click();
   return readFileSync(await (await download).path());
 }
 

@@ -64,6 +64,17 @@ export class Log {
     return this;
   }
 
+  /** A GraphDef. Each node is its name, its op and its inputs. */
+  graph(...nodes: [name: string, op: string, ...inputs: string[]][]): this {
+    const encode = (node: string[]) =>
+      field(
+        1,
+        node.flatMap((text, at) => field(Math.min(at + 1, 3), [...Buffer.from(text)])),
+      );
+    this.event(this.start, 0, field(4, nodes.flatMap(encode)));
+    return this;
+  }
+
   flush(): this {
     appendFileSync(this.path, this.buffer.subarray(0, this.length));
     this.length = 0;

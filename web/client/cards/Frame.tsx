@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { IconButton } from "../ui/Icon";
 import { toggled } from "../ui/names";
-import { fullCard, pins } from "./settings";
+import { fullCard, pins, showFull } from "./settings";
 
 export interface CardProps {
   id: string;
@@ -40,7 +40,8 @@ export function Frame({ id, full, title, status, actions, children }: Props) {
             icon={full ? "collapse" : "expand"}
             label={full ? "Leave full size" : "Full size"}
             onClick={() => {
-              fullCard.value = full ? "" : id;
+              if (full) fullCard.value = "";
+              else showFull(id);
             }}
           />
         </div>

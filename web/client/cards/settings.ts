@@ -1,4 +1,5 @@
 /** The card grid's part of the address. */
+import { chosenView, view } from "../shell/view";
 import { choiceParam, listParam, textParam } from "../state/url";
 
 export const tagFilter = textParam("tags");
@@ -7,3 +8,9 @@ export const closedSections = listParam("folded");
 export const pins = listParam("pins");
 /** The card that fills the view, if any. */
 export const fullCard = textParam("full");
+
+/** A card may be in any view, but fills only its own. */
+export function showFull(id: string): void {
+  fullCard.value = id;
+  if (view.value !== "curves") chosenView.value = "curves";
+}

@@ -3,6 +3,9 @@ import { useComputed } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type CardProps, Frame } from "../cards/Frame";
 import { laidOutCharts } from "../cards/layout";
+import { NodeLink } from "../graph/overlay/NodeLink";
+import type { Source } from "../runs/groups";
+import { stampOf } from "../state/overview";
 import { formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { useSize } from "../ui/useSize";
@@ -13,6 +16,7 @@ import { Feed } from "./data/Feed";
 import { isCurve, type Line, linesOf } from "./data/lines";
 import { withMargins } from "./data/margins";
 import { queryOf, sourcesWith } from "./data/query";
+import { type Flag, findingFlags, placeOf } from "./flags";
 import { Notes } from "./Notes";
 import { sceneOf } from "./plot/scene";
 import * as settings from "./settings";
@@ -22,12 +26,24 @@ function useStable<T>(value: T, key: string): T {
   return useMemo(() => value, [key]);
 }
 
+interface Props extends CardProps {
+  /** In place of the shown runs. */
+  only?: readonly Source[];
+  /** In place of their findings. */
+  flags?: readonly Flag[];
+}
+
 /** One chart with its title and buttons. */
-export function CurveCard({ id, full }: CardProps) {
+export function CurveCard({ id, full, only, ...props }: Props) {
   const body = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(body);
   const feed = useMemo(() => new Feed(), []);
-  const sources = useComputed(() => sourcesWith(settings.tagsOf(id))).value;
+  const shown = useComputed(() => sourcesWith(settings.tagsOf(id))).value;
+  const sources =
+    useStable(
+      only,
+      JSON.stringify(only?.map(({ color, name, runs }) => [color, name, stampOf(runs)])),
+    ) ?? shown;
   const wanted = queryOf(id);
   const query = useStable(wanted, JSON.stringify(wanted));
   useLayoutEffect(() => () => feed.close(), []);
@@ -47,14 +63,25 @@ export function CurveCard({ id, full }: CardProps) {
     settings.ignoreOutliers.value,
     settings.hideSuperseded.value,
   ];
+  const flags = props.flags ?? findingFlags(query.tags, sources);
   const scene = useMemo(() => {
     if (!loaded) return null;
     const { xAxis, logX, logY, xLimits } = loaded.query;
     // A zoom shows at once, from the points at hand. Zooming out to fit has to wait for the rest.
     const x = xAxis === query.xAxis && !options.x.includes(null) ? options.x : xLimits;
     const drawn = lines.filter(({ trace }) => !hideSuperseded || trace.role !== "superseded");
-    return sceneOf(drawn, { xAxis, logX, logY, x, y: options.y, ignoreOutliers });
-  }, [lines, [...options.x, ...options.y].join(), ignoreOutliers, hideSuperseded]);
+    const placed = flags.map((flag) => ({ x: placeOf(flag, lines, xAxis), tone: flag.tone }));
+    return {
+      ...sceneOf(drawn, { xAxis, logX, logY, x, y: options.y, ignoreOutliers }),
+      flags: placed,
+    };
+  }, [
+    lines,
+    [...options.x, ...options.y].join(),
+    ignoreOutliers,
+    hideSuperseded,
+    JSON.stringify(flags),
+  ]);
 
   const title = laidOut?.title ?? query.tags.join(", ");
   const message = feed.error.value || (sources.length === 0 && "No shown run has this tag.");
@@ -66,8 +93,9 @@ export function CurveCard({ id, full }: CardProps) {
         pressed={query.logY}
         onClick={() => settings.changeOptions(id, { flipLog: !options.flipLog })}
       />
+      <NodeLink kind="scalars" tags={query.tags} />
       <ChartMenu id={id} />
-      {scene && <DownloadMenu id={id} scene={scene} />}
+      {scene && <DownloadMenu id={id} scene={scene} sources={sources} />}
     </>
   );
   const status = settings.isZoomed(id) ? <ResetZoom id={id} /> : <LastValue lines={lines} />;
@@ -81,7 +109,7 @@ export function CurveCard({ id, full }: CardProps) {
           width > 0 && <Chart id={id} title={title} scene={scene} width={width} height={height} />
         )}
       </div>
-      {scene && <Notes id={id} lines={lines} scene={scene} />}
+      {scene && <Notes flags={flags} id={id} lines={lines} scene={scene} />}
     </Frame>
   );
 }

@@ -1,22 +1,28 @@
-import { useSignal } from "@preact/signals";
-import { request, save } from "../state/api";
-import { Icon } from "../ui/Icon";
-import { Popover } from "../ui/Popover";
-import { queryOf, runNames, sourcesWith } from "./data/query";
+import type { Source } from "../runs/groups";
+import { request } from "../state/api";
+import { rasterise } from "../ui/rasterise";
+import { SaveMenu } from "../ui/SaveMenu";
+import { queryOf, runNames } from "./data/query";
 import type { Scene } from "./plot/scene";
 import { hideSuperseded, ignoreOutliers, optionsOf, tagsOf } from "./settings";
 
 /** A figure's pixels for each of its SVG's: 300 to the inch at its natural size. */
 const PNG_SCALE = 300 / 96;
 
-async function csv(id: string): Promise<Blob> {
-  const tags = tagsOf(id);
-  return (await request("points", { tags, runs: sourcesWith(tags).flatMap(runNames) })).blob();
+interface Props {
+  id: string;
+  scene: Scene;
+  sources: readonly Source[];
 }
 
-async function svg(id: string, scene: Scene): Promise<Blob> {
+async function csv({ id, sources }: Props): Promise<Blob> {
+  const tags = tagsOf(id);
+  return (await request("points", { tags, runs: sources.flatMap(runNames) })).blob();
+}
+
+async function svg({ id, scene, ...props }: Props): Promise<Blob> {
   const chart = queryOf(id);
-  const sources = sourcesWith(chart.tags).map((source) => ({ ...source, runs: runNames(source) }));
+  const sources = props.sources.map((source) => ({ ...source, runs: runNames(source) }));
   const look = {
     yLimits: ignoreOutliers.value ? [scene.y.min, scene.y.max] : optionsOf(id).y,
     hideSuperseded: hideSuperseded.value,
@@ -26,14 +32,8 @@ async function svg(id: string, scene: Scene): Promise<Blob> {
   return (await request("figure", { chart, sources, look })).blob();
 }
 
-/** Drawn here, since the browser has fonts and a cluster's server may have none. */
-async function png(id: string, scene: Scene): Promise<Blob> {
-  const image = new Image();
-  image.src = URL.createObjectURL(await svg(id, scene));
-  await image.decode().finally(() => URL.revokeObjectURL(image.src));
-  const canvas = new OffscreenCanvas(image.width * PNG_SCALE, image.height * PNG_SCALE);
-  canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
-  return canvas.convertToBlob();
+async function png(props: Props): Promise<Blob> {
+  return rasterise(await svg(props), PNG_SCALE);
 }
 
 const FORMATS = [
@@ -42,38 +42,16 @@ const FORMATS = [
   ["png", "figure", png],
 ] as const;
 
-export function DownloadMenu({ id, scene }: { id: string; scene: Scene }) {
-  const progress = useSignal("");
-  const name = tagsOf(id)
+export function DownloadMenu(props: Props) {
+  const name = tagsOf(props.id)
     .join("+")
     .replace(/[^\p{L}\p{N}+.-]+/gu, "_")
     .slice(0, 100);
-  return (
-    <Popover class="icon-button" label="Download" face={<Icon name="download" />}>
-      {(close) => (
-        <>
-          {FORMATS.map(([extension, note, make]) => (
-            <button
-              key={extension}
-              type="button"
-              class="menu-item"
-              onClick={async () => {
-                progress.value = "Preparing…";
-                try {
-                  save(`${name}.${extension}`, await make(id, scene));
-                  progress.value = "";
-                  close();
-                } catch (error) {
-                  progress.value = `Failed: ${error instanceof Error ? error.message : error}`;
-                }
-              }}
-            >
-              {extension.toUpperCase()} <span class="muted">{note}</span>
-            </button>
-          ))}
-          {progress.value && <output class="menu-item muted">{progress.value}</output>}
-        </>
-      )}
-    </Popover>
-  );
+  const offers = () =>
+    FORMATS.map(([extension, note, make]) => ({
+      file: `${name}.${extension}`,
+      note,
+      make: () => make(props),
+    }));
+  return <SaveMenu label="Download" offers={offers} />;
 }

@@ -1,10 +1,22 @@
+import { formatStep } from "../ui/format";
+import { Icon } from "../ui/Icon";
 import { count } from "../ui/names";
 import { isCurve, type Line, total } from "./data/lines";
+import type { Flag } from "./flags";
 import type { Scene } from "./plot/scene";
 import { changeOptions, optionsOf, xAxis, xAxisName } from "./settings";
 
+const MOST_FLAGS = 2;
+
+interface Props {
+  id: string;
+  lines: readonly Line[];
+  scene: Scene;
+  flags: readonly Flag[];
+}
+
 /** A chart's footer: what its dashes and marks mean, and what it could not draw. */
-export function Notes({ id, lines, scene }: { id: string; lines: readonly Line[]; scene: Scene }) {
+export function Notes({ id, lines, scene, flags }: Props) {
   const variants = new Map(lines.filter(isCurve).map((line) => [line.variant, line.dash]));
   variants.delete("");
   const counted = (name: Parameters<typeof total>[1], say: (n: string) => string) => {
@@ -21,11 +33,13 @@ export function Notes({ id, lines, scene }: { id: string; lines: readonly Line[]
   const restarts = lines.reduce((sum, { trace }) => sum + trace.restarts.length, 0);
   const remarks = [
     counted("unplaced", (n) => `${n} ${unplaced} not shown`),
+    flags.length > MOST_FLAGS && `${flags.length} findings in all`,
     restarts > 0 && `┊ ${count(restarts, "restart")}`,
   ].filter(Boolean);
   const superseded = total(lines, "superseded");
   const { countSuperseded } = optionsOf(id);
-  if (variants.size + warnings.length + remarks.length + superseded === 0) return null;
+  if (variants.size + warnings.length + remarks.length + flags.length + superseded === 0)
+    return null;
   return (
     <footer>
       {[...variants].map(([variant, dash]) => (
@@ -35,6 +49,18 @@ export function Notes({ id, lines, scene }: { id: string; lines: readonly Line[]
           </svg>
           <span class="clip">{variant}</span>
         </span>
+      ))}
+      {flags.slice(0, MOST_FLAGS).map(({ tone, label, detail, step, onClick }) => (
+        <button
+          type="button"
+          class={`flag ${tone}`}
+          title={detail}
+          disabled={!onClick}
+          onClick={onClick}
+        >
+          <Icon name="flag" />
+          {label} at {formatStep(String(step))}
+        </button>
       ))}
       {warnings.map((text) => (
         <span class="warning">{text}</span>

@@ -7,6 +7,10 @@ import { flagParam, listParam, numberParam, param, parseList, printList } from "
 export const weight = numberParam("smooth", 0.6, 0, 0.999);
 /** A window in steps, which replaces the weight unless it is 0. */
 export const windowSteps = numberParam("window", 0, 0, Number.MAX_SAFE_INTEGER);
+export const smoothing = computed(() => {
+  const steps = Math.round(windowSteps.value);
+  return steps > 0 ? { window: steps } : { weight: weight.value };
+});
 export const xAxis = param("x", "step", {
   parse: (text) => (/^(step$|relative$|wall$|index$|tag:)/.test(text) ? text : undefined),
   print: String,

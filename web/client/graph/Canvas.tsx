@@ -5,6 +5,7 @@ import { takeIntent } from "./actions";
 import { camera, resize } from "./camera";
 import { listenForGestures } from "./gestures";
 import { handleKey } from "./keys";
+import { decorate } from "./overlay/decorate";
 import { Stage } from "./stage";
 import { answerOf, connections, drawing, drawn, selected, tracing } from "./state";
 
@@ -50,7 +51,14 @@ function followDrawing(holder: HTMLElement): () => void {
       ),
     );
     shown = { stage, subject };
-    return effect(() => stage.mark(selected.value, answerOf(connections), tracing.value));
+    const stopMarking = effect(() =>
+      stage.mark(selected.value, answerOf(connections), tracing.value),
+    );
+    const stopDecorating = decorate(stage);
+    return () => {
+      stopMarking();
+      stopDecorating();
+    };
   });
 }
 

@@ -3,6 +3,7 @@ import { useComputed } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import { Canvas } from "./Canvas";
 import { Minimap } from "./Minimap";
+import { FamilyBar, NonFiniteNote } from "./overlay/controls";
 import { Panel } from "./Panel";
 import { drawing, drawn, followServer, run, waiting } from "./state";
 import { Toolbar } from "./Toolbar";
@@ -21,15 +22,23 @@ export function GraphView() {
   return (
     <>
       <Toolbar />
+      <FamilyBar />
+      <NonFiniteNote />
       <div class="graph-body">
-        <div class="graph-frame">
-          <Canvas />
-          <Minimap />
-          <Message />
-        </div>
+        <GraphFrame />
         <Panel />
       </div>
     </>
+  );
+}
+
+export function GraphFrame() {
+  return (
+    <div class="graph-frame">
+      <Canvas />
+      <Minimap />
+      <Message />
+    </div>
   );
 }
 

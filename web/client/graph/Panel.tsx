@@ -3,6 +3,8 @@ import { IconButton } from "../ui/Icon";
 import { jumpTo, moveAsideOrBack, toggle } from "./actions";
 import type { Details, Drawing, Neighbours } from "./answers";
 import { SHORTCUTS } from "./keys";
+import { NodeCards } from "./overlay/controls";
+import { colouringFamily } from "./overlay/family";
 import { answerOf, details, drawing, nodesById, run, selected, tracing } from "./state";
 
 /** Beside the graph: the selected node, or else the graph as a whole. */
@@ -66,9 +68,9 @@ function Overview({ drawing }: { drawing: Drawing }) {
   );
 }
 
-function Legend() {
+export function Legend() {
   const [title, entries] = drawing.value?.legend ?? ["", []];
-  if (entries.length === 0) return null;
+  if (entries.length === 0 || colouringFamily.value) return null;
   return (
     <section class="graph-legend">
       <h3>{title}</h3>
@@ -130,6 +132,7 @@ function NodeDetails({ details }: { details: Details }) {
         </div>
       </section>
       <Table rows={details.facts} />
+      <NodeCards key={details.id} id={details.id} />
       <NeighbourList title="Inputs" list={details.inputs} />
       <NeighbourList title="Outputs" list={details.outputs} />
       <Table title="Attributes" rows={details.attributes} />

@@ -1,73 +1,78 @@
+import { batch } from "@preact/signals";
+import { bound, Select } from "../ui/fields";
 import { formatTime } from "../ui/format";
-import { Icon } from "../ui/Icon";
-import { Popover } from "../ui/Popover";
+import { SaveMenu } from "../ui/SaveMenu";
 import { setAllOpen } from "./actions";
 import { type Choice, COLOURINGS } from "./answers";
 import { fit } from "./camera";
+import { chosenFamily, colouringFamily, families, familyName } from "./overlay/family";
 import { Search } from "./Search";
-import { saveDrawing } from "./save";
+import { drawingOffers } from "./save";
 import * as state from "./state";
 
-interface PickerProps<T> {
+/** It shows only where there is a choice. */
+function Picker({
+  label,
+  current,
+  options,
+  choose,
+}: {
   label: string;
-  value: T | undefined;
-  options: (readonly [value: T, text: string])[];
-  into: { value: T };
-}
-
-function Picker<T extends string>({ label, value, options, into }: PickerProps<T>) {
+  current: string | undefined;
+  options: (readonly [string, string])[];
+  choose(option: string): void;
+}) {
   if (options.length < 2) return null;
-  return (
-    <label class="control">
-      <span>{label}</span>
-      <select
-        aria-label={label}
-        value={value}
-        onChange={(event) => {
-          into.value = event.currentTarget.value as T;
-        }}
-      >
-        {options.map(([option, text]) => (
-          <option key={option} value={option}>
-            {text}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
+  return <Select label={label} value={bound(current ?? "", choose)} choices={options} />;
 }
 
 function describe({ name, time }: Choice): string {
   const [, kind, tag, earlier] = /^(\w+):?(.*?)(@\d+)?$/s.exec(name) ?? [];
-  const what = { trace: `Trace ${tag}`, keras: "Keras layers" }[kind ?? ""] ?? "Ops";
+  const what =
+    { trace: `Trace ${tag}`, keras: "Keras layers", parameters: "Modules" }[kind ?? ""] ?? "Ops";
   if (!earlier) return what;
   return `${what}, no. ${earlier.slice(1)}${typeof time === "number" ? `, ${formatTime(time)}` : ""}`;
 }
 
-export function Toolbar() {
+function ColourPicker() {
   const colourings = state.drawing.value?.colourings ?? [];
+  const builtIn = (option: string) => colourings.find((key) => key === option);
+  const choose = (option: string) =>
+    batch(() => {
+      state.colouring.value = builtIn(option) ?? "structure";
+      chosenFamily.value = builtIn(option) ? "" : option;
+    });
+  return (
+    <Picker
+      label="Colour"
+      current={colouringFamily.value ?? builtIn(state.colouring.value) ?? "structure"}
+      choose={choose}
+      options={[
+        ...colourings.map((key) => [key, COLOURINGS[key]] as const),
+        ...families.value.map((key) => [key, familyName(key)] as const),
+      ]}
+    />
+  );
+}
+
+export function Toolbar() {
   const choices = state.answerOf(state.choices) ?? [];
   return (
     <div class="toolbar graph-toolbar">
       <Search />
       <Picker
         label="Run"
-        value={state.run.value}
-        into={state.chosenRun}
+        current={state.run.value}
+        choose={(name) => (state.chosenRun.value = name)}
         options={state.graphRuns.value.map((name) => [name, name])}
       />
       <Picker
         label="Graph"
-        value={state.choice.value?.name}
-        into={state.chosenGraph}
+        current={state.choice.value?.name}
+        choose={(name) => (state.chosenGraph.value = name)}
         options={choices.map((choice) => [choice.name, describe(choice)])}
       />
-      <Picker
-        label="Colour"
-        value={colourings.includes(state.colouring.value) ? state.colouring.value : "structure"}
-        into={state.colouring}
-        options={colourings.map((key) => [key, COLOURINGS[key]])}
-      />
+      <ColourPicker />
       <div class="graph-actions">
         <button type="button" class="button" onClick={() => setAllOpen(true)}>
           Open all
@@ -78,23 +83,7 @@ export function Toolbar() {
         <button type="button" class="button" onClick={fit}>
           Fit
         </button>
-        <Popover label="Save the graph" class="icon-button" face={<Icon name="download" />}>
-          {(close) =>
-            (["svg", "png"] as const).map((format) => (
-              <button
-                type="button"
-                key={format}
-                class="menu-item"
-                onClick={() => {
-                  close();
-                  void saveDrawing(format);
-                }}
-              >
-                Save as {format.toUpperCase()}
-              </button>
-            ))
-          }
-        </Popover>
+        <SaveMenu label="Save the graph" offers={drawingOffers} />
       </div>
     </div>
   );

@@ -1,7 +1,7 @@
 /** What the user can do to the graph. Each action also says where the camera goes afterwards. */
 import { batch, type Signal } from "@preact/signals";
 import { requestJson } from "../state/api";
-import type { Details, GraphNode, Point } from "./answers";
+import type { Details, GraphNode, Place, Point } from "./answers";
 import { bringIntoView, toScreen } from "./camera";
 import * as state from "./state";
 
@@ -61,7 +61,11 @@ export async function jumpTo(id: string): Promise<void> {
   const asked = requestJson<Details | null>("graph/details", { ...state.target(), node: id });
   // It fails only if the graph has just been replaced, or the server is gone; the page shows both.
   const ancestors = (await asked.catch(() => undefined))?.ancestors;
-  if (!ancestors) return;
+  if (ancestors) reveal({ node: id, ancestors });
+}
+
+/** The same, for a node whose ancestors are known. */
+export function reveal({ node: id, ancestors }: Place): void {
   intent = { kind: "show", id };
   const shut = ancestors.filter((ancestor) => !state.nodesById.value.get(ancestor)?.open);
   batch(() => {

@@ -34,6 +34,12 @@ export interface GraphNode extends Box {
   parameters: number;
 }
 
+/** A node, with all that must be open to see it, from its parent outwards. */
+export interface Place {
+  node: string;
+  ancestors: string[];
+}
+
 export type Ends = [from: string, to: string];
 
 export const COLOURINGS = {

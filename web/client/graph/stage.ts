@@ -25,7 +25,7 @@ const edgeKey = ([from, to]: Ends | [...Ends, boolean]) => `${from.length}:${fro
 
 export class Stage {
   readonly svg: SVGSVGElement;
-  private readonly nodes = new Map<string, { node: GraphNode; element: SVGGElement }>();
+  readonly nodes = new Map<string, { node: GraphNode; element: SVGGElement }>();
   /** An edge's stroke, and its label if it has one. */
   private readonly edges = new Map<string, Element[]>();
   private marked: Element[] = [];

@@ -69,8 +69,12 @@ const revision = computed(() => runsByName.value.get(run.value ?? "")?.revision)
 const graphName = computed(() => choice.value?.name);
 const version = computed(() => choice.value?.version);
 
+/** While two runs are compared, their graphs in one take the place of the chosen graph. */
+export const compared = signal<{ run: string; against: string } | null>(null);
+
 /** The fields that say which graph a question is about, once that is known. */
 export function target() {
+  if (compared.value) return { ...compared.value, graph: `against ${compared.value.against}` };
   return version.value === undefined ? undefined : { run: run.value, graph: graphName.value };
 }
 
@@ -122,7 +126,12 @@ export function followServer(): () => void {
     follow("choices", choices, () =>
       revision.value === undefined ? undefined : { run: run.value },
     ),
-    follow("draw", drawn, () => about({ view: { ...view(), colour: colouring.value } }), waiting),
+    follow(
+      "draw",
+      drawn,
+      () => about({ view: { ...view(), colour: compared.value ? "changes" : colouring.value } }),
+      waiting,
+    ),
     follow("details", details, () => ofSelection(() => ({}))),
     follow("connections", connections, () =>
       ofSelection(() => ({ view: view(), trace: tracing.value })),
@@ -133,5 +142,6 @@ export function followServer(): () => void {
   ];
   return () => {
     for (const stop of stops) stop();
+    drawn.value = null;
   };
 }

@@ -4,6 +4,7 @@ import { ResetZoom } from "../curves/Chart";
 import { extentOf, fit } from "../curves/plot/scale";
 import { FIT, isZoomed, optionsOf } from "../curves/settings";
 import type { Readout } from "../curves/Tooltip";
+import { NodeLink } from "../graph/overlay/NodeLink";
 import { useAnswer } from "../state/answers";
 import { requestJson } from "../state/api";
 import { type Run, stampOf } from "../state/overview";
@@ -48,14 +49,17 @@ export function HistogramCard(card: MediaProps) {
     error ? [`${run}, ${error}`] : [],
   );
   const actions = (
-    <IconButton
-      icon="bands"
-      label="Quantile bands"
-      pressed={bands}
-      onClick={() => {
-        asBands.value = !bands;
-      }}
-    />
+    <>
+      <NodeLink kind="histograms" tags={[card.tag]} />
+      <IconButton
+        icon="bands"
+        label="Quantile bands"
+        pressed={bands}
+        onClick={() => {
+          asBands.value = !bands;
+        }}
+      />
+    </>
   );
   return (
     <Frame

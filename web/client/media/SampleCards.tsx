@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import { Frame } from "../cards/Frame";
 import { mediaTitle } from "../cards/ids";
-import { fullCard } from "../cards/settings";
+import { showFull } from "../cards/settings";
 import type { Size } from "../ui/useSize";
 import { useSize } from "../ui/useSize";
 import { Clips } from "./Clips";
@@ -47,9 +47,6 @@ function SampleCard({ least, status, children, ...card }: Props) {
 }
 
 export function ImageCard(card: MediaProps) {
-  const enlarge = () => {
-    fullCard.value = card.id;
-  };
   return (
     <SampleCard {...card} least={{ width: 84, height: 84 }} status={card.full && <Magnifier />}>
       {(value, size) => (
@@ -57,7 +54,7 @@ export function ImageCard(card: MediaProps) {
           value={value}
           room={size}
           zoom={card.full ? magnification.value : 0}
-          onClick={card.full ? undefined : enlarge}
+          onClick={card.full ? undefined : () => showFull(card.id)}
         />
       )}
     </SampleCard>

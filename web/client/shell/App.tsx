@@ -1,6 +1,8 @@
 import "./shell.css";
 import { useComputed } from "@preact/signals";
 import { CardsView } from "../cards/CardsView";
+import { CompareView } from "../compare/CompareView";
+import { FindingsView } from "../findings/FindingsView";
 import { GraphView } from "../graph/GraphView";
 import { RunList } from "../runs/RunList";
 import { connected } from "../state/live";
@@ -10,7 +12,13 @@ import { Header } from "./Header";
 import { NoData } from "./NoData";
 import { sidebarOpen, view } from "./view";
 
-const VIEWS = { curves: CardsView, runs: TableView, graph: GraphView };
+const VIEWS = {
+  curves: CardsView,
+  runs: TableView,
+  graph: GraphView,
+  findings: FindingsView,
+  compare: CompareView,
+};
 
 export function App() {
   const hasRuns = useComputed(() => runs.value.length > 0).value;

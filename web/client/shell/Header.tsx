@@ -1,15 +1,11 @@
 import { useComputed } from "@preact/signals";
+import { FindingCount } from "../findings/FindingsView";
 import { isLive, runs, status } from "../state/overview";
 import { IconButton } from "../ui/Icon";
 import { Problems } from "./Problems";
+import { SaveReport } from "./SaveReport";
 import { switchTheme, theme } from "./theme";
-import { chosenView, sidebarOpen, type View, view } from "./view";
-
-const TABS: [View, string][] = [
-  ["curves", "Curves"],
-  ["runs", "Runs"],
-  ["graph", "Graph"],
-];
+import { chosenView, sidebarOpen, VIEWS, type View, view } from "./view";
 
 export function Header() {
   const logdirs = status.value?.logdirs.join(", ");
@@ -25,16 +21,17 @@ export function Header() {
       />
       <h1>Scopeboard</h1>
       <nav aria-label="Views">
-        {TABS.map(([name, label]) => (
+        {Object.entries(VIEWS).map(([name, label]) => (
           <button
             key={name}
             type="button"
             aria-current={view.value === name ? "page" : undefined}
             onClick={() => {
-              chosenView.value = name;
+              chosenView.value = name as View;
             }}
           >
             {label}
+            {name === "findings" && <FindingCount />}
           </button>
         ))}
       </nav>
@@ -44,6 +41,7 @@ export function Header() {
       <Loading />
       <LiveCount />
       <Problems />
+      <SaveReport />
       <IconButton
         icon={dark ? "sun" : "moon"}
         label={dark ? "Light theme" : "Dark theme"}

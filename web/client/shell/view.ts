@@ -2,9 +2,17 @@ import { computed, signal } from "@preact/signals";
 import { hasCards, runs } from "../state/overview";
 import { choiceParam } from "../state/url";
 
-export type View = "curves" | "runs" | "graph";
+export const VIEWS = {
+  curves: "Curves",
+  runs: "Runs",
+  graph: "Graph",
+  findings: "Findings",
+  compare: "Compare",
+};
 
-export const chosenView = choiceParam("view", ["", "curves", "runs", "graph"]);
+export type View = keyof typeof VIEWS;
+
+export const chosenView = choiceParam("view", ["", ...(Object.keys(VIEWS) as View[])]);
 
 /** Until the user chooses: the curves, unless there are graphs and nothing else. */
 export const view = computed<View>(() => {

@@ -1,5 +1,5 @@
 /** What the server holds. `live.ts` keeps it current; everything else only reads it. */
-import { batch, computed, signal } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import { byName } from "../ui/names";
 
 export const MEDIA_KINDS = ["histograms", "images", "text", "audio", "pr_curves"] as const;
@@ -119,3 +119,9 @@ export function holds(list: readonly string[] | undefined, tag: string): boolean
 export function stampOf(list: readonly Run[]): string {
   return list.map((run) => run.revision).join();
 }
+
+/** Whether what was asked for first has had time to show. Costly extras wait for this. */
+export const settled = signal(false);
+effect(() => {
+  if (status.value && !status.value.loading) setTimeout(() => (settled.value = true), 800);
+});

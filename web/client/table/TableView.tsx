@@ -1,5 +1,4 @@
 import "./table.css";
-import { useEffect } from "preact/hooks";
 import { save } from "../state/api";
 import { Switch } from "../ui/fields";
 import { Icon } from "../ui/Icon";
@@ -14,8 +13,7 @@ import { Parallel } from "./Parallel";
 import { Scatter } from "./Scatter";
 
 export function TableView() {
-  useEffect(model.followTable, []);
-  if (!model.table.value) return null;
+  if (!model.table.value) return <p class="notice">{model.tableError.value}</p>;
   const { metrics, chosen } = model.table.value;
   const [rows, brushed] = [model.rows.value, [...model.brushes.value.keys()]];
   const face = (

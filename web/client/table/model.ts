@@ -1,11 +1,11 @@
 /** The runs table's data and its part of the address. */
-import { computed, effect, signal } from "@preact/signals";
+import { computed } from "@preact/signals";
 import { listedRuns, tickAll, tickOnly } from "../runs/selection";
+import { followed } from "../state/answers";
 import { requestJson } from "../state/api";
 import { runsByName } from "../state/overview";
 import { choiceParam, flagParam, listParam, textParam } from "../state/url";
 import { byName } from "../ui/names";
-import { paced } from "../ui/paced";
 import { type Axis, axisFor } from "./axis";
 import { type Cell, type Column, compareCells, type Row, rowFilter, STATISTICS } from "./cells";
 
@@ -28,21 +28,15 @@ interface Table {
   rows: { name: string; runs: string[]; hparams: Cell[]; results: (number | string | null)[] }[];
 }
 
-export const table = signal<Table | null>(null);
+const answer = followed(() => {
+  const body = { metrics: chosenMetrics.value };
+  return runsByName.value && (() => requestJson<Table>("table", body));
+});
 
-const refresh = paced(async () => {
-  const body = { metrics: chosenMetrics.peek() };
-  table.value = await requestJson<Table>("table", body).catch(() => table.peek());
-}, 300);
+export const tableError = computed(() => answer.value.error);
+export const table = computed(() => answer.value.value);
 
-/** Keeps the table current until the result is called. */
-export function followTable(): () => void {
-  return effect(() => {
-    if (runsByName.value && chosenMetrics.value) refresh();
-  });
-}
-
-const allRows = computed<Row[]>(() =>
+export const allRows = computed<Row[]>(() =>
   (table.value?.rows ?? [])
     .map(({ name, runs, hparams, results }) => {
       const numbers = results.map((result) => (result === null ? null : Number(result)));

@@ -44,3 +44,15 @@ export function Select<T extends string | number>({ label, value, choices }: Sel
     </label>
   );
 }
+
+/** Stands in for a signal, where a choice shows one value and sets another. */
+export function bound<T>(current: T, choose: (value: T) => void): { value: T } {
+  return {
+    get value() {
+      return current;
+    },
+    set value(next) {
+      choose(next);
+    },
+  };
+}

@@ -1,16 +1,7 @@
 /** Turns the settings into what `board/src/query/chart` is asked. */
 import { band, combine, groups, type Source, sources } from "../../runs/groups";
 import { holds } from "../../state/overview";
-import {
-  type Limits,
-  logX,
-  logY,
-  optionsOf,
-  tagsOf,
-  weight,
-  windowSteps,
-  xAxis,
-} from "../settings";
+import { type Limits, logX, logY, optionsOf, smoothing, tagsOf, xAxis } from "../settings";
 
 export interface Query {
   tags: string[];
@@ -26,14 +17,13 @@ export interface Query {
 
 export function queryOf(id: string): Query {
   const options = optionsOf(id);
-  const steps = Math.round(windowSteps.value);
   return {
     tags: tagsOf(id),
     xAxis: xAxis.value,
     xLimits: options.x,
     logX: logX.value,
     logY: logY.value !== options.flipLog,
-    smoothing: steps > 0 ? { window: steps } : { weight: weight.value },
+    smoothing: smoothing.value,
     countSuperseded: options.countSuperseded,
     combine: groups.value ? combine.value : "mean",
     band: band.value,

@@ -10,6 +10,8 @@ export const BLEED = 5;
 const CROWD = 40;
 /** Far enough outside to keep a stroke's direction, near enough for the rasteriser. */
 const FAR = 1e6;
+/** They show on light and dark alike. */
+const FLAG_COLORS = { error: "#e5384d", warning: "#c98410", note: "#8a93a1" };
 
 export class Painter {
   private readonly toX: (value: number) => number;
@@ -37,6 +39,22 @@ export class Painter {
         layer.call(this, line);
         yield line.trace.length;
       }
+    }
+    this.flags();
+  }
+
+  private flags(): void {
+    const { context, height } = this;
+    context.lineWidth = 1;
+    for (const flag of this.scene.flags ?? []) {
+      const x = Math.round(this.toX(flag.x)) + 0.5;
+      if (!(x >= 0 && x <= this.width + 1)) continue;
+      context.strokeStyle = context.fillStyle = FLAG_COLORS[flag.tone];
+      const side = x > this.width - 8 ? -9 : 9;
+      context.fill(new Path2D(`M${x} -2l${side} 4l${-side} 4z`));
+      context.globalAlpha = 0.45;
+      context.stroke(new Path2D(`M${x} -2V${height}`));
+      context.globalAlpha = 1;
     }
   }
 

@@ -1,6 +1,7 @@
 /** What a chart shows, worked out from its lines and settings with no drawing. */
 import { isCurve, type Line } from "../data/lines";
 import { at, type Trace } from "../data/trace";
+import type { Flag } from "../flags";
 import type { Limits } from "../settings";
 import {
   type Extent,
@@ -22,6 +23,7 @@ export interface Scene {
   xUnit: Unit;
   /** Whether any value lies above or below the y axis. */
   clipped: boolean;
+  flags?: { x: number; tone: Flag["tone"] }[];
 }
 
 export interface Framing {

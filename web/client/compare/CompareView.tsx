@@ -1,0 +1,94 @@
+import "./compare.css";
+import { batch } from "@preact/signals";
+import type { Row } from "../table/cells";
+import { allRows, table } from "../table/model";
+import { bound, Select } from "../ui/fields";
+import { IconButton } from "../ui/Icon";
+import { CurveChanges } from "./CurveChanges";
+import { BothGraphs, GraphChanges } from "./GraphChanges";
+import { Heading, Side } from "./parts";
+import { chosenA, chosenB, type Diff, diff, pair } from "./state";
+
+function choose(a: string, b: string): void {
+  batch(() => {
+    chosenA.value = a;
+    chosenB.value = b;
+  });
+}
+
+export function CompareView() {
+  if (!pair.value) return table.value ? <p class="notice">It takes two runs to compare.</p> : null;
+  const [a, b] = pair.value;
+  const names = allRows.value.map(({ name }) => [name, name] as const);
+  const { value, error } = diff.value;
+  return (
+    <>
+      <div class="toolbar compare-toolbar">
+        <Select
+          label="From"
+          value={bound(a.name, (name) => choose(name, b.name))}
+          choices={names}
+        />
+        <IconButton icon="swap" label="Swap the two" onClick={() => choose(b.name, a.name)} />
+        <Select label="To" value={bound(b.name, (name) => choose(a.name, name))} choices={names} />
+      </div>
+      {value?.a === a.name && value.b === b.name ? (
+        <Differences diff={value} rows={pair.value} />
+      ) : (
+        <p class="notice">{error ?? "Comparing…"}</p>
+      )}
+    </>
+  );
+}
+
+function Differences({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
+  if (diff.same) return <p class="notice">These two do not differ.</p>;
+  const changes = diff.graph?.changes ?? [];
+  return (
+    <div class="compare">
+      <div class="differences">
+        <Settings settings={diff.hparams} rows={rows} />
+        {diff.graph && <GraphChanges {...diff.graph} />}
+        <CurveChanges diff={diff} rows={rows} />
+      </div>
+      {changes.length > 0 && <BothGraphs a={diff.a} b={diff.b} version={JSON.stringify(changes)} />}
+    </div>
+  );
+}
+
+function Settings({ settings, rows }: { settings: Diff["hparams"]; rows: [Row, Row] }) {
+  const cell = (value: unknown) =>
+    value === undefined ? (
+      <td class="muted">not set</td>
+    ) : (
+      <td>{typeof value === "string" ? value : JSON.stringify(value)}</td>
+    );
+  return (
+    <section aria-label="Hyperparameters">
+      <Heading title="Hyperparameters" differing={settings.length} />
+      {settings.length > 0 && (
+        <table>
+          <thead>
+            <tr>
+              <td />
+              {rows.map((row, index) => (
+                <th key={index}>
+                  <Side row={row} />
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {settings.map(({ name, a, b }) => (
+              <tr key={name}>
+                <th>{name}</th>
+                {cell(a)}
+                {cell(b)}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,62 @@
+import { useLayoutEffect } from "preact/hooks";
+import { jumpTo } from "../graph/actions";
+import { GraphFrame } from "../graph/GraphView";
+import { Legend } from "../graph/Panel";
+import { compared, followServer, selected } from "../graph/state";
+import { Heading, useFirst } from "./parts";
+import type { Change } from "./state";
+
+const AT_FIRST = 8;
+
+/** The model's own changes come first. Those in its housekeeping mostly follow from them. */
+export function GraphChanges({ changes, problem }: { changes: Change[]; problem: string | null }) {
+  const own = changes.filter((change) => !change.housekeeping);
+  const ordered = [...own, ...changes.filter((change) => change.housekeeping)];
+  const { shown, more } = useFirst(ordered, Math.min(own.length || AT_FIRST, AT_FIRST));
+  return (
+    <section aria-label="Graph changes">
+      {problem ? (
+        <p class="muted">The graphs cannot be compared: {problem}.</p>
+      ) : (
+        <Heading title="Graph" differing={changes.length} />
+      )}
+      <ul>
+        {shown.map(({ change, name, type, node, differences }, index) => (
+          <li key={index} aria-current={node === selected.value}>
+            <i class={`fate ${change}`}>{change}</i>
+            <div>
+              <button type="button" class="link" onClick={() => jumpTo(node)}>
+                {name}
+              </button>{" "}
+              <span class="muted">{type}</span>
+              {differences.map(({ what, a, b }) => (
+                <div key={what} class="muted">
+                  {what}: {a ?? "none"} → {b ?? "none"}
+                </div>
+              ))}
+            </div>
+          </li>
+        ))}
+      </ul>
+      {more}
+    </section>
+  );
+}
+
+/** Both graphs in one, coloured by what was added, removed or changed. `version` changes when they do. */
+export function BothGraphs({ a, b, version }: { a: string; b: string; version: string }) {
+  useLayoutEffect(() => {
+    compared.value = { run: b, against: a };
+    const stop = followServer();
+    return () => {
+      stop();
+      compared.value = null;
+    };
+  }, [a, b, version]);
+  return (
+    <div class="both-graphs">
+      <GraphFrame />
+      <Legend />
+    </div>
+  );
+}

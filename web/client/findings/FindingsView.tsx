@@ -1,0 +1,110 @@
+import "./findings.css";
+import { CurveCard } from "../curves/CurveCard";
+import { chartId } from "../curves/settings";
+import { showGraphOf } from "../graph/overlay/links";
+import { colorOf } from "../runs/colors";
+import { holds, runsByName } from "../state/overview";
+import { formatValue } from "../ui/format";
+import { count } from "../ui/names";
+import { checked, chosenFinding, type Finding, findings, keyOf, kindName } from "./state";
+
+/** The text tag under which the engine names the first op that was not finite. */
+const NAMES_AN_OP = "first_non_finite";
+
+/** For the view's tab. */
+export function FindingCount() {
+  const alarms = findings.value.filter(({ severity }) => severity !== "note");
+  return alarms[0] ? <span class={`severity ${alarms[0].severity}`}>{alarms.length}</span> : null;
+}
+
+export function FindingsView() {
+  const { value, error } = checked.value;
+  if (!value) return <p class="notice">{error ?? "Checking…"}</p>;
+  const listed = findings.value;
+  const chosen = listed.find((finding) => keyOf(finding) === chosenFinding.value) ?? listed[0];
+  const others = value.counts.error + value.counts.warning + value.counts.note - listed.length;
+  const rest =
+    others > 0 && `Not listed: ${count(others, "finding")}, in other runs. board check prints all.`;
+  if (!chosen) {
+    return (
+      <p class="notice">
+        Nothing looks wrong in the ticked runs. They were checked for NaN, divergence, spikes,
+        overfitting, vanishing or exploding gradients, and damaged files. {rest}
+      </p>
+    );
+  }
+  return (
+    <div class="findings">
+      <ul aria-label="Findings">
+        {listed.map((finding, index) => (
+          <Entry key={index} finding={finding} chosen={finding === chosen} />
+        ))}
+        {rest && <li class="notice">{rest}</li>}
+      </ul>
+      <Evidence finding={chosen} />
+    </div>
+  );
+}
+
+function Entry({ finding, chosen }: { finding: Finding; chosen: boolean }) {
+  const run = runsByName.value.get(finding.run ?? "");
+  return (
+    <li>
+      <button
+        type="button"
+        aria-current={chosen}
+        onClick={() => {
+          chosenFinding.value = keyOf(finding);
+        }}
+      >
+        <span class="control">
+          <i class={`severity ${finding.severity}`}>{finding.severity}</i>
+          <b>{kindName(finding)}</b>
+          {run && (
+            <span class="clip">
+              <i class="swatch" style={{ background: colorOf(run) }} />
+              {run.name}
+            </span>
+          )}
+        </span>
+        {finding.message}
+      </button>
+    </li>
+  );
+}
+
+/** The curve that a finding is about, and the numbers that it rests on. */
+function Evidence({ finding }: { finding: Finding }) {
+  const { tag, evidence } = finding;
+  const run = runsByName.value.get(finding.run ?? "");
+  return (
+    <section aria-label="Evidence">
+      {run && tag !== null && holds(run.tags, tag) && (
+        <div class="card-slot">
+          <CurveCard
+            key={tag}
+            id={chartId([tag])}
+            only={[{ name: run.name, color: colorOf(run), runs: [run] }]}
+          />
+        </div>
+      )}
+      <dl>
+        {Object.entries(evidence).map(([name, value]) => (
+          <div key={name}>
+            <dt class="muted">{name.replaceAll("_", " ")}</dt>
+            <dd>{formatValue(Number(value))}</dd>
+          </div>
+        ))}
+      </dl>
+      {run && run.graphs > 0 && (tag === NAMES_AN_OP || finding.kind.includes("gradient")) && (
+        <button
+          type="button"
+          class="button"
+          onClick={() => showGraphOf(run.name, tag === NAMES_AN_OP ? "op" : "gradients")}
+        >
+          Show on the graph
+        </button>
+      )}
+    </section>
+  );
+}

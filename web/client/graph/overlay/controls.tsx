@@ -1,0 +1,79 @@
+import "./overlay.css";
+import { useState } from "preact/hooks";
+import { Card } from "../../cards/Card";
+import { cardId } from "../../cards/ids";
+import { chartId } from "../../curves/settings";
+import { formatStep, formatValue } from "../../ui/format";
+import { jumpTo } from "../actions";
+import { chosenStep, colouringFamily, family, familyScale, stepIndex } from "./family";
+import { nonFinite, placed } from "./tags";
+
+const CARDS_AT_ONCE = 6;
+
+/** The step at which a family colours the graph, and what the colours mean. */
+export function FamilyBar() {
+  if (colouringFamily.value === undefined || !family.value) return null;
+  const { steps } = family.value;
+  const { min, max, log } = familyScale.value;
+  const label = `step ${formatStep(steps[stepIndex.value] ?? "")}`;
+  return (
+    <div class="toolbar family-bar">
+      <label class="steps">
+        <input
+          type="range"
+          aria-label="Step of the colours"
+          aria-valuetext={label}
+          max={steps.length - 1}
+          value={stepIndex.value}
+          onInput={({ currentTarget: { valueAsNumber: index } }) => {
+            chosenStep.value = index === steps.length - 1 ? "" : (steps[index] ?? "");
+          }}
+        />
+        <output>{label}</output>
+      </label>
+      <span class="control muted">
+        {formatValue(min, 2)}
+        <i class="ramp" />
+        {formatValue(max, 2)}
+        {log && ", logarithmic"}
+      </span>
+    </div>
+  );
+}
+
+export function NonFiniteNote() {
+  if (!nonFinite.value) return null;
+  const { op, node, step } = nonFinite.value;
+  return (
+    <div class="banner">
+      <button type="button" class="link" onClick={() => jumpTo(node)}>
+        {op}
+      </button>{" "}
+      was the first op to give NaN or an infinity, at step {formatStep(step)}.
+    </div>
+  );
+}
+
+/** The curves and histograms of a node, and then of all inside it. */
+export function NodeCards({ id }: { id: string }) {
+  const [most, setMost] = useState(CARDS_AT_ONCE);
+  const all = [
+    ...placed.value.filter(({ node }) => node === id),
+    ...placed.value.filter(({ ancestors }) => ancestors.includes(id)),
+  ].map(({ kind, tag }) => (kind === "scalars" ? chartId([tag]) : cardId(kind, tag)));
+  if (all.length === 0) return null;
+  return (
+    <section class="node-cards" aria-label="Curves and histograms" aria-live="off">
+      {all.slice(0, most).map((card) => (
+        <div class="card-slot" key={card}>
+          <Card id={card} />
+        </div>
+      ))}
+      {all.length > most && (
+        <button type="button" class="link" onClick={() => setMost(most + CARDS_AT_ONCE)}>
+          Show more of its {all.length.toLocaleString("en")} tags
+        </button>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,109 @@
+/** Tags that measure one thing in many places, such as each layer's gradient norm. */
+import { computed } from "@preact/signals";
+import { extentOf, fit, type Scale } from "../../curves/plot/scale";
+import { FIT } from "../../curves/settings";
+import { followed } from "../../state/answers";
+import { requestJson } from "../../state/api";
+import { textParam } from "../../state/url";
+import { type Placed, placed, placedByNode, subject } from "./tags";
+
+/** `KIND:FAMILY`, or `gradients` for whichever is about those. Empty if the graph is coloured otherwise. */
+export const chosenFamily = textParam("family");
+/** Empty for the latest. */
+export const chosenStep = textParam("family-step");
+
+const keyOf = ({ kind, family }: Placed) => `${kind}:${family}`;
+
+/** Those with several members: gradients first, then scalars, then the largest. */
+export const families = computed(() => {
+  const sizes = new Map<string, number>();
+  for (const one of placed.value.filter(({ family }) => family !== null))
+    sizes.set(keyOf(one), (sizes.get(keyOf(one)) ?? 0) + 1);
+  const rank = (key: string) => 2 * +/grad/i.test(key) + +key.startsWith("scalars");
+  return [...sizes]
+    .filter(([, size]) => size > 1)
+    .sort(([a, sizeA], [b, sizeB]) => rank(b) - rank(a) || sizeB - sizeA)
+    .map(([key]) => key);
+});
+
+/** The family that colours the graph, if one does. */
+export const colouringFamily = computed(() =>
+  chosenFamily.value === "gradients"
+    ? families.value[0]
+    : families.value.find((key) => key === chosenFamily.value),
+);
+
+/** The family that sparklines show. */
+const shownFamily = computed(() => colouringFamily.value ?? families.value[0]);
+
+export function familyName(key: string): string {
+  return key.replace(/^scalars:/, "").replace(/^histograms:(.*)/s, "$1 (RMS)");
+}
+
+/** Each tag's value at each step: null before its first, and text if it is not finite. */
+interface Family {
+  steps: string[];
+  values: [tag: string, values: (number | string | null)[]][];
+}
+
+const answer = followed(() => {
+  const [asked, key] = [subject(), shownFamily.value];
+  if (!asked || key === undefined) return null;
+  const body = {
+    ...asked,
+    family: key.slice(key.indexOf(":") + 1),
+    histograms: key.startsWith("histograms"),
+  };
+  return async () => ({
+    key,
+    run: asked.run,
+    ...(await requestJson<Family>("graph/family", body)),
+  });
+}, 1000);
+
+export const family = computed(() => {
+  const { value } = answer.value;
+  return value?.key === shownFamily.value && value?.run === subject()?.run ? value : undefined;
+});
+
+export const stepIndex = computed(() => {
+  const steps = family.value?.steps ?? [];
+  const last = chosenStep.value === "" ? Infinity : Number(chosenStep.value);
+  return Math.max(
+    0,
+    steps.findLastIndex((step) => Number(step) <= last),
+  );
+});
+
+/** For each node that is drawn, the mean at each step of the members that it stands for. */
+export const familyByNode = computed(() => {
+  const { key, steps = [], values = [] } = family.value ?? {};
+  const byTag = new Map(values);
+  const means = [...placedByNode.value].flatMap(([id, all]) => {
+    const members = all.filter((one) => keyOf(one) === key).map(({ tag }) => byTag.get(tag) ?? []);
+    const meanAt = (index: number) => {
+      const known = members.map((own) => own[index]).filter((value) => value != null);
+      return known.length > 0
+        ? known.reduce<number>((sum, value) => sum + Number(value) / known.length, 0)
+        : null;
+    };
+    return members.length > 0 ? [[id, steps.map((_, index) => meanAt(index))] as const] : [];
+  });
+  return new Map(means);
+});
+
+/** One scale for all steps, so that the slider shows change. The outer 2% on each side do not stretch it. */
+export const familyScale = computed<Scale>(() => {
+  const all = Float64Array.from(
+    [...familyByNode.value.values()]
+      .flat()
+      .filter((value): value is number => Number.isFinite(value)),
+  ).sort();
+  const inner = (sorted: Float64Array) => {
+    const cut = Math.floor(sorted.length / 50);
+    return extentOf(sorted.subarray(cut, sorted.length - cut));
+  };
+  const positive = inner(all.filter((value) => value > 0));
+  const log = (all[0] ?? -1) >= 0 && positive[1] > 30 * positive[0];
+  return fit(log ? positive : inner(all), log, 0, FIT);
+});

@@ -1,0 +1,29 @@
+/** The ways into the graph from other views. */
+import { batch } from "@preact/signals";
+import { chosenView } from "../../shell/view";
+import { requestJson } from "../../state/api";
+import { reveal } from "../actions";
+import type { Place } from "../answers";
+import { chosenRun } from "../state";
+import { chosenFamily } from "./family";
+import type { Tags } from "./tags";
+
+export function showNode(place: Place): void {
+  batch(() => {
+    reveal(place);
+    chosenView.value = "graph";
+  });
+}
+
+/** Opens a run's graph at the first op that was not finite, or coloured by its gradients. */
+export async function showGraphOf(run: string, what: "op" | "gradients"): Promise<void> {
+  // If this fails, the graph view says why.
+  const tags =
+    what === "op" ? await requestJson<Tags>("graph/tags", { run }).catch(() => null) : null;
+  batch(() => {
+    chosenRun.value = run;
+    chosenView.value = "graph";
+    if (what === "gradients") chosenFamily.value = "gradients";
+    if (tags?.nonFinite) reveal(tags.nonFinite);
+  });
+}

@@ -1,0 +1,78 @@
+/** The small curve of each node that has data: its family's, or else its first tag's. */
+import { computed } from "@preact/signals";
+import { decodeTraces } from "../../curves/data/trace";
+import { extentOf, fit, plottable, positioner } from "../../curves/plot/scale";
+import { FIT } from "../../curves/settings";
+import { followed } from "../../state/answers";
+import { request } from "../../state/api";
+import { family, familyByNode, familyName, familyScale } from "./family";
+import { placedByNode, subject } from "./tags";
+
+export const SPARK = { width: 36, height: 11 };
+/** As many as one chart may hold, and how many such charts are asked for. */
+const [BATCH, BATCHES] = [64, 8];
+
+export interface Sparkline {
+  title: string;
+  path: string;
+}
+
+function pathOf(xs: readonly number[], ys: readonly (number | null)[], log: boolean): string {
+  const isDrawn = (y: number | null | undefined): y is number => y != null && plottable(y, log);
+  const toX = positioner(fit(extentOf(xs), false, 0, FIT));
+  const toY = positioner(fit(extentOf(ys.filter(isDrawn)), log, 0, FIT));
+  const piece = (y: number | null, index: number) => {
+    if (!isDrawn(y)) return "";
+    const point = `${(toX(xs[index] ?? 0) * SPARK.width).toFixed(1)} ${((1 - toY(y)) * SPARK.height).toFixed(1)}`;
+    return isDrawn(ys[index - 1]) ? `L${point}` : `M${point}h0`;
+  };
+  return ys.map(piece).join("");
+}
+
+/** By node. */
+const loneTags = computed(() => {
+  const first = [...placedByNode.value].flatMap(([id, all]) => {
+    const tag = familyByNode.value.has(id)
+      ? undefined
+      : all.find(({ kind }) => kind === "scalars")?.tag;
+    return tag === undefined ? [] : [[id, tag] as const];
+  });
+  return first.slice(0, BATCH * BATCHES);
+});
+
+const lonePaths = followed(() => {
+  const [run, tags] = [subject()?.run, loneTags.value.map(([, tag]) => tag)];
+  if (run === undefined || tags.length === 0) return null;
+  return async () => {
+    const paths: [tag: string | undefined, path: string][] = [];
+    for (let from = 0; from < tags.length; from += BATCH) {
+      const chart = {
+        tags: tags.slice(from, from + BATCH),
+        columns: SPARK.width,
+        smoothing: { weight: 0 },
+      };
+      const traces = decodeTraces(
+        await (await request("chart", { chart, sources: [[run]] })).arrayBuffer(),
+      );
+      for (const { tag, role, x, raw } of traces)
+        if (role !== "superseded") paths.push([chart.tags[tag], pathOf([...x], [...raw], false)]);
+    }
+    return paths;
+  };
+}, 1000);
+
+export const sparklines = computed(() => {
+  const byNode = new Map<string, Sparkline>();
+  const [steps, title] = [
+    family.value?.steps.map(Number) ?? [],
+    familyName(family.value?.key ?? ""),
+  ];
+  for (const [id, means] of familyByNode.value)
+    byNode.set(id, { title, path: pathOf(steps, means, familyScale.value.log) });
+  const paths = new Map(lonePaths.value.value);
+  for (const [id, tag] of loneTags.value) {
+    const path = paths.get(tag);
+    if (path !== undefined) byNode.set(id, { title: tag, path });
+  }
+  return byNode;
+});

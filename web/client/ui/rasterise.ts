@@ -1,0 +1,19 @@
+/** Browsers refuse a larger canvas, so a larger picture is scaled down. */
+const MAX_SIDE = 16_000;
+const MAX_PIXELS = 64e6;
+
+/** An SVG as a PNG. It is drawn here, since the browser has fonts and a cluster's server may have none. */
+export async function rasterise(svg: Blob, wantedScale: number): Promise<Blob> {
+  const image = new Image();
+  image.src = URL.createObjectURL(svg);
+  await image.decode().finally(() => URL.revokeObjectURL(image.src));
+  const { width, height } = image;
+  const scale = Math.min(
+    wantedScale,
+    MAX_SIDE / Math.max(width, height),
+    Math.sqrt(MAX_PIXELS / width / height),
+  );
+  const canvas = new OffscreenCanvas(Math.max(1, width * scale), Math.max(1, height * scale));
+  canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
+  return canvas.convertToBlob();
+}

@@ -131,7 +131,7 @@ pub enum ErrorKind {
     #[error("cannot use {}: {cause}", path.display())]
     #[non_exhaustive]
     Io { path: PathBuf, cause: io::Error },
-    /// A [`FileWriter`](crate::FileWriter) failed.
+    /// A [`FileWriter`](crate::FileWriter) failed, or a summary could not be encoded.
     #[error(transparent)]
     Log(scopeboard_writer::Error),
 }

@@ -60,6 +60,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use grad::gradients;
 pub use graph::{Graph, reset_default_graph};
 pub use op::Padding;
+/// The rest of what a [`FileWriter`] takes, such as hyperparameters and audio.
+pub use scopeboard_writer as writer;
 pub use scopeboard_writer::FileWriter;
 pub use session::{Feed, Fetch, Run, Session};
 pub use shape::{ANY, Shape};

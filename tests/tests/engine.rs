@@ -98,7 +98,7 @@ fn a_resumed_training_is_one_line_that_equals_an_unbroken_one() {
     assert_eq!(kept, points(&unbroken, "train/loss"));
     assert_eq!((kept.len(), superseded.len()), (5, 1));
     let accuracies = points(&resumed, "test/accuracy");
-    assert!(accuracies.iter().filter(|point| !point.2).map(|point| point.0).eq([2, 3, 4, 5]));
+    assert!(accuracies.iter().filter(|point| !point.2).map(|point| point.0).eq([1, 3, 4]));
 
     let logdir = Logdir::new([&resumed]).unwrap();
     let (source, options) = (Arc::new(Local::new(&logdir)), Options::new(Follow::No));
@@ -118,4 +118,16 @@ fn mnist_names_the_file_that_it_cannot_use() {
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(stderr.contains("t10k-labels-idx1-ubyte") && stderr.contains("promises 2"), "{stderr}");
     assert_eq!(output.status.code(), Some(1));
+}
+
+#[test]
+fn the_failures_example_logs_a_run_that_really_diverges() {
+    let temp = tempdir().unwrap();
+    let run =
+        || example("failures").arg(temp.path()).args(["1..2", "--kind=diverged"]).output().unwrap();
+    assert!(String::from_utf8(run().stdout).unwrap().contains("first not finite"));
+    let losses = points(temp.path(), "train/loss");
+    assert!(losses[0].1 < 3.0 && losses.last().unwrap().1.is_nan());
+    assert_eq!(points(temp.path(), "gradient_norm/output/weights").len(), losses.len());
+    assert!(String::from_utf8(run().stderr).unwrap().contains("exists already"));
 }

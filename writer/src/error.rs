@@ -28,6 +28,15 @@ pub enum Error {
         /// What the operating system said.
         cause: io::Error,
     },
+    /// What was given cannot be logged, such as pixels that do not fill their shape.
+    #[error("cannot log {tag:?}: {reason}")]
+    #[non_exhaustive]
+    InvalidArgument {
+        /// The tag that it was meant for.
+        tag: String,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// A step is outside the range of `i64`.
     #[error("the step does not fit in a signed 64-bit integer")]
     StepOutOfRange,
@@ -45,6 +54,25 @@ pub enum Error {
     #[error("not an encoded Summary message: {0}")]
     InvalidSummary(String),
 }
+
+impl Error {
+    #[cold]
+    pub(crate) fn invalid(tag: &str, reason: String) -> Self {
+        Self::InvalidArgument { tag: tag.into(), reason }
+    }
+}
+
+/// Returns an [`Error::InvalidArgument`] about a tag, unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $tag:expr, $($reason:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::invalid($tag, format!($($reason)+)));
+        }
+    };
+}
+
+pub(crate) use require;
 
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {

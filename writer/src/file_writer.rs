@@ -1,49 +1,44 @@
 //! Turns what a trainer logs into events.
 
-use std::fs::{self, File};
-use std::io;
+use std::fmt;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, SystemTime};
-use std::{fmt, process};
+use std::time::SystemTime;
 
 use prost::Message;
 
-use crate::proto::{Event, MetaGraphDef, Payload, Summary, SummaryValue, What};
-use crate::spool::Spool;
-use crate::{Error, Result, record};
+use crate::error::require;
+use crate::number::Sealed;
+use crate::proto::{Event, MetaGraphDef, Summary, SummaryValue, What};
+use crate::spool::{OnFailure, Spool};
+use crate::{Audio, Error, GraphSource, HParams, Image, Number, Options, Result, record, summary};
 
-/// Something whose graph can be logged, such as the engine's graphs and sessions.
-pub trait GraphSource {
-    /// The graph as an encoded `tensorflow.GraphDef` message.
-    fn encode_graph_def(&self) -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>>;
-}
+const LONGEST_TAG: usize = 1 << 16;
 
 /// Appends events to a new event file.
 ///
-/// A background thread writes each event within 100 ms, so there is no need to flush. Every
-/// method but [`close`](Self::close) takes `&self`: threads can share one writer.
+/// A background thread writes each event within 100 ms, so there is no need to flush. If the disk
+/// cannot keep up, calls wait for it. Every method but [`close`](Self::close) takes `&self`:
+/// threads can share one writer. A step may be of any integer type.
 ///
 /// # Errors
+///
+/// A bad argument is an error, and logs nothing. NaN and the infinities are data, not errors.
 ///
 /// When the file cannot be written, the next call returns [`Error::Write`] and does not take its
 /// event. Events taken before are kept and retried, and calls succeed again once they are written.
 /// Dropping the writer flushes it and can only print a failure; [`close`](Self::close) returns it.
+/// See also [`Options::drop_on_failure`].
 pub struct FileWriter {
-    path: PathBuf,
-    spool: Spool,
+    pub(crate) path: PathBuf,
+    pub(crate) spool: Spool,
 }
 
+/// # Opening and closing
 impl FileWriter {
     /// Creates `logdir` if needed, and a new event file in it.
     pub fn new(logdir: impl AsRef<Path>) -> Result<Self> {
-        let (path, file) = create_event_file(logdir.as_ref())?;
-        let spool =
-            Spool::new(file).map_err(|cause| Error::Create { path: path.clone(), cause })?;
-        let writer = Self { path, spool };
-        writer.add(What::FileVersion("brain.Event:2".into()), 0)?;
-        writer.flush()?;
-        Ok(writer)
+        Self::options().open(logdir)
     }
 
     /// Like [`new`](Self::new), and logs `graph` at once.
@@ -53,38 +48,19 @@ impl FileWriter {
         Ok(writer)
     }
 
+    /// Starts to open a writer that resumes a run, or that outlasts a full disk.
+    pub fn options() -> Options {
+        Options::default()
+    }
+
     /// The event file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Logs a graph. A run shows the last one logged.
-    pub fn add_graph(&self, graph: &impl GraphSource) -> Result<()> {
-        let graph_def = graph.encode_graph_def().map_err(Error::Graph)?;
-        self.add(What::GraphDef(graph_def.clone()), 0)?;
-        self.add(What::MetaGraphDef(MetaGraphDef { graph_def }.encode_to_vec()), 0)
-    }
-
-    /// Logs one point of the curve `tag`. The step may be of any integer type.
-    ///
-    /// The value is stored as an `f32`, the only form that every TensorBoard reads. NaN and
-    /// infinities are data, not errors.
-    pub fn add_scalar(
-        &self,
-        tag: &str,
-        value: impl Into<f64>,
-        step: impl TryInto<i64>,
-    ) -> Result<()> {
-        let payload = Some(Payload::SimpleValue(value.into() as f32));
-        let value = SummaryValue { tag: tag.into(), payload, ..Default::default() };
-        self.add(What::Summary(Summary { value: vec![value] }), step)
-    }
-
-    /// Logs an encoded `tensorflow.Summary` message, which is what a summary op computes.
-    pub fn add_summary(&self, summary: impl AsRef<[u8]>, step: impl TryInto<i64>) -> Result<()> {
-        let summary = Summary::decode(summary.as_ref())
-            .map_err(|error| Error::InvalidSummary(error.to_string()))?;
-        self.add(What::Summary(summary), step)
+    /// How many events [`Options::drop_on_failure`] has cost so far.
+    pub fn dropped(&self) -> u64 {
+        self.spool.dropped()
     }
 
     /// Waits until the operating system has every event added so far.
@@ -94,19 +70,127 @@ impl FileWriter {
 
     /// Flushes and closes the file. Unlike dropping the writer, this returns a failure.
     pub fn close(mut self) -> Result<()> {
-        self.spool.close().map_err(|cause| self.write_error(cause))
+        match self.spool.on_failure() {
+            OnFailure::Report => {
+                self.spool.close().map_or(Ok(()), |loss| Err(self.write_error(loss.cause)))
+            }
+            OnFailure::Drop => Ok(()),
+        }
+    }
+}
+
+/// # Logging
+impl FileWriter {
+    /// Logs one point of the curve `tag`. It is stored as an `f32`, which every TensorBoard reads.
+    pub fn add_scalar(&self, tag: &str, value: impl Number, step: impl TryInto<i64>) -> Result<()> {
+        check_tag(tag)?;
+        let (time, step, value) = (unix_time(), step_from(step)?, value.widen() as f32);
+        self.push(|payload| summary::append_scalar_event(payload, time, step, tag, value))
     }
 
-    fn add(&self, what: What, step: impl TryInto<i64>) -> Result<()> {
-        let step = step.try_into().map_err(|_| Error::StepOutOfRange)?;
-        let event = Event { wall_time: unix_time().as_secs_f64(), step, what: Some(what) };
-        let payload = event.encode_to_vec();
-        if payload.len() as u64 > record::MAX_PAYLOAD {
-            return Err(Error::TooLarge { bytes: payload.len() });
+    /// Logs the distribution of `values`: a slice, or any iterator that can be cloned.
+    ///
+    /// NaN and the infinities fit no bucket. If there are any, the scalar `TAG/non_finite` counts them.
+    pub fn add_histogram(
+        &self,
+        tag: &str,
+        values: impl IntoIterator<Item: Number, IntoIter: Clone>,
+        step: impl TryInto<i64>,
+    ) -> Result<()> {
+        self.add_values(summary::histogram(tag, values.into_iter().map(Sealed::widen)), step)
+    }
+
+    /// Logs an image.
+    pub fn add_image<T: Number>(
+        &self,
+        tag: &str,
+        image: Image<'_, T>,
+        step: impl TryInto<i64>,
+    ) -> Result<()> {
+        self.add_images(tag, [image], step)
+    }
+
+    /// Logs several images, such as a batch, as the samples of one step.
+    pub fn add_images<'a, T: Number + 'a>(
+        &self,
+        tag: &str,
+        images: impl IntoIterator<Item = Image<'a, T>>,
+        step: impl TryInto<i64>,
+    ) -> Result<()> {
+        self.add_values(vec![summary::images(tag, images)?], step)
+    }
+
+    /// Logs text, which is shown as Markdown.
+    pub fn add_text(
+        &self,
+        tag: &str,
+        text: impl AsRef<str>,
+        step: impl TryInto<i64>,
+    ) -> Result<()> {
+        self.add_values(vec![summary::text(tag, &[], vec![text.as_ref().into()])], step)
+    }
+
+    /// Logs a clip of sound.
+    pub fn add_audio<T: Number>(
+        &self,
+        tag: &str,
+        audio: Audio<'_, T>,
+        step: impl TryInto<i64>,
+    ) -> Result<()> {
+        self.add_values(vec![audio.encode(tag)?], step)
+    }
+
+    /// Logs the precision and recall of a binary classifier, at 201 thresholds.
+    ///
+    /// Each label is `true` or `false`, or 1 or 0. Each prediction is the probability of `true`;
+    /// one that is NaN reaches no threshold.
+    pub fn add_pr_curve(
+        &self,
+        tag: &str,
+        labels: impl IntoIterator<Item: Number>,
+        predictions: impl IntoIterator<Item: Number>,
+        step: impl TryInto<i64>,
+    ) -> Result<()> {
+        let labels = labels.into_iter().map(Sealed::widen);
+        let predictions = predictions.into_iter().map(Sealed::widen);
+        self.add_values(vec![summary::pr_curve(tag, labels, predictions)?], step)
+    }
+
+    /// Logs the run's hyperparameters. Log them all at once: TensorBoard reads only a run's first set.
+    pub fn add_hparams(&self, hparams: &HParams) -> Result<()> {
+        self.add_values(vec![hparams.encode()], 0)
+    }
+
+    /// Logs a graph. A run shows the last one logged.
+    pub fn add_graph(&self, graph: &impl GraphSource) -> Result<()> {
+        let graph_def = graph.encode_graph_def().map_err(Error::Graph)?;
+        self.add(What::GraphDef(graph_def.clone()), 0)?;
+        self.add(What::MetaGraphDef(MetaGraphDef { graph_def }.encode_to_vec()), 0)
+    }
+
+    /// Logs an encoded `tensorflow.Summary` message, which is what a summary op computes.
+    pub fn add_summary(&self, summary: impl AsRef<[u8]>, step: impl TryInto<i64>) -> Result<()> {
+        let summary = Summary::decode(summary.as_ref())
+            .map_err(|error| Error::InvalidSummary(error.to_string()))?;
+        self.add(What::Summary(summary), step_from(step)?)
+    }
+
+    fn add_values(&self, value: Vec<SummaryValue>, step: impl TryInto<i64>) -> Result<()> {
+        check_tag(&value[0].tag)?;
+        self.add(What::Summary(Summary { value }), step_from(step)?)
+    }
+
+    pub(crate) fn add(&self, what: What, step: i64) -> Result<()> {
+        let event = Event { wall_time: unix_time(), step, what: Some(what) };
+        let bytes = event.encoded_len();
+        if bytes as u64 > record::MAX_PAYLOAD {
+            return Err(Error::TooLarge { bytes });
         }
-        self.spool
-            .push(|queue| record::append(queue, &payload))
-            .map_err(|cause| self.write_error(cause))
+        self.push(|payload| event.encode(payload).expect("a vector grows as needed"))
+    }
+
+    fn push(&self, encode: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+        self.spool.push(encode).map_err(|cause| self.write_error(cause))
     }
 
     fn write_error(&self, cause: io::Error) -> Error {
@@ -116,8 +200,10 @@ impl FileWriter {
 
 impl Drop for FileWriter {
     fn drop(&mut self) {
-        if let Err(cause) = self.spool.close() {
-            eprintln!("scopeboard: events were lost: {}", self.write_error(cause));
+        if let Some(loss) = self.spool.close() {
+            let error = self.write_error(loss.cause);
+            // Not `eprintln`, which panics if stderr goes to the same full disk.
+            let _ = writeln!(io::stderr(), "scopeboard: events lost: {}: {error}", loss.records);
         }
     }
 }
@@ -128,24 +214,21 @@ impl fmt::Debug for FileWriter {
     }
 }
 
-fn unix_time() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+fn check_tag(tag: &str) -> Result<()> {
+    require!(
+        (1..=LONGEST_TAG).contains(&tag.len()),
+        &tag[..tag.floor_char_boundary(40)],
+        "a tag has 1 to {LONGEST_TAG} bytes, not {}",
+        tag.len()
+    );
+    Ok(())
 }
 
-fn create_event_file(logdir: &Path) -> Result<(PathBuf, File)> {
-    static CREATED: AtomicU64 = AtomicU64::new(0);
+pub(crate) fn step_from(step: impl TryInto<i64>) -> Result<i64> {
+    step.try_into().map_err(|_| Error::StepOutOfRange)
+}
 
-    fs::create_dir_all(logdir).map_err(|cause| Error::Create { path: logdir.into(), cause })?;
-    let host = gethostname::gethostname();
-    let stem = format!("events.out.tfevents.{}.{}", unix_time().as_secs(), host.display());
-    loop {
-        let count = CREATED.fetch_add(1, Ordering::Relaxed);
-        let path = logdir.join(format!("{stem}.{}.{count}", process::id()));
-        match File::create_new(&path) {
-            Ok(file) => return Ok((path, file)),
-            // Containers that share a folder can have the same host name and process id.
-            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
-            Err(cause) => return Err(Error::Create { path, cause }),
-        }
-    }
+/// In seconds.
+pub(crate) fn unix_time() -> f64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }

@@ -15,12 +15,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Then `board --logdir=LOGDIR` draws them, live.
+//! Then `board --logdir=LOGDIR` draws them, live. The writer also takes histograms, text, PR curves,
+//! an [`Image`], [`Audio`], [`HParams`] and a [`ModelGraph`]. [`Options`] resumes a run, or keeps a
+//! full disk from ending one.
 
 #![warn(missing_docs)]
 
 mod error;
 mod file_writer;
+mod graph;
+mod number;
+mod options;
+mod setting;
 mod spool;
 
 #[doc(hidden)]
@@ -28,6 +34,18 @@ mod spool;
 pub mod proto;
 #[doc(hidden)]
 pub mod record;
+#[doc(hidden)]
+pub mod summary;
 
 pub use error::{Error, Result};
-pub use file_writer::{FileWriter, GraphSource};
+pub use file_writer::FileWriter;
+pub use graph::{GraphSource, ModelGraph, Node};
+pub use number::Number;
+pub use options::Options;
+pub use setting::Setting;
+#[doc(inline)]
+pub use summary::{Audio, HParams, Image};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/writer.md")]
+struct Manual;

@@ -49,6 +49,9 @@ fn record(program: Program, optimizer: Optimizer) -> Result<Vec<Value>> {
         .extend(slopes.into_iter().chain(gradients(&steepness, &variables)?.into_iter().flatten()));
     let train = optimizer.global_step(&global_step()).minimize(&loss)?;
     summary::scalar("loss", &loss);
+    summary::histogram("weights", &variables[0]);
+    summary::image("picture", variables[0].reshape([1, -1, 1, 1]), 1);
+    summary::text("note", "Built by the engine");
     let summaries = summary::merge_all().tensor().operation().clone();
     let state: Vec<Tensor> = global_variables().iter().map(|v| Tensor::clone(v)).collect();
 

@@ -70,7 +70,8 @@ fn main() -> Result<()> {
         None => session.run(initializer)?,
     }
     let start = usize::try_from(session.run(&model.step)?.scalar::<i64>()?)?;
-    let writer = FileWriter::with_graph(&args.logdir, &session)?;
+    let writer = FileWriter::options().resume_at(start).open(&args.logdir)?;
+    writer.add_graph(&session)?;
 
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta:>4} {msg}")?;
     let bar = ProgressBar::new(args.steps as u64).with_style(style).with_position(start as u64);
@@ -88,7 +89,8 @@ fn main() -> Result<()> {
         if done % args.save_every == 0 || done == args.steps {
             let accuracy = *accuracy.insert(test_accuracy(&session, &model, &test)?);
             bar.set_message(format!("test accuracy {:.1}%", accuracy * 100.0));
-            writer.add_scalar("test/accuracy", accuracy, done)?;
+            writer.add_scalar("test/accuracy", accuracy, step)?;
+            writer.add_summary(session.run(&model.weights_summary)?, step)?;
             // Were the process killed with the checkpoint ahead of the log, the curve would have a gap.
             writer.flush()?;
             saver.save_at_step(&session, checkpoints.join("model"), done)?;

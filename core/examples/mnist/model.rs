@@ -14,6 +14,8 @@ pub struct Model {
     pub step: Variable,
     pub train: Operation,
     pub summary: Summary,
+    /// Needs no feed.
+    pub weights_summary: Summary,
 }
 
 impl Model {
@@ -43,8 +45,19 @@ impl Model {
                 summary::scalar("accuracy", &accuracy),
             ])
         });
-        Ok(Self { images, labels, training, accuracy, step, train, summary })
+        let weights_summary = name_scope("weights", summarise_weights)?;
+        Ok(Self { images, labels, training, accuracy, step, train, summary, weights_summary })
     }
+}
+
+/// A histogram of each variable, and the filters of the first convolution as images.
+fn summarise_weights() -> Result<Summary> {
+    let variables = trainable_variables();
+    let mut summaries = vec![summary::image("filters", variables[0].permute([3, 0, 1, 2]), 8)];
+    for variable in &variables {
+        summaries.push(summary::histogram(&variable.operation().name()?, variable));
+    }
+    Ok(summary::merge(&summaries))
 }
 
 fn convolve(images: &Tensor, channels: usize, filters: usize) -> Tensor {

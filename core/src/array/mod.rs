@@ -127,6 +127,23 @@ impl Array {
             .expect("dtypes are checked when a node is built")
     }
 
+    pub(crate) fn is_finite(&self) -> bool {
+        !self.any_float(|x| !x.is_finite(), |x| !x.is_finite())
+    }
+
+    pub(crate) fn has_nan(&self) -> bool {
+        self.any_float(f32::is_nan, f64::is_nan)
+    }
+
+    /// Folds, since a search that stops early does not vectorise.
+    fn any_float(&self, single: impl Fn(f32) -> bool, double: impl Fn(f64) -> bool) -> bool {
+        match &*self.buffer {
+            Buffer::F32(values) => values.iter().fold(false, |any, &x| any | single(x)),
+            Buffer::F64(values) => values.iter().fold(false, |any, &x| any | double(x)),
+            _ => false,
+        }
+    }
+
     pub(crate) fn is_shared(&self) -> bool {
         Arc::strong_count(&self.buffer) > 1
     }

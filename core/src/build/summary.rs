@@ -1,5 +1,8 @@
 //! Ops whose results a [`FileWriter`](crate::FileWriter) logs.
 //!
+//! A summary's tag is its node's full name, such as `train/loss`. Characters that a name cannot
+//! hold become underscores.
+//!
 //! ```
 //! use scopeboard_core::{FileWriter, Session, constant, summary};
 //!
@@ -14,10 +17,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-use super::{add_node, composite, current_scope, graph_of, node};
+use prost::Message;
+use scopeboard_writer::proto::{PluginData, SummaryMetadata};
+
+use super::{add_node, composite, current_scope, graph_of, name_scope, node, stack};
 use crate::error::invalid;
 use crate::op::{self, Op};
-use crate::{Graph, Operand, Tensor};
+use crate::{Array, DType, ErrorKind, Graph, Operand, Operation, Result, Tensor};
 
 /// A summary op. Fetching it gives the bytes that
 /// [`FileWriter::add_summary`](crate::FileWriter::add_summary) takes.
@@ -31,21 +37,123 @@ impl Summary {
     }
 }
 
-/// Logs a number as one point of a curve. The tag is the node's full name, such as `train/loss`.
-///
-/// Characters that a name cannot hold become underscores.
+/// Logs a number as one point of a curve.
 #[track_caller]
 pub fn scalar(name: &str, value: impl Into<Operand>) -> Summary {
-    let value = value.into();
+    tagged(name, op::Summary::Scalar, value.into())
+}
+
+/// Logs the distribution of a tensor's elements. NaN and infinities are counted in `TAG/non_finite`.
+#[track_caller]
+pub fn histogram(name: &str, values: impl Into<Operand>) -> Summary {
+    tagged(name, op::Summary::Histogram, values.into())
+}
+
+/// Logs the first `count` of a batch of float images: (batch, height, width, 1, 3 or 4 channels).
+///
+/// An image's largest magnitude is white. Zero is black, or grey if the image has negative values.
+#[track_caller]
+pub fn image(name: &str, images: impl Into<Operand>, count: usize) -> Summary {
+    tagged(name, op::Summary::Image { max_images: count }, images.into())
+}
+
+/// Logs a string as Markdown, or a vector or matrix of strings as a table.
+#[track_caller]
+pub fn text(name: &str, strings: impl Into<Operand>) -> Summary {
+    tagged(name, op::Summary::Tensor, strings.into())
+}
+
+#[track_caller]
+fn tagged(name: &str, op: op::Summary, value: Operand) -> Summary {
     let graph = graph_of([&value]);
     let allowed = |c: char| c.is_ascii_alphanumeric() || "_.-/".contains(c);
     let name = name.trim_matches('/').replace(|c| !allowed(c), "_");
-    let tensor = composite(&graph, if name.is_empty() { "ScalarSummary" } else { &name }, || {
-        let tag = Operand::from(current_scope().trim_end_matches('/')).into_tensor("tags", None);
-        Ok(node!(op::Summary::Scalar, tag, value.into_tensor("values", None)))
-    });
+    let tensor =
+        composite(&graph, if name.is_empty() { Op::from(op).name() } else { &name }, || {
+            let argument = Op::from(op).signature().args[0].name;
+            let tag =
+                Operand::from(current_scope().trim_end_matches('/')).into_tensor(argument, None);
+            let value = value.into_tensor("values", None);
+            Ok(match op {
+                op::Summary::Tensor => node!(op, tag, &value, text_metadata(value.dtype()?)?),
+                _ => node!(op, tag, value),
+            })
+        });
     graph.lock().summaries.push(tensor.operation().outcome().clone());
     Summary(tensor)
+}
+
+fn text_metadata(found: DType) -> Result<Array> {
+    if found != DType::String {
+        return Err(ErrorKind::WrongDType {
+            argument: "strings",
+            found,
+            expected: "string".into(),
+        }
+        .into());
+    }
+    let plugin_data = Some(PluginData { plugin_name: "text".into(), content: Vec::new() });
+    Ok(Array::from_scalar(SummaryMetadata { plugin_data, ..Default::default() }.encode_to_vec()))
+}
+
+/// Logs three curves for each variable that an [`Optimizer`](crate::Optimizer)'s step updates.
+///
+/// | Tag | Value |
+/// | --- | --- |
+/// | `weight_norm/NAME` | The Euclidean norm of the variable, before the step |
+/// | `gradient_norm/NAME` | That of the gradient that the step applies |
+/// | `update_ratio/NAME` | That of the change, over the weight norm; 1 if the variable was all zeros |
+///
+/// **Fetching it runs the step**, so fetch the two together. [`merge_all`] leaves it out.
+///
+/// ```
+/// use scopeboard_core::*;
+///
+/// let w = variable([3.0, 4.0]).named("w");
+/// let train = Optimizer::adam(0.1).minimize(&w.square().sum())?;
+/// let norms = summary::norms(&train);
+///
+/// let session = Session::new();
+/// session.run(global_variables_initializer())?;
+/// # let logdir = tempfile::tempdir()?;
+/// let writer = FileWriter::with_graph(&logdir, &session)?;
+/// for step in 0..100 {
+///     let (norms, ()) = session.run(((step % 10 == 0).then_some(&norms), &train))?;
+///     if let Some(norms) = norms {
+///         writer.add_summary(norms, step)?;
+///     }
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[track_caller]
+pub fn norms(step: &Operation) -> Summary {
+    let graph = step.graph();
+    Summary(composite(graph, "norms", || {
+        let (id, name) = (step.id()?, step.name()?);
+        let updates = graph.lock().steps.get(&id).cloned();
+        let (mut tags, mut values) = (Vec::new(), Vec::new());
+        for update in updates.ok_or_else(|| invalid!("'{name}' is not an optimizer's step"))? {
+            let [variable, gradient, updated] =
+                [update.variable, update.gradient, update.updated].map(|id| Tensor::new(graph, id));
+            let name = variable.operation().name()?;
+            tags.extend(
+                ["weight_norm", "gradient_norm", "update_ratio"]
+                    .map(|kind| format!("{kind}/{name}")),
+            );
+            values.extend(name_scope(&name, || measure(&variable, &gradient, &updated)));
+        }
+        let tags = Operand::from(tags).into_tensor("tags", None);
+        Ok(node!(op::Summary::Scalar, tags, stack(values, 0)))
+    }))
+}
+
+/// The variable is read by its node `read`, which is older than the update and so runs first.
+fn measure(variable: &Tensor, gradient: &Tensor, updated: &Tensor) -> [Tensor; 3] {
+    // The square of a vanishing or exploding float32 is out of its range.
+    let norm = |x: &Tensor| x.cast(DType::F64).square().sum().sqrt();
+    let (weight, change) = (norm(variable), norm(&(updated - variable)));
+    let size = weight.equal(0).select(change.maximum(f64::MIN_POSITIVE), &weight);
+    [weight, norm(gradient), change / size]
 }
 
 /// One summary that holds all of these. Their tags must differ.
@@ -59,12 +167,7 @@ pub fn merge<'a>(summaries: impl IntoIterator<Item = &'a Summary>) -> Summary {
 pub fn merge_all() -> Summary {
     let graph = Graph::current();
     let summaries = graph.lock().summaries.clone();
-    merged(
-        summaries
-            .into_iter()
-            .map(|id| crate::Operation::new(&graph, id).output(0).into())
-            .collect(),
-    )
+    merged(summaries.into_iter().map(|id| Operation::new(&graph, id).output(0).into()).collect())
 }
 
 #[track_caller]

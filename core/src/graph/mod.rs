@@ -70,12 +70,22 @@ pub(crate) struct VariableParts {
     pub trainable: bool,
 }
 
+/// What a training step does to one variable.
+#[derive(Clone, Copy)]
+pub(crate) struct VariableUpdate {
+    pub variable: Output,
+    pub gradient: Output,
+    pub updated: Output,
+}
+
 #[derive(Default)]
 pub(crate) struct GraphData {
     pub nodes: Vec<Node>,
     pub variables: BTreeMap<NodeId, VariableParts>,
     /// Those that failed to build stay, so that merging them all fails too.
     pub summaries: Vec<Result<NodeId>>,
+    /// The operations that optimizers have built.
+    pub steps: HashMap<NodeId, Vec<VariableUpdate>>,
     pub global_step: Option<NodeId>,
     /// The graph's seed, and the number of unseeded random ops built since it was set.
     pub seed: Option<(i64, i64)>,

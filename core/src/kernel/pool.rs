@@ -1,6 +1,6 @@
-//! Pooling and its gradients, one image at a time and all channels at once.
+//! Pooling and its gradients, one image at a time.
 
-use std::iter;
+use std::array::from_fn;
 use std::ops::Range;
 
 use super::image::Geometry;
@@ -8,6 +8,8 @@ use super::{Call, vectorised};
 use crate::array::Real;
 use crate::op::{Pool, Window};
 use crate::{Array, Result};
+
+const LANES: usize = 8;
 
 pub(super) fn compute<T: Real>(op: Pool, window: Window, call: &mut Call) -> Result<Array> {
     let (mut output, sizes) = (call.output()?, call.sizes()?);
@@ -33,113 +35,196 @@ pub(super) fn compute<T: Real>(op: Pool, window: Window, call: &mut Call) -> Res
                 .nth(start / len)
                 .expect("each input has every image")
         };
-        output.fill(if op == Pool::MaxPool { T::LOWEST } else { T::ZERO });
+        let wide = geometry.channels / LANES * LANES;
+        if matches!(op, Pool::MaxPoolGrad | Pool::AvgPoolGrad) {
+            output.fill(T::ZERO);
+        }
         vectorised(
             #[inline(always)]
-            || match op {
-                Pool::MaxPool => geometry.max(input(0), output),
-                Pool::MaxPoolGrad => geometry.max_gradient([0, 1, 2].map(input), output),
-                Pool::MaxPoolGradGrad => geometry.at_max([0, 1, 2].map(input), output),
-                Pool::AvgPool => geometry.average(input(0), output),
-                Pool::AvgPoolGrad => geometry.average_gradient(input(1), output),
+            || {
+                geometry.pool::<T, LANES>(op, 0..wide, input, output);
+                geometry.pool::<T, 1>(op, wide..geometry.channels, input, output);
             },
         );
     });
     Ok(output)
 }
 
-/// The channels of one pixel in a window, and of that window's result.
-struct Cell {
-    pixel: Range<usize>,
-    pooled: Range<usize>,
-    /// The number of pixels in the window, and whether this is the first.
-    count: usize,
-    first: bool,
+/// One window, in some adjacent channels.
+struct Cells<'a> {
+    geometry: &'a Geometry,
+    rows: Range<usize>,
+    columns: Range<usize>,
+    channel: usize,
+    /// The offset of its result.
+    pooled: usize,
+}
+
+impl Cells<'_> {
+    /// Passes `state` through each pixel, which is given by its offset.
+    #[inline(always)]
+    fn fold<S>(&self, mut state: S, mut visit: impl FnMut(S, usize) -> S) -> S {
+        for row in self.rows.clone() {
+            for column in self.columns.clone() {
+                state = visit(state, self.geometry.offset(row, column) + self.channel);
+            }
+        }
+        state
+    }
+
+    #[inline(always)]
+    fn shares<T: Real, const N: usize>(&self, totals: [T; N]) -> [T; N] {
+        let count = T::from_i64((self.rows.len() * self.columns.len()) as i64);
+        from_fn(|lane| totals[lane] / count)
+    }
 }
 
 impl Geometry {
+    /// Works on `N` channels at a time, which stay in a register.
     #[inline(always)]
-    fn each_cell(&self, mut visit: impl FnMut(Cell)) {
-        let channels = |start: usize| start..start + self.channels;
+    fn pool<'a, T: Real, const N: usize>(
+        &self,
+        op: Pool,
+        channels: Range<usize>,
+        input: impl Fn(usize) -> &'a [T],
+        output: &mut [T],
+    ) {
+        if channels.is_empty() {
+            return;
+        }
+        match op {
+            Pool::MaxPool => self.max::<T, N>(channels, input(0), output),
+            Pool::MaxPoolGrad => self.max_gradient::<T, N>(channels, [0, 1, 2].map(input), output),
+            Pool::MaxPoolGradGrad => self.at_max(channels, [0, 1, 2].map(input), output),
+            Pool::AvgPool => self.average::<T, N>(channels, input(0), output),
+            Pool::AvgPoolGrad => self.average_gradient::<T, N>(channels, input(1), output),
+        }
+    }
+
+    #[inline(always)]
+    fn each_window(&self, channels: Range<usize>, lanes: usize, mut visit: impl FnMut(Cells)) {
         for y in 0..self.output[0] {
             for x in 0..self.output[1] {
                 let (rows, columns) = (self.span(0, y).cells, self.span(1, x).cells);
-                let (count, mut first) = (rows.len() * columns.len(), true);
-                for row in rows {
-                    for column in columns.clone() {
-                        let pooled = channels((y * self.output[1] + x) * self.channels);
-                        visit(Cell {
-                            pixel: channels(self.offset(row, column)),
-                            pooled,
-                            count,
-                            first,
-                        });
-                        first = false;
-                    }
+                for channel in channels.clone().step_by(lanes) {
+                    let pooled = (y * self.output[1] + x) * self.channels + channel;
+                    let (rows, columns) = (rows.clone(), columns.clone());
+                    visit(Cells { geometry: self, rows, columns, channel, pooled });
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn max<T: Real>(&self, image: &[T], output: &mut [T]) {
-        self.each_cell(
+    fn max<T: Real, const N: usize>(&self, channels: Range<usize>, image: &[T], output: &mut [T]) {
+        self.each_window(
+            channels,
+            N,
             #[inline(always)]
-            |cell| {
-                iter::zip(&mut output[cell.pooled], &image[cell.pixel])
-                    .for_each(|(y, &x)| *y = y.larger(x))
+            |cells| {
+                let largest = cells.fold(
+                    [T::LOWEST; N],
+                    #[inline(always)]
+                    |largest, pixel| {
+                        let values = lanes::<T, N>(image, pixel);
+                        from_fn(|lane| largest[lane].larger(values[lane]))
+                    },
+                );
+                output[cells.pooled..][..N].copy_from_slice(&largest);
             },
         );
     }
 
+    /// The first pixel that holds the maximum takes the gradient, and leaves zero.
     #[inline(always)]
-    fn max_gradient<T: Real>(&self, [image, pooled, gradient]: [&[T]; 3], output: &mut [T]) {
-        // The first pixel that holds the maximum takes the gradient, and leaves zero.
-        let mut left = vec![T::ZERO; self.channels];
-        self.each_cell(
+    fn max_gradient<T: Real, const N: usize>(
+        &self,
+        channels: Range<usize>,
+        [image, pooled, gradient]: [&[T]; 3],
+        output: &mut [T],
+    ) {
+        self.each_window(
+            channels,
+            N,
             #[inline(always)]
-            |cell| {
-                if cell.first {
-                    left.copy_from_slice(&gradient[cell.pooled.clone()]);
-                }
-                let values = iter::zip(&image[cell.pixel.clone()], &pooled[cell.pooled]);
-                for ((dx, left), (x, y)) in
-                    iter::zip(&mut output[cell.pixel], &mut left).zip(values)
-                {
-                    let (taken, kept) = if x == y { (*left, T::ZERO) } else { (T::ZERO, *left) };
-                    (*dx, *left) = (*dx + taken, kept);
-                }
+            |cells| {
+                let largest = lanes::<T, N>(pooled, cells.pooled);
+                cells.fold(
+                    lanes::<T, N>(gradient, cells.pooled),
+                    #[inline(always)]
+                    |left, pixel| {
+                        let values = lanes::<T, N>(image, pixel);
+                        let holds = |lane: usize| values[lane] == largest[lane];
+                        add::<T, N>(
+                            &mut output[pixel..],
+                            from_fn(|lane| if holds(lane) { left[lane] } else { T::ZERO }),
+                        );
+                        from_fn(|lane| if holds(lane) { T::ZERO } else { left[lane] })
+                    },
+                );
             },
         );
     }
 
     /// Picks from `values` at the first pixel that holds each maximum.
-    fn at_max<T: Real>(&self, [image, pooled, values]: [&[T]; 3], output: &mut [T]) {
-        let mut found = vec![false; output.len()];
-        self.each_cell(|cell| {
-            for (pixel, place) in iter::zip(cell.pixel, cell.pooled) {
-                if !found[place] && image[pixel] == pooled[place] {
-                    (output[place], found[place]) = (values[pixel], true);
-                }
-            }
+    fn at_max<T: Real>(
+        &self,
+        channels: Range<usize>,
+        [image, pooled, values]: [&[T]; 3],
+        output: &mut [T],
+    ) {
+        self.each_window(channels, 1, |cells| {
+            let holder = |pixel: usize| (image[pixel] == pooled[cells.pooled]).then_some(pixel);
+            let first = cells.fold(None, |first, pixel| first.or(holder(pixel)));
+            output[cells.pooled] = first.map_or(T::ZERO, |pixel| values[pixel]);
         });
     }
 
     #[inline(always)]
-    fn average<T: Real>(&self, image: &[T], output: &mut [T]) {
-        self.each_cell(|cell| add_share(&mut output[cell.pooled], &image[cell.pixel], cell.count));
+    fn average<T: Real, const N: usize>(
+        &self,
+        channels: Range<usize>,
+        image: &[T],
+        output: &mut [T],
+    ) {
+        self.each_window(
+            channels,
+            N,
+            #[inline(always)]
+            |cells| {
+                let mut totals = [T::ZERO; N];
+                cells.fold((), |(), pixel| add(&mut totals, lanes::<T, N>(image, pixel)));
+                output[cells.pooled..][..N].copy_from_slice(&cells.shares(totals));
+            },
+        );
     }
 
     #[inline(always)]
-    fn average_gradient<T: Real>(&self, gradient: &[T], output: &mut [T]) {
-        self.each_cell(|cell| {
-            add_share(&mut output[cell.pixel], &gradient[cell.pooled], cell.count)
-        });
+    fn average_gradient<T: Real, const N: usize>(
+        &self,
+        channels: Range<usize>,
+        gradient: &[T],
+        output: &mut [T],
+    ) {
+        self.each_window(
+            channels,
+            N,
+            #[inline(always)]
+            |cells| {
+                let shares = cells.shares(lanes::<T, N>(gradient, cells.pooled));
+                cells.fold((), |(), pixel| add(&mut output[pixel..], shares));
+            },
+        );
     }
 }
 
 #[inline(always)]
-fn add_share<T: Real>(sums: &mut [T], terms: &[T], count: usize) {
-    let count = T::from_i64(count as i64);
-    iter::zip(sums, terms).for_each(|(sum, &term)| *sum = *sum + term / count);
+fn lanes<T: Real, const N: usize>(values: &[T], start: usize) -> [T; N] {
+    *values[start..].first_chunk().expect("a pixel has every channel")
+}
+
+#[inline(always)]
+fn add<T: Real, const N: usize>(sums: &mut [T], terms: [T; N]) {
+    let before = lanes::<T, N>(sums, 0);
+    sums[..N].copy_from_slice(&from_fn::<T, N, _>(|lane| before[lane] + terms[lane]));
 }

@@ -4,27 +4,55 @@ use std::collections::HashSet;
 use std::iter;
 
 use prost::Message;
-use scopeboard_writer::proto::{self, Payload, SummaryValue};
+use scopeboard_writer::proto::{self, Payload, SummaryMetadata, SummaryValue};
+use scopeboard_writer::{Image, summary};
 
+use crate::array::{Number, with_float, with_number};
 use crate::error::{invalid, require};
 use crate::op::Summary;
 use crate::{Array, DType, Result};
 
 pub(super) fn compute(op: Summary, inputs: &[Array]) -> Result<Array> {
+    let tags = || inputs[0].values::<Vec<u8>>().iter().map(|tag| String::from_utf8_lossy(tag));
+    let tag = || tags().next().expect("the tag is a scalar");
     let value = match op {
-        Summary::Scalar => scalars(inputs[0].values(), inputs[1].cast(DType::F32)?.values()),
+        Summary::Scalar => iter::zip(tags(), inputs[1].cast(DType::F32)?.values())
+            .map(|(tag, &value)| summary::scalar(&tag, value))
+            .collect(),
+        Summary::Histogram => with_number!(inputs[1].dtype(), T => {
+            summary::histogram(&tag(), inputs[1].values::<T>().iter().map(|x| x.as_f64()))
+        }),
+        Summary::Image { max_images } => {
+            vec![with_float!(inputs[1].dtype(), T => images::<T>(&tag(), &inputs[1], max_images)?)]
+        }
+        Summary::Tensor => vec![tensor(&tag(), &inputs[1], &inputs[2])?],
         Summary::Merge => merge(inputs)?,
     };
     Ok(Array::from_scalar(proto::Summary { value }.encode_to_vec()))
 }
 
-fn scalars(tags: &[Vec<u8>], values: &[f32]) -> Vec<SummaryValue> {
-    let scalar = |(tag, &value): (&Vec<u8>, _)| SummaryValue {
-        tag: String::from_utf8_lossy(tag).into(),
-        payload: Some(Payload::SimpleValue(value)),
-        ..Default::default()
-    };
-    iter::zip(tags, values).map(scalar).collect()
+/// As in TensorFlow, each image's largest magnitude is white, and 0 is black, or grey if any value is negative.
+fn images<T: Number + scopeboard_writer::Number>(
+    tag: &str,
+    batch: &Array,
+    count: usize,
+) -> Result<SummaryValue> {
+    let shape: [usize; 3] = batch.shape()[1..].try_into().expect("a batch of images has rank 4");
+    let images = batch.values::<T>().chunks(shape.iter().product::<usize>().max(1)).take(count);
+    let images = images.map(|pixels| {
+        let finite = pixels.iter().map(|x| x.as_f64()).filter(|x| x.is_finite());
+        let white = finite.clone().fold(f32::MIN_POSITIVE.into(), |white, x| x.abs().max(white));
+        let black = if finite.clone().any(|x| x < 0.0) { -white } else { 0.0 };
+        Image::hwc(pixels, shape).range(black, white)
+    });
+    Ok(summary::images(tag, images)?)
+}
+
+fn tensor(tag: &str, value: &Array, metadata: &Array) -> Result<SummaryValue> {
+    let metadata = SummaryMetadata::decode(&metadata.values::<Vec<u8>>()[0][..])
+        .map_err(|error| invalid!("the metadata is not a SummaryMetadata: {error}"))?;
+    let payload = Some(Payload::Tensor(value.to_proto()));
+    Ok(SummaryValue { tag: tag.into(), metadata: Some(metadata), payload, ..Default::default() })
 }
 
 fn merge(inputs: &[Array]) -> Result<Vec<SummaryValue>> {

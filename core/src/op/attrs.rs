@@ -5,7 +5,7 @@ use std::iter;
 
 use scopeboard_writer::proto::{Attr, AttrList, AttrValue, NodeDef};
 
-use super::{Flow, Layout, Lookup, Math, Nn, Op, Padding, State, Type};
+use super::{Flow, Layout, Lookup, Math, Nn, Op, Padding, State, Summary, Type};
 use crate::error::malformed;
 use crate::shape::size_from;
 use crate::{Array, DType, Error, ErrorKind, Result, Shape};
@@ -97,6 +97,9 @@ impl Op {
             Self::Flow(Flow::PlaceholderWithDefault { shape }) => vec![required("shape", shape)],
             Self::Flow(Flow::Enter { frame, constant, .. }) => {
                 vec![required("frame_name", frame), optional("is_constant", constant)]
+            }
+            Self::Summary(Summary::Image { max_images }) => {
+                vec![optional("max_images", max_images)]
             }
             Self::Nn(_) | Self::State(_) | Self::Flow(_) | Self::Summary(_) => Vec::new(),
         }

@@ -26,7 +26,8 @@ fn every_op() -> Vec<Op> {
     ops.extend(nn().into_iter().map(Op::Nn));
     ops.extend(state().into_iter().map(Op::State));
     ops.extend(flow().into_iter().map(Op::Flow));
-    ops.extend([Summary::Scalar, Summary::Merge].map(Op::Summary));
+    ops.extend([Summary::Scalar, Summary::Histogram, Summary::Tensor].map(Op::Summary));
+    ops.extend([Summary::Image { max_images: 3 }, Summary::Merge].map(Op::Summary));
     ops
 }
 

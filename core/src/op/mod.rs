@@ -160,6 +160,12 @@ pub(crate) enum Flow {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Summary {
     Scalar,
+    Histogram,
+    Image {
+        max_images: usize,
+    },
+    /// Its metadata says what it is, such as text.
+    Tensor,
     Merge,
 }
 

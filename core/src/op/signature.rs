@@ -117,8 +117,7 @@ impl Op {
             Self::Nn(op) => nn(*op),
             Self::State(op) => state(op),
             Self::Flow(op) => flow(op),
-            Self::Summary(Summary::Scalar) => sig!("ScalarSummary"; tags: STRING; values: NUMBER),
-            Self::Summary(Summary::Merge) => sig!("MergeSummary"; inputs: list(STRING)),
+            Self::Summary(op) => summary(*op),
         }
     }
 
@@ -365,5 +364,17 @@ fn flow(op: &Flow) -> Signature {
         Flow::Exit => sig!("Exit"; data: ANY),
         Flow::NextIteration => sig!("NextIteration"; data: ANY),
         Flow::LoopCond => sig!("LoopCond"; input: BOOL),
+    }
+}
+
+fn summary(op: Summary) -> Signature {
+    match op {
+        Summary::Scalar => sig!("ScalarSummary"; tags: STRING; values: NUMBER),
+        Summary::Histogram => sig!("HistogramSummary"; tag: STRING; values: NUMBER),
+        Summary::Image { .. } => sig!("ImageSummary"; tag: STRING; tensor: FLOAT),
+        Summary::Tensor => {
+            sig!("TensorSummaryV2"; tag: STRING; tensor: ANY; serialized_summary_metadata: STRING)
+        }
+        Summary::Merge => sig!("MergeSummary"; inputs: list(STRING)),
     }
 }

@@ -4,6 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Store;
 use super::plan::{Instruction, Plan, Slot, Source, Step, Value};
+use super::watch::Watch;
 use crate::error::{invalid, require};
 use crate::kernel::{self, Workspace};
 use crate::op::{Facts, Flow, Op, State};
@@ -65,6 +66,13 @@ impl Executor<'_> {
         }
     }
 
+    fn peek<'a>(&'a self, source: &'a Source) -> Option<&'a Value> {
+        match *source {
+            Source::Constant(ref value) => Some(value),
+            Source::Copy(slot) | Source::Take(slot) => self.slots[slot].as_ref(),
+        }
+    }
+
     /// The value itself, or that of the variable it refers to.
     fn array(&self, value: Value) -> Result<Array> {
         match value {
@@ -89,10 +97,7 @@ impl Executor<'_> {
 
     /// A dead node does nothing but empty the slots that it is the last to read.
     fn step(&mut self, step: &Step) -> Result<()> {
-        let is_live = |source: &Source| match *source {
-            Source::Constant(_) => true,
-            Source::Copy(slot) | Source::Take(slot) => self.slots[slot].is_some(),
-        };
+        let is_live = |source: &Source| self.peek(source).is_some();
         let alive = match step.op {
             Op::Flow(Flow::Merge) => step.inputs.iter().any(is_live),
             _ => step.inputs.iter().chain(&step.gates).all(is_live),
@@ -100,7 +105,10 @@ impl Executor<'_> {
         let unused = step.gates.iter().chain(if alive { &[] } else { &step.inputs[..] });
         unused.for_each(|source| drop(self.read(source)));
         if alive {
-            self.compute(step)?;
+            match self.store.watch {
+                Watch::Looking => self.compute_watched(step)?,
+                _ => self.compute(step)?,
+            }
             while let Some(input) = self.arrays.pop() {
                 self.workspace.recycle(input);
             }
@@ -129,6 +137,23 @@ impl Executor<'_> {
                 reference => self.array(reference)?,
             };
             self.arrays.push(array);
+        }
+        Ok(())
+    }
+
+    /// Shows the watch a step's outputs, and the variables that it may have changed.
+    #[cold]
+    fn compute_watched(&mut self, step: &Step) -> Result<()> {
+        let inputs = || step.inputs.iter().filter_map(|source| self.peek(source).cloned());
+        let finite = inputs().filter_map(|input| self.array(input).ok()).all(|x| x.is_finite());
+        let variables: Vec<Value> = inputs().filter(|x| matches!(x, Value::Variable(_))).collect();
+        self.compute(step)?;
+        let outputs = step.outputs[..step.dtypes.len()].iter().flatten();
+        let outputs = outputs.filter_map(|&slot| self.slots[slot].clone());
+        for value in outputs.chain(variables) {
+            if let Ok(value) = self.array(value) {
+                self.store.watch.inspect(step.node, &value, finite);
+            }
         }
         Ok(())
     }
@@ -205,11 +230,7 @@ impl Executor<'_> {
         for (source, _) in
             step.inputs.iter().zip(step.op.signature().args).filter(|(_, arg)| arg.by_ref)
         {
-            let value = match *source {
-                Source::Constant(ref value) => Some(value),
-                Source::Copy(slot) | Source::Take(slot) => self.slots[slot].as_ref(),
-            };
-            let Some(&Value::Variable(position)) = value else {
+            let Some(&Value::Variable(position)) = self.peek(source) else {
                 return Err(invalid!(
                     "the op needs a variable, but its input is fed or is a plain tensor"
                 ));

@@ -5,6 +5,7 @@ mod fetch;
 mod plan;
 mod schedule;
 mod store;
+mod watch;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -149,6 +150,9 @@ impl Session {
                 state.plans.clear();
             }
             state.plans.insert(request.clone(), plan);
+        }
+        for (feed, value) in request.feeds.iter().zip(&feeds) {
+            state.store.watch.inspect(feed.node, value, false);
         }
         let State { plans, store, workspace, pool, .. } = state;
         let plan = plans.get_mut(&request).expect("the plan was just made");

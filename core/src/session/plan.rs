@@ -274,16 +274,19 @@ impl Planner<'_> {
     }
 }
 
-/// Computes an op on constants. If that fails, it is left to fail when it runs.
+/// Computes an op on constants. If that fails or is not finite, it is left for a run to report.
 fn fold(op: &Op, inputs: &[Source], dtypes: &[DType]) -> Option<Vec<Source>> {
     let constant = |input: &Source| {
         if let Source::Constant(Value::Array(array)) = input { Some(array.clone()) } else { None }
     };
     let mut inputs = inputs.iter().map(constant).collect::<Option<Vec<Array>>>()?;
-    let shapes = op.shapes(Facts::Values(&inputs)).ok()?;
-    if !inputs.is_empty() && shapes.iter().any(|shape| shape.elements() > Some(LARGEST_FOLDED)) {
+    let (shapes, computed) = (op.shapes(Facts::Values(&inputs)).ok()?, !inputs.is_empty());
+    if computed && shapes.iter().any(|shape| shape.elements() > Some(LARGEST_FOLDED)) {
         return None;
     }
     let outputs = kernel::compute(op, &mut inputs, dtypes, &mut Workspace::default()).ok()?;
+    if computed && !outputs.iter().all(Array::is_finite) {
+        return None;
+    }
     Some(outputs.into_iter().map(|array| Source::Constant(Value::Array(array))).collect())
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::watch::Watch;
 use crate::Array;
 use crate::graph::NodeId;
 use crate::kernel::Stream;
@@ -12,6 +13,7 @@ pub(crate) struct Store {
     /// Each variable's node, and its value once it has one.
     pub(super) variables: Vec<(NodeId, Option<Array>)>,
     pub(super) streams: Vec<Stream>,
+    pub(super) watch: Watch,
     positions: HashMap<NodeId, usize>,
 }
 

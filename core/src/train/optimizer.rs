@@ -3,6 +3,7 @@
 use std::panic::Location;
 
 use crate::build::{add_node, node};
+use crate::graph::VariableUpdate;
 use crate::op::{Flow, Lookup, Math, Op, State};
 use crate::{
     Array, DType, ErrorKind, Graph, Operand, Operation, Result, Tensor, Variable, concat,
@@ -162,7 +163,18 @@ impl Optimizer {
             powers.iter().zip(&settings[1..]).map(decay).chain(step).collect()
         })?;
         let everything: Vec<Operation> = updates.iter().chain(&counters).map(Into::into).collect();
-        add_node("NoOp", Flow::NoOp.into(), Vec::new(), &everything).named_after_scope().check()
+        let step = add_node("NoOp", Flow::NoOp.into(), Vec::new(), &everything).named_after_scope();
+        let record = |((gradient, variable), updated): (&(Tensor, &Variable), &Tensor)| {
+            Ok(VariableUpdate {
+                variable: variable.id()?,
+                gradient: gradient.id()?,
+                updated: updated.id()?,
+            })
+        };
+        let (id, records) =
+            (step.id()?, pairs.iter().zip(&updates).map(record).collect::<Result<_>>()?);
+        graph.lock().steps.insert(id, records);
+        Ok(step)
     }
 
     /// The optimizer's own state for one variable, such as `v/Adam` and `v/Adam_1`.

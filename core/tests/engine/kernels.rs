@@ -129,3 +129,24 @@ fn a_long_random_draw_starts_like_a_short_one() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn pooling_many_channels_equals_pooling_each_alone() -> Result<()> {
+    fresh();
+    let (x, _) = input(&[2, 5, 4, 19], 1);
+    // Rounding makes ties.
+    let x = (x * 2).floor_div(1);
+    let pools: [fn(&Tensor) -> Tensor; 2] = [
+        |x| x.max_pool([3, 2], [2, 1], Padding::Same),
+        |x| x.avg_pool([3, 2], [2, 1], Padding::Same),
+    ];
+    for pool in pools {
+        let [together, alone] = [pool(&x), concat(x.split(19, 3).iter().map(pool), 3)].map(|y| {
+            let slope = gradients(&y.square(), [&x]).unwrap().remove(0).unwrap();
+            let curvature = gradients(&slope.square(), [&x]).unwrap().remove(0).unwrap();
+            [y, slope, curvature].map(|result| run(&result))
+        });
+        assert_eq!(together, alone);
+    }
+    Ok(())
+}

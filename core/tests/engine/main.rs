@@ -10,6 +10,7 @@ mod limits;
 mod memory;
 mod programs;
 mod sessions;
+mod summaries;
 mod support;
 mod tensors;
 mod training;

@@ -23,10 +23,18 @@ pub const MAX_PAYLOAD: u64 = 2 << 30;
 
 /// Appends one record to `file`.
 pub fn append(file: &mut Vec<u8>, payload: &[u8]) {
-    let length = (payload.len() as u64).to_le_bytes();
-    file.reserve(HEADER + payload.len() + FOOTER);
-    for part in [&length, payload] {
-        file.extend_from_slice(part);
-        file.extend_from_slice(&masked_crc(part).to_le_bytes());
-    }
+    append_with(file, |file| file.extend_from_slice(payload));
+}
+
+/// Appends one record, whose payload `encode` appends in place.
+#[inline]
+pub(crate) fn append_with(file: &mut Vec<u8>, encode: impl FnOnce(&mut Vec<u8>)) {
+    let start = file.len();
+    file.extend_from_slice(&[0; HEADER]);
+    encode(file);
+    let (header, payload) = file[start..].split_at_mut(HEADER);
+    let (length, footer) = ((payload.len() as u64).to_le_bytes(), masked_crc(payload));
+    header[..length.len()].copy_from_slice(&length);
+    header[length.len()..].copy_from_slice(&masked_crc(&length).to_le_bytes());
+    file.extend_from_slice(&footer.to_le_bytes());
 }

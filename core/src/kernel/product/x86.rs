@@ -102,7 +102,10 @@ unsafe fn multiply<V: Vector, const ROWS: usize, const VECTORS: usize>(
     for (block, inner) in a.columns.chunks(depth).enumerate() {
         for column in (0..b.columns).step_by(width) {
             let filled = width.min(b.columns - column);
-            pack(b.rows(block * depth, inner.len()), column, filled, width, &mut panel.0);
+            // SAFETY: either vector type implies AVX.
+            unsafe {
+                pack(b.rows(block * depth, inner.len()), column, filled, width, &mut panel.0)
+            };
             for (rows, product) in a.rows.chunks(ROWS).zip(product.chunks_mut(ROWS * b.columns)) {
                 // SAFETY: the offsets were checked above, `inner` has at most `depth` of them, and
                 // the caller vouches for `V`.
@@ -127,14 +130,52 @@ unsafe fn multiply<V: Vector, const ROWS: usize, const VECTORS: usize>(
 }
 
 /// Copies `filled` columns of `b` to rows of `width`. What lies beyond them is never stored.
-#[inline(always)]
+#[inline]
+#[target_feature(enable = "avx")]
 fn pack(b: Matrix<f32>, column: usize, filled: usize, width: usize, panel: &mut [f32]) {
-    let values = &b.values[column * b.strides[1]..];
+    let (values, [down, across]) = (&b.values[column * b.strides[1]..], b.strides);
+    // The part of a transposed matrix that goes over in whole blocks.
+    let whole = if down == 1 { [b.rows / 8 * 8, filled / 8 * 8] } else { [0, 0] };
+    for first in (0..whole[1]).step_by(8) {
+        for row in (0..whole[0]).step_by(8) {
+            transpose(
+                &values[first * across + row..],
+                across,
+                &mut panel[row * width + first..],
+                width,
+            );
+        }
+    }
     for (row, target) in panel.chunks_exact_mut(width).take(b.rows).enumerate() {
-        let source = &values[row * b.strides[0]..];
-        match b.strides[1] {
+        let (source, done) = (&values[row * down..], if row < whole[0] { whole[1] } else { 0 });
+        match across {
             1 if filled == width => target.copy_from_slice(&source[..width]),
-            stride => (0..filled).for_each(|index| target[index] = source[index * stride]),
+            1 => target[..filled].copy_from_slice(&source[..filled]),
+            _ => (done..filled).for_each(|index| target[index] = source[index * across]),
+        }
+    }
+}
+
+/// Transposes a block of 8 by 8. The rows on each side are a stride apart.
+#[inline]
+#[target_feature(enable = "avx")]
+fn transpose(source: &[f32], source_stride: usize, target: &mut [f32], target_stride: usize) {
+    let (source, target) = (&source[..7 * source_stride + 8], &mut target[..7 * target_stride + 8]);
+    for half in [0, 4] {
+        // Each vector gets half a row and, above it, the same half of the row four further on.
+        let [a, b, c, d] = [0, 1, 2, 3].map(|row| {
+            let at = |row: usize| source[row * source_stride + half..][..4].as_ptr();
+            // SAFETY: both pointers lead to four floats.
+            unsafe { _mm256_loadu2_m128(at(row + 4), at(row)) }
+        });
+        let (low, high) = (_mm256_unpacklo_ps, _mm256_unpackhi_ps);
+        let (ac, bd) = ([low(a, c), high(a, c)], [low(b, d), high(b, d)]);
+        let columns =
+            [low(ac[0], bd[0]), high(ac[0], bd[0]), low(ac[1], bd[1]), high(ac[1], bd[1])];
+        for (index, column) in columns.into_iter().enumerate() {
+            let row = &mut target[(half + index) * target_stride..][..8];
+            // SAFETY: the row has eight floats.
+            unsafe { column.store(row.as_mut_ptr()) };
         }
     }
 }

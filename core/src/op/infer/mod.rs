@@ -164,12 +164,7 @@ impl Op {
             Self::Nn(op) => nn::shapes(*op, inputs)?,
             Self::State(op) => smallvec![state(op, inputs)?],
             Self::Flow(op) => flow(op, inputs)?,
-            Self::Summary(op) => {
-                if let Summary::Scalar = op {
-                    inputs.common(0..2, "each tag takes one value")?;
-                }
-                smallvec![Shape::scalar()]
-            }
+            Self::Summary(op) => smallvec![summary(*op, inputs).map(|()| Shape::scalar())?],
         };
         shapes.iter().try_for_each(Shape::check_limits)?;
         Ok(shapes)
@@ -230,4 +225,24 @@ fn flow(op: &Flow, inputs: Facts) -> Result<Shapes> {
         | Flow::Exit
         | Flow::NextIteration => each.collect(),
     })
+}
+
+fn summary(op: Summary, inputs: Facts) -> Result<()> {
+    let scalar = |input, what| inputs.shape(input).with_rank::<0>(what).map(drop);
+    match op {
+        Summary::Scalar => inputs.common(0..2, "each tag takes one value").map(drop),
+        Summary::Histogram => scalar(0, "the tag"),
+        Summary::Image { max_images } => {
+            let shape = inputs.shape(1);
+            let [.., channels] = shape.with_rank::<4>("a batch of images")?;
+            require!(
+                channels.is_none_or(|channels| matches!(channels, 1 | 3 | 4)),
+                "images must have 1, 3 or 4 channels, but have shape {shape}"
+            );
+            require!(max_images > 0, "at least one image must be logged");
+            scalar(0, "the tag")
+        }
+        Summary::Tensor => scalar(0, "the tag").and(scalar(2, "the metadata")),
+        Summary::Merge => Ok(()),
+    }
 }

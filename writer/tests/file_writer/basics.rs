@@ -1,24 +1,14 @@
-//! `FileWriter`, as a trainer uses it.
+//! Files, threads and errors.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use prost::Message;
-use scopeboard_writer::proto::{Event, MetaGraphDef, Payload, Summary, SummaryValue, What};
-use scopeboard_writer::record::{Next, RecordReader};
+use scopeboard_writer::proto::{MetaGraphDef, Payload, SessionLog, Summary, SummaryValue, What};
 use scopeboard_writer::{Error, FileWriter, GraphSource};
 use tempfile::tempdir;
 
-fn events(path: &Path) -> Vec<Event> {
-    let bytes = fs::read(path).unwrap();
-    let mut reader = RecordReader::new(bytes.as_slice(), 0..bytes.len() as u64);
-    let mut events = Vec::new();
-    while let Next::Record { payload, .. } = reader.read().unwrap() {
-        events.push(Event::decode(payload).unwrap());
-    }
-    events
-}
+use crate::support::events;
 
 fn summary(tag: &str, value: f32) -> Summary {
     let payload = Some(Payload::SimpleValue(value));
@@ -109,4 +99,15 @@ fn errors_name_their_cause() {
     assert_eq!(error.to_string(), "cannot export the graph: a bad shape");
     writer.flush().unwrap();
     assert_eq!(events(writer.path()).len(), 1);
+}
+
+#[test]
+fn a_resumed_file_begins_with_its_marker() {
+    let temp = tempdir().unwrap();
+    let writer = FileWriter::options().resume_at(60_usize).open(&temp).unwrap();
+    let start = Some(What::SessionLog(SessionLog { status: SessionLog::START }));
+    let found: Vec<_> = events(writer.path()).into_iter().map(|e| (e.step, e.what)).collect();
+    assert_eq!(found[1..], [(60, start.clone()), (60, start)]);
+    let refused = FileWriter::options().resume_at(u64::MAX).open(temp.path().join("never"));
+    assert!(matches!(refused, Err(Error::StepOutOfRange)) && !temp.path().join("never").exists());
 }

@@ -1,0 +1,56 @@
+//! Histograms.
+
+use std::iter;
+
+use super::{finite_range, plain, scalar};
+use crate::proto::{HistogramProto, Payload, SummaryValue};
+
+const EVEN_BUCKETS: u32 = 32;
+const EDGES_PER_OCTAVE: u32 = 3;
+const OCTAVES: u32 = 32;
+
+/// The histogram of the finite values, and the scalar `TAG/non_finite` if there are others to count.
+pub fn histogram(tag: &str, values: impl Iterator<Item = f64> + Clone) -> Vec<SummaryValue> {
+    let (mut histogram, mut non_finite) = (HistogramProto::default(), 0_u64);
+    let mut edges = Vec::new();
+    if let Some((min, max)) = finite_range(values.clone()) {
+        (histogram.min, histogram.max, edges) = (min, max, right_edges(min, max));
+    }
+    let mut counts = vec![0_u64; edges.len()];
+    for x in values {
+        if x.is_finite() && !edges.is_empty() {
+            counts[edges[..edges.len() - 1].partition_point(|&edge| edge <= x)] += 1;
+            histogram.sum += x;
+            histogram.sum_squares += x * x;
+        } else {
+            non_finite += 1;
+        }
+    }
+    for (edge, count) in iter::zip(edges, counts) {
+        // Empty neighbours become one bucket.
+        if count == 0 && histogram.bucket.last() == Some(&0.0) {
+            histogram.bucket.pop();
+            histogram.bucket_limit.pop();
+        }
+        histogram.bucket.push(count as f64);
+        histogram.bucket_limit.push(edge);
+        histogram.num += count as f64;
+    }
+    let others = (non_finite > 0).then(|| scalar(&format!("{tag}/non_finite"), non_finite as f32));
+    iter::once(plain(tag, Payload::Histo(histogram))).chain(others).collect()
+}
+
+/// Evenly spaced edges resolve values that lie close together, far from zero. Edges that crowd
+/// towards zero keep the bulk of the values apart when a few are huge.
+fn right_edges(min: f64, max: f64) -> Vec<f64> {
+    let shares = (1..EVEN_BUCKETS).map(|index| f64::from(index) / f64::from(EVEN_BUCKETS));
+    let even = shares.map(|share| min * (1.0 - share) + max * share);
+    let ratio = 0.5_f64.powf(1.0 / f64::from(EDGES_PER_OCTAVE));
+    let sizes = iter::successors(Some(max.max(-min)), |size| Some(size * ratio));
+    let crowded = sizes.take((EDGES_PER_OCTAVE * OCTAVES) as usize).flat_map(|size| [-size, size]);
+    let inner = even.chain(crowded).chain([0.0]).filter(|&edge| min < edge && edge < max);
+    let mut edges: Vec<f64> = inner.chain([max]).collect();
+    edges.sort_by(f64::total_cmp);
+    edges.dedup();
+    edges
+}

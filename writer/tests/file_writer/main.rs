@@ -1,0 +1,7 @@
+//! `FileWriter`, as a trainer uses it.
+
+mod basics;
+mod kinds;
+mod support;
+#[cfg(unix)]
+mod survival;

@@ -9,7 +9,7 @@ use scopeboard_writer::{Audio, FileWriter, HParams, Image, ModelGraph};
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use crate::support::{export, inspect, keys, served_steps, steps};
+use crate::support::{export, inspect, keys, steps};
 
 #[test]
 fn tensorboard_reads_every_kind_with_both_loaders() {
@@ -49,7 +49,7 @@ fn tensorboard_reads_every_kind_with_both_loaders() {
         check_numbers(&server);
         check_media(&server);
         check_hparams_and_graph(&server);
-        eventually("the resumed run is one line", || served_steps(&server, "resumed") == steps(4));
+        eventually("the resumed run is one line", || server.steps("resumed") == steps(4));
     }
 }
 

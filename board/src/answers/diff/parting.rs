@@ -28,7 +28,12 @@ pub fn step(a: &[Point], b: &[Point]) -> Option<Step> {
     let (values, gaps): (Vec<f64>, Vec<f64>) =
         finite.map(|(point, other)| (point.value, point.value - other)).unzip();
     let broken = pairs.get(gaps.len()).filter(|&&(point, other)| !is_equal(point.value, other));
-    STRETCHES.into_iter().find_map(|stretches| lasting_gap(&values, &gaps, stretches)).map(|index| &pairs[index]).or(broken).map(|(point, _)| point.step)
+    STRETCHES
+        .into_iter()
+        .find_map(|stretches| lasting_gap(&values, &gaps, stretches))
+        .map(|index| &pairs[index])
+        .or(broken)
+        .map(|(point, _)| point.step)
 }
 
 /// Between two points it is interpolated, and beyond the ends there is none.

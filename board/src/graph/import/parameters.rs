@@ -10,7 +10,8 @@ const NOTE: &str = "This run logged no graph. These are the modules that its tag
 
 /// Whether this is what a framework calls a parameter, such as `bias`, `in_proj_weight` or `kernel_0`.
 pub fn is_parameter(name: &str) -> bool {
-    const WORDS: [&str; 9] = ["weight", "weights", "bias", "biases", "kernel", "gamma", "beta", "running", "moving"];
+    const WORDS: [&str; 9] =
+        ["weight", "weights", "bias", "biases", "kernel", "gamma", "beta", "running", "moving"];
     unnumbered(name).split(['_', ':']).any(|word| WORDS.contains(&word))
 }
 

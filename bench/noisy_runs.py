@@ -1,4 +1,4 @@
-"""Train small models that go well but log awkwardly: tiny batches, few points, heavy tails."""
+"""Train models that go well but log awkwardly: tiny batches, few points, long tails."""
 
 import argparse
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 
 
 def train(seed: int) -> Iterator[bytes]:
-    """Linear or logistic regression, on fresh data at each step, so it cannot overfit."""
+    """Linear or logistic regression on fresh data at each step: it cannot overfit."""
     rng = np.random.default_rng(seed)
     classifies = rng.random() < 0.5
     batch = int(rng.choice([1, 2, 4, 8, 16, 32, 128]))
@@ -25,7 +25,9 @@ def train(seed: int) -> Iterator[bytes]:
     validate_every = max(1, points // int(rng.choice([5, 10, 40]))) * log_every
     noise = np.exp(rng.uniform(np.log(0.02), 0))
     # Well below the rate at which a batch of this size becomes unstable.
-    rate = rng.uniform(0.02, 0.4) * batch / (batch + FEATURES) * (4 if classifies else 1)
+    rate = (
+        rng.uniform(0.02, 0.4) * batch / (batch + FEATURES) * (4 if classifies else 1)
+    )
     truth, weights = rng.normal(0, 0.4, FEATURES), rng.normal(0, 0.1, FEATURES)
 
     def draw(count: int) -> tuple[Floats, Floats]:

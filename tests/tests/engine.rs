@@ -97,8 +97,9 @@ fn a_resumed_training_is_one_line_that_equals_an_unbroken_one() {
         points(&resumed, "train/loss").into_iter().partition(|point| point.2);
     assert_eq!(kept, points(&unbroken, "train/loss"));
     assert_eq!((kept.len(), superseded.len()), (5, 1));
+    // The second attempt first tests at step 3, so the first attempt's test at step 2 stands.
     let accuracies = points(&resumed, "test/accuracy");
-    assert!(accuracies.iter().filter(|point| !point.2).map(|point| point.0).eq([1, 3, 4]));
+    assert!(accuracies.iter().filter(|point| !point.2).map(|point| point.0).eq([1, 2, 3, 4]));
 
     let logdir = Logdir::new([&resumed]).unwrap();
     let (source, options) = (Arc::new(Local::new(&logdir)), Options::new(Follow::No));

@@ -73,7 +73,7 @@ impl<'a> Shape<'a> {
         let (noise, few) = (self.noise(), self.values.len() < 100);
         let never_returned = quantile(&self.values[1..], 0.02) > 1.5 * self.first;
         self.end > self.start * GROWTH * noise.powi(if few { 3 } else { 1 })
-            || (never_returned && self.end > self.first * GROWTH * noise.powi(2).min(100.0))
+            || (never_returned && self.end > self.first * GROWTH * noise.powi(4).min(1e3))
             || self.last > self.start.max(self.first) * 10.0 * noise.powi(4).min(1e3)
     }
 

@@ -32,7 +32,8 @@ pub fn check(held_out: &Curve<'_>, training: &Curve<'_>) -> Option<Finding> {
     let around = (training.values.len() / 20).max(1);
     let then = median(&training.values[at..training.values.len().min(at + around)]);
     let now = median(tail(&training.values, around));
-    if !is_rising || then - now < LEAST_FALL * then.abs() {
+    let noise = jitter(tail(&training.values, around.max(10))) / (around as f64).sqrt();
+    if !is_rising || then - now < (LEAST_FALL * then.abs()).max(3.0 * noise) {
         return None;
     }
     let site = held_out.site(index);

@@ -2,22 +2,44 @@
 
 use super::curve::{Curve, levels};
 use super::{Finding, Severity};
-use crate::answers::statistics::{lowest, quantile};
+use crate::answers::statistics::{lowest, quantile, tail};
 use crate::store::Step;
 use crate::words::{count, integer, number};
 
 /// How many times the usual upward swing a leap must be.
 const LEAST_SCORE: f64 = 8.0;
+/// The same, on a logarithmic scale.
+const LEAST_LOG_SCORE: f64 = 4.0;
 const MAX_REPORTED: usize = 10;
 /// The first values after a restart are often off, as an optimizer warms up again.
 const SETTLING: usize = 3;
+/// Fewer values than this say little about how far the noise can reach.
+const ENOUGH: usize = 30;
 
-/// What the values just before a point were like.
+/// What the values near a point are like.
 #[derive(Clone, Copy)]
 struct Usual {
     median: f64,
     swing: f64,
     highest: f64,
+}
+
+impl Usual {
+    fn of(values: &[f64]) -> Self {
+        let [median, high, highest] = [0.5, 0.9, 1.0].map(|share| quantile(values, share));
+        Self { median, highest, swing: (high - median).max(median.abs() / 100.0) }
+    }
+
+    /// How many usual swings `value` lies above the median. The loss of a tiny batch varies by
+    /// factors, so for a positive loss it has to stand out as a factor too.
+    fn score(self, value: f64) -> f64 {
+        let by_sum = (value - self.median) / self.swing;
+        if self.median <= 0.0 || value <= self.median {
+            return by_sum;
+        }
+        let by_factor = (value / self.median).ln() / (self.swing / self.median).ln_1p();
+        by_sum.min(by_factor * LEAST_SCORE / LEAST_LOG_SCORE)
+    }
 }
 
 struct Leap {
@@ -46,7 +68,7 @@ pub fn check(curve: &Curve<'_>, until: Option<Step>) -> Vec<Finding> {
         let is_large = rise >= progress / 5.0 && rise >= 2.5 * (usual.highest - usual.median);
         // One that stays up is a new phase of training, unless it has only just happened.
         let is_open = until.is_none() && values.len() - peak <= SETTLING;
-        score >= 3.0 * common
+        score >= LEAST_SCORE.max(3.0 * common)
             && rise >= usual.median.abs() / 4.0
             && (is_large || (usual.highest > 0.0 && values[peak] >= 50.0 * usual.highest))
             && (length.is_some() || is_open)
@@ -59,12 +81,10 @@ pub fn check(curve: &Curve<'_>, until: Option<Step>) -> Vec<Finding> {
 fn leaps(values: &[f64], window: usize) -> Vec<Leap> {
     let (mut found, mut index) = (Vec::new(), 8);
     'stretches: while index < values.len() {
-        let before = &values[index.saturating_sub(window)..index];
-        let [median, high, highest] = [0.5, 0.9, 1.0].map(|share| quantile(before, share));
-        let usual = Usual { median, highest, swing: (high - median).max(median.abs() / 100.0) };
+        let usual = Usual::of(&values[index.saturating_sub(window)..index]);
         let stretch = index..values.len().min(index + window / 4);
         for start in stretch.clone() {
-            if values[start] - median > LEAST_SCORE * usual.swing {
+            if values[start] - usual.median > LEAST_SCORE * usual.swing {
                 let leap = follow(values, start, usual, (values.len() / 5).max(window));
                 index = leap.length.map_or(start + window, |length| start + length);
                 found.push(leap);
@@ -85,7 +105,13 @@ fn follow(values: &[f64], start: usize, usual: Usual, patience: usize) -> Leap {
             (values[peak] - usual.median).min(10.0 * usual.median.abs().max(usual.swing)) / 10.0;
         index > start && values[index] - usual.median <= near.max(2.0 * usual.swing)
     });
-    Leap { peak, usual, length, score: (values[peak] - usual.median) / usual.swing }
+    // A calm stretch before it may be chance, so the noise is judged on both sides.
+    let before = tail(&values[..start], ENOUGH);
+    let after = &values[length.map_or(values.len(), |length| start + length)..];
+    let around = [before, &after[..after.len().min(ENOUGH)]].concat();
+    let doubt = if around.len() < ENOUGH { 2.0 } else { 1.0 };
+    let score = usual.score(values[peak]).min(Usual::of(&around).score(values[peak])) / doubt;
+    Leap { peak, usual, length, score }
 }
 
 fn describe(curve: &Curve<'_>, &Leap { peak, usual, length, .. }: &Leap) -> Finding {

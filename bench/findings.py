@@ -1,4 +1,4 @@
-"""Count, for each folder of runs, those that `board check` warns of, by kind of finding."""
+"""Count, for each folder of runs, those that `board check` warns of, by kind."""
 
 import argparse
 import json

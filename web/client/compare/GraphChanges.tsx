@@ -28,7 +28,7 @@ export function GraphChanges({ changes, problem }: { changes: Change[]; problem:
               <button type="button" class="link" onClick={() => jumpTo(node)}>
                 {name}
               </button>{" "}
-              <span class="muted">{type}</span>
+              {!name.endsWith(`/${type}`) && <span class="muted">{type}</span>}
               {differences.map(({ what, a, b }) => (
                 <div key={what} class="muted">
                   {what}: {a ?? "none"} → {b ?? "none"}

@@ -53,18 +53,18 @@ test("a chart downloads as every point, and as the figure that board plot draws"
 });
 
 test("the page is small, and asks for nothing outside its own folder", async ({ page, serve }) => {
-  const { url } = await serve(fixture("tf1-linear"));
-  const prefixed = `${url}user/proxy/`;
+  const { url } = await serve(fixture("tf1-linear"), "--path_prefix=/user/proxy");
+  expect(url).toMatch(/\/user\/proxy\/$/);
   let bytes = 0;
   await page.route("**/*", async (route) => {
     const asked = route.request().url();
-    expect(asked.startsWith(prefixed), asked).toBe(true);
+    expect(asked.startsWith(url), asked).toBe(true);
     if (asked.endsWith("api/events")) return;
-    const response = await route.fetch({ url: asked.replace(prefixed, url) });
+    const response = await route.fetch();
     if (!asked.includes("/api/")) bytes += gzipSync(await response.body(), { level: 4 }).length;
     await route.fulfill({ response });
   });
-  await page.goto(prefixed);
+  await page.goto(url);
   await new Chart(page, "loss").drawn();
   await page.unrouteAll({ behavior: "ignoreErrors" });
   expect(bytes).toBeGreaterThan(10_000);

@@ -23,8 +23,8 @@ test("settings, graph and curves are compared", async ({ page, open, logdir }) =
     .graph(
       ["x", "Placeholder"],
       ["act", "Tanh", "x"],
-      ["drop", "Dropout", "act"],
-      ["out", "Softmax", "drop"],
+      ["out", "Softmax", "act"],
+      ["drop", "Dropout", "out"],
     )
     .curve("loss", loss(100))
     .curve("epoch", [0, 1])

@@ -28,7 +28,7 @@ test("the page saves its selection as a report, which needs nothing else", async
     await sheet.getByRole("link", { name: `Open ${scope}` }).click();
     await expect(sheet.locator("nav")).toContainText(scope);
   }
-  await expect(sheet.locator(".label", { hasText: "Assign" }).first()).toBeVisible();
+  await expect(sheet.getByRole("link", { name: "Open truncated_normal" })).toBeVisible();
   await sheet.locator("nav a").first().click();
   await expect(sheet.getByRole("link", { name: "Open conv2" })).toBeVisible();
   expect(asked).toEqual([pathToFileURL(file).href]);

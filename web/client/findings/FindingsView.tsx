@@ -14,7 +14,13 @@ const NAMES_AN_OP = "first_non_finite";
 /** For the view's tab. */
 export function FindingCount() {
   const alarms = findings.value.filter(({ severity }) => severity !== "note");
-  return alarms[0] ? <span class={`severity ${alarms[0].severity}`}>{alarms.length}</span> : null;
+  if (!alarms[0]) return null;
+  return (
+    <>
+      {" "}
+      <span class={`severity ${alarms[0].severity}`}>{alarms.length}</span>
+    </>
+  );
 }
 
 export function FindingsView() {

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { GraphPage } from "./graph/view";
 import { fixture, type Page, root, run, test } from "./harness";
 import { Chart } from "./harness/chart";
@@ -90,3 +91,22 @@ for (const { name, logdir, colorScheme, scopes, node } of GRAPHS) {
     await shoot(page, `${name}.png`);
   });
 }
+
+test("answers", async ({ page, serve, logdir }) => {
+  await run("examples/failures", logdir, "0..2");
+  const { url } = await serve(logdir);
+  await page.setViewportSize({ width: 1100, height: 680 });
+  const views = {
+    findings: "view=findings",
+    gradients: "view=graph&graph-run=vanishing/0&family=gradient_norm/*",
+    compare: "view=compare&a=healthy/0&b=diverged/0",
+  };
+  for (const [name, view] of Object.entries(views)) {
+    await page.goto(`${url}#${view}`);
+    await shoot(page, `${name}.png`);
+  }
+  const report = join(logdir, "report.html");
+  await run("board", "report", logdir, "--run=/0$", "--tag=loss", "-o", report);
+  await page.goto(pathToFileURL(report).href);
+  await shoot(page, "report.png");
+});

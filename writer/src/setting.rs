@@ -47,7 +47,8 @@ macro_rules! settings {
 }
 
 settings! {
-    i8, i16, i32, i64, u8, u16, u32: |n| Kind::Integer(n.into());
+    i8, i16, i32, u8, u16, u32: |n| Kind::Integer(n.into());
+    i64: |n| Kind::Integer(n);
     isize, u64, usize: |n| n.try_into().map_or_else(|_| Kind::Text(n.to_string()), Kind::Integer);
     // By way of its digits, so that 0.1 does not show as 0.10000000149011612.
     f32: |x| Kind::Float(x.to_string().parse().expect("a float's text parses"));

@@ -137,7 +137,7 @@ fn the_watch_blames_the_op_that_made_the_value() {
     for (found, expected) in [
         (culprit(4.0, |x| x.sqrt().log()), None),
         (culprit(-4.0, |x| x.sqrt().log()), Some("Sqrt")),
-        (culprit(100.0, |x| x.exp() * 0), Some("Exp")),
+        (culprit(100.0, |x| x.exp() * 0.0), Some("Exp")),
         (culprit(f32::NAN, |x| x + 1), Some("x")),
         (culprit(1.0, |x| x + constant(0.0).log()), Some("Log")),
         (culprit(1.0, |x| (x + mask).softmax()), None),

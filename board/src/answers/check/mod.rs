@@ -86,7 +86,10 @@ impl Site<'_> {
 
 /// Remembers its findings for as long as the runs that they came from stay as they are.
 #[derive(Default)]
-pub struct Checker(Mutex<HashMap<Vec<(RunName, u64)>, Vec<Finding>>>);
+pub struct Checker(Mutex<HashMap<Revisions, Vec<Finding>>>);
+
+/// The runs of one training, each as it was when checked.
+type Revisions = Vec<(RunName, u64)>;
 
 impl Checker {
     /// The gravest first, and then by run and time. This blocks.

@@ -3,21 +3,23 @@
 //! The patches are never laid out. In padded images, each element of a patch lies at the patch's
 //! corner plus the same offset, and a product can take a matrix in that form.
 
-use super::Call;
 use super::image::Geometry;
 use super::math::combine;
 use super::product::{Indexed, Matrix, multiply, multiply_indexed};
 use super::view::View;
+use super::{Call, Workspace};
 use crate::array::{Real, allocate};
 use crate::op::{Binary, Conv, Window};
 use crate::{Array, Result, Shape};
 
 /// The patches in one task.
-const PATCHES_AT_ONCE: usize = 384;
+const PATCHES_AT_ONCE: usize = 792;
 /// The most elements in the gradients of patches that are held at once, so that they stay cached.
 const CACHED: usize = 1 << 16;
 /// The filter's gradient is summed in at most this many parts, however many threads there are.
 const FILTER_PARTS: usize = 8;
+/// With fewer channels than this, a reversed convolution leaves most of each vector empty.
+const LEAST_REVERSED: usize = 12;
 
 struct Convolution {
     geometry: Geometry,
@@ -48,7 +50,13 @@ pub(super) fn compute<T: Real>(op: Conv, window: Window, call: &mut Call) -> Res
     let convolution =
         Convolution { geometry, patch_len: filter[..3].iter().product(), filters: filter[3] };
     match op {
-        Conv::Conv2D => convolution.forward::<T>(call, output.values_mut())?,
+        Conv::Conv2D => {
+            let inputs = [&call.inputs[0], &call.inputs[1]];
+            convolution.forward::<T>(inputs, call.workspace, output.values_mut())?
+        }
+        Conv::Conv2DBackpropInput if window.strides == [1, 1] && image[3] >= LEAST_REVERSED => {
+            convolution.backward::<T>(call, output.values_mut())?
+        }
         Conv::Conv2DBackpropInput => convolution.input_gradient::<T>(call, output.values_mut())?,
         Conv::Conv2DBackpropFilter => {
             convolution.filter_gradient::<T>(call, output.values_mut())?
@@ -58,37 +66,57 @@ pub(super) fn compute<T: Real>(op: Conv, window: Window, call: &mut Call) -> Res
 }
 
 impl Convolution {
-    /// The patches of the first input.
-    fn patches(&self, call: &mut Call) -> Result<Patches> {
-        let (Geometry { window, output, image, channels, .. }, images) =
-            (&self.geometry, &call.inputs[0]);
+    fn patches<T: Real>(&self, images: &Array, workspace: &mut Workspace) -> Result<Patches> {
+        let Geometry { window, output, image, channels, .. } = &self.geometry;
         let reach = |axis: usize| {
             ((output[axis] - 1) * window.strides[axis] + window.size[axis]).max(image[axis])
         };
         let sizes = [images.shape()[0], reach(0), reach(1), *channels];
         Shape::from(sizes).check_limits()?;
-        let (mut inside, mut corners, mut taps) =
-            (View::of(&sizes), View::of(&sizes), View::of(&sizes));
+        let (mut corners, mut taps) = (View::of(&sizes), View::of(&sizes));
         for axis in 0..2 {
-            inside.narrow(axis + 1, self.geometry.span(axis, 0).skipped as isize, image[axis], 1);
             corners.narrow(axis + 1, 0, output[axis], window.strides[axis] as isize);
             taps.narrow(axis + 1, 0, window.size[axis], 1);
         }
         corners.narrow(3, 0, 1, 1);
         taps.narrow(0, 0, 1, 1);
-        let mut padded = images.clone();
-        if sizes != images.shape() {
-            padded = call.workspace.zeros(images.dtype(), &sizes)?;
-            inside.scatter(images, &mut padded);
-        }
+        let padded = match sizes == images.shape() {
+            true => images.clone(),
+            false => self.pad::<T>(images, sizes, workspace)?,
+        };
         Ok(Patches { padded, corners: corners.offsets(), taps: taps.offsets() })
     }
 
-    fn forward<T: Real>(&self, call: &mut Call, output: &mut [T]) -> Result<()> {
-        let Patches { padded, corners, taps } = self.patches(call)?;
-        let filter = Matrix::new(call.inputs[1].values(), self.patch_len, self.filters);
+    fn pad<T: Real>(
+        &self,
+        images: &Array,
+        sizes: [usize; 4],
+        workspace: &mut Workspace,
+    ) -> Result<Array> {
+        let (geometry, [_, height, width, channels]) = (&self.geometry, sizes);
+        let [top, left] = [0, 1].map(|axis| geometry.span(axis, 0).skipped);
+        let (mut padded, len) = (workspace.array(T::DTYPE, &sizes)?, geometry.image_len());
+        let padded_len = height * width * channels;
+        workspace.threads.chunks(padded.values_mut(), padded_len, 1, &|start, padded: &mut [T]| {
+            padded.fill(T::ZERO);
+            let image = &images.values()[start / padded_len * len..][..len];
+            for (y, row) in (top..).zip(image.chunks(geometry.image[1] * channels)) {
+                padded[(y * width + left) * channels..][..row.len()].copy_from_slice(row);
+            }
+        });
+        Ok(padded)
+    }
+
+    fn forward<T: Real>(
+        &self,
+        [images, filter]: [&Array; 2],
+        workspace: &mut Workspace,
+        output: &mut [T],
+    ) -> Result<()> {
+        let Patches { padded, corners, taps } = self.patches::<T>(images, workspace)?;
+        let filter = Matrix::new(filter.values(), self.patch_len, self.filters);
         let chunk = PATCHES_AT_ONCE * self.filters;
-        call.workspace.threads.chunks(
+        workspace.threads.chunks(
             output,
             chunk,
             self.patch_len.div_ceil(16),
@@ -101,12 +129,29 @@ impl Convolution {
                 );
             },
         );
-        call.workspace.recycle(padded);
+        workspace.recycle(padded);
         Ok(())
     }
 
+    /// The input's gradient for a stride of 1: the output's, convolved with the mirrored filter.
+    fn backward<T: Real>(&self, call: &mut Call, output: &mut [T]) -> Result<()> {
+        let (filter, [height, width]) = (&call.inputs[1], self.geometry.window.size);
+        let mut mirrored = View::of(filter.shape());
+        mirrored.narrow(0, height as isize - 1, height, -1);
+        mirrored.narrow(1, width as isize - 1, width, -1);
+        mirrored.axes.swap(2, 3);
+        let reversed = Self {
+            geometry: self.geometry.reversed(self.filters),
+            patch_len: height * width * self.filters,
+            filters: self.geometry.channels,
+        };
+        let filter = mirrored.gather(filter, &[filter.len()], call.workspace)?;
+        reversed.forward([&call.inputs[2], &filter], call.workspace, output)
+    }
+
     fn filter_gradient<T: Real>(&self, call: &mut Call, output: &mut [T]) -> Result<()> {
-        let Patches { padded, corners, taps } = self.patches(call)?;
+        let Patches { padded, corners, taps } =
+            self.patches::<T>(&call.inputs[0], call.workspace)?;
         let each = corners.len().div_ceil(FILTER_PARTS).max(PATCHES_AT_ONCE);
         let mut parts = allocate::<T>(corners.len().div_ceil(each) * output.len())?;
         call.workspace.threads.chunks(

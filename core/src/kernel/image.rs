@@ -33,6 +33,12 @@ impl Geometry {
         }
     }
 
+    /// For a stride of 1: the windows on the output, of so many channels, that each cell reaches.
+    pub(super) fn reversed(&self, channels: usize) -> Self {
+        let before = [0, 1].map(|axis| self.window.size[axis] - 1 - self.before[axis]);
+        Self { image: self.output, channels, output: self.image, window: self.window, before }
+    }
+
     pub(super) fn image_len(&self) -> usize {
         self.image[0] * self.image[1] * self.channels
     }

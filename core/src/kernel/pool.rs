@@ -9,8 +9,6 @@ use crate::array::Real;
 use crate::op::{Pool, Window};
 use crate::{Array, Result};
 
-const LANES: usize = 8;
-
 pub(super) fn compute<T: Real>(op: Pool, window: Window, call: &mut Call) -> Result<Array> {
     let (mut output, sizes) = (call.output()?, call.sizes()?);
     let shape = |input: usize| call.inputs[input].shape();
@@ -35,15 +33,16 @@ pub(super) fn compute<T: Real>(op: Pool, window: Window, call: &mut Call) -> Res
                 .nth(start / len)
                 .expect("each input has every image")
         };
-        let wide = geometry.channels / LANES * LANES;
+        let [wide, narrow] = [16, 8].map(|lanes| geometry.channels / lanes * lanes);
         if matches!(op, Pool::MaxPoolGrad | Pool::AvgPoolGrad) {
             output.fill(T::ZERO);
         }
         vectorised(
             #[inline(always)]
             || {
-                geometry.pool::<T, LANES>(op, 0..wide, input, output);
-                geometry.pool::<T, 1>(op, wide..geometry.channels, input, output);
+                geometry.pool::<T, 16>(op, 0..wide, input, output);
+                geometry.pool::<T, 8>(op, wide..narrow, input, output);
+                geometry.pool::<T, 1>(op, narrow..geometry.channels, input, output);
             },
         );
     });

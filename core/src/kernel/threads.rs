@@ -2,11 +2,14 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 /// Work below this, in rough multiply-adds or copied elements, is not worth waking a thread for.
 const GRAIN: usize = 1 << 15;
+/// During a run, a thread looks for work this long before it sleeps.
+const PATIENCE: Duration = Duration::from_millis(1);
 
 /// The default is the calling thread alone.
 #[derive(Default)]
@@ -29,6 +32,28 @@ impl Threads {
             Some(0 | 1) => None,
             Some(count) => start(count),
         }
+    }
+
+    /// Does `run` in the pool, whose other threads stay awake from one op to the next. Rayon alone
+    /// lets them sleep within microseconds, and waking them costs a tenth of a training step.
+    pub(crate) fn awake_during<R: Send>(pool: &ThreadPool, run: impl FnOnce() -> R + Send) -> R {
+        pool.install(|| {
+            let (running, runner) = (Arc::new(()), rayon::current_thread_index());
+            let watched = Arc::downgrade(&running);
+            pool.spawn_broadcast(move |thread| {
+                let mut worked = Instant::now();
+                while Some(thread.index()) != runner
+                    && watched.strong_count() > 0
+                    && worked.elapsed() < PATIENCE
+                {
+                    match rayon::yield_now() {
+                        Some(Yield::Executed) => worked = Instant::now(),
+                        _ => std::thread::yield_now(),
+                    }
+                }
+            });
+            run()
+        })
     }
 
     pub(crate) fn new(pool: Option<Arc<ThreadPool>>) -> Self {

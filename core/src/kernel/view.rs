@@ -116,7 +116,12 @@ impl View {
 
     /// Fills `into` with the elements of a simplified walk over `source`, from its step `start`.
     pub(super) fn read<T: Clone>(&self, source: &[T], start: usize, into: &mut [T]) {
-        self.runs(start, into.len(), |run, offset, stride| match (stride, &mut into[run]) {
+        // A short row that repeats, as a bias does, is read once and then doubled.
+        let mut done = match self.axes[..] {
+            [Axis { stride: 0, .. }, row] => row.len.min(into.len()),
+            _ => into.len(),
+        };
+        self.runs(start, done, |run, offset, stride| match (stride, &mut into[run]) {
             (0, run) => run.fill(source[offset as usize].clone()),
             (1, run) => run.clone_from_slice(&source[offset as usize..][..run.len()]),
             (_, run) => {
@@ -125,6 +130,12 @@ impl View {
                 }
             }
         });
+        while done < into.len() {
+            let (filled, rest) = into.split_at_mut(done);
+            let len = done.min(rest.len());
+            rest[..len].clone_from_slice(&filled[..len]);
+            done += len;
+        }
     }
 
     /// The elements of this walk over `source`, as an array of `sizes`.

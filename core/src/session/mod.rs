@@ -160,9 +160,9 @@ impl Session {
         let pool = pool.as_ref().filter(|_| rayon::current_thread_index().is_none());
         workspace.threads = Threads::new(pool.cloned());
         let run = || execute::run(plan, feeds, self.graph(), store, workspace);
-        // Inside the pool, threads stay awake from one op to the next; but getting there takes longer than a small run.
+        // Getting into the pool takes longer than a small run.
         let results = match pool {
-            Some(pool) if plan.uses_threads => pool.install(run),
+            Some(pool) if plan.uses_threads => Threads::awake_during(pool, run),
             _ => run(),
         };
         plan.uses_threads = workspace.threads.used();

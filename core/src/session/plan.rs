@@ -110,11 +110,13 @@ impl Plan {
             request.fetches.iter().map(|&fetch| (fetch, planner.sources[&fetch].clone())).collect();
         let mut plan =
             Self { program: planner.program, slots: planner.slots, fetches, uses_threads: false };
-        plan.mark_last_reads();
+        plan.mark_last_reads(&request.targets.iter().copied().collect());
         Ok(plan)
     }
 
-    fn mark_last_reads(&mut self) {
+    /// It also blanks each pure step that nothing reads. An optimizer waits for all of an op's
+    /// gradients, by control edges, and so for that of the model's input, which is of no use.
+    fn mark_last_reads(&mut self, targets: &HashSet<NodeId>) {
         let mut read_later = vec![false; self.slots];
         let mark = |source: &mut Source, read_later: &mut [bool]| {
             if let Source::Copy(slot) = *source
@@ -137,6 +139,10 @@ impl Plan {
                     step.outputs
                         .iter_mut()
                         .for_each(|slot| *slot = slot.filter(|&slot| read_later[slot]));
+                    let is_unread = step.outputs.iter().all(Option::is_none);
+                    if is_unread && step.op.is_pure() && !targets.contains(&step.node) {
+                        (step.op, step.inputs, step.gates) = (Op::Flow(Flow::NoOp), vec![], vec![]);
+                    }
                     step.inputs
                         .iter_mut()
                         .chain(&mut step.gates)

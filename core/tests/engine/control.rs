@@ -27,6 +27,18 @@ fn b34_nodes_built_in_a_block_wait_for_its_dependencies() -> Result<()> {
 }
 
 #[test]
+fn b34_an_op_that_is_only_waited_for_is_not_computed() -> Result<()> {
+    let session = fresh();
+    let v = variable(4);
+    let out_of_range = constant([1, 2]).gather(v.assign_add(1), 0);
+    let gated = control_dependencies([&out_of_range], || v.read_value());
+    initialise(&session)?;
+    assert_eq!(session.run(&gated)?, 5, "the update behind it still runs");
+    fails(session.run(&out_of_range.operation()), &["Gather"]);
+    Ok(())
+}
+
+#[test]
 fn b35_cond_runs_only_the_chosen_branch() -> Result<()> {
     let session = fresh();
     let (v, flag) = (variable(0), placeholder(DType::Bool, ()));

@@ -150,6 +150,8 @@ functions! {
     sparse_cross_entropy: |i| i.any(&[2, 3]).sparse_softmax_cross_entropy([2, 0]);
     sigmoid_cross_entropy: |i| i.any(&[4]).sigmoid_cross_entropy(i.any(&[4]));
     convolution: |i| i.any(&[2, 5, 4, 2]).conv2d(i.any(&[3, 2, 2, 2]), [2, 1], Same).conv2d(i.any(&[2, 2, 2, 1]), 2, Valid);
+    deep_convolution: |i| i.any(&[1, 3, 4, 12]).conv2d(i.any(&[4, 2, 12, 1]), 1, Same);
+    deep_valid_convolution: |i| i.any(&[1, 3, 4, 12]).conv2d(i.any(&[2, 3, 12, 2]), 1, Valid);
     transposed_convolution: |i| i.any(&[1, 2, 2, 2]).conv2d_transpose(i.any(&[3, 3, 1, 2]), [1, 4, 3, 1], 2, Same);
     pooling: |i| i.any(&[2, 5, 4, 2]).max_pool([3, 2], 1, Same).avg_pool(2, [2, 3], Same);
     branches: |i| { let (x, y) = (i.any(&[2]), i.any(&[2])); let z = cond(x.sum().greater(0), || cond(y.sum().less(0), || &x * &y, || y.exp()), || x.square()); z * cond(false, || &x, || constant_as(2, DType::F64)) };

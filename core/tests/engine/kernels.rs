@@ -84,8 +84,13 @@ fn matrix_products_in_every_layout() {
 
 #[test]
 fn convolution_and_its_gradients_over_many_patches() -> Result<()> {
+    // A deep image's gradient takes another path.
+    [7, 13].into_iter().try_for_each(convolution_of_depth)
+}
+
+fn convolution_of_depth(depth: usize) -> Result<()> {
     fresh();
-    let ([batch, side, depth], filters) = ([3, 21, 7], 5);
+    let (batch, side, filters) = (3, 21, 5);
     let ((x, xs), (w, ws)) =
         (input(&[batch, side, side, depth], 1), input(&[5, 5, depth, filters], 2));
     let (g, gs) = input(&[batch, side, side, filters], 3);
@@ -133,7 +138,7 @@ fn a_long_random_draw_starts_like_a_short_one() -> Result<()> {
 #[test]
 fn pooling_many_channels_equals_pooling_each_alone() -> Result<()> {
     fresh();
-    let (x, _) = input(&[2, 5, 4, 19], 1);
+    let (x, _) = input(&[2, 5, 4, 27], 1);
     // Rounding makes ties.
     let x = (x * 2).floor_div(1);
     let pools: [fn(&Tensor) -> Tensor; 2] = [
@@ -141,7 +146,7 @@ fn pooling_many_channels_equals_pooling_each_alone() -> Result<()> {
         |x| x.avg_pool([3, 2], [2, 1], Padding::Same),
     ];
     for pool in pools {
-        let [together, alone] = [pool(&x), concat(x.split(19, 3).iter().map(pool), 3)].map(|y| {
+        let [together, alone] = [pool(&x), concat(x.split(27, 3).iter().map(pool), 3)].map(|y| {
             let slope = gradients(&y.square(), [&x]).unwrap().remove(0).unwrap();
             let curvature = gradients(&slope.square(), [&x]).unwrap().remove(0).unwrap();
             [y, slope, curvature].map(|result| run(&result))

@@ -102,10 +102,16 @@ unsafe fn multiply<V: Vector, const ROWS: usize, const VECTORS: usize>(
     for (block, inner) in a.columns.chunks(depth).enumerate() {
         for column in (0..b.columns).step_by(width) {
             let filled = width.min(b.columns - column);
-            // SAFETY: either vector type implies AVX.
-            unsafe {
-                pack(b.rows(block * depth, inner.len()), column, filled, width, &mut panel.0)
-            };
+            let b_rows = b.rows(block * depth, inner.len());
+            if b.strides[1] == 1 && filled == width {
+                // Here the width is a constant, so that each row is a few moves and not a call.
+                for (row, target) in panel.0.chunks_exact_mut(width).take(inner.len()).enumerate() {
+                    target.copy_from_slice(&b_rows.values[row * b.strides[0] + column..][..width]);
+                }
+            } else {
+                // SAFETY: either vector type implies AVX.
+                unsafe { pack(b_rows, column, filled, width, &mut panel.0) };
+            }
             for (rows, product) in a.rows.chunks(ROWS).zip(product.chunks_mut(ROWS * b.columns)) {
                 // SAFETY: the offsets were checked above, `inner` has at most `depth` of them, and
                 // the caller vouches for `V`.
@@ -149,7 +155,6 @@ fn pack(b: Matrix<f32>, column: usize, filled: usize, width: usize, panel: &mut 
     for (row, target) in panel.chunks_exact_mut(width).take(b.rows).enumerate() {
         let (source, done) = (&values[row * down..], if row < whole[0] { whole[1] } else { 0 });
         match across {
-            1 if filled == width => target.copy_from_slice(&source[..width]),
             1 => target[..filled].copy_from_slice(&source[..filled]),
             _ => (done..filled).for_each(|index| target[index] = source[index * across]),
         }
@@ -163,11 +168,15 @@ fn transpose(source: &[f32], source_stride: usize, target: &mut [f32], target_st
     let (source, target) = (&source[..7 * source_stride + 8], &mut target[..7 * target_stride + 8]);
     for half in [0, 4] {
         // Each vector gets half a row and, above it, the same half of the row four further on.
-        let [a, b, c, d] = [0, 1, 2, 3].map(|row| {
-            let at = |row: usize| source[row * source_stride + half..][..4].as_ptr();
-            // SAFETY: both pointers lead to four floats.
-            unsafe { _mm256_loadu2_m128(at(row + 4), at(row)) }
-        });
+        let mut loaded = [_mm256_setzero_ps(); 4];
+        for (row, vector) in loaded.iter_mut().enumerate() {
+            let [above, below] = [row + 4, row].map(|row| row * source_stride + half);
+            // SAFETY: the source was cut to hold all eight rows.
+            *vector = unsafe {
+                _mm256_loadu2_m128(source.as_ptr().add(above), source.as_ptr().add(below))
+            };
+        }
+        let [a, b, c, d] = loaded;
         let (low, high) = (_mm256_unpacklo_ps, _mm256_unpackhi_ps);
         let (ac, bd) = ([low(a, c), high(a, c)], [low(b, d), high(b, d)]);
         let columns =

@@ -125,17 +125,20 @@ test("chart query", async ({ serve }) => {
       chart: { tags: ["train/loss"], columns: 1200, smoothing },
       sources: [["run0000"]],
     });
-    const query = async () => {
+    const query = async (encoding: string) => {
       const start = performance.now();
       const response = await fetch(`${url}api/chart`, {
         method: "POST",
-        headers: { "content-type": "application/json" },
+        headers: { "content-type": "application/json", "accept-encoding": encoding },
         body,
       });
       expect((await response.arrayBuffer()).byteLength).toBeGreaterThan(1200 * 16);
       return performance.now() - start;
     };
-    report(`a million points over HTTP, ${JSON.stringify(smoothing)}`, await repeat(51, query));
+    for (const encoding of ["identity", "gzip"]) {
+      const what = `a million points over HTTP, ${JSON.stringify(smoothing)}, ${encoding}`;
+      report(what, await repeat(51, () => query(encoding)));
+    }
   }
 });
 

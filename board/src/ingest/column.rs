@@ -17,6 +17,7 @@ const MAX_POINT_BYTES: usize = 1 + 8 + 8 + 8;
 const WIDE: u8 = 1 << 6;
 /// An error's size in bytes, by its three bits in the control byte.
 const SIZES: [usize; 8] = [0, 1, 2, 3, 4, 5, 6, 8];
+const MASKS: [u64; 8] = [0, !0 >> 56, !0 >> 48, !0 >> 40, !0 >> 32, !0 >> 24, !0 >> 16, !0];
 
 /// Points in the order of writing. It is never empty.
 #[derive(Clone, Debug)]
@@ -107,8 +108,13 @@ impl Column {
 
     /// The points. Consuming them with `for_each` or `fold` is faster than with a `for` loop.
     pub fn iter(&self) -> impl Iterator<Item = Point> + Clone {
+        self.chunks().flatten()
+    }
+
+    /// The same, for the tightest loops.
+    pub fn chunks(&self) -> impl Iterator<Item = impl Iterator<Item = Point> + Clone> + Clone {
         let chunks = self.sealed.iter().map(|chunk| &**chunk).chain([self.open.as_slice()]);
-        chunks.flat_map(|bytes| ChunkPoints { bytes, ..Default::default() })
+        chunks.map(|bytes| ChunkPoints { bytes, ..Default::default() })
     }
 
     pub fn count(&self) -> usize {
@@ -175,30 +181,34 @@ struct ChunkPoints<'a> {
     times: Predictor,
 }
 
-impl ChunkPoints<'_> {
-    #[inline]
-    fn take_bits(&mut self, size: usize) -> u64 {
-        let bits = match self.bytes.first_chunk() {
-            Some(word) => u64::from_le_bytes(*word) & ((1u128 << (8 * size)) - 1) as u64,
-            None => self.bytes[..size].iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-        };
-        self.bytes = &self.bytes[size..];
-        bits
-    }
+/// The last few bytes of a chunk, made as long as any point.
+#[cold]
+fn padded(bytes: &[u8]) -> [u8; MAX_POINT_BYTES] {
+    std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
 }
 
 impl Iterator for ChunkPoints<'_> {
     type Item = Point;
 
-    #[inline]
+    // Returned through memory, a point stalls the loop that reads it.
+    #[inline(always)]
     fn next(&mut self) -> Option<Point> {
-        let control = *self.bytes.split_off_first()?;
-        let step = self.take_bits(SIZES[usize::from(control >> 3 & 7)]);
-        let time = self.take_bits(SIZES[usize::from(control & 7)]);
-        let value = match control & WIDE {
-            0 => f32::from_bits(self.take_bits(4) as u32).into(),
-            _ => f64::from_bits(self.take_bits(8)),
+        let control = *self.bytes.first()?;
+        let bytes = match self.bytes.first_chunk() {
+            Some(bytes) => bytes,
+            None => &padded(self.bytes),
         };
+        let word =
+            |at: usize| bytes[at..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word));
+        let [step_code, time_code] = [control >> 3 & 7, control & 7].map(usize::from);
+        let time_at = 1 + SIZES[step_code];
+        let value_at = time_at + SIZES[time_code];
+        let (step, time) = (word(1) & MASKS[step_code], word(time_at) & MASKS[time_code]);
+        let (value, size) = match control & WIDE {
+            0 => (f32::from_bits(word(value_at) as u32).into(), 4),
+            _ => (f64::from_bits(word(value_at)), 8),
+        };
+        self.bytes = &self.bytes[value_at + size..];
         Some(Point {
             step: Step(self.steps.correct(step) as i64),
             wall_time: WallTime(f64::from_bits(self.times.correct(time))),

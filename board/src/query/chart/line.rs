@@ -102,13 +102,15 @@ impl<'a> Line<'a> {
             if number > 0 && segment.is_training() {
                 restarts.push(self.placer.place(points.first(), before));
             }
-            for Point { step, wall_time, value } in points.iter() {
-                let sample = &mut block[length];
-                (sample.step, sample.wall_time, sample.raw) = (step, wall_time, value);
-                length += usize::from(!segment.supersedes(step));
-                if length == BLOCK {
-                    flush(&mut block);
-                    length = 0;
+            for chunk in points.chunks() {
+                for Point { step, wall_time, value } in chunk {
+                    let sample = &mut block[length];
+                    (sample.step, sample.wall_time, sample.raw) = (step, wall_time, value);
+                    length += usize::from(!segment.supersedes(step));
+                    if length == BLOCK {
+                        flush(&mut block);
+                        length = 0;
+                    }
                 }
             }
             before = flush(&mut block[..mem::take(&mut length)]);

@@ -74,9 +74,10 @@ impl Reducer {
             if column != self.column || !first.joined || self.broken {
                 self.enter(column, *first);
             }
-            let stays = |next: &&Sample| {
-                next.joined && plottable(next.x, log_x) && columns.of(next.x) == column
-            };
+            let is_here = |next: &Sample| plottable(next.x, log_x) && columns.of(next.x) == column;
+            // What lies between two samples of a column is in it too, which is cheaper to test.
+            let sure = first.x..=rest.last().filter(|last| is_here(last)).unwrap_or(first).x;
+            let stays = |next: &&Sample| next.joined && (sure.contains(&next.x) || is_here(next));
             let (within, later) = samples.split_at(1 + rest.iter().take_while(stays).count());
             self.pick_from(within);
             samples = later;

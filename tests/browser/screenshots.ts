@@ -93,12 +93,13 @@ for (const { name, logdir, colorScheme, scopes, node } of GRAPHS) {
 }
 
 test("answers", async ({ page, serve, logdir }) => {
-  await run("examples/failures", logdir, "0..2");
-  const { url } = await serve(logdir);
-  await page.setViewportSize({ width: 1100, height: 680 });
+  const runs = join(logdir, "failures");
+  await run("examples/failures", runs, "0..2");
+  const { url } = await serve(runs);
+  await page.setViewportSize({ width: 1200, height: 780 });
   const views = {
-    findings: "view=findings",
-    gradients: "view=graph&graph-run=vanishing/0&family=gradient_norm/*",
+    findings: "view=findings&finding=overfitting,overfitting/1,validation/loss,110",
+    gradients: "view=graph&graph-run=vanishing/0&family=gradients&open=layer[1-8]",
     compare: "view=compare&a=healthy/0&b=diverged/0",
   };
   for (const [name, view] of Object.entries(views)) {
@@ -106,7 +107,15 @@ test("answers", async ({ page, serve, logdir }) => {
     await shoot(page, `${name}.png`);
   }
   const report = join(logdir, "report.html");
-  await run("board", "report", logdir, "--run=/0$", "--tag=loss", "-o", report);
+  await run(
+    "board",
+    "report",
+    runs,
+    "--run=^(healthy|overfitting|spike)/0",
+    "--tag=loss",
+    "-o",
+    report,
+  );
   await page.goto(pathToFileURL(report).href);
   await shoot(page, "report.png");
 });

@@ -166,15 +166,16 @@ impl Recipe {
     }
 
     pub fn hparams(&self) -> HParams {
+        let rounded = |value: f64| (value * 1e4).round() / 1e4;
         HParams::new()
             .with("task", if self.classifies { "classification" } else { "regression" })
-            .with("noise", self.noise)
+            .with("noise", rounded(self.noise))
             .with("examples", self.examples)
             .with("width", self.width)
             .with("depth", self.depth)
             .with("activation", format!("{:?}", self.activation))
             .with("optimizer", format!("{:?}", self.rule))
-            .with("rate", self.rate)
+            .with("rate", rounded(self.rate))
             .with("schedule", format!("{:.0?}", self.schedule))
             .with("batch", self.batch)
     }

@@ -140,7 +140,10 @@ pub fn norms(step: &Operation) -> Summary {
                 ["weight_norm", "gradient_norm", "update_ratio"]
                     .map(|kind| format!("{kind}/{name}")),
             );
-            values.extend(name_scope(&name, || measure(&variable, &gradient, &updated)));
+            // What waits for a gradient is set aside on the board, and does not crowd the model.
+            values.extend(crate::control_dependencies([&gradient], || {
+                name_scope(&name, || measure(&variable, &gradient, &updated))
+            }));
         }
         let tags = Operand::from(tags).into_tensor("tags", None);
         Ok(node!(op::Summary::Scalar, tags, stack(values, 0)))

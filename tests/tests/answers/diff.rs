@@ -138,6 +138,13 @@ fn a_layer_added_to_many_that_are_alike_is_one_change() {
 }
 
 #[test]
+fn what_is_new_comes_before_what_only_changed_shape() {
+    let (a, mut b) = (stack(1, 2), stack(1, 3));
+    b.node[4] = with_shapes(b.node[4].clone(), &[&[8, 8]]);
+    assert_eq!(changes(&a, &b), ["added scope dense_3", "changed op dense_2/w shape"]);
+}
+
+#[test]
 fn type_shape_attributes_and_wiring_are_changes() {
     let (a, mut b) = (stack(1, 6), stack(11, 6));
     b.node[3].op = "Tanh".into();

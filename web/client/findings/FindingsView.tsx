@@ -85,7 +85,7 @@ function Evidence({ finding }: { finding: Finding }) {
   const run = runsByName.value.get(finding.run ?? "");
   return (
     <section aria-label="Evidence">
-      {run && tag !== null && holds(run.tags, tag) && (
+      {run && tag !== null && holds(run.tags, tag) ? (
         <div class="card-slot">
           <CurveCard
             key={tag}
@@ -93,6 +93,8 @@ function Evidence({ finding }: { finding: Finding }) {
             only={[{ name: run.name, color: colorOf(run), runs: [run] }]}
           />
         </div>
+      ) : (
+        <p>{finding.message}</p>
       )}
       <dl>
         {Object.entries(evidence).map(([name, value]) => (

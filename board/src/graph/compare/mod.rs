@@ -41,7 +41,7 @@ pub(super) struct Mark {
     pub differences: Vec<Difference>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Difference {
     /// `type`, `shape`, `inputs`, or an attribute's name.
     pub what: String,
@@ -123,8 +123,8 @@ impl Graph {
         fates.into_iter().map(Option::flatten).collect()
     }
 
-    /// Of a graph that [`compare`](Self::compare) made: the model's in the order of the flow, and
-    /// then the housekeeping.
+    /// Of a graph that [`compare`](Self::compare) made: the model's and then the housekeeping.
+    /// In each, what was added, removed or retyped comes first, and then the order is the flow's.
     pub fn changes(&self) -> Vec<Change> {
         let (tree, fates) = (&self.tree, self.fates());
         let is_whole = |node: &NodeId| {
@@ -166,7 +166,9 @@ impl Graph {
                     .collect(),
             });
         }
-        changes.sort_by_key(|change| change.housekeeping);
+        changes.sort_by_key(|Change { housekeeping, differences, .. }| {
+            (*housekeeping, differences.first().is_some_and(|first| first.what != "type"))
+        });
         changes
     }
 }
@@ -223,5 +225,7 @@ fn differences(pairing: &Pairing, pair: [(&OpGraph, OpId); 2]) -> Vec<Difference
         });
         note("inputs", inputs);
     }
+    // A variable's attribute `shape` repeats that of its output.
+    found.dedup();
     found
 }

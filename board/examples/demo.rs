@@ -51,7 +51,7 @@ fn train(logdir: &Path, optimizer: Optimizer, hparams: &HParams) -> Result<f32> 
     Graph::current().set_seed(1);
     let model = Model::new();
     let step = name_scope("train", || optimizer.minimize(&model.loss))?;
-    let (on_batch, on_held_out) = (model.summaries("training"), model.summaries("validation"));
+    let (on_batch, on_held_out) = (model.summaries("batch"), model.summaries("validation"));
     let (norms, portrait) = (summary::norms(&step), model.portrait()?);
 
     let (spiral, session) = (Spiral::new(), Session::new());

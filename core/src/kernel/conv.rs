@@ -74,8 +74,8 @@ impl Convolution {
         let sizes = [images.shape()[0], reach(0), reach(1), *channels];
         Shape::from(sizes).check_limits()?;
         let (mut corners, mut taps) = (View::of(&sizes), View::of(&sizes));
-        for axis in 0..2 {
-            corners.narrow(axis + 1, 0, output[axis], window.strides[axis] as isize);
+        for (axis, &places) in output.iter().enumerate() {
+            corners.narrow(axis + 1, 0, places, window.strides[axis] as isize);
             taps.narrow(axis + 1, 0, window.size[axis], 1);
         }
         corners.narrow(3, 0, 1, 1);

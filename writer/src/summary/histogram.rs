@@ -48,9 +48,13 @@ fn right_edges(min: f64, max: f64) -> Vec<f64> {
     let ratio = 0.5_f64.powf(1.0 / f64::from(EDGES_PER_OCTAVE));
     let sizes = iter::successors(Some(max.max(-min)), |size| Some(size * ratio));
     let crowded = sizes.take((EDGES_PER_OCTAVE * OCTAVES) as usize).flat_map(|size| [-size, size]);
-    let inner = even.chain(crowded).chain([0.0]).filter(|&edge| min < edge && edge < max);
+    // Where two edges nearly meet, the sliver between them would have no width in TensorBoard's float32.
+    let even_width = (max - min) / f64::from(EVEN_BUCKETS);
+    let is_below = |low: f64, high: f64| high - low > high.abs().min(even_width) / 100.0;
+    let all = even.chain(crowded).chain([0.0]);
+    let inner = all.filter(|&edge| is_below(min, edge) && is_below(edge, max));
     let mut edges: Vec<f64> = inner.chain([max]).collect();
     edges.sort_by(f64::total_cmp);
-    edges.dedup();
+    edges.dedup_by(|later, kept| !is_below(*kept, *later));
     edges
 }

@@ -75,6 +75,16 @@ proptest! {
 }
 
 #[test]
+fn no_bucket_is_too_narrow_for_a_float32() {
+    for (low, high) in (-8..0).flat_map(|low| (1..=8).map(move |high| (low, high))) {
+        let values = Vec::from_iter((low * 32..=high * 32).map(|x| f64::from(x) / 32.0));
+        let HistogramProto { min, bucket_limit, .. } = histogram(&values).0;
+        let edges = [min].into_iter().chain(bucket_limit).map(|edge| edge as f32);
+        assert!(edges.is_sorted_by(|a, b| a < b), "from {low} to {high}");
+    }
+}
+
+#[test]
 fn a_histogram_resolves_values_beside_an_outlier_and_far_from_zero() {
     let spread = (0..1000).map(|index| f64::from(index) / 1000.0);
     let beside_an_outlier = spread.clone().chain([1e6]).collect();

@@ -50,7 +50,7 @@ fn record(program: Program, optimizer: Optimizer) -> Result<Vec<Value>> {
     let train = optimizer.global_step(&global_step()).minimize(&loss)?;
     summary::scalar("loss", &loss);
     summary::histogram("weights", &variables[0]);
-    summary::image("picture", variables[0].reshape([1, -1, 1, 1]), 1);
+    summary::image("picture", variables[0].cast(DType::F32).reshape([1, -1, 1, 1]), 1);
     summary::text("note", "Built by the engine");
     let summaries = summary::merge_all().tensor().operation().clone();
     let state: Vec<Tensor> = global_variables().iter().map(|v| Tensor::clone(v)).collect();

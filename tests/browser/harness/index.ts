@@ -30,7 +30,8 @@ export const test = base.extend<Fixtures>({
     rmSync(folder, { recursive: true, force: true });
   },
 
-  serve: async ({ context }, use) => {
+  // Naming `logdir` makes it outlive the pages, which would otherwise see their runs vanish.
+  serve: async ({ context, logdir: _ }, use) => {
     const boards: Board[] = [];
     await use(async (logdir, ...flags) => {
       const board = await Board.start(logdir, ...flags);
@@ -54,7 +55,8 @@ export const test = base.extend<Fixtures>({
     async ({ context }, use) => {
       const [errors, allowed]: [string[], RegExp[]] = [[], []];
       context.on("console", (message) => {
-        if (["error", "warning"].includes(message.type())) errors.push(message.text());
+        if (["error", "warning"].includes(message.type()))
+          errors.push(`${message.text()} ${message.location().url}`);
       });
       context.on("weberror", (error) => errors.push(String(error.error().stack)));
       await context.addInitScript(recordCanvasText);

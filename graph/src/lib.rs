@@ -1,0 +1,1 @@
+//! Turns model graphs into scope trees and layouts for Scopeboard.

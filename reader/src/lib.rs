@@ -1,0 +1,1 @@
+//! Reads training logs for Scopeboard (internal).

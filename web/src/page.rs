@@ -30,12 +30,17 @@ static ASSETS: [Asset; 3] = [
     },
 ];
 
-/// Part of every asset's address, so that browsers may cache them for good.
+/// Part of every asset's address, so that browsers may cache them for ever.
 static VERSION: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
     ASSETS.iter().for_each(|asset| asset.body.hash(&mut hasher));
     hasher.finish()
 });
+
+/// A hash of the assets. The page compares it with its own, to notice that the server was upgraded.
+pub fn version() -> u64 {
+    *VERSION
+}
 
 pub fn asset(name: &str) -> Option<&'static Asset> {
     ASSETS.iter().find(|asset| asset.name == name)
@@ -50,5 +55,5 @@ struct Page<'a> {
 
 /// The page's HTML. Every address in it is relative, so it works under any prefix.
 pub fn html(title: &str) -> String {
-    Page { title, version: *VERSION }.to_string()
+    Page { title, version: version() }.to_string()
 }

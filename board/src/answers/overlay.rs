@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use scopeboard_writer::proto::Payload;
 use serde::Serialize;
+use ts_rs::TS;
 
 use crate::graph::{Attachment, Graph};
 use crate::query::media::histogram::Histogram;
@@ -18,9 +19,10 @@ pub const FIRST_NON_FINITE: &str = "first_non_finite";
 const SCALAR_STEPS: usize = 200;
 const HISTOGRAM_STEPS: usize = 25;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Placed<'a> {
     pub tag: &'a Tag,
+    #[ts(type = r#""scalars" | "histograms""#)]
     pub kind: &'static str,
     #[serde(flatten)]
     pub at: Attachment,
@@ -45,7 +47,7 @@ pub fn first_non_finite(run: &Run, restarts: Restarts) -> Option<(String, Locate
 }
 
 /// Tags that measure the same thing in different places, at a few steps.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Family<'a> {
     /// Exact digits, rising.
     pub steps: Vec<String>,

@@ -5,6 +5,7 @@
 
 use foldhash::HashMap;
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::Graph;
 use super::import::parameters::is_parameter;
@@ -16,7 +17,7 @@ use super::tree::{Kind, NodeId};
 const WRAPPERS: [&str; 4] = ["module", "model", "_orig_mod", "_fsdp_wrapped_module"];
 
 /// Where a tag belongs.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Attachment {
     pub node: String,
     /// From its parent outwards.

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use scopeboard_web::graph::{Legend, Paint, Swatch, Tint};
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::ops::Op;
 use super::tree::{Kind, NodeId};
@@ -26,7 +27,9 @@ const OPEN_OPACITY: u8 = 6;
 const HEAT: u32 = 0xf0522c;
 const OTHER: u32 = 0x8a93a3;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum, TS,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Colouring {
     /// Scopes that are built alike share a colour.

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use indicatif::HumanCount;
 use petgraph::visit::EdgeRef;
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::Graph;
 use super::import::values;
@@ -14,10 +15,11 @@ use super::words::{self, count, natural_order, shorten};
 /// In any one list.
 const MAX_ROWS: usize = 100;
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Details {
     pub id: String,
     pub label: String,
+    #[ts(type = r#""op" | "scope" | "stack""#)]
     pub kind: &'static str,
     /// What must be open for it to be seen.
     pub ancestors: Vec<String>,
@@ -27,13 +29,13 @@ pub struct Details {
     pub outputs: Neighbours,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Neighbours {
     pub shown: Vec<Neighbour>,
     pub total: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Neighbour {
     /// The node to go to, unless it is embedded here.
     pub id: Option<String>,

@@ -30,7 +30,7 @@ pub use compare::{Change, Difference, Fate};
 pub use details::Details;
 use ops::{OpGraph, OpId};
 use profile::{Cost, Profile};
-pub use render::Drawing;
+pub use render::{Drawing, Node};
 use scene::LayoutCache;
 pub use search::Found;
 pub use trace::Connections;

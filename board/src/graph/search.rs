@@ -1,6 +1,7 @@
 //! Finds nodes by name or op type.
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::Graph;
 use super::ops::Dialect;
@@ -9,14 +10,14 @@ use super::words::natural_order;
 
 const MAX_MATCHES: usize = 50;
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Found {
     /// The best few.
     pub matches: Vec<Match>,
     pub total: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Match {
     /// The node to go to. For an embedded op, that is the one that it sits beside.
     pub id: String,

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::tree::{Link, NodeId};
 use super::view::Visible;
@@ -10,7 +11,7 @@ use super::view::Visible;
 const MAX_HIDDEN: usize = 500;
 
 /// Everything is given by the ids of visible nodes.
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Connections<'a> {
     /// Each edge into or out of the node: its two ends, and whether it is a control edge.
     pub edges: Vec<(&'a str, &'a str, bool)>,

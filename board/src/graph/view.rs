@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
+use ts_rs::TS;
 
 use super::Graph;
 use super::colour::Colouring;
@@ -12,8 +13,9 @@ use super::tree::{NodeId, siblings};
 use super::words::count;
 
 /// The user's choices, by node id. Ids that the graph does not have are passed over.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(default)]
+#[ts(rename = "GraphView")]
 pub struct View {
     /// Open, as long as all around them are.
     pub open: Vec<String>,

@@ -11,7 +11,7 @@ use axum::http::{StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{AppendHeaders, IntoResponse};
 
-use super::Refusal;
+use super::HttpError;
 
 pub struct Access {
     /// Where the server listens. The `Host` rule holds only on loopback.
@@ -65,7 +65,7 @@ impl Access {
     }
 
     /// Lets a request in, perhaps with cookies that will carry the token from now on.
-    fn admit(&self, request: &Request) -> Result<Vec<String>, Refusal> {
+    fn admit(&self, request: &Request) -> Result<Vec<String>, HttpError> {
         let header = |name| {
             request
                 .headers()
@@ -79,7 +79,7 @@ impl Access {
             let message = format!(
                 "the host name {host:?} is not allowed: start board with --allow_host {host}"
             );
-            return Err(Refusal(StatusCode::FORBIDDEN, message));
+            return Err(HttpError(StatusCode::FORBIDDEN, message));
         }
         let Some(token) = &self.token else { return Ok(Vec::new()) };
 
@@ -102,7 +102,7 @@ impl Access {
             Ok(Vec::new())
         } else {
             let message = "this server needs its token: open the address that board printed";
-            Err(Refusal(StatusCode::UNAUTHORIZED, message.into()))
+            Err(HttpError(StatusCode::UNAUTHORIZED, message.into()))
         }
     }
 }
@@ -111,7 +111,7 @@ pub(super) async fn guard(
     State(access): State<Arc<Access>>,
     request: Request,
     next: Next,
-) -> Result<impl IntoResponse, Refusal> {
+) -> Result<impl IntoResponse, HttpError> {
     let cookies = access.admit(&request)?.into_iter().map(|cookie| (header::SET_COOKIE, cookie));
     Ok((AppendHeaders(cookies), next.run(request).await))
 }

@@ -4,7 +4,7 @@
 //! may change in any release. No route reads a path taken from a request.
 
 mod access;
-mod graph;
+mod api;
 mod page;
 mod prefix;
 mod stream;
@@ -40,7 +40,7 @@ const MAX_BODY_BYTES: usize = 1 << 20;
 /// After this long, a client that is silent or reads nothing is suspected of being gone.
 const IDLE: Duration = Duration::from_secs(60);
 /// The `Cache-Control` of an answer whose address changes if it does.
-const FOR_GOOD: &str = "private, max-age=31536000, immutable";
+const CACHE_IMMUTABLE: &str = "private, max-age=31536000, immutable";
 
 /// What handlers share.
 #[derive(Clone)]
@@ -50,12 +50,13 @@ pub struct App {
     /// Empty for the default.
     pub window_title: Arc<str>,
     pub sample_limits: Arc<SampleLimits>,
-    pub memory: Arc<Memory>,
+    pub caches: Arc<ResponseCaches>,
 }
 
-/// Answers that take long, kept for as long as they hold.
+/// Caches of built graphs, findings and the list of runs. An entry is dropped when its run changes.
 #[derive(Default)]
-pub struct Memory {
+pub struct ResponseCaches {
+    overview: api::SharedOverview,
     graphs: Recent,
     checker: Checker,
 }
@@ -63,9 +64,9 @@ pub struct Memory {
 pub fn router(app: App, prefix: PathPrefix, access: Access) -> Router {
     let routes = Router::new()
         .merge(page::routes())
-        .merge(graph::routes())
+        .merge(api::routes())
         .merge(tensorboard::routes())
-        .fallback(async || Refusal::not_found("there is nothing at this address"))
+        .fallback(async || HttpError::not_found("there is nothing at this address"))
         .with_state(app);
     // A router's own layers run after it has chosen a route, too late to change the path.
     Router::new()
@@ -93,18 +94,18 @@ impl App {
     /// Runs a query on a thread where it may take long or block.
     async fn query<T: Send + 'static>(
         self,
-        query: impl FnOnce(&Self) -> Result<T, Refusal> + Send + 'static,
-    ) -> Result<T, Refusal> {
+        query: impl FnOnce(&Self) -> Result<T, HttpError> + Send + 'static,
+    ) -> Result<T, HttpError> {
         let answered = tokio::task::spawn_blocking(move || query(&self)).await;
-        answered.map_err(|bug| Refusal(StatusCode::INTERNAL_SERVER_ERROR, bug.to_string()))?
+        answered.map_err(|bug| HttpError(StatusCode::INTERNAL_SERVER_ERROR, bug.to_string()))?
     }
 
-    fn run(&self, name: &str) -> Result<Arc<Run>, Refusal> {
-        self.store.run(name).ok_or_else(|| Refusal::no_run(name))
+    fn run(&self, name: &str) -> Result<Arc<Run>, HttpError> {
+        self.store.run(name).ok_or_else(|| HttpError::no_run(name))
     }
 
-    fn trial(&self, name: &str) -> Result<Trial, Refusal> {
-        diff::find(&self.store.runs(), name).ok_or_else(|| Refusal::no_run(name))
+    fn trial(&self, name: &str) -> Result<Trial, HttpError> {
+        diff::find(&self.store.runs(), name).ok_or_else(|| HttpError::no_run(name))
     }
 
     /// A run that is gone by now is left out: the page is about to hear of it.
@@ -115,9 +116,9 @@ impl App {
 
 /// An error, which is sent as plain text.
 #[derive(Debug)]
-struct Refusal(StatusCode, String);
+struct HttpError(StatusCode, String);
 
-impl Refusal {
+impl HttpError {
     fn not_found(message: impl Into<String>) -> Self {
         Self(StatusCode::NOT_FOUND, message.into())
     }
@@ -136,23 +137,23 @@ impl Refusal {
     }
 }
 
-impl From<media::Error> for Refusal {
+impl From<media::Error> for HttpError {
     fn from(error: media::Error) -> Self {
         Self::unreadable(error)
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         (self.0, self.1 + "\n").into_response()
     }
 }
 
 /// Refuses a body by its declared length, before any of it is read and whatever the route.
-async fn refuse_long_body(request: Request) -> Result<Request, Refusal> {
+async fn refuse_long_body(request: Request) -> Result<Request, HttpError> {
     if request.body().size_hint().lower() > MAX_BODY_BYTES as u64 {
         let message = "the request's body is over the limit of 1 MiB";
-        return Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, message.into()));
+        return Err(HttpError(StatusCode::PAYLOAD_TOO_LARGE, message.into()));
     }
     Ok(request)
 }

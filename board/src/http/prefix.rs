@@ -10,7 +10,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::Refusal;
+use super::HttpError;
 
 const NOT_IN_A_PATH: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'?').add(b'\\').add(b'`');
@@ -71,7 +71,7 @@ pub(super) async fn strip(
         Some(route) => route.strip_suffix('/').unwrap_or(route),
         None => {
             return Err(
-                Refusal::not_found(format!("this server is under {prefix}/")).into_response()
+                HttpError::not_found(format!("this server is under {prefix}/")).into_response()
             );
         }
     };

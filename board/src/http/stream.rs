@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
-use super::{IDLE, Refusal};
+use super::{HttpError, IDLE};
 
 pub const CSV: &str = "text/csv; charset=utf-8";
 pub const JSON: &str = "application/json";
@@ -18,7 +18,7 @@ const CHUNK_BYTES: usize = 32 << 10;
 /// `write` gets a thread of its own, so that slow readers cannot use up those that answer queries.
 pub(super) fn streamed(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
-) -> Result<Body, Refusal> {
+) -> Result<Body, HttpError> {
     let (sender, mut receiver) = mpsc::channel(1);
     let mut out =
         BufWriter::with_capacity(CHUNK_BYTES, Pipe { sender, runtime: Handle::current() });
@@ -30,7 +30,7 @@ pub(super) fn streamed(
     };
     thread::Builder::new()
         .spawn(work)
-        .map_err(|error| Refusal(StatusCode::SERVICE_UNAVAILABLE, error.to_string()))?;
+        .map_err(|error| HttpError(StatusCode::SERVICE_UNAVAILABLE, error.to_string()))?;
     // Ending without the writer's word breaks the transfer, so that a part is not taken for the whole.
     Ok(Body::from_stream(
         stream::poll_fn(move |context| {

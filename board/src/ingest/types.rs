@@ -6,11 +6,12 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use ts_rs::TS;
 
 macro_rules! name {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, TS)]
         pub struct $name(Arc<str>);
 
         impl From<&str> for $name {
@@ -50,11 +51,12 @@ name! {
     Tag
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, TS)]
 pub struct Step(pub i64);
 
 /// Unix seconds by the writer's clock. It is kept as written, so it may not be finite.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, TS)]
+#[ts(as = "Number")]
 pub struct WallTime(pub f64);
 
 impl Serialize for WallTime {
@@ -64,7 +66,8 @@ impl Serialize for WallTime {
 }
 
 /// Serializes as a number if it is finite, else as `"NaN"`, `"Infinity"` or `"-Infinity"`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, TS)]
+#[ts(rename = "Float", type = r#"number | "NaN" | "Infinity" | "-Infinity""#)]
 pub struct Number(pub f64);
 
 impl Serialize for Number {
@@ -87,7 +90,8 @@ pub struct Point {
 }
 
 /// The kind of a summary, which TensorBoard calls its plugin.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, TS)]
+#[ts(type = "string")]
 pub enum Kind {
     Scalars,
     Histograms,

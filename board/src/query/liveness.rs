@@ -1,4 +1,4 @@
-//! Whether a run is still going, judged by its own rhythm. Times are Unix seconds.
+//! Whether a run is still going, judged by how often it has written so far. Times are Unix seconds.
 
 use crate::store::Run;
 
@@ -12,7 +12,7 @@ const LEAST_PATIENCE: f64 = 20.0;
 
 /// What has been seen of one run's writes.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Rhythm {
+pub struct Liveness {
     /// The wall time of its latest summary, and when that was first seen.
     written: Option<f64>,
     heard: f64,
@@ -23,7 +23,7 @@ pub struct Rhythm {
     interval: f64,
 }
 
-impl Rhythm {
+impl Liveness {
     /// Looks at a run that has changed. While `loading`, what is new is no sign of life.
     pub fn observe(&mut self, run: &Run, now: f64, loading: bool) {
         let columns = run.attempts().last().into_iter().flat_map(|(_, last)| last.scalars.values());
@@ -63,10 +63,11 @@ mod tests {
 
     /// How long after the last of `count` flushes the run stays live.
     fn patience(interval: f64, flush: f64, count: u32, skew: f64) -> f64 {
-        let mut rhythm = Rhythm::default();
+        let mut liveness = Liveness::default();
         let times = (1..=count).map(|n| 1e9 + f64::from(n) * flush);
-        let last = times.inspect(|&now| rhythm.note(Some(now + skew), interval, now, false)).last();
-        rhythm.live_until() - last.unwrap()
+        let last =
+            times.inspect(|&now| liveness.note(Some(now + skew), interval, now, false)).last();
+        liveness.live_until() - last.unwrap()
     }
 
     #[test]

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
+use ts_rs::TS;
 
 use super::series::Restarts;
 use super::trials::{Hparams, Trial, trials};
@@ -14,7 +15,7 @@ use crate::store::{Number, Run, RunName};
 
 const SUGGESTED_METRICS: usize = 2;
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Table {
     /// The union of the trials' hyperparameters.
     pub hparams: Vec<String>,
@@ -24,11 +25,13 @@ pub struct Table {
     pub rows: Vec<Row>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
+#[ts(rename = "TableRow")]
 pub struct Row {
     pub name: String,
     pub runs: Vec<RunName>,
     /// Null where the trial has none. A null that it logged is the text `null`.
+    #[ts(type = "Array<string | number | boolean | null>")]
     pub hparams: Vec<Value>,
     /// The last, lowest and highest value of each chosen tag.
     pub results: Vec<Option<Number>>,

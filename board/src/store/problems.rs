@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::RunName;
 use crate::ingest::Flaw;
 use crate::source::path_text;
 
 /// A damaged range of a file, or a whole file or folder that fails.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Problem {
     /// An absolute path.
     pub file: String,

@@ -17,13 +17,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::names::Words;
 use crate::query::series::Restarts;
 use crate::query::trials::split_name;
 use crate::store::{Number, Point, Problem, Run, RunName, Step, Tag, WallTime};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -41,7 +42,7 @@ impl Severity {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Finding {
     pub kind: &'static str,
     pub severity: Severity,

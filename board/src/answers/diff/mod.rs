@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
+use ts_rs::TS;
 
 use super::names::Words;
 use crate::graph::logged::{self, Loaded, Recent};
@@ -16,7 +17,7 @@ use crate::query::series::{Restarts, Series};
 use crate::query::trials::{Member, Trial, trials};
 use crate::store::{Number, Point, Run, Step};
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Diff {
     pub a: String,
     pub b: String,
@@ -32,16 +33,18 @@ pub struct Diff {
 }
 
 /// A side that lacks it has no key.
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Setting {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional, type = "string | number | boolean | null")]
     pub a: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional, type = "string | number | boolean | null")]
     pub b: Option<Value>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, TS)]
 pub struct GraphDiff {
     pub changes: Vec<Change>,
     /// Why the two could not be compared.
@@ -51,7 +54,7 @@ pub struct GraphDiff {
     pub drawing: Option<Arc<Graph>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct TagDiff {
     pub tag: String,
     pub a: Outcome,
@@ -62,7 +65,7 @@ pub struct TagDiff {
     pub parts_at: Option<Step>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Outcome {
     pub last: Number,
     pub last_step: Step,

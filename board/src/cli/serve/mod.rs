@@ -87,7 +87,7 @@ pub(super) fn run(args: Args, typed: &[OsString]) -> Result<()> {
         store: store.clone(),
         restarts: args.input.restarts(),
         window_title: args.window_title.unwrap_or_default().into(),
-        memory: Arc::default(),
+        caches: Arc::default(),
         sample_limits: args.samples_per_plugin.unwrap_or_default().into(),
     };
     let names = args.allow_host.into_iter().chain([host]).collect();

@@ -8,6 +8,7 @@ use std::fmt;
 
 use petgraph::visit::EdgeRef;
 use serde::Serialize;
+use ts_rs::TS;
 
 use self::pairing::Pairing;
 use self::print::{attribute_print, attributes};
@@ -16,7 +17,7 @@ use super::ops::{Dialect, OpGraph, OpId};
 use super::tree::{Kind, NodeId};
 use super::{Error, Graph};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Fate {
     Added,
@@ -41,7 +42,7 @@ pub(super) struct Mark {
     pub differences: Vec<Difference>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Difference {
     /// `type`, `shape`, `inputs`, or an attribute's name.
     pub what: String,
@@ -57,9 +58,10 @@ impl fmt::Display for Difference {
 }
 
 /// An op, or a scope that was added or removed whole.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Change {
     pub change: Fate,
+    #[ts(type = r#""op" | "scope" | "stack""#)]
     pub kind: &'static str,
     pub name: String,
     /// An op's type, or a module's class.

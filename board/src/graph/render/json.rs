@@ -3,6 +3,7 @@
 use std::mem;
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::Drawing;
 use crate::graph::view::Bundle;
@@ -18,9 +19,11 @@ pub struct Json<'a> {
     pub notes: &'a [String],
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
+#[ts(rename = "GraphNode")]
 pub struct Node<'a> {
     pub id: &'a str,
+    #[ts(type = r#""op" | "scope" | "stack""#)]
     pub kind: &'static str,
     pub parent: Option<&'a str>,
     pub label: &'a str,
@@ -37,6 +40,7 @@ pub struct Node<'a> {
     pub height: i32,
     /// Those that are about it, or about what it hides.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(skip)]
     pub tags: Vec<&'a str>,
 }
 

@@ -5,6 +5,7 @@ mod json;
 mod outline;
 mod svg;
 
+pub use self::json::Node;
 use scopeboard_web::graph::metrics::{DETAIL_SIZE, FOOTER_PITCH, PADDING, SWATCH_WIDTH};
 use scopeboard_web::graph::{Legend, Paint};
 

@@ -7,7 +7,7 @@ use axum::{Json, Router};
 use serde_json::{Value, json};
 
 use super::AsMap;
-use crate::http::{App, Refusal};
+use crate::http::{App, HttpError};
 use crate::query::palette::by_age;
 use crate::store::{Kind, Run, RunName};
 
@@ -46,7 +46,7 @@ async fn environment(State(app): State<App>) -> Json<Value> {
     }))
 }
 
-async fn plugins(State(app): State<App>) -> Result<Response, Refusal> {
+async fn plugins(State(app): State<App>) -> Result<Response, HttpError> {
     app.query(|app| {
         let runs = app.store.runs();
         let describe = |plugin| {

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serializer};
 use serde_json::json;
 
 use super::{SeriesName, streamed_json, tags};
-use crate::http::page::media::value;
-use crate::http::{App, Refusal};
+use crate::http::api::media::value_route;
+use crate::http::{App, HttpError};
 use crate::query::media::histogram::{Bucket, Histogram};
 use crate::query::media::text::{Style, Text};
 use crate::query::media::{self, samples};
@@ -23,10 +23,10 @@ pub(super) fn routes() -> Router<App> {
         .route("/data/plugin/histograms/histograms", get(histograms))
         .route("/data/plugin/images/tags", tags(Kind::Images))
         .route("/data/plugin/images/images", sample_list(Kind::Images))
-        .route("/data/plugin/images/individualImage", get(value))
+        .route("/data/plugin/images/individualImage", value_route())
         .route("/data/plugin/audio/tags", tags(Kind::Audio))
         .route("/data/plugin/audio/audio", sample_list(Kind::Audio))
-        .route("/data/plugin/audio/individualAudio", get(value))
+        .route("/data/plugin/audio/individualAudio", value_route())
         .route("/data/plugin/text/tags", get(text_tags))
         .route("/data/plugin/text/text", get(text))
 }
@@ -39,7 +39,7 @@ fn values(app: &App, run: &Run, kind: &Kind, tag: &str) -> Vec<Located> {
 async fn histograms(
     State(app): State<App>,
     Query(name): Query<SeriesName>,
-) -> Result<Response, Refusal> {
+) -> Result<Response, HttpError> {
     let run = name.find(&app, &Kind::Histograms)?;
     streamed_json(move |json| {
         json.collect_seq(values(&app, &run, &Kind::Histograms, &name.tag).iter().map(|located| {
@@ -92,7 +92,7 @@ fn sample_list(kind: Kind) -> MethodRouter<App> {
     )
 }
 
-async fn text_tags(State(app): State<App>) -> Result<Response, Refusal> {
+async fn text_tags(State(app): State<App>) -> Result<Response, HttpError> {
     app.query(|app| {
         let runs = app.store.runs();
         let all = runs.iter().map(|run| (run.name(), run.tags(&Kind::Text)));
@@ -112,7 +112,7 @@ async fn text(
     State(app): State<App>,
     Query(name): Query<SeriesName>,
     Query(Markdown { markdown }): Query<Markdown>,
-) -> Result<Response, Refusal> {
+) -> Result<Response, HttpError> {
     let Ok(run) = name.find(&app, &Kind::Text) else { return Ok(Json(json!([])).into_response()) };
     let style = if markdown.as_deref() == Some("false") { Style::Plain } else { Style::Markdown };
     streamed_json(move |json| {

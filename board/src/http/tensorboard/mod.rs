@@ -16,14 +16,14 @@ use axum::{Json, Router};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::stream::{JSON, streamed};
-use super::{App, Refusal};
+use super::{App, HttpError};
 use crate::query::media::text::markdown;
 use crate::query::media::{kept, samples, spread};
 use crate::store::{Kind, Run, Tag};
 
 pub(super) fn routes() -> Router<App> {
     let not_served = async || {
-        Refusal::not_found(
+        HttpError::not_found(
             "Scopeboard does not serve this route, which is for TensorBoard's own page",
         )
     };
@@ -73,11 +73,13 @@ struct SeriesName {
 
 impl SeriesName {
     /// Its run, if that has the tag.
-    fn find(&self, app: &App, kind: &Kind) -> Result<Arc<Run>, Refusal> {
+    fn find(&self, app: &App, kind: &Kind) -> Result<Arc<Run>, HttpError> {
         let (Self { run: name, tag }, run) = (self, app.run(&self.run)?);
         if !has_tag(&run, kind, tag) {
             let plugin = kind.plugin();
-            return Err(Refusal::not_found(format!("run {name:?} has no tag {tag:?} of {plugin}")));
+            return Err(HttpError::not_found(format!(
+                "run {name:?} has no tag {tag:?} of {plugin}"
+            )));
         }
         Ok(run)
     }
@@ -142,7 +144,7 @@ type JsonWriter<'a> = serde_json::Serializer<&'a mut dyn std::io::Write>;
 
 fn streamed_json(
     write: impl FnOnce(&mut JsonWriter<'_>) -> serde_json::Result<()> + Send + 'static,
-) -> Result<Response, Refusal> {
+) -> Result<Response, HttpError> {
     let body = streamed(|out| Ok(write(&mut serde_json::Serializer::new(out))?))?;
     Ok(([(CONTENT_TYPE, JSON)], body).into_response())
 }

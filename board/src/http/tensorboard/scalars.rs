@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{SeriesName, has_tag, streamed_json, tags};
 use crate::http::stream::{CSV, streamed};
-use crate::http::{App, Refusal};
+use crate::http::{App, HttpError};
 use crate::query::series::Series;
 use crate::store::{Kind, Number, Point, Run};
 
@@ -32,7 +32,7 @@ async fn scalars(
     State(app): State<App>,
     Query(name): Query<SeriesName>,
     Query(Format { format }): Query<Format>,
-) -> Result<Response, Refusal> {
+) -> Result<Response, HttpError> {
     let run = name.find(&app, &Kind::Scalars)?;
     if format.as_deref() != Some("csv") {
         return streamed_json(move |json| Points::new(&app, &run, &name.tag).serialize(json));
@@ -49,14 +49,14 @@ async fn scalars(
 }
 
 /// The body is a form with one `tag` and any number of `runs`.
-async fn multirun(State(app): State<App>, body: Bytes) -> Result<Response, Refusal> {
+async fn multirun(State(app): State<App>, body: Bytes) -> Result<Response, HttpError> {
     let values = |key: &'static str| {
         form_urlencoded::parse(&body)
             .filter(move |pair| pair.0 == key)
             .map(|pair| pair.1.into_owned())
     };
     let Ok([tag]) = <[String; 1]>::try_from(values("tag").collect::<Vec<_>>()) else {
-        return Err(Refusal::bad_request("the form must have exactly one tag"));
+        return Err(HttpError::bad_request("the form must have exactly one tag"));
     };
     let mut runs = app.runs_named(&Vec::from_iter(values("runs").collect::<BTreeSet<_>>()));
     runs.retain(|run| has_tag(run, &Kind::Scalars, &tag));

@@ -6,6 +6,7 @@
 use clap::ValueEnum;
 use rayon::prelude::*;
 use serde::Deserialize;
+use ts_rs::TS;
 
 use super::axis::Columns;
 use super::line::Line;
@@ -13,7 +14,7 @@ use super::reduce::Reducer;
 use super::smooth::towards;
 use super::{Chart, Role, Sample, Spread, Trace, plottable};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum Combine {
     #[default]
@@ -23,7 +24,7 @@ pub enum Combine {
     Join,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum Band {
     /// One sample standard deviation to each side.

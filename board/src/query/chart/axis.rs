@@ -4,13 +4,15 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use ts_rs::TS;
 
 use super::smooth::towards;
 use super::{Chart, MAX_COLUMNS};
 use crate::store::{Column, Point, Run, Step};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(try_from = "String")]
+#[ts(type = r#""step" | "relative" | "wall" | "index" | `tag:${string}`"#)]
 pub enum XAxis {
     #[default]
     Step,

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 pub use self::aggregate::{Band, Combine};
 pub use self::axis::{XAxis, warp};
@@ -30,7 +31,7 @@ const MAX_COLUMNS: usize = 8192;
 /// The ends of an axis. One that is `None` fits the data.
 pub type Limits = [Option<f64>; 2];
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Chart {
     pub tags: Vec<String>,
@@ -59,7 +60,7 @@ pub struct Sample {
     pub joined: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum Role {
     #[default]
@@ -72,7 +73,7 @@ pub enum Role {
 }
 
 /// How many points are of each awkward kind. The first three count only within the x limits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Counts {
     pub nan: usize,

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 
 use serde::Deserialize;
+use ts_rs::TS;
 
 use super::{Sample, plottable};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum Smoothing {
     #[default]

@@ -6,6 +6,7 @@ mod shapes;
 
 use scopeboard_web::figure::{Figure, Frame, Label};
 use serde::Deserialize;
+use ts_rs::TS;
 use unicode_width::UnicodeWidthStr;
 
 use self::legend::Entry;
@@ -21,7 +22,7 @@ const TITLE_SIZE: f64 = 13.0;
 const OVERSAMPLING: f64 = 2.0;
 
 /// What a figure needs to know beyond its chart.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Look {
     pub y_limits: Limits,

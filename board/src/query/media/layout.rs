@@ -6,6 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use prost::Message;
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::tensor::Tensor;
 use super::{Error, kept, read};
@@ -13,22 +14,22 @@ use crate::query::series::Restarts;
 use crate::store::{Filter, Kind, Located, Run, Tag};
 use crate::words::natural_order;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, TS)]
 pub struct Layout {
     pub categories: Vec<Category>,
     /// What could not be read or understood.
     pub errors: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Category {
     pub title: String,
     pub closed: bool,
-    pub charts: Vec<Chart>,
+    pub charts: Vec<LayoutChart>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Chart {
+#[derive(Debug, Serialize, TS)]
+pub struct LayoutChart {
     pub title: String,
     /// The scalar tags that its patterns match.
     pub tags: Vec<Tag>,
@@ -36,7 +37,7 @@ pub struct Chart {
 }
 
 /// The tags of a line, and of the band around it.
-#[derive(Clone, PartialEq, Message, Serialize)]
+#[derive(Clone, PartialEq, Message, Serialize, TS)]
 pub struct Margin {
     #[prost(string, tag = "1")]
     pub value: String,
@@ -105,7 +106,7 @@ impl Layout {
 
         let tags = runs.iter().flat_map(|run| run.tags(&Kind::Scalars));
         let tags: BTreeSet<&Tag> = if merged.is_empty() { BTreeSet::new() } else { tags.collect() };
-        let mut chart = |LoggedChart { title, multiline, margins }| Chart {
+        let mut chart = |LoggedChart { title, multiline, margins }| LayoutChart {
             title,
             tags: matching(&tags, &multiline.patterns, &mut errors),
             margins: margins.series,

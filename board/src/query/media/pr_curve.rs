@@ -1,13 +1,14 @@
 //! A precision-recall curve at one step.
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::tensor::Tensor;
 use super::{Error, read};
 use crate::store::{Located, Number, Run};
 
 /// Each list has an entry for each threshold.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct PrCurve {
     pub thresholds: Vec<f64>,
     pub precision: Vec<Number>,

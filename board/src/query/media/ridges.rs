@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::histogram::Histogram;
 use super::{kept, spread};
@@ -14,9 +15,9 @@ const MAX_BINS: usize = 200;
 /// A step is wild if it reaches further than this many times the usual width beyond the usual ends.
 const REACH: f64 = 2.0;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(default)]
-pub struct Request {
+pub struct RidgesRequest {
     pub tag: String,
     /// The first and last step to show.
     pub limits: Limits,
@@ -26,7 +27,7 @@ pub struct Request {
     pub bins: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Ridges {
     /// How many histograms lie within the limits.
     pub total: usize,
@@ -37,7 +38,7 @@ pub struct Ridges {
     pub error: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Ridge {
     /// Exact digits.
     pub step: String,
@@ -51,7 +52,7 @@ pub struct Ridge {
 
 impl Ridges {
     /// This blocks.
-    pub fn new(run: &Run, request: &Request, restarts: Restarts) -> Self {
+    pub fn new(run: &Run, request: &RidgesRequest, restarts: Restarts) -> Self {
         let mut all = kept(run, &Kind::Histograms, &request.tag, restarts);
         let [first, last] = request.limits;
         let steps = first.unwrap_or(f64::MIN)..=last.unwrap_or(f64::MAX);

@@ -2,14 +2,29 @@
 //!
 //! First comes the length of a JSON array of headers, as a `u32`, then that array, then each
 //! trace's columns in the order of its header. All is little-endian, and each column begins at a
-//! multiple of eight bytes. `web/client/curves/data/trace.ts` reads it.
+//! multiple of eight bytes.
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use crate::query::chart::{Band, Chart, Counts, Role, Sample, Trace, XAxis};
 
-#[derive(Serialize)]
-struct Header<'a> {
+/// The length of a JSON array of `TraceHeader`, that array, and then each trace's columns.
+#[derive(TS)]
+#[ts(type = "ArrayBuffer")]
+pub(super) struct EncodedTraces;
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "lowercase")]
+enum ColumnType {
+    F32,
+    F64,
+    I32,
+    I64,
+}
+
+#[derive(Serialize, TS)]
+pub(super) struct TraceHeader<'a> {
     source: usize,
     tag: usize,
     role: Role,
@@ -21,7 +36,7 @@ struct Header<'a> {
     start: f64,
     length: usize,
     /// Each column's name and type.
-    columns: Vec<(&'static str, &'static str)>,
+    columns: Vec<(&'static str, ColumnType)>,
 }
 
 pub fn encode(chart: &Chart, traces: &[Trace]) -> Vec<u8> {
@@ -34,7 +49,7 @@ pub fn encode(chart: &Chart, traces: &[Trace]) -> Vec<u8> {
     bytes
 }
 
-fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> Header<'a> {
+fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> TraceHeader<'a> {
     let Trace {
         source, tag, role, writer, writers, counts, start, ref samples, ref spreads, ..
     } = *trace;
@@ -63,11 +78,23 @@ fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> Heade
     }
     let breaks = (1..samples.len()).filter(|&index| !samples[index].joined).collect();
     let (restarts, length) = (trace.restarts.as_slice(), samples.len());
-    Header { source, tag, role, writer, writers, breaks, restarts, counts, start, length, columns }
+    TraceHeader {
+        source,
+        tag,
+        role,
+        writer,
+        writers,
+        breaks,
+        restarts,
+        counts,
+        start,
+        length,
+        columns,
+    }
 }
 
 /// Computed values need only be exact to far less than a pixel of their own range.
-fn derived(values: impl Iterator<Item = f64> + Clone, body: &mut Vec<u8>) -> &'static str {
+fn derived(values: impl Iterator<Item = f64> + Clone, body: &mut Vec<u8>) -> ColumnType {
     let finite = values.clone().filter(|value| value.is_finite());
     let (min, max) =
         finite.fold((f64::MAX, f64::MIN), |(min, max), value| (min.min(value), max.max(value)));
@@ -80,7 +107,7 @@ fn floats(
     values: impl Iterator<Item = f64> + Clone,
     tolerance: f64,
     body: &mut Vec<u8>,
-) -> &'static str {
+) -> ColumnType {
     let fits = |value: f64| {
         !value.is_finite() || (f64::from(value as f32) - value).abs() <= tolerance * value.abs()
     };
@@ -91,16 +118,16 @@ fn floats(
         values.for_each(|value| body.extend(value.to_le_bytes()));
     }
     pad(body);
-    if narrow { "f32" } else { "f64" }
+    if narrow { ColumnType::F32 } else { ColumnType::F64 }
 }
 
-fn steps(samples: &[Sample], body: &mut Vec<u8>) -> &'static str {
+fn steps(samples: &[Sample], body: &mut Vec<u8>) -> ColumnType {
     let narrow = samples.iter().all(|sample| i32::try_from(sample.step.0).is_ok());
     for sample in samples {
         body.extend(&sample.step.0.to_le_bytes()[..if narrow { 4 } else { 8 }]);
     }
     pad(body);
-    if narrow { "i32" } else { "i64" }
+    if narrow { ColumnType::I32 } else { ColumnType::I64 }
 }
 
 fn pad(bytes: &mut Vec<u8>) {

@@ -1,0 +1,91 @@
+//! A chart's traces, and its downloads.
+
+use axum::http::header::CONTENT_TYPE;
+use serde::Deserialize;
+use ts_rs::TS;
+
+use super::route::{Answer, Api, Download, Reply};
+use super::wire::{self, EncodedTraces};
+use crate::http::stream::{CSV, streamed};
+use crate::http::{App, HttpError};
+use crate::query::chart::Chart;
+use crate::query::export::{self, Named};
+use crate::query::figure::{self, Look};
+use crate::query::groups::Group;
+use crate::query::series::Series;
+
+/// Keeps the work that one request can ask for in proportion to its size.
+const MAX_TAGS: usize = 64;
+
+pub(super) fn add(api: Api) -> Api {
+    api.post("chart", traces).post("figure", figure).post("points", points)
+}
+
+fn check_tags(tags: &[String]) -> Result<(), HttpError> {
+    if tags.len() > MAX_TAGS {
+        let message = format!("a chart holds at most {MAX_TAGS} tags, not {}", tags.len());
+        return Err(HttpError::bad_request(message));
+    }
+    Ok(())
+}
+
+#[derive(Deserialize, TS)]
+struct TracesRequest {
+    chart: Chart,
+    /// The runs of each line or band.
+    sources: Vec<Vec<String>>,
+}
+
+fn traces(app: &App, TracesRequest { chart, sources }: TracesRequest) -> Reply<EncodedTraces> {
+    check_tags(&chart.tags)?;
+    let sources: Vec<_> = sources.iter().map(|names| app.runs_named(names)).collect();
+    Ok(Answer::encoded(wire::encode(&chart, &chart.traces(&sources, app.restarts))))
+}
+
+#[derive(Deserialize, TS)]
+struct FigureRequest {
+    chart: Chart,
+    sources: Vec<FigureSource>,
+    #[serde(default)]
+    look: Look,
+}
+
+/// One line or band of a figure.
+#[derive(Deserialize, TS)]
+struct FigureSource {
+    name: String,
+    color: String,
+    runs: Vec<String>,
+}
+
+fn figure(app: &App, FigureRequest { chart, sources, look }: FigureRequest) -> Reply<Download> {
+    check_tags(&chart.tags)?;
+    let group =
+        |FigureSource { name, color, runs }| Group { name, color, runs: app.runs_named(&runs) };
+    let sources: Vec<_> = sources.into_iter().map(group).collect();
+    let svg = figure::svg(&chart, &sources, &look, app.restarts);
+    Ok(Answer::encoded(([(CONTENT_TYPE, "image/svg+xml")], svg)))
+}
+
+#[derive(Deserialize, TS)]
+struct PointsRequest {
+    tags: Vec<String>,
+    runs: Vec<String>,
+}
+
+/// Every point, in the CSV form of `board export`. The answer is streamed.
+fn points(app: &App, PointsRequest { tags, runs }: PointsRequest) -> Reply<Download> {
+    check_tags(&tags)?;
+    let (runs, restarts) = (app.runs_named(&runs), app.restarts);
+    let body = streamed(move |out| {
+        let all = runs.iter().flat_map(|run| {
+            tags.iter().map(|tag| Named {
+                run: (**run.name()).into(),
+                tag: tag.into(),
+                series: Series::of(run, tag, restarts),
+            })
+        });
+        export::write_csv(out, all)
+    })?;
+    Ok(Answer::encoded(([(CONTENT_TYPE, CSV)], body)))
+}

@@ -1,0 +1,209 @@
+//! The routes of the graph view. The browser gets drawings and answers, and never the graph itself.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::route::{Answer, Api, Reply};
+use crate::answers::diff::both_graphs;
+use crate::answers::overlay::{self, Family, Placed};
+use crate::graph::logged::{self, Choice};
+use crate::graph::{Colouring, Connections, Details, Found, Graph, Node, View};
+use crate::http::{App, HttpError};
+use crate::store::{Kind, WallTime};
+
+/// "Open all" stops at this many nodes, since a browser slows down with more.
+const MAX_VISIBLE_NODES: usize = 4_000;
+
+pub(super) fn add(api: Api) -> Api {
+    api.post("graph/choices", choices)
+        .post("graph/draw", draw)
+        .post("graph/details", details)
+        .post("graph/connections", connections)
+        .post("graph/search", search)
+        .post("graph/tags", tags)
+        .post("graph/family", family)
+}
+
+/// Which graph a request is about.
+#[derive(Deserialize, TS)]
+struct GraphTarget {
+    run: String,
+    /// The name of a `GraphChoice`. If the run has no graph of that name, its first is used.
+    #[ts(optional)]
+    graph: Option<String>,
+    /// Another run. The two runs' first graphs are drawn as one, with the changes marked.
+    #[ts(optional = nullable)]
+    against: Option<String>,
+}
+
+impl GraphTarget {
+    fn load(&self, app: &App) -> Result<Arc<Graph>, HttpError> {
+        let recent = &app.caches.graphs;
+        let loaded = match &self.against {
+            Some(other) => both_graphs([&app.trial(other)?, &app.trial(&self.run)?], recent),
+            None => {
+                let run = app.run(&self.run)?;
+                let choices = logged::choices(&run);
+                let choice = choices.iter().find(|one| Some(&one.name) == self.graph.as_ref());
+                choice.or(choices.first()).map(|choice| recent.load(&run, choice))
+            }
+        };
+        let loaded = loaded.ok_or_else(|| HttpError::not_found("the run has no graph"))?;
+        loaded.map_err(HttpError::unreadable)
+    }
+}
+
+#[derive(Deserialize, TS)]
+struct ChoicesRequest {
+    run: String,
+}
+
+#[derive(Serialize, TS)]
+struct GraphChoice {
+    /// Such as `graph` or `trace:TAG`, with `@N` if a later graph has replaced this one.
+    name: String,
+    /// Changes whenever the drawing would.
+    version: String,
+    time: Option<WallTime>,
+}
+
+fn choices(app: &App, ChoicesRequest { run }: ChoicesRequest) -> Reply<Vec<GraphChoice>> {
+    let describe = |choice: Choice| {
+        let mut version = DefaultHasher::new();
+        format!("{choice:?}").hash(&mut version);
+        let time = choice.logged().map(|graph| graph.located.item.wall_time);
+        GraphChoice { name: choice.name, version: version.finish().to_string(), time }
+    };
+    Ok(Answer::json(logged::choices(&*app.run(&run)?).into_iter().map(describe).collect()))
+}
+
+#[derive(Deserialize, TS)]
+struct DrawRequest {
+    #[serde(flatten)]
+    target: GraphTarget,
+    #[serde(default)]
+    view: View,
+}
+
+#[derive(Serialize, TS)]
+struct GraphDrawing<'a> {
+    svg: String,
+    /// The width and the height.
+    size: [i32; 2],
+    /// Each comes before its children. An element's `data-node` is an index into this list.
+    nodes: Vec<Node<'a>>,
+    /// The two ends of each edge, in the order of the SVG's elements.
+    edges: Vec<[&'a str; 2]>,
+    /// The title, then the colour and text of each entry.
+    legend: (&'a str, Vec<(String, &'a str)>),
+    notes: &'a [String],
+    colourings: Vec<Colouring>,
+}
+
+fn limited(view: View) -> View {
+    View { most_nodes: Some(MAX_VISIBLE_NODES), ..view }
+}
+
+fn draw(app: &App, DrawRequest { target, view }: DrawRequest) -> Reply<GraphDrawing<'static>> {
+    let (graph, view) = (target.load(app)?, limited(view));
+    let colourings = Colouring::available(&graph);
+    let colouring = Some(view.colour).filter(|asked| colourings.contains(asked));
+    let drawing = graph.show(&view).draw(colouring.unwrap_or_default());
+    let (data, legend) = (drawing.json([]), drawing.legend());
+    let swatches = legend.entries.iter().map(|entry| (entry.tint.css(), &*entry.text));
+    Ok(Answer::json(GraphDrawing {
+        svg: drawing.svg(),
+        size: drawing.graph_size(),
+        nodes: data.nodes,
+        edges: data.edges.iter().map(|edge| [edge.from, edge.to]).collect(),
+        legend: (&legend.title, swatches.collect()),
+        notes: data.notes,
+        colourings,
+    }))
+}
+
+#[derive(Deserialize, TS)]
+struct DetailsRequest {
+    #[serde(flatten)]
+    target: GraphTarget,
+    node: String,
+}
+
+/// The answer is null if the graph has no such node.
+fn details(app: &App, DetailsRequest { target, node }: DetailsRequest) -> Reply<Option<Details>> {
+    Ok(Answer::json(target.load(app)?.details(&node)))
+}
+
+#[derive(Deserialize, TS)]
+struct ConnectionsRequest {
+    #[serde(flatten)]
+    target: GraphTarget,
+    #[serde(default)]
+    view: View,
+    node: String,
+    /// Whether to list everything upstream and downstream too.
+    #[serde(default)]
+    trace: bool,
+}
+
+/// The answer is null if the graph has no such node.
+fn connections(app: &App, request: ConnectionsRequest) -> Reply<Option<Connections<'static>>> {
+    let graph = request.target.load(app)?;
+    let visible = graph.show(&limited(request.view));
+    Ok(Answer::json(visible.connections(&request.node, request.trace)))
+}
+
+#[derive(Deserialize, TS)]
+struct SearchRequest {
+    #[serde(flatten)]
+    target: GraphTarget,
+    text: String,
+}
+
+fn search(app: &App, SearchRequest { target, text }: SearchRequest) -> Reply<Found> {
+    Ok(Answer::json(target.load(app)?.search(&text)))
+}
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+struct GraphTags<'a> {
+    tags: Vec<Placed<'a>>,
+    non_finite: Option<NonFiniteOp>,
+}
+
+/// The op that first gave a value that is not finite.
+#[derive(Serialize, TS)]
+struct NonFiniteOp {
+    op: String,
+    node: String,
+    ancestors: Vec<String>,
+    /// Exact digits.
+    step: String,
+}
+
+fn tags(app: &App, target: GraphTarget) -> Reply<GraphTags<'static>> {
+    let (run, graph) = (app.run(&target.run)?, target.load(app)?);
+    let non_finite = overlay::first_non_finite(&run, app.restarts).and_then(|(op, located)| {
+        let (at, step) = (graph.locate(&op)?, located.item.step.0.to_string());
+        Some(NonFiniteOp { op, node: at.node, ancestors: at.ancestors, step })
+    });
+    Ok(Answer::json(GraphTags { tags: overlay::placed(&run, &graph), non_finite }))
+}
+
+#[derive(Deserialize, TS)]
+struct FamilyRequest {
+    #[serde(flatten)]
+    target: GraphTarget,
+    family: String,
+    #[serde(default)]
+    histograms: bool,
+}
+
+fn family(app: &App, request: FamilyRequest) -> Reply<Family<'static>> {
+    let (run, graph) = (app.run(&request.target.run)?, request.target.load(app)?);
+    let kind = if request.histograms { Kind::Histograms } else { Kind::Scalars };
+    Ok(Answer::json(Family::new(&run, &graph, &kind, &request.family, app.restarts)))
+}

@@ -1,0 +1,156 @@
+//! Histograms, images, audio, text, PR curves and layouts.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::Json;
+use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use axum::routing::MethodRouter;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::route::{Answer, Api, Download, NoParameters, Reply, from_query};
+use crate::http::{App, CACHE_IMMUTABLE, HttpError};
+use crate::query::media;
+use crate::query::media::layout::Layout;
+use crate::query::media::pr_curve::PrCurve;
+use crate::query::media::ridges::{Ridges, RidgesRequest};
+use crate::query::media::samples::{self, content_type, read_samples};
+use crate::query::media::text::{Style, Text};
+use crate::query::series::items;
+use crate::store::{Kind, Located, Run, RunName, WallTime};
+
+pub(super) fn add(api: Api) -> Api {
+    api.post("media/steps", steps)
+        .get("media/value", value)
+        .post("media/histograms", histograms)
+        .get("media/layout", layout)
+}
+
+/// TensorBoard's routes for one image or clip take the same query.
+pub(in crate::http) fn value_route() -> MethodRouter<App> {
+    from_query(value)
+}
+
+#[derive(Deserialize, TS)]
+struct StepsRequest {
+    kind: Kind,
+    tag: String,
+    runs: Vec<String>,
+}
+
+/// A run's values of one tag, in the order of writing.
+#[derive(Default, Serialize, TS)]
+struct MediaSteps {
+    /// Exact digits.
+    steps: Vec<String>,
+    times: Vec<WallTime>,
+    keys: Vec<String>,
+    /// How many images or clips each holds.
+    samples: Vec<usize>,
+    /// The indexes of the values that a restart superseded.
+    superseded: Vec<usize>,
+}
+
+fn steps(
+    app: &App,
+    StepsRequest { kind, tag, runs }: StepsRequest,
+) -> Reply<BTreeMap<RunName, MediaSteps>> {
+    let mut all = BTreeMap::new();
+    for run in app.runs_named(&runs) {
+        let mut steps = MediaSteps::default();
+        for (located, superseded) in items(&run, &kind, &tag, app.restarts) {
+            steps.superseded.extend(superseded.then_some(steps.keys.len()));
+            steps.steps.push(located.item.step.0.to_string());
+            steps.times.push(located.item.wall_time);
+            steps.keys.push(media::key(&located));
+            steps.samples.push(samples::count(&kind, &located.item));
+        }
+        all.insert(run.name().clone(), steps);
+    }
+    Ok(Answer::json(all))
+}
+
+#[derive(Deserialize, TS)]
+struct ValueRequest {
+    kind: Kind,
+    run: String,
+    tag: String,
+    /// One of the `keys` of `MediaSteps`.
+    key: String,
+    /// Which of the step's images or clips. The default is the first.
+    #[ts(optional)]
+    sample: Option<usize>,
+}
+
+/// An image or a clip is sent as its bytes, and the other kinds as JSON.
+#[derive(TS)]
+#[ts(untagged)]
+#[expect(dead_code, reason = "it only describes the answer")]
+enum MediaValue {
+    Sample(Download),
+    Text(TextValue),
+    PrCurve(PrCurve),
+}
+
+#[derive(Serialize, TS)]
+struct TextValue {
+    html: String,
+}
+
+fn value(app: &App, request: ValueRequest) -> Reply<MediaValue> {
+    let (run, located) = request.find(app)?;
+    let response = match request.kind {
+        Kind::Images | Kind::Audio => {
+            let mut samples = read_samples(&run, &request.kind, &located)?.into_iter();
+            let missing = || HttpError::not_found("this step has no such sample");
+            sandboxed(samples.nth(request.sample.unwrap_or(0)).ok_or_else(missing)?)
+        }
+        Kind::Text => {
+            let html = Text::read(&run, &located)?.html(Style::Page);
+            Json(TextValue { html }).into_response()
+        }
+        Kind::PrCurves => Json(PrCurve::read(&run, &located)?).into_response(),
+        _ => return Err(HttpError::bad_request("values of this kind are not served one by one")),
+    };
+    Ok(Answer::encoded(([(CACHE_CONTROL, CACHE_IMMUTABLE)], response)))
+}
+
+impl ValueRequest {
+    fn find(&self, app: &App) -> Result<(Arc<Run>, Located), HttpError> {
+        let run = app.run(&self.run)?;
+        let located = media::find(&run, &self.kind, &self.tag, &self.key);
+        Ok((
+            run,
+            located.ok_or_else(|| HttpError::not_found("the log no longer holds this value"))?,
+        ))
+    }
+}
+
+/// Logged bytes, served so that they run nothing even if a browser is pointed straight at them.
+fn sandboxed(sample: Vec<u8>) -> Response {
+    let headers = [
+        (CONTENT_TYPE, content_type(&sample).unwrap_or("application/octet-stream")),
+        (
+            CONTENT_SECURITY_POLICY,
+            "default-src 'none'; media-src 'self'; style-src 'unsafe-inline'",
+        ),
+    ];
+    (headers, sample).into_response()
+}
+
+#[derive(Deserialize, TS)]
+struct HistogramsRequest {
+    run: String,
+    #[serde(flatten)]
+    request: RidgesRequest,
+}
+
+fn histograms(app: &App, HistogramsRequest { run, request }: HistogramsRequest) -> Reply<Ridges> {
+    Ok(Answer::json(Ridges::new(&*app.run(&run)?, &request, app.restarts)))
+}
+
+fn layout(app: &App, _: NoParameters) -> Reply<Layout> {
+    Ok(Answer::json(Layout::new(&app.store.runs())))
+}

@@ -1,0 +1,270 @@
+//! Tells the page which runs there are. With a cursor, it tells only what changed since.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use foldhash::HashSet;
+use foldhash::fast::FixedState;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::graph::logged;
+use crate::query::liveness::Liveness;
+use crate::query::media::{Undrawn, undrawn};
+use crate::query::palette;
+use crate::source::path_text;
+use crate::store::{Kind, Problem, Run, RunName, Store, Tag, WallTime};
+
+/// The page lists no more problems than this.
+const MAX_PROBLEMS: usize = 100;
+const MAX_UNDRAWN_TAGS: usize = 20;
+
+const LIVENESS_INTERVAL: Duration = Duration::from_secs(2);
+
+/// Every run, or the runs that changed since a cursor.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Overview {
+    cursor: String,
+    /// Whether `runs` lists every run, so that the others are gone.
+    complete: bool,
+    /// The server's clock, in Unix seconds.
+    now: f64,
+    logdirs: Vec<String>,
+    /// Null once everything found so far has been read.
+    loading: Option<Loading>,
+    /// The first few of `problemCount`.
+    problems: Vec<Problem>,
+    problem_count: usize,
+    /// Lists of scalar tags. Runs with the same tags share one list.
+    tag_sets: Vec<Vec<Tag>>,
+    /// For each of `tagSets`, the tags of the other kinds.
+    media_sets: Vec<BTreeMap<String, Vec<Tag>>>,
+    undrawn: Vec<UndrawnKind>,
+    runs: Vec<RunOverview>,
+}
+
+/// In bytes.
+#[derive(Serialize, TS)]
+struct Loading {
+    done: u64,
+    total: u64,
+}
+
+/// A kind of data that the page cannot show.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+struct UndrawnKind {
+    kind: String,
+    runs: usize,
+    /// The first few of `tagCount`.
+    tags: Vec<Tag>,
+    tag_count: usize,
+}
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+struct RunOverview {
+    name: RunName,
+    /// Changes whenever anything in the run does.
+    revision: u64,
+    color: String,
+    /// An index into `tagSets` and `mediaSets`, or null if the run's tags have not changed.
+    tags: Option<usize>,
+    /// How many graphs the run has.
+    graphs: usize,
+    /// The latest step, as exact digits.
+    step: Option<String>,
+    /// When the run last logged.
+    #[ts(as = "Option<f64>")]
+    time: Option<WallTime>,
+    /// Until when the run counts as live if it logs nothing more, on the server's clock.
+    live_until: f64,
+    /// Whether its files cannot be read now, so that what is shown may be old.
+    stale: bool,
+}
+
+/// Starts tracking when a page first asks, so that a server with no page does none of this work.
+#[derive(Default)]
+pub(in crate::http) struct SharedOverview(OnceLock<Arc<Mutex<ChangeTracker>>>);
+
+impl SharedOverview {
+    pub(super) fn since(&self, store: &Arc<Store>, cursor: Option<u64>) -> Overview {
+        let tracker = self.0.get_or_init(|| {
+            let tracker = Arc::new(Mutex::new(ChangeTracker::new()));
+            tokio::spawn(track_liveness(tracker.clone(), store.clone()));
+            tracker
+        });
+        lock(tracker).since(store, cursor)
+    }
+}
+
+fn lock(tracker: &Mutex<ChangeTracker>) -> MutexGuard<'_, ChangeTracker> {
+    tracker.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Keeps learning how often each run writes, even while every page is hidden or closed.
+async fn track_liveness(tracker: Arc<Mutex<ChangeTracker>>, store: Arc<Store>) {
+    let mut revisions = store.subscribe();
+    while revisions.changed().await.is_ok() {
+        let (tracker, store) = (tracker.clone(), store.clone());
+        tokio::task::spawn_blocking(move || drop(lock(&tracker).refresh(&store)));
+        tokio::time::sleep(LIVENESS_INTERVAL).await;
+    }
+}
+
+/// Records the version at which each run, and each run's list of tags, last changed.
+struct ChangeTracker {
+    /// Versions count on from the microsecond at which the server started, so that a cursor or
+    /// revision from an earlier server is never taken for one of ours.
+    first_version: u64,
+    version: u64,
+    last_removal: u64,
+    store_revision: Option<u64>,
+    was_loaded: bool,
+    entries: HashMap<RunName, Entry>,
+}
+
+#[derive(Default)]
+struct Entry {
+    run_revision: u64,
+    changed: u64,
+    tags_hash: u64,
+    tags_changed: u64,
+    color: Option<usize>,
+    liveness: Liveness,
+}
+
+fn now() -> f64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
+}
+
+fn describe_undrawn((kind, Undrawn { runs, tags }): (String, Undrawn)) -> UndrawnKind {
+    let first_tags = tags.iter().take(MAX_UNDRAWN_TAGS).cloned().collect();
+    UndrawnKind { kind, runs: runs.len(), tags: first_tags, tag_count: tags.len() }
+}
+
+impl ChangeTracker {
+    fn new() -> Self {
+        let version = (now() * 1e6) as u64;
+        let entries = HashMap::new();
+        Self {
+            first_version: version,
+            version,
+            last_removal: version,
+            store_revision: None,
+            was_loaded: false,
+            entries,
+        }
+    }
+
+    /// Catches up with the store, and returns the runs that it saw.
+    fn refresh(&mut self, store: &Store) -> Vec<Arc<Run>> {
+        let (revision, loaded, runs) = (store.revision(), store.progress().loaded, store.runs());
+        if self.store_revision.replace(revision) == Some(revision) && store.revision() == revision {
+            return runs;
+        }
+        self.version += 1;
+        let (version, now) = (self.version, now());
+        for run in &runs {
+            let entry = self.entries.entry(run.name().clone()).or_default();
+            if entry.run_revision != run.revision() {
+                (entry.run_revision, entry.changed) = (run.revision(), version);
+                entry.liveness.observe(run, now, !(loaded && self.was_loaded));
+                let hash = FixedState::default().hash_one(run.tags_by_kind());
+                if hash != entry.tags_hash {
+                    (entry.tags_hash, entry.tags_changed) = (hash, version);
+                }
+            }
+        }
+        if self.entries.len() > runs.len() {
+            let names: HashSet<_> = runs.iter().map(|run| run.name()).collect();
+            self.entries.retain(|name, _| names.contains(name));
+            self.last_removal = version;
+        }
+        self.assign_colors(&runs);
+        self.was_loaded |= loaded;
+        runs
+    }
+
+    /// Once the first load is over, a run keeps its colour, and a new one takes the first free one.
+    fn assign_colors(&mut self, runs: &[Arc<Run>]) {
+        let settled = self.entries.values().filter(|_| self.was_loaded);
+        let taken: HashSet<_> = settled.filter_map(|entry| entry.color).collect();
+        if taken.len() == runs.len() {
+            return;
+        }
+        let mut free = (0..).filter(|color| !taken.contains(color));
+        for run in palette::by_age(runs) {
+            let entry = self.entries.get_mut(run.name()).expect("every run has an entry");
+            let color = entry.color.filter(|_| self.was_loaded).or_else(|| free.next());
+            if color != entry.color {
+                (entry.color, entry.changed) = (color, self.version);
+            }
+        }
+    }
+
+    fn since(&mut self, store: &Store, cursor: Option<u64>) -> Overview {
+        let runs = self.refresh(store);
+        let since = cursor.filter(|cursor| (self.last_removal..=self.version).contains(cursor));
+        let is_new = |version| since.is_none_or(|since| version > since);
+        let (mut tag_sets, mut indexes) = (Vec::new(), HashMap::new());
+        let mut media_sets = Vec::new();
+        let mut changed = Vec::new();
+        for run in &runs {
+            let Some(entry) = self.entries.get(run.name()).filter(|entry| is_new(entry.changed))
+            else {
+                continue;
+            };
+            let tags = is_new(entry.tags_changed).then(|| {
+                *indexes.entry(entry.tags_hash).or_insert_with(|| {
+                    tag_sets.push(run.tags(&Kind::Scalars).to_vec());
+                    let media =
+                        run.tags_by_kind().iter().filter(|(kind, _)| Kind::MEDIA.contains(kind));
+                    media_sets.push(
+                        media.map(|(kind, tags)| (kind.plugin().into(), tags.clone())).collect(),
+                    );
+                    tag_sets.len() - 1
+                })
+            });
+            changed.push(self.describe(run, entry, tags));
+        }
+        let (progress, mut problems) = (store.progress(), store.problems());
+        let problem_count = problems.len();
+        problems.truncate(MAX_PROBLEMS);
+        let loading = Loading { done: progress.bytes_read, total: progress.bytes };
+        Overview {
+            cursor: self.version.to_string(),
+            complete: since.is_none(),
+            now: now(),
+            logdirs: store.logdir().roots().iter().map(|root| path_text(root.path())).collect(),
+            loading: (!progress.loaded).then_some(loading),
+            problems,
+            problem_count,
+            tag_sets,
+            media_sets,
+            undrawn: undrawn(store).into_iter().map(describe_undrawn).collect(),
+            runs: changed,
+        }
+    }
+
+    fn describe(&self, run: &Run, entry: &Entry, tags: Option<usize>) -> RunOverview {
+        let latest = run.attempts().filter(|(_, attempt)| !attempt.scalars.is_empty()).last();
+        let step = latest.and_then(|(_, attempt)| {
+            attempt.scalars.values().map(|column| column.last().step).max()
+        });
+        RunOverview {
+            name: run.name().clone(),
+            revision: self.first_version + run.revision(),
+            color: palette::color(entry.color.unwrap_or(0)),
+            tags,
+            graphs: logged::choices(run).len(),
+            step: step.map(|step| step.0.to_string()),
+            time: run.last_time(),
+            live_until: entry.liveness.live_until(),
+            stale: run.is_stale(),
+        }
+    }
+}

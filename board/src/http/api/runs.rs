@@ -1,0 +1,51 @@
+//! Groups of runs, and the runs table.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::route::{Answer, Api, NoParameters, Reply};
+use crate::http::{App, HttpError};
+use crate::query::groups::{self, Group, GroupBy};
+use crate::query::table::{self, Table};
+use crate::store::RunName;
+
+pub(super) fn add(api: Api) -> Api {
+    api.post("groups", groups).get("hparams", differing_hparams).post("table", table)
+}
+
+#[derive(Deserialize, TS)]
+struct GroupsRequest {
+    /// `seed`, `folder`, `regex:PATTERN` or `hparam:NAME[,NAME]`.
+    by: String,
+}
+
+#[derive(Serialize, TS)]
+struct RunGroup {
+    name: String,
+    color: String,
+    runs: Vec<RunName>,
+}
+
+fn groups(app: &App, GroupsRequest { by }: GroupsRequest) -> Reply<Vec<RunGroup>> {
+    let by: GroupBy = by.parse().map_err(HttpError::bad_request)?;
+    let describe = |Group { name, color, runs }| RunGroup {
+        name,
+        color,
+        runs: runs.iter().map(|run| run.name().clone()).collect(),
+    };
+    let groups = groups::groups(&app.store.runs(), Some(&by));
+    Ok(Answer::json(groups.into_iter().map(describe).collect()))
+}
+
+fn differing_hparams(app: &App, _: NoParameters) -> Reply<Vec<String>> {
+    Ok(Answer::json(table::differing_hparams(&app.store.runs())))
+}
+
+#[derive(Deserialize, TS)]
+struct TableRequest {
+    metrics: Vec<String>,
+}
+
+fn table(app: &App, TableRequest { metrics }: TableRequest) -> Reply<Table> {
+    Ok(Answer::json(Table::new(&app.store.runs(), metrics, app.restarts)))
+}

@@ -1,0 +1,694 @@
+// Generated from the server's Rust types by `UPDATE_TYPES=1 cargo test -p scopeboard --lib typescript`.
+
+/** The routes under `api/`. */
+export interface Routes {
+  "chart": { request: TracesRequest; answer: EncodedTraces };
+  "diff": { request: DiffRequest; answer: Diff };
+  "events": { request: NoParameters; answer: ServerEvent };
+  "figure": { request: FigureRequest; answer: Download };
+  "findings": { request: NoParameters; answer: Findings };
+  "graph/choices": { request: ChoicesRequest; answer: Array<GraphChoice> };
+  "graph/connections": { request: ConnectionsRequest; answer: Connections | null };
+  "graph/details": { request: DetailsRequest; answer: Details | null };
+  "graph/draw": { request: DrawRequest; answer: GraphDrawing };
+  "graph/family": { request: FamilyRequest; answer: Family };
+  "graph/search": { request: SearchRequest; answer: Found };
+  "graph/tags": { request: GraphTarget; answer: GraphTags };
+  "groups": { request: GroupsRequest; answer: Array<RunGroup> };
+  "hparams": { request: NoParameters; answer: Array<string> };
+  "media/histograms": { request: HistogramsRequest; answer: Ridges };
+  "media/layout": { request: NoParameters; answer: Layout };
+  "media/steps": { request: StepsRequest; answer: { [key in RunName]: MediaSteps } };
+  "media/value": { request: ValueRequest; answer: MediaValue };
+  "overview": { request: OverviewRequest; answer: Overview };
+  "points": { request: PointsRequest; answer: Download };
+  "report": { request: ReportRequest; answer: Download };
+  "table": { request: TableRequest; answer: Table };
+}
+
+/** A GET request goes in the query string, and a POST request in a JSON body. */
+export const METHODS = {
+  "chart": "POST",
+  "diff": "POST",
+  "events": "GET",
+  "figure": "POST",
+  "findings": "GET",
+  "graph/choices": "POST",
+  "graph/connections": "POST",
+  "graph/details": "POST",
+  "graph/draw": "POST",
+  "graph/family": "POST",
+  "graph/search": "POST",
+  "graph/tags": "POST",
+  "groups": "POST",
+  "hparams": "GET",
+  "media/histograms": "POST",
+  "media/layout": "GET",
+  "media/steps": "POST",
+  "media/value": "GET",
+  "overview": "GET",
+  "points": "POST",
+  "report": "POST",
+  "table": "POST",
+} as const;
+
+export type Band = "std" | "sem" | "range" | "none";
+
+export type Category = { title: string, closed: boolean, charts: Array<LayoutChart>, };
+
+/**
+ * An op, or a scope that was added or removed whole.
+ */
+export type Change = { change: Fate, kind: "op" | "scope" | "stack", name: string,
+/**
+ * An op's type, or a module's class.
+ */
+type: string,
+/**
+ * How many ops it stands for.
+ */
+ops: number, differences: Array<Difference>,
+/**
+ * Whether it serves training or saving, and so mostly follows from the other changes.
+ */
+housekeeping: boolean,
+/**
+ * Where it is drawn in the graph that holds both, and what must be open to see that.
+ */
+node: string, ancestors: Array<string>, };
+
+export type Chart = { tags: Array<string>, xAxis: XAxis, xLimits: [number | null, number | null], logX: boolean, logY: boolean,
+/**
+ * The width in pixels.
+ */
+columns: number, smoothing: Smoothing, countSuperseded: boolean, combine: Combine, band: Band, };
+
+export type ChoicesRequest = { run: string, };
+
+export type Colouring = "structure" | "op-type" | "device" | "parameters" | "time" | "memory" | "changes";
+
+export type ColumnType = "f32" | "f64" | "i32" | "i64";
+
+export type Combine = "mean" | "median" | "join";
+
+/**
+ * Everything is given by the ids of visible nodes.
+ */
+export type Connections = {
+/**
+ * Each edge into or out of the node: its two ends, and whether it is a control edge.
+ */
+edges: Array<[string, string, boolean]>,
+/**
+ * The edges along which something reaches the node.
+ */
+upstream: Array<[string, string]>,
+/**
+ * The edges along which its results go on.
+ */
+downstream: Array<[string, string]>, };
+
+export type ConnectionsRequest = { view: GraphView, node: string,
+/**
+ * Whether to list everything upstream and downstream too.
+ */
+trace: boolean, run: string,
+/**
+ * The name of a `GraphChoice`. If the run has no graph of that name, its first is used.
+ */
+graph?: string,
+/**
+ * Another run. The two runs' first graphs are drawn as one, with the changes marked.
+ */
+against?: string | null, };
+
+/**
+ * How many points are of each awkward kind. The first three count only within the x limits.
+ */
+export type Counts = { nan: number, infinite: number,
+/**
+ * Zeros and negatives, if the y axis is logarithmic.
+ */
+nonPositive: number,
+/**
+ * Points that have no place on the x axis.
+ */
+unplaced: number, superseded: number, };
+
+export type Details = { id: string, label: string, kind: "op" | "scope" | "stack",
+/**
+ * What must be open for it to be seen.
+ */
+ancestors: Array<string>, facts: Array<[string, string]>, attributes: Array<[string, string]>, inputs: Neighbours, outputs: Neighbours, };
+
+export type DetailsRequest = { node: string, run: string,
+/**
+ * The name of a `GraphChoice`. If the run has no graph of that name, its first is used.
+ */
+graph?: string,
+/**
+ * Another run. The two runs' first graphs are drawn as one, with the changes marked.
+ */
+against?: string | null, };
+
+export type Diff = { a: string, b: string,
+/**
+ * Whether nothing differs.
+ */
+same: boolean, hparams: Array<Setting>,
+/**
+ * `None` if neither has a graph.
+ */
+graph: GraphDiff | null,
+/**
+ * Those that both have.
+ */
+tags: Array<TagDiff>, only_in_a: Array<string>, only_in_b: Array<string>, };
+
+export type DiffRequest = { a: string, b: string, };
+
+export type Difference = {
+/**
+ * `type`, `shape`, `inputs`, or an attribute's name.
+ */
+what: string, a: string | null, b: string | null, };
+
+/**
+ * A file, such as an image or a CSV table.
+ */
+export type Download = Blob;
+
+export type DrawRequest = { view: GraphView, run: string,
+/**
+ * The name of a `GraphChoice`. If the run has no graph of that name, its first is used.
+ */
+graph?: string,
+/**
+ * Another run. The two runs' first graphs are drawn as one, with the changes marked.
+ */
+against?: string | null, };
+
+/**
+ * The length of a JSON array of `TraceHeader`, that array, and then each trace's columns.
+ */
+export type EncodedTraces = ArrayBuffer;
+
+/**
+ * Tags that measure the same thing in different places, at a few steps.
+ */
+export type Family = {
+/**
+ * Exact digits, rising.
+ */
+steps: Array<string>,
+/**
+ * Each tag's latest value at each step. A histogram's is its root mean square.
+ */
+values: Array<[Tag, Array<Float | null>]>, };
+
+export type FamilyRequest = { family: string, histograms: boolean, run: string,
+/**
+ * The name of a `GraphChoice`. If the run has no graph of that name, its first is used.
+ */
+graph?: string,
+/**
+ * Another run. The two runs' first graphs are drawn as one, with the changes marked.
+ */
+against?: string | null, };
+
+export type Fate = "added" | "removed" | "changed";
+
+export type FigureRequest = { chart: Chart, sources: Array<FigureSource>, look: Look, };
+
+/**
+ * One line or band of a figure.
+ */
+export type FigureSource = { name: string, color: string, runs: Array<string>, };
+
+export type Finding = { kind: string, severity: Severity,
+/**
+ * `None` for a path that cannot be read.
+ */
+run: RunName | null, tag: Tag | null, step: Step | null, wall_time: WallTime | null,
+/**
+ * One sentence.
+ */
+message: string,
+/**
+ * The numbers that it rests on.
+ */
+evidence: { [key in string]: Float }, };
+
+export type FindingCounts = { error: number, warning: number, note: number, };
+
+export type Findings = {
+/**
+ * The most severe first. A long list is cut short.
+ */
+findings: Array<Finding>, counts: FindingCounts, };
+
+/**
+ * Serializes as a number if it is finite, else as `"NaN"`, `"Infinity"` or `"-Infinity"`.
+ */
+export type Float = number | "NaN" | "Infinity" | "-Infinity";
+
+export type Found = {
+/**
+ * The best few.
+ */
+matches: Array<Match>, total: number, };
+
+export type GraphChoice = {
+/**
+ * Such as `graph` or `trace:TAG`, with `@N` if a later graph has replaced this one.
+ */
+name: string,
+/**
+ * Changes whenever the drawing would.
+ */
+version: string, time: WallTime | null, };
+
+export type GraphDiff = { changes: Array<Change>,
+/**
+ * Why the two could not be compared.
+ */
+problem: string | null, };
+
+export type GraphDrawing = { svg: string,
+/**
+ * The width and the height.
+ */
+size: [number, number],
+/**
+ * Each comes before its children. An element's `data-node` is an index into this list.
+ */
+nodes: Array<GraphNode>,
+/**
+ * The two ends of each edge, in the order of the SVG's elements.
+ */
+edges: Array<[string, string]>,
+/**
+ * The title, then the colour and text of each entry.
+ */
+legend: [string, Array<[string, string]>], notes: Array<string>, colourings: Array<Colouring>, };
+
+export type GraphNode = { id: string, kind: "op" | "scope" | "stack", parent: string | null, label: string, detail: string, open: boolean,
+/**
+ * It opens by itself.
+ */
+wrapper: boolean, aside: boolean, ops: number, parameters: number, x: number, y: number, width: number, height: number, };
+
+export type GraphTags = { tags: Array<Placed>, nonFinite: NonFiniteOp | null, };
+
+/**
+ * Which graph a request is about.
+ */
+export type GraphTarget = { run: string,
+/**
+ * The name of a `GraphChoice`. If the run has no graph of that name, its first is used.
+ */
+graph?: string,
+/**
+ * Another run. The two runs' first graphs are drawn as one, with the changes marked.
+ */
+against?: string | null, };
+
+/**
+ * The user's choices, by node id. Ids that the graph does not have are passed over.
+ */
+export type GraphView = {
+/**
+ * Open, as long as all around them are.
+ */
+open: Array<string>,
+/**
+ * Closed, even though they would open by themselves or with `all`.
+ */
+closed: Array<string>, all: boolean,
+/**
+ * Moved aside if they start in the main graph, and back if they start aside.
+ */
+moved: Array<string>, colour: Colouring, };
+
+export type GroupsRequest = {
+/**
+ * `seed`, `folder`, `regex:PATTERN` or `hparam:NAME[,NAME]`.
+ */
+by: string, };
+
+export type HistogramsRequest = { run: string, tag: string,
+/**
+ * The first and last step to show.
+ */
+limits: [number | null, number | null],
+/**
+ * How many steps to read. If there are more, they are picked evenly.
+ */
+most: number,
+/**
+ * With 0, only quantiles are given.
+ */
+bins: number, };
+
+/**
+ * The kind of a summary, which TensorBoard calls its plugin.
+ */
+export type Kind = string;
+
+export type Layout = { categories: Array<Category>,
+/**
+ * What could not be read or understood.
+ */
+errors: Array<string>, };
+
+export type LayoutChart = { title: string,
+/**
+ * The scalar tags that its patterns match.
+ */
+tags: Array<Tag>, margins: Array<Margin>, };
+
+/**
+ * In bytes.
+ */
+export type Loading = { done: number, total: number, };
+
+/**
+ * What a figure needs to know beyond its chart.
+ */
+export type Look = { yLimits: [number | null, number | null], hideSuperseded: boolean,
+/**
+ * How many seconds the reader's clock is ahead of UTC.
+ */
+utcOffset: number, };
+
+/**
+ * The tags of a line, and of the band around it.
+ */
+export type Margin = { value: string, lower: string, upper: string, };
+
+export type Match = {
+/**
+ * The node to go to. For an embedded op, that is the one that it sits beside.
+ */
+id: string, name: string, label: string,
+/**
+ * An op's type, or a module's class.
+ */
+class: string, };
+
+/**
+ * A run's values of one tag, in the order of writing.
+ */
+export type MediaSteps = {
+/**
+ * Exact digits.
+ */
+steps: Array<string>, times: Array<WallTime>, keys: Array<string>,
+/**
+ * How many images or clips each holds.
+ */
+samples: Array<number>,
+/**
+ * The indexes of the values that a restart superseded.
+ */
+superseded: Array<number>, };
+
+/**
+ * An image or a clip is sent as its bytes, and the other kinds as JSON.
+ */
+export type MediaValue = Download | TextValue | PrCurve;
+
+export type Neighbour = {
+/**
+ * The node to go to, unless it is embedded here.
+ */
+id: string | null, name: string,
+/**
+ * The value of what is embedded, or else the shape of what flows.
+ */
+note: string, control: boolean, };
+
+export type Neighbours = { shown: Array<Neighbour>, total: number, };
+
+/**
+ * The request of a route that takes no parameters.
+ */
+export type NoParameters = Record<symbol, never>;
+
+/**
+ * The op that first gave a value that is not finite.
+ */
+export type NonFiniteOp = { op: string, node: string, ancestors: Array<string>,
+/**
+ * Exact digits.
+ */
+step: string, };
+
+export type Outcome = { last: Float, last_step: Step, best: Float, best_step: Step, };
+
+/**
+ * Every run, or the runs that changed since a cursor.
+ */
+export type Overview = { cursor: string,
+/**
+ * Whether `runs` lists every run, so that the others are gone.
+ */
+complete: boolean,
+/**
+ * The server's clock, in Unix seconds.
+ */
+now: number, logdirs: Array<string>,
+/**
+ * Null once everything found so far has been read.
+ */
+loading: Loading | null,
+/**
+ * The first few of `problemCount`.
+ */
+problems: Array<Problem>, problemCount: number,
+/**
+ * Lists of scalar tags. Runs with the same tags share one list.
+ */
+tagSets: Array<Array<Tag>>,
+/**
+ * For each of `tagSets`, the tags of the other kinds.
+ */
+mediaSets: Array<{ [key in string]: Array<Tag> }>, undrawn: Array<UndrawnKind>, runs: Array<RunOverview>, };
+
+export type OverviewRequest = {
+/**
+ * The `cursor` of the last answer, or empty to get every run.
+ */
+since: string, };
+
+export type Placed = { tag: Tag, kind: "scalars" | "histograms", node: string,
+/**
+ * From its parent outwards.
+ */
+ancestors: Array<string>,
+/**
+ * The tag with `*` for the name in it, which is equal for tags that measure the same thing.
+ */
+family: string | null, };
+
+export type PointsRequest = { tags: Array<string>, runs: Array<string>, };
+
+/**
+ * Each list has an entry for each threshold.
+ */
+export type PrCurve = { thresholds: Array<number>, precision: Array<Float>, recall: Array<Float>, true_positives: Array<number>, false_positives: Array<number>, true_negatives: Array<number>, false_negatives: Array<number>, };
+
+/**
+ * A damaged range of a file, or a whole file or folder that fails.
+ */
+export type Problem = {
+/**
+ * An absolute path.
+ */
+file: string,
+/**
+ * Where the damage begins, and how much was passed over. Both are 0 for a path that fails.
+ */
+offset: number, bytes: number,
+/**
+ * Reads on from the path and a colon.
+ */
+message: string,
+/**
+ * The run that is damaged, or `None` for a path that fails.
+ */
+run: RunName | null, };
+
+export type ReportRequest = { runs: Array<string>, tags: Array<string>, smoothing: Smoothing, };
+
+export type Ridge = {
+/**
+ * Exact digits.
+ */
+step: string, time: WallTime, count: Float,
+/**
+ * `None` if it is empty.
+ */
+quantiles: [number, number, number, number, number, number, number, number, number] | null,
+/**
+ * The share of its values in each bin. First and last are those to the left and right of the grid.
+ */
+shares: Array<number>, };
+
+export type Ridges = {
+/**
+ * How many histograms lie within the limits.
+ */
+total: number,
+/**
+ * The ends of the grid, or `None` if every histogram is empty.
+ */
+range: [number, number] | null, ridges: Array<Ridge>,
+/**
+ * Why the first of those that are left out could not be read.
+ */
+error: string | null, };
+
+export type Role = "line" | "superseded" | "aggregate" | "flaws";
+
+export type RunGroup = { name: string, color: string, runs: Array<RunName>, };
+
+/**
+ * A run's folder, relative to the logdir.
+ */
+export type RunName = string;
+
+export type RunOverview = { name: RunName,
+/**
+ * Changes whenever anything in the run does.
+ */
+revision: number, color: string,
+/**
+ * An index into `tagSets` and `mediaSets`, or null if the run's tags have not changed.
+ */
+tags: number | null,
+/**
+ * How many graphs the run has.
+ */
+graphs: number,
+/**
+ * The latest step, as exact digits.
+ */
+step: string | null,
+/**
+ * When the run last logged.
+ */
+time: number | null,
+/**
+ * Until when the run counts as live if it logs nothing more, on the server's clock.
+ */
+liveUntil: number,
+/**
+ * Whether its files cannot be read now, so that what is shown may be old.
+ */
+stale: boolean, };
+
+export type SearchRequest = { text: string, run: string,
+/**
+ * The name of a `GraphChoice`. If the run has no graph of that name, its first is used.
+ */
+graph?: string,
+/**
+ * Another run. The two runs' first graphs are drawn as one, with the changes marked.
+ */
+against?: string | null, };
+
+/**
+ * The data of one server-sent event.
+ */
+export type ServerEvent = "changed" | "alive";
+
+/**
+ * A side that lacks it has no key.
+ */
+export type Setting = { name: string, a?: string | number | boolean | null, b?: string | number | boolean | null, };
+
+export type Severity = "error" | "warning" | "note";
+
+export type Smoothing = "none" | { "weight": number } | { "window": number };
+
+export type Step = number;
+
+export type StepsRequest = { kind: Kind, tag: string, runs: Array<string>, };
+
+export type Table = {
+/**
+ * The union of the trials' hyperparameters.
+ */
+hparams: Array<string>,
+/**
+ * Every tag that could be chosen, and those that were.
+ */
+metrics: Array<string>, chosen: Array<string>, rows: Array<TableRow>, };
+
+export type TableRequest = { metrics: Array<string>, };
+
+export type TableRow = { name: string, runs: Array<RunName>,
+/**
+ * Null where the trial has none. A null that it logged is the text `null`.
+ */
+hparams: Array<string | number | boolean | null>,
+/**
+ * The last, lowest and highest value of each chosen tag.
+ */
+results: Array<Float | null>, };
+
+/**
+ * What a summary was logged under. It may be any text.
+ */
+export type Tag = string;
+
+export type TagDiff = { tag: string, a: Outcome, b: Outcome,
+/**
+ * Whether every step and value is.
+ */
+same: boolean,
+/**
+ * `None` if, as far as both go, they stay within their noise of each other.
+ */
+parts_at: Step | null, };
+
+export type TextValue = { html: string, };
+
+export type TraceHeader = { source: number, tag: number, role: Role, writer: number | null, writers: number, breaks: Array<number>, restarts: Array<number>, counts: Counts, start: number, length: number,
+/**
+ * Each column's name and type.
+ */
+columns: Array<[string, ColumnType]>, };
+
+export type TracesRequest = { chart: Chart,
+/**
+ * The runs of each line or band.
+ */
+sources: Array<Array<string>>, };
+
+/**
+ * A kind of data that the page cannot show.
+ */
+export type UndrawnKind = { kind: string, runs: number,
+/**
+ * The first few of `tagCount`.
+ */
+tags: Array<Tag>, tagCount: number, };
+
+export type ValueRequest = { kind: Kind, run: string, tag: string,
+/**
+ * One of the `keys` of `MediaSteps`.
+ */
+key: string,
+/**
+ * Which of the step's images or clips. The default is the first.
+ */
+sample?: number, };
+
+/**
+ * Unix seconds by the writer's clock. It is kept as written, so it may not be finite.
+ */
+export type WallTime = number | "NaN" | "Infinity" | "-Infinity";
+
+export type XAxis = "step" | "relative" | "wall" | "index" | `tag:${string}`;

@@ -1,5 +1,6 @@
 //! The graphs that a run has logged: which there are to choose from, and reading one.
 
+use std::io;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
@@ -7,7 +8,8 @@ use indexmap::IndexMap;
 use prost::Message;
 use scopeboard_writer::proto::RunMetadata;
 
-use super::import::parameters;
+pub use super::import::GraphDigest;
+use super::import::{graph_def_of_trace, parameters};
 use super::profile::Profile;
 use super::{Error, Graph};
 use crate::store::{Carrier, Kind, LoggedGraph, Run, Tag};
@@ -104,14 +106,9 @@ impl Choice {
                 return Graph::new(parameters::from_tags(tags.iter().map(|tag| &**tag)));
             }
         };
-        let read = || run.read_graph(logged).map_err(Error::Read);
         let mut graph = match logged.carrier {
-            Carrier::Keras(_) => Graph::from_keras(&read()?)?,
-            Carrier::Trace(_) => {
-                let merged = run.read_graph_def(logged).map_err(Error::Read)?;
-                Graph::from_graph_def(merged.encode_to_vec())?
-            }
-            _ => Graph::from_graph_def(read()?)?,
+            Carrier::Keras(_) => Graph::from_keras(&run.read_graph(logged).map_err(Error::Read)?)?,
+            _ => Graph::from_graph_def(read_graph_def(run, logged).map_err(Error::Read)?)?,
         };
         // A graph is worth showing even if its statistics cannot be read.
         graph.profile = self.profiles.iter().find_map(|logged| {
@@ -122,6 +119,19 @@ impl Choice {
             Profile::new(tag, metadata.step_stats?)
         });
         Ok(graph)
+    }
+}
+
+/// Counts the nodes and edges of an op graph. This blocks.
+pub fn digest(run: &Run, graph: &LoggedGraph) -> io::Result<GraphDigest> {
+    Ok(GraphDigest::count(&read_graph_def(run, graph)?)?)
+}
+
+fn read_graph_def(run: &Run, graph: &LoggedGraph) -> io::Result<Vec<u8>> {
+    let bytes = run.read_graph(graph)?;
+    match graph.carrier {
+        Carrier::Trace(_) => Ok(graph_def_of_trace(&bytes)?),
+        _ => Ok(bytes),
     }
 }
 

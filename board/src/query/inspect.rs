@@ -1,19 +1,15 @@
 //! What each run holds, and how far it has got.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use prost::{DecodeError, Message};
 use serde::Serialize;
 
 use super::media::{Undrawn, undrawn};
 use super::series::{Restarts, Series};
-use crate::ingest::decode::fields;
+use crate::graph::logged::{self, GraphDigest};
 use crate::source::path_text;
-use crate::store::{
-    Carrier, Kind, LoggedGraph, Number, Problem, Run, RunName, Step, Store, Tag, WallTime,
-};
+use crate::store::{Carrier, Kind, Number, Problem, Run, RunName, Step, Store, Tag, WallTime};
 
 /// How many values each tag has, superseded ones included.
 pub type Counts = BTreeMap<Tag, usize>;
@@ -44,23 +40,13 @@ pub struct RunDigest {
     pub stale: bool,
 }
 
-#[derive(Debug, Default, Serialize)]
-pub struct GraphDigest {
-    pub nodes: usize,
-    /// Every entry of every node's inputs.
-    pub edges: usize,
-    pub functions: usize,
-    /// The distinct names up to the first `/`.
-    pub top_level: BTreeSet<String>,
-}
-
 /// This blocks, as it reads the graphs from their files.
 pub fn inspect(store: &Store, restarts: Restarts) -> Inspection {
     let mut problems = store.problems();
     let digest = |run: Arc<Run>| {
         let mut digest = RunDigest::of(&run, restarts);
         if let Some(graph) = run.op_graph() {
-            match GraphDigest::read(&run, &graph) {
+            match logged::digest(&run, &graph) {
                 Ok(read) => digest.graph = Some(read),
                 Err(error) => problems.push(Problem {
                     file: path_text(&graph.located.file),
@@ -136,37 +122,5 @@ impl RunDigest {
             ("audio", &self.audio),
         ];
         known.into_iter().chain(self.other.iter().map(|(plugin, counts)| (plugin.as_str(), counts)))
-    }
-}
-
-impl GraphDigest {
-    fn read(run: &Run, graph: &LoggedGraph) -> io::Result<Self> {
-        let encoded = match graph.carrier {
-            Carrier::Trace(_) => run.read_graph_def(graph)?.encode_to_vec(),
-            _ => run.read_graph(graph)?,
-        };
-        Ok(Self::count(&encoded)?)
-    }
-
-    /// Walks an encoded `GraphDef` by its field numbers, so that a huge one takes no more memory.
-    fn count(graph: &[u8]) -> Result<Self, DecodeError> {
-        let [node, library, node_name, node_input, library_function] = [1, 2, 1, 3, 1];
-        let count = |message, field| {
-            fields(message, field).map(|found| found.map(|_| 1)).sum::<Result<usize, _>>()
-        };
-        let mut digest = Self::default();
-        for node in fields(graph, node) {
-            let node = node?;
-            let name = String::from_utf8_lossy(
-                fields(node, node_name).last().transpose()?.unwrap_or_default(),
-            );
-            digest.top_level.extend(name.split('/').next().map(String::from));
-            digest.edges += count(node, node_input)?;
-            digest.nodes += 1;
-        }
-        for library in fields(graph, library) {
-            digest.functions += count(library?, library_function)?;
-        }
-        Ok(digest)
     }
 }

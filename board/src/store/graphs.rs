@@ -1,13 +1,9 @@
 //! Finds a run's graphs, which stay in their files, and takes them out of their carriers.
 
-use std::collections::BTreeMap;
 use std::io;
 
-use foldhash::HashSet;
 use prost::Message;
-use scopeboard_writer::proto::{
-    Attr, AttrValue, GraphDef, MetaGraphDef, NodeDef, Payload, RunMetadata, What,
-};
+use scopeboard_writer::proto::{MetaGraphDef, Payload, What};
 
 use super::{Carrier, Kind, Located, Run, Tag};
 
@@ -67,21 +63,6 @@ impl Run {
             _ => Err(graph.located.changed()),
         }
     }
-
-    /// Reads and decodes an op graph. The functions of a trace are merged into one. This blocks.
-    pub fn read_graph_def(&self, graph: &LoggedGraph) -> io::Result<GraphDef> {
-        let bytes = self.read_graph(graph)?;
-        match graph.carrier {
-            Carrier::GraphDef | Carrier::MetaGraphDef => Ok(GraphDef::decode(bytes.as_slice())?),
-            Carrier::Trace(_) | Carrier::StepStats(_) => {
-                let functions = RunMetadata::decode(bytes.as_slice())?.function_graphs.into_iter();
-                Ok(merge(
-                    functions.map(|part| part.pre_optimization_graph.unwrap_or_default()).collect(),
-                ))
-            }
-            Carrier::Keras(_) => Err(io::Error::other("a Keras model is not a GraphDef")),
-        }
-    }
 }
 
 fn carrier_of(kind: &Kind, tag: &Tag) -> Option<Carrier> {
@@ -90,47 +71,4 @@ fn carrier_of(kind: &Kind, tag: &Tag) -> Option<Carrier> {
         "graph_keras_model" => Some(Carrier::Keras(tag.clone())),
         _ => None,
     }
-}
-
-/// Puts several graphs side by side under TensorBoard's names: `graph_1/node`, `graph_1_function`.
-fn merge(mut parts: Vec<GraphDef>) -> GraphDef {
-    if parts.len() == 1 {
-        return parts.remove(0);
-    }
-    let mut merged = GraphDef::default();
-    for (mut part, number) in parts.into_iter().zip(1..) {
-        let (scope, prefix) = (format!("graph_{number}/"), format!("graph_{number}_"));
-        let mut functions = part.library.unwrap_or_default().function;
-        let signatures = functions.iter_mut().filter_map(|function| function.signature.as_mut());
-        let names: HashSet<String> = signatures
-            .map(|signature| {
-                let name = signature.name.clone();
-                signature.name.insert_str(0, &prefix);
-                name
-            })
-            .collect();
-        let bodies = functions.iter_mut().flat_map(|function| &mut function.node_def);
-        for NodeDef { op, attr, .. } in part.node.iter_mut().chain(bodies) {
-            let calls = called_functions(attr).chain([op]).filter(|name| names.contains(*name));
-            calls.for_each(|name| name.insert_str(0, &prefix));
-        }
-        for node in &mut part.node {
-            node.name.insert_str(0, &scope);
-            for input in &mut node.input {
-                input.insert_str(usize::from(input.starts_with('^')), &scope);
-            }
-        }
-        merged.node.extend(part.node);
-        merged.library.get_or_insert_default().function.extend(functions);
-    }
-    merged
-}
-
-fn called_functions(attrs: &mut BTreeMap<String, AttrValue>) -> impl Iterator<Item = &mut String> {
-    let functions = attrs.values_mut().flat_map(|attr| match &mut attr.value {
-        Some(Attr::Func(function)) => std::slice::from_mut(function),
-        Some(Attr::List(list)) => list.func.as_mut_slice(),
-        _ => &mut [],
-    });
-    functions.map(|function| &mut function.name)
 }

@@ -8,6 +8,7 @@ mod report;
 use std::path::Path;
 use std::process::Command;
 
+use prost::Message;
 use scopeboard_tests::board;
 use scopeboard_tests::log::{FILE, Log};
 use scopeboard_writer::proto::GraphDef;
@@ -52,5 +53,5 @@ fn logged_graph(case: &str, run: &str) -> GraphDef {
         Store::open(source, logdir, Selection::default(), Options::new(Follow::No)).unwrap();
     assert!(store.wait_until_loaded(std::time::Duration::from_secs(60)).loaded);
     let run = store.run(run).unwrap();
-    run.read_graph_def(&run.op_graph().unwrap()).unwrap()
+    GraphDef::decode(&*run.read_graph(&run.op_graph().unwrap()).unwrap()).unwrap()
 }

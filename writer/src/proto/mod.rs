@@ -3,12 +3,14 @@
 //! Only fields that Scopeboard reads or writes are declared; decoding skips the others.
 
 mod event;
+mod fields;
 mod graph;
 mod hparams;
 mod run_metadata;
 mod tensor;
 
 pub use event::*;
+pub use fields::fields;
 pub use graph::*;
 pub use hparams::*;
 pub use run_metadata::*;

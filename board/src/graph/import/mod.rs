@@ -1,5 +1,6 @@
 //! Turns what was logged into an op graph.
 
+mod digest;
 mod functions;
 mod graph_def;
 mod keras;
@@ -7,11 +8,14 @@ mod keras_shapes;
 pub mod parameters;
 mod pytorch;
 mod roles;
+mod trace;
 pub mod values;
 mod wire;
 
+pub use digest::GraphDigest;
 pub use graph_def::graph_def;
 pub use keras::keras;
+pub use trace::graph_def_of_trace;
 
 use super::words;
 

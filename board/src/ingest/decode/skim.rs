@@ -3,11 +3,9 @@
 //! The full messages would copy every image, and take hundreds of bytes of memory for each two
 //! that a file spends on an empty value.
 
-use std::iter;
-
 use prost::bytes::Bytes;
-use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
-use prost::{DecodeError, Message, Oneof};
+use prost::{Message, Oneof};
+pub use scopeboard_writer::proto::fields;
 use scopeboard_writer::proto::{SessionLog, SummaryMetadata};
 
 #[derive(Message)]
@@ -67,24 +65,4 @@ pub(super) enum Payload {
     Audio(Bytes),
     #[prost(bytes = "bytes", tag = "8")]
     Tensor(Bytes),
-}
-
-/// The content of each length-delimited field `number` of an encoded message, one at a time.
-/// It ends after an error.
-pub fn fields(mut message: &[u8], number: u32) -> impl Iterator<Item = Result<&[u8], DecodeError>> {
-    let mut take_field = move || {
-        let mut rest = std::mem::take(&mut message);
-        while !rest.is_empty() {
-            let (found, wire_type) = decode_key(&mut rest)?;
-            let mut field = rest;
-            skip_field(wire_type, found, &mut rest, DecodeContext::default())?;
-            if found == number && wire_type == WireType::LengthDelimited {
-                let length = decode_varint(&mut field)?;
-                message = rest;
-                return Ok(Some(&field[..length as usize]));
-            }
-        }
-        Ok(None)
-    };
-    iter::from_fn(move || take_field().transpose())
 }

@@ -1,5 +1,5 @@
-//! Answers that need both the curves and the graph: what went wrong, where, and what changed.
-//! The page and the commands call the same ones.
+//! Analyses that combine curves and graphs: findings, curves on the graph, comparisons and reports.
+//! The page and the commands call the same functions.
 
 pub mod check;
 pub mod diff;

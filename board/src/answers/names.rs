@@ -1,16 +1,17 @@
-//! What a tag measures, as far as its words tell.
+//! Guesses what a tag measures from the words in its name.
 
 const TRAINING: &str = "train training trn";
-const HELD_OUT: &str = "val valid validation eval evaluation test testing dev";
+const VALIDATION: &str = "val valid validation eval evaluation test testing dev";
 const LOSS: &str = "cost nll xent crossentropy mse";
-/// Beside `loss`, these name a setting or a statistic of it.
-const ABOUT_A_LOSS: &str = "scale scaler scaling weight weights coef coeff coefficient lambda \
+/// Together with `loss`, these words name a setting or a statistic, as in `loss_scale`.
+const LOSS_QUALIFIERS: &str = "scale scaler scaling weight weights coef coeff coefficient lambda \
     ratio factor std var variance time ms grad count tokens best min max delta diff";
-/// These say nothing of which loss it is.
+/// Words that do not distinguish one loss term from another.
 const FILLER: &str = "loss losses total all overall step steps epoch batch iter iteration \
     iterations avg average mean running smooth smoothed vs per metrics metric data charts lm";
-/// Terms that training does not push down, or that push against each other.
-const CONTESTED: &str = "d g disc dis discriminator gen generator gan adv adversarial critic \
+/// Loss terms that need not fall in healthy training: regularisers, and terms that compete with
+/// each other.
+const NEED_NOT_FALL: &str = "d g disc dis discriminator gen generator gan adv adversarial critic \
     actor policy pg value vf q qf qf1 qf2 td entropy ent alpha kl kld reg regularization \
     regularizer l2 decay penalty gp aux z commit commitment vq codebook fm";
 const REINFORCEMENT: &str = "reward rewards rew return returns episode episodic rollout";
@@ -53,21 +54,22 @@ impl Words {
 
     pub fn is_loss(&self) -> bool {
         (self.has("loss losses") || self.has(LOSS))
-            && !self.has(ABOUT_A_LOSS)
+            && !self.has(LOSS_QUALIFIERS)
             && !self.has("gradient")
     }
 
-    /// Which loss it is, whatever data it was measured on. It is empty for the loss as a whole.
+    /// The words that identify the loss term, without the words for the data split. Empty for the
+    /// total loss.
     pub fn term(&self) -> Self {
-        self.without(&[TRAINING, HELD_OUT, FILLER])
+        self.without(&[TRAINING, VALIDATION, FILLER])
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn is_contested(&self) -> bool {
-        self.has(CONTESTED)
+    pub fn need_not_fall(&self) -> bool {
+        self.has(NEED_NOT_FALL)
     }
 
     pub fn is_adversarial(&self) -> bool {
@@ -88,17 +90,18 @@ impl Words {
         self.has("bias biases b beta gamma")
     }
 
-    /// `None` if it names neither the training data nor held-out data.
-    pub fn is_held_out(&self) -> Option<bool> {
-        if self.has(HELD_OUT) { Some(true) } else { self.has(TRAINING).then_some(false) }
+    /// Whether the name refers to validation or test data rather than training data. `None` if it
+    /// names no data split.
+    pub fn is_validation(&self) -> Option<bool> {
+        if self.has(VALIDATION) { Some(true) } else { self.has(TRAINING).then_some(false) }
     }
 
-    /// What is left of a run's name without the words for its data.
+    /// The name without the words for a data split.
     pub fn without_split(&self) -> Self {
-        self.without(&[TRAINING, HELD_OUT])
+        self.without(&[TRAINING, VALIDATION])
     }
 
-    pub fn is_better_low(&self) -> Option<bool> {
+    pub fn is_lower_better(&self) -> Option<bool> {
         if self.is_loss() || self.has(LOWER_IS_BETTER) {
             return Some(true);
         }
@@ -115,7 +118,7 @@ mod tests {
     use super::Words;
 
     #[test]
-    fn losses_are_told_from_what_is_only_about_them() {
+    fn settings_and_statistics_of_a_loss_are_not_losses() {
         for tag in ["loss", "Loss/train", "trainLoss", "valloss", "epoch_loss", "cross_entropy"] {
             assert!(Words::new(tag).is_loss(), "{tag}");
         }
@@ -125,7 +128,7 @@ mod tests {
     }
 
     #[test]
-    fn the_term_is_the_same_on_any_data() {
+    fn the_loss_term_ignores_the_data_split() {
         assert!(Words::new("evaluation_loss_vs_iterations").term().is_empty());
         assert_eq!(Words::new("val/box_loss").term(), Words::new("train_box_loss_epoch").term());
     }

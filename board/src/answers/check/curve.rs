@@ -1,23 +1,24 @@
-//! A tag's finite values, in the form that the rules take.
+//! A tag's finite values, prepared as input for the rules.
 
-use super::Site;
+use super::Location;
 use crate::answers::statistics::median;
 use crate::query::series::{Restarts, Series};
 use crate::store::{Point, Run, Tag};
 
-/// One unbroken stroke of one writer. Superseded points are no part of it.
+/// The points of one writer, in order of step. Superseded points are excluded.
 pub struct Curve<'a> {
     pub run: &'a Run,
     pub tag: &'a Tag,
     pub points: Vec<Point>,
-    /// Those of `points`. There is at least one.
+    /// The values of `points`. Never empty.
     pub values: Vec<f64>,
-    /// The indexes at which the program was started again.
+    /// The indexes into `points` at which the program was restarted.
     pub restarts: Vec<usize>,
 }
 
 impl<'a> Curve<'a> {
-    /// Each writer's last stroke: where steps go back, another training has begun.
+    /// One curve for each writer. A step that decreases starts a new training, so only the points
+    /// from the last decrease on are used.
     pub fn all(run: &'a Run, tag: &'a Tag, restarts: Restarts) -> impl Iterator<Item = Self> {
         Series::of(run, tag, restarts).lines().into_iter().filter_map(move |segments| {
             let (mut points, mut restarts) = (Vec::<Point>::new(), Vec::new());
@@ -30,23 +31,24 @@ impl<'a> Curve<'a> {
                     points.push(point);
                 }
             }
-            // A term that is switched on later is logged as 0 until then.
-            let idle = points.iter().position(|point| point.value != 0.0)?;
-            points.drain(..idle);
-            let restarts = restarts.into_iter().filter_map(|at| at.checked_sub(idle)).collect();
+            // A loss term that is enabled later in training is logged as 0 until then.
+            let leading_zeros = points.iter().position(|point| point.value != 0.0)?;
+            points.drain(..leading_zeros);
+            let restarts =
+                restarts.into_iter().filter_map(|at| at.checked_sub(leading_zeros)).collect();
             let values = points.iter().map(|point| point.value).collect();
             Some(Self { run, tag, points, values, restarts })
         })
     }
 
-    pub fn site(&self, index: usize) -> Site<'a> {
-        Site { run: self.run, tag: self.tag, point: self.points[index] }
+    pub fn location(&self, index: usize) -> Location<'a> {
+        Location { run: self.run, tag: self.tag, point: self.points[index] }
     }
 }
 
-/// The medians of at most `most` stretches of equal length, and that length. The few values that
-/// are left over at the end are not used.
-pub fn levels(values: &[f64], most: usize) -> (Vec<f64>, usize) {
-    let length = values.len().div_ceil(most).max(1);
+/// Splits `values` into at most `max_blocks` blocks of equal length, and returns the median of each
+/// block and the block length. Values after the last full block are ignored.
+pub fn block_medians(values: &[f64], max_blocks: usize) -> (Vec<f64>, usize) {
+    let length = values.len().div_ceil(max_blocks).max(1);
     (values.chunks_exact(length).map(median).collect(), length)
 }

@@ -1,15 +1,16 @@
-//! Restarts and stalls. They are part of a cluster's life, so they are only notes.
+//! Detects restarts and stalls. Both are normal on a cluster, so they are only notes.
 
-use super::{Finding, Severity, Site};
+use super::{Finding, Location, Severity};
 use crate::query::series::{Restarts, Segment, Series};
 use crate::store::{Kind, Run};
 use crate::words::{count, integer, span};
 
-/// A pause is a stall if it is this many times any other, and this many seconds.
+/// A pause is a stall if it is this many times as long as the next longest pause, and longer than
+/// `MIN_STALL_SECONDS`.
 const STALL_FACTOR: f64 = 10.0;
-const LEAST_STALL: f64 = 600.0;
+const MIN_STALL_SECONDS: f64 = 600.0;
 
-/// Both are judged on the tag with the most points.
+/// Looks for restarts and stalls in the tag with the most points.
 pub fn check(run: &Run, restarts: Restarts) -> Vec<Finding> {
     let all =
         run.tags(&Kind::Scalars).iter().rev().map(|tag| (tag, Series::of(run, tag, restarts)));
@@ -17,7 +18,7 @@ pub fn check(run: &Run, restarts: Restarts) -> Vec<Finding> {
         return Vec::new();
     };
     let line = series.lines().into_iter().max_by_key(Vec::len).unwrap_or_default();
-    let site = |point| Site { run, tag, point };
+    let location = |point| Location { run, tag, point };
 
     let resumed: Vec<_> = line.iter().skip(1).filter(|segment| segment.is_training()).collect();
     let restart = resumed.last().map(|last| {
@@ -29,7 +30,7 @@ pub fn check(run: &Run, restarts: Restarts) -> Vec<Finding> {
             count(superseded, "point")
         );
         let evidence = [("restarts", resumed.len() as f64), ("superseded", superseded as f64)];
-        site(last.points.first()).finding((Severity::Note, "restart"), message, evidence)
+        location(last.points.first()).finding((Severity::Note, "restart"), message, evidence)
     });
 
     let pauses = |segment: &Segment<'_>| {
@@ -45,14 +46,14 @@ pub fn check(run: &Run, restarts: Restarts) -> Vec<Finding> {
     };
     let mut stalls = line.iter().filter(|segment| segment.points.count() > 2).map(pauses);
     let stall =
-        stalls.find(|&(longest, second, _)| longest > LEAST_STALL.max(STALL_FACTOR * second));
+        stalls.find(|&(longest, second, _)| longest > MIN_STALL_SECONDS.max(STALL_FACTOR * second));
     let stall = stall.map(|(longest, second, at)| {
         let message = format!(
             "Nothing was logged to {tag} for {} after step {}.",
             span(longest),
             integer(at.step.0)
         );
-        site(at).finding(
+        location(at).finding(
             (Severity::Note, "stall"),
             message,
             [("seconds", longest), ("next_longest", second)],

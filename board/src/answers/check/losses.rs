@@ -1,6 +1,6 @@
-//! Sorts a training's losses by what can be expected of them, and applies the rules to each.
+//! Classifies the losses of a training job, and applies the rules that suit each loss.
 
-use super::curve::{Curve, levels};
+use super::curve::{Curve, block_medians};
 use super::{Finding, divergence, overfitting, spikes};
 use crate::answers::names::Words;
 use crate::answers::statistics::{median, tail};
@@ -13,38 +13,41 @@ pub struct Losses<'a>(Vec<Loss<'a>>);
 struct Loss<'a> {
     curve: Curve<'a>,
     term: Words,
-    held_out: bool,
-    /// Whether training that goes well makes it fall. A critic's loss, or one term of a sum, need not.
+    is_validation: bool,
+    /// Whether this loss falls in healthy training. A critic's loss, or one term of a sum, may not.
     should_fall: bool,
 }
 
 impl<'a> Losses<'a> {
-    /// `runs` are those of one training.
+    /// `runs` are the runs of one training job.
     pub fn new(runs: &[&'a Run], restarts: Restarts) -> Self {
-        let (mut all, mut is_game) = (Vec::new(), false);
+        let (mut all, mut is_rl_or_gan) = (Vec::new(), false);
         for &run in runs {
-            let folder =
-                Words::new(split_name(run.name()).1).is_held_out().filter(|_| runs.len() > 1);
+            let folder_is_validation =
+                Words::new(split_name(run.name()).1).is_validation().filter(|_| runs.len() > 1);
             for tag in run.tags(&Kind::Scalars) {
                 let words = Words::new(tag);
-                is_game |= words.is_reinforcement() || (words.is_loss() && words.is_adversarial());
+                is_rl_or_gan |=
+                    words.is_reinforcement() || (words.is_loss() && words.is_adversarial());
                 if words.is_loss() {
                     all.extend(Curve::all(run, tag, restarts).map(|curve| Loss {
                         curve,
                         term: words.term(),
-                        held_out: words.is_held_out().or(folder).unwrap_or(false),
-                        should_fall: !words.is_contested(),
+                        is_validation:
+                            words.is_validation().or(folder_is_validation).unwrap_or(false),
+                        should_fall: !words.need_not_fall(),
                     }));
                 }
             }
         }
-        let has_whole = all.iter().any(|loss| loss.term.is_empty() && loss.curve.values.len() > 1);
+        let has_total = all.iter().any(|loss| loss.term.is_empty() && loss.curve.values.len() > 1);
         for loss in &mut all {
-            loss.should_fall &= !is_game && (loss.term.is_empty() || !has_whole);
+            loss.should_fall &= !is_rl_or_gan && (loss.term.is_empty() || !has_total);
         }
-        // The most detailed curve of the training data speaks first.
+        // Findings are reported for the first loss that has any, so the training loss with the most
+        // points goes first.
         all.sort_by_key(|loss| {
-            (loss.held_out, !loss.should_fall, std::cmp::Reverse(loss.curve.values.len()))
+            (loss.is_validation, !loss.should_fall, std::cmp::Reverse(loss.curve.values.len()))
         });
         Self(all)
     }
@@ -52,26 +55,30 @@ impl<'a> Losses<'a> {
     /// Whether the main loss has at least halved.
     pub fn has_learned(&self) -> bool {
         self.0.first().is_some_and(|Loss { curve, .. }| {
-            median(tail(&levels(&curve.values, 20).0, 3)) < curve.values[0] / 2.0
+            median(tail(&block_medians(&curve.values, 20).0, 3)) < curve.values[0] / 2.0
         })
     }
 
-    /// One cause makes several losses misbehave, so each kind is reported for the first that does.
+    /// One cause usually affects several losses, so each kind of finding is reported only for the
+    /// first affected loss.
     pub fn findings(&self) -> Vec<Finding> {
-        let diverged = self
-            .0
-            .iter()
-            .find_map(|loss| divergence::check(&loss.curve, loss.should_fall && !loss.held_out));
-        let judged = |held_out| {
-            self.0.iter().filter(move |loss| loss.should_fall && loss.held_out == held_out)
+        let diverged = self.0.iter().find_map(|loss| {
+            divergence::check(&loss.curve, loss.should_fall && !loss.is_validation)
+        });
+        let falling_losses = |is_validation| {
+            self.0
+                .iter()
+                .filter(move |loss| loss.should_fall && loss.is_validation == is_validation)
         };
         let until = diverged.as_ref().and_then(|finding| finding.step);
-        let spikes =
-            judged(false).map(|loss| spikes::check(&loss.curve, until)).find(|all| !all.is_empty());
-        let overfitting = judged(true).filter(|_| diverged.is_none()).find_map(|held_out| {
-            let training = judged(false).find(|loss| loss.term == held_out.term)?;
-            overfitting::check(&held_out.curve, &training.curve)
-        });
+        let spikes = falling_losses(false)
+            .map(|loss| spikes::check(&loss.curve, until))
+            .find(|all| !all.is_empty());
+        let overfitting =
+            falling_losses(true).filter(|_| diverged.is_none()).find_map(|validation| {
+                let training = falling_losses(false).find(|loss| loss.term == validation.term)?;
+                overfitting::check(&validation.curve, &training.curve)
+            });
         diverged.into_iter().chain(spikes.into_iter().flatten()).chain(overfitting).collect()
     }
 }

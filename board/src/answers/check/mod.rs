@@ -1,7 +1,7 @@
-//! What went wrong in training. `docs/answers.md` states each rule.
+//! Finds problems in training runs. `docs/answers.md` states each rule.
 //!
-//! A false alarm costs more than a miss, so every rule asks for a change that is large both in
-//! itself and beside the curve's own noise.
+//! A false positive costs more than a missed problem, so every rule requires a change that is large
+//! both in absolute terms and relative to the curve's noise.
 
 mod curve;
 mod divergence;
@@ -51,21 +51,21 @@ pub struct Finding {
     pub tag: Option<Tag>,
     pub step: Option<Step>,
     pub wall_time: Option<WallTime>,
-    /// One sentence.
+    /// One sentence for the user.
     pub message: String,
-    /// The numbers that it rests on.
+    /// The numbers that the message is based on.
     pub evidence: BTreeMap<&'static str, Number>,
 }
 
-/// Where a finding lies.
+/// The point that a finding refers to.
 #[derive(Clone, Copy)]
-struct Site<'a> {
+struct Location<'a> {
     run: &'a Run,
     tag: &'a Tag,
     point: Point,
 }
 
-impl Site<'_> {
+impl Location<'_> {
     fn finding<const N: usize>(
         self,
         (severity, kind): (Severity, &'static str),
@@ -85,42 +85,43 @@ impl Site<'_> {
     }
 }
 
-/// Remembers its findings for as long as the runs that they came from stay as they are.
+/// Runs the checks, and caches the findings of each training job until one of the job's runs
+/// changes.
 #[derive(Default)]
 pub struct Checker(Mutex<HashMap<Revisions, Vec<Finding>>>);
 
-/// The runs of one training, each as it was when checked.
+/// The cache key: the name and revision of each run of one training job.
 type Revisions = Vec<(RunName, u64)>;
 
 impl Checker {
-    /// The gravest first, and then by run and time. This blocks.
+    /// Returns the findings, sorted by severity (errors first), run and step. This call blocks.
     pub fn check(
         &self,
         runs: &[Arc<Run>],
         problems: &[Problem],
         restarts: Restarts,
     ) -> Vec<Finding> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let check = |job: Vec<&Run>| {
             let key: Vec<_> = job.iter().map(|run| (run.name().clone(), run.revision())).collect();
-            let found = known.get(&key).cloned().unwrap_or_else(|| check_job(&job, restarts));
+            let found = cache.get(&key).cloned().unwrap_or_else(|| check_job(&job, restarts));
             (key, found)
         };
-        *known = jobs(runs).into_par_iter().map(check).collect();
-        let mut all: Vec<_> = known.values().flatten().cloned().chain(damage(problems)).collect();
+        *cache = jobs(runs).into_par_iter().map(check).collect();
+        let mut all: Vec<_> = cache.values().flatten().cloned().chain(damage(problems)).collect();
         all.sort_by(|a, b| (a.severity, &a.run, a.step).cmp(&(b.severity, &b.run, b.step)));
         all
     }
 }
 
-/// Puts together the runs that one training wrote: `train` and `validation`, `Loss_train` and
+/// Groups the runs that one training job wrote: `train` and `validation`, `Loss_train` and
 /// `Loss_val`, or a run and its `eval`.
 fn jobs(runs: &[Arc<Run>]) -> Vec<Vec<&Run>> {
     let mut jobs = BTreeMap::<(&str, Words), Vec<&Run>>::new();
     for run in runs {
-        let (parent, own) = split_name(run.name());
-        let words = Words::new(own);
-        let key = match words.is_held_out() {
+        let (parent, folder) = split_name(run.name());
+        let words = Words::new(folder);
+        let key = match words.is_validation() {
             Some(_) => (parent, words.without_split()),
             None => (&**run.name(), Words::default()),
         };
@@ -140,7 +141,7 @@ fn check_job(runs: &[&Run], restarts: Restarts) -> Vec<Finding> {
     found
 }
 
-/// One finding for each file.
+/// One finding for each damaged file.
 fn damage(problems: &[Problem]) -> impl Iterator<Item = Finding> {
     problems.chunk_by(|a, b| a.file == b.file).map(|in_file| {
         let Problem { file, message, run, offset, .. } = &in_file[0];
@@ -162,7 +163,7 @@ fn damage(problems: &[Problem]) -> impl Iterator<Item = Finding> {
     })
 }
 
-/// Such as `2 errors, 1 warning`.
+/// Counts the findings by severity, as in `2 errors, 1 warning`.
 pub fn tally(findings: &[Finding]) -> String {
     let counts =
         [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(|severity| {

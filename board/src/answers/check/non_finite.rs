@@ -1,6 +1,7 @@
-//! NaN and infinity: which tag went first, and whether it matters.
+//! Detects NaN and infinity, and reports which tag was affected first and how severe the problem
+//! is.
 
-use super::{Finding, Severity, Site};
+use super::{Finding, Location, Severity};
 use crate::answers::names::Words;
 use crate::answers::overlay::{FIRST_NON_FINITE, first_non_finite};
 use crate::query::series::{Restarts, Segment, Series};
@@ -8,57 +9,66 @@ use crate::store::{Kind, Point, Run, Tag};
 use crate::words::{count, integer};
 
 const KIND: &str = "non_finite";
-/// Besides the tag that went first, so many losses get a finding of their own.
+/// How many losses get their own finding, in addition to the tag that was affected first.
 const MAX_LOSSES: usize = 3;
 
-/// From the gravest down.
+/// What happened to a tag after a non-finite value. The most severe outcome is first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Course {
-    /// It is in a loss, or it persists.
+enum NonFiniteOutcome {
+    /// The tag is a loss, or its values are still not finite.
     Fatal,
-    /// It is too recent to tell, or the tag has only ever been infinite, as a limit may be.
-    Open,
+    /// The value is too recent to tell, or the tag has always been infinite, as a clipping
+    /// threshold may be.
+    Undecided,
     Recovered,
     Superseded,
 }
 
-struct Case<'a> {
-    course: Course,
+struct NonFiniteTag<'a> {
+    outcome: NonFiniteOutcome,
     is_loss: bool,
-    site: Site<'a>,
-    /// How many values are not finite, and how many of the last ones.
+    location: Location<'a>,
+    /// The number of non-finite values: in total, and consecutively at the end of the series.
     total: usize,
     trailing: usize,
 }
 
-/// One finding for each course, about the tag that took it first.
+/// One finding for each outcome, about the first tag that had that outcome.
 pub fn check<'a>(run: &'a Run, restarts: Restarts) -> Vec<Finding> {
     let of_tag = |tag: &'a Tag| {
         let lines = Series::of(run, tag, restarts).lines();
-        lines.iter().filter_map(|line| Case::new(run, tag, line)).min_by_key(|case| case.course)
+        lines
+            .iter()
+            .filter_map(|line| NonFiniteTag::new(run, tag, line))
+            .min_by_key(|affected| affected.outcome)
     };
-    let mut cases: Vec<_> = run.tags(&Kind::Scalars).iter().filter_map(of_tag).collect();
-    // Tags may count steps differently, so time decides. Within a step, it is only the order of logging.
-    let time = |case: &Case<'_>| case.site.point.wall_time.0;
-    cases.sort_by(|a, b| {
-        (a.course.cmp(&b.course))
+    let mut affected_tags: Vec<_> = run.tags(&Kind::Scalars).iter().filter_map(of_tag).collect();
+    // Tags may count steps differently, so they are ordered by wall time. Within one step, wall
+    // time reflects only the order of logging, so a loss at that step is preferred below.
+    let time = |affected: &NonFiniteTag<'_>| affected.location.point.wall_time.0;
+    affected_tags.sort_by(|a, b| {
+        (a.outcome.cmp(&b.outcome))
             .then(time(a).total_cmp(&time(b)))
-            .then(a.site.point.step.cmp(&b.site.point.step))
+            .then(a.location.point.step.cmp(&b.location.point.step))
     });
-    let mut found = Vec::from_iter(named_op(run, restarts));
-    for alike in cases.chunk_by(|a, b| a.course == b.course) {
-        let is_loss_at_once =
-            |case: &&Case<'_>| case.is_loss && case.site.point.step == alike[0].site.point.step;
-        let first = alike.iter().find(is_loss_at_once).unwrap_or(&alike[0]);
-        found.push(first.finding(alike.len() - 1));
-        let losses = alike.iter().filter(|case| case.is_loss && case.course == Course::Fatal);
-        let losses = losses.filter(|case| case.site.tag != first.site.tag).take(MAX_LOSSES);
-        found.extend(losses.map(|case| case.finding(0)));
+    let mut found = Vec::from_iter(first_non_finite_op(run, restarts));
+    for group in affected_tags.chunk_by(|a, b| a.outcome == b.outcome) {
+        let is_loss_at_first_step = |affected: &&NonFiniteTag<'_>| {
+            affected.is_loss && affected.location.point.step == group[0].location.point.step
+        };
+        let first = group.iter().find(is_loss_at_first_step).unwrap_or(&group[0]);
+        found.push(first.finding(group.len() - 1));
+        let losses = group
+            .iter()
+            .filter(|affected| affected.is_loss && affected.outcome == NonFiniteOutcome::Fatal);
+        let losses =
+            losses.filter(|affected| affected.location.tag != first.location.tag).take(MAX_LOSSES);
+        found.extend(losses.map(|affected| affected.finding(0)));
     }
     found
 }
 
-fn named_op(run: &Run, restarts: Restarts) -> Option<Finding> {
+fn first_non_finite_op(run: &Run, restarts: Restarts) -> Option<Finding> {
     let (op, located) = first_non_finite(run, restarts)?;
     let point =
         Point { step: located.item.step, wall_time: located.item.wall_time, value: f64::NAN };
@@ -66,14 +76,14 @@ fn named_op(run: &Run, restarts: Restarts) -> Option<Finding> {
         "The op {op} was the first to give a value that is not finite, at step {}.",
         integer(point.step.0)
     );
-    Some(Site { run, tag: &FIRST_NON_FINITE.into(), point }.finding(
+    Some(Location { run, tag: &FIRST_NON_FINITE.into(), point }.finding(
         (Severity::Error, KIND),
         message,
         [],
     ))
 }
 
-impl<'a> Case<'a> {
+impl<'a> NonFiniteTag<'a> {
     fn new(run: &'a Run, tag: &'a Tag, line: &[Segment<'_>]) -> Option<Self> {
         let (mut first, mut superseded, mut streak) = (None, None, None::<(Point, usize)>);
         let (mut total, mut longest_recovered, mut only_infinite) = (0, 0, true);
@@ -95,47 +105,53 @@ impl<'a> Case<'a> {
         }
         let earliest = first.or(superseded)?;
         let is_loss = Words::new(tag).is_loss();
-        let (course, point) = match (first, streak) {
-            (None, _) => (Course::Superseded, earliest),
-            _ if is_loss => (Course::Fatal, earliest),
-            (_, Some((point, _))) if only_infinite => (Course::Open, point),
-            (_, Some((point, length))) if length > longest_recovered + 1 => (Course::Fatal, point),
-            (_, Some((point, _))) if longest_recovered == 0 => (Course::Open, point),
-            _ => (Course::Recovered, earliest),
+        let (outcome, point) = match (first, streak) {
+            (None, _) => (NonFiniteOutcome::Superseded, earliest),
+            _ if is_loss => (NonFiniteOutcome::Fatal, earliest),
+            (_, Some((point, _))) if only_infinite => (NonFiniteOutcome::Undecided, point),
+            (_, Some((point, length))) if length > longest_recovered + 1 => {
+                (NonFiniteOutcome::Fatal, point)
+            }
+            (_, Some((point, _))) if longest_recovered == 0 => (NonFiniteOutcome::Undecided, point),
+            _ => (NonFiniteOutcome::Recovered, earliest),
         };
         let trailing = streak.map_or(0, |(_, length)| length);
-        Some(Self { course, is_loss, site: Site { run, tag, point }, total, trailing })
+        Some(Self { outcome, is_loss, location: Location { run, tag, point }, total, trailing })
     }
 
-    /// `others` is how many more tags took the same course.
+    /// `others` is the number of other tags with the same outcome.
     fn finding(&self, others: usize) -> Finding {
-        let Site { tag, point, .. } = self.site;
+        let Location { tag, point, .. } = self.location;
         let what = if point.value.is_nan() { "NaN" } else { "infinite" };
-        let (severity, sequel) = match self.course {
-            Course::Fatal if self.trailing == 0 => {
+        let (severity, outcome) = match self.outcome {
+            NonFiniteOutcome::Fatal if self.trailing == 0 => {
                 (Severity::Error, "though it is finite again".into())
             }
-            Course::Fatal => (Severity::Error, "and is still not finite".into()),
-            Course::Open => (Severity::Warning, "and has not been finite since".into()),
-            Course::Recovered => (
+            NonFiniteOutcome::Fatal => (Severity::Error, "and is still not finite".into()),
+            NonFiniteOutcome::Undecided => {
+                (Severity::Warning, "and has not been finite since".into())
+            }
+            NonFiniteOutcome::Recovered => (
                 Severity::Note,
                 format!("and recovered ({} in all)", count(self.total, "such value")),
             ),
-            Course::Superseded => {
-                (Severity::Note, "in a branch that a restart went back over".into())
+            NonFiniteOutcome::Superseded => {
+                (Severity::Note, "in a branch that a restart superseded".into())
             }
         };
-        let company = match others {
+        let other_tags = match others {
             0 => String::new(),
             _ => format!("; it was the first of {}", count(others + 1, "tag")),
         };
-        let message =
-            format!("{tag} became {what} at step {}, {sequel}{company}.", integer(point.step.0));
+        let message = format!(
+            "{tag} became {what} at step {}, {outcome}{other_tags}.",
+            integer(point.step.0)
+        );
         let evidence = [
             ("value", point.value),
             ("non_finite_values", self.total as f64),
             ("tags", (others + 1) as f64),
         ];
-        self.site.finding((severity, KIND), message, evidence)
+        self.location.finding((severity, KIND), message, evidence)
     }
 }

@@ -164,7 +164,7 @@ impl TagDiff {
         let same = a.iter().map(identity).eq(b.iter().map(identity));
         // Where the name does not say which way is good, the way that the first run went does.
         let has_fallen = a.last()?.value < a.first()?.value;
-        let sign = if Words::new(tag).is_better_low().unwrap_or(has_fallen) { 1.0 } else { -1.0 };
+        let sign = if Words::new(tag).is_lower_better().unwrap_or(has_fallen) { 1.0 } else { -1.0 };
         let outcome = |points: &[Point], last: Point| {
             let numbers = points.iter().filter(|point| !point.value.is_nan());
             let best = numbers

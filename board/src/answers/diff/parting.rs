@@ -1,6 +1,6 @@
 //! The step from which two curves go their own ways.
 
-use crate::answers::statistics::{jitter, quantile};
+use crate::answers::statistics::{median_abs_diff, quantile};
 use crate::query::chart::towards;
 use crate::store::{Point, Step};
 
@@ -50,7 +50,8 @@ fn value_at(points: &[Point], step: Step) -> Option<f64> {
 
 fn lasting_gap(values: &[f64], gaps: &[f64], stretches: usize) -> Option<usize> {
     let length = (gaps.len() / stretches).max(1);
-    let noise = if gaps.len() > IN_A_ROW { jitter(gaps) / (length as f64).sqrt() } else { 0.0 };
+    let noise =
+        if gaps.len() > IN_A_ROW { median_abs_diff(gaps) / (length as f64).sqrt() } else { 0.0 };
     let least = 3.0 * noise + (quantile(values, 0.95) - quantile(values, 0.05)) / 100.0;
     let means: Vec<f64> =
         gaps.chunks_exact(length).map(|gaps| gaps.iter().sum::<f64>() / length as f64).collect();

@@ -42,7 +42,7 @@ pub fn charts(
     tags.sort_by(|a, b| natural_order(a.0, b.0));
     tags.sort_by_cached_key(|&(tag, _)| {
         let words = Words::new(tag);
-        (!cited.contains(tag), !words.is_loss(), words.is_better_low().is_none())
+        (!cited.contains(tag), !words.is_loss(), words.is_lower_better().is_none())
     });
     if tags.len() > MAX_CHARTS {
         left_out.push(format!(

@@ -1,11 +1,11 @@
-//! Puts what the user typed into the form that the parser knows.
+//! Normalises the command line before clap parses it.
 
 use std::ffi::OsString;
 use std::fs;
 
 use super::Usage;
 
-/// Reads in each `--flagfile`, and turns `--allow_host=a_b` into `--allow-host=a_b`.
+/// Expands each `--flagfile`, and turns `--allow_host=a_b` into `--allow-host=a_b`.
 pub(super) fn normalized(typed: &[OsString]) -> Result<Vec<OsString>, Usage> {
     let (flags, rest) =
         typed.split_at(typed.iter().position(|arg| arg == "--").unwrap_or(typed.len()));
@@ -24,7 +24,7 @@ pub(super) fn normalized(typed: &[OsString]) -> Result<Vec<OsString>, Usage> {
     Ok(all.into_iter().map(with_dashes).chain(rest.iter().cloned()).collect())
 }
 
-/// Abseil's format: an argument on each line, but for comments.
+/// Reads Abseil's flag file format: one argument per line. Blank lines and comments are skipped.
 fn read_flag_file(path: OsString) -> Result<Vec<OsString>, Usage> {
     let text = fs::read_to_string(&path)
         .map_err(|error| Usage(format!("cannot read --flagfile {}: {error}", path.display())))?;

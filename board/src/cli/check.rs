@@ -6,7 +6,7 @@ use anyhow::Result;
 use console::style;
 use serde_json::json;
 
-use super::Verdict;
+use super::CheckFailed;
 use super::input::Input;
 use super::output::Output;
 use super::terminal::printable;
@@ -20,7 +20,7 @@ pub(super) struct Args {
     /// Print the findings, with their evidence, as JSON
     #[arg(long)]
     json: bool,
-    /// Exit with 1 for a warning too, and not only for an error
+    /// Exit with status 1 for warnings as well as errors
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
@@ -35,10 +35,11 @@ pub(super) fn run(Args { input, json, strict, output }: Args) -> Result<()> {
         true => output.write_json(&json!({"findings": findings})),
         false => output.write(|out| write(out, &findings, runs.len(), output.is_terminal())),
     };
-    let gravest_allowed = if strict { Severity::Note } else { Severity::Warning };
-    if findings.iter().any(|finding| finding.severity < gravest_allowed) {
-        // A reader that stops early, like `head`, must not turn an error into success.
-        return written.or_else(super::unless_pipe_closed).and(Err(Verdict.into()));
+    let max_allowed = if strict { Severity::Note } else { Severity::Warning };
+    if findings.iter().any(|finding| finding.severity < max_allowed) {
+        // A reader that closes the pipe early, like `head`, must not turn a failed check into
+        // success.
+        return written.or_else(super::unless_pipe_closed).and(Err(CheckFailed.into()));
     }
     written
 }

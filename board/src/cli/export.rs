@@ -13,7 +13,7 @@ use crate::query::export::{self, Named};
 pub(super) struct Args {
     #[command(flatten)]
     input: Input,
-    /// [default: csv]
+    /// The output format [default: the extension of -o, or csv]
     #[arg(long)]
     format: Option<Format>,
     #[command(flatten)]
@@ -31,13 +31,14 @@ enum Format {
 pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
     let format = output.format(format);
     if matches!(format, Format::Parquet) && output.is_terminal() {
-        bail!(Usage("Parquet cannot be shown here: write it with -o FILE".into()));
+        bail!(Usage("Parquet cannot be shown in a terminal: write it with -o FILE".into()));
     }
     let runs = input.load()?.runs();
     let count =
         export::all_series(&runs, input.restarts()).map(|named| named.series.count() as u64).sum();
     let on_terminal = output.is_terminal();
-    // A pipe's reader may be printing on the same terminal.
+    // The program that reads a pipe may print to the same terminal, so show progress only for a
+    // file.
     let bar = match output.is_file() {
         true => progress_bar("Writing {wide_bar} {human_pos} of {human_len} points"),
         false => ProgressBar::hidden(),

@@ -24,7 +24,7 @@ const BUCKET_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
 pub(super) struct Input {
-    /// Folders or event files to read, in place of --logdir
+    /// Folders or event files to read, instead of --logdir
     #[arg(value_name = "PATH", conflicts_with_all = ["logdir", "logdir_spec"])]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,25 +33,25 @@ pub(super) struct Input {
 
 #[derive(clap::Args)]
 pub(super) struct Logs {
-    /// The folder to search for runs, at any depth; s3://… and gs://… are buckets
+    /// The folder to search for runs, at any depth, or an s3:// or gs:// URL
     #[arg(long, value_name = "DIR", alias = "event-file")]
     logdir: Option<PathBuf>,
-    /// Several folders, each with a name for its runs to begin with
+    /// Several folders to search. The name of each run starts with its folder's NAME
     #[arg(long, value_name = "NAME:DIR,…", conflicts_with = "logdir")]
     logdir_spec: Option<String>,
-    /// Only runs that match, or the one with exactly this name; can be repeated
+    /// Read only the runs that match, or the run with exactly this name; can be repeated
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     run: Vec<String>,
-    /// Only tags that match, or the one with exactly this name; can be repeated
+    /// Read only the tags that match, or the tag with exactly this name; can be repeated
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     tag: Vec<String>,
-    /// Skip files and folders whose name, or path in the logdir, matches; can be repeated
+    /// Skip files and folders whose name, or path relative to the logdir, matches; can be repeated
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     exclude: Vec<Glob>,
     /// How many threads read files [default: the number of cores, from 2 to 8; 16 for a bucket]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<u8>>,
-    /// Whether a restart supersedes the points that it goes back over
+    /// Whether a restart supersedes the points that were logged earlier at the same or later steps
     #[arg(long, value_name = "BOOL", default_value_t = true, hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
     purge_orphaned_data: bool,
@@ -110,7 +110,7 @@ impl Input {
         };
         let logdir = logdir.map_err(|error| Usage(format!("cannot locate the logs: {error}")))?;
         if logdir.roots().is_empty() {
-            return Err(Usage("say which logs to read, as in --logdir=log".into()));
+            return Err(Usage("no logs were given: name a folder, as in --logdir=log".into()));
         }
         Ok(logdir)
     }

@@ -25,7 +25,7 @@ use self::output::Output;
 
 /// Shows the graphs and live curves in TensorBoard event files.
 ///
-/// With no command, it serves them to the browser. Long flags take `_` or `-` alike.
+/// With no command, starts the web server. In long options, `_` and `-` are interchangeable.
 #[derive(Parser)]
 #[command(name = "board", args_conflicts_with_subcommands = true)]
 #[command(args_override_self = true, infer_long_args = true, arg_required_else_help = true)]
@@ -41,41 +41,41 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve the logs to the browser, and follow them as they grow (the default)
+    /// Start the web server, and show new data live (the default)
     Serve(serve::Args),
     /// Show each run's last step, age and latest values, and any damaged files
     Inspect(inspect::Args),
-    /// Write every scalar point, one to a row
+    /// Export all scalars as CSV, JSON Lines or Parquet, one point per row
     Export(export::Args),
-    /// Draw the curves of one or a few tags as a figure
+    /// Plot the curves of up to six tags as SVG or PNG
     Plot(plot::Args),
-    /// Draw one run's graph
+    /// Draw the graph of one run
     Graph(graph::Args),
-    /// Say what went wrong in training, and exit with 1 if there is an error
+    /// Find training problems, such as NaN and divergence; exit with status 1 for an error
     Check(check::Args),
-    /// Say what differs between two runs: settings, graph and curves
+    /// Compare the hyperparameters, graphs and curves of two runs
     Diff(diff::Args),
-    /// Write one HTML file that shows the logs without a server
+    /// Write a self-contained HTML report
     Report(report::Args),
-    /// Print a script that completes commands and flags in a shell
+    /// Print a shell completion script
     Completions { shell: Shell },
 }
 
-/// A mistake in how a command was called, which makes the exit status 2.
+/// Invalid arguments. The exit status is 2.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct Usage(String);
 
-/// A command has said what it found, and that makes the exit status 1.
+/// `board check` failed and has already printed its findings. The exit status is 1.
 #[derive(Debug, thiserror::Error)]
 #[error("the check failed")]
-struct Verdict;
+struct CheckFailed;
 
-/// Runs `board` with these arguments, of which the first is the program's name.
+/// Runs `board` with these arguments. The first argument is the program's name.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     match dispatch(args.into_iter().map(Into::into).collect()).or_else(unless_pipe_closed) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if error.is::<Verdict>() => ExitCode::FAILURE,
+        Err(error) if error.is::<CheckFailed>() => ExitCode::FAILURE,
         Err(error) => {
             terminal::say(format_args!("error: {error:#}"));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
@@ -103,7 +103,7 @@ fn dispatch(typed: Vec<OsString>) -> Result<()> {
         Command::Diff(args) => diff::run(args),
         Command::Report(args) => report::run(args),
         Command::Completions { shell } => {
-            // Gathered first, since the generator panics if it cannot write.
+            // The script is buffered, since the generator panics if a write fails.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "board", &mut script);
             Output::default().write(|out| out.write_all(&script))

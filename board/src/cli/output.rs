@@ -1,4 +1,4 @@
-//! Where a command's result goes: stdout, or a file that is written whole or not at all.
+//! Writes a command's result to stdout, or atomically to a file.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -12,16 +12,16 @@ use crate::source::path_text;
 
 #[derive(clap::Args, Default)]
 pub(super) struct Output {
-    /// Write to this file in place of stdout; its extension sets the format
+    /// Write to this file instead of stdout; the extension sets the format
     #[arg(short = 'o', long = "output", value_name = "FILE")]
     file: Option<PathBuf>,
 }
 
 impl Output {
-    /// The format that was asked for, else the one that the file's extension names (by its name or
-    /// an alias), else the first.
-    pub fn format<F: ValueEnum>(&self, asked: Option<F>) -> F {
-        asked
+    /// The format from `--format`, or else the format whose name or alias is the file's extension,
+    /// or else the first variant of `F`.
+    pub fn format<F: ValueEnum>(&self, requested: Option<F>) -> F {
+        requested
             .or_else(|| F::from_str(self.extension()?, true).ok())
             .unwrap_or_else(|| F::value_variants()[0].clone())
     }
@@ -38,7 +38,7 @@ impl Output {
         self.file.is_none() && io::stdout().is_terminal()
     }
 
-    /// Whether `--json` was given, or the file's extension asks for it.
+    /// Whether `--json` was given, or the file's extension is `json`.
     pub fn wants_json(&self, flag: bool) -> bool {
         flag || self.extension() == Some("json")
     }
@@ -81,13 +81,13 @@ fn write_file(
         return buffered(File::create(path)?, content);
     }
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let draft = tempfile::Builder::new()
-        .make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
+    let temp_file = tempfile::Builder::new()
+        .make_in(path.parent().unwrap_or(&path), |temp_file| File::create_new(temp_file))?;
     if let Some(existing) = existing {
-        draft.as_file().set_permissions(existing.permissions())?;
+        temp_file.as_file().set_permissions(existing.permissions())?;
     }
-    buffered(draft.as_file(), content)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
+    buffered(temp_file.as_file(), content)?;
+    temp_file.as_file().sync_all()?;
+    temp_file.persist(path)?;
     Ok(())
 }

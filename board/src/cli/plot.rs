@@ -15,9 +15,9 @@ use crate::query::figure::{self, Look};
 use crate::query::groups::{self, GroupBy};
 use crate::store::{Kind, Run};
 
-/// As many as there are dash patterns to tell them apart.
+/// The number of dash patterns, which distinguish the tags.
 const MAX_TAGS: usize = 6;
-/// 300 pixels to the inch, at the SVG's 96.
+/// A PNG has 300 dpi, and the SVG has 96 dpi.
 const PNG_SCALE: f32 = 300.0 / 96.0;
 
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ const PNG_SCALE: f32 = 300.0 / 96.0;
 pub(super) struct Args {
     #[command(flatten)]
     input: Input,
-    /// [default: svg]
+    /// The output format [default: the extension of -o, or svg]
     #[arg(long)]
     format: Option<Format>,
     #[command(flatten)]
@@ -35,13 +35,13 @@ pub(super) struct Args {
     /// Group runs by seed, folder, regex:PATTERN or hparam:NAME[,NAME]
     #[arg(long, value_name = "RULE")]
     group: Option<GroupBy>,
-    /// What to draw for a group
+    /// How to combine the runs of a group into one line
     #[arg(long, value_enum, default_value_t, requires = "group")]
     combine: Combine,
-    /// The band around it
+    /// The error band around a group's line
     #[arg(long, value_enum, default_value_t, requires = "group")]
     band: Band,
-    /// step, relative, wall, index or tag:TAG
+    /// What the x axis shows: step, relative, wall, index or tag:TAG
     #[arg(long, value_name = "AXIS", default_value = "step")]
     x_axis: XAxis,
     /// Make the x axis logarithmic
@@ -50,20 +50,20 @@ pub(super) struct Args {
     /// Make the y axis logarithmic
     #[arg(long)]
     log_y: bool,
-    /// The ends of the x axis; one that is left out fits the data
+    /// The limits of the x axis; an omitted limit fits the data
     #[arg(long, value_name = "LOW:HIGH", value_parser = limits, allow_hyphen_values = true)]
     x_limits: Option<Limits>,
-    /// The ends of the y axis
+    /// The limits of the y axis; an omitted limit fits the data
     #[arg(long, value_name = "LOW:HIGH", value_parser = limits, allow_hyphen_values = true)]
     y_limits: Option<Limits>,
-    /// Leave out the branches that a restart went back over
+    /// Do not draw points that a restart superseded
     #[arg(long)]
     hide_superseded: bool,
-    /// In pixels at 96 to the inch
+    /// The width in pixels, at 96 dpi
     #[arg(long, value_name = "N", default_value_t = Look::default().size.0 as u16)]
     #[arg(value_parser = clap::value_parser!(u16).range(240..=4000))]
     width: u16,
-    /// Likewise, without the legend
+    /// The height in pixels, at 96 dpi, not counting the legend
     #[arg(long, value_name = "N", default_value_t = Look::default().size.1 as u16)]
     #[arg(value_parser = clap::value_parser!(u16).range(160..=4000))]
     height: u16,
@@ -71,10 +71,10 @@ pub(super) struct Args {
 
 #[derive(clap::Args)]
 pub(super) struct SmoothingArgs {
-    /// Smooth as the page's slider does, from 0 to 0.999
+    /// Smooth with an exponential moving average of this weight, from 0 to 0.999, as the page does
     #[arg(long, value_name = "WEIGHT", default_value_t = 0.0, value_parser = weight)]
     smoothing: f64,
-    /// Smooth by the mean over this many steps
+    /// Smooth with a moving average over this many steps
     #[arg(long, value_name = "STEPS", conflicts_with = "smoothing")]
     window: Option<u64>,
 }
@@ -94,7 +94,7 @@ enum Format {
 pub(super) fn run(args: Args) -> Result<()> {
     let format = args.output.format(args.format);
     if matches!(format, Format::Png) && args.output.is_terminal() {
-        bail!(Usage("a PNG cannot be shown here: write it with -o FILE".into()));
+        bail!(Usage("a PNG cannot be shown in a terminal: write it with -o FILE".into()));
     }
     let runs = args.input.load()?.runs();
     let chart = Chart {
@@ -150,10 +150,10 @@ fn tags_of(runs: &[Arc<Run>]) -> Result<Vec<String>> {
 fn png(svg: &str) -> Result<Vec<u8>> {
     let mut fonts = usvg::fontdb::Database::new();
     fonts.load_system_fonts();
-    // It stands in where the machine has none of the fonts that the figure names.
-    let any = fonts.faces().find_map(|face| Some(face.families.first()?.0.clone()));
+    // Use any installed font as the fallback, in case the figure's fonts are missing.
+    let fallback_font = fonts.faces().find_map(|face| Some(face.families.first()?.0.clone()));
     fonts.set_sans_serif_family(
-        any.context("a PNG needs a font, and this machine has none: write an SVG")?,
+        fallback_font.context("a PNG needs a font, and this machine has none: write an SVG")?,
     );
     let fonts = usvg::FontdbResolver::new(move || fonts);
     let resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
@@ -173,18 +173,20 @@ fn weight(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|weight| (0.0..=0.999).contains(weight))
-        .ok_or("it must be from 0 to 0.999")
+        .ok_or("the weight must be from 0 to 0.999")
 }
 
 fn limits(text: &str) -> Result<Limits, &'static str> {
-    const FORM: &str = "give two numbers, as in 0:1, 100: or :1e-3";
+    const HINT: &str = "give two numbers, as in 0:1, 100: or :1e-3";
     let end = |text: &str| match text {
         "" => Ok(None),
-        _ => text.parse().ok().filter(|end: &f64| end.is_finite()).map(Some).ok_or(FORM),
+        _ => text.parse().ok().filter(|end: &f64| end.is_finite()).map(Some).ok_or(HINT),
     };
-    let (low, high) = text.split_once(':').ok_or(FORM)?;
+    let (low, high) = text.split_once(':').ok_or(HINT)?;
     match [end(low)?, end(high)?] {
-        [Some(low), Some(high)] if low >= high => Err("the low end must be below the high end"),
+        [Some(low), Some(high)] if low >= high => {
+            Err("the lower limit must be below the upper limit")
+        }
         limits => Ok(limits),
     }
 }

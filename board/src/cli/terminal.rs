@@ -1,4 +1,4 @@
-//! Talks to a terminal, where text from a log must not act as an escape sequence.
+//! Terminal output. Text from a log is escaped, so that it cannot act as an escape sequence.
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -11,7 +11,7 @@ use crate::store::Problem;
 
 const MAX_WARNINGS_PER_FILE: usize = 5;
 
-/// `text` with its control characters, line breaks too, spelled out.
+/// Escapes the control characters in `text`, including line breaks.
 pub(super) fn printable(text: &str) -> String {
     let is_bidi_control = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut safe = String::with_capacity(text.len());
@@ -25,7 +25,7 @@ pub(super) fn printable(text: &str) -> String {
     safe
 }
 
-/// A line for each row, with its printable cells in columns.
+/// Formats rows as lines with aligned columns. Cells are escaped with `printable`.
 pub(super) fn aligned(rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
     let rows: Vec<Vec<String>> =
         rows.map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
@@ -41,19 +41,19 @@ pub(super) fn aligned(rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
     rows.iter().map(line).collect()
 }
 
-/// Prints on stderr. If that is closed, there is nobody left to tell.
+/// Prints on stderr. A failed write is ignored, since there is nowhere to report it.
 pub(super) fn say(message: impl Display) {
     let lines: Vec<_> = message.to_string().lines().map(printable).collect();
     let _ = io::stderr().write_all((lines.join("\n") + "\n").as_bytes());
 }
 
-/// A bar on stderr, drawn only if that is a terminal, and cleared when it is dropped.
+/// A progress bar on stderr, drawn only if stderr is a terminal, and cleared on drop.
 pub(super) fn progress_bar(layout: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template(layout).expect("layouts are fixed and valid");
     ProgressBar::no_length().with_style(style)
 }
 
-/// Warns of each problem once, for as long as it lasts.
+/// Prints each problem once. A problem that disappears and returns is printed again.
 #[derive(Default)]
 pub(super) struct Warnings(HashSet<(String, u64, bool)>);
 

@@ -11,20 +11,20 @@ use crate::answers::diff::{self, Diff};
 use crate::graph::logged::Recent;
 use crate::graph::{Colouring, View};
 
-/// The drawing opens the scopes around so many changes.
+/// The SVG expands the scopes that contain the first changes, up to this many changes.
 const CHANGES_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The run to compare with, such as the last good one
+    /// The baseline run, such as the last good run
     #[arg(value_name = "RUN")]
     a: String,
-    /// The run in question
+    /// The run to compare with the baseline
     #[arg(value_name = "RUN")]
     b: String,
     #[command(flatten)]
     logs: Logs,
-    /// Print the differences as JSON; -o FILE.svg draws those of the graphs
+    /// Print the differences as JSON. To draw the graph differences instead, use -o FILE.svg
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -32,14 +32,13 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { a, b, logs, json, output }: Args) -> Result<()> {
-    // A shell completes a folder's name with a slash.
+    // Shell completion adds a slash to a folder's name.
     let names = [&a, &b].map(|name| name.trim_start_matches("./").trim_end_matches('/'));
     let names = names.map(|name| if name.is_empty() { "." } else { name });
     let input = Input::of_runs(logs, &names);
     let runs = input.load()?.runs();
     let [a, b] = names.map(|name| {
-        let missing =
-            || Usage(format!("there is no run {name:?}; `board inspect` lists those there are"));
+        let missing = || Usage(format!("there is no run {name:?}; `board inspect` lists the runs"));
         diff::find(&runs, name).ok_or_else(missing)
     });
     let diff = Diff::new([&a?, &b?], &Recent::default(), input.restarts());
@@ -50,11 +49,11 @@ pub(super) fn run(Args { a, b, logs, json, output }: Args) -> Result<()> {
         return output.write(|out| text::write(out, &diff));
     }
     let graph = diff.graph.context("neither run has a graph")?;
-    let both = graph.drawing.context(graph.problem.unwrap_or_default())?;
+    let merged = graph.drawing.context(graph.problem.unwrap_or_default())?;
     let changes = graph.changes.iter().filter(|change| !change.housekeeping).take(CHANGES_SHOWN);
     let view = View {
         open: changes.flat_map(|change| change.ancestors.clone()).collect(),
         ..View::default()
     };
-    output.write(|out| out.write_all(both.show(&view).draw(Colouring::Changes).svg().as_bytes()))
+    output.write(|out| out.write_all(merged.show(&view).draw(Colouring::Changes).svg().as_bytes()))
 }

@@ -1,4 +1,4 @@
-//! The differences as text, in a section for each of settings, graph and curves.
+//! Formats a diff as text, with sections for hyperparameters, graph and curves.
 
 use std::io::{self, Write};
 
@@ -8,7 +8,7 @@ use crate::graph::Change;
 use crate::query::trials::spelled;
 use crate::words::{count, integer, number};
 
-/// In any one section.
+/// The limit for each section.
 const MAX_LINES: usize = 60;
 
 pub(super) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
@@ -40,22 +40,24 @@ fn setting(Setting { name, a, b }: &Setting) -> Vec<String> {
 }
 
 fn graph(graph: &GraphDiff) -> Vec<String> {
-    let (chores, model): (Vec<_>, Vec<_>) =
+    let (auxiliary, model): (Vec<_>, Vec<_>) =
         graph.changes.iter().partition(|change| change.housekeeping);
     let describe = |change: &Change| {
         let class = Some(change.class.clone()).filter(|class| !class.is_empty());
-        let about: Vec<_> = class
+        let details: Vec<_> = class
             .into_iter()
             .chain((change.kind != "op").then(|| count(change.ops, "op")))
             .collect();
-        let heading = format!("{:7}  {} ({})", change.change.word(), change.name, about.join(", "));
+        let heading =
+            format!("{:7}  {} ({})", change.change.word(), change.name, details.join(", "));
         [heading]
             .into_iter()
-            .chain(change.differences.iter().map(|one| format!("           {one}")))
+            .chain(change.differences.iter().map(|difference| format!("           {difference}")))
             .collect::<Vec<_>>()
     };
-    // Housekeeping mostly follows from the model, so it is spelled out only where it is all there is.
-    let (shown, counted) = if model.is_empty() { (chores, 0) } else { (model, chores.len()) };
+    // Changes in gradients, optimizers and savers mostly follow from changes in the model, so they
+    // are listed only if the model is unchanged.
+    let (shown, counted) = if model.is_empty() { (auxiliary, 0) } else { (model, auxiliary.len()) };
     let mut lines: Vec<_> =
         graph.problem.iter().cloned().chain(shown.into_iter().flat_map(describe)).collect();
     if counted > 0 {
@@ -67,7 +69,7 @@ fn graph(graph: &GraphDiff) -> Vec<String> {
 fn curves(tags: &[TagDiff]) -> Vec<String> {
     let (same, different): (Vec<_>, Vec<_>) = tags.iter().partition(|tag| tag.same);
     let row = |TagDiff { tag, a, b, parts_at, .. }: &TagDiff| {
-        let parting = match parts_at {
+        let first_difference = match parts_at {
             Some(step) => integer(step.0),
             None if a.last_step == b.last_step => "-".into(),
             None => {
@@ -75,7 +77,7 @@ fn curves(tags: &[TagDiff]) -> Vec<String> {
             }
         };
         let pair = |a: f64, b: f64| format!("{} → {}", number(a), number(b));
-        vec![tag.clone(), pair(a.last.0, b.last.0), pair(a.best.0, b.best.0), parting]
+        vec![tag.clone(), pair(a.last.0, b.last.0), pair(a.best.0, b.best.0), first_difference]
     };
     let headings = ["TAG", "LAST", "BEST", "PART AT STEP"].map(String::from).to_vec();
     let headings = (!different.is_empty()).then_some(headings);

@@ -11,7 +11,7 @@ use super::input::Input;
 use super::output::Output;
 use crate::query::inspect::inspect;
 
-/// For a pipe or a file.
+/// The width of the table when the output is a pipe or a file.
 const DEFAULT_WIDTH: u16 = 120;
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! The inspection as text: a row for each run, then a line for each kind of content.
+//! Formats an inspection as text: a row for each run, then a line for each kind of summary.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,7 +15,7 @@ use crate::words;
 const GAP: &str = "  ";
 const MAX_PROBLEMS: usize = 20;
 /// Tags with these words get a column first, in this order.
-const TELLING: [&str; 6] = ["loss", "rew", "return", "acc", "score", "error"];
+const PRIORITY_WORDS: [&str; 6] = ["loss", "rew", "return", "acc", "score", "error"];
 
 pub(super) fn write(
     out: &mut dyn Write,
@@ -33,7 +33,7 @@ pub(super) fn write(
     out.write_all(sections.join("\n").as_bytes())
 }
 
-/// A heading, and then a cell for each run.
+/// A column of the table: its heading, then a cell for each run.
 struct Column {
     cells: Vec<String>,
     width: usize,
@@ -61,7 +61,7 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
         Column::new("STEP", digests().map(|run| run.last_step.map(|step| words::integer(step.0)))),
         Column::new("LAST WRITE", digests().map(last_write)),
     ];
-    let tags = tags_by_interest(inspection);
+    let tags = tags_by_priority(inspection);
     let mut shown = 0;
     for &tag in &tags {
         let column = Column::new(
@@ -90,8 +90,9 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
     lines
 }
 
-/// Tags that have gone non-finite come first, then the telling ones, then those most runs have.
-fn tags_by_interest(inspection: &Inspection) -> Vec<&Tag> {
+/// Orders tags for the columns: first tags whose last value is not finite, then tags with one of
+/// the `PRIORITY_WORDS`, then the tags that most runs have.
+fn tags_by_priority(inspection: &Inspection) -> Vec<&Tag> {
     let mut found = BTreeMap::<&Tag, (usize, bool)>::new();
     for (tag, value) in inspection.runs.values().flat_map(|run| &run.latest) {
         let (runs, finite) = found.entry(tag).or_insert((0, true));
@@ -100,7 +101,7 @@ fn tags_by_interest(inspection: &Inspection) -> Vec<&Tag> {
     let mut tags: Vec<_> = found.into_iter().collect();
     tags.sort_by_cached_key(|&(tag, (runs, finite))| {
         let name = tag.to_lowercase();
-        let word = TELLING.iter().position(|word| name.contains(word));
+        let word = PRIORITY_WORDS.iter().position(|word| name.contains(word));
         (finite, word.is_none(), Reverse(runs), word, name.len())
     });
     tags.into_iter().map(|(tag, _)| tag).collect()

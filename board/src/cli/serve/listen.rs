@@ -14,13 +14,14 @@ const BACKLOG: i32 = 1024;
 
 #[derive(clap::Args)]
 pub(super) struct Listen {
-    /// The port to serve on; 0 takes any, and default the first free one from 6006
+    /// The port to listen on; 0 lets the system choose, and "default" is the first free port from
+    /// 6006
     #[arg(long, value_name = "N", default_value = "default", value_parser = ports)]
     port: RangeInclusive<u16>,
-    /// The address to serve on; 0.0.0.0 lets other machines in
+    /// The address to listen on; with 0.0.0.0, other machines can connect
     #[arg(long, value_name = "ADDRESS", default_value = "localhost")]
     host: String,
-    /// Serve on every address of this machine, IPv4 and IPv6
+    /// Listen on every address of this machine, IPv4 and IPv6
     #[arg(long, conflicts_with = "host")]
     bind_all: bool,
     /// Whether other processes may listen on the port too
@@ -35,14 +36,14 @@ fn ports(text: &str) -> Result<RangeInclusive<u16>, &'static str> {
         _ => text
             .parse()
             .map(|port| port..=port)
-            .map_err(|_| "a port is from 0 to 65535, or default"),
+            .map_err(|_| "the port must be from 0 to 65535, or default"),
     }
 }
 
 impl Listen {
-    /// The socket, and the host for its URL.
+    /// Returns the listening socket, and the host name to use in the server's URL.
     pub fn bind(&self) -> Result<(TcpListener, String)> {
-        let (ip, host) = if self.bind_all { everywhere() } else { self.look_up()? };
+        let (ip, host) = if self.bind_all { all_interfaces() } else { self.resolve_host()? };
         let mut attempts = self.port.clone().map(|port| self.bind_to(SocketAddr::new(ip, port)));
         let first = attempts.next().expect("a range of ports is never empty");
         let listener = first.or_else(|error| attempts.find_map(Result::ok).ok_or(error));
@@ -55,18 +56,19 @@ impl Listen {
         Ok((listener.with_context(|| format!("cannot serve on {ports} of {host}"))?, host))
     }
 
-    fn look_up(&self) -> Result<(IpAddr, String)> {
+    fn resolve_host(&self) -> Result<(IpAddr, String)> {
         let host = self.host.trim_matches(['[', ']']);
         let found = (host, 0).to_socket_addrs();
         let found = found.with_context(|| format!("cannot look up --host {host}"))?;
-        // Where a name has both kinds of address, tunnels and proxies are surest to try IPv4.
+        // Prefer IPv4 if the name has both kinds of address, since tunnels and proxies support it
+        // best.
         let ip = found.map(|address| address.ip()).min_by_key(|ip| ip.is_ipv6());
         let ip = ip.with_context(|| format!("--host {host} has no address"))?;
         Ok((ip, if host.contains(':') { format!("[{host}]") } else { host.into() }))
     }
 
     fn bind_to(&self, address: SocketAddr) -> io::Result<TcpListener> {
-        // A browser that is sent to `localhost` may try either address, and must not find another server.
+        // A browser may resolve `localhost` to either address, so the port must be free on both.
         for ip in [Ipv4Addr::LOCALHOST.into(), IpAddr::from(Ipv6Addr::LOCALHOST)] {
             match TcpListener::bind((ip, address.port())) {
                 Err(error) if error.kind() == io::ErrorKind::AddrInUse && !self.reuse_port => {
@@ -90,8 +92,9 @@ impl Listen {
     }
 }
 
-/// The address that stands for all, and this machine's name if that can be looked up.
-fn everywhere() -> (IpAddr, String) {
+/// The wildcard address, and this machine's host name, or `localhost` if that name does not
+/// resolve.
+fn all_interfaces() -> (IpAddr, String) {
     let has_ipv6 = Socket::new(Domain::IPV6, Type::STREAM, None).is_ok();
     let name = gethostname::gethostname().into_string().ok();
     let name = name.filter(|name| (name.as_str(), 0).to_socket_addrs().is_ok());

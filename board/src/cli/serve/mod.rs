@@ -29,13 +29,13 @@ pub(super) struct Args {
     input: Input,
     #[command(flatten)]
     listen: Listen,
-    /// Serve under this path, for a proxy that does not strip it
+    /// Serve under this path, for a reverse proxy that does not strip the path
     #[arg(long, value_name = "/PATH")]
     path_prefix: Option<PathPrefix>,
-    /// A further name by which browsers or proxies may reach the server; * allows any
+    /// An additional host name by which browsers or proxies may reach the server; * allows any
     #[arg(long, value_name = "NAME", env = "BOARD_ALLOW_HOST", value_delimiter = ',')]
     allow_host: Vec<String>,
-    /// Make every request need this secret, or a random one; the printed address carries it
+    /// Require an access token, random unless SECRET is given; the printed URL contains the token
     #[arg(long, value_name = "SECRET")]
     token: Option<Option<Token>>,
     /// Open the page in the default browser
@@ -44,16 +44,17 @@ pub(super) struct Args {
     /// The page's title
     #[arg(long, value_name = "TEXT")]
     window_title: Option<String>,
-    /// Only poll for changes, without the operating system's notifications
+    /// Detect changes only by polling, without file system notifications
     #[arg(long)]
     no_notify: bool,
-    /// 0 reads the logs once; any other is the least time between two listings of a bucket
+    /// The minimum polling interval for a bucket; 0 reads any logs only once
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     reload_interval: Option<Duration>,
-    /// Limit the values that TensorBoard's routes give, as in scalars=1000; the page has them all
+    /// Limit the values that TensorBoard's routes return, as in scalars=1000; the page is not
+    /// limited
     #[arg(long, value_name = "PLUGIN=N,…")]
     samples_per_plugin: Option<SampleLimits>,
-    /// Do as `board inspect` does, in place of serving
+    /// Run `board inspect` instead of the server
     #[arg(long)]
     inspect: bool,
     #[command(flatten)]
@@ -77,7 +78,7 @@ pub(super) fn run(args: Args, typed: &[OsString]) -> Result<()> {
     let token = args.token.map(|given| given.map_or_else(Token::random, Ok)).transpose()?;
     if !address.ip().is_loopback() && token.is_none() {
         say(
-            "warning: anyone who can reach this port can read the logs; --token asks them for a secret",
+            "warning: anyone who can reach this port can read the logs; use --token to require an access token",
         );
     }
     let prefix = args.path_prefix.unwrap_or_default();

@@ -1,10 +1,10 @@
-//! TensorBoard's flags for its loaders and its own logging. They are accepted, and do nothing.
+//! TensorBoard's flags for its loaders and its own logging, which are accepted and ignored.
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, ValueParser};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
-/// Those that were given.
+/// The ignored flags that were given on the command line.
 pub(super) struct Needless(Vec<String>);
 
 fn flags() -> Vec<Arg> {

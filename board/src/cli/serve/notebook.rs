@@ -1,4 +1,4 @@
-//! The file by which the `%tensorboard` magic finds a server that it started, and later reuses it.
+//! The info file that the `%tensorboard` magic reads to find and reuse a server that it started.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::http::PathPrefix;
 use crate::source::Logdir;
 
-/// It is removed on drop, as the magic trusts it without looking for the process.
+/// Removes the file on drop, because the magic does not check that the process is still running.
 pub(super) struct InfoFile(PathBuf);
 
 impl InfoFile {
@@ -33,23 +33,25 @@ impl InfoFile {
             "cache_key": cache_key(args, env::current_dir()?.as_os_str()),
         });
         let folder = shared_folder()?;
-        // Only we can read it, which matters since the key holds any `--token`.
-        let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
-        draft.write_all(info.to_string().as_bytes())?;
+        // The file is readable only by its owner, which matters since the cache key contains any
+        // `--token`.
+        let mut temp_file = tempfile::NamedTempFile::new_in(&folder)?;
+        temp_file.write_all(info.to_string().as_bytes())?;
         let path = folder.join(format!("pid-{}.info", process::id()));
-        draft.persist(&path)?;
+        temp_file.persist(&path)?;
         Ok(Self(path))
     }
 }
 
 impl Drop for InfoFile {
     fn drop(&mut self) {
-        // Someone may have cleaned the folder.
+        // The file may already have been deleted by a cleanup of temporary files.
         let _ = fs::remove_file(&self.0);
     }
 }
 
-/// All of a machine's users share it, and it lies in what Python takes for the temporary folder.
+/// The folder of info files, which all users of the machine share. It is in the folder that
+/// Python's `tempfile.gettempdir()` returns.
 fn shared_folder() -> io::Result<PathBuf> {
     let mut named =
         ["TMPDIR", "TEMP", "TMP"].into_iter().filter_map(env::var_os).map(PathBuf::from);
@@ -67,7 +69,7 @@ fn shared_folder() -> io::Result<PathBuf> {
     Ok(folder)
 }
 
-/// The magic compares this with its own, so it must be Python's JSON byte for byte.
+/// The magic compares this key with its own, so the JSON must match Python's byte for byte.
 fn cache_key(args: &[OsString], working_directory: &OsStr) -> String {
     let args = args.iter().map(|arg| python_string(arg)).collect::<Vec<_>>().join(",");
     let folder = python_string(working_directory);
@@ -76,7 +78,8 @@ fn cache_key(args: &[OsString], working_directory: &OsStr) -> String {
     BASE64_STANDARD.encode(json)
 }
 
-/// All that is not printable ASCII is escaped. A byte that is not UTF-8 is a lone surrogate.
+/// Quotes `text` as Python's `json.dumps` does. Everything except printable ASCII is escaped, and a
+/// byte that is not UTF-8 becomes a lone surrogate.
 fn python_string(text: &OsStr) -> String {
     let escape = |unit: u16| match u8::try_from(unit) {
         Ok(ascii @ ..0x7f) => char::from(ascii).to_string(),
@@ -84,8 +87,8 @@ fn python_string(text: &OsStr) -> String {
     };
     let chunks = text.as_encoded_bytes().utf8_chunks().flat_map(|chunk| {
         let quoted = json!(chunk.valid()).to_string();
-        let stray = chunk.invalid().iter().map(|&byte| 0xdc00 | u16::from(byte));
-        quoted[1..quoted.len() - 1].encode_utf16().chain(stray).map(escape).collect::<Vec<_>>()
+        let invalid = chunk.invalid().iter().map(|&byte| 0xdc00 | u16::from(byte));
+        quoted[1..quoted.len() - 1].encode_utf16().chain(invalid).map(escape).collect::<Vec<_>>()
     });
     format!("\"{}\"", chunks.collect::<String>())
 }
@@ -95,7 +98,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_key_is_the_one_that_the_magic_computes() {
+    fn the_cache_key_matches_tensorboards() {
         assert_eq!(
             cache_key(&["--logdir".into(), "log".into()], "/w".as_ref()),
             "eyJhcmd1bWVudHMiOlsiLS1sb2dkaXIiLCJsb2ciXSwiY29uZmlndXJlX2t3YXJncyI6e30sIndvcmtpbmdf\

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-/// A line with a command to paste, if the environment variables show a remote session.
+/// A hint with an `ssh -L` command, if the environment variables show a remote session.
 pub(super) fn advice(
     address: SocketAddr,
     variable: impl Fn(&str) -> Option<String>,
@@ -10,24 +10,28 @@ pub(super) fn advice(
     let user = variable("USER").or_else(|| variable("LOGNAME"));
     let login = |host: &str| user.as_ref().map_or(host.into(), |user| format!("{user}@{host}"));
     let forward = |host: &str| format!("{port}:{host}:{port}", port = address.port());
-    let here = match address {
+    let local_host = match address {
         _ if address.ip().is_loopback() || address.ip().is_unspecified() => "localhost".into(),
         SocketAddr::V4(address) => address.ip().to_string(),
         SocketAddr::V6(address) => format!("[{}]", address.ip()),
     };
     let words = match variable("SLURMD_NODENAME").zip(variable("SLURM_SUBMIT_HOST")) {
-        Some((node, entry)) if node == entry => vec![forward(&here), login(&node)],
-        Some((node, entry)) if address.ip().is_unspecified() => vec![forward(&node), login(&entry)],
-        Some((node, entry)) => vec![forward(&here), "-J".into(), login(&entry), login(&node)],
+        Some((node, login_node)) if node == login_node => vec![forward(&local_host), login(&node)],
+        Some((node, login_node)) if address.ip().is_unspecified() => {
+            vec![forward(&node), login(&login_node)]
+        }
+        Some((node, login_node)) => {
+            vec![forward(&local_host), "-J".into(), login(&login_node), login(&node)]
+        }
         None => match variable("SSH_CONNECTION")?.split(' ').collect::<Vec<_>>()[..] {
-            [_, _, host, "22"] => vec![forward(&here), login(host)],
-            [_, _, host, port] => vec![forward(&here), "-p".into(), port.into(), login(host)],
+            [_, _, host, "22"] => vec![forward(&local_host), login(host)],
+            [_, _, host, port] => vec![forward(&local_host), "-p".into(), port.into(), login(host)],
             _ => return None,
         },
     };
     let words = shlex::try_join(words.iter().map(String::as_str)).ok()?;
     Some(format!(
-        "To reach it at localhost:{}, run on your own machine: ssh -L {words} -N",
+        "To reach the server at localhost:{}, run on your own machine: ssh -L {words} -N",
         address.port()
     ))
 }
@@ -58,7 +62,7 @@ mod tests {
     }
 
     #[test]
-    fn a_name_cannot_add_a_command() {
+    fn a_user_name_cannot_inject_a_shell_command() {
         let variables = [("USER", "a; b"), ("SSH_CONNECTION", "c 1 d 22")];
         assert_eq!(command("127.0.0.1:7", &variables).unwrap(), "ssh -L 7:localhost:7 'a; b@d' -N");
     }

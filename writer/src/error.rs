@@ -1,4 +1,4 @@
-//! What can go wrong while writing.
+//! The errors of a writer.
 
 use std::io;
 use std::path::PathBuf;
@@ -10,37 +10,37 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The folder or the event file in it could not be made.
+    /// The folder, or the event file in it, could not be created.
     #[error("cannot create {}: {cause}", path.display())]
     #[non_exhaustive]
     Create {
         /// The folder or file.
         path: PathBuf,
-        /// What the operating system said.
+        /// The error from the operating system.
         cause: io::Error,
     },
-    /// The event file could not be written, as on a full disk.
+    /// The event file could not be written, for example because the disk is full.
     #[error("cannot write to {}: {cause}", path.display())]
     #[non_exhaustive]
     Write {
         /// The event file.
         path: PathBuf,
-        /// What the operating system said.
+        /// The error from the operating system.
         cause: io::Error,
     },
-    /// What was given cannot be logged, such as pixels that do not fill their shape.
+    /// An argument cannot be logged, such as an image whose pixel count does not match its shape.
     #[error("cannot log {tag:?}: {reason}")]
     #[non_exhaustive]
     InvalidArgument {
-        /// The tag that it was meant for.
+        /// The tag of the summary.
         tag: String,
-        /// What is wrong with it.
+        /// Why the argument is invalid.
         reason: String,
     },
     /// A step is outside the range of `i64`.
     #[error("the step does not fit in a signed 64-bit integer")]
     StepOutOfRange,
-    /// An event is larger than a record may be.
+    /// An event exceeds the maximum size of a record.
     #[error("an event of {bytes} bytes is over the limit of 2 GiB")]
     #[non_exhaustive]
     TooLarge {
@@ -50,7 +50,7 @@ pub enum Error {
     /// A [`GraphSource`](crate::GraphSource) could not export its graph.
     #[error("cannot export the graph: {0}")]
     Graph(Box<dyn std::error::Error + Send + Sync>),
-    /// The bytes given as a summary are something else.
+    /// The bytes passed as a summary are not an encoded `Summary` message.
     #[error("not an encoded Summary message: {0}")]
     InvalidSummary(String),
 }

@@ -1,4 +1,4 @@
-//! Turns what a trainer logs into events.
+//! The methods that log summaries and graphs as events.
 
 use std::fmt;
 use std::io::{self, Write};
@@ -13,22 +13,22 @@ use crate::proto::{Event, MetaGraphDef, Summary, SummaryValue, What};
 use crate::spool::{OnFailure, Spool};
 use crate::{Audio, Error, GraphSource, HParams, Image, Number, Options, Result, record, summary};
 
-const LONGEST_TAG: usize = 1 << 16;
+const MAX_TAG_BYTES: usize = 1 << 16;
 
 /// Appends events to a new event file.
 ///
 /// A background thread writes each event within 100 ms, so there is no need to flush. If the disk
-/// cannot keep up, calls wait for it. Every method but [`close`](Self::close) takes `&self`:
-/// threads can share one writer. A step may be of any integer type.
+/// is too slow, calls block. Every method except [`close`](Self::close) takes `&self`, so threads
+/// can share one writer. A step may be of any integer type.
 ///
 /// # Errors
 ///
-/// A bad argument is an error, and logs nothing. NaN and the infinities are data, not errors.
+/// An invalid argument returns an error, and logs nothing. NaN and infinity are valid values.
 ///
-/// When the file cannot be written, the next call returns [`Error::Write`] and does not take its
-/// event. Events taken before are kept and retried, and calls succeed again once they are written.
-/// Dropping the writer flushes it and can only print a failure; [`close`](Self::close) returns it.
-/// See also [`Options::drop_on_failure`].
+/// When the file cannot be written, the next call returns [`Error::Write`] and does not log its
+/// event. Events that were already queued are kept and retried, and calls succeed again once those
+/// events are written. Dropping the writer flushes it and prints any error on stderr. Call
+/// [`close`](Self::close) to get the error as a value. See also [`Options::drop_on_failure`].
 pub struct FileWriter {
     pub(crate) path: PathBuf,
     pub(crate) spool: Spool,
@@ -41,34 +41,35 @@ impl FileWriter {
         Self::options().open(logdir)
     }
 
-    /// Like [`new`](Self::new), and logs `graph` at once.
+    /// Like [`new`](Self::new), and also logs `graph`.
     pub fn with_graph(logdir: impl AsRef<Path>, graph: &impl GraphSource) -> Result<Self> {
         let writer = Self::new(logdir)?;
         writer.add_graph(graph)?;
         Ok(writer)
     }
 
-    /// Starts to open a writer that resumes a run, or that outlasts a full disk.
+    /// Returns the default [`Options`], to open a writer that resumes a run or tolerates a full
+    /// disk.
     pub fn options() -> Options {
         Options::default()
     }
 
-    /// The event file.
+    /// The path of the event file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// How many events [`Options::drop_on_failure`] has cost so far.
+    /// The number of events dropped so far because of [`Options::drop_on_failure`].
     pub fn dropped(&self) -> u64 {
         self.spool.dropped()
     }
 
-    /// Waits until the operating system has every event added so far.
+    /// Blocks until every event added so far has been passed to the operating system.
     pub fn flush(&self) -> Result<()> {
         self.spool.flush().map_err(|cause| self.write_error(cause))
     }
 
-    /// Flushes and closes the file. Unlike dropping the writer, this returns a failure.
+    /// Flushes and closes the file. Unlike dropping the writer, this returns any error.
     pub fn close(mut self) -> Result<()> {
         match self.spool.on_failure() {
             OnFailure::Report => {
@@ -81,7 +82,8 @@ impl FileWriter {
 
 /// # Logging
 impl FileWriter {
-    /// Logs one point of the curve `tag`. It is stored as an `f32`, which every TensorBoard reads.
+    /// Logs one point of the curve `tag`. The value is stored as an `f32`, which every version of
+    /// TensorBoard reads.
     pub fn add_scalar(&self, tag: &str, value: impl Number, step: impl TryInto<i64>) -> Result<()> {
         check_tag(tag)?;
         let (time, step, value) = (unix_time(), step_from(step)?, value.widen() as f32);
@@ -90,7 +92,8 @@ impl FileWriter {
 
     /// Logs the distribution of `values`: a slice, or any iterator that can be cloned.
     ///
-    /// NaN and the infinities fit no bucket. If there are any, the scalar `TAG/non_finite` counts them.
+    /// NaN and infinity belong to no bucket. If there are any, their count is logged as the scalar
+    /// `TAG/non_finite`.
     pub fn add_histogram(
         &self,
         tag: &str,
@@ -130,7 +133,7 @@ impl FileWriter {
         self.add_values(vec![summary::text(tag, &[], vec![text.as_ref().into()])], step)
     }
 
-    /// Logs a clip of sound.
+    /// Logs an audio clip.
     pub fn add_audio<T: Number>(
         &self,
         tag: &str,
@@ -142,8 +145,8 @@ impl FileWriter {
 
     /// Logs the precision and recall of a binary classifier, at 201 thresholds.
     ///
-    /// Each label is `true` or `false`, or 1 or 0. Each prediction is the probability of `true`;
-    /// one that is NaN reaches no threshold.
+    /// Each label is `true` or `false`, or 1 or 0. Each prediction is the probability of `true`. A
+    /// prediction of NaN is below every threshold.
     pub fn add_pr_curve(
         &self,
         tag: &str,
@@ -156,12 +159,13 @@ impl FileWriter {
         self.add_values(vec![summary::pr_curve(tag, labels, predictions)?], step)
     }
 
-    /// Logs the run's hyperparameters. Log them all at once: TensorBoard reads only a run's first set.
+    /// Logs the run's hyperparameters. Log them all in one call, since TensorBoard reads only the
+    /// first set of a run.
     pub fn add_hparams(&self, hparams: &HParams) -> Result<()> {
         self.add_values(vec![hparams.encode()], 0)
     }
 
-    /// Logs a graph. A run shows the last one logged.
+    /// Logs a graph. If a run has several graphs, the last graph is shown.
     pub fn add_graph(&self, graph: &impl GraphSource) -> Result<()> {
         let graph_def = graph.encode_graph_def().map_err(Error::Graph)?;
         self.add(What::GraphDef(graph_def.clone()), 0)?;
@@ -202,7 +206,7 @@ impl Drop for FileWriter {
     fn drop(&mut self) {
         if let Some(loss) = self.spool.close() {
             let error = self.write_error(loss.cause);
-            // Not `eprintln`, which panics if stderr goes to the same full disk.
+            // `eprintln` would panic if stderr is redirected to the same full disk.
             let _ = writeln!(io::stderr(), "scopeboard: events lost: {}: {error}", loss.records);
         }
     }
@@ -216,9 +220,9 @@ impl fmt::Debug for FileWriter {
 
 fn check_tag(tag: &str) -> Result<()> {
     require!(
-        (1..=LONGEST_TAG).contains(&tag.len()),
+        (1..=MAX_TAG_BYTES).contains(&tag.len()),
         &tag[..tag.floor_char_boundary(40)],
-        "a tag has 1 to {LONGEST_TAG} bytes, not {}",
+        "a tag has 1 to {MAX_TAG_BYTES} bytes, not {}",
         tag.len()
     );
     Ok(())
@@ -228,7 +232,7 @@ pub(crate) fn step_from(step: impl TryInto<i64>) -> Result<i64> {
     step.try_into().map_err(|_| Error::StepOutOfRange)
 }
 
-/// In seconds.
+/// The current Unix time in seconds.
 pub(crate) fn unix_time() -> f64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }

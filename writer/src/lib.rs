@@ -1,6 +1,6 @@
 //! Writes the event files that Scopeboard and TensorBoard read.
 //!
-//! Open a [`FileWriter`] on a folder, and add scalars as training goes on:
+//! Open a [`FileWriter`] on a folder, and add scalars during training:
 //!
 //! ```
 //! use scopeboard_writer::FileWriter;
@@ -15,9 +15,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Then `board --logdir=LOGDIR` draws them, live. The writer also takes histograms, text, PR curves,
-//! an [`Image`], [`Audio`], [`HParams`] and a [`ModelGraph`]. [`Options`] resumes a run, or keeps a
-//! full disk from ending one.
+//! Then `board --logdir=LOGDIR` draws the curves live. The writer also logs histograms, text, PR
+//! curves, an [`Image`], [`Audio`], [`HParams`] and a [`ModelGraph`]. Use [`Options`] to resume a
+//! run, or to keep training when the disk is full.
 
 #![warn(missing_docs)]
 

@@ -1,12 +1,12 @@
-//! The numbers that a trainer has at hand.
+//! The numeric types that the writer accepts.
 
-/// Any primitive number, `bool`, or a reference to one. Only this crate can implement it.
+/// Any primitive number or `bool`, or a reference to either. This trait is sealed.
 pub trait Number: Sealed {}
 
 impl<T: Sealed> Number for T {}
 
 pub trait Sealed: Copy {
-    /// Integer pixels and samples have a wider scale than floats.
+    /// Integer pixels and audio samples have a different default range than floats.
     const INTEGER: bool;
 
     fn widen(self) -> f64;

@@ -1,4 +1,4 @@
-//! Opens a writer.
+//! Options for opening a writer.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use crate::proto::{SessionLog, What};
 use crate::spool::{OnFailure, Spool};
 use crate::{Error, FileWriter, Result};
 
-/// How to open a [`FileWriter`], from [`FileWriter::options`].
+/// Options for opening a [`FileWriter`]. Start with [`FileWriter::options`].
 ///
 /// ```
 /// use scopeboard_writer::FileWriter;
@@ -22,22 +22,24 @@ use crate::{Error, FileWriter, Result};
 #[derive(Clone, Debug, Default)]
 #[must_use = "nothing happens until `open` is called"]
 pub struct Options {
-    /// The inner `None` is a step out of range.
+    /// `Some(None)` means that the step is out of range, which `open` reports.
     resume_at: Option<Option<i64>>,
     on_failure: OnFailure,
 }
 
 impl Options {
-    /// Marks that training starts again at `step`, as after restoring a checkpoint. What earlier
-    /// writers logged in the folder from that step on is superseded.
+    /// Records that training resumes at `step`, as after restoring a checkpoint. The values that
+    /// earlier writers logged in the folder at that step or after it are superseded.
     pub fn resume_at(self, step: impl TryInto<i64>) -> Self {
         Self { resume_at: Some(step_from(step).ok()), ..self }
     }
 
-    /// Whether a file that cannot be written costs events, in place of errors. By default it does not.
+    /// Whether to drop events, instead of returning errors, while the file cannot be written. The
+    /// default is `false`.
     ///
-    /// The writer holds about a megabyte of events until writing works again, and drops the rest.
-    /// [`FileWriter::dropped`] counts them, and closing the writer prints the count on stderr.
+    /// The writer buffers about 1 MiB of events until writing works again, and drops the rest.
+    /// [`FileWriter::dropped`] counts the dropped events, and closing the writer prints the count
+    /// on stderr.
     pub fn drop_on_failure(self, drop: bool) -> Self {
         Self { on_failure: if drop { OnFailure::Drop } else { OnFailure::Report }, ..self }
     }
@@ -50,7 +52,8 @@ impl Options {
             .map_err(|cause| Error::Create { path: path.clone(), cause })?;
         let writer = FileWriter { path, spool };
         writer.add(What::FileVersion("brain.Event:2".into()), 0)?;
-        // Twice, because TensorBoard's Python loader ignores the first marker of a run.
+        // START is logged twice, because TensorBoard's Python loader ignores the first START of a
+        // run.
         for step in [resume_at; 2].into_iter().flatten() {
             writer.add(What::SessionLog(SessionLog { status: SessionLog::START }), step)?;
         }

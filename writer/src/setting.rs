@@ -2,7 +2,8 @@
 
 use crate::proto::{Attr, Json};
 
-/// A number, a `bool` or a string. Methods take `impl Into<Setting>`, so it is seldom named.
+/// A number, a `bool` or a string. Methods take `impl Into<Setting>`, so you rarely need to name
+/// this type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting(Kind);
 
@@ -17,7 +18,8 @@ enum Kind {
 impl Setting {
     pub(crate) fn to_json(&self) -> Json {
         match &self.0 {
-            // A seed must survive whole, and JSON has only doubles.
+            // A large integer, such as a random seed, must keep every digit, and JSON has only
+            // doubles.
             Kind::Integer(n) if n.unsigned_abs() > 1 << 53 => Json::String(n.to_string()),
             Kind::Integer(n) => Json::Number(*n as f64),
             Kind::Float(x) => Json::Number(*x),
@@ -50,7 +52,7 @@ settings! {
     i8, i16, i32, u8, u16, u32: |n| Kind::Integer(n.into());
     i64: |n| Kind::Integer(n);
     isize, u64, usize: |n| n.try_into().map_or_else(|_| Kind::Text(n.to_string()), Kind::Integer);
-    // By way of its digits, so that 0.1 does not show as 0.10000000149011612.
+    // Converted through text, so that 0.1 is not shown as 0.10000000149011612.
     f32: |x| Kind::Float(x.to_string().parse().expect("a float's text parses"));
     f64: |x| Kind::Float(x);
     bool: |flag| Kind::Bool(flag);

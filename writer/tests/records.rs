@@ -1,4 +1,4 @@
-//! Framing, against the published vectors and against a reader written for clarity.
+//! Tests record framing against published test vectors, and against a simple reference reader.
 
 use std::io::{self, Read};
 
@@ -15,13 +15,13 @@ struct Found {
     resume: u64,
 }
 
-/// Gives at most `piece` bytes a call.
-struct Trickle<'a> {
+/// A source that returns at most `piece` bytes per read.
+struct ChunkedSource<'a> {
     bytes: &'a [u8],
     piece: usize,
 }
 
-impl Read for Trickle<'_> {
+impl Read for ChunkedSource<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = buffer.len().min(self.piece);
         self.bytes.read(&mut buffer[..count])
@@ -29,7 +29,7 @@ impl Read for Trickle<'_> {
 }
 
 fn read_from(file: &[u8], start: u64, piece: usize) -> Found {
-    let source = Trickle { bytes: &file[start as usize..], piece };
+    let source = ChunkedSource { bytes: &file[start as usize..], piece };
     let mut reader = RecordReader::new(source, start..file.len() as u64);
     let mut found = Found::default();
     loop {
@@ -61,7 +61,7 @@ fn header(length: u64) -> Vec<u8> {
     [&length.to_le_bytes()[..], &masked_crc(&length.to_le_bytes()).to_le_bytes()].concat()
 }
 
-/// Tries every offset in turn.
+/// The reference reader, which tries every offset.
 fn intact_records(file: &[u8]) -> Vec<(u64, Vec<u8>)> {
     let record_at = |at: usize| {
         let length = u64::from_le_bytes(*file[at..].first_chunk()?);
@@ -102,7 +102,7 @@ fn a_file_cut_or_zeroed_from_any_byte_is_unfinished_and_resumes() {
 }
 
 #[test]
-fn a_flipped_byte_costs_its_own_record_and_is_reported() {
+fn a_flipped_byte_loses_only_its_record_and_is_reported() {
     let file = framed([b"aaaa", b"bbbb", b"cccc"]);
     for at in 0..file.len() {
         let mut damaged = file.clone();
@@ -149,7 +149,7 @@ fn records_longer_than_the_buffer_are_read() {
 }
 
 #[test]
-fn a_source_that_shrank_just_ends() {
+fn a_source_that_shrank_ends_without_an_error() {
     let file = framed([b"aaaa"]);
     let mut reader = RecordReader::new(file.as_slice(), 0..1000);
     assert_eq!(reader.read().unwrap(), Next::Record { offset: 0, payload: b"aaaa" });

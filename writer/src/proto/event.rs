@@ -51,7 +51,7 @@ pub struct Summary {
     pub value: Vec<SummaryValue>,
 }
 
-/// One logged value. Very old writers put its tag in `node_name`.
+/// One logged value. Very old writers put the tag in `node_name`.
 #[derive(Clone, PartialEq, Message)]
 pub struct SummaryValue {
     #[prost(string, tag = "1")]
@@ -144,6 +144,6 @@ pub struct Audio {
 }
 
 impl SessionLog {
-    /// The status with which a writer says that training starts again at the event's step.
+    /// The status that marks training as restarting at the event's step.
     pub const START: i32 = 1;
 }

@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-/// A non-empty `tensor_content` (row-major, little-endian) wins over the typed lists.
+/// A non-empty `tensor_content` (row-major, little-endian) takes precedence over the typed lists.
 #[derive(Clone, PartialEq, Message)]
 pub struct TensorProto {
     #[prost(int32, tag = "1")]

@@ -1,4 +1,4 @@
-//! The checksum that records carry: CRC-32C, rotated and offset.
+//! The checksum of records: a masked (rotated and offset) CRC-32C.
 
 #[inline]
 pub fn masked_crc(bytes: &[u8]) -> u32 {
@@ -15,7 +15,8 @@ fn crc(bytes: &[u8]) -> u32 {
     crc32c::crc32c(bytes)
 }
 
-/// The library aligns and splits its input, which for a scalar's record takes longer than the sum.
+/// A fast path for short input. The library aligns and splits its input, which for a scalar's
+/// record takes longer than the checksum itself.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "sse4.2")]
 fn short_crc(bytes: &[u8]) -> u32 {

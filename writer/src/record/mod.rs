@@ -1,4 +1,4 @@
-//! Framing: a file is records back to back, with no header and no marker between them.
+//! TFRecord framing: a file is a sequence of records, with no file header and no separators.
 //!
 //! | Bytes | Content (integers are little-endian) |
 //! | --- | --- |

@@ -1,4 +1,4 @@
-//! Reads records, passes over damage, and tells it from data that has not arrived yet.
+//! Reads records, skips damage, and distinguishes damage from data that is still being written.
 
 use std::io::{self, Read};
 use std::ops::Range;
@@ -11,17 +11,18 @@ use super::{FOOTER, HEADER, MAX_PAYLOAD, masked_crc};
 /// What a [`RecordReader`] found.
 #[derive(Debug, PartialEq)]
 pub enum Next<'a> {
-    /// A record whose two checksums hold.
+    /// A record whose two checksums are valid.
     Record { offset: u64, payload: &'a [u8] },
-    /// Bytes that are no record, with an intact record right after them.
+    /// A damaged range, which is directly followed by an intact record.
     Damage(Damage),
     /// No further record is intact. When the file changes, read again from `resume`.
     ///
-    /// What lies past `resume` is `damage` unless it is a half-written record, zeros, or both.
+    /// The bytes after `resume` are reported as `damage`, unless they are a partly written record,
+    /// zeros, or both.
     End { resume: u64, damage: Option<Damage> },
 }
 
-/// A range of a file that holds no intact record.
+/// A range of a file that contains no intact record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Damage {
     pub offset: u64,
@@ -53,17 +54,18 @@ impl fmt::Display for Cause {
 
 /// Reads the records in one range of a file.
 ///
-/// It is resumable: a new reader, begun at the `resume` offset where an earlier one ended, goes on
-/// as if the file had been whole from the start.
+/// Reading is resumable. A new reader that starts at the `resume` offset of an earlier reader gives
+/// the same records as if the file had been complete from the start.
 pub struct RecordReader<R> {
     window: Window<R>,
-    /// Bytes of long payloads that may yet be checksummed in vain. Real damage wastes each byte
-    /// about once, but headers crafted to overlap would make reading quadratic without this.
-    patience: u64,
+    /// How many more payload bytes may fail their checksum before long records are no longer
+    /// checked. Real damage costs about one checksum per byte, but without this limit, crafted
+    /// headers that overlap would make reading quadratic.
+    checksum_budget: u64,
     ended: Option<(u64, Option<Damage>)>,
 }
 
-/// Payloads up to this length are checked even when patience has run out.
+/// Payloads up to this length are checked even when the checksum budget is used up.
 const SHORT: usize = 256;
 
 /// The masked checksum of each short length, to save one of a small record's two checksums.
@@ -71,13 +73,14 @@ static SHORT_HEADERS: LazyLock<[u32; SHORT]> =
     LazyLock::new(|| array::from_fn(|length| masked_crc(&(length as u64).to_le_bytes())));
 
 impl<R: Read> RecordReader<R> {
-    /// `source` gives the file's bytes from `range.start` on. None past `range.end` is asked for.
+    /// `source` gives the file's bytes from `range.start` on. No byte after `range.end` is read.
     pub fn new(source: R, range: Range<u64>) -> Self {
         let window = Window::new(source, range);
-        Self { patience: window.remaining().saturating_mul(8), window, ended: None }
+        Self { checksum_budget: window.remaining().saturating_mul(8), window, ended: None }
     }
 
-    /// Reads on. After [`Next::End`], it says the same again.
+    /// Reads the next record or damaged range. After [`Next::End`], every call returns the same
+    /// `End`.
     #[inline]
     pub fn read(&mut self) -> io::Result<Next<'_>> {
         let offset = self.window.offset();
@@ -90,10 +93,11 @@ impl<R: Read> RecordReader<R> {
         }
     }
 
-    /// The payload's length if an intact record starts here, which the window then holds.
+    /// The payload's length, if an intact record starts at the current offset. The window then
+    /// contains the whole record.
     #[inline(always)]
     fn check(&mut self) -> io::Result<Result<usize, Cause>> {
-        if !self.window.hold(HEADER)? {
+        if !self.window.fill(HEADER)? {
             return Ok(Err(Cause::CutShort));
         }
         let length = match claimed_length(self.window.bytes()) {
@@ -101,17 +105,17 @@ impl<R: Read> RecordReader<R> {
             Some(length) if length > MAX_PAYLOAD => return Ok(Err(Cause::TooLong)),
             Some(length) => length as usize,
         };
-        if length > SHORT && self.patience == 0 {
+        if length > SHORT && self.checksum_budget == 0 {
             return Ok(Err(Cause::Unchecked));
         }
-        if !self.window.hold(HEADER + length + FOOTER)? {
+        if !self.window.fill(HEADER + length + FOOTER)? {
             return Ok(Err(Cause::CutShort));
         }
         let (payload, footer) = self.window.bytes()[HEADER..].split_at(length);
         if footer.starts_with(&masked_crc(payload).to_le_bytes()) {
             return Ok(Ok(length));
         }
-        self.patience = self.patience.saturating_sub(length as u64);
+        self.checksum_budget = self.checksum_budget.saturating_sub(length as u64);
         Ok(Err(Cause::PayloadChecksum))
     }
 
@@ -143,13 +147,14 @@ impl<R: Read> RecordReader<R> {
         Ok(Next::End { resume: offset, damage })
     }
 
-    /// Moves on by at least a byte, to the next header that holds. False at the end of the range.
+    /// Advances by at least one byte, to the next valid header. Returns false at the end of the
+    /// range.
     fn skip_to_header(&mut self, tail: &mut Tail) -> io::Result<bool> {
         let mut first = 1;
         loop {
-            let more = self.window.hold(first + HEADER)?;
+            let more = self.window.fill(first + HEADER)?;
             if !more {
-                self.window.hold(self.window.remaining() as usize)?;
+                self.window.fill(self.window.remaining() as usize)?;
             }
             let bytes = self.window.bytes();
             let found = bytes.windows(HEADER).skip(first).position(could_begin_record);
@@ -158,7 +163,7 @@ impl<R: Read> RecordReader<R> {
                 None if more => bytes.len() + 1 - HEADER,
                 None => bytes.len(),
             };
-            tail.note_passed(self.window.offset(), self.window.take(count));
+            tail.note_skipped(self.window.offset(), self.window.take(count));
             if found.is_some() || !more {
                 return Ok(found.is_some());
             }
@@ -167,7 +172,7 @@ impl<R: Read> RecordReader<R> {
     }
 }
 
-/// The length in the header at the front of `bytes`, if its checksum holds.
+/// The length in the header at the start of `bytes`, if its checksum is valid.
 #[inline]
 fn claimed_length(bytes: &[u8]) -> Option<u64> {
     let (length_bytes, rest) = bytes.split_first_chunk()?;
@@ -182,34 +187,37 @@ fn claimed_length(bytes: &[u8]) -> Option<u64> {
 
 #[inline]
 fn could_begin_record(header: &[u8]) -> bool {
-    // No allowed length uses its upper half, which rules out most garbage without a checksum.
+    // The upper four bytes of any allowed length are zero, which rejects most garbage without a
+    // checksum.
     header[4..8] == [0; 4] && header[..HEADER] != [0; HEADER] && claimed_length(header).is_some()
 }
 
-/// What is known of a stretch with no intact record, in case it reaches the end of the file.
+/// Tracks a range with no intact record. If the range reaches the end of the file, this separates
+/// damage from a partly written record.
 struct Tail {
     /// The offset after the last byte that is not zero.
     written: u64,
-    /// Records that are merely unfinished if nothing but zeros lies past the end of their range.
-    /// Both starts and ends ascend.
+    /// Records that count as partly written if only zeros follow the end of their range. Both the
+    /// starts and the ends are in ascending order.
     unfinished: Vec<Range<u64>>,
 }
 
 impl Tail {
-    /// Notes why the record at `offset`, which begins with `bytes`, is not intact.
+    /// Records why the record at `offset`, which begins with `bytes`, is not intact.
     fn note_failure(&mut self, cause: Cause, offset: u64, bytes: &[u8]) {
         let end = match (cause, claimed_length(bytes)) {
             (Cause::CutShort, _) => u64::MAX,
             (Cause::PayloadChecksum, Some(length)) => {
                 let (payload, footer) = bytes[HEADER..].split_at(length as usize);
                 let expected = masked_crc(payload).to_le_bytes();
-                let agreeing = expected.iter().zip(footer).take_while(|(a, b)| a == b).count();
-                offset + (HEADER + payload.len() + agreeing) as u64
+                let matching = expected.iter().zip(footer).take_while(|(a, b)| a == b).count();
+                offset + (HEADER + payload.len() + matching) as u64
             }
             _ => offset + HEADER as u64 - 1,
         };
         let ruled_out = self.unfinished.partition_point(|record| record.end < self.written);
-        // Half at a time, so that the cost stays linear.
+        // Entries are removed only when half of them are obsolete, so that the total cost stays
+        // linear.
         if 2 * ruled_out >= self.unfinished.len() {
             self.unfinished.drain(..ruled_out);
         }
@@ -218,7 +226,7 @@ impl Tail {
         }
     }
 
-    fn note_passed(&mut self, offset: u64, bytes: &[u8]) {
+    fn note_skipped(&mut self, offset: u64, bytes: &[u8]) {
         if let Some(last) = bytes.iter().rposition(|&byte| byte != 0) {
             self.written = offset + last as u64 + 1;
         }

@@ -9,9 +9,9 @@ const READ_SIZE: usize = 128 << 10;
 pub(super) struct Window<R> {
     source: R,
     buffer: Vec<u8>,
-    /// The part of `buffer` that has been read and not yet passed.
-    held: Range<usize>,
-    /// File offsets of the first byte held, and of the end of the range.
+    /// The part of `buffer` that has been read and not yet consumed.
+    buffered: Range<usize>,
+    /// The file offsets of the first buffered byte, and of the end of the range.
     offset: u64,
     end: u64,
 }
@@ -19,7 +19,7 @@ pub(super) struct Window<R> {
 impl<R: Read> Window<R> {
     pub fn new(source: R, range: Range<u64>) -> Self {
         let end = range.end.max(range.start);
-        Self { source, buffer: Vec::new(), held: 0..0, offset: range.start, end }
+        Self { source, buffer: Vec::new(), buffered: 0..0, offset: range.start, end }
     }
 
     #[inline]
@@ -34,22 +34,22 @@ impl<R: Read> Window<R> {
 
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &self.buffer[self.held.clone()]
+        &self.buffer[self.buffered.clone()]
     }
 
-    /// Moves past `count` held bytes, and returns them.
+    /// Consumes `count` buffered bytes, and returns them.
     #[inline]
     pub fn take(&mut self, count: usize) -> &[u8] {
-        let start = self.held.start;
-        self.held.start += count;
+        let start = self.buffered.start;
+        self.buffered.start += count;
         self.offset += count as u64;
-        &self.buffer[start..self.held.start]
+        &self.buffer[start..self.buffered.start]
     }
 
-    /// Tries to hold `count` bytes. Allocates nothing if the range does not have that many.
+    /// Buffers at least `count` bytes. Returns false, without allocating, if the range has fewer.
     #[inline]
-    pub fn hold(&mut self, count: usize) -> io::Result<bool> {
-        if self.held.len() >= count { Ok(true) } else { self.refill(count) }
+    pub fn fill(&mut self, count: usize) -> io::Result<bool> {
+        if self.buffered.len() >= count { Ok(true) } else { self.refill(count) }
     }
 
     #[cold]
@@ -58,20 +58,20 @@ impl<R: Read> Window<R> {
             return Ok(false);
         }
         let wanted = self.remaining().min(count.max(READ_SIZE) as u64) as usize;
-        self.buffer.copy_within(self.held.clone(), 0);
-        self.held = 0..self.held.len();
+        self.buffer.copy_within(self.buffered.clone(), 0);
+        self.buffered = 0..self.buffered.len();
         if self.buffer.len() < wanted {
             self.buffer.try_reserve_exact(wanted - self.buffer.len())?;
             self.buffer.resize(wanted, 0);
         }
-        while self.held.end < count {
-            match self.source.read(&mut self.buffer[self.held.end..wanted]) {
+        while self.buffered.end < count {
+            match self.source.read(&mut self.buffer[self.buffered.end..wanted]) {
                 Ok(0) => {
-                    // The source is shorter than it was said to be.
-                    self.end = self.offset + self.held.end as u64;
+                    // The source ended before the end of the range.
+                    self.end = self.offset + self.buffered.end as u64;
                     return Ok(false);
                 }
-                Ok(read) => self.held.end += read,
+                Ok(read) => self.buffered.end += read,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(error),
             }

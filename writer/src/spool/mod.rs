@@ -11,21 +11,21 @@ use std::time::Duration;
 
 use crate::record;
 
-/// How long records wait for company before they are written, and the pause between retries.
-const LINGER: Duration = Duration::from_millis(10);
-/// A queue of this many bytes is written at once, and makes callers wait.
-const FULL: usize = 1 << 20;
+/// How long records are collected into one batch before a write, and the pause between retries.
+const BATCH_DELAY: Duration = Duration::from_millis(10);
+/// At this size, the queue is written immediately and callers block.
+const QUEUE_LIMIT: usize = 1 << 20;
 
-/// What callers get while the file cannot be written.
+/// What happens to calls while the file cannot be written.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum OnFailure {
     #[default]
     Report,
-    /// No error. Their records are queued while there is room, and otherwise counted.
+    /// Calls succeed. Records are queued while there is space, and otherwise dropped and counted.
     Drop,
 }
 
-/// The records that never reached the file, and the last reason.
+/// The number of records that were never written, and the last write error.
 pub(crate) struct Loss {
     pub records: u64,
     pub cause: io::Error,
@@ -34,40 +34,41 @@ pub(crate) struct Loss {
 pub(crate) struct Spool {
     shared: Arc<Shared>,
     on_failure: OnFailure,
-    /// It ends with the number of records that it could not write.
+    /// The background thread, which returns the number of records that it could not write.
     thread: Option<JoinHandle<u64>>,
 }
 
 #[derive(Default)]
 struct Shared {
     state: Mutex<State>,
-    /// Wakes the thread.
+    /// Wakes the background thread.
     work: Condvar,
-    /// Wakes callers when the queue is taken, and after each attempt to write.
+    /// Wakes callers when the background thread empties the queue, and after each write attempt.
     progress: Condvar,
 }
 
 #[derive(Default)]
 struct State {
     queue: Vec<u8>,
-    /// Attempts to write that have begun, and those that have ended.
+    /// The numbers of write attempts that have begun and that have ended.
     begun: u64,
     ended: u64,
-    /// Whether the last attempt failed, and why the last one to fail did.
+    /// Whether the last attempt failed. `cause` is the error of the most recent attempt that
+    /// failed.
     failing: bool,
     cause: Option<io::Error>,
     dropped: u64,
-    hurry: bool,
+    flush_requested: bool,
     closing: bool,
 }
 
 impl State {
-    fn urgent(&self) -> bool {
-        self.hurry || self.closing || self.must_wait()
+    fn is_urgent(&self) -> bool {
+        self.flush_requested || self.closing || self.must_block()
     }
 
-    fn must_wait(&self) -> bool {
-        self.queue.len() >= FULL && !self.failing
+    fn must_block(&self) -> bool {
+        self.queue.len() >= QUEUE_LIMIT && !self.failing
     }
 }
 
@@ -92,25 +93,25 @@ impl Spool {
     /// Queues a record, whose payload `encode` appends.
     pub fn push(&self, encode: impl FnOnce(&mut Vec<u8>)) -> io::Result<()> {
         let shared = &*self.shared;
-        let mut state = shared.wait(&shared.progress, shared.lock(), |state| state.must_wait());
+        let mut state = shared.wait(&shared.progress, shared.lock(), |state| state.must_block());
         self.status(&state)?;
-        if state.queue.len() >= FULL {
+        if state.queue.len() >= QUEUE_LIMIT {
             state.dropped += 1;
             return Ok(());
         }
         let was_empty = state.queue.is_empty();
         record::append_with(&mut state.queue, encode);
-        if was_empty || state.must_wait() {
+        if was_empty || state.must_block() {
             shared.work.notify_one();
         }
         Ok(())
     }
 
-    /// Waits for an attempt to write everything pushed so far, and gives its result.
+    /// Waits for an attempt to write everything pushed so far, and returns its result.
     pub fn flush(&self) -> io::Result<()> {
         let mut state = self.shared.lock();
         let next = state.begun + 1;
-        state.hurry = true;
+        state.flush_requested = true;
         self.shared.work.notify_one();
         self.status(&self.shared.wait(&self.shared.progress, state, |state| state.ended < next))
     }
@@ -155,18 +156,19 @@ impl Shared {
         let mut batch = Batch::default();
         loop {
             let state = self.wait(&self.work, self.lock(), |state| {
-                state.queue.is_empty() && !state.failing && !state.urgent()
+                state.queue.is_empty() && !state.failing && !state.is_urgent()
             });
             let (mut state, _) = self
                 .work
-                .wait_timeout_while(state, LINGER, |state| !state.urgent())
+                .wait_timeout_while(state, BATCH_DELAY, |state| !state.is_urgent())
                 .unwrap_or_else(PoisonError::into_inner);
             state.begun += 1;
-            state.hurry = false;
+            state.flush_requested = false;
             let last = state.closing;
             drop(state);
 
-            // What a failed attempt left goes out first, so a torn record gets finished.
+            // The rest of a failed batch is written first, which completes any partly written
+            // record.
             let outcome = batch.write_to(&mut sink).and_then(|()| {
                 mem::swap(&mut batch.bytes, &mut self.lock().queue);
                 self.progress.notify_all();
@@ -185,7 +187,7 @@ impl Shared {
     }
 }
 
-/// Whole records, on their way to the file.
+/// Complete records that are being written, and how many of their bytes are in the file.
 #[derive(Default)]
 struct Batch {
     bytes: Vec<u8>,
@@ -193,7 +195,7 @@ struct Batch {
 }
 
 impl Batch {
-    /// Like `write_all`, but after a failure it knows where to go on. Success empties the batch.
+    /// Like `write_all`, but can resume after a failure. Success empties the batch.
     fn write_to(&mut self, sink: &mut impl Write) -> io::Result<()> {
         while self.written < self.bytes.len() {
             match sink.write(&self.bytes[self.written..]) {
@@ -205,8 +207,8 @@ impl Batch {
         }
         self.written = 0;
         self.bytes.clear();
-        // One huge event must not keep its memory for good.
-        self.bytes.shrink_to(2 * FULL);
+        // Release the memory of an unusually large event.
+        self.bytes.shrink_to(2 * QUEUE_LIMIT);
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Sound, from samples to 16-bit WAV.
+//! Encodes audio samples as 16-bit WAV.
 
 use super::{interleaved, plain};
 use crate::error::require;
@@ -6,13 +6,13 @@ use crate::proto::{self, Payload, SummaryValue};
 use crate::{Error, Number, Result, record};
 
 const BYTES_PER_SAMPLE: u16 = 2;
-const MOST_CHANNELS: usize = 32;
-const HIGHEST_RATE: f64 = 1e6;
+const MAX_CHANNELS: usize = 32;
+const MAX_SAMPLE_RATE: f64 = 1e6;
 
 /// Samples for [`FileWriter::add_audio`](crate::FileWriter::add_audio), with their rate in hertz.
 ///
-/// Floats run from -1 to 1, and integers over the range of `i16`. Values outside are clipped, and
-/// NaN is silence.
+/// Floats range from -1 to 1, and integers over the range of `i16`. Values out of range are
+/// clipped, and NaN is silence.
 ///
 /// ```
 /// use scopeboard_writer::{Audio, FileWriter};
@@ -38,7 +38,7 @@ impl<'a, T: Number> Audio<'a, T> {
         Self::interleaved(samples, 1, rate)
     }
 
-    /// The channels of each moment side by side, as in sound files: `[frames, channels]`.
+    /// Interleaved channels, as in audio files: `[frames, channels]`.
     pub fn interleaved(samples: &'a [T], channels: usize, rate: impl Number) -> Self {
         Self { samples, channels, channels_first: false, rate: rate.widen().round() }
     }
@@ -51,15 +51,15 @@ impl<'a, T: Number> Audio<'a, T> {
     pub(crate) fn encode(&self, tag: &str) -> Result<SummaryValue> {
         let (Self { channels, rate, .. }, len) = (*self, self.samples.len());
         require!(
-            (1..=MOST_CHANNELS).contains(&channels),
+            (1..=MAX_CHANNELS).contains(&channels),
             tag,
-            "a clip has 1 to {MOST_CHANNELS} channels, not {channels}"
+            "an audio clip must have 1 to {MAX_CHANNELS} channels, not {channels}"
         );
         require!(len % channels == 0, tag, "{len} samples do not divide among {channels} channels");
         require!(
-            (1.0..=HIGHEST_RATE).contains(&rate),
+            (1.0..=MAX_SAMPLE_RATE).contains(&rate),
             tag,
-            "a sample rate is 1 to {HIGHEST_RATE} Hz, not {rate}"
+            "the sample rate must be 1 to {MAX_SAMPLE_RATE} Hz, not {rate}"
         );
         let bytes = len.saturating_mul(BYTES_PER_SAMPLE.into());
         if bytes as u64 > record::MAX_PAYLOAD {

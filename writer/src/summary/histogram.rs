@@ -9,7 +9,7 @@ const EVEN_BUCKETS: u32 = 32;
 const EDGES_PER_OCTAVE: u32 = 3;
 const OCTAVES: u32 = 32;
 
-/// The histogram of the finite values, and the scalar `TAG/non_finite` if there are others to count.
+/// The histogram of the finite values, and the scalar `TAG/non_finite` if any value is not finite.
 pub fn histogram(tag: &str, values: impl Iterator<Item = f64> + Clone) -> Vec<SummaryValue> {
     let (mut histogram, mut non_finite) = (HistogramProto::default(), 0_u64);
     let mut edges = Vec::new();
@@ -27,7 +27,7 @@ pub fn histogram(tag: &str, values: impl Iterator<Item = f64> + Clone) -> Vec<Su
         }
     }
     for (edge, count) in iter::zip(edges, counts) {
-        // Empty neighbours become one bucket.
+        // Adjacent empty buckets are merged.
         if count == 0 && histogram.bucket.last() == Some(&0.0) {
             histogram.bucket.pop();
             histogram.bucket_limit.pop();
@@ -40,15 +40,15 @@ pub fn histogram(tag: &str, values: impl Iterator<Item = f64> + Clone) -> Vec<Su
     iter::once(plain(tag, Payload::Histo(histogram))).chain(others).collect()
 }
 
-/// Evenly spaced edges resolve values that lie close together, far from zero. Edges that crowd
-/// towards zero keep the bulk of the values apart when a few are huge.
+/// Combines two sets of edges. Evenly spaced edges separate values that are close together and far
+/// from zero. Logarithmically spaced edges separate most of the values when a few are huge.
 fn right_edges(min: f64, max: f64) -> Vec<f64> {
     let shares = (1..EVEN_BUCKETS).map(|index| f64::from(index) / f64::from(EVEN_BUCKETS));
     let even = shares.map(|share| min * (1.0 - share) + max * share);
     let ratio = 0.5_f64.powf(1.0 / f64::from(EDGES_PER_OCTAVE));
     let sizes = iter::successors(Some(max.max(-min)), |size| Some(size * ratio));
     let crowded = sizes.take((EDGES_PER_OCTAVE * OCTAVES) as usize).flat_map(|size| [-size, size]);
-    // Where two edges nearly meet, the sliver between them would have no width in TensorBoard's float32.
+    // Two edges that are very close would give a bucket of zero width in TensorBoard's float32.
     let even_width = (max - min) / f64::from(EVEN_BUCKETS);
     let is_below = |low: f64, high: f64| high - low > high.abs().min(even_width) / 100.0;
     let all = even.chain(crowded).chain([0.0]);

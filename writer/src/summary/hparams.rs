@@ -8,7 +8,7 @@ use super::{for_plugin, tensor};
 use crate::Setting;
 use crate::proto::{HParamsPluginData, JsonValue, SessionStartInfo, SummaryValue, data_type};
 
-/// The settings of a run, for [`FileWriter::add_hparams`](crate::FileWriter::add_hparams).
+/// The hyperparameters of a run, for [`FileWriter::add_hparams`](crate::FileWriter::add_hparams).
 ///
 /// ```
 /// use scopeboard_writer::HParams;
@@ -21,18 +21,18 @@ use crate::proto::{HParamsPluginData, JsonValue, SessionStartInfo, SummaryValue,
 pub struct HParams(BTreeMap<String, Setting>);
 
 impl HParams {
-    /// None yet.
+    /// An empty set of hyperparameters.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Adds or replaces one.
+    /// Adds a hyperparameter, or replaces the hyperparameter of the same name.
     pub fn with(mut self, name: impl Into<String>, value: impl Into<Setting>) -> Self {
         self.0.insert(name.into(), value.into());
         self
     }
 
-    /// With no `experiment` record beside it, TensorBoard makes columns of all that it finds.
+    /// No `experiment` record is written, so TensorBoard makes a column for every hyperparameter.
     pub(crate) fn encode(&self) -> SummaryValue {
         let json = |value: &Setting| JsonValue { kind: Some(value.to_json()) };
         let hparams = self.0.iter().map(|(name, value)| (name.clone(), json(value))).collect();

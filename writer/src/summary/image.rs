@@ -1,4 +1,4 @@
-//! Images, from pixels to PNG.
+//! Encodes images as PNG.
 
 use png::{ColorType, Compression, Encoder};
 
@@ -7,11 +7,11 @@ use crate::error::require;
 use crate::proto::SummaryValue;
 use crate::{Error, Number, Result};
 
-/// Pixels for [`FileWriter::add_image`](crate::FileWriter::add_image), as a trainer holds them.
+/// Pixels for [`FileWriter::add_image`](crate::FileWriter::add_image), in CHW or HWC layout.
 ///
-/// There may be 1 channel (grey), 2 (grey and alpha), 3 (RGB) or 4 (RGBA). Floats run from 0 to 1
-/// and integers from 0 to 255, unless [`range`](Self::range) says otherwise. Values outside are
-/// clamped, and NaN counts as the lowest.
+/// There may be 1 channel (grey), 2 (grey and alpha), 3 (RGB) or 4 (RGBA). Floats range from 0 to 1
+/// and integers from 0 to 255, unless you set a [`range`](Self::range). Values out of range are
+/// clamped, and NaN is black.
 ///
 /// ```
 /// use scopeboard_writer::{FileWriter, Image};
@@ -40,19 +40,19 @@ impl<'a, T: Number> Image<'a, T> {
         Self { channels_first: true, ..Self::hwc(pixels, [height, width, channels]) }
     }
 
-    /// The channels of each pixel side by side, as in image files: `[height, width, channels]`.
+    /// Interleaved channels, as in image files: `[height, width, channels]`.
     pub fn hwc(pixels: &'a [T], shape: impl Into<[usize; 3]>) -> Self {
         let range = (0.0, if T::INTEGER { 255.0 } else { 1.0 });
         Self { pixels, sizes: shape.into(), channels_first: false, range }
     }
 
-    /// Sets the values that show as black and as white.
+    /// Sets the values that are shown as black and as white.
     pub fn range(self, black: impl Number, white: impl Number) -> Self {
         Self { range: (black.widen(), white.widen()), ..self }
     }
 
-    /// Shows the lowest finite value as black and the highest as white, as suits weights and
-    /// activations. If they are equal, the range stays as it was.
+    /// Shows the lowest finite value as black and the highest as white, which is useful for weights
+    /// and activations. If those two values are equal, the range is unchanged.
     pub fn normalized(self) -> Self {
         let range = finite_range(self.pixels.iter().map(|x| x.widen()));
         Self { range: range.filter(|(low, high)| low < high).unwrap_or(self.range), ..self }
@@ -84,7 +84,8 @@ impl<'a, T: Number> Image<'a, T> {
             "an image cannot range from {black} to {white}"
         );
 
-        // Halves cannot overflow when subtracted. The cast clamps, and turns NaN into 0.
+        // The values are halved so that subtraction cannot overflow. The cast clamps, and turns NaN
+        // into 0.
         let (offset, span) = (black / 2.0, white / 2.0 - black / 2.0);
         let level = |x: &T| ((x.widen() / 2.0 - offset) / span * 255.0 + 0.5) as u8;
         let mut levels: Vec<u8> = self.pixels.iter().map(level).collect();
@@ -104,7 +105,7 @@ impl<'a, T: Number> Image<'a, T> {
     }
 }
 
-/// The samples of one step: the first one's width and height, then a PNG file for each.
+/// The images of one step: the width and height of the first image, then a PNG file for each image.
 pub fn images<'a, T: Number + 'a>(
     tag: &str,
     images: impl IntoIterator<Item = Image<'a, T>>,

@@ -19,7 +19,7 @@ use crate::proto::{
     Payload, PluginData, SummaryMetadata, SummaryValue, TensorProto, TensorShapeProto, data_type,
 };
 
-/// Markdown. Strings of one or two axes show as a table.
+/// Markdown text. A tensor of strings with one or two axes is shown as a table.
 pub fn text(tag: &str, shape: &[usize], strings: Vec<Vec<u8>>) -> SummaryValue {
     for_plugin(tag, "text", Vec::new(), string_tensor(shape, strings))
 }

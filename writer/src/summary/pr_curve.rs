@@ -10,8 +10,8 @@ use crate::proto::{SummaryValue, TensorProto, data_type};
 use crate::{Error, Result};
 
 const THRESHOLDS: usize = 201;
-/// How far rounding, even in half precision, may carry a probability outside 0 to 1.
-const SLACK: f64 = 0.01;
+/// How far outside 0 to 1 a probability may be because of rounding, even in half precision.
+const TOLERANCE: f64 = 0.01;
 
 #[derive(Message)]
 struct PluginContent {
@@ -32,13 +32,14 @@ pub(crate) fn pr_curve(
             (None, None) => break,
             _ => return Err(Error::invalid(tag, "labels and predictions differ in number".into())),
         };
-        require!(label == 0.0 || label == 1.0, tag, "a label is 0 or 1, not {label}");
+        require!(label == 0.0 || label == 1.0, tag, "a label must be 0 or 1, not {label}");
         require!(
-            !prediction.is_finite() || (-SLACK..=1.0 + SLACK).contains(&prediction),
+            !prediction.is_finite() || (-TOLERANCE..=1.0 + TOLERANCE).contains(&prediction),
             tag,
-            "a prediction is a probability, from 0 to 1, not {prediction}"
+            "a prediction must be a probability, from 0 to 1, not {prediction}"
         );
-        // In single precision, so that 0.7 reaches the threshold 0.7 as either kind of float.
+        // Computed in single precision, so that 0.7 reaches the threshold 0.7 as either `f32` or
+        // `f64`.
         let highest = prediction.clamp(0.0, 1.0) as f32 * (THRESHOLDS - 1) as f32;
         passing[label as usize][(highest.floor() + 1.0) as usize] += 1;
     }

@@ -1,10 +1,10 @@
-//! Scalars. A trainer logs these most, so their events are encoded by hand, with no allocation.
+//! Scalars are the most frequent events, so they are encoded directly, with no allocation.
 
 use prost::encoding::{encode_varint, encoded_len_varint};
 
 use crate::proto::{Payload, SummaryValue};
 
-/// The keys of fields: a number times 8, plus a wire type.
+/// Protobuf field keys: the field number times 8, plus the wire type.
 const WALL_TIME: u8 = 1 << 3 | 1;
 const STEP: u8 = 2 << 3;
 const SUMMARY: u8 = 5 << 3 | 2;
@@ -29,7 +29,7 @@ pub(crate) fn append_scalar_event(out: &mut Vec<u8>, time: f64, step: i64, tag: 
         (VALUE, value_len),
         (TAG, tag.len() as u64),
     ];
-    // Zeros are left out, and only the step can be one.
+    // Protobuf omits fields that are zero. Only the step can be zero here.
     for (key, number) in numbers.into_iter().filter(|&(_, number)| number != 0) {
         out.push(key);
         encode_varint(number, out);
@@ -51,7 +51,7 @@ mod tests {
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
         #[test]
-        fn the_bytes_are_those_of_prost(
+        fn the_encoding_matches_prost(
             wall_time in 1.0..1e10,
             step in prop_oneof![-2..200_i64, any::<i64>()],
             tag in ".{1,150}",

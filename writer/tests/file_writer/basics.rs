@@ -102,7 +102,7 @@ fn errors_name_their_cause() {
 }
 
 #[test]
-fn a_resumed_file_begins_with_its_marker() {
+fn a_resumed_file_begins_with_a_session_start() {
     let temp = tempdir().unwrap();
     let writer = FileWriter::options().resume_at(60_usize).open(&temp).unwrap();
     let start = Some(What::SessionLog(SessionLog { status: SessionLog::START }));

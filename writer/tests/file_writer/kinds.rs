@@ -1,4 +1,4 @@
-//! Each kind of summary holds what the trainer gave, and bad arguments are refused.
+//! Each kind of summary contains the logged data, and invalid arguments are rejected.
 
 use std::io::Cursor;
 
@@ -22,7 +22,7 @@ fn tensor(log: impl FnOnce(&FileWriter) -> Result<()>) -> TensorProto {
 }
 
 #[test]
-fn a_scalar_is_any_number() {
+fn a_scalar_accepts_any_numeric_type() {
     let values = [
         logged(|writer| writer.add_scalar("x", 3_usize, 0_usize)),
         logged(|writer| writer.add_scalar("x", 3_i64, 0_u64)),
@@ -105,7 +105,7 @@ fn pixels<T: Number>(image: Image<T>) -> ([usize; 3], Vec<u8>) {
 }
 
 #[test]
-fn an_image_comes_in_either_order_and_any_scale() {
+fn images_accept_chw_and_hwc_and_any_range() {
     for channels in 1..=4 {
         let bytes: Vec<u8> = (0..6 * channels).map(|index| index as u8 * 11).collect();
         let planes = (0..channels).flat_map(|channel| bytes[channel..].iter().step_by(channels));
@@ -167,7 +167,7 @@ fn hyperparameters_keep_their_digits() {
 }
 
 #[test]
-fn a_graph_by_hand_keeps_its_edges_shapes_and_attributes() {
+fn a_model_graph_keeps_its_edges_shapes_and_attributes() {
     let mut graph = ModelGraph::new();
     graph.node("a/sum", "Add").inputs(["x", "x"]).attr("units", 10_usize);
     graph.node("x", "Input").shape([-1, 4]);

@@ -1,4 +1,5 @@
-//! Killed processes and full disks. Each test runs itself again, as the trainer.
+//! Killed processes and full disks. Each test runs itself in a child process, which acts as the
+//! trainer.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -24,12 +25,12 @@ fn event_file(logdir: &Path) -> Option<PathBuf> {
     fs::read_dir(logdir).unwrap().next().map(|entry| entry.unwrap().path())
 }
 
-/// The steps of all but the version record.
+/// The steps of all events except the version record.
 fn steps(logdir: &Path) -> Vec<i64> {
     events(&event_file(logdir).unwrap()).iter().skip(1).map(|event| event.step).collect()
 }
 
-/// Past this size the kernel cuts writes short and then refuses them, as on a full disk.
+/// Beyond this file size the kernel truncates writes and then rejects them, as on a full disk.
 fn limit_files_to(bytes: libc::rlim_t) {
     let limit = libc::rlimit { rlim_cur: bytes, rlim_max: 1 << 30 };
     // SAFETY: ignoring a signal runs no code, and `limit` outlives the call.
@@ -86,7 +87,7 @@ fn writing_recovers_from_a_full_disk_with_no_damage() {
 }
 
 #[test]
-fn dropping_costs_only_the_events_that_it_counts() {
+fn drop_on_failure_counts_every_lost_event() {
     const EVENTS: usize = 300;
     if let Some(logdir) = env::var_os(LOGDIR) {
         limit_files_to(50_001);

@@ -1,4 +1,4 @@
-//! A line whose arithmetic is folded into the scope `output`. Usage: `scopes [LOGDIR]`.
+//! A linear function whose ops are grouped in the scope `output`. Usage: `scopes [LOGDIR]`.
 
 use scopeboard_core::*;
 

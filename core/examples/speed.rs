@@ -1,5 +1,5 @@
 //! Prints training steps per second, on two threads, for the three graphs in a folder.
-//! Usage: `speed DIR [NAME]...`. `bench/engine.py` runs it beside TensorFlow.
+//! Usage: `speed DIR [NAME]...`. `bench/engine.py` compares it with TensorFlow.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use scopeboard_core::{Array, DType, Graph, Session, constant, random_uniform};
 
 const THREADS: usize = 2;
 const WINDOW: Duration = Duration::from_secs(1);
-/// The median of these is reported, after one more to warm up.
+/// The number of measurements whose median is reported. One more is made first, as a warm-up.
 const WINDOWS: usize = 5;
 
 fn main() -> Result<()> {

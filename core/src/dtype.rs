@@ -40,7 +40,7 @@ impl DType {
         self.is_float() || self.is_integer()
     }
 
-    /// The number that stands for this type in a GraphDef.
+    /// The value of TensorFlow's `DataType` enum for this type.
     pub(crate) fn code(self) -> i32 {
         match self {
             Self::F32 => data_type::FLOAT,

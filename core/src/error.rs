@@ -1,4 +1,4 @@
-//! What can go wrong, and where.
+//! The engine's errors, and the node and source line that each error refers to.
 
 use std::panic::Location;
 use std::path::{Path, PathBuf};
@@ -13,9 +13,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// The line of the user's program that built a node.
 pub(crate) type Caller = &'static Location<'static>;
 
-/// A failure, with the node that it concerns and the line that built that node.
+/// An error, with the node that it refers to and the source line that built that node.
 ///
-/// `Debug` prints the same sentence as `Display`, so that it reads well when `main` returns it.
+/// `Debug` prints the same message as `Display`, so an error returned from `main` is readable.
 #[derive(Clone)]
 pub struct Error(Arc<Details>);
 
@@ -31,7 +31,7 @@ struct Details {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum ErrorKind {
-    /// A node or scope name that a GraphDef cannot hold.
+    /// A node or scope name that is not valid in a GraphDef.
     #[error(
         "{0:?} is not a valid name: use letters, digits and _ . - /, and start with a letter, a digit or a dot"
     )]
@@ -49,7 +49,7 @@ pub enum ErrorKind {
     /// A session was given a tensor or op of another graph.
     #[error("'{0}' is not an element of this graph")]
     NotInGraph(String),
-    /// Two arguments that must have one dtype do not.
+    /// Two arguments that must have the same dtype have different dtypes.
     #[error(
         "Input '{argument}' of '{op}' Op has type {found} that does not match type {expected} of argument '{other}'"
     )]
@@ -61,22 +61,22 @@ pub enum ErrorKind {
         other: &'static str,
         expected: DType,
     },
-    /// An argument has a dtype that the op does not take.
+    /// An argument has a dtype that the op does not support.
     #[error("input '{argument}' has type {found}, but must be {expected}")]
     #[non_exhaustive]
     WrongDType { argument: &'static str, found: DType, expected: String },
-    /// Host data cannot be read as the dtype that is needed.
+    /// Rust data cannot be converted to the required dtype.
     #[error("cannot convert these {from} values to {to}")]
     #[non_exhaustive]
     Conversion { from: DType, to: DType },
-    /// Two shapes break one of the op's rules.
+    /// Two shapes are incompatible under one of the op's rules.
     #[error("{rule}: shapes {left} and {right}")]
     #[non_exhaustive]
     ShapeMismatch { rule: &'static str, left: Shape, right: Shape },
-    /// A tensor would pass the engine's limits, or the memory that is free.
+    /// A tensor would exceed the engine's limits or the available memory.
     #[error("too large: {0}")]
     TooLarge(String),
-    /// An op or a call refuses a value.
+    /// An argument of an op or a call is invalid.
     #[error("{0}")]
     InvalidArgument(String),
     /// A run needs a placeholder that was not fed.
@@ -85,7 +85,7 @@ pub enum ErrorKind {
     )]
     #[non_exhaustive]
     UnfedPlaceholder { name: String, dtype: DType, shape: Shape },
-    /// A fed value does not fit its tensor's static shape.
+    /// A fed value is not compatible with its tensor's static shape.
     #[error("Cannot feed value of shape {found} for Tensor '{tensor}', which has shape {expected}")]
     #[non_exhaustive]
     FeedShape { tensor: String, found: Shape, expected: Shape },
@@ -95,7 +95,7 @@ pub enum ErrorKind {
     /// The graph has no node or tensor of this name.
     #[error("the name '{0}' refers to something which does not exist in the graph")]
     NotFound(String),
-    /// A node asks for a device that is absent, and soft placement is off.
+    /// A node requests a device that does not exist, and soft placement is off.
     #[error(
         "Cannot assign a device: '{requested}' was requested, but the available devices are [{available}]; turn on soft placement to run on the CPU"
     )]
@@ -110,20 +110,20 @@ pub enum ErrorKind {
     /// `eval` or `run` was called outside [`Session::as_default`](crate::Session::as_default).
     #[error("No default session is registered: use Session::run, or Session::as_default")]
     NoDefaultSession,
-    /// An imported node has an op that the engine lacks.
+    /// An imported node has an op that the engine does not implement.
     #[error("node '{node}' has the unknown op '{op}'")]
     #[non_exhaustive]
     UnknownOp { node: String, op: String },
-    /// Valid in TensorFlow, but beyond this engine.
+    /// A feature of TensorFlow that this engine does not support.
     #[error("{0} is not supported")]
     Unsupported(String),
-    /// A GraphDef breaks the rules of its format.
+    /// A GraphDef is malformed.
     #[error("malformed graph: {0}")]
     MalformedGraph(String),
-    /// An optimizer has nothing to update.
-    #[error("No gradients provided for any variable: the loss depends on no trainable one")]
+    /// An optimizer has no variable to update.
+    #[error("No gradients provided for any variable: the loss depends on no trainable variable")]
     NoGradients,
-    /// A checkpoint does not hold what the graph needs.
+    /// A checkpoint is damaged, or does not match the graph.
     #[error("cannot restore {}: {reason}", path.display())]
     #[non_exhaustive]
     Checkpoint { path: PathBuf, reason: String },
@@ -137,7 +137,7 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// What went wrong.
+    /// The cause of the error.
     pub fn kind(&self) -> &ErrorKind {
         &self.0.kind
     }
@@ -157,7 +157,7 @@ impl Error {
         self.0.caller
     }
 
-    /// Names the node, unless one is named already.
+    /// Attaches the node to the error, unless the error already has a node.
     pub(crate) fn at(mut self, node: &str, op: &'static str) -> Self {
         Arc::make_mut(&mut self.0).node.get_or_insert_with(|| (node.to_owned(), op));
         self
@@ -169,7 +169,7 @@ impl Error {
         self
     }
 
-    /// Whether both are copies of one failure.
+    /// Whether both errors are clones of the same error.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0.kind, &other.0.kind)
     }

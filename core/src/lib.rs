@@ -1,5 +1,5 @@
-//! A dataflow engine in the manner of TensorFlow 1: build a graph, run it in a session, and watch
-//! it on the board.
+//! A dataflow engine in the style of TensorFlow 1: build a graph, run it in a session, and view it
+//! with `board`.
 //!
 //! ```
 //! use scopeboard_core::*;
@@ -24,10 +24,10 @@
 //! ```
 //!
 //! - Functions such as [`constant`], [`placeholder`] and [`variable`] start a [`Graph`]. The methods
-//!   and operators of [`Tensor`] extend it.
-//! - A [`Session`] runs it, taking [`Data`] and giving [`Array`]s.
-//! - [`gradients`], [`Optimizer`] and [`Saver`] train it.
-//! - [`summary`] and [`FileWriter`] log it.
+//!   and operators of [`Tensor`] add more nodes.
+//! - A [`Session`] runs the graph. Feeds are [`Data`], and results are [`Array`]s.
+//! - [`gradients`], [`Optimizer`] and [`Saver`] train a model.
+//! - [`summary`] and [`FileWriter`] log the graph and its values.
 //!
 //! Everything runs on the CPU. There is no GPU back end.
 
@@ -60,7 +60,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use grad::gradients;
 pub use graph::{Graph, reset_default_graph};
 pub use op::Padding;
-/// The rest of what a [`FileWriter`] takes, such as hyperparameters and audio.
+/// The rest of the [`FileWriter`] API, such as hyperparameters and audio.
 pub use scopeboard_writer as writer;
 pub use scopeboard_writer::FileWriter;
 pub use session::{Feed, Fetch, Run, Session};

@@ -9,10 +9,12 @@ use crate::{Error, ErrorKind, Result};
 
 /// A size that is not known until the graph runs: `placeholder(DType::F32, [ANY, 784])`.
 ///
-/// As a value it is -1, so it is also the size that [`reshape`](crate::Tensor::reshape) works out.
+/// As a tensor value it is -1, so it also marks the size that [`reshape`](crate::Tensor::reshape)
+/// infers.
 pub const ANY: usize = usize::MAX;
 
-/// The most elements in one tensor. Products of two sizes therefore never overflow.
+/// The maximum number of elements in one tensor, chosen so that a product of two sizes never
+/// overflows.
 pub(crate) const MAX_ELEMENTS: usize = i32::MAX as usize;
 pub(crate) const MAX_RANK: usize = 254;
 
@@ -21,7 +23,8 @@ pub(crate) type Dims = SmallVec<[Dim; 4]>;
 /// The shape of an actual value.
 pub(crate) type Sizes = SmallVec<[usize; 4]>;
 
-/// What is known of a tensor's shape before it is computed: nothing, its rank, or some sizes too.
+/// The static shape of a tensor, which is known before the tensor is computed. The rank, or any of
+/// the sizes, may be unknown.
 ///
 /// ```
 /// use scopeboard_core::{ANY, Shape};
@@ -74,7 +77,8 @@ impl Shape {
         self.dims()?.iter().try_fold(1usize, |count, dim| count.checked_mul((*dim)?))
     }
 
-    /// Refuses a shape past the limits. Empty axes count as 1, as kernels loop over the others.
+    /// Rejects a shape that exceeds the limits. Empty axes count as 1, since kernels still loop
+    /// over the other axes.
     pub(crate) fn check_limits(&self) -> Result<()> {
         let dims = self.dims().unwrap_or_default();
         let count = dims.iter().flatten().fold(1usize, |n, &size| n.saturating_mul(size.max(1)));
@@ -100,7 +104,7 @@ impl Shape {
         Ok(self.dims())
     }
 
-    /// What is known of a value that has both shapes.
+    /// The most specific shape that is compatible with both shapes. An error if they conflict.
     pub(crate) fn merge(&self, other: &Self, rule: &'static str) -> Result<Self> {
         let (Some(left), Some(right)) = (self.dims(), other.dims()) else {
             return Ok(if self.0.is_some() { self } else { other }.clone());
@@ -110,7 +114,7 @@ impl Shape {
         dims.map(|dims| Self(Some(dims))).ok_or_else(|| Error::mismatch(rule, self, other))
     }
 
-    /// What is known of a value that has either shape.
+    /// The most specific shape that includes both shapes.
     pub(crate) fn either(&self, other: &Self) -> Self {
         match (self.dims(), other.dims()) {
             (Some(left), Some(right)) if left.len() == right.len() => {
@@ -127,7 +131,7 @@ impl Shape {
         })
     }
 
-    /// Aligns the trailing axes, and stretches size 1 on either side.
+    /// NumPy broadcasting: aligns the trailing axes, and expands size 1 on either side.
     pub(crate) fn broadcast(&self, other: &Self) -> Result<Self> {
         let (Some(left), Some(right)) = (self.dims(), other.dims()) else {
             return Ok(Self::UNKNOWN);
@@ -143,12 +147,12 @@ impl Shape {
     }
 }
 
-/// `dims`, with axes of size 1 in front to make up `rank`.
+/// `dims`, with leading axes of size 1 added up to `rank`.
 pub(crate) fn padded(dims: &[Dim], rank: usize) -> impl Iterator<Item = Dim> {
     iter::repeat_n(Some(1), rank.saturating_sub(dims.len())).chain(dims.iter().copied())
 }
 
-/// The size that both describe, or `None` if they disagree.
+/// The size that is compatible with both sizes, or `None` if they conflict.
 pub(crate) fn merge_dim(a: Dim, b: Dim) -> Option<Dim> {
     match (a, b) {
         (Some(a), Some(b)) if a != b => None,
@@ -163,7 +167,7 @@ pub(crate) fn axis_index(axis: i64, rank: usize) -> Result<usize> {
     Ok(index as usize)
 }
 
-/// A size that a graph gave as a number.
+/// Validates a size that a graph gave as an integer.
 pub(crate) fn size_from(value: i64) -> Result<usize> {
     require!(value >= 0, "a size must not be negative, but is {value}");
     if value as u64 > MAX_ELEMENTS as u64 {

@@ -1,4 +1,4 @@
-//! Tensors as the cases spell them, and how close a result must be.
+//! The format of tensors in the recorded cases, and the tolerance of comparisons.
 
 use anyhow::{Context, Result, bail, ensure};
 use scopeboard_core::{Array, DType, Element};

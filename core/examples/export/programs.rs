@@ -1,4 +1,4 @@
-//! Between them, these call every builder. Their float32 results make up the loss.
+//! Together, these programs call every builder. The loss is computed from their float32 results.
 
 use scopeboard_core::Padding::{Same, Valid};
 use scopeboard_core::*;

@@ -1,4 +1,4 @@
-//! Trains small networks that go well or wrong in known ways, to try `board check` on.
+//! Trains small networks that are healthy or fail in known ways, as input for `board check`.
 
 mod recipe;
 mod training;
@@ -12,12 +12,13 @@ use rayon::prelude::*;
 use recipe::{Kind, Recipe};
 use scopeboard_core::Graph;
 
-/// Trains small networks that go well or wrong in known ways, and logs each as the run KIND/SEED.
+/// Trains small networks that are healthy or fail in known ways, and logs each as the run
+/// KIND/SEED.
 #[derive(Parser)]
 struct Args {
-    /// Where the runs go
+    /// The folder to write the runs to
     logdir: PathBuf,
-    /// The seeds, as in 0..20, without the last
+    /// The range of seeds, as in 0..20; the end is excluded
     #[arg(value_parser = parse_range, default_value = "0..4")]
     seeds: Range<u32>,
     /// Only this kind of run [default: all]

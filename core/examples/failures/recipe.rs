@@ -8,7 +8,7 @@ use scopeboard_core::{Graph, Result, Session, random_uniform};
 pub enum Kind {
     /// Ordinary noisy training, which may reach a plateau or follow a schedule
     Healthy,
-    /// A rate so high that the loss grows, in some runs to NaN
+    /// A learning rate so high that the loss grows, in some runs to NaN
     Diverged,
     /// Too little data
     Overfitting,
@@ -36,17 +36,17 @@ pub enum Activation {
 pub enum Schedule {
     Constant,
     Cosine,
-    /// A fifth as much after each third of the steps.
+    /// The rate is divided by 5 after each third of the steps.
     Steps,
-    /// Rises by this factor, exponentially, between the first and the last step.
+    /// The rate rises exponentially by this factor between the first and the last step.
     Runaway(f64),
 }
 
 pub struct Recipe {
     pub seed: i64,
-    /// Or else it is a regression.
+    /// Whether the task is classification rather than regression.
     pub classifies: bool,
-    /// The spread of the noise in the targets, which sets the plateau.
+    /// The scale of the noise in the targets, which sets the level of the plateau.
     pub noise: f64,
     pub examples: usize,
     pub width: usize,
@@ -80,7 +80,7 @@ impl Draws {
         options[(self.share() * options.len() as f64) as usize]
     }
 
-    /// Evenly on a logarithmic scale.
+    /// A log-uniform value.
     fn between(&mut self, low: f64, high: f64) -> f64 {
         low * (high / low).powf(self.share())
     }
@@ -109,7 +109,8 @@ impl Recipe {
                 let step = (draws.between(0.3, 0.9) * recipe.steps as f64) as usize;
                 let logged_step = step / recipe.log_every * recipe.log_every;
                 recipe.corruption = Some((logged_step, draws.between(8.0, 30.0)));
-                // Tanh would bound the damage, and only Adam is sure to recover from it.
+                // Tanh would limit the effect of the batch, and only Adam reliably recovers from
+                // the batch.
                 (recipe.activation, recipe.rule) =
                     (Activation::Relu, if recipe.classifies { recipe.rule } else { Rule::Adam });
                 recipe.rate = recipe.rule.usual_rate() * draws.between(0.3, 1.0);
@@ -140,7 +141,8 @@ impl Recipe {
         }
     }
 
-    /// Too high from the start, or rising until it is. Adam's steps are bounded, so it needs more.
+    /// Makes the learning rate too high from the start, or makes it rise until it is too high.
+    /// Adam's steps are bounded, so Adam needs a larger factor.
     fn raise_the_rate(&mut self, draws: &mut Draws) {
         let excess = match self.rule {
             Rule::Adam => draws.between(2e3, 3e4),

@@ -1,4 +1,4 @@
-//! Trains a dense network to imitate a random one whose answers are noisy.
+//! Trains a dense network to imitate a random teacher network with noisy outputs.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ const FEATURES: usize = 12;
 const OUTPUTS: usize = 4;
 const HELD_OUT: usize = 512;
 
-/// Logs one run, and says how it ended.
+/// Trains and logs one run, and returns a description of its result.
 pub fn train(recipe: &Recipe, logdir: &Path) -> Result<String> {
     Graph::current().set_seed(recipe.seed);
     let inputs = placeholder(DType::F32, [ANY, FEATURES]).named("inputs");
@@ -74,7 +74,7 @@ fn network(recipe: &Recipe, inputs: &Tensor) -> Tensor {
     name_scope("output", || dense(&hidden, recipe.width, OUTPUTS))
 }
 
-/// A fixed data set, and random batches from it, in a graph of their own.
+/// A fixed data set, and random batches from it, in a separate graph.
 struct Examples {
     session: Session,
     held_out: [Array; 2],

@@ -29,8 +29,8 @@ impl Digits {
         self.labels.len()
     }
 
-    /// The images and labels of one step. They depend on nothing but the arguments, so a resumed
-    /// run gets the batches that it would have got. Each epoch has every image once.
+    /// The images and labels of one step. They depend only on the arguments, so a resumed run gets
+    /// the same batches as an uninterrupted run. Each epoch has every image once.
     pub fn batch(&mut self, seed: u32, step: usize, size: usize) -> Result<[Array; 2]> {
         let mut chosen = Vec::new();
         for position in step * size..(step + 1) * size {

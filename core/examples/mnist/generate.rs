@@ -1,4 +1,5 @@
-//! Stand-ins for MNIST: seven-segment digits with wobbly corners, moved, slanted and scaled.
+//! Synthetic digits in place of MNIST: seven-segment digits with jittered corners, randomly
+//! shifted, slanted and scaled.
 
 use scopeboard_core::Result;
 
@@ -8,7 +9,7 @@ use crate::digits::{CLASSES, Digits, SIDE, uniforms};
 const STROKES: [[usize; 2]; 7] = [[0, 1], [1, 3], [3, 5], [4, 5], [2, 4], [0, 2], [2, 3]];
 /// For each digit, a bit for each stroke that it has.
 const GLYPHS: [u8; CLASSES] = [0x3F, 0x06, 0x5B, 0x4F, 0x66, 0x6D, 0x7D, 0x07, 0x7F, 0x6F];
-/// Five for the whole digit, and two for each corner.
+/// The random numbers for one image: five for the whole digit, and two for each corner.
 const DRAWS: usize = 17;
 
 pub fn digits(count: usize, seed: u32) -> Result<Digits> {

@@ -66,7 +66,7 @@ fn parse(file: &mut dyn Read, item: &[usize]) -> Result<Vec<u8>> {
         (0..rank).map(|_| Ok(u32::from_be_bytes(word()?) as usize)).collect::<Result<Vec<_>>>()?;
     ensure!(sizes[1..] == *item, "its items have shape {:?}, not {item:?}", &sizes[1..]);
     let (expected, mut bytes) = (sizes.iter().product::<usize>(), Vec::new());
-    // Asking for one more reaches the end, where gzip checks its checksum.
+    // Reading one extra byte reaches the end of the stream, where gzip verifies its checksum.
     file.take(expected as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(
         bytes.len() == expected,

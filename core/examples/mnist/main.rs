@@ -26,19 +26,19 @@ const TEST_BATCH: usize = 500;
 struct Args {
     /// The folder with MNIST's four IDX files, gzipped or not [default: generated digits]
     data: Option<PathBuf>,
-    /// Where the log and the checkpoints go
+    /// The folder for the log and the checkpoints
     #[arg(long, default_value = "log/mnist")]
     logdir: PathBuf,
     /// The step to train up to
     #[arg(long, default_value_t = 1000)]
     steps: usize,
-    /// The images in each step
+    /// The batch size
     #[arg(long, default_value = "64")]
     batch: NonZeroUsize,
-    /// The steps from one test and checkpoint to the next
+    /// The number of steps between evaluations, each of which also saves a checkpoint
     #[arg(long, default_value = "100")]
     save_every: NonZeroUsize,
-    /// Decides the initial weights, the batches and the dropout
+    /// The seed for the initial weights, the batches and dropout
     #[arg(long, default_value_t = 1)]
     seed: u32,
 }
@@ -91,7 +91,8 @@ fn main() -> Result<()> {
             bar.set_message(format!("test accuracy {:.1}%", accuracy * 100.0));
             writer.add_scalar("test/accuracy", accuracy, step)?;
             writer.add_summary(session.run(&model.weights_summary)?, step)?;
-            // Were the process killed with the checkpoint ahead of the log, the curve would have a gap.
+            // Flush first: if the process were killed with the checkpoint ahead of the log, the
+            // curve would have a gap.
             writer.flush()?;
             saver.save_at_step(&session, checkpoints.join("model"), done)?;
         }

@@ -14,7 +14,7 @@ pub struct Model {
     pub step: Variable,
     pub train: Operation,
     pub summary: Summary,
-    /// Needs no feed.
+    /// Fetching this summary needs no feed.
     pub weights_summary: Summary,
 }
 

@@ -30,7 +30,7 @@ impl Shape {
 }
 
 impl Array {
-    /// Little-endian elements, back to back. Each string follows its length, as a `u64`.
+    /// The elements in little-endian order. Each string is prefixed with its length as a `u64`.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         match &*self.buffer {
             Buffer::Bool(values) => values.iter().map(|&value| value.into()).collect(),
@@ -51,17 +51,17 @@ impl Array {
             DType::Bool => Self::new(sizes, bytes.iter().map(|&byte| byte != 0).collect()),
             DType::String => Self::new(
                 sizes,
-                split_strings(bytes).ok_or_else(|| invalid!("a string is cut short"))?,
+                split_strings(bytes).ok_or_else(|| invalid!("a string is truncated"))?,
             ),
             _ => with_number!(dtype, T => {
                 let (elements, rest) = bytes.as_chunks();
-                require!(rest.is_empty(), "{} bytes are no whole number of {dtype}", bytes.len());
+                require!(rest.is_empty(), "{} bytes are not a whole number of {dtype} values", bytes.len());
                 Self::new(sizes, elements.iter().map(|&bytes| T::from_le_bytes(bytes)).collect())
             }),
         }
     }
 
-    /// A value that is the same throughout is stored once, as TensorFlow does.
+    /// If all elements are equal, the value is stored once, as TensorFlow does.
     pub(crate) fn to_proto(&self) -> TensorProto {
         fn repeated<T: Clone>(values: &[T], same: impl Fn(&T, &T) -> bool) -> Option<Vec<T>> {
             let first = values.first()?;

@@ -6,11 +6,11 @@ use crate::shape::Sizes;
 use crate::{DType, Result};
 
 /// Rust data that can be a constant or a feed: a number, `bool` or string; nested arrays, slices
-/// and vectors of one of them; an [`Array`]; or `()`, the empty list that is a scalar's shape.
+/// and vectors of those; an [`Array`]; or `()`, the empty list that is a scalar's shape.
 ///
-/// Beside a tensor, data takes that tensor's dtype if it can. Alone, `i64` is int64, other integers
-/// are int32 unless too large, and all floats are float32, because Rust reads `0.5` as an `f64`. An
-/// [`Array`] keeps its dtype, float64 included.
+/// Data that is combined with a tensor takes that tensor's dtype if possible. Otherwise `i64` is
+/// int64, other integers are int32 unless they are too large, and all floats are float32, because
+/// Rust infers `f64` for `0.5`. An [`Array`] keeps its dtype, including float64.
 pub trait Data: ToLiteral {}
 
 impl<T: ToLiteral> Data for T {}
@@ -22,12 +22,13 @@ pub trait ToLiteral {
 #[derive(Clone, Debug)]
 pub struct Literal {
     pub(crate) array: Array,
-    /// Whether the user chose the array's dtype, or it only holds the values exactly.
+    /// Whether the user chose the array's dtype. If not, the dtype was chosen only to represent the
+    /// values exactly.
     pub(crate) typed: bool,
 }
 
 impl Literal {
-    /// The dtype that it has where nothing asks for another.
+    /// The dtype to use when the context does not require a specific dtype.
     pub(crate) fn default_dtype(&self) -> DType {
         match self.array.dtype() {
             DType::F64 if !self.typed => DType::F32,
@@ -65,15 +66,16 @@ impl<T: Nested> ToLiteral for T {
     }
 }
 
-/// A scalar, or a list of lists of them.
+/// A scalar, or nested lists of scalars.
 pub trait Nested {
     type Leaf: Stored;
     /// Whether the values are int32 if they fit.
     const NARROWS: bool;
 
-    /// Appends the length of the first list at each level. Inside an empty list there is none.
+    /// Appends the length of the first list at each level of nesting. An empty list has no first
+    /// item.
     fn measure(first: Option<&Self>, sizes: &mut Sizes);
-    /// Appends the scalars, and says whether every list had the length in `sizes`.
+    /// Appends the scalars, and returns whether every list had the length given in `sizes`.
     fn flatten(&self, sizes: &[usize], values: &mut Vec<Self::Leaf>) -> bool;
 }
 

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::{Array, Buffer};
 
-/// Larger arrays show only the ends of each axis.
-const MOST_IN_FULL: usize = 1000;
+/// Larger arrays show only the first and last elements of each axis.
+const MAX_PRINTED_ELEMENTS: usize = 1000;
 const END_ITEMS: usize = 3;
 
 impl fmt::Display for Array {
@@ -21,14 +21,14 @@ impl fmt::Debug for Array {
 }
 
 impl Array {
-    /// Writes the `block`th part among those that span the axes from `axis` on.
+    /// Writes sub-array number `block` of the sub-arrays that span the axes from `axis` on.
     fn write_block(&self, f: &mut fmt::Formatter<'_>, axis: usize, block: usize) -> fmt::Result {
         let Some(&size) = self.sizes.get(axis) else { return self.write_element(f, block) };
         let separator = match self.sizes.len() - axis - 1 {
             0 => " ".to_owned(),
             inner_axes => "\n".repeat(inner_axes) + &" ".repeat(axis + 1),
         };
-        let elided = self.len() > MOST_IN_FULL && size > 2 * END_ITEMS;
+        let elided = self.len() > MAX_PRINTED_ELEMENTS && size > 2 * END_ITEMS;
         let (head, tail) = if elided { (END_ITEMS, size - END_ITEMS) } else { (size, size) };
         f.write_str("[")?;
         for index in (0..head).chain(tail..size) {

@@ -1,4 +1,4 @@
-//! Values: what is fed, computed and fetched.
+//! Arrays, which are the values that are fed, computed and fetched.
 
 mod buffer;
 mod codec;
@@ -23,7 +23,8 @@ use crate::{DType, Error, ErrorKind, Result, Shape};
 
 /// An immutable array of any rank and dtype. Cloning shares the elements.
 ///
-/// It prints as NumPy's arrays do, and compares equal to Rust data of the same shape and values.
+/// An array prints like a NumPy array, and compares equal to Rust data of the same shape and
+/// values.
 ///
 /// ```
 /// use scopeboard_core::Array;
@@ -65,8 +66,8 @@ impl Array {
         T::view(&self.buffer).ok_or_else(|| self.cannot_convert(T::DTYPE))
     }
 
-    /// The elements in row-major order. Integers also convert to floats, and to integers that
-    /// hold them; floats also convert to the other float type.
+    /// The elements in row-major order, converted to `T`. Integers convert to floats, and to any
+    /// integer type that they fit. Floats convert to the other float type.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         Ok(self.converted(T::DTYPE)?.values().to_vec())
     }
@@ -135,7 +136,7 @@ impl Array {
         self.any_float(f32::is_nan, f64::is_nan)
     }
 
-    /// Folds, since a search that stops early does not vectorise.
+    /// Uses a fold, since a search that stops early does not vectorise.
     fn any_float(&self, single: impl Fn(f32) -> bool, double: impl Fn(f64) -> bool) -> bool {
         match &*self.buffer {
             Buffer::F32(values) => values.iter().fold(false, |any, &x| any | single(x)),
@@ -170,7 +171,7 @@ impl Array {
         Self { sizes: Sizes::from_slice(sizes), ..self }
     }
 
-    /// The same elements in a shape that may be larger, where the last one repeats.
+    /// Pads the elements to `shape` by repeating the last element.
     pub(crate) fn padded_to(&self, shape: &Shape) -> Result<Self> {
         shape.check_limits()?;
         let sizes =
@@ -213,7 +214,7 @@ impl Array {
         Ok(Self::from_parts(&self.sizes, results))
     }
 
-    /// Converts as a literal does: to a dtype that loses nothing but a float's precision.
+    /// The conversion for literals, which may lose only floating-point precision.
     pub(crate) fn converted(&self, to: DType) -> Result<Self> {
         let fits = match (self.dtype(), to) {
             (DType::I64, DType::I32) => {
@@ -225,7 +226,7 @@ impl Array {
         if fits || self.len() == 0 { self.cast(to) } else { Err(self.cannot_convert(to)) }
     }
 
-    /// Converts as a feed does: floats are truncated too, but an integer must still fit.
+    /// The conversion for feeds, which may also truncate floats. An integer must still fit.
     pub(crate) fn fed_as(&self, to: DType) -> Result<Self> {
         if self.dtype().is_integer() && to.is_integer() {
             self.converted(to)

@@ -1,8 +1,8 @@
-//! Arithmetic as TensorFlow does it: integers wrap, and NaN is passed on.
+//! Arithmetic with TensorFlow's semantics: integers wrap, and NaN propagates.
 
 use super::Element;
 
-/// Integer division and powers expect the caller to have refused zero and negative operands.
+/// The caller must reject a zero divisor and a negative exponent for integers.
 pub(crate) trait Number: Element + Copy + PartialOrd {
     const ZERO: Self;
     const ONE: Self;

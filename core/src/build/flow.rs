@@ -1,4 +1,4 @@
-//! Branches and loops, built from Switch, Merge and their kin as TensorFlow 1 builds them.
+//! Branches and loops, built from Switch, Merge, Enter, Exit and NextIteration as in TensorFlow 1.
 
 use std::panic::Location;
 use std::{array, iter};
@@ -9,7 +9,7 @@ use crate::graph::{Gate, RegionId};
 use crate::op::Flow;
 use crate::{Error, Graph, Operand, Result, Shape, Tensor};
 
-/// The value of one branch or the other. Only the ops built in the chosen one run.
+/// The value of one of two branches. Only the ops built in the selected branch run.
 ///
 /// ```
 /// use scopeboard_core::{DType, Session, cond, placeholder};
@@ -57,9 +57,9 @@ pub fn cond_many<A: Into<Operand>, B: Into<Operand>, const N: usize>(
     results(&graph, merged())
 }
 
-/// Replaces the values by what `body` makes of them, for as long as `condition` holds.
+/// Repeatedly replaces the loop values with the results of `body`, while `condition` is true.
 ///
-/// A value must keep its dtype and static shape. No gradient passes through a loop.
+/// Each value must keep its dtype and static shape. Gradients through a loop are not supported.
 ///
 /// ```
 /// use scopeboard_core::{Session, while_loop};
@@ -77,7 +77,8 @@ pub fn while_loop<const N: usize>(
     build_loop(initial.map(Into::into), None, condition, body)
 }
 
-/// Like [`while_loop`], but each value may take any shape that fits its invariant.
+/// Like [`while_loop`], but each value may take any shape that is compatible with its shape
+/// invariant.
 #[track_caller]
 pub fn while_loop_with_invariants<const N: usize>(
     initial: [impl Into<Operand>; N],
@@ -96,7 +97,7 @@ fn open(graph: &Graph, name: &'static str, caller: Caller) -> impl Drop {
 
 fn enter_region(graph: &Graph, region: RegionId, caller: Caller) -> impl Drop {
     graph.enter(caller, move |_, scope| {
-        // The way into the region has waited for these already.
+        // The nodes that enter the region already have these control dependencies.
         (scope.region, scope.controls) = (region, Vec::new());
         Ok(())
     })
@@ -135,7 +136,7 @@ fn branch(
     set_pivot(region, pivot)?;
     let _inside = enter_region(graph, Some(region), caller);
     let results = build();
-    let _blame = graph.blame(caller);
+    let _caller = graph.attribute_to(caller);
     let inside = |result: Operand| {
         let result = result.into_tensor("Const", None);
         let built_here = result.operation().read(|_, node| node.region == Some(region))?;
@@ -160,7 +161,7 @@ fn build_loop<const N: usize>(
             state.switch(condition(array::from_fn(|index| state.merges[index].clone())))?;
         state.repeat(&body(array::from_fn(|index| values[index].clone())))?;
         drop(inside);
-        let _blame = graph.blame(caller);
+        let _caller = graph.attribute_to(caller);
         Ok(state.finished.iter().map(|value| node!(Flow::Exit, value)).collect())
     };
     results(&graph, built())
@@ -171,9 +172,9 @@ struct Loop<'a> {
     graph: &'a Graph,
     caller: Caller,
     region: usize,
-    /// The values at the top of each iteration.
+    /// The values at the start of each iteration.
     merges: Vec<Tensor>,
-    /// The values once the condition fails.
+    /// The values after the condition becomes false.
     finished: Vec<Tensor>,
 }
 
@@ -185,7 +186,7 @@ impl<'a> Loop<'a> {
         caller: Caller,
     ) -> Result<Self> {
         require!(!initial.is_empty(), "a loop needs at least one value");
-        let _blame = graph.blame(caller);
+        let _caller = graph.attribute_to(caller);
         let frame = format!("{}while_context", super::current_scope());
         let region = open_region(graph, Gate::Loop { frame: frame.clone() });
         let mut entered = Vec::new();
@@ -199,16 +200,16 @@ impl<'a> Loop<'a> {
             entered.push(enter.with_static_shape(invariant.clone()));
         }
         let _inside = enter_region(graph, Some(region), caller);
-        // The second input stands in for the back edge, until the body is built.
+        // The second input is a placeholder for the back edge, until the body is built.
         let merges: Vec<Tensor> =
             entered.iter().map(|enter| node!(Flow::Merge, enter, enter)).collect();
         set_pivot(region, &merges[0])?;
         Ok(Self { graph, caller, region, merges, finished: Vec::new() })
     }
 
-    /// Gives the values for the body.
+    /// Returns the inputs of the body.
     fn switch(&mut self, condition: Tensor) -> Result<Vec<Tensor>> {
-        let _blame = self.graph.blame(self.caller);
+        let _caller = self.graph.attribute_to(self.caller);
         let condition = node!(Flow::LoopCond, condition);
         let mut values = Vec::new();
         for merge in &self.merges {
@@ -224,14 +225,15 @@ impl<'a> Loop<'a> {
     }
 
     fn repeat(&self, values: &[Tensor]) -> Result<()> {
-        let _blame = self.graph.blame(self.caller);
+        let _caller = self.graph.attribute_to(self.caller);
         for (merge, value) in iter::zip(&self.merges, values) {
             let pivot = self
                 .graph
                 .lock()
                 .pivot(Some(self.region))
                 .map(|id| crate::Operation::new(self.graph, Ok(id)));
-            // The body may return a tensor of the condition, which is live once more than the body.
+            // The body may return a tensor that was built in the condition, which runs once more
+            // than the body.
             let next = super::add_node(
                 "NextIteration",
                 Flow::NextIteration.into(),
@@ -244,7 +246,7 @@ impl<'a> Loop<'a> {
                 .and(keeps_invariant(&value.shape()?, &merge.shape()?));
             let back_edge = next.output(0).id_in(self.graph)?;
             let mut data = self.graph.lock();
-            fits.map_err(|error| data[id.node].blame(error))?;
+            fits.map_err(|error| data[id.node].annotate_error(error))?;
             data.nodes[id.node.0].inputs[1] = back_edge;
         }
         Ok(())
@@ -256,7 +258,7 @@ fn keeps_invariant(shape: &Shape, invariant: &Shape) -> Result<()> {
         return Ok(());
     }
     Err(Error::mismatch(
-        "a loop value must fit its shape invariant, so give a looser one",
+        "a loop value must fit its shape invariant, so use a less specific invariant",
         shape,
         invariant,
     ))

@@ -8,12 +8,12 @@ fn operands(items: impl IntoIterator<Item = impl Into<Operand>>) -> Vec<Operand>
     items.into_iter().map(Into::into).collect()
 }
 
-/// The first `count` outputs, which all carry the node's error if it has one.
+/// The first `count` outputs. If the node failed to build, each output carries the error.
 fn outputs(operation: &Operation, count: usize) -> Vec<Tensor> {
     (0..count.min(crate::op::MAX_OUTPUTS + 1)).map(|index| operation.output(index)).collect()
 }
 
-/// Joins tensors along an axis that they have.
+/// Concatenates tensors along an existing axis.
 #[track_caller]
 pub fn concat(
     parts: impl IntoIterator<Item = impl Into<Operand>>,
@@ -21,14 +21,14 @@ pub fn concat(
 ) -> Tensor {
     let mut inputs = operands(parts);
     if inputs.len() == 1 {
-        // TensorFlow's op wants two parts or more.
+        // TensorFlow's op requires at least two inputs.
         return add_node("concat", Flow::Identity.into(), inputs, &[]).output(0);
     }
     inputs.push(axis.into());
     add_node("concat", Layout::Concat.into(), inputs, &[]).output(0)
 }
 
-/// Joins tensors of one shape along a new axis.
+/// Stacks tensors of the same shape along a new axis.
 #[track_caller]
 pub fn stack(parts: impl IntoIterator<Item = impl Into<Operand>>, axis: i64) -> Tensor {
     add_node("stack", Layout::Pack { axis }.into(), operands(parts), &[]).output(0)
@@ -45,7 +45,7 @@ pub fn dynamic_stitch(
     add_op(Lookup::DynamicStitch.into(), inputs).output(0)
 }
 
-/// Copies of the tensors, none of which is ready until all are.
+/// Copies of the tensors. No copy is available until all the inputs are computed.
 #[track_caller]
 pub fn identity_n(tensors: impl IntoIterator<Item = impl Into<Operand>>) -> Vec<Tensor> {
     for_each(Flow::IdentityN.into(), operands(tensors))
@@ -121,7 +121,7 @@ impl Tensor {
         node!("zeros_like": Layout::ZerosLike, self)
     }
 
-    /// Ones of this tensor's shape and dtype.
+    /// A tensor of ones, with this tensor's shape and dtype.
     #[track_caller]
     pub fn ones_like(&self) -> Tensor {
         composite(self.graph(), "ones_like", || {
@@ -165,13 +165,13 @@ impl Tensor {
         node!("transpose": Layout::Transpose, self, order)
     }
 
-    /// The permutation that undoes this one.
+    /// The inverse of this permutation.
     #[track_caller]
     pub fn invert_permutation(&self) -> Tensor {
         node!(Layout::InvertPermutation, self)
     }
 
-    /// Cuts an axis into `count` equal parts.
+    /// Splits an axis into `count` equal parts.
     #[track_caller]
     pub fn split(&self, count: usize, axis: impl Into<Operand>) -> Vec<Tensor> {
         let inputs = vec![axis.into(), self.into()];
@@ -187,13 +187,13 @@ impl Tensor {
         )
     }
 
-    /// The block that starts at `begin`. A size of -1 reaches to the end of its axis.
+    /// The block that starts at `begin`. A size of -1 extends to the end of its axis.
     #[track_caller]
     pub fn slice(&self, begin: impl Into<Operand>, size: impl Into<Operand>) -> Tensor {
         node!(Layout::Slice, self, begin, size)
     }
 
-    /// Adds zeros. `paddings` has a `[before, after]` for each axis.
+    /// Pads with zeros. `paddings` has a `[before, after]` pair for each axis.
     #[track_caller]
     pub fn pad(&self, paddings: impl Into<Operand>) -> Tensor {
         node!(Layout::Pad, self, paddings)
@@ -205,7 +205,7 @@ impl Tensor {
         node!(Layout::Tile, self, multiples)
     }
 
-    /// Stretches axes of size 1, and adds leading ones, to reach `shape`.
+    /// Broadcasts to `shape`, by expanding axes of size 1 and adding leading axes.
     #[track_caller]
     pub fn broadcast_to(&self, shape: impl Into<Operand>) -> Tensor {
         node!(Layout::BroadcastTo, self, shape)
@@ -223,7 +223,8 @@ impl Tensor {
         self.one_hot_with(depth, 1.0, 0.0, -1)
     }
 
-    /// Like [`one_hot`](Self::one_hot), with the two values and the new axis given.
+    /// Like [`one_hot`](Self::one_hot), with explicit on and off values, and the position of the
+    /// new axis.
     #[track_caller]
     pub fn one_hot_with(
         &self,
@@ -235,14 +236,16 @@ impl Tensor {
         node!("one_hot": Lookup::OneHot { axis }, self, depth, on, off)
     }
 
-    /// The distinct elements of a vector in order of appearance, and each element's place among them.
+    /// The distinct elements of a vector in order of appearance, and the index of each element in
+    /// that list.
     #[track_caller]
     pub fn unique(&self) -> (Tensor, Tensor) {
         let operation = add_op(Lookup::Unique { dtype: DType::I32 }.into(), vec![self.into()]);
         (operation.output(0), operation.output(1))
     }
 
-    /// `count` rows, each the sum of the rows with its number in `segments`. Negative ones are skipped.
+    /// Sums rows by segment: row i of the `count` result rows is the sum of the rows whose id in
+    /// `segments` is i. Rows with a negative id are skipped.
     #[track_caller]
     pub fn segment_sum(&self, segments: impl Into<Operand>, count: impl Into<Operand>) -> Tensor {
         node!(Lookup::SegmentSum, self, segments, count)

@@ -38,13 +38,13 @@ macro_rules! reductions {
             self.reduce_all(Reduce::$kind)
         }
 
-        #[doc = concat!("The ", $what, " along an axis or a list of them, which are removed.")]
+        #[doc = concat!("The ", $what, " along one or more axes, which are removed.")]
         #[track_caller]
         pub fn $along(&self, axes: impl Into<Operand>) -> Tensor {
             node!(Math::Reduce { kind: Reduce::$kind, keep_dims: false }, self, axes)
         }
 
-        #[doc = concat!("The ", $what, " along an axis or a list of them, which keep size 1.")]
+        #[doc = concat!("The ", $what, " along one or more axes, which are kept with size 1.")]
         #[track_caller]
         pub fn $keeping(&self, axes: impl Into<Operand>) -> Tensor {
             node!(Math::Reduce { kind: Reduce::$kind, keep_dims: true }, self, axes)
@@ -54,7 +54,7 @@ macro_rules! reductions {
 
 /// # Element-wise functions
 ///
-/// Those of two tensors broadcast.
+/// Functions of two tensors broadcast their inputs.
 impl Tensor {
     unary! {
         /// |x|
@@ -120,7 +120,8 @@ impl Tensor {
         node!(Math::Select { broadcast: true }, self, then, otherwise)
     }
 
-    /// Like [`select`](Self::select), but nothing broadcasts, and a vector picks whole rows.
+    /// Like [`select`](Self::select), but without broadcasting. A vector condition selects whole
+    /// rows.
     #[track_caller]
     pub fn select_rows(&self, then: impl Into<Operand>, otherwise: impl Into<Operand>) -> Tensor {
         node!(Math::Select { broadcast: false }, self, then, otherwise)
@@ -150,7 +151,7 @@ impl Tensor {
         reduced.with_static_shape(Shape::scalar())
     }
 
-    /// The position, as int64, of the first largest element along an axis.
+    /// The index, as int64, of the first maximum along an axis.
     #[track_caller]
     pub fn argmax(&self, axis: impl Into<Operand>) -> Tensor {
         node!(Math::ArgMax { dtype: DType::I64 }, self, axis)
@@ -162,7 +163,7 @@ impl Tensor {
         self.matmul_transposed(other, [false, false])
     }
 
-    /// The matrix product, with each factor transposed first if its flag is set.
+    /// The matrix product, with each operand transposed first if its flag is set.
     #[track_caller]
     pub fn matmul_transposed(&self, other: impl Into<Operand>, transposed: [bool; 2]) -> Tensor {
         let (other, [transpose_a, transpose_b]) = (other.into(), transposed);

@@ -53,7 +53,8 @@ pub(crate) fn add_op(op: Op, inputs: Vec<Operand>) -> Operation {
     add_node(op.name(), op, inputs, &[])
 }
 
-/// Adds a node to the graph of its inputs. The result carries their first error, or its own.
+/// Adds a node to the graph of its inputs. The result carries the first error of an input, or the
+/// node's own error.
 #[track_caller]
 pub(crate) fn add_node(name: &str, op: Op, inputs: Vec<Operand>, after: &[Operation]) -> Operation {
     let caller = Location::caller();
@@ -81,7 +82,7 @@ pub(crate) fn add_node(name: &str, op: Op, inputs: Vec<Operand>, after: &[Operat
     Operation::new(&graph, added)
 }
 
-/// A tensor that carries `error`, which is not about any one node.
+/// A tensor that carries `error`, for an error that refers to no specific node.
 #[track_caller]
 pub(crate) fn failed(graph: &Graph, error: Error) -> Tensor {
     let mut data = graph.lock();
@@ -89,13 +90,13 @@ pub(crate) fn failed(graph: &Graph, error: Error) -> Tensor {
     Operation::new(graph, Err(data.defer(error))).output(0)
 }
 
-/// The graph of the first tensor among `operands`, or else the default one.
+/// The graph of the first tensor among `operands`, or else the default graph.
 pub(crate) fn graph_of<'a>(operands: impl IntoIterator<Item = &'a Operand>) -> Graph {
     let first = operands.into_iter().find_map(Operand::operation);
     first.map_or_else(Graph::current, |first| first.graph().clone())
 }
 
-/// Builds an op from several nodes, in a scope whose name the last one takes.
+/// Builds an op from several nodes in a new scope. The last node takes the scope's name.
 #[track_caller]
 pub(crate) fn composite(
     graph: &Graph,

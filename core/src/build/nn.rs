@@ -46,23 +46,26 @@ impl Tensor {
         node!(Nn::LogSoftmax, self)
     }
 
-    /// The loss of each row of these logits, against a row of probabilities.
+    /// The cross-entropy loss for each row of these logits. `labels` has a row of probabilities for
+    /// each row.
     #[track_caller]
     pub fn softmax_cross_entropy(&self, labels: impl Into<Operand>) -> Tensor {
         node!(Nn::CrossEntropy, self, labels)
     }
 
-    /// The loss of each row of these logits, against the number of its class.
+    /// The cross-entropy loss for each row of these logits. `labels` has a class index for each
+    /// row.
     #[track_caller]
     pub fn sparse_softmax_cross_entropy(&self, labels: impl Into<Operand>) -> Tensor {
         node!(Nn::SparseCrossEntropy, self, labels)
     }
 
-    /// The loss of each of these logits, against a probability.
+    /// The binary cross-entropy loss for each of these logits. `labels` has a probability for each
+    /// logit.
     #[track_caller]
     pub fn sigmoid_cross_entropy(&self, labels: impl Into<Operand>) -> Tensor {
         composite(self.graph(), "logistic_loss", || {
-            // Selecting, unlike relu and abs, gives the true slope at 0.
+            // Unlike relu and abs, select gives the correct gradient at 0.
             let positive = self.greater_equal(0);
             let tail = positive.select(-self, self).exp().log1p();
             Ok(positive.select(self, 0) - self * labels + tail)

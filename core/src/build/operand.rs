@@ -7,8 +7,8 @@ use crate::{DType, Data, Operation, Result, Tensor, Variable};
 
 /// An input of an op: a [`Tensor`], a [`Variable`], or [`Data`], which becomes a constant.
 ///
-/// Functions take `impl Into<Operand>`, so it is named only to mix those in one list:
-/// `stack([Operand::from(&batch), 10.into()], 0)`.
+/// Functions take `impl Into<Operand>`, so you need to name this type only to mix those kinds in
+/// one list: `stack([Operand::from(&batch), 10.into()], 0)`.
 #[derive(Clone, Debug)]
 pub struct Operand(Kind);
 
@@ -51,7 +51,7 @@ impl Operand {
         }
     }
 
-    /// The dtype that it has where nothing asks for another.
+    /// The dtype to use when the context does not require a specific dtype.
     pub(crate) fn dtype(&self) -> Result<DType> {
         match &self.0 {
             Kind::Tensor(tensor) | Kind::Reference(tensor) => tensor.dtype(),

@@ -6,9 +6,10 @@ use std::panic::Location;
 use crate::graph::{GraphData, Node, NodeId};
 use crate::{ErrorKind, Graph, Result, Session, Tensor, Variable};
 
-/// A node of a graph. Running one, such as an initialiser or a training step, yields nothing.
+/// A node of a graph. Running an operation, such as an initialiser or a training step, returns no
+/// value.
 ///
-/// Like a [`Tensor`], it may carry the error that kept it from being built.
+/// Like a [`Tensor`], an operation that could not be built carries the error.
 #[derive(Clone)]
 pub struct Operation {
     graph: Graph,
@@ -32,46 +33,46 @@ impl Operation {
         Ok(self)
     }
 
-    /// The graph that it belongs to.
+    /// The graph that the operation belongs to.
     pub fn graph(&self) -> &Graph {
         &self.graph
     }
 
-    /// Its full name, such as `output/add`.
+    /// The operation's full name, such as `output/add`.
     pub fn name(&self) -> Result<String> {
         self.read(|_, node| node.name.clone())
     }
 
-    /// TensorFlow's name for its op, such as `AddV2`.
+    /// TensorFlow's name for the op type, such as `AddV2`.
     pub fn op(&self) -> Result<&'static str> {
         self.read(|_, node| node.op.name())
     }
 
-    /// The device that it asks for, in canonical form, or an empty string.
+    /// The requested device in canonical form, or an empty string.
     pub fn device(&self) -> Result<String> {
         self.read(|_, node| node.device.to_string())
     }
 
-    /// The tensors that it takes.
+    /// The operation's input tensors.
     pub fn inputs(&self) -> Result<Vec<Tensor>> {
         self.read(|_, node| {
             node.inputs.iter().map(|&input| Tensor::new(&self.graph, input)).collect()
         })
     }
 
-    /// The nodes that it waits for without taking a value.
+    /// The operation's control dependencies.
     pub fn control_inputs(&self) -> Result<Vec<Self>> {
         self.read(|_, node| {
             node.controls.iter().map(|&id| Self::new(&self.graph, Ok(id))).collect()
         })
     }
 
-    /// The tensors that it computes.
+    /// The operation's output tensors.
     pub fn outputs(&self) -> Result<Vec<Tensor>> {
         self.read(|_, node| (0..node.outputs.len()).map(|index| self.output(index)).collect())
     }
 
-    /// Runs it in the default session, which [`Session::as_default`] sets.
+    /// Runs the operation in the default session, which [`Session::as_default`] sets.
     pub fn run(&self) -> Result<()> {
         Session::current()?.run(self)
     }
@@ -84,12 +85,12 @@ impl Operation {
         Tensor { operation: self.clone(), index }
     }
 
-    /// The node, or its error, which from then on counts as given to the program.
+    /// The node, or its build error, which is then marked as reported.
     pub(crate) fn id(&self) -> Result<NodeId> {
         self.id.as_ref().copied().map_err(|error| self.graph.lock().report(error))
     }
 
-    /// The node, which a session of `graph` is asked for.
+    /// Like `id`, and also checks that the node belongs to `graph`.
     pub(crate) fn id_in(&self, graph: &Graph) -> Result<NodeId> {
         if self.graph == *graph {
             self.id()
@@ -98,7 +99,7 @@ impl Operation {
         }
     }
 
-    /// The node, or its error, which stays unreported.
+    /// The node, or its build error, without marking the error as reported.
     pub(crate) fn outcome(&self) -> &Result<NodeId> {
         &self.id
     }
@@ -120,7 +121,7 @@ impl Operation {
         }
     }
 
-    /// Names the node that was built last after the current scope.
+    /// Renames this node, the last of a composite op, after the current scope.
     pub(crate) fn named_after_scope(self) -> Self {
         let mut data = self.graph.lock();
         let scope = data.scope();

@@ -60,7 +60,8 @@ macro_rules! binary {
     };
 }
 
-// One float and one integer type on the left, so that `2.0 * &x` needs no annotation.
+// Only one float type and one integer type may be on the left, so that `2.0 * &x` needs no type
+// annotation.
 binary! {
     Add::add(x, y) = add(x, y), [f64, i32];
     Sub::sub(x, y) = node!("sub": Binary::Sub, x, y), [f64, i32];

@@ -4,10 +4,10 @@ use super::{composite, graph_of, node};
 use crate::op::{Distribution, Op};
 use crate::{DType, Graph, Operand, Tensor};
 
-/// Uniform values from `low` up to, but without, `high`.
+/// Uniformly distributed values from `low` (inclusive) to `high` (exclusive).
 ///
 /// Each run draws new values. With a seed here or [on the graph](Graph::set_seed), every session
-/// draws the same sequence, which is TensorFlow's. The dtype is float32, unless a parameter is a
+/// draws the same sequence as TensorFlow does. The dtype is float32, unless a parameter is a
 /// float64 tensor or [`Array`](crate::Array).
 #[track_caller]
 pub fn random_uniform(

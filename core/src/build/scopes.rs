@@ -1,4 +1,4 @@
-//! Blocks that name, place and order the nodes built in them. Each acts on the default graph.
+//! Name scopes, device scopes and control dependencies. Each applies to the default graph.
 
 use std::panic::Location;
 
@@ -6,10 +6,10 @@ use super::add_node;
 use crate::op::Flow;
 use crate::{Graph, Operation, Result};
 
-/// Prefixes the names of the nodes that `build` adds. The board draws a scope as one box.
+/// Prefixes the names of the nodes that `build` adds. The page draws a scope as one box.
 ///
-/// A name that is taken gets a suffix. One that ends in a slash, as [`current_scope`] gives it,
-/// re-enters that very scope, and an empty one returns to top level.
+/// A name that is already in use gets a suffix. A name that ends in a slash, as [`current_scope`]
+/// returns, re-enters that existing scope. An empty name returns to the top level.
 ///
 /// ```
 /// use scopeboard_core::{constant, name_scope};
@@ -32,10 +32,11 @@ pub fn current_scope() -> String {
     Graph::current().lock().scope().prefix.clone()
 }
 
-/// Asks for a device, such as `/cpu:0`, for the nodes that `build` adds.
+/// Requests a device, such as `/cpu:0`, for the nodes that `build` adds.
 ///
-/// An inner block wins field by field, and an empty `spec` clears the request. Only the CPU exists:
-/// a session refuses any other device, unless it has [soft placement](crate::Session::soft_placement).
+/// A nested call overrides the fields that it names, and an empty `spec` clears the request. Only
+/// the CPU exists: a session rejects any other device, unless the session has [soft
+/// placement](crate::Session::soft_placement).
 #[track_caller]
 pub fn device<T>(spec: &str, build: impl FnOnce() -> T) -> T {
     let graph = Graph::current();
@@ -45,7 +46,8 @@ pub fn device<T>(spec: &str, build: impl FnOnce() -> T) -> T {
     build()
 }
 
-/// Makes the nodes that `build` adds run after `first`. Older tensors used there are not affected.
+/// Makes the nodes that `build` adds run after `first`. Tensors that were built earlier are not
+/// affected, even if `build` uses them.
 #[track_caller]
 pub fn control_dependencies<T>(
     first: impl IntoIterator<Item = impl Into<Operation>>,
@@ -59,7 +61,7 @@ pub fn control_dependencies<T>(
     build()
 }
 
-/// Frees the nodes that `build` adds from the enclosing [`control_dependencies`].
+/// Clears the enclosing [`control_dependencies`] for the nodes that `build` adds.
 #[track_caller]
 pub fn without_control_dependencies<T>(build: impl FnOnce() -> T) -> T {
     let graph = Graph::current();
@@ -77,7 +79,7 @@ pub fn group(operations: impl IntoIterator<Item = impl Into<Operation>>) -> Oper
     add_node("group_deps", Flow::NoOp.into(), Vec::new(), &operations)
 }
 
-/// An operation that does nothing, but wait for its control dependencies.
+/// An operation that only waits for its control dependencies.
 #[track_caller]
 pub fn no_op() -> Operation {
     super::add_op(Flow::NoOp.into(), Vec::new())

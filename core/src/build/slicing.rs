@@ -7,7 +7,8 @@ use crate::Tensor;
 use crate::error::invalid;
 use crate::op::{Layout, Masks};
 
-/// One entry of [`Tensor::at`]. Integers and ranges convert to it. Negative ones count from the end.
+/// One entry of [`Tensor::at`]. Integers and ranges convert to this type. Negative positions count
+/// from the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Index {
@@ -17,7 +18,7 @@ pub enum Index {
     Slice(Option<i64>, Option<i64>, i64),
     /// A new axis of size 1.
     NewAxis,
-    /// As many whole axes as the other entries leave.
+    /// All the axes that the other entries do not index, like Python's `...`.
     Ellipsis,
 }
 
@@ -101,7 +102,7 @@ impl Tensor {
                 Index::Slice(start, end, step) => [start.unwrap_or(0), end.unwrap_or(0), step],
                 Index::NewAxis | Index::Ellipsis => [0, 0, 1],
             };
-            // No axis is longer than an int32 can count, so clamping selects the same elements.
+            // The size of every axis fits an int32, so clamping selects the same elements.
             for (list, number) in bounds.iter_mut().zip(numbers) {
                 list.push(number.clamp(i32::MIN.into(), i32::MAX.into()) as i32);
             }

@@ -1,10 +1,10 @@
-//! Where values come from: constants, placeholders and ranges.
+//! Source ops: constants, placeholders and ranges.
 
 use super::{composite, failed, graph_of, node};
 use crate::op::{Flow, Layout, Math, Op};
 use crate::{DType, Data, Graph, Operand, Shape, Tensor};
 
-/// A constant. [`Data`] says which dtype it gets.
+/// A constant. [`Data`] describes how its dtype is chosen.
 #[track_caller]
 pub fn constant(value: impl Data) -> Tensor {
     Operand::from(value).into_tensor("Const", None)
@@ -16,7 +16,7 @@ pub fn constant_as(value: impl Data, dtype: DType) -> Tensor {
     Operand::from(value).into_tensor("Const", Some(dtype))
 }
 
-/// A constant of the given dtype and shape. If there are too few values, the last one repeats.
+/// A constant of the given dtype and shape. If there are too few values, the last value repeats.
 #[track_caller]
 pub fn constant_shaped(value: impl Data, dtype: DType, shape: impl Into<Shape>) -> Tensor {
     match value
@@ -28,7 +28,7 @@ pub fn constant_shaped(value: impl Data, dtype: DType, shape: impl Into<Shape>) 
     }
 }
 
-/// A tensor that must be fed. Its shape may hold [`ANY`](crate::ANY), or be [`Shape::UNKNOWN`].
+/// A tensor that must be fed. Its shape may contain [`ANY`](crate::ANY), or be [`Shape::UNKNOWN`].
 #[track_caller]
 pub fn placeholder(dtype: DType, shape: impl Into<Shape>) -> Tensor {
     node!(Op::Placeholder { dtype, shape: shape.into() })
@@ -40,7 +40,7 @@ pub fn placeholder_with_default(default: impl Into<Operand>, shape: impl Into<Sh
     node!(Flow::PlaceholderWithDefault { shape: shape.into() }, default)
 }
 
-/// A tensor of this shape with the scalar `value` throughout.
+/// A tensor of this shape, filled with the scalar `value`.
 #[track_caller]
 pub fn fill(shape: impl Into<Operand>, value: impl Into<Operand>) -> Tensor {
     node!(Layout::Fill, shape, value)
@@ -60,8 +60,9 @@ pub fn ones(shape: impl Into<Operand>) -> Tensor {
 
 #[track_caller]
 fn filled(name: &str, shape: Operand, value: f32) -> Tensor {
-    /// A larger tensor is filled when it is needed, so that the graph does not hold it.
-    const LARGEST_CONSTANT: usize = 1000;
+    /// A larger tensor is built with a Fill op at run time, so that the graph does not store its
+    /// elements.
+    const MAX_CONSTANT_ELEMENTS: usize = 1000;
     let listed = shape.literal().filter(|literal| literal.array.shape().len() == 1);
     let sizes = listed.and_then(|literal| literal.array.to_vec::<i64>().ok());
     let known =
@@ -69,7 +70,7 @@ fn filled(name: &str, shape: Operand, value: f32) -> Tensor {
     composite(&graph_of([&shape]), name, || {
         Ok(
             match known.filter(|shape| {
-                shape.elements().is_some_and(|len| (1..=LARGEST_CONSTANT).contains(&len))
+                shape.elements().is_some_and(|len| (1..=MAX_CONSTANT_ELEMENTS).contains(&len))
             }) {
                 Some(shape) => constant_shaped(value, DType::F32, shape),
                 None => {
@@ -81,7 +82,7 @@ fn filled(name: &str, shape: Operand, value: f32) -> Tensor {
     })
 }
 
-/// The numbers from `start` up to, but without, `limit`, in steps of `delta`.
+/// The numbers from `start` (inclusive) to `limit` (exclusive), in steps of `delta`.
 #[track_caller]
 pub fn range(
     start: impl Into<Operand>,

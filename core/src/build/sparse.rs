@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::op::Lookup;
 use crate::{ANY, Array, DType, Operand, Shape, Tensor};
 
-/// A tensor that lists only some of its elements.
+/// A sparse tensor in coordinate (COO) format.
 ///
 /// ```
 /// use scopeboard_core::{Session, SparseTensor};
@@ -21,7 +21,7 @@ pub struct SparseTensor {
     pub indices: Tensor,
     /// The values, of shape (count).
     pub values: Tensor,
-    /// The shape of the whole: int64, of shape (rank).
+    /// The shape of the dense tensor: int64, of shape (rank).
     pub dense_shape: Tensor,
 }
 
@@ -33,7 +33,7 @@ pub struct SparseArray {
     pub indices: Array,
     /// The values.
     pub values: Array,
-    /// The shape of the whole.
+    /// The shape of the dense tensor.
     pub dense_shape: Array,
 }
 
@@ -77,7 +77,8 @@ impl SparseTensor {
         self.indices.shape()?.merge(&expected, "each value needs an index on each axis").map(drop)
     }
 
-    /// The whole tensor, with `default` elsewhere. The indices must be distinct and in order.
+    /// The dense tensor, with `default` at all other positions. The indices must be distinct and
+    /// sorted.
     #[track_caller]
     pub fn to_dense(&self, default: impl Into<Operand>) -> Tensor {
         node!(
@@ -89,13 +90,13 @@ impl SparseTensor {
         )
     }
 
-    /// The product of this matrix and a dense one.
+    /// The product of this sparse matrix and a dense matrix.
     #[track_caller]
     pub fn matmul(&self, other: impl Into<Operand>) -> Tensor {
         self.matmul_transposed(other, [false, false])
     }
 
-    /// The product, with each factor transposed first if its flag is set.
+    /// The matrix product, with each operand transposed first if its flag is set.
     #[track_caller]
     pub fn matmul_transposed(&self, other: impl Into<Operand>, transposed: [bool; 2]) -> Tensor {
         let op = Lookup::SparseMatMul { transpose_a: transposed[0], transpose_b: transposed[1] };

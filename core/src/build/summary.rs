@@ -1,7 +1,7 @@
 //! Ops whose results a [`FileWriter`](crate::FileWriter) logs.
 //!
-//! A summary's tag is its node's full name, such as `train/loss`. Characters that a name cannot
-//! hold become underscores.
+//! A summary's tag is its node's full name, such as `train/loss`. Characters that are not valid in
+//! a name become underscores.
 //!
 //! ```
 //! use scopeboard_core::{FileWriter, Session, constant, summary};
@@ -101,10 +101,11 @@ fn text_metadata(found: DType) -> Result<Array> {
 /// | Tag | Value |
 /// | --- | --- |
 /// | `weight_norm/NAME` | The Euclidean norm of the variable, before the step |
-/// | `gradient_norm/NAME` | That of the gradient that the step applies |
-/// | `update_ratio/NAME` | That of the change, over the weight norm; 1 if the variable was all zeros |
+/// | `gradient_norm/NAME` | The norm of the gradient that the step applies |
+/// | `update_ratio/NAME` | The norm of the change, divided by the weight norm; 1 if the variable was all zeros |
 ///
-/// **Fetching it runs the step**, so fetch the two together. [`merge_all`] leaves it out.
+/// **Fetching this summary runs the training step**, so fetch the summary and the step together.
+/// [`merge_all`] does not include this summary.
 ///
 /// ```
 /// use scopeboard_core::*;
@@ -140,7 +141,8 @@ pub fn norms(step: &Operation) -> Summary {
                 ["weight_norm", "gradient_norm", "update_ratio"]
                     .map(|kind| format!("{kind}/{name}")),
             );
-            // What waits for a gradient is set aside on the board, and does not crowd the model.
+            // The page moves nodes that depend on a gradient out of the main graph, so this
+            // dependency keeps the norms from crowding the model.
             values.extend(crate::control_dependencies([&gradient], || {
                 name_scope(&name, || measure(&variable, &gradient, &updated))
             }));
@@ -150,22 +152,22 @@ pub fn norms(step: &Operation) -> Summary {
     }))
 }
 
-/// The variable is read by its node `read`, which is older than the update and so runs first.
+/// The variable is read through its `read` node, which is older than the update and so runs first.
 fn measure(variable: &Tensor, gradient: &Tensor, updated: &Tensor) -> [Tensor; 3] {
-    // The square of a vanishing or exploding float32 is out of its range.
+    // The square of a vanishing or exploding gradient would underflow or overflow float32.
     let norm = |x: &Tensor| x.cast(DType::F64).square().sum().sqrt();
     let (weight, change) = (norm(variable), norm(&(updated - variable)));
     let size = weight.equal(0).select(change.maximum(f64::MIN_POSITIVE), &weight);
     [weight, norm(gradient), change / size]
 }
 
-/// One summary that holds all of these. Their tags must differ.
+/// Merges summaries into one. Their tags must differ.
 #[track_caller]
 pub fn merge<'a>(summaries: impl IntoIterator<Item = &'a Summary>) -> Summary {
     merged(summaries.into_iter().map(|summary| summary.tensor().into()).collect())
 }
 
-/// One summary that holds all that the default graph has by now.
+/// Merges all the summaries that have been added to the default graph so far.
 #[track_caller]
 pub fn merge_all() -> Summary {
     let graph = Graph::current();

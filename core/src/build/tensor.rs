@@ -9,9 +9,10 @@ use crate::{Array, DType, Graph, Operation, Result, Session, Shape};
 
 /// One output of a node: a name, a dtype and a static shape, but no value. Cloning is cheap.
 ///
-/// So that `&w * &x + &b` needs no `?`, a tensor that could not be built carries its error, with
-/// the line that caused it, and passes it to all that is built from it. The error comes out when
-/// the tensor is [checked](Self::check), inspected, run or differentiated, or its graph exported.
+/// A tensor that could not be built carries the error and the source line that caused it, so `&w *
+/// &x + &b` needs no `?`. The error propagates to every tensor built from this tensor. It is
+/// returned when the tensor is [checked](Self::check), inspected, run or differentiated, or when
+/// its graph is exported.
 ///
 /// ```
 /// use scopeboard_core::constant;
@@ -35,8 +36,8 @@ pub struct Tensor {
 impl Tensor {
     /// Gives the node this name, in the current name scope, as Python's `name=` does.
     ///
-    /// Nodes that were built along with it follow: `(&x * 3).named("triple")` has the constant
-    /// `triple/y`. A name that is taken gets the next free suffix.
+    /// Helper nodes are renamed too: `(&x * 3).named("triple")` has the constant `triple/y`. A name
+    /// that is already in use gets the next free suffix.
     #[track_caller]
     pub fn named(self, name: &str) -> Self {
         Self { operation: self.operation.named(name), index: self.index }
@@ -48,22 +49,23 @@ impl Tensor {
         Ok(self)
     }
 
-    /// Its full name, such as `output/add:0`.
+    /// The tensor's full name, such as `output/add:0`.
     pub fn name(&self) -> Result<String> {
         self.operation.read(|_, node| format!("{}:{}", node.name, self.index))
     }
 
-    /// The type of its elements.
+    /// The type of the tensor's elements.
     pub fn dtype(&self) -> Result<DType> {
         self.operation.read(|_, node| node.outputs[self.index].dtype)
     }
 
-    /// Its static shape. [`dynamic_shape`](Self::dynamic_shape) is the one at run time.
+    /// The tensor's static shape. [`dynamic_shape`](Self::dynamic_shape) gives the shape at run
+    /// time.
     pub fn shape(&self) -> Result<Shape> {
         self.operation.read(|_, node| node.outputs[self.index].shape.clone())
     }
 
-    /// Adds `shape` to what is known of its static shape. A contradiction is a build error.
+    /// Refines the static shape with `shape`. An incompatible shape is a build error.
     #[track_caller]
     pub fn with_shape(self, shape: impl Into<Shape>) -> Self {
         let shape = shape.into();
@@ -74,24 +76,24 @@ impl Tensor {
         match merged.and_then(|merged| merged.check_limits().map(|()| merged)) {
             Ok(merged) => self.with_static_shape(merged),
             Err(error) => {
-                let blamed =
+                let annotated =
                     self.operation.read(|_, node| error.clone().at(&node.name, node.op.name()));
-                failed(self.graph(), blamed.unwrap_or(error))
+                failed(self.graph(), annotated.unwrap_or(error))
             }
         }
     }
 
-    /// The node that computes it.
+    /// The node that computes the tensor.
     pub fn operation(&self) -> &Operation {
         &self.operation
     }
 
-    /// The graph that it belongs to.
+    /// The graph that the tensor belongs to.
     pub fn graph(&self) -> &Graph {
         self.operation.graph()
     }
 
-    /// Computes it in the default session, which [`Session::as_default`] sets.
+    /// Computes the tensor in the default session, which [`Session::as_default`] sets.
     pub fn eval(&self) -> Result<Array> {
         Session::current()?.run(self)
     }
@@ -108,13 +110,14 @@ impl Tensor {
         Ok(self.operation.id_in(graph)?.output(self.index))
     }
 
-    /// What is known of it, or `None` if it carries an error, which stays unreported.
+    /// The static information about the tensor, or `None` if it carries an error. The error is not
+    /// marked as reported.
     pub(crate) fn spec(&self) -> Option<Spec> {
         let id = self.operation.outcome().as_ref().ok()?;
         Some(self.graph().lock().spec(id.output(self.index)).clone())
     }
 
-    /// Its static shape, or an unknown one if it carries an error.
+    /// The static shape, or an unknown shape if the tensor carries an error.
     pub(crate) fn known_shape(&self) -> Shape {
         self.spec().map_or(Shape::UNKNOWN, |spec| spec.shape)
     }

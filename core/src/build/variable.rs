@@ -10,16 +10,17 @@ use crate::graph::{NodeId, VariableParts};
 use crate::op::{Flow, State};
 use crate::{Graph, Operand, Operation, Result, Shape, Tensor};
 
-/// A tensor whose value each session keeps between runs. It stands wherever a [`Tensor`] can.
+/// A tensor whose value each session keeps between runs. A variable can be used wherever a
+/// [`Tensor`] can.
 ///
 /// ```
 /// use scopeboard_core::{Session, variable};
 ///
 /// let counter = variable(0).named("counter");
-/// let bump = counter.assign_add(1);
+/// let increment = counter.assign_add(1);
 /// let session = Session::new();
 /// session.run(counter.initializer())?;
-/// session.run(&bump)?;
+/// session.run(&increment)?;
 /// assert_eq!(session.run(&counter)?, 1);
 /// # Ok::<(), scopeboard_core::Error>(())
 /// ```
@@ -41,7 +42,7 @@ pub fn unshaped_variable(initial: impl Into<Operand>) -> Variable {
     Variable::build(&graph_of([&initial]), "Variable", false, || initial)
 }
 
-/// The default graph's count of training steps: an int64 scalar, made on first use.
+/// The default graph's count of training steps: an int64 scalar, created on first use.
 #[track_caller]
 pub fn global_step() -> Variable {
     let graph = Graph::current();
@@ -64,7 +65,8 @@ pub fn trainable_variables() -> Vec<Variable> {
     Graph::current().variables(|parts| parts.trainable)
 }
 
-/// An operation `init`, which initialises the variables that the default graph has by now.
+/// An operation `init`, which initialises the variables that have been added to the default graph
+/// so far.
 #[track_caller]
 pub fn global_variables_initializer() -> Operation {
     let variables = Graph::current().variables(|parts| parts.initializer.is_some());
@@ -88,7 +90,8 @@ impl Variable {
         Self(Tensor::new(graph, id.output(0)))
     }
 
-    /// A variable belongs to no branch or loop, and waits for nothing, wherever it is declared.
+    /// A variable is built outside any branch or loop, and without control dependencies, wherever
+    /// it is declared.
     #[track_caller]
     pub(crate) fn build(
         graph: &Graph,
@@ -139,7 +142,7 @@ impl Variable {
         Self(self.0.named(name))
     }
 
-    /// Says whether optimizers update it.
+    /// Sets whether optimizers update the variable.
     pub fn trainable(self, trainable: bool) -> Self {
         if let Ok(id) = self.operation().outcome() {
             self.graph().lock().variables.entry(*id).or_default().trainable = trainable;
@@ -152,7 +155,7 @@ impl Variable {
         self.0.check().map(Self)
     }
 
-    /// The operation that assigns its initial value.
+    /// The operation that assigns the variable's initial value.
     #[track_caller]
     pub fn initializer(&self) -> Operation {
         let initializer = self.id().and_then(|id| {
@@ -167,7 +170,7 @@ impl Variable {
         }
     }
 
-    /// Whether the session has a value for it.
+    /// Whether the variable has a value in the session.
     #[track_caller]
     pub fn is_initialized(&self) -> Tensor {
         node!(State::IsInitialized, self)
@@ -179,37 +182,38 @@ impl Variable {
         node!("read": Flow::Identity, Operand::reference(self))
     }
 
-    /// When run, stores a value of the same dtype and shape, and yields it.
+    /// When run, stores a value of the same dtype and shape, and returns that value.
     #[track_caller]
     pub fn assign(&self, value: impl Into<Operand>) -> Tensor {
         node!(State::Assign { validate_shape: true }, self, value)
     }
 
-    /// Like [`assign`](Self::assign), but the value may have any shape. The static shape stays as it was.
+    /// Like [`assign`](Self::assign), but the value may have any shape. The static shape does not
+    /// change.
     #[track_caller]
     pub fn assign_any_shape(&self, value: impl Into<Operand>) -> Tensor {
         node!(State::Assign { validate_shape: false }, self, value)
     }
 
-    /// When run, adds `value`, and yields the result.
+    /// When run, adds `value`, and returns the result.
     #[track_caller]
     pub fn assign_add(&self, value: impl Into<Operand>) -> Tensor {
         node!(State::AssignAdd, self, value)
     }
 
-    /// When run, subtracts `value`, and yields the result.
+    /// When run, subtracts `value`, and returns the result.
     #[track_caller]
     pub fn assign_sub(&self, value: impl Into<Operand>) -> Tensor {
         node!(State::AssignSub, self, value)
     }
 
-    /// When run, adds `updates` to the rows at `indices`, and yields the whole variable.
+    /// When run, adds `updates` to the rows at `indices`, and returns the whole variable.
     #[track_caller]
     pub fn scatter_add(&self, indices: impl Into<Operand>, updates: impl Into<Operand>) -> Tensor {
         node!(State::ScatterAdd, self, indices, updates)
     }
 
-    /// When run, subtracts `updates` from the rows at `indices`, and yields the whole variable.
+    /// When run, subtracts `updates` from the rows at `indices`, and returns the whole variable.
     #[track_caller]
     pub fn scatter_sub(&self, indices: impl Into<Operand>, updates: impl Into<Operand>) -> Tensor {
         node!(State::ScatterSub, self, indices, updates)

@@ -1,4 +1,4 @@
-//! Gradients of the ops that rearrange values: each is the opposite move.
+//! Gradients of the ops that rearrange values. Each gradient is the inverse rearrangement.
 
 use super::math::unbroadcast;
 use super::{Backward, Gradients, as_i32, reshape_like, wanted};

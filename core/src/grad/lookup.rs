@@ -1,4 +1,4 @@
-//! Gradients of the ops that follow indices.
+//! Gradients of the gather, scatter and sparse ops.
 
 use super::math::unbroadcast;
 use super::{Backward, Gradients, as_i32, reshape_like, wanted};
@@ -15,14 +15,14 @@ pub(super) fn gradients(op: Lookup, node: &Backward) -> Result<Gradients> {
             wanted!(node; 2 => hot.select(g, 0).sum(), 3 => hot.select(0, g).sum())
         }
         Lookup::SegmentSum => {
-            // A row of zeros in front serves the negative segments.
+            // Negative segment ids select a leading row of zeros.
             let row_shape = concat([Operand::from([1]), g.dynamic_shape().at(s![1..]).into()], 0);
             let rows = concat([&fill(row_shape, constant_as(0, g.dtype()?)), g], 0);
             wanted!(node; 0 => rows.gather(inputs[1].maximum(-1) + 1, 0))
         }
         Lookup::DynamicStitch => node.each(|data| g.gather(&inputs[data - inputs.len() / 2], 0)),
         Lookup::SparseToDense { .. } => {
-            let listed = g.reshape([-1]).gather(flat_places(&inputs[0], &inputs[1]), 0);
+            let listed = g.reshape([-1]).gather(flat_offsets(&inputs[0], &inputs[1]), 0);
             wanted!(node; 2 => unbroadcast(listed.clone(), &inputs[2]), 3 => g.sum() - listed.sum())
         }
         Lookup::SparseMatMul { transpose_a, transpose_b } => {
@@ -35,7 +35,7 @@ pub(super) fn gradients(op: Lookup, node: &Backward) -> Result<Gradients> {
 fn ungather(g: &Tensor, table: &Tensor, indices: &Tensor, axis: &Tensor) -> Tensor {
     let shape = table.dynamic_shape();
     if axis.spec().and_then(|axis| axis.known_ints()) == Some(vec![0]) {
-        // Optimizers know this form, and update only the rows that it names.
+        // Optimizers recognise this pattern, and update only the rows in `indices`.
         return g.segment_sum(indices, shape.at(s![0]));
     }
     let axis = as_i32(axis).reshape([1]) % table.rank();
@@ -45,8 +45,8 @@ fn ungather(g: &Tensor, table: &Tensor, indices: &Tensor, axis: &Tensor) -> Tens
     reshape_like(summed.permute([1, 0, 2]), table)
 }
 
-/// The row-major place of each sparse index in a tensor of `shape`.
-fn flat_places(indices: &Tensor, shape: &Tensor) -> Tensor {
+/// The row-major offset of each sparse index in a tensor of `shape`.
+fn flat_offsets(indices: &Tensor, shape: &Tensor) -> Tensor {
     let (indices, shape) = (indices.cast(DType::I64), shape.cast(DType::I64));
     let axes = range(0, shape.size(), 1);
     let strides = axes.expand_dims(1).less(&axes).select(&shape, 1).prod_along(1);

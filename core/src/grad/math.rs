@@ -78,7 +78,8 @@ fn binary(op: Binary, input: usize, node: &Backward, g: &Tensor) -> Tensor {
         (SquaredDifference, 0) => g * 2 * (x - y),
         (SquaredDifference, _) => g * 2 * (y - x),
         (ReluGrad, _) => node!(ReluGrad, g, y),
-        // In these, x is the result of the function, and y the gradient that they are linear in.
+        // For these ops, x is the output of the original function, and y is the gradient, in which
+        // the op is linear.
         (SqrtGrad | RsqrtGrad | ReciprocalGrad | TanhGrad | SigmoidGrad, 1) => node!(op, x, g),
         (SqrtGrad, _) => g * (-z / x),
         (RsqrtGrad, _) => g * y * x.square() * -1.5,
@@ -87,8 +88,8 @@ fn binary(op: Binary, input: usize, node: &Backward, g: &Tensor) -> Tensor {
     }
 }
 
-/// Like [`unbroadcast`], but adds no node where the static shapes show that the other inputs
-/// cannot have stretched this one.
+/// Like [`unbroadcast`], but adds no node if the static shapes show that this input was not
+/// broadcast.
 fn unbroadcast_among(gradient: Tensor, input: usize, inputs: &[Tensor]) -> Tensor {
     let own = inputs[input].known_shape();
     let leaves_alone = |other: &Tensor| match (own.dims(), other.known_shape().dims()) {
@@ -166,8 +167,9 @@ fn reduce(kind: Reduce, keep_dims: bool, node: &Backward, g: &Tensor) -> Result<
     })
 }
 
-/// Zeros are kept out of the division. Where just one other factor is zero, it is multiplied in,
-/// not assumed, so that the second derivative is right too.
+/// The gradient of a product. Zeros are excluded from the division. If exactly one other factor is
+/// zero, that factor is multiplied in rather than replaced by a constant, so that the second
+/// derivative is correct too.
 fn product_of_the_others(x: &Tensor, axes: &Tensor) -> Result<Tensor> {
     let is_zero = x.equal(0);
     let of_the_others = |terms: Tensor| terms.sum_keep_dims(axes) - terms;

@@ -1,4 +1,4 @@
-//! Reverse-mode differentiation. A gradient is made of ordinary nodes, so it has a gradient too.
+//! Reverse-mode differentiation. Gradients are ordinary nodes, so they can be differentiated again.
 
 mod layout;
 mod lookup;
@@ -13,12 +13,12 @@ use crate::graph::{GraphData, NodeId, Output};
 use crate::op::{Flow, Op};
 use crate::{DType, ErrorKind, Graph, Operation, Result, Tensor, add_n, current_scope};
 
-/// One for each input of a node. Missing ones at the end are `None`.
+/// A gradient for each input of a node. Missing entries at the end mean `None`.
 type Gradients = Vec<Option<Tensor>>;
 
 /// Adds the nodes that compute d sum(`y`) / dx for each of `xs`, in the scope `gradients`.
 ///
-/// An x that `y` does not depend on gets `None`. Gradients are dense, also through a `gather`.
+/// An x that `y` does not depend on gets `None`. Gradients are dense, even through a `gather`.
 ///
 /// ```
 /// use scopeboard_core::{Session, constant, gradients};
@@ -32,7 +32,8 @@ type Gradients = Vec<Option<Tensor>>;
 ///
 /// # Errors
 ///
-/// An error that `y` or an x carries; tensors of two graphs; a path through a `while_loop`.
+/// Fails if `y` or an x carries a build error, if the tensors belong to different graphs, or if a
+/// path goes through a `while_loop`.
 #[track_caller]
 pub fn gradients(
     y: &Tensor,
@@ -57,12 +58,12 @@ fn differentiate(y: &Tensor, xs: &[Tensor]) -> Result<Gradients> {
     pass.terms.insert(end, vec![y.ones_like().check()?]);
     let root = current_scope();
     while let Some(id) = pass.between.pop_last() {
-        pass.propagate(id, &root).map_err(|error| graph.lock()[id].blame(error))?;
+        pass.propagate(id, &root).map_err(|error| graph.lock()[id].annotate_error(error))?;
     }
     starts.into_iter().map(|x| pass.total(x).map(Tensor::check).transpose()).collect()
 }
 
-/// The nodes that some start leads to by float tensors, and that lead to `end`.
+/// The nodes on a path of float tensors from any of `starts` to `end`.
 fn nodes_between(graph: &GraphData, starts: &[Output], end: Output) -> BTreeSet<NodeId> {
     let mut consumers: HashMap<Output, Vec<NodeId>> = HashMap::new();
     let (mut seen, mut pending) = (HashSet::from([end.node]), vec![end.node]);
@@ -88,7 +89,7 @@ struct Pass<'a> {
     starts: HashSet<Output>,
     /// The nodes still to visit, last first.
     between: BTreeSet<NodeId>,
-    /// What each consumer has contributed to a tensor's gradient.
+    /// The contribution of each consumer to a tensor's gradient.
     terms: HashMap<Output, Vec<Tensor>>,
 }
 
@@ -135,7 +136,7 @@ impl Pass<'_> {
     }
 }
 
-/// A node, with the gradients of its outputs, of which at least one exists.
+/// A node and the gradients of its outputs. At least one output has a gradient.
 struct Backward {
     inputs: Vec<Tensor>,
     outputs: Vec<Tensor>,
@@ -144,7 +145,7 @@ struct Backward {
     wanted: Vec<bool>,
 }
 
-/// The gradients of the listed inputs, each built only if it is wanted.
+/// The gradients of the listed inputs. Each gradient is built only if it is needed.
 macro_rules! wanted {
     ($node:expr; $($input:literal => $gradient:expr),+ $(,)?) => {{
         let mut gradients = vec![None; $node.inputs.len()];
@@ -182,7 +183,7 @@ impl Backward {
         (0..self.outputs.len()).map(|output| self.gradient_of(output)).collect()
     }
 
-    /// The gradient of each input that is wanted.
+    /// The gradient of each input that needs a gradient.
     fn each(&self, mut gradient: impl FnMut(usize) -> Tensor) -> Gradients {
         self.wanted
             .iter()
@@ -197,7 +198,7 @@ impl Backward {
             Flow::Identity | Flow::IdentityN | Flow::PlaceholderWithDefault { .. } => {
                 self.incoming.clone()
             }
-            // The zeros of the side that was not taken are dead, like that side's gradient.
+            // The zeros for the branch that was not taken are dead, like that branch's gradient.
             Flow::Switch { .. } => {
                 wanted!(self; 0 => node!(Flow::Merge, self.gradient_of(0), self.gradient_of(1)))
             }
@@ -221,7 +222,7 @@ fn as_i32(ints: &Tensor) -> Tensor {
     }
 }
 
-/// `gradient` in the shape of `x`, which has as many elements.
+/// Reshapes `gradient` to the shape of `x`, which has the same number of elements.
 fn reshape_like(gradient: Tensor, x: &Tensor) -> Tensor {
     match x.known_shape().sizes() {
         Some(_) if gradient.known_shape() == x.known_shape() => gradient,

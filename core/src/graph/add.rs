@@ -19,7 +19,8 @@ pub(crate) enum Input {
 }
 
 impl GraphData {
-    /// Adds a node that also waits for `after`. If the op refuses its inputs, nothing is added.
+    /// Adds a node with control dependencies on `after`. If the inputs are invalid, nothing is
+    /// added.
     pub(crate) fn add(
         &mut self,
         scope: &Scope,
@@ -126,7 +127,8 @@ impl GraphData {
         widest
     }
 
-    /// Appends a checked node, whose name is claimed and whose inputs are in the scope's region.
+    /// Appends a validated node. Its name must be claimed, and its inputs must be in the scope's
+    /// region.
     pub(super) fn push(
         &mut self,
         name: String,

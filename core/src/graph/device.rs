@@ -8,7 +8,8 @@ use crate::{ErrorKind, Result};
 /// The only device that exists.
 pub(crate) const CPU: &str = "/job:localhost/replica:0/task:0/device:CPU:0";
 
-/// Most nodes ask for no device, and the others share a few.
+/// A device request. The fields are shared, since most nodes have no request and the rest have only
+/// a few distinct requests.
 #[derive(Clone, Default)]
 pub(crate) struct Device(Option<Arc<Fields>>);
 
@@ -34,7 +35,7 @@ impl Device {
         Ok(Self(Some(Arc::new(fields))))
     }
 
-    /// Whether [`CPU`] meets the request.
+    /// Whether [`CPU`] satisfies the request.
     pub(crate) fn is_available(&self) -> bool {
         self.0.as_deref().is_none_or(|fields| {
             fields.job.as_deref().is_none_or(|job| job == "localhost")

@@ -1,4 +1,4 @@
-//! Graphs as GraphDefs.
+//! Exports a graph as a GraphDef.
 
 use prost::Message;
 use scopeboard_writer::GraphSource;
@@ -7,7 +7,7 @@ use scopeboard_writer::proto::{Attr, AttrList, AttrValue, GraphDef, NodeDef, Ver
 use super::{Graph, GraphData, Node, Output};
 use crate::Result;
 
-/// The GraphDef version of TensorFlow 1.15, whose ops and attributes these are.
+/// The GraphDef version of TensorFlow 1.15, whose ops and attributes the engine uses.
 const PRODUCER: i32 = 134;
 
 impl Graph {
@@ -15,7 +15,8 @@ impl Graph {
     ///
     /// # Errors
     ///
-    /// The first build error that the program has not been given yet, as its node is missing.
+    /// Returns the first build error that has not been returned to the program yet, since the
+    /// failed node is missing from the graph.
     pub fn export(&self) -> Result<Vec<u8>> {
         let data = self.lock();
         if let Some(error) = data.unreported.first() {

@@ -1,4 +1,4 @@
-//! GraphDefs as graphs.
+//! Imports a GraphDef as a graph.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
@@ -11,7 +11,7 @@ use crate::error::malformed;
 use crate::op::{Flow, Op, Spec, Specs, State};
 use crate::{DType, Result, Shape};
 
-/// A node whose sources are numbered by their place in the GraphDef.
+/// A node whose inputs are indexes into the GraphDef's list of nodes.
 struct Parsed<'a> {
     def: &'a NodeDef,
     op: Op,
@@ -22,8 +22,8 @@ struct Parsed<'a> {
 impl Graph {
     /// Reads an encoded `tensorflow.GraphDef` into a new graph, under the nodes' own names.
     ///
-    /// Its variables are global ones, and those of a float type are trainable. A node whose input
-    /// shapes do not fit is an error only when it runs.
+    /// Imported variables are global, and those of a float type are trainable. A node with
+    /// incompatible input shapes is an error only when the node runs.
     pub fn import(graph_def: &[u8]) -> Result<Self> {
         let def = GraphDef::decode(graph_def).map_err(|error| malformed!("{error}"))?;
         let parsed = parse(&def.node)?;
@@ -74,7 +74,7 @@ fn parse(defs: &[NodeDef]) -> Result<Vec<Parsed<'_>>> {
     defs.iter().map(parse_node).collect()
 }
 
-/// An order in which each node follows its sources, and is otherwise where the file has it.
+/// A topological order that otherwise keeps the order of the file.
 fn sort(nodes: &[Parsed]) -> Result<Vec<usize>> {
     let (mut waiting, mut consumers) = (vec![0; nodes.len()], vec![Vec::new(); nodes.len()]);
     for (position, node) in nodes.iter().enumerate() {
@@ -118,8 +118,10 @@ impl GraphData {
         let mut specs =
             earlier.map(|&input| self.imported_spec(input).cloned()).collect::<Result<Vec<_>>>()?;
         if specs.len() < inputs.len() {
-            // What comes round a loop has the dtype of what enters it, and any shape.
-            let entering = specs.first().ok_or_else(|| malformed!("nothing enters this loop"))?;
+            // A loop's back edge has the dtype of the value that enters the loop, and an unknown
+            // shape.
+            let entering =
+                specs.first().ok_or_else(|| malformed!("this loop has no initial value"))?;
             specs.resize(inputs.len(), Spec::new(entering.dtype, Shape::UNKNOWN));
         }
         let outputs = node.op.infer(&specs).or_else(|_| unknown_outputs(&node.op, &specs))?;
@@ -140,12 +142,13 @@ impl GraphData {
             let dtypes = merge.inputs.iter().map(|&input| Ok(self.imported_spec(input)?.dtype));
             let checked =
                 dtypes.collect::<Result<Vec<_>>>().and_then(|dtypes| merge.op.dtypes(&dtypes));
-            checked.map_err(|error| merge.blame(error))?;
+            checked.map_err(|error| merge.annotate_error(error))?;
         }
         Ok(())
     }
 
-    /// A GraphDef lists no variables, but TensorFlow names their parts by a rule.
+    /// A GraphDef has no list of variables, so their nodes are found by TensorFlow's naming
+    /// convention.
     fn find_variables(&mut self) {
         for id in (0..self.nodes.len()).map(NodeId) {
             let Op::State(State::Variable { dtype, ref shape }) = self[id].op else { continue };

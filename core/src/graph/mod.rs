@@ -25,10 +25,11 @@ use crate::error::Caller;
 use crate::op::{Flow, Op, Spec, Specs};
 use crate::{Error, ErrorKind, Operation, Result, Tensor};
 
-/// A set of nodes. Building computes nothing: a [`Session`](crate::Session) runs it.
+/// A dataflow graph. Building a graph computes nothing: a [`Session`](crate::Session) runs the
+/// graph.
 ///
-/// An op goes into the graph of its inputs. One with no tensor inputs goes into the thread's
-/// default graph, so a program with one graph never has to name it. Clones refer to one graph.
+/// An op is added to the graph of its inputs. An op with no tensor inputs is added to the thread's
+/// default graph, so a program with one graph never has to name it. Clones refer to the same graph.
 ///
 /// ```
 /// use scopeboard_core::{Graph, constant};
@@ -41,7 +42,8 @@ use crate::{Error, ErrorKind, Operation, Result, Tensor};
 #[derive(Clone, Default)]
 pub struct Graph(Arc<Mutex<GraphData>>);
 
-/// A position in [`GraphData::nodes`]. A node comes after its inputs, but for a loop's back edges.
+/// An index into [`GraphData::nodes`]. A node comes after its inputs, except for a loop's back
+/// edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct NodeId(pub usize);
 
@@ -62,7 +64,7 @@ pub(crate) struct Node {
     pub caller: Option<Caller>,
 }
 
-/// The nodes that go with a VariableV2. An imported one may have neither.
+/// The nodes that belong to a VariableV2. An imported variable may have none of them.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct VariableParts {
     pub initializer: Option<NodeId>,
@@ -82,7 +84,7 @@ pub(crate) struct VariableUpdate {
 pub(crate) struct GraphData {
     pub nodes: Vec<Node>,
     pub variables: BTreeMap<NodeId, VariableParts>,
-    /// Those that failed to build stay, so that merging them all fails too.
+    /// Summaries that failed to build are kept, so that `merge_all` fails too.
     pub summaries: Vec<Result<NodeId>>,
     /// The operations that optimizers have built.
     pub steps: HashMap<NodeId, Vec<VariableUpdate>>,
@@ -92,7 +94,7 @@ pub(crate) struct GraphData {
     names: Names,
     regions: Vec<Region>,
     scopes: HashMap<ThreadId, Arc<Scope>>,
-    /// Build errors that the program has not been given yet.
+    /// Build errors that have not been returned to the program yet.
     unreported: Vec<Error>,
     finalized: bool,
 }
@@ -101,7 +103,7 @@ thread_local! {
     static DEFAULT: RefCell<Graph> = RefCell::default();
 }
 
-/// Calls its function when dropped, so also when the user's closure panics.
+/// Calls its function on drop, including when the user's closure panics.
 pub(crate) struct Restore<F: FnMut()>(pub F);
 
 impl<F: FnMut()> Drop for Restore<F> {
@@ -110,7 +112,7 @@ impl<F: FnMut()> Drop for Restore<F> {
     }
 }
 
-/// Replaces this thread's default graph with an empty one. Tensors of the old one stay usable.
+/// Replaces this thread's default graph with an empty graph. Tensors of the old graph stay usable.
 pub fn reset_default_graph() {
     DEFAULT.set(Graph::new());
 }
@@ -133,12 +135,12 @@ impl Graph {
         build()
     }
 
-    /// Refuses any further node, which catches a training loop that keeps building.
+    /// Makes adding a node an error, which catches a training loop that keeps adding nodes.
     pub fn finalize(&self) {
         self.lock().finalized = true;
     }
 
-    /// Seeds every random op built from now on, each with a stream of its own.
+    /// Seeds every random op built from now on. Each op gets its own stream.
     pub fn set_seed(&self, seed: i64) {
         self.lock().seed = Some((seed, 0));
     }
@@ -161,7 +163,7 @@ impl Graph {
         Ok(Tensor::new(self, output))
     }
 
-    /// User code never runs under this lock. A session takes it after its own.
+    /// User code never runs under this lock. Lock order: a session's lock first, then this lock.
     pub(crate) fn lock(&self) -> MutexGuard<'_, GraphData> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -189,17 +191,17 @@ impl NodeId {
 }
 
 impl Node {
-    /// The nodes that it waits for, by data or control edges.
+    /// The nodes that this node depends on, through data or control edges.
     pub(crate) fn sources(&self) -> impl Iterator<Item = NodeId> {
         self.inputs.iter().map(|input| input.node).chain(self.controls.iter().copied())
     }
 
-    /// `error`, as this node's.
-    pub(crate) fn blame(&self, error: Error) -> Error {
+    /// Attaches this node's name, op and source line to `error`.
+    pub(crate) fn annotate_error(&self, error: Error) -> Error {
         error.at(&self.name, self.op.name()).called_from(self.caller)
     }
 
-    /// Whether its one value serves every iteration of a loop.
+    /// Whether this node is a constant Enter, whose value is used by every iteration of a loop.
     pub(crate) fn is_loop_constant(&self) -> bool {
         matches!(self.op, Op::Flow(Flow::Enter { constant: true, .. }))
     }
@@ -243,7 +245,8 @@ impl GraphData {
         output.ok_or_else(|| ErrorKind::NotFound(name.into()).into())
     }
 
-    /// Keeps a build error, so that exporting fails unless the program has been given it.
+    /// Stores a build error, so that exporting fails until the error has been returned to the
+    /// program.
     pub(crate) fn defer(&mut self, error: Error) -> Error {
         if !self.unreported.iter().rev().take(1).any(|last| last.is(&error)) {
             self.unreported.push(error.clone());
@@ -251,7 +254,7 @@ impl GraphData {
         error
     }
 
-    /// Notes that the program is being given `error`.
+    /// Records that `error` is being returned to the program.
     pub(crate) fn report(&mut self, error: &Error) -> Error {
         self.unreported.retain(|other| !other.is(error));
         error.clone()

@@ -8,9 +8,9 @@ use crate::{ErrorKind, Result};
 #[derive(Default)]
 pub(super) struct Names {
     nodes: HashMap<String, NodeId>,
-    /// In lower case, as names that differ only in case clash.
+    /// Names in use, in lower case, since names that differ only in case conflict.
     taken: HashSet<String>,
-    /// For a name in lower case, a suffix below which all are taken.
+    /// For each lower-case name, the first suffix that may be free.
     next_suffix: HashMap<String, usize>,
 }
 
@@ -19,7 +19,7 @@ impl Names {
         self.nodes.get(name).copied()
     }
 
-    /// Takes `name`, or else the first that is free of `name_1`, `name_2` and so on.
+    /// Reserves `name`, or else the first free name of `name_1`, `name_2` and so on.
     pub(super) fn claim(&mut self, name: &str) -> String {
         let key = name.to_ascii_lowercase();
         if self.taken.insert(key.clone()) {
@@ -37,7 +37,8 @@ impl Names {
         self.nodes.insert(name.to_owned(), node);
     }
 
-    /// Takes the outermost scope of an imported name, so that new nodes do not mix into it.
+    /// Reserves the outermost scope of an imported name, so that new nodes are not added to that
+    /// scope.
     pub(super) fn reserve_scopes(&mut self, name: &str) {
         self.taken.extend(name.split_once('/').map(|(scope, _)| scope.to_ascii_lowercase()));
     }
@@ -54,7 +55,7 @@ impl Names {
     }
 }
 
-/// `prefix` and `name` together, if `name` may stand there.
+/// Joins `prefix` and `name`, if `name` is valid under that prefix.
 pub(super) fn join(prefix: &str, name: &str) -> Result<String> {
     let starts_well = |c: char| c.is_ascii_alphanumeric() || c == '.' || !prefix.is_empty();
     let allowed = |c: char| c.is_ascii_alphanumeric() || "_.-/\\>".contains(c);
@@ -65,7 +66,7 @@ pub(super) fn join(prefix: &str, name: &str) -> Result<String> {
 }
 
 impl GraphData {
-    /// Claims a name for a scope inside `prefix`, and gives the new prefix.
+    /// Claims a name for a scope inside `prefix`, and returns the new prefix.
     pub(crate) fn claim_scope(&mut self, prefix: &str, name: &str) -> Result<String> {
         match name {
             "" => Ok(String::new()),
@@ -74,7 +75,7 @@ impl GraphData {
         }
     }
 
-    /// Claims a name that need not be valid, as it comes from an imported node.
+    /// Claims a scope name that is derived from an imported node, and so is not validated.
     pub(crate) fn claim_derived_scope(&mut self, name: &str) -> String {
         self.names.claim(name) + "/"
     }
@@ -102,7 +103,7 @@ impl GraphData {
         Ok(())
     }
 
-    /// Gives the result of a composite op the name of the scope that holds its parts.
+    /// Renames the result of a composite op after the scope that contains the op's nodes.
     pub(crate) fn name_after_scope(&mut self, id: NodeId, prefix: &str) {
         self.names.release(&self.nodes[id.0].name);
         self.set_name(id, prefix.trim_end_matches('/').to_owned());

@@ -1,4 +1,5 @@
-//! The branches and loop bodies being built, and how outside values get into them.
+//! Regions are the branches and loop bodies under construction. A region captures outside values
+//! through Switch or Enter nodes.
 
 use std::collections::HashMap;
 use std::iter;
@@ -17,13 +18,15 @@ pub(super) struct Region {
     parent: RegionId,
     gate: Gate,
     prefix: String,
-    /// Runs exactly when the region does. A node that nothing else ties to it waits for this.
+    /// A node that runs exactly when the region runs. A node with no other input from the region
+    /// gets a control dependency on the pivot.
     pivot: Option<NodeId>,
-    /// For an outside tensor, and whether it is wanted as a reference: its stand-in here.
-    admitted: HashMap<(Output, bool), Output>,
+    /// The captured copy of each outside tensor, keyed by the tensor and whether a reference is
+    /// needed.
+    captured: HashMap<(Output, bool), Output>,
 }
 
-/// The way into a region.
+/// How values enter a region.
 #[derive(Clone)]
 pub(crate) enum Gate {
     /// This output of a Switch on `condition`.
@@ -35,7 +38,7 @@ pub(crate) enum Gate {
 impl GraphData {
     pub(crate) fn open_region(&mut self, scope: &Scope, gate: Gate) -> usize {
         let (parent, prefix) = (scope.region, scope.prefix.clone());
-        self.regions.push(Region { parent, gate, prefix, pivot: None, admitted: HashMap::new() });
+        self.regions.push(Region { parent, gate, prefix, pivot: None, captured: HashMap::new() });
         self.regions.len() - 1
     }
 
@@ -47,7 +50,7 @@ impl GraphData {
         self.regions[region?].pivot
     }
 
-    /// `region` and those around it, innermost first.
+    /// `region` and its enclosing regions, innermost first.
     fn enclosing(&self, region: RegionId) -> impl Iterator<Item = usize> {
         iter::successors(region, |&region| self.regions[region].parent)
     }
@@ -57,7 +60,7 @@ impl GraphData {
     }
 
     /// The regions to enter, outermost first, on the way from `node` to `region`.
-    fn way_in(&self, node: NodeId, region: RegionId) -> Result<Vec<usize>> {
+    fn regions_to_enter(&self, node: NodeId, region: RegionId) -> Result<Vec<usize>> {
         let home = self[node].region;
         let only = |from, to| {
             self.enclosing(from).take_while(move |&r| !self.enclosing(to).any(|other| other == r))
@@ -73,23 +76,23 @@ impl GraphData {
         Ok(way)
     }
 
-    /// What stands for `output` in the scope's region.
+    /// The tensor that represents `output` in the scope's region.
     pub(super) fn capture(
         &mut self,
         mut output: Output,
         scope: &Scope,
         by_ref: bool,
     ) -> Result<Output> {
-        for region in self.way_in(output.node, scope.region)? {
-            output = match self.regions[region].admitted.get(&(output, by_ref)) {
-                Some(&admitted) => admitted,
-                None => self.admit(output, region, scope, by_ref)?,
+        for region in self.regions_to_enter(output.node, scope.region)? {
+            output = match self.regions[region].captured.get(&(output, by_ref)) {
+                Some(&captured) => captured,
+                None => self.capture_into(output, region, scope, by_ref)?,
             };
         }
         Ok(output)
     }
 
-    fn admit(
+    fn capture_into(
         &mut self,
         output: Output,
         region: usize,
@@ -110,14 +113,14 @@ impl GraphData {
         let outside = Scope { region: self.regions[region].parent, ..scope.clone() };
         let node = self.push(name, op, inputs, Vec::new(), specs, &outside);
         self.nodes[node.0].region = Some(region);
-        self.regions[region].admitted.insert((output, by_ref), node.output(side));
+        self.regions[region].captured.insert((output, by_ref), node.output(side));
         Ok(node.output(side))
     }
 
     /// A node in the scope's region that runs after `node`. A control edge cannot enter a loop, so
-    /// there a constant waits for `node`, and enters in its place.
+    /// for a loop a constant depends on `node`, and the constant enters the loop instead.
     pub(super) fn capture_control(&mut self, node: NodeId, scope: &Scope) -> Result<NodeId> {
-        let way = self.way_in(node, scope.region)?;
+        let way = self.regions_to_enter(node, scope.region)?;
         if !way.iter().any(|&region| self.is_loop(region)) {
             return Ok(node);
         }

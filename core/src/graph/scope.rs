@@ -1,4 +1,5 @@
-//! What the enclosing blocks say about each node that a thread builds.
+//! The name prefix, device, control dependencies and region that apply to the nodes a thread
+//! builds.
 
 use std::sync::Arc;
 use std::thread;
@@ -14,9 +15,9 @@ pub(crate) struct Scope {
     pub device: Device,
     pub controls: Vec<NodeId>,
     pub region: RegionId,
-    /// The user's call, while the engine builds several nodes for it.
+    /// The source line of the user's call, while the engine builds several nodes for that call.
     pub caller: Option<Caller>,
-    /// Why a block could not be entered. Every node built in it fails with this.
+    /// The error from entering a block. Every node built in the block fails with this error.
     pub failure: Option<Error>,
 }
 
@@ -56,8 +57,9 @@ impl Graph {
         })
     }
 
-    /// Makes `caller` the line that is named for the nodes that the engine builds on its behalf.
-    pub(crate) fn blame(&self, caller: Caller) -> impl Drop {
+    /// Attributes the nodes that the engine builds to the source line `caller`, until the result is
+    /// dropped.
+    pub(crate) fn attribute_to(&self, caller: Caller) -> impl Drop {
         self.enter(caller, move |_, scope| {
             scope.caller.get_or_insert(caller);
             Ok(())

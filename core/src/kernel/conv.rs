@@ -1,7 +1,8 @@
 //! Convolution and its gradients, as matrix products with the images' patches.
 //!
-//! The patches are never laid out. In padded images, each element of a patch lies at the patch's
-//! corner plus the same offset, and a product can take a matrix in that form.
+//! The patches are never copied (no im2col). In a padded image, each element of a patch is at a
+//! fixed offset from the patch's corner, and the matrix product accepts a matrix in that indexed
+//! form.
 
 use super::image::Geometry;
 use super::math::combine;
@@ -12,14 +13,14 @@ use crate::array::{Real, allocate};
 use crate::op::{Binary, Conv, Window};
 use crate::{Array, Result, Shape};
 
-/// The patches in one task.
-const PATCHES_AT_ONCE: usize = 792;
-/// The most elements in the gradients of patches that are held at once, so that they stay cached.
-const CACHED: usize = 1 << 16;
+/// The number of patches in one task.
+const PATCHES_PER_TASK: usize = 792;
+/// The maximum number of patch gradient elements in memory at once, chosen to fit the CPU cache.
+const MAX_PATCH_GRADIENT_ELEMENTS: usize = 1 << 16;
 /// The filter's gradient is summed in at most this many parts, however many threads there are.
 const FILTER_PARTS: usize = 8;
-/// With fewer channels than this, a reversed convolution leaves most of each vector empty.
-const LEAST_REVERSED: usize = 12;
+/// With fewer channels than this, a reversed convolution leaves most SIMD lanes empty.
+const MIN_REVERSED_CHANNELS: usize = 12;
 
 struct Convolution {
     geometry: Geometry,
@@ -28,7 +29,7 @@ struct Convolution {
     filters: usize,
 }
 
-/// Padded images, and where their patches are.
+/// Padded images, and the offsets of their patches.
 struct Patches {
     padded: Array,
     corners: Vec<usize>,
@@ -54,7 +55,9 @@ pub(super) fn compute<T: Real>(op: Conv, window: Window, call: &mut Call) -> Res
             let inputs = [&call.inputs[0], &call.inputs[1]];
             convolution.forward::<T>(inputs, call.workspace, output.values_mut())?
         }
-        Conv::Conv2DBackpropInput if window.strides == [1, 1] && image[3] >= LEAST_REVERSED => {
+        Conv::Conv2DBackpropInput
+            if window.strides == [1, 1] && image[3] >= MIN_REVERSED_CHANNELS =>
+        {
             convolution.backward::<T>(call, output.values_mut())?
         }
         Conv::Conv2DBackpropInput => convolution.input_gradient::<T>(call, output.values_mut())?,
@@ -115,7 +118,7 @@ impl Convolution {
     ) -> Result<()> {
         let Patches { padded, corners, taps } = self.patches::<T>(images, workspace)?;
         let filter = Matrix::new(filter.values(), self.patch_len, self.filters);
-        let chunk = PATCHES_AT_ONCE * self.filters;
+        let chunk = PATCHES_PER_TASK * self.filters;
         workspace.threads.chunks(
             output,
             chunk,
@@ -133,7 +136,8 @@ impl Convolution {
         Ok(())
     }
 
-    /// The input's gradient for a stride of 1: the output's, convolved with the mirrored filter.
+    /// The input's gradient for a stride of 1: the output's gradient convolved with the flipped
+    /// filter.
     fn backward<T: Real>(&self, call: &mut Call, output: &mut [T]) -> Result<()> {
         let (filter, [height, width]) = (&call.inputs[1], self.geometry.window.size);
         let mut mirrored = View::of(filter.shape());
@@ -152,7 +156,7 @@ impl Convolution {
     fn filter_gradient<T: Real>(&self, call: &mut Call, output: &mut [T]) -> Result<()> {
         let Patches { padded, corners, taps } =
             self.patches::<T>(&call.inputs[0], call.workspace)?;
-        let each = corners.len().div_ceil(FILTER_PARTS).max(PATCHES_AT_ONCE);
+        let each = corners.len().div_ceil(FILTER_PARTS).max(PATCHES_PER_TASK);
         let mut parts = allocate::<T>(corners.len().div_ceil(each) * output.len())?;
         call.workspace.threads.chunks(
             &mut parts,
@@ -186,7 +190,8 @@ impl Convolution {
             transposed.gather(&call.inputs[1], &[self.filters, self.patch_len], call.workspace)?;
         let filter = Matrix::new(filter.values(), self.filters, self.patch_len);
         let places = self.geometry.places();
-        let at_once = places.div_ceil(places.div_ceil((CACHED / self.patch_len).max(1)));
+        let at_once =
+            places.div_ceil(places.div_ceil((MAX_PATCH_GRADIENT_ELEMENTS / self.patch_len).max(1)));
         call.workspace.threads.chunks(
             output,
             self.geometry.image_len(),
@@ -214,7 +219,8 @@ impl Convolution {
         Ok(())
     }
 
-    /// Adds consecutive patches, from the `first`, to the part of `image` that each covers.
+    /// Adds consecutive patches, starting at patch `first`, to the part of `image` that each patch
+    /// covers.
     #[inline(always)]
     fn add_patches<T: Real>(&self, first: usize, patches: &[T], image: &mut [T]) {
         let geometry = &self.geometry;
@@ -229,7 +235,7 @@ impl Convolution {
                     ..geometry.offset(y, columns.cells.end)];
                 let (sums, rest) = sums.as_chunks_mut::<8>();
                 let terms = &terms[columns.skipped * geometry.channels..];
-                // The runs are too short for the long vector loop that the compiler would make.
+                // The rows are too short for the long vector loop that the compiler would generate.
                 for (sums, terms) in sums.iter_mut().zip(terms.as_chunks::<8>().0) {
                     *sums = std::array::from_fn(|lane| sums[lane] + terms[lane]);
                 }

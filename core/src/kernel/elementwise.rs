@@ -33,13 +33,13 @@ pub(super) fn zip_in_place<T: Copy>(xs: &mut [T], ys: &[T], f: impl Fn(T, T) -> 
     );
 }
 
-/// An input, seen in the shape of the output.
-pub(super) struct Stretched<'a, T> {
+/// An input, broadcast to the shape of the output.
+pub(super) struct BroadcastInput<'a, T> {
     values: &'a [T],
     view: Option<View>,
 }
 
-impl<'a, T: Stored> Stretched<'a, T> {
+impl<'a, T: Stored> BroadcastInput<'a, T> {
     pub(super) fn new(input: &'a Array, sizes: &[usize]) -> Self {
         let stretches = input.len() != sizes.iter().product::<usize>();
         Self {
@@ -66,7 +66,8 @@ impl<'a, T: Stored> Stretched<'a, T> {
 }
 
 impl Call<'_> {
-    /// Removes the first input that can become the output, and says which it was.
+    /// Removes the first input whose buffer can be reused for the output, and returns it with its
+    /// index.
     fn reusable(&mut self, sizes: &[usize]) -> Option<(usize, Array)> {
         let len: usize = sizes.iter().product();
         let position =
@@ -107,7 +108,7 @@ pub(super) fn fold<T: Stored>(
         None => (None, call.output()?),
     };
     let mut inputs: smallvec::SmallVec<[_; 2]> =
-        call.inputs.iter().map(|input| Some(Stretched::new(input, &sizes))).collect();
+        call.inputs.iter().map(|input| Some(BroadcastInput::new(input, &sizes))).collect();
     if let Some(position) = reused {
         inputs.insert(position, None);
     }

@@ -1,4 +1,4 @@
-//! Where each window lies on an image.
+//! The position of each window in an image.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ pub(super) struct Geometry {
 /// The part of a window that lies inside the image, along one axis. It is never empty.
 pub(super) struct Span {
     pub cells: Range<usize>,
-    /// The window's cells before that part.
+    /// The number of the window's elements before that part.
     pub skipped: usize,
 }
 
@@ -33,7 +33,8 @@ impl Geometry {
         }
     }
 
-    /// For a stride of 1: the windows on the output, of so many channels, that each cell reaches.
+    /// For a stride of 1, the geometry of the transposed convolution: the window of the output,
+    /// with `channels` channels, that each input pixel contributes to.
     pub(super) fn reversed(&self, channels: usize) -> Self {
         let before = [0, 1].map(|axis| self.window.size[axis] - 1 - self.before[axis]);
         Self { image: self.output, channels, output: self.image, window: self.window, before }

@@ -85,7 +85,7 @@ fn block<'a>(whole: &[usize], begin: impl Iterator<Item = &'a i64>, sizes: &[usi
     view
 }
 
-/// What a StridedSlice with these inputs takes from an array of shape `whole`.
+/// The view that a StridedSlice with these inputs selects from an array of shape `whole`.
 fn strided(whole: &[usize], masks: &Masks, inputs: &[Array]) -> Result<View> {
     let [begin, end, steps] =
         [1, 2, 3].map(|input| inputs[input].ints().iter().copied().map(Some).collect::<Vec<_>>());
@@ -126,7 +126,7 @@ fn invert(permutation: &[i64]) -> Result<Vec<i64>> {
     Ok(inverse)
 }
 
-/// Lays the first `count` inputs side by side along an axis of the output.
+/// Concatenates the first `count` inputs along an axis of the output.
 fn join(
     call: &mut Call,
     count: usize,
@@ -143,7 +143,7 @@ fn join(
     Ok(output)
 }
 
-/// Cuts an input into `count` equal parts along an axis.
+/// Splits an input into `count` equal parts along an axis.
 fn cut(call: &mut Call, input: usize, axis: i64, count: usize) -> Result<Outputs> {
     let (whole, sizes) = (&call.inputs[input], call.sizes()?);
     let axis = axis_index(axis, whole.shape().len())?;

@@ -1,4 +1,4 @@
-//! Ops that go where a tensor of indices says.
+//! Gather, scatter and sparse ops.
 
 use std::collections::HashMap;
 use std::iter;
@@ -30,7 +30,7 @@ pub(super) fn compute(op: Lookup, call: &mut Call) -> Result<Outputs> {
     }])
 }
 
-/// `index` as a position among `count`.
+/// Checks that `index` is in `0..count`.
 fn position(index: i64, count: usize) -> Result<usize> {
     let position = usize::try_from(index).ok().filter(|&position| position < count);
     position.ok_or_else(|| invalid!("index {index} is not in [0, {count})"))
@@ -94,7 +94,7 @@ fn unique(input: &Array, dtype: DType) -> Result<Outputs> {
     enum Key<'a> {
         Bits(u64),
         Text(&'a [u8]),
-        /// NaN differs from everything.
+        /// A NaN is unequal to every value, so its key is its position.
         Place(usize),
     }
     let keys: Vec<Key> = match input.dtype() {
@@ -150,8 +150,8 @@ fn stitch(call: &mut Call) -> Result<Array> {
     Ok(output)
 }
 
-/// The row-major place of each row of `indices` in an array of `sizes`.
-fn sparse_places(indices: &Array, sizes: &[usize], in_order: bool) -> Result<Vec<usize>> {
+/// The row-major offset of each row of `indices` in an array of `sizes`.
+fn sparse_offsets(indices: &Array, sizes: &[usize], in_order: bool) -> Result<Vec<usize>> {
     let (ints, count) = (indices.ints(), indices.shape().first().copied().unwrap_or(1));
     let mut places: Vec<usize> = Vec::new();
     for entry in 0..count {
@@ -175,7 +175,7 @@ fn sparse_places(indices: &Array, sizes: &[usize], in_order: bool) -> Result<Vec
 
 fn sparse_to_dense(call: &mut Call, validate: bool) -> Result<Array> {
     let (sizes, values) = (call.sizes()?, &call.inputs[2]);
-    let places = sparse_places(&call.inputs[0], &sizes, validate)?;
+    let places = sparse_offsets(&call.inputs[0], &sizes, validate)?;
     let mut output = broadcast(&call.inputs[3], &sizes, call.workspace)?;
     copy_rows(values, &mut output, 1, &mut (0..values.len()).cycle().zip(places));
     Ok(output)
@@ -192,7 +192,7 @@ fn sparse_matmul<T: Number>(
     let dense = if transpose_b { dense.transposed() } else { dense };
     let (columns, sums) = (output.shape()[1], output.values_mut::<T>());
     for (place, &value) in
-        iter::zip(sparse_places(&call.inputs[0], &sizes, false)?, call.inputs[1].values::<T>())
+        iter::zip(sparse_offsets(&call.inputs[0], &sizes, false)?, call.inputs[1].values::<T>())
     {
         let (row, inner) = (place / sizes[1], place % sizes[1]);
         let (row, inner) = if transpose_a { (inner, row) } else { (row, inner) };

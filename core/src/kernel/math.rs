@@ -1,8 +1,8 @@
-//! Arithmetic, comparisons and choices, element by element.
+//! Element-wise arithmetic, comparisons and selection.
 
 use std::iter;
 
-use super::elementwise::{Stretched, fold, map, map_in_place, zip_in_place};
+use super::elementwise::{BroadcastInput, fold, map, map_in_place, zip_in_place};
 use super::view::BLOCK;
 use super::{Call, product, reduce};
 use crate::array::{Number, Real, Stored, with_any, with_float, with_number};
@@ -127,7 +127,7 @@ pub(super) fn combine<T: Number>(op: Binary, xs: &mut [T], ys: &[T]) {
 fn compare<T: Stored + PartialOrd>(op: Compare, call: &mut Call) -> Result<Array> {
     let mut output = call.output()?;
     let [left, right] =
-        [0, 1].map(|input| Stretched::<T>::new(&call.inputs[input], output.shape()));
+        [0, 1].map(|input| BroadcastInput::<T>::new(&call.inputs[input], output.shape()));
     call.workspace.threads.chunks(output.values_mut(), BLOCK, 1, &|start, block: &mut [bool]| {
         let (xs, ys) = (left.block(start, block.len()), right.block(start, block.len()));
         let (xs, ys) = if matches!(op, Compare::Greater | Compare::GreaterEqual) {
@@ -155,9 +155,9 @@ fn select<T: Stored>(call: &mut Call, broadcast: bool) -> Result<Array> {
         sizes.resize(output.shape().len(), 1);
     }
     let condition = call.inputs[0].reshaped(&sizes);
-    let condition = Stretched::<bool>::new(&condition, output.shape());
+    let condition = BroadcastInput::<bool>::new(&condition, output.shape());
     let [then, otherwise] =
-        [1, 2].map(|input| Stretched::<T>::new(&call.inputs[input], output.shape()));
+        [1, 2].map(|input| BroadcastInput::<T>::new(&call.inputs[input], output.shape()));
     call.workspace.threads.chunks(output.values_mut(), BLOCK, 2, &|start, block: &mut [T]| {
         otherwise.copy_to(start, block);
         let (condition, then) =

@@ -1,8 +1,8 @@
 //! Computes ops on the CPU.
 //!
-//! An op's shape rule checks the inputs first, so a kernel checks only values, such as indices.
-//! No result depends on the number of threads or on the processor's vector width, but for the
-//! rounding of matrix products.
+//! An op's shape rule checks the inputs first, so a kernel checks only values, such as indices. No
+//! result depends on the number of threads or on the processor's vector width, except for rounding
+//! in matrix products.
 
 mod conv;
 mod elementwise;
@@ -38,7 +38,7 @@ pub(crate) type Outputs = SmallVec<[Array; 2]>;
 
 /// One execution of a node.
 pub(crate) struct Call<'a> {
-    /// A kernel may take an input that nothing else shares, and write its result over it.
+    /// A kernel may take an input that is not shared, and overwrite it with the result.
     inputs: &'a mut Vec<Array>,
     /// The dtypes and shapes of the outputs. A size that depends on values is unknown.
     dtypes: &'a [DType],
@@ -115,7 +115,7 @@ fn nn(op: Nn, call: &mut Call) -> Result<Outputs> {
     }])
 }
 
-/// Runs `work`, compiled for AVX2 as well and chosen at run time. Mark it `#[inline(always)]`.
+/// Runs `work`, with AVX2 if the processor supports it. Mark `work` as `#[inline(always)]`.
 #[inline(always)]
 fn vectorised(work: impl FnOnce()) {
     #[cfg(target_arch = "x86_64")]

@@ -49,18 +49,18 @@ pub(super) fn compute<T: Real>(op: Pool, window: Window, call: &mut Call) -> Res
     Ok(output)
 }
 
-/// One window, in some adjacent channels.
+/// One pooling window, over a range of adjacent channels.
 struct Cells<'a> {
     geometry: &'a Geometry,
     rows: Range<usize>,
     columns: Range<usize>,
     channel: usize,
-    /// The offset of its result.
+    /// The offset of the window's result.
     pooled: usize,
 }
 
 impl Cells<'_> {
-    /// Passes `state` through each pixel, which is given by its offset.
+    /// Folds over the offsets of the window's pixels.
     #[inline(always)]
     fn fold<S>(&self, mut state: S, mut visit: impl FnMut(S, usize) -> S) -> S {
         for row in self.rows.clone() {
@@ -134,7 +134,7 @@ impl Geometry {
         );
     }
 
-    /// The first pixel that holds the maximum takes the gradient, and leaves zero.
+    /// The gradient goes to the first pixel that has the maximum, and no later pixel gets any.
     #[inline(always)]
     fn max_gradient<T: Real, const N: usize>(
         &self,

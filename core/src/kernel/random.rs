@@ -10,12 +10,12 @@ use crate::array::{Real, with_float};
 use crate::op::{Distribution, Facts, Op};
 use crate::{Array, DType, Result};
 
-/// An execution moves its stream on by this many blocks for each value, whatever it used.
+/// Each execution advances the stream by this many blocks per value, however many blocks it used.
 const BLOCKS_PER_VALUE: u64 = 256;
-/// A truncated normal value may use this many blocks, drawing again and again.
+/// The number of blocks reserved for the rejection sampling of a truncated normal value.
 const BLOCKS_PER_TRUNCATED: u64 = 64;
 
-/// One node's place in its sequence, in one session.
+/// One node's position in its random sequence, in one session.
 #[derive(Clone, Copy)]
 pub(crate) struct Stream {
     seeds: [u64; 2],

@@ -9,10 +9,10 @@ use crate::{Array, DType, Result};
 
 /// A long list is folded in this many independent lanes, which vectorises.
 const LANES: usize = 32;
-/// More rows than this are folded in halves.
-const MOST_IN_TURN: usize = 128;
+/// More rows than this are split into halves, which are reduced separately.
+const MAX_SEQUENTIAL_ROWS: usize = 128;
 
-/// Reduces the first input along the marked axes, one group of adjacent ones at a time.
+/// Reduces the first input along the marked axes, one group of adjacent axes at a time.
 pub(super) fn reduce<T: Number>(kind: Reduce, reduced: &[bool], call: &mut Call) -> Result<Array> {
     let (mut array, sizes) = (call.inputs[0].clone(), call.inputs[0].shape());
     let (mut axis, mut inner, mut count) = (sizes.len(), 1, 1);
@@ -87,7 +87,7 @@ fn fold_blocks<T: Number>(
     }
 }
 
-/// Folds rows as long as `total` into it.
+/// Folds rows of the same length as `total` into `total`.
 fn fold_rows<T: Number>(
     rows: &[T],
     total: &mut [T],
@@ -96,7 +96,7 @@ fn fold_rows<T: Number>(
     threads: &Threads,
 ) {
     let count = rows.len() / total.len();
-    if count > MOST_IN_TURN {
+    if count > MAX_SEQUENTIAL_ROWS {
         let ((first, second), mut other) =
             (rows.split_at(count / 2 * total.len()), vec![neutral; total.len()]);
         let f = &f;

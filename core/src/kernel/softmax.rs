@@ -11,14 +11,14 @@ use crate::array::Real;
 use crate::error::require;
 use crate::{Array, Result};
 
-/// An exponential, in the units of [`Threads::chunks`](super::Threads::chunks).
+/// The cost of an exponential, in the units of [`Threads::chunks`](super::Threads::chunks).
 const COST: usize = 10;
 
 fn largest<T: Real>(row: &[T]) -> T {
     row.iter().copied().fold(T::LOWEST, T::larger)
 }
 
-/// Turns logits into probabilities, and gives the function from a logit to its log-probability.
+/// Turns logits into probabilities, and returns the function from a logit to its log-probability.
 fn normalise<T: Real>(row: &mut [T]) -> impl Fn(T) -> T + use<T> {
     let (shift, mut total) = (largest(row), 0.0);
     for x in row.iter_mut() {
@@ -43,8 +43,8 @@ pub(super) fn softmax<T: Real>(call: &mut Call, log: bool) -> Result<Array> {
     })
 }
 
-/// Takes a row's number, its log-probability function, and its probabilities, from which it
-/// subtracts the labels.
+/// Computes a row's loss from the row's index, its log-probability function and its probabilities.
+/// Also subtracts the labels from the probabilities, which gives the gradient.
 type RowLoss<'a, T> = dyn Fn(usize, &dyn Fn(T) -> T, &mut [T]) -> T + Sync + 'a;
 
 /// Gives each row's loss, and the gradient of its logits.

@@ -1,4 +1,4 @@
-//! Shares the work of one kernel among threads.
+//! Divides the work of one kernel among threads.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 /// Work below this, in rough multiply-adds or copied elements, is not worth waking a thread for.
-const GRAIN: usize = 1 << 15;
-/// During a run, a thread looks for work this long before it sleeps.
-const PATIENCE: Duration = Duration::from_millis(1);
+const MIN_PARALLEL_COST: usize = 1 << 15;
+/// During a run, an idle thread spins for this long before it sleeps.
+const SPIN_TIME: Duration = Duration::from_millis(1);
 
-/// The default is the calling thread alone.
+/// The threads of a kernel. The default is only the calling thread.
 #[derive(Default)]
 pub(crate) struct Threads {
     pool: Option<Arc<ThreadPool>>,
@@ -19,8 +19,8 @@ pub(crate) struct Threads {
 }
 
 impl Threads {
-    /// A pool of this size, or else the one that sessions share, with a thread for each core.
-    /// Where no thread can be started, the caller does the work.
+    /// A pool of `count` threads, or else the pool that all sessions share, with one thread per
+    /// core. Returns `None` if no thread can be started, and the calling thread then does the work.
     pub(crate) fn pool(count: Option<usize>) -> Option<Arc<ThreadPool>> {
         fn start(count: usize) -> Option<Arc<ThreadPool>> {
             let builder = ThreadPoolBuilder::new().num_threads(count);
@@ -34,8 +34,9 @@ impl Threads {
         }
     }
 
-    /// Does `run` in the pool, whose other threads stay awake from one op to the next. Rayon alone
-    /// lets them sleep within microseconds, and waking them costs a tenth of a training step.
+    /// Calls `run` in the pool, and keeps the pool's other threads awake between ops. By default
+    /// rayon lets threads sleep within microseconds, and waking them costs a tenth of a training
+    /// step.
     pub(crate) fn awake_during<R: Send>(pool: &ThreadPool, run: impl FnOnce() -> R + Send) -> R {
         pool.install(|| {
             let (running, runner) = (Arc::new(()), rayon::current_thread_index());
@@ -44,7 +45,7 @@ impl Threads {
                 let mut worked = Instant::now();
                 while Some(thread.index()) != runner
                     && watched.strong_count() > 0
-                    && worked.elapsed() < PATIENCE
+                    && worked.elapsed() < SPIN_TIME
                 {
                     match rayon::yield_now() {
                         Some(Yield::Executed) => worked = Instant::now(),
@@ -60,7 +61,7 @@ impl Threads {
         Self { pool, used: AtomicBool::new(false) }
     }
 
-    /// Whether any work was shared.
+    /// Whether any work ran in parallel.
     pub(crate) fn used(&self) -> bool {
         self.used.load(Ordering::Relaxed)
     }
@@ -69,7 +70,7 @@ impl Threads {
         self.pool.as_ref().map_or(1, |pool| pool.current_num_threads())
     }
 
-    /// Runs both, side by side if together they cost enough.
+    /// Runs both closures, in parallel if their total cost is high enough.
     pub(super) fn join(
         &self,
         cost: usize,
@@ -77,7 +78,7 @@ impl Threads {
         b: &mut (dyn FnMut() + Send),
     ) {
         match &self.pool {
-            Some(pool) if cost >= 2 * GRAIN => {
+            Some(pool) if cost >= 2 * MIN_PARALLEL_COST => {
                 self.used.store(true, Ordering::Relaxed);
                 pool.join(a, b);
             }
@@ -108,7 +109,7 @@ impl Threads {
         work: &(dyn Fn(usize, &mut [T]) + Sync),
     ) {
         let total = items.len().saturating_mul(cost);
-        if items.len() <= chunk || total < 2 * GRAIN {
+        if items.len() <= chunk || total < 2 * MIN_PARALLEL_COST {
             for (index, items) in items.chunks_mut(chunk).enumerate() {
                 work(start + index * chunk, items);
             }

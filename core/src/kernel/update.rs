@@ -99,7 +99,8 @@ fn descend<T: Real>(inputs: &mut [Array], workspace: &Workspace) {
     });
 }
 
-/// A decaying average reaches the subnormal numbers, where many processors are very slow.
+/// Flushes subnormal numbers to zero. A decaying average reaches them, and many processors compute
+/// with them very slowly.
 #[inline(always)]
 fn flushed<T: Real>(value: T) -> T {
     if value.abs() < T::min_positive_value() { T::ZERO } else { value }

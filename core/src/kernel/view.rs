@@ -1,4 +1,4 @@
-//! Strided views: the one way in which elements are moved, for every dtype.
+//! Strided views, which implement all copying of elements, for every dtype.
 
 use std::iter;
 
@@ -8,10 +8,11 @@ use super::Workspace;
 use crate::array::with_any;
 use crate::{Array, Result};
 
-/// The elements that one task copies or combines: enough to be worth a call, and within L1.
+/// The number of elements that one task copies or combines: enough to amortise a call, and few
+/// enough to fit the L1 cache.
 pub(super) const BLOCK: usize = 4096;
 
-/// A row-major walk over some elements of a buffer.
+/// A strided view of a buffer, in row-major order.
 #[derive(Clone)]
 pub(super) struct View {
     pub offset: isize,
@@ -34,7 +35,7 @@ impl View {
         Self { offset: 0, axes }
     }
 
-    /// An array of sizes `from`, stretched to `to`.
+    /// An array of sizes `from`, broadcast to `to`.
     pub(super) fn broadcast(from: &[usize], to: &[usize]) -> Self {
         let own = iter::repeat_n(Axis { len: 1, stride: 0 }, to.len() - from.len())
             .chain(Self::of(from).axes);
@@ -52,7 +53,7 @@ impl View {
         self.axes[axis] = Axis { len, stride: stride * step };
     }
 
-    /// The same walk over as few axes as can be, but at least one.
+    /// The same view with as few axes as possible, but at least one.
     fn simplified(&self) -> Self {
         let mut axes: SmallVec<[Axis; 4]> = smallvec![Axis { len: 1, stride: 1 }];
         for &axis in self.axes.iter().filter(|axis| axis.len != 1) {
@@ -66,8 +67,8 @@ impl View {
         Self { offset: self.offset, axes }
     }
 
-    /// Splits `count` steps of a simplified walk, from `start`, into runs along the last axis. Each
-    /// is given as its place among those steps, its first offset, and its stride.
+    /// Splits `count` elements of a simplified view, from `start`, into runs along the last axis.
+    /// Each run is given as its range among those elements, its first offset, and its stride.
     #[inline]
     fn runs(
         &self,
@@ -97,14 +98,14 @@ impl View {
         }
     }
 
-    /// Where a simplified walk is at this step.
+    /// The buffer offset of element `step` of a simplified view.
     pub(super) fn offset_at(&self, step: usize) -> usize {
         let mut found = 0;
         self.runs(step, 1, |_, offset, _| found = offset as usize);
         found
     }
 
-    /// Where the walk is at each step.
+    /// The buffer offset of each element.
     pub(super) fn offsets(&self) -> Vec<usize> {
         let count = self.axes.iter().map(|axis| axis.len).product();
         let mut offsets = Vec::with_capacity(count);
@@ -114,7 +115,8 @@ impl View {
         offsets
     }
 
-    /// Fills `into` with the elements of a simplified walk over `source`, from its step `start`.
+    /// Fills `into` with the elements of a simplified view of `source`, starting at element
+    /// `start`.
     pub(super) fn read<T: Clone>(&self, source: &[T], start: usize, into: &mut [T]) {
         // A short row that repeats, as a bias does, is read once and then doubled.
         let mut done = match self.axes[..] {
@@ -138,7 +140,7 @@ impl View {
         }
     }
 
-    /// The elements of this walk over `source`, as an array of `sizes`.
+    /// Copies the elements of this view of `source` into an array of `sizes`.
     pub(super) fn gather(
         &self,
         source: &Array,
@@ -157,7 +159,7 @@ impl View {
         Ok(output)
     }
 
-    /// Stores all of `source` along this walk over `target`.
+    /// Copies all of `source` into this view of `target`.
     pub(super) fn scatter(&self, source: &Array, target: &mut Array) {
         with_any!(source.dtype(), T => self.simplified().write::<T>(source.values(), target.values_mut()));
     }
@@ -174,7 +176,7 @@ impl View {
     }
 }
 
-/// `array`, stretched to `sizes`.
+/// `array`, broadcast to `sizes`.
 pub(super) fn broadcast(
     array: &Array,
     sizes: &[usize],

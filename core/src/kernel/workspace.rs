@@ -1,4 +1,4 @@
-//! Keeps the large buffers that one node is done with, for the next that needs one.
+//! A pool of large buffers, which later nodes reuse.
 
 use std::collections::VecDeque;
 
@@ -6,16 +6,17 @@ use super::Threads;
 use crate::array::{Buffer, Stored, allocate, with_any};
 use crate::{Array, DType, Result};
 
-/// The allocator is quick enough for fewer elements. For more, it asks the kernel for new pages.
-const SMALLEST_KEPT: usize = 4096;
-const MOST_KEPT: usize = 32;
+/// For smaller buffers the allocator is fast enough. For larger buffers it requests new pages from
+/// the operating system.
+const MIN_POOLED_ELEMENTS: usize = 4096;
+const MAX_POOLED_BUFFERS: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Workspace {
     pub threads: Threads,
     /// Oldest first.
     spare: VecDeque<Buffer>,
-    /// How many of those were there before this run.
+    /// How many of the spare buffers are from before this run.
     stale: usize,
 }
 
@@ -23,7 +24,8 @@ impl Workspace {
     /// `len` arbitrary elements.
     pub(super) fn take<T: Stored>(&mut self, len: usize) -> Result<Vec<T>> {
         let fits = |buffer: &Buffer| buffer.len() == len && buffer.dtype() == T::DTYPE;
-        let found = (len >= SMALLEST_KEPT).then(|| self.spare.iter().rposition(fits)).flatten();
+        let found =
+            (len >= MIN_POOLED_ELEMENTS).then(|| self.spare.iter().rposition(fits)).flatten();
         match found.and_then(|position| self.remove(position)).as_mut().and_then(T::view_mut) {
             Some(values) => Ok(std::mem::take(values)),
             None => allocate(len),
@@ -42,17 +44,17 @@ impl Workspace {
     }
 
     pub(crate) fn recycle(&mut self, array: Array) {
-        if array.len() >= SMALLEST_KEPT
+        if array.len() >= MIN_POOLED_ELEMENTS
             && let Some(buffer) = array.into_unshared_buffer()
         {
-            if self.spare.len() == MOST_KEPT {
+            if self.spare.len() == MAX_POOLED_BUFFERS {
                 self.remove(0);
             }
             self.spare.push_back(buffer);
         }
     }
 
-    /// Frees the buffers that a whole run had no use for.
+    /// Frees the buffers that were not used during the whole run.
     pub(crate) fn end_run(&mut self) {
         self.spare.drain(..self.stale);
         self.stale = self.spare.len();

@@ -1,4 +1,5 @@
-//! Ops to and from the attributes of a NodeDef. One list of fields serves both directions.
+//! Converts between ops and the attributes of a NodeDef. Both directions use the same list of
+//! fields.
 
 use std::collections::BTreeMap;
 use std::iter;
@@ -35,7 +36,8 @@ impl Op {
         Ok(())
     }
 
-    /// The op's own attributes, and those that TensorFlow wants for the types and number of inputs.
+    /// The op's own attributes, and the attributes that TensorFlow requires for the types and
+    /// number of inputs.
     pub(crate) fn to_attrs(&self, inputs: &[DType]) -> Attrs {
         let mut attrs = Attrs::new();
         let mut set =
@@ -151,7 +153,7 @@ fn lookup(op: &mut Lookup) -> Vec<Binding<'_>> {
     }
 }
 
-/// Ignoring one of these would give wrong numbers.
+/// Rejects unsupported attributes that would change the results if they were ignored.
 fn refuse_unsupported(attrs: &Attrs) -> Result<()> {
     for (name, attr) in attrs {
         let refused = match (name.as_str(), &attr.value) {
@@ -163,7 +165,9 @@ fn refuse_unsupported(attrs: &Attrs) -> Result<()> {
             _ => false,
         };
         if refused {
-            return Err(unsupported(format!("attribute '{name}' at anything but its default")));
+            return Err(unsupported(format!(
+                "attribute '{name}' with a value other than its default"
+            )));
         }
     }
     Ok(())
@@ -189,7 +193,7 @@ fn optional<'a>(name: &'static str, field: &'a mut dyn Field) -> Binding<'a> {
 
 trait Field {
     fn write(&self) -> Attr;
-    /// Gives `None` if the attribute is of another type.
+    /// Returns `None` if the attribute has a different type.
     fn read(&mut self, attr: &Attr) -> Option<Result<()>>;
 }
 

@@ -1,7 +1,7 @@
-//! The ops, and all that can be said of one without running it.
+//! The ops, with their signatures, attributes and shape rules.
 //!
-//! A new op is a variant here. The compiler then asks for its signature, shape rule, kernel and
-//! gradient; `catalog` makes it importable, and `attrs` lists its attributes.
+//! To add an op, add a variant here. The compiler then requires its signature, shape rule, kernel
+//! and gradient. Add the op to `catalog` to make it importable, and list its attributes in `attrs`.
 
 mod attrs;
 mod catalog;
@@ -54,7 +54,7 @@ pub(crate) enum Math {
     Cast {
         to: DType,
     },
-    /// Without `broadcast`, a vector condition picks rows.
+    /// Without `broadcast`, a vector condition selects rows.
     Select {
         broadcast: bool,
     },
@@ -101,7 +101,7 @@ pub(crate) enum Layout {
     ZerosLike,
 }
 
-/// Ops that go where a tensor of indices says.
+/// Ops that gather or scatter by a tensor of indices.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Lookup {
     Gather,
@@ -141,7 +141,7 @@ pub(crate) enum State {
     Adam { nesterov: bool },
 }
 
-/// Ops that only pass values on. The executor runs them itself.
+/// Ops that only forward values. The executor runs them without a kernel.
 #[derive(Clone, Debug)]
 pub(crate) enum Flow {
     NoOp,
@@ -164,7 +164,7 @@ pub(crate) enum Summary {
     Image {
         max_images: usize,
     },
-    /// Its metadata says what it is, such as text.
+    /// A tensor summary, whose metadata names its kind, such as text.
     Tensor,
     Merge,
 }
@@ -229,7 +229,7 @@ impl Op {
         self.signature().name
     }
 
-    /// Whether the outputs are references to a variable, and not its value.
+    /// Whether the outputs are references to a variable, rather than the variable's value.
     pub(crate) fn yields_reference(&self) -> bool {
         match self {
             Self::State(op) => !matches!(op, State::IsInitialized),

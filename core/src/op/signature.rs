@@ -1,4 +1,4 @@
-//! Each op's name and arguments, as TensorFlow declares them, and the dtypes that follow.
+//! Each op's name and arguments, as TensorFlow declares them, and the inference of dtypes.
 
 use std::iter;
 
@@ -19,7 +19,8 @@ pub(crate) struct Signature {
 pub(crate) struct Arg {
     pub name: &'static str,
     pub dtype: Type,
-    /// Whether it stands for one or more inputs. An op's lists are equally long.
+    /// Whether the argument is a list of one or more inputs. All lists of an op have the same
+    /// length.
     pub list: bool,
     pub by_ref: bool,
 }
@@ -29,7 +30,7 @@ pub(crate) enum Type {
     Fixed(DType),
     /// Arguments that name one attribute share one dtype.
     Attr(&'static str, Class),
-    /// Each input of the list has a dtype of its own.
+    /// Each input of the list has its own dtype.
     Mixed,
 }
 
@@ -121,7 +122,7 @@ impl Op {
         }
     }
 
-    /// The argument that each of `count` inputs stands for.
+    /// The argument that each of `count` inputs belongs to.
     pub(crate) fn bind(&self, count: usize) -> Result<Vec<Arg>> {
         let args = self.signature().args;
         let lists = args.iter().filter(|arg| arg.list).count();
@@ -132,7 +133,7 @@ impl Op {
         Ok(bound)
     }
 
-    /// Checks the dtypes of the inputs, and gives those of the outputs.
+    /// Checks the dtypes of the inputs, and returns the dtypes of the outputs.
     pub(crate) fn dtypes(&self, inputs: &[DType]) -> Result<SmallVec<[DType; 2]>> {
         let args = self.bind(inputs.len())?;
         self.check_dtypes(&args, inputs)?;

@@ -14,7 +14,7 @@ pub(crate) struct Masks {
     pub shrink: i64,
 }
 
-/// The elements taken from one axis of the input. `start` has a meaning if `len` is known.
+/// The elements taken from one axis of the input. `start` is valid only if `len` is known.
 #[derive(Clone, Copy)]
 pub(crate) struct Stride {
     pub start: i64,
@@ -25,7 +25,7 @@ pub(crate) struct Stride {
 impl Masks {
     pub(crate) const MAX_ENTRIES: usize = 32;
 
-    /// What is taken from each axis of `input`, and the shape of the result.
+    /// The elements taken from each axis of `input`, and the shape of the result.
     pub(crate) fn resolve(
         &self,
         input: &[Dim],

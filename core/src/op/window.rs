@@ -8,7 +8,8 @@ use crate::shape::{Dim, MAX_ELEMENTS};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Padding {
-    /// Pads so that the output has `ceil(size / stride)` cells. An odd cell goes at the end.
+    /// Pads so that the output size is `ceil(size / stride)`. If the padding is odd, the extra
+    /// element goes at the end.
     Same,
     /// Uses only windows that lie inside the image.
     Valid,
@@ -32,7 +33,7 @@ pub(crate) struct Window {
 }
 
 impl Window {
-    /// The number of places that a window of `size` takes along one axis of an image.
+    /// The output size along one axis of an image, for a window of `size`.
     pub(super) fn places(&self, axis: usize, image: Dim, size: Dim) -> Result<Dim> {
         let stride = self.strides[axis];
         require!(stride > 0 && size != Some(0), "windows and strides must not be 0");
@@ -50,7 +51,7 @@ impl Window {
         })
     }
 
-    /// The cells of padding before the image, along one axis.
+    /// The size of the padding before the image, along one axis.
     pub(crate) fn padding_before(&self, axis: usize, image: usize) -> usize {
         let last_start = image.div_ceil(self.strides[axis]).saturating_sub(1) * self.strides[axis];
         match self.padding {

@@ -10,7 +10,7 @@ use crate::kernel::{self, Workspace};
 use crate::op::{Facts, Flow, Op, State};
 use crate::{Array, Error, ErrorKind, Graph, Result};
 
-/// `None` is dead.
+/// `None` is a dead tensor, from a branch that was not taken.
 type Values = SmallVec<[Option<Value>; 4]>;
 
 struct Executor<'a> {
@@ -37,9 +37,9 @@ pub(super) fn run(
     while let Some(instruction) = plan.program.get(position) {
         position += 1;
         match instruction {
-            Instruction::Step(step) => {
-                executor.step(step).map_err(|error| graph.lock()[step.node].blame(error))?
-            }
+            Instruction::Step(step) => executor
+                .step(step)
+                .map_err(|error| graph.lock()[step.node].annotate_error(error))?,
             Instruction::Repeat { top, carried, .. } if executor.carry(carried) => position = *top,
             Instruction::Repeat { constants, .. } => {
                 constants.iter().for_each(|&slot| executor.slots[slot] = None)
@@ -52,7 +52,7 @@ pub(super) fn run(
             .ok_or_else(|| invalid!("the tensor has no value, as its branch was not taken"));
         value
             .and_then(|value| executor.array(value))
-            .map_err(|error| graph.lock()[output.node].blame(error))
+            .map_err(|error| graph.lock()[output.node].annotate_error(error))
     };
     plan.fetches.iter().map(fetch).collect()
 }
@@ -73,7 +73,7 @@ impl Executor<'_> {
         }
     }
 
-    /// The value itself, or that of the variable it refers to.
+    /// The array itself, or the current value of the variable that `value` refers to.
     fn array(&self, value: Value) -> Result<Array> {
         match value {
             Value::Array(array) => Ok(array),
@@ -87,7 +87,7 @@ impl Executor<'_> {
         }
     }
 
-    /// Starts the next iteration of a loop, if it has one.
+    /// Moves the loop values to the next iteration. Returns false if the loop has finished.
     fn carry(&mut self, carried: &[(Slot, Slot)]) -> bool {
         for &(next, merged) in carried {
             self.slots[merged] = self.slots[next].take();
@@ -95,14 +95,14 @@ impl Executor<'_> {
         carried.iter().any(|&(_, merged)| self.slots[merged].is_some())
     }
 
-    /// A dead node does nothing but empty the slots that it is the last to read.
+    /// Runs one step. A dead step only clears the slots that it is the last to read.
     fn step(&mut self, step: &Step) -> Result<()> {
         let is_live = |source: &Source| self.peek(source).is_some();
         let alive = match step.op {
             Op::Flow(Flow::Merge) => step.inputs.iter().any(is_live),
-            _ => step.inputs.iter().chain(&step.gates).all(is_live),
+            _ => step.inputs.iter().chain(&step.control_inputs).all(is_live),
         };
-        let unused = step.gates.iter().chain(if alive { &[] } else { &step.inputs[..] });
+        let unused = step.control_inputs.iter().chain(if alive { &[] } else { &step.inputs[..] });
         unused.for_each(|source| drop(self.read(source)));
         if alive {
             match self.store.watch {
@@ -129,7 +129,7 @@ impl Executor<'_> {
         step.inputs.iter().map(|source| self.read(source)).collect()
     }
 
-    /// Makes the inputs of a live step those of the current kernel.
+    /// Loads the inputs of a live step as the inputs of the current kernel.
     fn load(&mut self, step: &Step) -> Result<()> {
         for source in &step.inputs {
             let array = match self.read(source).expect("the step is alive") {
@@ -141,7 +141,8 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// Shows the watch a step's outputs, and the variables that it may have changed.
+    /// Like `compute`, and also checks the step's outputs, and the variables that it may have
+    /// changed, for non-finite values.
     #[cold]
     fn compute_watched(&mut self, step: &Step) -> Result<()> {
         let inputs = || step.inputs.iter().filter_map(|source| self.peek(source).cloned());
@@ -171,8 +172,11 @@ impl Executor<'_> {
             }
             Op::Random { .. } => {
                 self.load(step)?;
-                let values =
-                    self.store.streams[step.stored].draw(&step.op, &self.arrays, self.workspace)?;
+                let values = self.store.streams[step.store_index].draw(
+                    &step.op,
+                    &self.arrays,
+                    self.workspace,
+                )?;
                 self.write(step, 0, Value::Array(values));
             }
             Op::State(op) => {
@@ -237,7 +241,9 @@ impl Executor<'_> {
             };
             positions.push(position);
         }
-        let Some(&variable) = positions.first() else { return Ok(Value::Variable(step.stored)) };
+        let Some(&variable) = positions.first() else {
+            return Ok(Value::Variable(step.store_index));
+        };
         match (op, self.store.variables[variable].1.is_some()) {
             (State::IsInitialized, has_value) => {
                 self.read_all(step);
@@ -261,7 +267,7 @@ impl Executor<'_> {
         let declared = &self.graph.lock()[*node].outputs[0].shape;
         if validate_shape && !declared.admits(value.shape()) {
             return Err(Error::mismatch(
-                "the variable and its new value must have one shape",
+                "the variable and its new value must have the same shape",
                 declared,
                 &value.static_shape(),
             ));
@@ -270,7 +276,8 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// The store lets go of the values meanwhile, so that they are copied only if still read elsewhere.
+    /// The store releases the values during the update, so that they are copied only if they are
+    /// still in use elsewhere.
     fn update(&mut self, op: &State, positions: &[usize]) -> Result<()> {
         positions.iter().for_each(|&position| self.store.variables[position].1 = None);
         let outcome = kernel::update(op, &mut self.arrays, self.workspace);

@@ -1,4 +1,4 @@
-//! What a run can be asked for, and what can be fed.
+//! The types that can be fetched and fed.
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
@@ -19,24 +19,24 @@ type Results = std::vec::IntoIter<Array>;
 /// | [`SparseTensor`] | [`SparseArray`] |
 /// | [`Summary`] | `Vec<u8>` |
 /// | a name: `"add:0"` or `"train"` | `Option<Array>`, which is `None` for an operation |
-/// | a tuple, array, slice, `Vec`, map or `Option` of fetches | the same, of results |
+/// | a tuple, array, slice, `Vec`, map or `Option` of fetches | the same container, with the results |
 ///
-/// Only this crate can implement it.
+/// This trait is sealed.
 pub trait Fetch {
-    /// What it yields.
+    /// The type of the result.
     type Output;
 
     #[doc(hidden)]
     fn ask(&self, graph: &Graph, request: &mut Request) -> Result<()>;
 
-    /// Takes one result for each tensor that it asked for.
+    /// Takes one result for each tensor that this fetch requested.
     #[doc(hidden)]
     fn take(&self, results: &mut Results) -> Self::Output;
 }
 
 /// A tensor to feed: a [`Tensor`], a [`Variable`], or a name such as `"x:0"`.
 ///
-/// Only this crate can implement it.
+/// This trait is sealed.
 pub trait Feed {
     #[doc(hidden)]
     fn find(&self, graph: &Graph) -> Result<Output>;

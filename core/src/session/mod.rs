@@ -1,4 +1,4 @@
-//! Sessions: they plan what a request needs once, run it, and keep the variables.
+//! A session plans each distinct request once, runs the plan, and stores the variables.
 
 mod execute;
 mod fetch;
@@ -23,10 +23,10 @@ use crate::graph::{CPU, Output, Restore};
 use crate::kernel::{Threads, Workspace};
 use crate::{Array, Data, ErrorKind, Graph, Result};
 
-/// A program that keeps making new requests starts its plans afresh after this many.
-const MOST_PLANS: usize = 256;
+/// The cache of plans is cleared when it reaches this size.
+const MAX_CACHED_PLANS: usize = 256;
 
-/// Runs one graph, and owns all its state: the variables and the random streams.
+/// Runs one graph, and owns all of the graph's state: the variables and the random streams.
 ///
 /// ```
 /// use scopeboard_core::{DType, Session, Shape, placeholder};
@@ -41,7 +41,8 @@ const MOST_PLANS: usize = 256;
 /// # Ok::<(), scopeboard_core::Error>(())
 /// ```
 ///
-/// Threads may share a session; their runs take turns. Dropping it frees its state.
+/// Threads may share a session. Their runs execute one at a time. Dropping the session frees its
+/// state.
 pub struct Session(Arc<Shared>);
 
 struct Shared {
@@ -57,7 +58,7 @@ struct State {
     workspace: Workspace,
     pool: Option<Arc<ThreadPool>>,
     soft_placement: bool,
-    /// The nodes before this one ask for no device that is absent.
+    /// The number of nodes whose device requests have been checked.
     placed: usize,
 }
 
@@ -66,37 +67,38 @@ thread_local! {
 }
 
 impl Session {
-    /// A session of the default graph. It can also run nodes that are added later.
+    /// A session for the default graph. The session can also run nodes that are added later.
     pub fn new() -> Self {
         Self::with_graph(&Graph::current())
     }
 
-    /// A session of this graph.
+    /// A session for this graph.
     pub fn with_graph(graph: &Graph) -> Self {
         let state = State { pool: Threads::pool(None), ..State::default() };
         Self(Arc::new(Shared { graph: graph.clone(), state: Mutex::new(Some(state)) }))
     }
 
-    /// Whether nodes that ask for an absent device run on the CPU. By default they are an error.
+    /// Whether nodes that request a device that does not exist run on the CPU. By default such a
+    /// request is an error.
     #[must_use]
     pub fn soft_placement(self, allowed: bool) -> Self {
         self.lock().iter_mut().for_each(|state| state.soft_placement = allowed);
         self
     }
 
-    /// The most threads that one op uses. The default is one for each core.
+    /// The maximum number of threads that one op uses. The default is one thread per core.
     #[must_use]
     pub fn threads(self, count: usize) -> Self {
         self.lock().iter_mut().for_each(|state| state.pool = Threads::pool(Some(count)));
         self
     }
 
-    /// The graph that it runs.
+    /// The graph that the session runs.
     pub fn graph(&self) -> &Graph {
         &self.0.graph
     }
 
-    /// Computes `fetch`, running only the nodes that it needs, and each of them once.
+    /// Computes `fetch`. Only the nodes that `fetch` depends on run, and each runs once.
     pub fn run<F: Fetch>(&self, fetch: F) -> Result<F::Output> {
         self.prepare().run(fetch)
     }
@@ -131,7 +133,7 @@ impl Session {
             .ok_or_else(|| ErrorKind::NoDefaultSession.into())
     }
 
-    /// Gives `work` the variables and streams, with no run in between.
+    /// Calls `work` with exclusive access to the variables and random streams.
     pub(crate) fn with_store<T>(&self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
         work(&mut self.lock().as_mut().ok_or(ErrorKind::SessionClosed)?.store)
     }
@@ -146,7 +148,7 @@ impl Session {
         state.check_graph(self.graph())?;
         if !state.plans.contains_key(&request) {
             let plan = Plan::new(&self.graph().lock(), &request, &mut state.store)?;
-            if state.plans.len() == MOST_PLANS {
+            if state.plans.len() == MAX_CACHED_PLANS {
                 state.plans.clear();
             }
             state.plans.insert(request.clone(), plan);
@@ -156,11 +158,12 @@ impl Session {
         }
         let State { plans, store, workspace, pool, .. } = state;
         let plan = plans.get_mut(&request).expect("the plan was just made");
-        // A rayon thread that waits takes other jobs, and one of them might want this session.
+        // A waiting rayon thread steals other jobs, and such a job could deadlock on this session's
+        // lock.
         let pool = pool.as_ref().filter(|_| rayon::current_thread_index().is_none());
         workspace.threads = Threads::new(pool.cloned());
         let run = || execute::run(plan, feeds, self.graph(), store, workspace);
-        // Getting into the pool takes longer than a small run.
+        // Entering the pool takes longer than a small run.
         let results = match pool {
             Some(pool) if plan.uses_threads => Threads::awake_during(pool, run),
             _ => run(),
@@ -184,7 +187,9 @@ impl State {
             graph.nodes[self.placed..].iter().find(|node| !node.device.is_available())
         {
             let (requested, available) = (node.device.to_string(), CPU.into());
-            return Err(node.blame(ErrorKind::DeviceUnavailable { requested, available }.into()));
+            return Err(
+                node.annotate_error(ErrorKind::DeviceUnavailable { requested, available }.into())
+            );
         }
         self.placed = graph.nodes.len();
         Ok(())
@@ -218,10 +223,11 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Gives any tensor a value, which cuts off its producers for this run.
+    /// Feeds a value for any tensor. The ops that produce the tensor are not needed for it in this
+    /// run.
     ///
-    /// The value must fit the static shape, and is cast to the tensor's dtype. An [`Array`] of that
-    /// dtype is not copied.
+    /// The value must be compatible with the static shape, and is cast to the tensor's dtype. An
+    /// [`Array`] of that dtype is not copied.
     pub fn feed(self, tensor: impl Feed, value: impl Data) -> Self {
         let output = tensor.find(self.session.graph());
         self.with_feed(output, value.literal().map(|literal| literal.array))
@@ -233,11 +239,13 @@ impl Run<'_> {
             let (spec, node) = (graph.spec(output), &graph[output.node]);
             let value = value
                 .and_then(|value| value.fed_as(spec.dtype))
-                .map_err(|error| node.blame(error))?;
+                .map_err(|error| node.annotate_error(error))?;
             if !spec.shape.admits(value.shape()) {
                 let (tensor, found, expected) =
                     (graph.tensor_name(output), value.static_shape(), spec.shape.clone());
-                return Err(node.blame(ErrorKind::FeedShape { tensor, found, expected }.into()));
+                return Err(
+                    node.annotate_error(ErrorKind::FeedShape { tensor, found, expected }.into())
+                );
             }
             feeds.retain(|(other, _)| *other != output);
             feeds.push((output, value));

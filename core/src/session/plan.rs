@@ -1,7 +1,8 @@
 //! Turns a schedule into a flat program over numbered slots.
 //!
-//! Constants are folded, identities vanish, and each slot's last reader takes its value, so that a
-//! kernel can write over it. An empty slot is a dead tensor: that of a branch not taken.
+//! Constants are folded and identity ops are removed. The last reader of each slot takes the value,
+//! so that a kernel can overwrite it. An empty slot is a dead tensor, from a branch that was not
+//! taken.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,7 +16,7 @@ use crate::op::{Facts, Flow, Op, State};
 use crate::{Array, DType, Result};
 
 /// A folded value stays in memory as long as the plan, so it has at most this many elements.
-const LARGEST_FOLDED: usize = 1 << 16;
+const MAX_FOLDED_ELEMENTS: usize = 1 << 16;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Request {
@@ -31,7 +32,7 @@ pub(super) enum Value {
     Array(Array),
     /// A reference to the variable at this position in the store.
     Variable(usize),
-    /// What a control edge carries.
+    /// The value of a control edge.
     Ran,
 }
 
@@ -39,7 +40,7 @@ pub(super) enum Value {
 pub(super) enum Source {
     Constant(Value),
     Copy(Slot),
-    /// The slot's last reader.
+    /// Moves the value out of the slot, for the slot's last reader.
     Take(Slot),
 }
 
@@ -48,18 +49,19 @@ pub(super) struct Step {
     pub op: Op,
     pub inputs: Vec<Source>,
     /// The control inputs that may be dead.
-    pub gates: Vec<Source>,
-    /// One for each output, then one for control edges. A value that nothing reads has none.
+    pub control_inputs: Vec<Source>,
+    /// A slot for each output, then a slot for control edges. `None` for a value that nothing
+    /// reads.
     pub outputs: SmallVec<[Option<Slot>; 2]>,
     pub dtypes: SmallVec<[DType; 2]>,
-    /// The position of its variable or random stream in the store.
-    pub stored: usize,
+    /// The index of the step's variable or random stream in the store.
+    pub store_index: usize,
 }
 
 pub(super) enum Instruction {
     Step(Step),
-    /// Moves each NextIteration's value to the slot that its Merge reads, and goes back to `top`.
-    /// If none has a value, the loop is over, and its `constants` are dropped.
+    /// Moves each NextIteration's value to the slot that its Merge reads, and jumps to `top`. If no
+    /// NextIteration has a value, the loop is finished, and its `constants` are dropped.
     Repeat {
         top: usize,
         carried: Vec<(Slot, Slot)>,
@@ -72,7 +74,7 @@ pub(super) struct Plan {
     pub program: Vec<Instruction>,
     pub slots: usize,
     pub fetches: Vec<(Output, Source)>,
-    /// Whether its last run was large enough to share among threads.
+    /// Whether the plan's last run was large enough to use several threads.
     pub uses_threads: bool,
 }
 
@@ -84,14 +86,14 @@ impl Plan {
             .filter_map(|entry| if let Entry::Node(id) = entry { Some(&graph[*id]) } else { None });
         let mut planner = Planner {
             graph,
-            awaited: nodes.flat_map(|node| node.controls.iter().copied()).collect(),
+            control_sources: nodes.flat_map(|node| node.controls.iter().copied()).collect(),
             sources: request
                 .feeds
                 .iter()
                 .enumerate()
                 .map(|(slot, &feed)| (feed, Source::Copy(slot)))
                 .collect(),
-            mortal: HashMap::new(),
+            maybe_dead: HashMap::new(),
             program: Vec::new(),
             slots: request.feeds.len(),
             loops: Vec::new(),
@@ -114,8 +116,9 @@ impl Plan {
         Ok(plan)
     }
 
-    /// It also blanks each pure step that nothing reads. An optimizer waits for all of an op's
-    /// gradients, by control edges, and so for that of the model's input, which is of no use.
+    /// Turns the last read of each slot into a `Take`, and replaces each unread pure step with a
+    /// no-op. An optimizer has control edges from all of an op's gradients, including the unused
+    /// gradient of the model's input.
     fn mark_last_reads(&mut self, targets: &HashSet<NodeId>) {
         let mut read_later = vec![false; self.slots];
         let mark = |source: &mut Source, read_later: &mut [bool]| {
@@ -141,11 +144,12 @@ impl Plan {
                         .for_each(|slot| *slot = slot.filter(|&slot| read_later[slot]));
                     let is_unread = step.outputs.iter().all(Option::is_none);
                     if is_unread && step.op.is_pure() && !targets.contains(&step.node) {
-                        (step.op, step.inputs, step.gates) = (Op::Flow(Flow::NoOp), vec![], vec![]);
+                        (step.op, step.inputs, step.control_inputs) =
+                            (Op::Flow(Flow::NoOp), vec![], vec![]);
                     }
                     step.inputs
                         .iter_mut()
-                        .chain(&mut step.gates)
+                        .chain(&mut step.control_inputs)
                         .rev()
                         .for_each(|source| mark(source, &mut read_later));
                 }
@@ -156,11 +160,11 @@ impl Plan {
 
 struct Planner<'a> {
     graph: &'a GraphData,
-    /// The nodes that control edges leave from.
-    awaited: HashSet<NodeId>,
+    /// The nodes that have outgoing control edges.
+    control_sources: HashSet<NodeId>,
     sources: HashMap<Output, Source>,
     /// The nodes that may be dead, with the slot that says whether they ran.
-    mortal: HashMap<NodeId, Slot>,
+    maybe_dead: HashMap<NodeId, Slot>,
     program: Vec<Instruction>,
     slots: usize,
     loops: Vec<OpenLoop>,
@@ -201,26 +205,30 @@ impl Planner<'_> {
             );
         }
         let inputs: Vec<Source> = node.inputs.iter().map(|&input| self.input(input)).collect();
-        let gates: Vec<_> = node
+        let control_inputs: Vec<_> = node
             .controls
             .iter()
-            .filter_map(|control| self.mortal.get(control))
+            .filter_map(|control| self.maybe_dead.get(control))
             .map(|&slot| Source::Copy(slot))
             .collect();
-        let mortal = matches!(node.op, Op::Flow(Flow::Switch { .. } | Flow::Enter { .. }))
-            || node.sources().any(|source| self.mortal.contains_key(&source));
-        let stored = match node.op {
+        let maybe_dead = matches!(node.op, Op::Flow(Flow::Switch { .. } | Flow::Enter { .. }))
+            || node.sources().any(|source| self.maybe_dead.contains_key(&source));
+        let store_index = match node.op {
             Op::State(State::Variable { .. }) => store.variable_position(id),
             Op::Random { seed, seed2, .. } => store.stream_position(id, (seed, seed2)),
             _ => 0,
         };
         let dtypes: SmallVec<_> = node.outputs.iter().map(|output| output.dtype).collect();
-        let ran = mortal.then(|| self.new_slot());
-        self.mortal.extend(ran.map(|slot| (id, slot)));
+        let ran = maybe_dead.then(|| self.new_slot());
+        self.maybe_dead.extend(ran.map(|slot| (id, slot)));
 
-        let must_run = !gates.is_empty() || (mortal && self.awaited.contains(&id));
-        let known =
-            if must_run { None } else { self.without_running(node, &inputs, &dtypes, stored) };
+        let must_run =
+            !control_inputs.is_empty() || (maybe_dead && self.control_sources.contains(&id));
+        let known = if must_run {
+            None
+        } else {
+            self.resolve_statically(node, &inputs, &dtypes, store_index)
+        };
         let sources = known.unwrap_or_else(|| {
             let slots: Vec<Slot> = dtypes.iter().map(|_| self.new_slot()).collect();
             let outputs: SmallVec<_> = slots.iter().copied().map(Some).chain([ran]).collect();
@@ -231,10 +239,10 @@ impl Planner<'_> {
                 node: id,
                 op: node.op.clone(),
                 inputs,
-                gates,
+                control_inputs,
                 outputs,
                 dtypes,
-                stored,
+                store_index,
             }));
             slots.into_iter().map(Source::Copy).collect()
         });
@@ -244,17 +252,17 @@ impl Planner<'_> {
         }
     }
 
-    /// The outputs of a node that needs no step.
-    fn without_running(
+    /// The outputs of a node that can be resolved without running it.
+    fn resolve_statically(
         &self,
         node: &Node,
         inputs: &[Source],
         dtypes: &[DType],
-        stored: usize,
+        store_index: usize,
     ) -> Option<Vec<Source>> {
         match &node.op {
             Op::State(State::Variable { .. }) => {
-                Some(vec![Source::Constant(Value::Variable(stored))])
+                Some(vec![Source::Constant(Value::Variable(store_index))])
             }
             Op::Flow(Flow::NoOp) => Some(Vec::new()),
             Op::Flow(Flow::Identity | Flow::StopGradient | Flow::PlaceholderWithDefault { .. }) => {
@@ -280,14 +288,15 @@ impl Planner<'_> {
     }
 }
 
-/// Computes an op on constants. If that fails or is not finite, it is left for a run to report.
+/// Constant folding. If the op fails or its result is not finite, the op is left for the run to
+/// report.
 fn fold(op: &Op, inputs: &[Source], dtypes: &[DType]) -> Option<Vec<Source>> {
     let constant = |input: &Source| {
         if let Source::Constant(Value::Array(array)) = input { Some(array.clone()) } else { None }
     };
     let mut inputs = inputs.iter().map(constant).collect::<Option<Vec<Array>>>()?;
     let (shapes, computed) = (op.shapes(Facts::Values(&inputs)).ok()?, !inputs.is_empty());
-    if computed && shapes.iter().any(|shape| shape.elements() > Some(LARGEST_FOLDED)) {
+    if computed && shapes.iter().any(|shape| shape.elements() > Some(MAX_FOLDED_ELEMENTS)) {
         return None;
     }
     let outputs = kernel::compute(op, &mut inputs, dtypes, &mut Workspace::default()).ok()?;

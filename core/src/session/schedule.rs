@@ -1,7 +1,7 @@
-//! Finds the nodes that a request needs, and puts them in an order with each loop in one piece.
+//! Finds the nodes that a request needs, and sorts them topologically with each loop contiguous.
 //!
-//! Where edges leave a choice, the older node runs first. So a variable is read before the
-//! optimizer that was built later updates it.
+//! Where the edges allow several orders, the older node runs first. A variable is therefore read
+//! before it is updated by an optimizer that was built later.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
@@ -15,7 +15,7 @@ use crate::op::{Flow, Op};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Entry {
     Node(NodeId),
-    /// The top of the loop with this frame. Its Enter nodes have run.
+    /// The start of the loop with this frame. The loop's Enter nodes have already run.
     Loop(usize),
     EndOfLoop,
 }
@@ -36,7 +36,7 @@ pub(super) fn schedule(graph: &GraphData, request: &Request) -> Result<Vec<Entry
     let frames = Frames::assign(&pruned, &needed)?;
     for id in roots.iter().copied().chain(request.feeds.iter().map(|feed| feed.node)) {
         let reachable = graph[id].region.is_none()
-            && frames.outputs.get(&id).is_none_or(|&frame| frame == TOP_LEVEL);
+            && frames.output_frames.get(&id).is_none_or(|&frame| frame == TOP_LEVEL);
         require!(
             reachable,
             "'{}' is inside a branch or a loop, so it cannot be fetched or fed",
@@ -46,14 +46,14 @@ pub(super) fn schedule(graph: &GraphData, request: &Request) -> Result<Vec<Entry
     frames.order(&pruned, &needed)
 }
 
-/// A graph whose fed tensors have no producers.
+/// A view of the graph without the edges from fed tensors.
 struct Pruned<'a> {
     graph: &'a GraphData,
     fed: HashSet<Output>,
 }
 
 impl Pruned<'_> {
-    /// Whether this is a placeholder whose feed stands for the whole node.
+    /// Whether the node is a fed placeholder, which therefore does not run.
     fn is_replaced(&self, id: NodeId) -> bool {
         matches!(self.graph[id].op, Op::Placeholder { .. }) && self.fed.contains(&id.output(0))
     }
@@ -87,48 +87,55 @@ impl Pruned<'_> {
 /// The loop that each node belongs to.
 struct Frames {
     parents: Vec<usize>,
-    /// Where a node runs, and where its outputs go. They differ for Enter and Exit.
-    homes: HashMap<NodeId, usize>,
-    outputs: HashMap<NodeId, usize>,
+    /// The frame in which each node runs, and the frame of its outputs. The two differ for Enter
+    /// and Exit.
+    node_frames: HashMap<NodeId, usize>,
+    output_frames: HashMap<NodeId, usize>,
 }
 
 impl Frames {
     fn assign(pruned: &Pruned, needed: &BTreeSet<NodeId>) -> Result<Self> {
-        let mut frames =
-            Self { parents: vec![TOP_LEVEL], homes: HashMap::new(), outputs: HashMap::new() };
+        let mut frames = Self {
+            parents: vec![TOP_LEVEL],
+            node_frames: HashMap::new(),
+            output_frames: HashMap::new(),
+        };
         let mut children = HashMap::new();
         for &id in needed {
             let node = &pruned.graph[id];
-            let home = pruned
+            let node_frame = pruned
                 .sources(id)
-                .find_map(|source| frames.outputs.get(&source).copied())
+                .find_map(|source| frames.output_frames.get(&source).copied())
                 .unwrap_or(TOP_LEVEL);
             let output = match &node.op {
                 Op::Flow(Flow::Enter { frame, .. }) => {
-                    *children.entry((home, frame)).or_insert_with(|| {
-                        frames.parents.push(home);
+                    *children.entry((node_frame, frame)).or_insert_with(|| {
+                        frames.parents.push(node_frame);
                         frames.parents.len() - 1
                     })
                 }
-                Op::Flow(Flow::Exit | Flow::NextIteration) if home == TOP_LEVEL => {
-                    return Err(node.blame(malformed!("the node is in no loop")));
+                Op::Flow(Flow::Exit | Flow::NextIteration) if node_frame == TOP_LEVEL => {
+                    return Err(node.annotate_error(malformed!("the node is not inside a loop")));
                 }
-                Op::Flow(Flow::Exit) => frames.parents[home],
-                _ => home,
+                Op::Flow(Flow::Exit) => frames.parents[node_frame],
+                _ => node_frame,
             };
-            frames.homes.insert(id, home);
-            frames.outputs.insert(id, output);
+            frames.node_frames.insert(id, node_frame);
+            frames.output_frames.insert(id, output);
         }
         needed.iter().try_for_each(|&id| frames.check(pruned, id))?;
         Ok(frames)
     }
 
     fn check(&self, pruned: &Pruned, id: NodeId) -> Result<()> {
-        let (node, home) = (&pruned.graph[id], self.homes[&id]);
+        let (node, node_frame) = (&pruned.graph[id], self.node_frames[&id]);
         let fed_inside =
-            home != TOP_LEVEL && node.inputs.iter().any(|input| pruned.fed.contains(input));
-        if fed_inside || pruned.sources(id).any(|source| self.outputs[&source] != home) {
-            return Err(node.blame(malformed!("its inputs come from different loops")));
+            node_frame != TOP_LEVEL && node.inputs.iter().any(|input| pruned.fed.contains(input));
+        if fed_inside || pruned.sources(id).any(|source| self.output_frames[&source] != node_frame)
+        {
+            return Err(
+                node.annotate_error(malformed!("the node's inputs come from different loops"))
+            );
         }
         let mut plain = node.sources().skip(if matches!(node.op, Op::Flow(Flow::Merge)) {
             node.inputs.len()
@@ -136,7 +143,7 @@ impl Frames {
             0
         });
         if plain.any(|source| pruned.is_back_edge(source)) {
-            return Err(node.blame(malformed!("only a Merge may follow a NextIteration")));
+            return Err(node.annotate_error(malformed!("only a Merge may follow a NextIteration")));
         }
         Ok(())
     }
@@ -147,23 +154,23 @@ impl Frames {
             frames: self,
             ready: vec![BinaryHeap::new(); self.parents.len()],
             waiting: HashMap::new(),
-            followers: HashMap::new(),
+            successors: HashMap::new(),
         };
         for &id in needed {
-            let home = self.homes[&id];
+            let node_frame = self.node_frames[&id];
             for source in pruned.sources(id).filter(|&source| !pruned.is_back_edge(source)) {
                 match pruned.graph[source].op {
                     Op::Flow(Flow::Enter { .. }) => {
-                        queue.link(Entry::Node(source), Entry::Loop(home))
+                        queue.link(Entry::Node(source), Entry::Loop(node_frame))
                     }
                     Op::Flow(Flow::Exit) => {
-                        queue.link(Entry::Loop(self.homes[&source]), Entry::Node(id))
+                        queue.link(Entry::Loop(self.node_frames[&source]), Entry::Node(id))
                     }
                     _ => queue.link(Entry::Node(source), Entry::Node(id)),
                 }
             }
             if !queue.waiting.contains_key(&Entry::Node(id)) {
-                queue.ready[home].push(Reverse(Entry::Node(id)));
+                queue.ready[node_frame].push(Reverse(Entry::Node(id)));
             }
         }
         let order = queue.drain();
@@ -177,28 +184,28 @@ impl Frames {
 
 struct Queue<'a> {
     frames: &'a Frames,
-    /// For each frame, the entries that wait for nothing.
+    /// For each frame, the entries whose dependencies have all been scheduled.
     ready: Vec<BinaryHeap<Reverse<Entry>>>,
     waiting: HashMap<Entry, usize>,
-    followers: HashMap<Entry, Vec<Entry>>,
+    successors: HashMap<Entry, Vec<Entry>>,
 }
 
 impl Queue<'_> {
     fn link(&mut self, first: Entry, then: Entry) {
-        self.followers.entry(first).or_default().push(then);
+        self.successors.entry(first).or_default().push(then);
         *self.waiting.entry(then).or_default() += 1;
     }
 
     fn finish(&mut self, entry: Entry) {
-        for follower in self.followers.remove(&entry).unwrap_or_default() {
-            let waiting = self.waiting.entry(follower).or_default();
+        for successor in self.successors.remove(&entry).unwrap_or_default() {
+            let waiting = self.waiting.entry(successor).or_default();
             *waiting -= 1;
-            match follower {
+            match successor {
                 Entry::Node(id) if *waiting == 0 => {
-                    self.ready[self.frames.homes[&id]].push(Reverse(follower))
+                    self.ready[self.frames.node_frames[&id]].push(Reverse(successor))
                 }
                 Entry::Loop(frame) if *waiting == 0 => {
-                    self.ready[self.frames.parents[frame]].push(Reverse(follower))
+                    self.ready[self.frames.parents[frame]].push(Reverse(successor))
                 }
                 _ => {}
             }

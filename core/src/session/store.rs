@@ -1,4 +1,4 @@
-//! What a session keeps from one run to the next.
+//! The state that a session keeps between runs.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use crate::kernel::Stream;
 /// Plans refer to variables and streams by their position here.
 #[derive(Default)]
 pub(crate) struct Store {
-    /// Each variable's node, and its value once it has one.
+    /// Each variable's node, and its value if it has been initialised.
     pub(super) variables: Vec<(NodeId, Option<Array>)>,
     pub(super) streams: Vec<Stream>,
     pub(super) watch: Watch,

@@ -1,4 +1,4 @@
-//! The opt-in search for the op that first makes a NaN or an infinity.
+//! The optional search for the first op that produces a NaN or an infinity.
 
 use super::Session;
 use crate::graph::NodeId;
@@ -15,7 +15,7 @@ pub(super) enum Watch {
 }
 
 impl Watch {
-    /// An infinity that was only passed on may be meant, as in an attention mask.
+    /// An infinity that was already in an input may be intentional, as in an attention mask.
     pub(super) fn inspect(&mut self, node: NodeId, value: &Array, inputs_were_finite: bool) {
         if *self == Self::Looking && !value.is_finite() && (inputs_were_finite || value.has_nan()) {
             *self = Self::Found(node);
@@ -24,10 +24,12 @@ impl Watch {
 }
 
 impl Session {
-    /// Whether runs look for the first op that yields a NaN, or makes an infinity from finite inputs.
-    /// They read every value again to do so, until one is found. By default they do not look.
+    /// Whether runs look for the first op that outputs a NaN, or produces an infinity from finite
+    /// inputs. Until such an op is found, every value is read an extra time. The default is
+    /// `false`.
     ///
-    /// No run fails for it: ask [`report_non_finite`](Self::report_non_finite) after each step.
+    /// A non-finite value does not make the run fail. Call
+    /// [`report_non_finite`](Self::report_non_finite) after each step.
     ///
     /// ```
     /// use scopeboard_core::*;
@@ -50,8 +52,9 @@ impl Session {
         self
     }
 
-    /// The op that [`watch_non_finite`](Self::watch_non_finite) has found, once. Its name is logged
-    /// at `step` as the text `first_non_finite`, by which the board marks it on the graph.
+    /// Returns the op that [`watch_non_finite`](Self::watch_non_finite) has found, once. The op's
+    /// name is logged at `step` as the text `first_non_finite`, and the page then marks the op in
+    /// the graph.
     pub fn report_non_finite(
         &self,
         writer: &FileWriter,

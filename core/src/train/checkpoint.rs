@@ -1,4 +1,4 @@
-//! The file of one checkpoint: safetensors, with the rest in its metadata.
+//! The checkpoint file format: safetensors, with the engine's other state in the metadata.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -14,11 +14,12 @@ const VERSION: &str = "1";
 const STRING_SHAPE: &str = "string_shape:";
 const STREAM: &str = "random_stream:";
 
-/// Both are keyed by node name.
+/// The contents of a checkpoint. Both maps are keyed by node name.
 #[derive(Default)]
 pub(super) struct Checkpoint {
     pub variables: BTreeMap<String, Array>,
-    /// How far each seeded random op has got, so that dropout goes on as if training never stopped.
+    /// The position of each seeded random op in its stream, so that dropout continues as in
+    /// uninterrupted training.
     pub streams: BTreeMap<String, u64>,
 }
 
@@ -59,7 +60,7 @@ impl Checkpoint {
 
     /// Reads the streams, and the variables of these names.
     pub(super) fn decode<'a>(bytes: &[u8], names: impl Iterator<Item = &'a str>) -> Result<Self> {
-        let damaged = |error| invalid!("it is not a whole safetensors file ({error})");
+        let damaged = |error| invalid!("the file is not a whole safetensors file ({error})");
         let (tensors, (_, header)) = (
             SafeTensors::deserialize(bytes).map_err(damaged)?,
             SafeTensors::read_metadata(bytes).map_err(damaged)?,

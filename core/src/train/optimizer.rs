@@ -10,10 +10,10 @@ use crate::{
     control_dependencies, fill, gradients, name_scope, s,
 };
 
-/// Builds the operation that makes one training step.
+/// Builds the operation for one training step.
 ///
-/// Each setting may be a number or a scalar tensor, such as a rate that decays. Momentum and Adam
-/// add variables, so build the initialiser after the training step.
+/// Each setting may be a number or a scalar tensor, such as a decaying learning rate. Momentum and
+/// Adam add variables, so build the initialiser after the training step.
 ///
 /// ```
 /// use scopeboard_core::{Optimizer, Session, global_variables_initializer, variable};
@@ -31,7 +31,7 @@ use crate::{
 #[must_use = "an optimizer does nothing until `minimize` is called"]
 pub struct Optimizer {
     rule: Rule,
-    /// Each with the name that its constant gets. The learning rate is first.
+    /// Each setting, with the name of its constant. The learning rate is first.
     settings: Vec<(&'static str, Operand)>,
     global_step: Option<Variable>,
 }
@@ -49,7 +49,7 @@ impl Optimizer {
         Self::new(Rule::GradientDescent, rate.into(), [])
     }
 
-    /// `a = momentum * a + g`, then `v -= rate * a`. Of an embedding, only the rows in use change.
+    /// `a = momentum * a + g`, then `v -= rate * a`. For an embedding, only the rows in use change.
     pub fn momentum(rate: impl Into<Operand>, momentum: impl Into<Operand>) -> Self {
         Self::new(Rule::Momentum { nesterov: false }, rate.into(), [("momentum", momentum.into())])
     }
@@ -64,7 +64,7 @@ impl Optimizer {
         Self::adam_with(rate, 0.9, 0.999, 1e-8)
     }
 
-    /// Adam, with every setting given.
+    /// Adam, with explicit betas and epsilon.
     pub fn adam_with(
         rate: impl Into<Operand>,
         beta1: impl Into<Operand>,
@@ -95,7 +95,7 @@ impl Optimizer {
         Self { global_step: Some(step.clone()), ..self }
     }
 
-    /// One step down the gradient of `loss`, for every trainable variable that it depends on.
+    /// An operation that updates every trainable variable that `loss` depends on.
     #[track_caller]
     pub fn minimize(self, loss: &Tensor) -> Result<Operation> {
         self.minimize_over(loss, &loss.graph().variables(|parts| parts.trainable))
@@ -118,7 +118,8 @@ impl Optimizer {
         )
     }
 
-    /// One step with these gradients, which come from [`gradients`] and may have been clipped.
+    /// An operation that applies these gradients, which come from [`gradients`] and may have been
+    /// clipped.
     #[track_caller]
     pub fn apply_gradients<'a>(
         self,
@@ -131,7 +132,7 @@ impl Optimizer {
     fn apply(self, pairs: &[(Tensor, &Variable)]) -> Result<Operation> {
         let (graph, caller) =
             (pairs.first().ok_or(ErrorKind::NoGradients)?.1.graph(), Location::caller());
-        let _blame = graph.blame(caller);
+        let _caller = graph.attribute_to(caller);
         let slots =
             pairs.iter().map(|(_, variable)| self.slots(variable)).collect::<Result<Vec<_>>>()?;
         let powers = self.powers(graph)?;
@@ -196,7 +197,7 @@ impl Optimizer {
         name_scope(&name, || (0..count).map(slot).collect())
     }
 
-    /// Adam's `beta1_power` and `beta2_power`, which are float32 whatever the model is.
+    /// Adam's `beta1_power` and `beta2_power`, which are float32 whatever the model's dtype.
     fn powers(&self, graph: &Graph) -> Result<Vec<Variable>> {
         let betas = if let Rule::Adam = self.rule { &self.settings[1..3] } else { &[] };
         let power = |(name, beta): &(&str, Operand)| {
@@ -224,19 +225,20 @@ fn converted(tensor: &Tensor, dtype: DType) -> Result<Tensor> {
     Ok(if tensor.dtype()? == dtype { tensor.clone() } else { tensor.cast(dtype) })
 }
 
-/// What the update of one variable is built from.
+/// The inputs of one variable's update.
 struct Update<'a> {
     variable: &'a Variable,
     slots: &'a [Variable],
     gradient: &'a Tensor,
-    /// What [`used_rows`] gives, if the rule can update some rows only.
+    /// The result of [`used_rows`], if the rule supports sparse updates.
     rows: Option<(Tensor, Tensor)>,
     powers: &'a [Variable],
     settings: &'a [Tensor],
 }
 
-/// A node for the updates to wait for. One variable's gradient may read another variable, and
-/// TensorFlow, given our graph, would otherwise be free to overwrite that one first.
+/// A control dependency that makes the updates wait for all gradients. One variable's gradient may
+/// read another variable, and TensorFlow, running our exported graph, could otherwise update that
+/// variable first.
 fn all_gradients(updates: &[Update]) -> Option<Operation> {
     let needed =
         |update: &Update| update.rows.as_ref().map_or(update.gradient, |(_, rows)| rows).into();
@@ -294,7 +296,8 @@ impl Update<'_> {
     }
 }
 
-/// If a gradient comes only from lookups in an embedding: the indices, and a row for each.
+/// If a gradient comes only from embedding lookups, returns the indices and a gradient row for each
+/// index.
 fn used_rows(gradient: &Tensor, variable: &Variable) -> Result<Option<(Tensor, Tensor)>> {
     let op = |tensor: &Tensor| tensor.operation().read(|_, node| node.op.clone());
     let terms = if let Op::Math(Math::AddN) = op(gradient)? {

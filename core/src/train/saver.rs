@@ -17,8 +17,8 @@ const LATEST: &str = "model_checkpoint_path: ";
 
 /// Writes variables to checkpoints, and reads them back by name.
 ///
-/// A checkpoint is one file, `PREFIX.safetensors`. It appears whole or not at all, so a process that
-/// is killed while saving leaves the previous one usable.
+/// A checkpoint is one file, `PREFIX.safetensors`. The file is written atomically, so a process
+/// that is killed while saving leaves the previous checkpoint usable.
 ///
 /// ```
 /// use scopeboard_core::*;
@@ -48,12 +48,12 @@ pub struct Saver {
 }
 
 impl Saver {
-    /// A saver of all the variables that the default graph has by now.
+    /// A saver for all the variables that have been added to the default graph so far.
     pub fn new() -> Result<Self> {
         Self::with_variables(&global_variables())
     }
 
-    /// A saver of these variables.
+    /// A saver for these variables.
     pub fn with_variables<'a>(variables: impl IntoIterator<Item = &'a Variable>) -> Result<Self> {
         let variables = variables
             .into_iter()
@@ -63,7 +63,7 @@ impl Saver {
         Ok(Self { variables, max_to_keep: 5, kept: Vec::new() })
     }
 
-    /// How many of its own checkpoints it keeps. The default is 5, and 0 keeps them all.
+    /// How many of its own checkpoints the saver keeps. The default is 5, and 0 keeps them all.
     #[must_use]
     pub fn max_to_keep(self, count: usize) -> Self {
         Self { max_to_keep: count, ..self }
@@ -80,8 +80,8 @@ impl Saver {
         self.save(session, suffixed(prefix.as_ref(), &format!("-{step}")))
     }
 
-    /// Writes `PREFIX.safetensors` into a folder that exists, notes it in the file `checkpoint`
-    /// there, and returns the prefix, which [`restore`](Self::restore) takes.
+    /// Writes `PREFIX.safetensors` into an existing folder, and records the checkpoint in that
+    /// folder's `checkpoint` file. Returns the prefix, which [`restore`](Self::restore) takes.
     pub fn save(&mut self, session: &Session, prefix: impl AsRef<Path>) -> Result<PathBuf> {
         let prefix = prefix.as_ref();
         let folder = folder_of(prefix);
@@ -99,7 +99,7 @@ impl Saver {
             prefix.display()
         );
         remove_abandoned(folder);
-        write_whole(&suffixed(prefix, EXTENSION), &self.collect(session)?.encode()?)?;
+        write_atomically(&suffixed(prefix, EXTENSION), &self.collect(session)?.encode()?)?;
 
         self.kept.retain(|kept| kept != prefix);
         self.kept.push(prefix.into());
@@ -108,16 +108,16 @@ impl Saver {
         } else {
             self.kept.len().saturating_sub(self.max_to_keep)
         };
-        // The list must stop naming a file before that file goes.
-        write_whole(&folder.join(INDEX), index(folder, &self.kept[excess..])?.as_bytes())?;
+        // Update the index first, so that it never names a deleted file.
+        write_atomically(&folder.join(INDEX), index(folder, &self.kept[excess..])?.as_bytes())?;
         for old in self.kept.drain(..excess).map(|old| suffixed(&old, EXTENSION)) {
             absent_as_none(fs::remove_file(&old), &old)?;
         }
         Ok(prefix.into())
     }
 
-    /// Sets its variables from a checkpoint, with no need to initialise them, and moves seeded
-    /// random ops to where they were. After an error, nothing has changed.
+    /// Restores the saver's variables, and the positions of seeded random ops, from a checkpoint.
+    /// The variables need not be initialised. After an error, nothing has changed.
     pub fn restore(&self, session: &Session, prefix: impl AsRef<Path>) -> Result<()> {
         let prefix = prefix.as_ref();
         let is_file_name = prefix.as_os_str().as_encoded_bytes().ends_with(EXTENSION.as_bytes())
@@ -190,13 +190,13 @@ impl Saver {
     }
 }
 
-/// The prefix of the checkpoint that was saved last in `folder`, if there is one.
+/// The prefix of the checkpoint that was saved last in `folder`, if any.
 pub fn latest_checkpoint(folder: impl AsRef<Path>) -> Result<Option<PathBuf>> {
     let path = folder.as_ref().join(INDEX);
     let Some(index) = absent_as_none(fs::read_to_string(&path), &path)? else { return Ok(None) };
     let latest = index.lines().find_map(|line| unquote(line.strip_prefix(LATEST)?));
     let unreadable =
-        || ErrorKind::Checkpoint { path, reason: "it names no latest checkpoint".into() };
+        || ErrorKind::Checkpoint { path, reason: "the file names no latest checkpoint".into() };
     Ok(Some(folder.as_ref().join(latest.ok_or_else(unreadable)?)))
 }
 
@@ -257,12 +257,13 @@ fn unquote(quoted: &str) -> Option<String> {
     }
 }
 
-/// Replaces `path` in one step, once the bytes are on the disk.
-fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+/// Replaces `path` atomically, after syncing the bytes to disk.
+fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {
         let create = |path: &Path| File::create_new(path);
         let mut file = tempfile::Builder::new().prefix(PARTIAL).make_in(folder_of(path), create)?;
-        // Where the file system has no locks, `remove_abandoned` cannot get one either.
+        // On a file system without locks, `remove_abandoned` cannot lock the file either, and so
+        // keeps it.
         let _ = file.as_file().try_lock();
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
@@ -272,8 +273,8 @@ fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     write().map_err(|cause| Error::io(path, cause))
 }
 
-/// Deletes what killed processes left half-written. A live one locks its file before it writes.
-/// This only frees space, so a failure is no reason not to save.
+/// Deletes the partial checkpoints of killed processes. A running process locks its file before it
+/// writes. This only frees space, so errors are ignored.
 fn remove_abandoned(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let is_partial = entry.file_name().as_encoded_bytes().starts_with(PARTIAL.as_bytes());

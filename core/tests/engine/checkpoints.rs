@@ -157,7 +157,7 @@ fn b44_a_failed_restore_names_the_cause_and_changes_nothing() -> Result<()> {
 }
 
 #[test]
-fn resumed_training_equals_training_that_never_stopped() -> Result<()> {
+fn resumed_training_equals_uninterrupted_training() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let train = |resume: bool, steps: usize| -> Result<Vec<Array>> {
         let session = fresh();
@@ -181,7 +181,7 @@ fn resumed_training_equals_training_that_never_stopped() -> Result<()> {
     Ok(())
 }
 
-/// Runs itself as a child that saves without end, and kills that while a file is half-written.
+/// Runs itself as a child process that saves in a loop, and kills the child during a write.
 #[test]
 fn a_process_killed_while_saving_leaves_a_usable_checkpoint() -> Result<()> {
     const FOLDER: &str = "SAVE_FOREVER_IN";

@@ -27,7 +27,7 @@ fn b34_nodes_built_in_a_block_wait_for_its_dependencies() -> Result<()> {
 }
 
 #[test]
-fn b34_an_op_that_is_only_waited_for_is_not_computed() -> Result<()> {
+fn b34_a_pure_op_that_is_only_a_control_dependency_is_not_computed() -> Result<()> {
     let session = fresh();
     let v = variable(4);
     let out_of_range = constant([1, 2]).gather(v.assign_add(1), 0);
@@ -97,7 +97,7 @@ fn b36_a_loop_value_keeps_its_dtype_and_invariant() -> Result<()> {
 }
 
 #[test]
-fn b36_what_is_inside_cannot_be_fetched() {
+fn b36_tensors_inside_branches_and_loops_cannot_be_fetched() {
     let session = fresh();
     let (mut in_branch, mut in_body) = (None, None);
     let _ = cond(true, || in_branch.insert(constant(1)).clone(), || 2);

@@ -1,4 +1,5 @@
-//! Gradients of the first three orders agree with finite differences, whatever is known of the shapes.
+//! Gradients of the first three orders agree with finite differences, with known and unknown static
+//! shapes.
 
 use std::cell::{Cell, RefCell};
 
@@ -14,7 +15,7 @@ const STEP: f64 = 1e-6;
 /// Makes the inputs of one function.
 struct Inputs {
     seed: Cell<i64>,
-    /// How much a placeholder tells of its shape: all, its rank, or nothing.
+    /// How much of a placeholder's shape is known: all sizes, only the rank, or nothing.
     vagueness: usize,
     fed: RefCell<Vec<(Tensor, Array)>>,
 }
@@ -39,7 +40,7 @@ impl Inputs {
         self.within(shape, 0.5..2.0)
     }
 
-    /// A factor of a batched product, whose rank decides the op.
+    /// An operand of a batched product. Its rank must be known, since the rank selects the op.
     fn ranked(&self, shape: &[usize]) -> Tensor {
         self.any(shape).with_shape(vec![ANY; shape.len()])
     }

@@ -114,7 +114,7 @@ fn b06_the_default_graph_can_be_overridden_for_a_block() -> Result<()> {
 }
 
 #[test]
-fn b07_graphs_do_not_mix() {
+fn b07_tensors_of_different_graphs_cannot_be_combined() {
     let session = fresh();
     let (own, foreign) = (constant(1), Graph::new().as_default(|| constant(2)));
     fails((&own + &foreign).check(), &["must be from the same graph"]);
@@ -187,7 +187,7 @@ fn an_export_has_output_shapes_and_imports_again() -> Result<()> {
 }
 
 #[test]
-fn a_build_error_names_its_line_and_cannot_be_missed() -> Result<()> {
+fn a_build_error_names_its_line_and_is_always_reported() -> Result<()> {
     let session = fresh();
     let (bad, line) = (constant([1.0, 2.0]).matmul([[1.0]]), line!());
     let loss = name_scope("later", || (bad.relu() + 1).dropout(0.5, 1).sum());

@@ -22,7 +22,7 @@ fn tabulate(len: usize, element: impl Fn(usize) -> f64) -> Vec<f64> {
 }
 
 #[test]
-fn broadcasting_and_choosing() {
+fn broadcasting_and_selection() {
     fresh();
     let ((a, xs), (b, ys)) = (input(&[37, 1, 53], 1), input(&[41, 1], 2));
     let pair = |i: usize| (xs[i / (41 * 53) * 53 + i % 53], ys[i / 53 % 41]);
@@ -84,7 +84,7 @@ fn matrix_products_in_every_layout() {
 
 #[test]
 fn convolution_and_its_gradients_over_many_patches() -> Result<()> {
-    // A deep image's gradient takes another path.
+    // With many channels, the input's gradient uses a different code path.
     [7, 13].into_iter().try_for_each(convolution_of_depth)
 }
 
@@ -139,7 +139,7 @@ fn a_long_random_draw_starts_like_a_short_one() -> Result<()> {
 fn pooling_many_channels_equals_pooling_each_alone() -> Result<()> {
     fresh();
     let (x, _) = input(&[2, 5, 4, 27], 1);
-    // Rounding makes ties.
+    // Rounding creates ties for the maximum.
     let x = (x * 2).floor_div(1);
     let pools: [fn(&Tensor) -> Tensor; 2] = [
         |x| x.max_pool([3, 2], [2, 1], Padding::Same),

@@ -30,7 +30,7 @@ fn a_gradient_through_a_loop_is_an_error() -> Result<()> {
 }
 
 #[test]
-fn absurd_shapes_are_refused_when_built_or_run() {
+fn oversized_shapes_are_rejected_when_built_or_run() {
     let session = fresh();
     let (one, sizes) = (constant([[1.0]]), placeholder(DType::I64, [2]));
     let grow = |sizes: &Tensor| {
@@ -138,7 +138,7 @@ fn a_malformed_graph_is_refused_with_its_cause() {
 fn damage(graph: &mut GraphDef, (kind, target, source, number): (u8, Pick, Pick, i32)) {
     let other = source.get(&graph.node).clone();
     let node = target.get_mut(&mut graph.node);
-    // A range from there would be within the limits, and take 8 GiB.
+    // A range that starts there would be within the limits, and would allocate 8 GiB.
     let number = if node.name.contains("range") { number.max(-3) } else { number };
     let attrs = node.attr.values_mut().filter_map(|attr| attr.value.as_mut());
     match kind {

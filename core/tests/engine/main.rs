@@ -1,5 +1,5 @@
-//! The engine, through its public API. A test whose name starts with `b` and a number checks that
-//! point of `docs/engine-behaviour.md`.
+//! Tests the engine through its public API. A test whose name starts with `b` and a number checks
+//! the rule with that number in `docs/engine-behaviour.md`.
 
 mod checkpoints;
 mod control;

@@ -1,4 +1,4 @@
-//! Buffer reuse, seen through the allocator.
+//! Tests buffer reuse by counting allocations.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -23,7 +23,7 @@ static ALLOCATOR: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         BUFFERS.set(BUFFERS.get() + usize::from(layout.size() >= LEN * size_of::<f32>()));
-        // SAFETY: the caller's promises are those that `System` needs.
+        // SAFETY: the caller guarantees the conditions that `System` requires.
         unsafe { System.alloc(layout) }
     }
 
@@ -50,7 +50,7 @@ fn b29_a_chain_of_element_wise_ops_uses_one_buffer() -> Result<()> {
 }
 
 #[test]
-fn b29_reuse_is_never_visible() -> Result<()> {
+fn b29_buffer_reuse_never_changes_a_feed_variable_or_result() -> Result<()> {
     let session = fresh();
     let (x, fixed, v) = (anything(), constant(vec![2.0; LEN]), variable(fill([LEN], 3.0)));
     let shared = &x * &fixed;

@@ -1,4 +1,4 @@
-//! The worked programs of `docs/engine-tutorial.md` run as doc tests. These are their finer points.
+//! The programs of `docs/engine-tutorial.md` run as doc tests. These tests check further details.
 
 use scopeboard_core::*;
 

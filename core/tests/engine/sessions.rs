@@ -71,7 +71,7 @@ fn b24_only_what_is_needed_runs_and_only_once() -> Result<()> {
 }
 
 #[test]
-fn b25_a_placeholder_has_a_dtype_and_any_amount_of_shape() -> Result<()> {
+fn b25_a_placeholder_has_a_dtype_and_a_possibly_unknown_shape() -> Result<()> {
     let session = fresh();
     let free = placeholder(DType::I64, Shape::UNKNOWN);
     assert_eq!((free.dtype()?, free.shape()?.rank()), (DType::I64, None));
@@ -82,7 +82,7 @@ fn b25_a_placeholder_has_a_dtype_and_any_amount_of_shape() -> Result<()> {
 }
 
 #[test]
-fn b26_an_unfed_placeholder_is_named_and_the_session_goes_on() -> Result<()> {
+fn b26_an_unfed_placeholder_is_named_and_the_session_stays_usable() -> Result<()> {
     let session = fresh();
     let z = placeholder(DType::F32, [ANY, 3]).named("z");
     let sum = z.sum();

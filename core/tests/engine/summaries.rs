@@ -63,7 +63,7 @@ fn an_image_is_scaled_to_its_largest_magnitude() -> Result<()> {
 }
 
 #[test]
-fn a_summary_of_the_wrong_thing_names_the_cause() {
+fn an_invalid_summary_input_names_the_cause() {
     let session = fresh();
     fails(session.run(summary::image("x", zeros([28, 28]), 1)), &["rank 4", "(28, 28)"]);
     fails(session.run(summary::image("x", zeros([1, 3, 8, 8]), 1)), &["channels", "(1, 3, 8, 8)"]);
@@ -103,7 +103,7 @@ fn norms_describe_the_step_that_they_run_with() -> Result<()> {
 }
 
 #[test]
-fn norms_outlast_the_range_of_a_float32_square() -> Result<()> {
+fn norms_are_correct_when_the_square_is_outside_float32_range() -> Result<()> {
     let session = fresh();
     let w = variable(1e30);
     let norms = summary::norms(&Optimizer::adam(0.1).minimize(&(&w * 1e-30))?);
@@ -112,8 +112,8 @@ fn norms_outlast_the_range_of_a_float32_square() -> Result<()> {
     Ok(())
 }
 
-/// The op that a watching session blames, after `x` is fed to the graph that `build` makes.
-fn culprit<F: Fetch>(x: f32, build: impl FnOnce(&Tensor) -> F) -> Option<String> {
+/// The op that `report_non_finite` returns, after `x` is fed to the graph that `build` makes.
+fn first_non_finite_op<F: Fetch>(x: f32, build: impl FnOnce(&Tensor) -> F) -> Option<String> {
     let (session, folder) = (fresh().watch_non_finite(true), tempfile::tempdir().unwrap());
     let input = placeholder(DType::F32, ()).named("x");
     let fetch = build(&input);
@@ -131,25 +131,28 @@ fn culprit<F: Fetch>(x: f32, build: impl FnOnce(&Tensor) -> F) -> Option<String>
 }
 
 #[test]
-fn the_watch_blames_the_op_that_made_the_value() {
+fn watch_non_finite_reports_the_op_that_produced_the_value() {
     let descend = |loss: Tensor| Optimizer::gradient_descent(1e30).minimize(&loss).unwrap();
     let mask = [0.0, f32::NEG_INFINITY];
     for (found, expected) in [
-        (culprit(4.0, |x| x.sqrt().log()), None),
-        (culprit(-4.0, |x| x.sqrt().log()), Some("Sqrt")),
-        (culprit(100.0, |x| x.exp() * 0.0), Some("Exp")),
-        (culprit(f32::NAN, |x| x + 1), Some("x")),
-        (culprit(1.0, |x| x + constant(0.0).log()), Some("Log")),
-        (culprit(1.0, |x| (x + mask).softmax()), None),
-        (culprit(0.0, |x| x * mask), Some("mul")),
-        (culprit(-1.0, |x| cond(x.less(0), || -x, || x.sqrt())), None),
+        (first_non_finite_op(4.0, |x| x.sqrt().log()), None),
+        (first_non_finite_op(-4.0, |x| x.sqrt().log()), Some("Sqrt")),
+        (first_non_finite_op(100.0, |x| x.exp() * 0.0), Some("Exp")),
+        (first_non_finite_op(f32::NAN, |x| x + 1), Some("x")),
+        (first_non_finite_op(1.0, |x| x + constant(0.0).log()), Some("Log")),
+        (first_non_finite_op(1.0, |x| (x + mask).softmax()), None),
+        (first_non_finite_op(0.0, |x| x * mask), Some("mul")),
+        (first_non_finite_op(-1.0, |x| cond(x.less(0), || -x, || x.sqrt())), None),
         (
-            culprit(9.0, |x| while_loop([x], |[y]| y.less(1e38), |[y]| [y.square()])),
+            first_non_finite_op(9.0, |x| while_loop([x], |[y]| y.less(1e38), |[y]| [y.square()])),
             Some("while/Square"),
         ),
-        (culprit(1.0, |x| descend(variable(0.0).sqrt() * x)), Some("gradients/Sqrt_grad/SqrtGrad")),
         (
-            culprit(1e30, |x| descend(variable(1.0).named("w") * x)),
+            first_non_finite_op(1.0, |x| descend(variable(0.0).sqrt() * x)),
+            Some("gradients/Sqrt_grad/SqrtGrad"),
+        ),
+        (
+            first_non_finite_op(1e30, |x| descend(variable(1.0).named("w") * x)),
             Some("GradientDescent/update_w/ApplyGradientDescent"),
         ),
     ] {
@@ -158,7 +161,7 @@ fn the_watch_blames_the_op_that_made_the_value() {
 }
 
 #[test]
-fn a_session_watches_only_if_asked() -> anyhow::Result<()> {
+fn watch_non_finite_is_off_by_default() -> anyhow::Result<()> {
     let (session, folder) = (fresh(), tempfile::tempdir()?);
     assert!(session.run(constant(-1.0).sqrt())?.scalar::<f32>()?.is_nan());
     assert!(session.report_non_finite(&FileWriter::new(&folder)?, 0)?.is_none());

@@ -4,7 +4,7 @@ use prost::Message;
 use scopeboard_core::*;
 use scopeboard_writer::proto::{GraphDef, NodeDef};
 
-/// Starts an empty default graph, and gives a session of it.
+/// Resets the default graph, and returns a session for the new graph.
 pub fn fresh() -> Session {
     reset_default_graph();
     Session::new()

@@ -121,7 +121,7 @@ fn embedding_after_two_steps(optimizer: Optimizer, dtype: DType) -> Result<Array
 }
 
 #[test]
-fn only_adam_moves_the_rows_that_a_batch_leaves_out() -> Result<()> {
+fn only_adam_updates_embedding_rows_that_are_not_in_the_batch() -> Result<()> {
     for dtype in [DType::F32, DType::F64] {
         assert_eq!(
             embedding_after_two_steps(Optimizer::gradient_descent(1), dtype)?,
@@ -157,7 +157,7 @@ fn momentum_takes_a_fed_rate_and_clipped_gradients() -> Result<()> {
     Ok(())
 }
 
-/// The engine's own order would do, but another runtime follows only the edges.
+/// The engine's own execution order would be enough, but another runtime follows only the edges.
 #[test]
 fn no_variable_is_updated_until_every_gradient_is_known() -> Result<()> {
     fresh();

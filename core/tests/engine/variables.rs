@@ -5,7 +5,7 @@ use scopeboard_core::*;
 use crate::support::*;
 
 #[test]
-fn b30_a_variable_is_four_nodes_and_stands_for_a_tensor() -> Result<()> {
+fn b30_a_variable_is_four_nodes_and_is_usable_as_a_tensor() -> Result<()> {
     let session = fresh();
     let v = variable([1_i64, 2]).named("v");
     assert_eq!(node_names(), ["v/initial_value", "v", "v/Assign", "v/read"]);

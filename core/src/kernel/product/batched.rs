@@ -6,12 +6,12 @@ use crate::kernel::Call;
 use crate::kernel::view::View;
 use crate::{Array, Result};
 
-/// One factor of a batched product.
+/// One operand of a batched product.
 struct Factor<'a, T> {
     values: &'a [T],
     sizes: [usize; 2],
     transposed: bool,
-    /// Which of its matrices each matrix of the product uses.
+    /// Which of the operand's matrices each matrix of the product uses.
     batches: View,
 }
 

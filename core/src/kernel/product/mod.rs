@@ -1,7 +1,7 @@
 //! Matrix products.
 //!
-//! Float32 on x86-64 has a kernel of its own, which reads the left factor where it lies. That
-//! spares a convolution its copy of the patches. All else goes to `matrixmultiply`.
+//! Float32 on x86-64 has a custom kernel, which reads the left operand in place, so a convolution
+//! need not copy its patches. All other cases use `matrixmultiply`.
 
 mod batched;
 #[cfg(target_arch = "x86_64")]
@@ -12,8 +12,8 @@ pub(super) use batched::matmul;
 use crate::DType;
 use crate::array::Number;
 
-/// The most elements of an [`Indexed`] matrix that are copied out at once.
-const MOST_COPIED: usize = 1 << 18;
+/// The maximum number of elements of an [`Indexed`] matrix that are copied at once.
+const MAX_COPIED_ELEMENTS: usize = 1 << 18;
 
 /// A row-major matrix, or the transpose of one.
 #[derive(Clone, Copy)]
@@ -79,7 +79,7 @@ pub(super) fn multiply_indexed<T: Number>(a: Indexed<T>, b: Matrix<T>, product: 
     if let Some(kernel) = tuned_kernel() {
         return kernel(a, b, product);
     }
-    let at_once = MOST_COPIED.div_ceil(a.columns.len());
+    let at_once = MAX_COPIED_ELEMENTS.div_ceil(a.columns.len());
     for (rows, product) in a.rows.chunks(at_once).zip(product.chunks_mut(at_once * b.columns)) {
         let mut copy = Vec::with_capacity(rows.len() * a.columns.len());
         rows.iter()
@@ -121,7 +121,7 @@ fn multiply_portably<T: Number>(a: Matrix<T>, b: Matrix<T>, product: &mut [T]) {
 mod tests {
     use super::*;
 
-    /// Whichever of these the processor would not choose is tested nowhere else.
+    /// No other test covers the kernels that this processor supports but would not select.
     #[test]
     fn every_kernel_is_exact_on_small_integers() {
         let portable: Kernel<f32> = |a, b, product| {

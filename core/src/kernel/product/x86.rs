@@ -1,7 +1,8 @@
 //! The float32 product for AVX-512 and AVX2.
 //!
-//! A panel of the right factor is copied to where it fits the L1 cache. A tile of the product then
-//! stays in registers while each element of the left factor is broadcast against a row of that panel.
+//! A panel of the right operand is packed into a buffer that fits the L1 cache. A tile of the
+//! product then stays in registers while each element of the left operand is broadcast against a
+//! row of that panel.
 
 use std::arch::x86_64::*;
 use std::array;
@@ -17,11 +18,11 @@ pub(super) fn kernel() -> Option<Kernel<f32>> {
     kernels().next()
 }
 
-/// Those that this processor can run, fastest first.
+/// The kernels that this processor supports, fastest first.
 pub(super) fn kernels() -> impl Iterator<Item = Kernel<f32>> {
-    // SAFETY: it is given out only if the processor has the feature.
+    // SAFETY: the kernel is returned only if the processor supports AVX-512.
     let wide: Kernel<f32> = |a, b, product| unsafe { with_avx512(a, b, product) };
-    // SAFETY: likewise.
+    // SAFETY: the kernel is returned only if the processor supports AVX2 and FMA.
     let narrow: Kernel<f32> = |a, b, product| unsafe { with_avx2(a, b, product) };
     let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
     is_x86_feature_detected!("avx512f")
@@ -48,7 +49,7 @@ fn with_avx2(a: Indexed<f32>, b: Matrix<f32>, product: &mut [f32]) {
     unsafe { multiply::<__m256, 6, 2>(a, b, product) }
 }
 
-/// Every method needs the processor's support, and a pointer must lead to `LANES` floats.
+/// Every method requires processor support, and each pointer must be valid for `LANES` floats.
 trait Vector: Copy {
     const LANES: usize;
     unsafe fn splat(value: f32) -> Self;
@@ -64,7 +65,7 @@ macro_rules! vector {
 
             $(#[inline(always)]
             unsafe fn $method($($name: $kind),*) -> $result {
-                // SAFETY: the trait's conditions are the intrinsic's.
+                // SAFETY: the intrinsic has the same safety conditions as the trait.
                 unsafe { $call }
             })*
         }
@@ -114,7 +115,7 @@ unsafe fn multiply<V: Vector, const ROWS: usize, const VECTORS: usize>(
             }
             for (rows, product) in a.rows.chunks(ROWS).zip(product.chunks_mut(ROWS * b.columns)) {
                 // SAFETY: the offsets were checked above, `inner` has at most `depth` of them, and
-                // the caller vouches for `V`.
+                // the caller guarantees support for `V`.
                 unsafe {
                     // A short tile repeats its last row, and drops the extra results.
                     let starts =
@@ -135,12 +136,13 @@ unsafe fn multiply<V: Vector, const ROWS: usize, const VECTORS: usize>(
     }
 }
 
-/// Copies `filled` columns of `b` to rows of `width`. What lies beyond them is never stored.
+/// Copies `filled` columns of `b` to rows of `width`. Results from the remaining columns are never
+/// stored.
 #[inline]
 #[target_feature(enable = "avx")]
 fn pack(b: Matrix<f32>, column: usize, filled: usize, width: usize, panel: &mut [f32]) {
     let (values, [down, across]) = (&b.values[column * b.strides[1]..], b.strides);
-    // The part of a transposed matrix that goes over in whole blocks.
+    // The part of a transposed matrix that is copied in whole 8 by 8 blocks.
     let whole = if down == 1 { [b.rows / 8 * 8, filled / 8 * 8] } else { [0, 0] };
     for first in (0..whole[1]).step_by(8) {
         for row in (0..whole[0]).step_by(8) {
@@ -171,7 +173,7 @@ fn transpose(source: &[f32], source_stride: usize, target: &mut [f32], target_st
         let mut loaded = [_mm256_setzero_ps(); 4];
         for (row, vector) in loaded.iter_mut().enumerate() {
             let [above, below] = [row + 4, row].map(|row| row * source_stride + half);
-            // SAFETY: the source was cut to hold all eight rows.
+            // SAFETY: the source slice was checked to contain all eight rows.
             *vector = unsafe {
                 _mm256_loadu2_m128(source.as_ptr().add(above), source.as_ptr().add(below))
             };
@@ -215,14 +217,14 @@ unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
     }
 }
 
-/// Sets `target`, which is no longer than `sums`, to them, or adds them to it.
+/// Stores `sums` in `target`, or adds them to `target`. `target` is no longer than `sums`.
 #[inline(always)]
 unsafe fn store<V: Vector, const VECTORS: usize>(
     sums: &[V; VECTORS],
     target: &mut [f32],
     add: bool,
 ) {
-    // SAFETY: each vector goes to a slice that has been found long enough.
+    // SAFETY: each vector is stored to a slice whose length has been checked.
     unsafe {
         if target.len() == VECTORS * V::LANES {
             for (place, &sum) in target.chunks_exact_mut(V::LANES).zip(sums) {

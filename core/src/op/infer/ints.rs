@@ -1,4 +1,5 @@
-//! Follows shapes through the ops that compute them, so that static shapes survive a `reshape`.
+//! Propagates constant values through the ops that compute shapes, so that static shapes survive a
+//! `reshape`.
 
 use smallvec::smallvec;
 

@@ -25,12 +25,12 @@ pub(super) fn shapes(op: &Layout, inputs: Facts) -> Result<Shapes> {
         Layout::Concat => concat(inputs)?,
         Layout::ConcatOffset => {
             inputs.int(0, "the axis")?;
-            let shape = inputs.common(1..count, "the shapes must have one rank")?;
+            let shape = inputs.common(1..count, "the shapes must have the same rank")?;
             return Ok(smallvec![Shape::new(shape.with_rank::<1>("a shape")?); count - 1]);
         }
         Layout::Split { count } => return Ok(smallvec![split(inputs, *count)?; *count]),
         Layout::Pack { axis } => {
-            let shape = inputs.common(0..count, "stacked tensors must have one shape")?;
+            let shape = inputs.common(0..count, "stacked tensors must have the same shape")?;
             insert_axis(&shape, Some(*axis), Some(count))?
         }
         Layout::Unpack { count, axis } =>
@@ -90,7 +90,7 @@ fn reshape(shape: &Shape, inputs: Facts) -> Result<Shape> {
     };
     let dims = target.dims().unwrap_or_default();
     let given: usize = dims.iter().flatten().product();
-    // Where empty axes leave the free size open, TensorFlow works it out from the others.
+    // If empty axes make the size of -1 ambiguous, TensorFlow infers it from the non-empty axes.
     let filled = |dims: &[Dim]| dims.iter().flatten().filter(|&&size| size > 0).product::<usize>();
     let free = total
         .checked_div(given)
@@ -187,7 +187,7 @@ fn unpack(shape: &Shape, count: usize, axis: i64) -> Result<Shape> {
     Ok(Shape::new(dims))
 }
 
-/// Applies `rule` to each axis of `shape` and the `width` numbers that go with it.
+/// Applies `rule` to each axis of `shape` and that axis's `width` parameters.
 fn per_axis(
     shape: &Shape,
     numbers: Option<Ints>,
@@ -206,7 +206,7 @@ fn per_axis(
 }
 
 fn slice(shape: &Shape, inputs: Facts) -> Result<Shape> {
-    inputs.common(1..3, "begin and size must have one length")?;
+    inputs.common(1..3, "begin and size must have the same length")?;
     let bounds = inputs.vector(1, "begin")?.zip(inputs.vector(2, "size")?);
     let pairs =
         bounds.map(|(begin, size)| iter::zip(begin, size).flat_map(<[_; 2]>::from).collect());

@@ -1,4 +1,4 @@
-//! Shapes of the ops that follow indices.
+//! Shapes of the gather, scatter and sparse ops.
 
 use smallvec::smallvec;
 
@@ -38,7 +38,7 @@ pub(super) fn shapes(op: Lookup, inputs: Facts) -> Result<Shapes> {
             let parts = inputs.count() / 2;
             (0..parts).try_fold(Shape::UNKNOWN, |all, part| {
                 let shape = rows(None, &inputs.shape(parts + part), &inputs.shape(part))?;
-                all.merge(&shape, "stitched rows must have one shape")
+                all.merge(&shape, "stitched rows must have the same shape")
             })?
         }
         Lookup::SparseToDense { .. } => sparse_to_dense(&first, inputs)?,
@@ -47,7 +47,7 @@ pub(super) fn shapes(op: Lookup, inputs: Facts) -> Result<Shapes> {
             first.merge(&Shape::new([count, Some(2)]), "each value needs a row and a column")?;
             let (a, b) = (inputs.as_shape(2, "the dense shape")?, inputs.shape(3));
             let (a, b) =
-                (a.with_rank::<2>("the sparse factor")?, b.with_rank::<2>("the dense factor")?);
+                (a.with_rank::<2>("the sparse operand")?, b.with_rank::<2>("the dense operand")?);
             product(&Shape::new(a), &Shape::new(b), [transpose_a, transpose_b], false)?
         }
     }])
@@ -63,7 +63,7 @@ pub(super) fn gathered(table: &Shape, indices: &Shape, axis: Option<i64>) -> Res
     Ok(Shape::new([&dims[..axis], indices, &dims[axis + 1..]].concat()))
 }
 
-/// The shape of `count` rows like those that `indices` names in `data`.
+/// The shape of `count` rows, each with the shape of the rows of `data` that `indices` selects.
 fn rows(count: Dim, data: &Shape, indices: &Shape) -> Result<Shape> {
     let (Some(dims), Some(leading)) = (data.dims(), indices.dims()) else {
         return Ok(Shape::UNKNOWN);

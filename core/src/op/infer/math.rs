@@ -14,7 +14,7 @@ pub(super) fn shape(op: Math, inputs: Facts) -> Result<Shape> {
         Math::Binary(_) | Math::Compare(_) | Math::Logical(_) => {
             inputs.shape(0).broadcast(&inputs.shape(1))
         }
-        Math::AddN => inputs.common(0..inputs.count(), "the terms must have one shape"),
+        Math::AddN => inputs.common(0..inputs.count(), "the terms must have the same shape"),
         Math::Select { broadcast: true } => {
             inputs.shape(0).broadcast(&inputs.shape(1).broadcast(&inputs.shape(2))?)
         }
@@ -57,7 +57,7 @@ fn select(inputs: Facts) -> Result<Shape> {
     const RULE: &str =
         "the condition must be a scalar, pick rows, or have the shape of the choices";
     let (condition, shape) =
-        (inputs.shape(0), inputs.common(1..3, "the choices must have one shape")?);
+        (inputs.shape(0), inputs.common(1..3, "the choices must have the same shape")?);
     match (condition.dims(), shape.dims()) {
         (None | Some([]), _) | (Some([_]), None) => Ok(shape),
         (Some(&[rows]), Some(&[first, ..])) if merge_dim(rows, first).is_some() => Ok(shape),

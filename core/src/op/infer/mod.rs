@@ -1,8 +1,8 @@
-//! Shape rules. Each is written once, over what is known of the inputs.
+//! Shape inference. Each rule is written once, and works on partial knowledge of the inputs.
 //!
-//! While a graph is built, that is their static shapes and some small integer values. When it
-//! runs, everything is known, so the same rule checks the inputs and sizes the outputs, and
-//! kernels need not check shapes again.
+//! While a graph is built, only the static shapes and some small integer values are known. At run
+//! time everything is known, so the same rule validates the inputs and gives the sizes of the
+//! outputs. Kernels need not check shapes again.
 
 mod ints;
 mod layout;
@@ -27,7 +27,7 @@ type Ints = SmallVec<[Option<i64>; 4]>;
 /// Enough for a pair of numbers on each axis.
 const MAX_INTS: usize = 2 * MAX_RANK;
 
-/// What is known of a tensor before it is computed.
+/// The static information about a tensor, which is known before the tensor is computed.
 #[derive(Clone, Debug)]
 pub(crate) struct Spec {
     pub dtype: DType,
@@ -52,7 +52,7 @@ impl Spec {
     }
 }
 
-/// A node's inputs, before or during a run.
+/// A node's inputs: static information at build time, or values at run time.
 #[derive(Clone, Copy)]
 pub(crate) enum Facts<'a> {
     Specs(&'a [Spec]),
@@ -138,7 +138,7 @@ impl Facts<'_> {
 }
 
 impl Op {
-    /// Checks the inputs, and says what is known of each output.
+    /// Checks the inputs, and returns the static information about each output.
     pub(crate) fn infer(&self, inputs: &[Spec]) -> Result<Specs> {
         let dtypes = self.dtypes(&inputs.iter().map(|input| input.dtype).collect::<Vec<_>>())?;
         let shapes = self.shapes(Facts::Specs(inputs))?;
@@ -152,7 +152,8 @@ impl Op {
         Ok(dtypes.into_iter().zip(shapes).enumerate().map(spec).collect())
     }
 
-    /// Checks the shapes of inputs whose number and dtypes are right, and gives the outputs'.
+    /// Checks the shapes of the inputs, and returns the shapes of the outputs. The number and
+    /// dtypes of the inputs must already be valid.
     pub(crate) fn shapes(&self, inputs: Facts) -> Result<Shapes> {
         let shapes = match self {
             Self::Const { value } => smallvec![value.static_shape()],
@@ -172,7 +173,7 @@ impl Op {
 }
 
 fn state(op: &State, inputs: Facts) -> Result<Shape> {
-    const SAME: &str = "the variable and its new value or update must have one shape";
+    const SAME: &str = "the variable and its new value or update must have the same shape";
     let scalars = |scalars: &[usize]| {
         scalars
             .iter()

@@ -1,4 +1,4 @@
-"""Times board on awkward logdirs: garbage, and a live run beside many unrelated files.
+"""Times board on corrupt files, and on a live run beside many unrelated files.
 
 python awkward.py path/to/board
 """
@@ -35,7 +35,7 @@ GARBAGE: dict[str, Callable[[], bytes]] = {
 }
 
 
-def pass_over(board: Path, block: bytes, megabytes: int) -> float:
+def time_skipping_garbage(board: Path, block: bytes, megabytes: int) -> float:
     """Seconds for `board export` to find the point that lies after the garbage."""
     with tempfile.TemporaryDirectory() as logdir:
         with Path(logdir, EVENT_FILE).open("wb") as file:
@@ -50,7 +50,7 @@ def pass_over(board: Path, block: bytes, megabytes: int) -> float:
     return seconds
 
 
-def beside_a_dataset(board: Path) -> None:
+def time_appends_beside_a_dataset(board: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         logdir = Path(name)
         for index in range(UNRELATED_FILES):
@@ -81,9 +81,11 @@ def main() -> None:
     parser.add_argument("board", type=Path)
     board = parser.parse_args().board
     for name, make in GARBAGE.items():
-        small, large = (pass_over(board, make(), size) for size in (256, 1024))
+        small, large = (
+            time_skipping_garbage(board, make(), size) for size in (256, 1024)
+        )
         print(f"{name}: 256 MB in {small:.2f} s, 1 GB in {large:.2f} s")
-    beside_a_dataset(board)
+    time_appends_beside_a_dataset(board)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Training steps per second of TensorFlow and of the engine, on two threads each.
 
-TensorFlow runs a prepared call, which leaves out most of Python's overhead.
+TensorFlow runs a prepared callable, which avoids most of Python's overhead.
 """
 
 import argparse
@@ -43,7 +43,7 @@ def rate(step: Callable[[], object]) -> float:
     return count / elapsed
 
 
-def theirs(folder: Path, model: str) -> float:
+def tensorflow_rate(folder: Path, model: str) -> float:
     config = tf.ConfigProto(
         intra_op_parallelism_threads=THREADS, inter_op_parallelism_threads=THREADS
     )
@@ -60,7 +60,7 @@ def theirs(folder: Path, model: str) -> float:
     return statistics.median(rates[1:])
 
 
-def ours(program: Path, folder: Path, model: str) -> float:
+def engine_rate(program: Path, folder: Path, model: str) -> float:
     return float(subprocess.check_output([program, folder, model]).split()[1])
 
 
@@ -76,11 +76,17 @@ def main() -> None:
     print(f"{'steps/s':8}{'TensorFlow':>12}{'engine':>12}{'ratio':>8}")
     for model in args.models:
         rounds = [
-            (theirs(args.folder, model), ours(args.program, args.folder, model))
+            (
+                tensorflow_rate(args.folder, model),
+                engine_rate(args.program, args.folder, model),
+            )
             for _ in range(args.rounds)
         ]
-        peer, engine = map(statistics.median, zip(*rounds, strict=True))
-        print(f"{model:8}{peer:12.1f}{engine:12.1f}{engine / peer:8.2f}", flush=True)
+        baseline, engine = map(statistics.median, zip(*rounds, strict=True))
+        print(
+            f"{model:8}{baseline:12.1f}{engine:12.1f}{engine / baseline:8.2f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

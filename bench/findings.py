@@ -1,4 +1,4 @@
-"""Count, for each folder of runs, those that `board check` warns of, by kind."""
+"""For each folder of runs, count the runs with each kind of `board check` finding."""
 
 import argparse
 import json

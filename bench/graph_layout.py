@@ -48,7 +48,7 @@ def write_graph(folder: Path, nodes: list[Node]) -> Path:
 
 
 def run(*command: str | Path, stdin: str = "") -> tuple[str, float]:
-    """What a command prints, and the seconds that it takes."""
+    """A command's output, and its duration in seconds."""
     start = time.perf_counter()
     done = subprocess.run(
         command, input=stdin, capture_output=True, text=True, check=True
@@ -83,7 +83,7 @@ def scopes(board: Path, log: Path) -> set[Edges]:
 
 
 def crossings(lines: list[Line]) -> int:
-    """How often two edges cross. A shared trunk counts once for each edge in it."""
+    """The number of edge crossings. A bundle counts once for each edge in it."""
     starts = np.concatenate([line[:-1] for line in lines])
     steps = np.concatenate([np.diff(line, axis=0) for line in lines])
     owners = np.concatenate(
@@ -108,8 +108,8 @@ def flatten(spline: Line) -> Line:
     return np.vstack([spline[:1], *curves])
 
 
-def race(board: Path, edges: Edges, folder: Path) -> NDArray[np.float64]:
-    """Our crossings and seconds, then dot's, for the same boxes and edges."""
+def measure_layouts(board: Path, edges: Edges, folder: Path) -> NDArray[np.float64]:
+    """Crossings and seconds for board, then for dot, on the same boxes and edges."""
     inputs: dict[int, list[str]] = {node: [] for edge in edges for node in edge}
     for source, target in edges:
         inputs[target].append(f"n{source}x")  # Names that fold into no stack.
@@ -150,7 +150,7 @@ def compare_with_dot(board: Path, folder: Path) -> None:
     everything = []
     for log in LOGS:
         results = [
-            race(board, edges, folder)
+            measure_layouts(board, edges, folder)
             for edges in sorted(scopes(board, FIXTURES / log))
         ]
         show(log, results)

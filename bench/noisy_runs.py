@@ -1,4 +1,4 @@
-"""Train models that go well but log awkwardly: tiny batches, few points, long tails."""
+"""Train healthy models with noisy logs: tiny batches, few points, long tails."""
 
 import argparse
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 
 
 def train(seed: int) -> Iterator[bytes]:
-    """Linear or logistic regression on fresh data at each step: it cannot overfit."""
+    """Linear or logistic regression. New data at each step prevents overfitting."""
     rng = np.random.default_rng(seed)
     classifies = rng.random() < 0.5
     batch = int(rng.choice([1, 2, 4, 8, 16, 32, 128]))
@@ -35,7 +35,7 @@ def train(seed: int) -> Iterator[bytes]:
         y = x @ truth + noise * rng.standard_t(8, count)
         return x, np.sign(y) if classifies else y
 
-    def judge(x: Floats, y: Floats) -> tuple[float, Floats]:
+    def evaluate(x: Floats, y: Floats) -> tuple[float, Floats]:
         guess = x @ weights
         if classifies:
             losses = np.logaddexp(0, -y * guess)
@@ -47,12 +47,12 @@ def train(seed: int) -> Iterator[bytes]:
     held_out = draw(HELD_OUT)
     yield version_record()
     for step in range(points * log_every):
-        loss, gradient = judge(*draw(batch))
+        loss, gradient = evaluate(*draw(batch))
         if step % log_every == 0:
             yield scalar_record("train/loss", step, loss)
             yield scalar_record("grad_norm", step, float(np.linalg.norm(gradient)))
         if step % validate_every == 0:
-            yield scalar_record("val/loss", step, judge(*held_out)[0])
+            yield scalar_record("val/loss", step, evaluate(*held_out)[0])
         weights -= rate * gradient
 
 

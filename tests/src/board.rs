@@ -10,7 +10,7 @@ use std::{env, fs, thread};
 
 use serde_json::Value;
 
-/// The folder, such as `target/debug`, whose `deps` holds the running test.
+/// The build folder, such as `target/debug`, whose `deps` folder contains the running test.
 pub(crate) fn profile_dir() -> PathBuf {
     env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned()
 }
@@ -28,7 +28,7 @@ pub fn example(name: &str) -> Command {
 /// A command that runs the real TensorBoard.
 pub fn tensorboard() -> Command {
     let mut command = python_tool("tensorboard");
-    // Or else it asks whether it runs on Google's cloud.
+    // Without this, TensorBoard queries the metadata server to detect Google Cloud.
     command.env("NO_GCE_CHECK", "true");
     command
 }
@@ -42,7 +42,7 @@ fn program(path: PathBuf) -> Command {
     let path = path.with_extension(env::consts::EXE_EXTENSION);
     assert!(path.exists(), "{} is missing: `tests/run` makes it", path.display());
     let mut command = Command::new(path);
-    // A server that is killed leaves its file for notebooks there.
+    // A killed server leaves its notebook info file in the temporary folder.
     let temporary = profile_dir().with_file_name("tmp");
     fs::create_dir_all(&temporary).unwrap();
     command.env("TMPDIR", temporary);
@@ -56,7 +56,7 @@ pub fn stdout_of(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// Waits until `holds`. The limit only ends a hang: it says nothing about speed.
+/// Waits until `holds` returns true. The timeout only ends a hang, and is not a test of speed.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
@@ -66,11 +66,11 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-/// A running server, which is ended on drop.
+/// A running server, which is killed on drop.
 pub struct Server {
     child: Child,
     stderr: Arc<Mutex<String>>,
-    /// The address that it printed, with a final slash.
+    /// The URL that the server printed, with a trailing slash.
     pub url: String,
 }
 
@@ -80,7 +80,7 @@ impl Server {
         Self::spawn(board().arg("--port=0").arg("--logdir").arg(logdir))
     }
 
-    /// Runs `command`, and waits until it prints an address on stderr.
+    /// Runs `command`, and waits until it prints a URL on stderr.
     pub fn spawn(command: &mut Command) -> Self {
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(child.stderr.take().unwrap()).lines();
@@ -100,7 +100,7 @@ impl Server {
         server
     }
 
-    /// What it has printed so far.
+    /// What the server has printed on stderr so far.
     pub fn stderr(&self) -> String {
         self.stderr.lock().unwrap().clone()
     }
@@ -109,14 +109,14 @@ impl Server {
         self.url.split([':', '/']).find_map(|part| part.parse().ok()).unwrap()
     }
 
-    /// Sends it a signal, such as `TERM`, and waits until it ends.
+    /// Sends the server a signal, such as `TERM`, and waits until the server exits.
     pub fn stop(&mut self, signal: &str) -> ExitStatus {
         stdout_of(Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", self.child.id())));
         eventually("the server ends", || self.child.try_wait().unwrap().is_some());
         self.child.wait().unwrap()
     }
 
-    /// Sends a GET with exactly these headers, and reads nothing yet.
+    /// Sends a GET with exactly these headers, without reading the response.
     pub fn ask(&self, target: &str, headers: &str) -> TcpStream {
         let mut stream = TcpStream::connect(("127.0.0.1", self.port())).unwrap();
         write!(stream, "GET {target} HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n").unwrap();
@@ -137,18 +137,18 @@ impl Server {
         (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
     }
 
-    /// The answer of one of the page's routes, or null unless the status is 200.
+    /// The response of one of the page's routes, or null unless the status is 200.
     pub fn api(&self, route: &str, request: Value) -> Value {
         as_json(self.post(&format!("api/{route}"), "application/json", &request.to_string()))
     }
 
-    /// The steps of `loss` that it gives for a run.
+    /// The steps of `loss` that the server returns for a run.
     pub fn steps(&self, run: &str) -> Vec<i64> {
         let points = self.json("data/plugin/scalars/scalars", &[("run", run), ("tag", "loss")]);
         points.as_array().into_iter().flatten().map(|point| point[1].as_i64().unwrap()).collect()
     }
 
-    /// Waits until it has read what it found.
+    /// Waits until the server has finished loading the logdir.
     pub fn loaded(self) -> Self {
         eventually("it loads", || {
             self.json("api/overview", &[]).get("loading") == Some(&Value::Null)
@@ -181,7 +181,7 @@ fn as_json((status, body): (u16, String)) -> Value {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // Both fail only if it has ended already.
+        // Both calls fail only if the process has already exited.
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

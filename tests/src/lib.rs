@@ -1,4 +1,4 @@
-//! What the end-to-end tests share: fixtures, the `board` program, and logs built by hand.
+//! Support for the end-to-end tests: fixtures, the `board` program, and a builder of event files.
 
 mod board;
 mod fixtures;

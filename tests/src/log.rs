@@ -58,7 +58,8 @@ impl Log {
         self.value(wall_time, step, SummaryValue { tag: tag.into(), payload, ..Default::default() })
     }
 
-    /// A point at each step, whose value is the step, a second apart from `wall_time` on.
+    /// A point at each step, with the step as its value. Wall times start at `wall_time`, one
+    /// second apart.
     pub fn curve(self, wall_time: f64, tag: &str, steps: impl IntoIterator<Item = i64>) -> Self {
         steps.into_iter().zip(0..).fold(self, |log, (step, i)| {
             log.scalar(wall_time + f64::from(i), step, tag, step as f32)
@@ -83,7 +84,7 @@ impl Log {
         self.value(wall_time, step, summary(tag, "text", Payload::Tensor(tensor)))
     }
 
-    /// Appends to the file, which is created with its folder if need be.
+    /// Appends to the file, and creates the file and its folder if needed.
     pub fn append_to(&self, path: impl AsRef<Path>) {
         fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
         let mut file = fs::File::options().create(true).append(true).open(path).unwrap();

@@ -1,5 +1,4 @@
-//! `board plot`, and what the page's routes do at their edges. The page itself is tested in
-//! `tests/browser`.
+//! `board plot`, and edge cases of the page's routes. The page itself is tested in `tests/browser`.
 
 use std::fs;
 use std::path::Path;
@@ -12,7 +11,7 @@ fn plot(logdir: &Path, flags: &[&str]) -> String {
     stdout_of(board().arg("plot").arg(logdir).args(flags))
 }
 
-/// What the elements of one class hold: a label's text, or a shape's path.
+/// The contents of the SVG elements of one class: a label's text, or a shape's path.
 fn parts<'a>(svg: &'a str, class: &str) -> Vec<&'a str> {
     let content = |line: &'a str| match line.split_once(" d=\"") {
         Some((_, path)) => path.trim_end_matches("\"/>"),
@@ -61,7 +60,7 @@ fn a_figure_has_bands_a_legend_and_axis_labels() {
 }
 
 #[test]
-fn a_figure_marks_what_it_cannot_draw() {
+fn a_figure_marks_values_that_cannot_be_drawn() {
     let log = log_of([f32::NAN, 1.0, f32::NAN, 2.0, f32::INFINITY, -1.0]);
     let svg = plot(log.path(), &["--log-y"]);
     assert_eq!(parts(&svg, "dot").concat().matches('M').count(), 2);
@@ -84,7 +83,7 @@ fn tags_that_are_not_drawn_can_still_be_the_x_axis_or_a_group() {
 }
 
 #[test]
-fn odd_names_stay_text_in_a_png_too() {
+fn unusual_names_are_escaped_and_also_render_as_png() {
     let folder = tempfile::tempdir().unwrap();
     Log::new(0.0).curve(0.0, "<script>&\u{1}", 0..3).append_to(folder.path().join("a\"b/tfevents"));
     assert_eq!(parts(&plot(folder.path(), &[]), "y-title"), ["&#60;script&#62;&#38; "]);
@@ -95,7 +94,7 @@ fn odd_names_stay_text_in_a_png_too() {
 }
 
 #[test]
-fn plot_says_what_is_wrong() {
+fn plot_errors_name_their_cause() {
     for (flags, status, cause) in [
         (&[][..], 2, "rollout/ep_rew_mean"),
         (&["--tag=absent"], 1, "nothing to plot"),
@@ -140,7 +139,7 @@ fn every_real_tag_makes_a_figure_of_finite_numbers_on_every_axis() {
 }
 
 #[test]
-fn an_answer_does_not_grow_with_the_run() {
+fn the_size_of_a_chart_response_does_not_grow_with_the_run() {
     let size = |length: u16| {
         let log = log_of((0..length).map(|step| f32::from(step).sin()));
         let request = json!({"chart": {"tags": ["y"], "columns": 100}, "sources": [["."]]});
@@ -150,7 +149,7 @@ fn an_answer_does_not_grow_with_the_run() {
 }
 
 #[test]
-fn a_spike_in_one_run_survives_its_group() {
+fn a_spike_in_one_run_stays_visible_in_its_group() {
     let folder = tempfile::tempdir().unwrap();
     for (run, level) in [("a_1", 1.0), ("a_2", 50.0)] {
         let value = |step| if (run, step) == ("a_1", 12_345) { 11.0 } else { level };

@@ -78,7 +78,7 @@ fn write_digits(folder: &Path) {
 }
 
 #[test]
-fn a_resumed_training_is_one_line_that_equals_an_unbroken_one() {
+fn a_resumed_run_is_one_line_that_equals_an_uninterrupted_run() {
     let temp = tempdir().unwrap();
     write_digits(temp.path());
     let [unbroken, resumed] = ["unbroken", "resumed"].map(|name| temp.path().join(name));
@@ -97,7 +97,8 @@ fn a_resumed_training_is_one_line_that_equals_an_unbroken_one() {
         points(&resumed, "train/loss").into_iter().partition(|point| point.2);
     assert_eq!(kept, points(&unbroken, "train/loss"));
     assert_eq!((kept.len(), superseded.len()), (5, 1));
-    // The second attempt first tests at step 3, so the first attempt's test at step 2 stands.
+    // The second attempt first evaluates at step 3, so the first attempt's evaluation at step 2 is
+    // not superseded.
     let accuracies = points(&resumed, "test/accuracy");
     assert!(accuracies.iter().filter(|point| !point.2).map(|point| point.0).eq([1, 2, 3, 4]));
 

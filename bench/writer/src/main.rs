@@ -1,4 +1,4 @@
-//! What a scalar costs with this project's writer and with tensorboard-rs, measured by turns.
+//! Compares the time to log a scalar with this project's writer and with tensorboard-rs.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -14,10 +14,10 @@ const TAGS: [&str; 4] =
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
-/// The time that the calling thread took, and the time until everything was in the file.
+/// The time spent in the calling thread, and the time until all events were in the file.
 type Times = [Duration; 2];
 
-fn ours(logdir: &Path) -> Outcome<Times> {
+fn time_scopeboard(logdir: &Path) -> Outcome<Times> {
     let (writer, start) = (FileWriter::new(logdir)?, Instant::now());
     for index in 0..SCALARS {
         writer.add_scalar(TAGS[index % TAGS.len()], index as f32, index / TAGS.len())?;
@@ -27,7 +27,7 @@ fn ours(logdir: &Path) -> Outcome<Times> {
     Ok([called, start.elapsed()])
 }
 
-fn theirs(logdir: &Path) -> Outcome<Times> {
+fn time_tensorboard_rs(logdir: &Path) -> Outcome<Times> {
     let (mut writer, start) = (SummaryWriter::new(logdir), Instant::now());
     for index in 0..SCALARS {
         writer.add_scalar(TAGS[index % TAGS.len()], index as f32, index / TAGS.len());
@@ -43,10 +43,10 @@ fn median(mut times: Vec<Duration>) -> Duration {
     times[times.len() / 2]
 }
 
-fn race() -> Outcome<()> {
+fn compare_writers() -> Outcome<()> {
     let mut rounds = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
-        for (times, log) in rounds.iter_mut().zip([theirs, ours]) {
+        for (times, log) in rounds.iter_mut().zip([time_tensorboard_rs, time_scopeboard]) {
             times.push(log(tempfile::tempdir()?.path())?);
         }
     }
@@ -101,6 +101,6 @@ fn single_calls() -> Outcome<()> {
 }
 
 fn main() -> Outcome<()> {
-    race()?;
+    compare_writers()?;
     single_calls()
 }

@@ -29,7 +29,8 @@ fn of(log: Log) -> Vec<String> {
     findings(logdir([(".", log)]).path())
 }
 
-/// A loss that falls from 2.3 towards 0.3 over 400 steps, with a ripple, and then `alter`s it.
+/// A loss that falls from 2.3 towards 0.3 over 400 steps, with a ripple. `alter` can change each
+/// value.
 fn loss(alter: impl Fn(usize, f32) -> f32) -> impl Iterator<Item = f32> {
     let ripple = |step: usize| 1.0 + 0.05 * (step as f32 * 2.4).sin();
     (0..400).map(move |step| alter(step, (0.3 + 2.0 * (step as f32 / -60.0).exp()) * ripple(step)))
@@ -40,7 +41,7 @@ fn healthy(tag: &str) -> Log {
 }
 
 #[test]
-fn ordinary_trainings_raise_no_alarm() {
+fn healthy_runs_give_no_error_or_warning() {
     let damaged = ["flipped-byte", "zero-filled"];
     for case in fixture_names().iter().filter(|case| *case != "nonfinite") {
         let mut found = findings(&fixture(case));
@@ -53,7 +54,7 @@ fn ordinary_trainings_raise_no_alarm() {
 }
 
 #[test]
-fn the_tag_that_went_first_is_named_before_the_loss() {
+fn the_first_non_finite_tag_is_reported_before_the_loss() {
     let log = Log::new(0.0)
         .values("loss", [2.0, 1.0, 1.0, NAN, NAN])
         .values("grad_norm", [1.0, 1.0, INF, NAN, NAN])
@@ -76,7 +77,7 @@ fn a_non_finite_value_is_an_error_only_in_a_loss_or_if_it_persists() {
 }
 
 #[test]
-fn what_a_restart_went_back_over_is_only_a_note() {
+fn a_superseded_nan_is_only_a_note() {
     let broken = Log::new(0.0).values(
         "loss",
         loss(
@@ -97,7 +98,7 @@ fn a_stall_is_a_note() {
 }
 
 #[test]
-fn each_way_to_diverge_is_found_where_it_began() {
+fn each_kind_of_divergence_is_reported_at_its_first_step() {
     type Alter = fn(usize, f32) -> f32;
     let ways: [(Alter, _); 5] = [
         (
@@ -119,7 +120,7 @@ fn each_way_to_diverge_is_found_where_it_began() {
 }
 
 #[test]
-fn a_loss_that_need_not_fall_diverges_only_wildly() {
+fn a_loss_that_need_not_fall_diverges_only_with_extreme_growth() {
     let rising = |to: f32| (0..100).map(move |step| to.powf(step as f32 / 99.0));
     let agent = || Log::new(0.0).values("rollout/ep_rew_mean", rising(200.0));
     assert_eq!(of(agent().values("train/loss", rising(500.0))), [""; 0]);
@@ -163,7 +164,7 @@ fn overfitting_is_found_in_one_run_and_across_sibling_runs() {
 }
 
 #[test]
-fn gradients_that_fade_or_explode_are_warnings_and_one_dead_parameter_is_not() {
+fn vanishing_and_exploding_gradients_are_warnings_and_one_dead_parameter_is_not() {
     let layers = |norm: fn(i32) -> f32| {
         (0..12).fold(Log::new(0.0), |log, at| {
             log.values(&format!("grad_norm/net.{at}.weight"), [norm(at); 5])
@@ -226,7 +227,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(9), cases: 40, ..<_>::default() })]
 
     #[test]
-    fn no_values_make_a_command_fail(
+    fn check_and_diff_accept_arbitrary_values(
         series in prop::collection::vec(
             prop::collection::vec(prop_oneof![8 => -1f32..3.0, 1 => prop::num::f32::ANY, 1 => Just(0.0)], 0..150),
             3,

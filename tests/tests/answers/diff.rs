@@ -15,7 +15,7 @@ fn diff(a: Log, b: Log) -> Value {
     json_of(command("diff", logdir([("a", a), ("b", b)]).path()).args(["a", "b", "--json"]))
 }
 
-/// Each as `change kind name`, and then what differs.
+/// Each change as `change kind name`, followed by its differences.
 fn changes(a: &GraphDef, b: &GraphDef) -> Vec<String> {
     let found = diff(Log::new(0.0).graph(0.0, a), Log::new(0.0).graph(0.0, b));
     let brief = |change: &Value| {
@@ -40,7 +40,7 @@ fn renamed(graph: &GraphDef, pattern: &str, replace: impl Fn(&Captures) -> Strin
     graph
 }
 
-/// `count` layers that are alike, numbered from `first`.
+/// `count` identical layers, numbered from `first`.
 fn stack(first: usize, count: usize) -> GraphDef {
     let mut text = String::from("x Placeholder;");
     let mut input = String::from("x");
@@ -95,7 +95,7 @@ fn logged_configuration_counts_as_settings() {
 }
 
 #[test]
-fn each_shared_tag_has_its_last_best_and_parting() {
+fn each_shared_tag_has_its_last_value_best_value_and_first_difference() {
     let a = Log::new(0.0)
         .values("loss", [4.0, 3.0, 2.0, 1.0, 1.5])
         .values("acc", [0.1, 0.9, 0.5])
@@ -132,13 +132,13 @@ fn renumbering_is_no_change() {
 }
 
 #[test]
-fn a_layer_added_to_many_that_are_alike_is_one_change() {
+fn a_layer_added_to_a_stack_of_identical_layers_is_one_change() {
     assert_eq!(changes(&stack(1, 30), &stack(1, 31)), ["added scope dense_31"]);
     assert_eq!(changes(&stack(1, 3), &stack(1, 2)), ["removed scope dense_3"]);
 }
 
 #[test]
-fn what_is_new_comes_before_what_only_changed_shape() {
+fn added_nodes_are_listed_before_shape_changes() {
     let (a, mut b) = (stack(1, 2), stack(1, 3));
     b.node[4] = with_shapes(b.node[4].clone(), &[&[8, 8]]);
     assert_eq!(changes(&a, &b), ["added scope dense_3", "changed op dense_2/w shape"]);

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::{command, items, json_of, logdir, logged_graph, text};
 
-/// Each tag that was placed, with its node and family.
+/// Each tag that was matched to a node, with that node and the tag's family.
 fn placed(server: &Server, run: &str) -> Vec<[String; 3]> {
     let found = server.api("graph/tags", json!({"run": run}));
     items(&found["tags"])

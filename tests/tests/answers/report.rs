@@ -20,7 +20,7 @@ fn captured<'a>(html: &'a str, pattern: &str) -> Vec<&'a str> {
 }
 
 #[test]
-fn every_link_stays_in_the_file_and_names_stay_text() {
+fn every_link_is_internal_and_names_are_escaped() {
     for case in ["tf1-mnist-cnn", "odd-names", "nonfinite", "empty-file", "keras3-fit"] {
         let html = report(&fixture(case));
         let mut ids = captured(&html, r#" id="([^"]*)""#);
@@ -60,7 +60,7 @@ fn a_spike_in_a_long_run_reaches_the_top_of_its_chart() {
 }
 
 #[test]
-fn with_too_much_it_says_what_it_left_out_and_keeps_what_went_wrong() {
+fn a_report_over_its_limits_lists_omissions_and_keeps_runs_with_findings() {
     let temp = tempfile::tempdir().unwrap();
     let log = (0..60).fold(Log::new(0.0), |log, tag| log.values(&format!("m{tag}"), [1.0, 2.0]));
     (0..30).for_each(|run| log.append_to(temp.path().join(format!("run{run}")).join(FILE)));

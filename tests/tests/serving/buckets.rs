@@ -1,5 +1,5 @@
-//! Logs in a bucket, on a real S3 server (moto) on loopback. The keys are static, and the one test
-//! without them names its own stand-in for the metadata service.
+//! Logs in a bucket, on a real S3 server (moto) on loopback. The keys are static. The only test
+//! without keys points the client at its own mock of the metadata service.
 
 use std::net::TcpListener;
 use std::process::Command;
@@ -24,7 +24,7 @@ impl S3 {
         s3
     }
 
-    /// With no key, it makes the bucket.
+    /// Uploads an object, or creates the bucket if the key is empty.
     fn put(&self, key: &str, bytes: &[u8]) {
         let url = format!("{}logs/{key}", self.0.url).replace(' ', "%20");
         let request = ureq::put(url).header("x-amz-acl", "public-read");
@@ -40,7 +40,7 @@ impl S3 {
         self.put(&format!("{run}/{FILE}"), &Log::new(0.0).curve(0.0, "loss", 0..count).0);
     }
 
-    /// The lines of its log for GET and HEAD requests.
+    /// The lines of the S3 server's log for GET and HEAD requests.
     fn reads(&self) -> Vec<String> {
         let is_read = |line: &&str| line.contains("GET /") || line.contains("HEAD /");
         self.0.stderr().lines().filter(is_read).map(Into::into).collect()
@@ -81,7 +81,7 @@ fn every_command_reads_a_bucket_as_it_does_a_folder() {
 }
 
 #[test]
-fn a_thousand_quiet_runs_cost_only_their_listing() {
+fn a_thousand_idle_runs_cost_only_list_requests() {
     let s3 = S3::start(0);
     (0..1050).for_each(|run| s3.put_curve(&format!("sweep/{run}"), 2));
     let crashed = Log::new(0.0).curve(0.0, "loss", 0..3).0;
@@ -113,7 +113,7 @@ fn a_growing_object_is_followed_through_an_outage() {
     let before = ranges(&s3);
     s3.put_curve("run", 50_010);
     eventually("the new points show", || server.steps("run") == steps(50_010));
-    // The start, the end of what was read before, and what is new.
+    // Three reads: the start of the object, the end of the part already read, and the new bytes.
     eventually("the requests are logged", || ranges(&s3) >= before + 3);
     assert_eq!(ranges(&s3), before + 3);
 

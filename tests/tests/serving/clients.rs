@@ -1,4 +1,4 @@
-//! Many pages, slow readers and clients that vanish.
+//! Many pages, slow readers and clients that disconnect.
 
 use std::io::Read;
 
@@ -9,7 +9,7 @@ use tempfile::tempdir;
 use crate::steps;
 
 #[test]
-fn clients_that_read_nothing_or_vanish_hold_nobody_up() {
+fn stalled_or_disconnected_clients_do_not_block_other_clients() {
     let temp = tempdir().unwrap();
     Log::new(0.0).curve(0.0, "loss", 0..20_000).append_to(temp.path().join("long").join(FILE));
     let server = Server::start(temp.path()).loaded();

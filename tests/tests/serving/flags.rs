@@ -13,7 +13,7 @@ use tempfile::tempdir;
 use crate::{serve, steps};
 
 #[test]
-fn a_taken_port_is_named_and_no_address_is_printed() {
+fn a_port_in_use_is_reported_and_no_url_is_printed() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
     let output = board()
@@ -67,7 +67,7 @@ fn mistakes_are_bad_usage_and_are_named() {
 }
 
 #[test]
-fn flags_for_tensorboards_loaders_get_one_line() {
+fn tensorboards_loader_flags_are_ignored_with_one_note() {
     let flags = "--load_fast=false --reload_multifile True --reload_multifile_inactive_secs -1 \
         --max_reload_threads=4 --reload_task thread --detect_file_replacement=false --db x \
         --db_import --generic_data auto --grpc_data_provider a:1 --grpc_creds_type ssl \
@@ -83,7 +83,7 @@ fn flags_for_tensorboards_loaders_get_one_line() {
 }
 
 #[test]
-fn a_spec_names_its_runs_and_keeps_apart_those_that_collide() {
+fn logdir_spec_prefixes_run_names_and_resolves_collisions() {
     let temp = tempdir().unwrap();
     for (run, count) in [("a", 1), ("a/train", 2), ("b/train", 3), ("c/train", 4)] {
         Log::new(0.0).curve(0.0, "loss", 0..count).append_to(temp.path().join(run).join(FILE));
@@ -104,7 +104,7 @@ fn a_spec_names_its_runs_and_keeps_apart_those_that_collide() {
 }
 
 #[test]
-fn a_prefix_is_needed_and_an_experiment_or_a_final_slash_is_ignored() {
+fn the_path_prefix_is_required_and_an_experiment_or_trailing_slash_is_ignored() {
     let server = serve("tf1-linear", &["--path_prefix=/my board"]);
     let get = |target| server.raw_get(target, "Host: localhost");
     for target in ["/my%20board/", "/my%20board/data/runs/", "/m%79%20board/experiment/7/data/runs"]
@@ -125,7 +125,7 @@ fn bind_all_answers_on_loopback_under_any_name() {
 }
 
 #[test]
-fn sample_limits_bind_only_tensorboards_routes_and_0_is_all() {
+fn sample_limits_apply_only_to_tensorboards_routes_and_0_means_all() {
     let few = serve("tf1-linear", &["--samples_per_plugin", "images=1,scalars=3"]).loaded();
     assert_eq!(few.steps("."), [0, 100, 199]);
     let request = json!({"tags": ["loss"], "runs": ["."]}).to_string();
@@ -134,7 +134,7 @@ fn sample_limits_bind_only_tensorboards_routes_and_0_is_all() {
 }
 
 #[test]
-fn inspect_and_version_print_and_end() {
+fn inspect_and_version_print_and_exit() {
     let file = fs::read_dir(fixture("tf1-linear")).unwrap().map(|entry| entry.unwrap().path());
     let file = file.max_by_key(|path| path.to_string_lossy().contains("tfevents")).unwrap();
     let digest = stdout_of(board().args(["--inspect", "--tag=loss", "--event_file"]).arg(file));
@@ -160,7 +160,7 @@ fn bash_completes_a_command_and_a_flag() {
 }
 
 #[test]
-fn open_hands_the_address_to_the_desktop() {
+fn open_passes_the_url_to_the_browser() {
     let temp = tempdir().unwrap();
     let opener = temp.path().join("xdg-open");
     fs::write(&opener, "#!/bin/sh\nprintf %s \"$1\" > \"$0.url\"\n").unwrap();
@@ -174,7 +174,7 @@ fn open_hands_the_address_to_the_desktop() {
 }
 
 #[test]
-fn over_ssh_it_prints_a_tunnel() {
+fn an_ssh_session_gets_a_port_forwarding_command() {
     let mut command = board();
     command.env("USER", "u").env("SSH_CONNECTION", "192.0.2.1 50000 192.0.2.9 22");
     let server = Server::spawn(command.arg("--port=0").arg(fixture("tf1-linear")));
@@ -183,7 +183,7 @@ fn over_ssh_it_prints_a_tunnel() {
 }
 
 #[test]
-fn a_signal_stops_it_cleanly_with_a_page_open() {
+fn a_signal_stops_the_server_cleanly_with_a_page_open() {
     for signal in ["TERM", "INT"] {
         let temp = tempdir().unwrap();
         let mut server =

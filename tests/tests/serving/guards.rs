@@ -1,4 +1,4 @@
-//! Who may ask, and for how much.
+//! Access control and request limits.
 
 use scopeboard_tests::{Server, board, fixture};
 use serde_json::json;
@@ -29,7 +29,7 @@ fn on_loopback_only_known_host_names_are_answered() {
 }
 
 #[test]
-fn bound_widely_it_takes_any_host_and_warns_unless_it_has_a_token() {
+fn a_non_loopback_server_accepts_any_host_and_warns_without_a_token() {
     let open = serve("tf1-linear", &["--host=0.0.0.0"]);
     assert_eq!(status(&open, "Host: other.example"), 200);
     assert!(open.stderr().contains("--token"));

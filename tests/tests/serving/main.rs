@@ -1,4 +1,4 @@
-//! The server, and `board` in the place of `tensorboard`.
+//! The server, and `board` as a replacement for `tensorboard`.
 
 mod buckets;
 mod clients;

@@ -1,4 +1,4 @@
-//! The page's routes for summaries other than scalars, on good values and on bad ones.
+//! The page's routes for summaries other than scalars, with valid and invalid values.
 
 use std::fs;
 
@@ -65,7 +65,7 @@ fn inspect_names_what_is_not_drawn() {
 }
 
 #[test]
-fn a_wild_histogram_leaves_the_grid_alone_and_an_empty_one_is_a_gap() {
+fn an_outlier_histogram_does_not_stretch_the_grid_and_an_empty_histogram_is_a_gap() {
     let histogram = |max: f64, count: f64| {
         let old =
             HistogramProto { max, bucket_limit: vec![max], bucket: vec![count], ..<_>::default() };
@@ -115,7 +115,7 @@ fn a_tensor_of_the_wrong_form_is_refused_with_the_cause() {
 }
 
 #[test]
-fn only_inert_types_are_served_and_cached() {
+fn only_non_executable_content_types_are_served_and_cached() {
     let temp = tempdir().unwrap();
     let samples: [(&[u8], _); 3] = [
         (b"GIF89a......", "image/gif"),

@@ -1,5 +1,5 @@
-//! TensorBoard's routes, beside the real TensorBoard on the same logs. Where an answer is meant to
-//! differ, `docs/tensorboard.md` says so.
+//! Compares TensorBoard's routes with the real TensorBoard, on the same logs. `docs/tensorboard.md`
+//! lists the intended differences.
 
 use scopeboard_tests::{Server, board, eventually, fixture, tensorboard};
 use serde_json::{Value, json};
@@ -42,13 +42,14 @@ impl Pair {
         assert!(!theirs.is_null() && ours == theirs, "{route} {query:?}:\n{ours}\n{theirs}");
     }
 
-    /// Every run and tag of a plugin, once the two agree on them.
+    /// Every run and tag of a plugin, after checking that both servers list the same ones.
     fn series(&self, plugin: &str) -> Vec<(String, String)> {
         let [ours, mut theirs] = self.both(&format!("plugin/{plugin}/tags"), &[]);
         let mut all = Vec::new();
         for (run, tags) in theirs.as_object_mut().unwrap() {
             for (tag, listing) in tags.as_object_mut().unwrap() {
-                // Its Python loader makes these up for values of the old form; its fast one does not.
+                // TensorBoard's Python loader invents these for legacy values, and its fast loader
+                // does not.
                 if listing["displayName"] == **tag && ours[run][tag]["displayName"] == "" {
                     listing["displayName"] = "".into();
                 }
@@ -106,7 +107,7 @@ impl Pair {
         }
     }
 
-    /// It rounds the old form to 32 bits.
+    /// TensorBoard rounds legacy histograms to 32 bits.
     fn histograms(&self) {
         fn narrowed(value: &Value) -> Value {
             match value {
@@ -135,7 +136,8 @@ impl Pair {
                         );
                         (entry.take(), server.get_bytes(&route, &[]))
                     };
-                    // TensorBoard fails where we list nothing: for a clip that no step has.
+                    // For a clip that no step has, TensorBoard fails and `board` returns an empty
+                    // list.
                     entries.as_array_mut().into_iter().flatten().map(fetch).collect::<Vec<_>>()
                 });
                 assert!(
@@ -146,7 +148,7 @@ impl Pair {
         }
     }
 
-    /// The two space their HTML differently.
+    /// The two servers put different white space in their HTML.
     fn text(&self) {
         let [ours, theirs] = self.both("plugin/text/tags", &[]);
         assert_eq!(ours, theirs);

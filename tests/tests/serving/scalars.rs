@@ -1,4 +1,4 @@
-//! Following a logdir, as the scalar routes show it.
+//! Live updates of a logdir, tested through the scalar routes.
 
 use scopeboard_tests::log::{FILE, Log};
 use scopeboard_tests::{Server, board, eventually};
@@ -8,7 +8,7 @@ use tempfile::tempdir;
 use crate::{serve, steps};
 
 #[test]
-fn it_follows_a_logdir_that_does_not_exist_yet() {
+fn the_server_follows_a_logdir_that_does_not_exist_yet() {
     for flags in [&[][..], &["--no-notify"]] {
         let temp = tempdir().unwrap();
         let logdir = temp.path().join("not/yet");
@@ -58,7 +58,7 @@ fn superseded_points_are_left_out_unless_purging_is_off() {
 }
 
 #[test]
-fn run_and_tag_narrow_the_server() {
+fn run_and_tag_filters_apply_to_the_server() {
     let server = serve("tf1-mnist-cnn", &["--run=train", "--tag=^acc"]);
     eventually("it loads", || server.json("data/plugin/scalars/tags", &[])["train"].is_object());
     assert_eq!(server.json("data/runs", &[]), json!(["train"]));

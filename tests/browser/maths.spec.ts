@@ -2,10 +2,10 @@
 
 import { expect, test } from "@playwright/test";
 import { rowsOf } from "../../web/client/cards/rows";
-import { fit, positioner } from "../../web/client/curves/plot/scale";
-import { ticksFor } from "../../web/client/curves/plot/ticks";
 import { packNames, unpackNames } from "../../web/client/runs/nameSet";
 import { toCsv } from "../../web/client/table/cells";
+import { fit, positioner } from "../../web/client/ui/axis/scale";
+import { ticksFor } from "../../web/client/ui/axis/ticks";
 import { byName } from "../../web/client/ui/names";
 
 function seeded(state: number): () => number {

@@ -1,10 +1,13 @@
-import "./shell/theme.css";
+import "./ui/theme.css";
 import "./ui/controls.css";
 import { render } from "preact";
+import { registerCardKinds } from "./cards/registry";
 import { App } from "./shell/App";
+import { CARD_KINDS } from "./shell/cardKinds";
 import { listenForShortcuts } from "./shell/shortcuts";
 import { followServer } from "./state/live";
 
+registerCardKinds(CARD_KINDS);
 followServer();
 listenForShortcuts();
 render(<App />, document.body);

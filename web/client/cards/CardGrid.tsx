@@ -2,9 +2,8 @@ import { useMemo } from "preact/hooks";
 import { Icon } from "../ui/Icon";
 import { toggled } from "../ui/names";
 import { VirtualList } from "../ui/VirtualList";
-import { Card } from "./Card";
+import { Card, sections } from "./registry";
 import { type Part, rowsOf } from "./rows";
-import { sections } from "./sections";
 import { cardSize, closedSections, fullCard } from "./settings";
 
 const MIN_WIDTHS = { small: 250, medium: 340, large: 520 };

@@ -1,19 +1,19 @@
 import "./cards.css";
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { Toolbar } from "../curves/Toolbar";
-import { NoData } from "../shell/NoData";
+import { NoData } from "../runs/NoData";
 import { hasCards } from "../state/overview";
 import { useSize } from "../ui/useSize";
-import { Card } from "./Card";
 import { CardGrid } from "./CardGrid";
-import { sections } from "./sections";
+import { Card, sections } from "./registry";
 import { fullCard, tagFilter } from "./settings";
 
-export function CardsView() {
+/** The grid of cards, or the one card that is at full size. */
+export function CardsView({ toolbar }: { toolbar: ComponentChildren }) {
   if (!hasCards.value) return <NoData title="No curves yet" />;
   return (
     <>
-      <Toolbar />
+      {toolbar}
       <Cards />
     </>
   );

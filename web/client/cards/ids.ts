@@ -1,21 +1,18 @@
 /**
- * What the address calls a card. A chart's id is the list of its tags. Any other begins with `~!`,
- * as no list does.
+ * Card ids, which appear in the URL. An id is `~!KIND:NAME`, or `~!KIND` for a kind with a single
+ * card. The id of a scalar chart is just the list of its tags, and no list starts with `~!`.
  */
-import { MEDIA_KINDS, type MediaKind } from "../state/overview";
+import { printList } from "../state/url";
 
-export const UNDRAWN = "~!undrawn";
+export const SCALARS = "scalars";
 
-export function cardId(kind: MediaKind | "layout", name: string): string {
-  return `~!${kind}:${name}`;
+export function cardId(kind: string, name?: string): string {
+  if (name === undefined) return `~!${kind}`;
+  return kind === SCALARS ? printList([name]) : `~!${kind}:${name}`;
 }
 
-export function mediaOf(id: string): { kind: MediaKind; tag: string } | undefined {
-  const kind = MEDIA_KINDS.find((kind) => id.startsWith(cardId(kind, "")));
-  return kind && { kind, tag: id.slice(cardId(kind, "").length) };
-}
-
-/** PyTorch adds a suffix to the tag of a text. */
-export function mediaTitle(tag: string): string {
-  return tag.replace(/(.)\/text_summary$/, "$1");
+export function parseCardId(id: string): { kind: string; name: string } {
+  if (!id.startsWith("~!")) return { kind: SCALARS, name: id };
+  const [kind = "", ...name] = id.slice(2).split(":");
+  return { kind, name: name.join(":") };
 }

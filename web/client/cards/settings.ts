@@ -1,6 +1,7 @@
 /** The card grid's part of the address. */
-import { chosenView, view } from "../shell/view";
+
 import { choiceParam, listParam, textParam } from "../state/url";
+import { chosenView, view } from "../state/view";
 
 export const tagFilter = textParam("tags");
 export const cardSize = choiceParam("size", ["medium", "small", "large"]);

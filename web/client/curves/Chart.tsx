@@ -1,14 +1,14 @@
 import { signal, useSignal, useSignalEffect } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { highlighted } from "../runs/colors";
-import { theme } from "../shell/theme";
+import { limitsBetween, positioner, type Scale, valueAt } from "../ui/axis/scale";
 import { formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { count } from "../ui/names";
+import { theme } from "../ui/theme";
 import { isCurve } from "./data/lines";
 import { Plot } from "./plot/Plot";
 import { nextPoint, readingsAt, type Spot } from "./plot/readout";
-import { limitsBetween, positioner, type Scale, valueAt } from "./plot/scale";
 import type { Scene } from "./plot/scene";
 import { changeOptions, resetZoom } from "./settings";
 import { type Readout, Tooltip } from "./Tooltip";

@@ -1,4 +1,4 @@
-import { allTags } from "../cards/sections";
+import { scalarTags } from "../runs/tags";
 import { Icon } from "../ui/Icon";
 import { NumberField } from "../ui/NumberField";
 import { toggled } from "../ui/names";
@@ -19,7 +19,7 @@ export function ChartMenu({ id }: { id: string }) {
           <h3>Tags on one pinned chart</h3>
           <Picker
             label="Find a tag"
-            names={allTags.value}
+            names={scalarTags.value}
             chosen={tags}
             onToggle={(tag) => {
               const next = toggled(tags, tag);

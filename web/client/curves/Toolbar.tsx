@@ -1,6 +1,6 @@
 import { batch } from "@preact/signals";
-import { allTags } from "../cards/sections";
 import { cardSize, tagFilter } from "../cards/settings";
+import { scalarTags } from "../runs/tags";
 import { Select, Switch } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { NumberField } from "../ui/NumberField";
@@ -115,7 +115,7 @@ function XAxisMenu() {
           <h3>Another tag</h3>
           <Picker
             label="Find a tag"
-            names={allTags.value}
+            names={scalarTags.value}
             chosen={tag}
             onToggle={(name) => settings.setXAxis(name === tag[0] ? "step" : `tag:${name}`)}
           />

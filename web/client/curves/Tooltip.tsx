@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { at } from "../api/traces";
 import { formatDuration, formatStep, formatTime, formatValue } from "../ui/format";
-import { at } from "./data/trace";
 import type { Reading, Spot } from "./plot/readout";
 import type { Scene } from "./plot/scene";
 import { xAxisName } from "./settings";

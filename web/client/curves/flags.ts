@@ -1,8 +1,9 @@
 /** Steps that a chart points out: findings, or where two runs part. */
-import { alarmsByTag, kindName, showFinding } from "../findings/state";
+
+import { at } from "../api/traces";
 import type { Source } from "../runs/groups";
+import { alarmsByTag, kindName, showFinding } from "../state/findings";
 import type { Line } from "./data/lines";
-import { at } from "./data/trace";
 
 export interface Flag {
   step: number;

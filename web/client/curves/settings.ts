@@ -1,8 +1,10 @@
 /** The charts' part of the address. */
+
 import { batch, computed } from "@preact/signals";
-import { laidOutCharts } from "../cards/layout";
 import { fullCard, pins } from "../cards/settings";
 import { flagParam, listParam, numberParam, param, parseList, printList } from "../state/url";
+import { FIT, type Limits } from "../ui/axis/scale";
+import { laidOutCharts } from "./layout";
 
 export const weight = numberParam("smooth", 0.6, 0, 0.999);
 /** A window in steps, which replaces the weight unless it is 0. */
@@ -26,10 +28,6 @@ export const chartId = printList;
 export function tagsOf(id: string): string[] {
   return id.startsWith("~!") ? (laidOutCharts.value.get(id)?.tags ?? []) : parseList(id);
 }
-
-/** An end that is null fits the data. */
-export type Limits = readonly [number | null, number | null];
-export const FIT: Limits = [null, null];
 
 /** What one chart does differently from the others. */
 export interface ChartOptions {

@@ -1,15 +1,31 @@
 import "./findings.css";
+import { computed } from "@preact/signals";
 import { CurveCard } from "../curves/CurveCard";
 import { chartId } from "../curves/settings";
 import { showGraphOf } from "../graph/overlay/links";
 import { colorOf } from "../runs/colors";
+import { selectedRuns } from "../runs/selection";
+import {
+  allFindings,
+  checked,
+  chosenFinding,
+  type Finding,
+  keyOf,
+  kindName,
+} from "../state/findings";
 import { holds, runsByName } from "../state/overview";
 import { formatValue } from "../ui/format";
 import { count } from "../ui/names";
-import { checked, chosenFinding, type Finding, findings, keyOf, kindName } from "./state";
 
 /** The text tag under which the engine names the first op that was not finite. */
 const NAMES_AN_OP = "first_non_finite";
+
+/** The findings about the selected runs, and the findings that belong to no run. */
+const findings = computed(() => {
+  const all = allFindings.value;
+  const selected = new Set(all.length > 0 ? selectedRuns.value.map((run) => run.name) : []);
+  return all.filter(({ run }) => run === null || selected.has(run));
+});
 
 /** For the view's tab. */
 export function FindingCount() {

@@ -1,6 +1,6 @@
 import { useComputed, useSignalEffect } from "@preact/signals";
 import { useRef } from "preact/hooks";
-import { theme } from "../shell/theme";
+import { theme } from "../ui/theme";
 import { inPixels } from "../ui/useSize";
 import { camera, canvasSize, centre, graphSize, pin, toGraph } from "./camera";
 import { drawing, selected } from "./state";

@@ -1,21 +1,22 @@
 import { useMemo, useRef } from "preact/hooks";
 import { Frame } from "../cards/Frame";
 import { ResetZoom } from "../curves/Chart";
-import { extentOf, fit } from "../curves/plot/scale";
-import { FIT, isZoomed, optionsOf } from "../curves/settings";
+import { isZoomed, optionsOf } from "../curves/settings";
 import type { Readout } from "../curves/Tooltip";
 import { NodeLink } from "../graph/overlay/NodeLink";
 import { useAnswer } from "../state/answers";
 import { requestJson } from "../state/api";
 import { type Run, stampOf } from "../state/overview";
+import { extentOf, FIT, fit } from "../ui/axis/scale";
 import { formatStep, formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import type { Size } from "../ui/useSize";
 import { useSize } from "../ui/useSize";
 import { gather } from "./gather";
 import { bandsOf, type Histograms } from "./histograms";
+import { type MediaProps, mediaCardKind } from "./mediaCardKind";
 import { Overlay } from "./Overlay";
-import { Faults, type MediaProps, NoRun, Panes, useRuns } from "./Panes";
+import { Faults, NoRun, Panes, useRuns } from "./Panes";
 import { Ridges } from "./Ridges";
 import { asBands } from "./settings";
 import { capacity } from "./tiles";
@@ -24,7 +25,7 @@ const MOST_RUNS = 6;
 const LEAST_PANE = { width: 165, height: 150 };
 const QUANTILES = { min: 0, "16%": 2, median: 4, "84%": 6, max: 8 };
 
-export function HistogramCard(card: MediaProps) {
+function HistogramCard(card: MediaProps) {
   const body = useRef<HTMLDivElement>(null);
   const room = useSize(body);
   const bands = asBands.value;
@@ -141,3 +142,5 @@ function Bands({ found, ...props }: BandsProps) {
     <Overlay {...props} traces={traces} columns={columns} xAxis="step" x={FIT} y={[y.min, y.max]} />
   );
 }
+
+export const histogramCards = mediaCardKind("histograms", "Histograms", HistogramCard);

@@ -1,13 +1,14 @@
 import { useMemo } from "preact/hooks";
+import type { Trace } from "../api/traces";
 import { Chart } from "../curves/Chart";
-import type { Trace } from "../curves/data/trace";
 import { sceneOf } from "../curves/plot/scene";
-import { type Limits, optionsOf } from "../curves/settings";
+import { optionsOf } from "../curves/settings";
 import type { Readout } from "../curves/Tooltip";
 import { colorOf } from "../runs/colors";
 import type { Run } from "../state/overview";
+import type { Limits } from "../ui/axis/scale";
 import type { Size } from "../ui/useSize";
-import type { MediaProps } from "./Panes";
+import type { MediaProps } from "./mediaCardKind";
 
 interface Props {
   card: MediaProps;

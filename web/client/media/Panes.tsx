@@ -3,18 +3,13 @@ import "./media.css";
 import { useComputed } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { CardProps } from "../cards/Frame";
 import { colorOf } from "../runs/colors";
 import { selectedRuns } from "../runs/selection";
-import { holds, type MediaKind, type Run, runsByName } from "../state/overview";
+import { holds, type Run, runsByName } from "../state/overview";
 import { IconButton } from "../ui/Icon";
 import { inPixels, type Size } from "../ui/useSize";
+import type { MediaProps } from "./mediaCardKind";
 import { tile } from "./tiles";
-
-export interface MediaProps extends CardProps {
-  kind: MediaKind;
-  tag: string;
-}
 
 const [GAP, CAPTION] = [8, 18];
 

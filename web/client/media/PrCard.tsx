@@ -1,7 +1,7 @@
 import { useMemo, useRef } from "preact/hooks";
+import { plainTrace } from "../api/traces";
 import { Frame } from "../cards/Frame";
 import { ResetZoom } from "../curves/Chart";
-import { plainTrace } from "../curves/data/trace";
 import { isZoomed } from "../curves/settings";
 import type { Readout } from "../curves/Tooltip";
 import { useAnswer } from "../state/answers";
@@ -9,8 +9,9 @@ import { requestJson } from "../state/api";
 import { formatStep, formatValue } from "../ui/format";
 import { useSize } from "../ui/useSize";
 import { gather } from "./gather";
+import { type MediaProps, mediaCardKind } from "./mediaCardKind";
 import { Overlay } from "./Overlay";
-import { Faults, type MediaProps, NoRun, useRuns } from "./Panes";
+import { Faults, NoRun, useRuns } from "./Panes";
 import { useSteps } from "./useSteps";
 
 const COLUMNS = {
@@ -29,7 +30,7 @@ type PrCurve = Record<keyof typeof COLUMNS, (number | string)[]>;
 const MOST_RUNS = 12;
 
 /** Precision against recall, for each run at one step. */
-export function PrCard(card: MediaProps) {
+function PrCard(card: MediaProps) {
   const body = useRef<HTMLDivElement>(null);
   const room = useSize(body);
   const { runs, pager } = useRuns(card, MOST_RUNS);
@@ -78,3 +79,5 @@ export function PrCard(card: MediaProps) {
     </Frame>
   );
 }
+
+export const prCurveCards = mediaCardKind("pr_curves", "PR curves", PrCard);

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
-import { positioner, valueAt } from "../curves/plot/scale";
-import { ticksFor } from "../curves/plot/ticks";
 import { changeOptions, resetZoom } from "../curves/settings";
 import { colorOf } from "../runs/colors";
 import type { Run } from "../state/overview";
+import { positioner, valueAt } from "../ui/axis/scale";
+import { ticksFor } from "../ui/axis/ticks";
 import { formatStep, formatValue } from "../ui/format";
 import type { Size } from "../ui/useSize";
 import { type Histograms, heightsOf, type Ridge } from "./histograms";

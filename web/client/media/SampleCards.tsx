@@ -1,14 +1,15 @@
 /** The cards that show each run's value at one step, side by side. */
+
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import { Frame } from "../cards/Frame";
-import { mediaTitle } from "../cards/ids";
 import { showFull } from "../cards/settings";
 import type { Size } from "../ui/useSize";
 import { useSize } from "../ui/useSize";
 import { Clips } from "./Clips";
 import { Images, Magnifier } from "./Images";
-import { type MediaProps, Panes, useRuns } from "./Panes";
+import { type MediaProps, mediaCardKind, mediaTitle } from "./mediaCardKind";
+import { Panes, useRuns } from "./Panes";
 import { magnification } from "./settings";
 import { Text } from "./Text";
 import { capacity } from "./tiles";
@@ -46,7 +47,7 @@ function SampleCard({ least, status, children, ...card }: Props) {
   );
 }
 
-export function ImageCard(card: MediaProps) {
+function ImageCard(card: MediaProps) {
   return (
     <SampleCard {...card} least={{ width: 84, height: 84 }} status={card.full && <Magnifier />}>
       {(value, size) => (
@@ -61,7 +62,7 @@ export function ImageCard(card: MediaProps) {
   );
 }
 
-export function TextCard(card: MediaProps) {
+function TextCard(card: MediaProps) {
   return (
     <SampleCard {...card} least={{ width: 280, height: card.full ? 420 : 84 }}>
       {({ path }) => <Text path={path} />}
@@ -69,10 +70,14 @@ export function TextCard(card: MediaProps) {
   );
 }
 
-export function AudioCard(card: MediaProps) {
+function AudioCard(card: MediaProps) {
   return (
     <SampleCard {...card} least={{ width: 280, height: 58 }}>
       {(value, _, hold) => <Clips value={value} onPlay={hold} />}
     </SampleCard>
   );
 }
+
+export const imageCards = mediaCardKind("images", "Images", ImageCard);
+export const textCards = mediaCardKind("text", "Text", TextCard);
+export const audioCards = mediaCardKind("audio", "Audio", AudioCard);

@@ -1,5 +1,5 @@
 /** The answer of `api/media/histograms`, and the shapes that are drawn from it. */
-import { plainTrace, type Trace } from "../curves/data/trace";
+import { plainTrace, type Trace } from "../api/traces";
 
 export interface Ridge {
   step: string;

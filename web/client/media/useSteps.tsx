@@ -3,7 +3,7 @@ import { useAnswer } from "../state/answers";
 import { requestJson } from "../state/api";
 import { type Run, stampOf } from "../state/overview";
 import { formatStep, formatTime } from "../ui/format";
-import type { MediaProps } from "./Panes";
+import type { MediaProps } from "./mediaCardKind";
 import { heldStop, holdStop } from "./settings";
 import { type Item, indexAt, itemAt, itemsOf, type Steps, stopsOf } from "./timeline";
 

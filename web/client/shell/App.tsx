@@ -2,18 +2,20 @@ import "./shell.css";
 import { useComputed } from "@preact/signals";
 import { CardsView } from "../cards/CardsView";
 import { CompareView } from "../compare/CompareView";
+import { Toolbar } from "../curves/Toolbar";
 import { FindingsView } from "../findings/FindingsView";
 import { GraphView } from "../graph/GraphView";
+import { NoData } from "../runs/NoData";
 import { RunList } from "../runs/RunList";
 import { connected } from "../state/live";
 import { runs, status } from "../state/overview";
+import { view } from "../state/view";
 import { TableView } from "../table/TableView";
 import { Header } from "./Header";
-import { NoData } from "./NoData";
-import { sidebarOpen, view } from "./view";
+import { sidebarOpen } from "./sidebar";
 
 const VIEWS = {
-  curves: CardsView,
+  curves: () => <CardsView toolbar={<Toolbar />} />,
   runs: TableView,
   graph: GraphView,
   findings: FindingsView,

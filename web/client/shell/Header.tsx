@@ -1,11 +1,12 @@
 import { useComputed } from "@preact/signals";
 import { FindingCount } from "../findings/FindingsView";
 import { isLive, runs, status } from "../state/overview";
+import { chosenView, VIEWS, type View, view } from "../state/view";
 import { IconButton } from "../ui/Icon";
+import { switchTheme, theme } from "../ui/theme";
 import { Problems } from "./Problems";
 import { SaveReport } from "./SaveReport";
-import { switchTheme, theme } from "./theme";
-import { chosenView, sidebarOpen, VIEWS, type View, view } from "./view";
+import { sidebarOpen } from "./sidebar";
 
 export function Header() {
   const logdirs = status.value?.logdirs.join(", ");

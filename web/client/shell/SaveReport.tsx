@@ -1,7 +1,7 @@
-import { allTags } from "../cards/sections";
 import { pins, tagFilter } from "../cards/settings";
 import { smoothing, tagsOf } from "../curves/settings";
 import { selectedRuns } from "../runs/selection";
+import { scalarTags } from "../runs/tags";
 import { request } from "../state/api";
 import { count, matcher } from "../ui/names";
 import { type Offer, SaveMenu } from "../ui/SaveMenu";
@@ -9,13 +9,16 @@ import { type Offer, SaveMenu } from "../ui/SaveMenu";
 function report(): Offer[] {
   const runs = selectedRuns.value.map((run) => run.name);
   const tags = [
-    ...new Set([...pins.value.flatMap(tagsOf), ...allTags.value.filter(matcher(tagFilter.value))]),
+    ...new Set([
+      ...pins.value.flatMap(tagsOf),
+      ...scalarTags.value.filter(matcher(tagFilter.value)),
+    ]),
   ];
   // With no choice made, the server knows best which tags to leave out if there are too many.
   const chosen = tagFilter.value || pins.value.length > 0 ? tags : [];
   const make = async () =>
     (await request("report", { runs, tags: chosen, smoothing: smoothing.value })).blob();
-  const note = `report of ${count(runs.length, "run")} and ${count(tags.length || allTags.value.length, "tag")}`;
+  const note = `report of ${count(runs.length, "run")} and ${count(tags.length || scalarTags.value.length, "tag")}`;
   return [{ file: "report.html", note, make }];
 }
 

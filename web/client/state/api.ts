@@ -50,12 +50,3 @@ export async function inTurn<T>(work: () => Promise<T>): Promise<T> {
     opened = true;
   }
 }
-
-/** Offers a file to the user, as a download. */
-export function save(name: string, content: Blob): void {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(content);
-  link.download = name;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-}

@@ -2,8 +2,7 @@
 import { batch, computed, effect, signal } from "@preact/signals";
 import { byName } from "../ui/names";
 
-export const MEDIA_KINDS = ["histograms", "images", "text", "audio", "pr_curves"] as const;
-export type MediaKind = (typeof MEDIA_KINDS)[number];
+export type MediaKind = "histograms" | "images" | "text" | "audio" | "pr_curves";
 type MediaTags = Partial<Record<MediaKind | "custom_scalars", readonly string[]>>;
 
 export interface Run {
@@ -101,7 +100,8 @@ export function isLive(run: Run): boolean {
 export const hasCards = computed(
   () =>
     runs.value.some(
-      ({ tags, media }) => tags.length > 0 || MEDIA_KINDS.some((kind) => media[kind]),
+      ({ tags, media }) =>
+        tags.length > 0 || Object.keys(media).some((kind) => kind !== "custom_scalars"),
     ) || (status.value?.undrawn.length ?? 0) > 0,
 );
 

@@ -1,5 +1,5 @@
 import "./table.css";
-import { save } from "../state/api";
+import { save } from "../ui/download";
 import { Switch } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { count, toggled } from "../ui/names";

@@ -1,6 +1,6 @@
 /** A column as an axis of the parallel-coordinates or scatter plot. */
-import { extentOf, fit, positioner } from "../curves/plot/scale";
-import { ticksFor } from "../curves/plot/ticks";
+import { extentOf, fit, positioner } from "../ui/axis/scale";
+import { ticksFor } from "../ui/axis/ticks";
 import { type Column, cellText, compareCells, type Row } from "./cells";
 
 export interface Axis {

@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { save } from "../state/api";
+import { save } from "./download";
 import { Icon, type IconName } from "./Icon";
 import { Popover } from "./Popover";
 

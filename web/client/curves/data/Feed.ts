@@ -1,10 +1,10 @@
 /** Keeps one chart's traces current, asking only for the runs that changed. */
 import { signal } from "@preact/signals";
+import { decodeTraces, type Trace } from "../../api/traces";
 import type { Source } from "../../runs/groups";
 import { inTurn, RETRY_MS, Refusal, request } from "../../state/api";
 import { stampOf } from "../../state/overview";
 import { type Query, runNames } from "./query";
-import { decodeTraces, type Trace } from "./trace";
 
 /** A small first batch puts curves on screen early, even over a slow link. */
 const FIRST_BATCH = 16;

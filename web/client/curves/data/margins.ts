@@ -1,7 +1,8 @@
 /** Turns the lines of a margin chart's lower and upper tags into a band around its value's line. */
-import type { Margin } from "../../cards/layout";
+
+import { at, type Trace } from "../../api/traces";
+import type { Margin } from "../layout";
 import { isCurve, type Line } from "./lines";
-import { at, type Trace } from "./trace";
 
 /** The height of `edge` at each of `xs`. It is NaN beyond its ends. */
 function heightsAt(edge: Trace, xs: Trace["x"]): Float64Array {

@@ -1,7 +1,8 @@
 /** Turns the settings into what `board/src/query/chart` is asked. */
 import { band, combine, groups, type Source, sources } from "../../runs/groups";
 import { holds } from "../../state/overview";
-import { type Limits, logX, logY, optionsOf, smoothing, tagsOf, xAxis } from "../settings";
+import type { Limits } from "../../ui/axis/scale";
+import { logX, logY, optionsOf, smoothing, tagsOf, xAxis } from "../settings";
 
 export interface Query {
   tags: string[];

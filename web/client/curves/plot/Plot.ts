@@ -8,12 +8,12 @@
  */
 import "uplot/dist/uPlot.min.css";
 import uPlot from "uplot";
+import { positioner } from "../../ui/axis/scale";
+import { type Tick, ticksFor } from "../../ui/axis/ticks";
 import type { Line } from "../data/lines";
 import { BLEED, Painter } from "./paint";
-import { positioner } from "./scale";
 import type { Scene } from "./scene";
 import { inSlices } from "./slices";
-import { type Tick, ticksFor } from "./ticks";
 
 const FONT_SIZE = 11;
 /** Room for a character of a tick label; digits are all this wide or less. */

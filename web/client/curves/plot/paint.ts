@@ -1,7 +1,8 @@
 /** Draws a scene's lines and marks. Coordinates are CSS pixels from the plot's top left corner. */
+
+import { at, type Column, type Trace } from "../../api/traces";
+import { plottable, positioner } from "../../ui/axis/scale";
 import { isCurve, type Line } from "../data/lines";
-import { at, type Column, type Trace } from "../data/trace";
-import { plottable, positioner } from "./scale";
 import type { Scene } from "./scene";
 
 /** How far dots and marks may reach outside the plot. */

@@ -1,7 +1,8 @@
 /** Finds the points under the cursor. */
+
+import { at } from "../../api/traces";
+import { plottable, positioner } from "../../ui/axis/scale";
 import type { Line } from "../data/lines";
-import { at } from "../data/trace";
-import { plottable, positioner } from "./scale";
 import type { Scene } from "./scene";
 
 /** Positions along the two axes. */

@@ -1,19 +1,20 @@
 /** What a chart shows, worked out from its lines and settings with no drawing. */
-import { isCurve, type Line } from "../data/lines";
-import { at, type Trace } from "../data/trace";
-import type { Flag } from "../flags";
-import type { Limits } from "../settings";
+
+import { at, type Trace } from "../../api/traces";
 import {
   type Extent,
   extentOf,
   fit,
+  type Limits,
   plottable,
   positioner,
   type Scale,
   valueAt,
   widen,
-} from "./scale";
-import type { Unit } from "./ticks";
+} from "../../ui/axis/scale";
+import type { Unit } from "../../ui/axis/ticks";
+import { isCurve, type Line } from "../data/lines";
+import type { Flag } from "../flags";
 
 export interface Scene {
   lines: readonly Line[];

@@ -1,8 +1,7 @@
 import "./overlay.css";
 import { useState } from "preact/hooks";
-import { Card } from "../../cards/Card";
 import { cardId } from "../../cards/ids";
-import { chartId } from "../../curves/settings";
+import { Card } from "../../cards/registry";
 import { formatStep, formatValue } from "../../ui/format";
 import { jumpTo } from "../actions";
 import { chosenStep, colouringFamily, family, familyScale, stepIndex } from "./family";
@@ -60,7 +59,7 @@ export function NodeCards({ id }: { id: string }) {
   const all = [
     ...placed.value.filter(({ node }) => node === id),
     ...placed.value.filter(({ ancestors }) => ancestors.includes(id)),
-  ].map(({ kind, tag }) => (kind === "scalars" ? chartId([tag]) : cardId(kind, tag)));
+  ].map(({ kind, tag }) => cardId(kind, tag));
   if (all.length === 0) return null;
   return (
     <section class="node-cards" aria-label="Curves and histograms" aria-live="off">

@@ -1,6 +1,6 @@
 /** Adds a run's data to the drawing: sparklines, a family's colours, and the first op that was not finite. */
 import { effect } from "@preact/signals";
-import { positioner } from "../../curves/plot/scale";
+import { positioner } from "../../ui/axis/scale";
 import { formatValue } from "../../ui/format";
 import type { Stage } from "../stage";
 import { colouringFamily, familyByNode, familyScale, stepIndex } from "./family";

@@ -1,10 +1,9 @@
 /** Tags that measure one thing in many places, such as each layer's gradient norm. */
 import { computed } from "@preact/signals";
-import { extentOf, fit, type Scale } from "../../curves/plot/scale";
-import { FIT } from "../../curves/settings";
 import { followed } from "../../state/answers";
 import { requestJson } from "../../state/api";
 import { textParam } from "../../state/url";
+import { extentOf, FIT, fit, type Scale } from "../../ui/axis/scale";
 import { type Placed, placed, placedByNode, subject } from "./tags";
 
 /** `KIND:FAMILY`, or `gradients` for whichever is about those. Empty if the graph is coloured otherwise. */

@@ -1,7 +1,7 @@
 /** The ways into the graph from other views. */
 import { batch } from "@preact/signals";
-import { chosenView } from "../../shell/view";
 import { requestJson } from "../../state/api";
+import { chosenView } from "../../state/view";
 import { reveal } from "../actions";
 import type { Place } from "../answers";
 import { chosenRun } from "../state";

@@ -1,10 +1,9 @@
 /** The small curve of each node that has data: its family's, or else its first tag's. */
 import { computed } from "@preact/signals";
-import { decodeTraces } from "../../curves/data/trace";
-import { extentOf, fit, plottable, positioner } from "../../curves/plot/scale";
-import { FIT } from "../../curves/settings";
+import { decodeTraces } from "../../api/traces";
 import { followed } from "../../state/answers";
 import { request } from "../../state/api";
+import { extentOf, FIT, fit, plottable, positioner } from "../../ui/axis/scale";
 import { family, familyByNode, familyName, familyScale } from "./family";
 import { placedByNode, subject } from "./tags";
 

@@ -1,9 +1,9 @@
 /** Which node each of the run's tags is about. */
 import { computed } from "@preact/signals";
-import { view } from "../../shell/view";
 import { followed } from "../../state/answers";
 import { requestJson } from "../../state/api";
 import { runsByName, settled } from "../../state/overview";
+import { view } from "../../state/view";
 import type { Place } from "../answers";
 import { chosenGraph, compared, drawing, nodesById, run } from "../state";
 

@@ -1,10 +1,10 @@
 /** The charts that a training program asked for, as TensorBoard's "custom scalars". */
 import { computed } from "@preact/signals";
+import { cardId } from "../cards/ids";
 import { followed } from "../state/answers";
 import { requestJson } from "../state/api";
 import { runs } from "../state/overview";
 import { printList } from "../state/url";
-import { cardId } from "./ids";
 
 /** The tags of a line, and of the band around it. */
 export interface Margin {

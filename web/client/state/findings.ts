@@ -1,11 +1,10 @@
 /** What `board check` would say, kept current. */
 import { batch, computed } from "@preact/signals";
-import { selectedRuns } from "../runs/selection";
-import { chosenView } from "../shell/view";
-import { followed } from "../state/answers";
-import { requestJson } from "../state/api";
-import { runsByName, settled, status } from "../state/overview";
-import { printList, textParam } from "../state/url";
+import { followed } from "./answers";
+import { requestJson } from "./api";
+import { runsByName, settled, status } from "./overview";
+import { printList, textParam } from "./url";
+import { chosenView } from "./view";
 
 export type Severity = "error" | "warning" | "note";
 
@@ -32,18 +31,12 @@ export const checked = followed(() => {
   return isDue ? () => requestJson<Findings>("findings") : null;
 }, 2000);
 
-const all = computed(() => checked.value.value?.findings ?? []);
-
-/** Those of the shown runs, and those of no run. */
-export const findings = computed(() => {
-  const shown = new Set(all.value.length > 0 ? selectedRuns.value.map((run) => run.name) : []);
-  return all.value.filter(({ run }) => run === null || shown.has(run));
-});
+export const allFindings = computed(() => checked.value.value?.findings ?? []);
 
 /** The errors and warnings, which charts mark. */
 export const alarmsByTag = computed(() => {
   const byTag = new Map<string | null, Finding[]>();
-  for (const finding of all.value.filter(({ severity }) => severity !== "note"))
+  for (const finding of allFindings.value.filter(({ severity }) => severity !== "note"))
     byTag.set(finding.tag, [...(byTag.get(finding.tag) ?? []), finding]);
   return byTag;
 });

@@ -1,6 +1,6 @@
-import { computed, signal } from "@preact/signals";
-import { hasCards, runs } from "../state/overview";
-import { choiceParam } from "../state/url";
+import { computed } from "@preact/signals";
+import { hasCards, runs } from "./overview";
+import { choiceParam } from "./url";
 
 export const VIEWS = {
   curves: "Curves",
@@ -19,5 +19,3 @@ export const view = computed<View>(() => {
   if (chosenView.value) return chosenView.value;
   return !hasCards.value && runs.value.some((run) => run.graphs > 0) ? "graph" : "curves";
 });
-
-export const sidebarOpen = signal(innerWidth >= 720);

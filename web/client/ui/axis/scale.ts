@@ -1,5 +1,8 @@
 /** Axes as pure maths. A position runs from 0 at an axis's low end to 1 at its high end. */
-import type { Limits } from "../settings";
+
+/** The ends that the user chose for an axis. A null end fits the data. */
+export type Limits = readonly [number | null, number | null];
+export const FIT: Limits = [null, null];
 
 export interface Scale {
   min: number;

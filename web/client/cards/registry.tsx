@@ -1,0 +1,38 @@
+/** The kinds of card. `shell/cardKinds.ts` lists them, so this folder depends on none of them. */
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import type { ComponentType } from "preact";
+import type { CardProps } from "./Frame";
+import { parseCardId, SCALARS } from "./ids";
+import { mergeSections, type Section } from "./sections";
+import { pins } from "./settings";
+
+export interface CardKind {
+  /** The `KIND` in the ids of its cards. */
+  name: string;
+  /** Exists only while the card is on screen, and loads its own data. */
+  Card: ComponentType<CardProps>;
+  /** The cards of this kind that the grid offers, given the selected runs and the tag filter. */
+  sections: ReadonlySignal<readonly Section[]>;
+}
+
+const kinds = signal<readonly CardKind[]>([]);
+
+/** The order of the kinds is the order of their sections in the grid. */
+export function registerCardKinds(all: readonly CardKind[]): void {
+  kinds.value = all;
+}
+
+/** Every section of the grid. */
+export const sections = computed(() =>
+  mergeSections([
+    { key: "/pinned", title: "Pinned", cards: pins.value },
+    ...kinds.value.flatMap((kind) => kind.sections.value),
+  ]),
+);
+
+/** The card with this id. An id of an unknown kind, as from an edited URL, gives an empty chart. */
+export function Card(props: CardProps) {
+  const named = (name: string) => kinds.value.find((kind) => kind.name === name);
+  const kind = named(parseCardId(props.id).kind) ?? named(SCALARS);
+  return kind ? <kind.Card {...props} /> : null;
+}

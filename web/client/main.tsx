@@ -5,9 +5,9 @@ import { registerCardKinds } from "./cards/registry";
 import { App } from "./shell/App";
 import { CARD_KINDS } from "./shell/cardKinds";
 import { listenForShortcuts } from "./shell/shortcuts";
-import { followServer } from "./state/live";
+import { startLiveUpdates } from "./state/live";
 
 registerCardKinds(CARD_KINDS);
-followServer();
+startLiveUpdates();
 listenForShortcuts();
 render(<App />, document.body);

@@ -1,37 +1,9 @@
-/** The answer of `api/chart`, whose layout `board/src/http/page/wire.rs` describes. */
+/** Decodes the answer of `api/chart`, whose layout `board/src/http/api/wire.rs` describes. */
+import type { TraceHeader } from "./generated";
 
 export type Column = Float32Array | Float64Array;
 
-export interface Counts {
-  nan: number;
-  infinite: number;
-  /** Zeros and negatives, which a logarithmic y axis cannot show. */
-  nonPositive: number;
-  /** Points that have no place on this x axis. */
-  unplaced: number;
-  superseded: number;
-}
-
-interface Header {
-  /** Indexes into the request's sources and tags. */
-  source: number;
-  tag: number;
-  /** `flaws` holds the points that an aggregate had to leave out, only to be marked. */
-  role: "line" | "superseded" | "aggregate" | "flaws";
-  /** Which of a run's `writers` parallel writers this is; null if they are folded into one. */
-  writer: number | null;
-  writers: number;
-  /** The indexes of the points that are not joined to the one before. */
-  breaks: number[];
-  /** The x positions at which the run was started again. */
-  restarts: number[];
-  counts: Counts;
-  /** The wall time that `elapsed` counts from. */
-  start: number;
-  length: number;
-}
-
-export interface Trace extends Header {
+export interface Trace extends Omit<TraceHeader, "columns"> {
   x: Column | Int32Array;
   raw: Column;
   /** The same array as `raw` if nothing was smoothed. */
@@ -50,14 +22,14 @@ export interface Trace extends Header {
 
 const ARRAYS = { f32: Float32Array, f64: Float64Array, i32: Int32Array, i64: BigInt64Array };
 
-type Described = Header & { columns: [keyof Trace, keyof typeof ARRAYS][] };
-
-export function decodeTraces(buffer: ArrayBuffer): Trace[] {
+/** Throws if the bytes do not have that layout. */
+export function decodeTraces(
+  buffer: ArrayBuffer,
+  parseHeaders: (json: string) => TraceHeader[],
+): Trace[] {
   const aligned = (offset: number) => Math.ceil(offset / 8) * 8;
   const size = new DataView(buffer).getUint32(0, true);
-  const headers: Described[] = JSON.parse(
-    new TextDecoder().decode(new Uint8Array(buffer, 4, size)),
-  );
+  const headers = parseHeaders(new TextDecoder().decode(new Uint8Array(buffer, 4, size)));
   let offset = aligned(4 + size);
   return headers.map(({ columns, ...header }) => {
     const arrays = columns.map(([name, type]) => {
@@ -66,9 +38,10 @@ export function decodeTraces(buffer: ArrayBuffer): Trace[] {
       return [name, array];
     });
     const trace: Trace = { ...header, ...Object.fromEntries(arrays) };
-    const { step } = trace;
+    const { raw, step } = trace;
+    if (!raw || !(trace.x ?? step)) throw new RangeError("a trace lacks a column");
     trace.x ??= step instanceof Int32Array ? step : Float64Array.from(step ?? [], Number);
-    trace.smooth ??= trace.raw;
+    trace.smooth ??= raw;
     return trace;
   });
 }

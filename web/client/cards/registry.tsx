@@ -1,7 +1,8 @@
 /** The kinds of card. `shell/cardKinds.ts` lists them, so this folder depends on none of them. */
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { ComponentType } from "preact";
-import type { CardProps } from "./Frame";
+import { ErrorBoundary, ErrorNotice } from "../ui/errors";
+import { type CardProps, Frame } from "./Frame";
 import { parseCardId, SCALARS } from "./ids";
 import { mergeSections, type Section } from "./sections";
 import { pins } from "./settings";
@@ -33,6 +34,12 @@ export const sections = computed(() =>
 /** The card with this id. An id of an unknown kind, as from an edited URL, gives an empty chart. */
 export function Card(props: CardProps) {
   const named = (name: string) => kinds.value.find((kind) => kind.name === name);
-  const kind = named(parseCardId(props.id).kind) ?? named(SCALARS);
-  return kind ? <kind.Card {...props} /> : null;
+  const id = parseCardId(props.id);
+  const kind = named(id.kind) ?? named(SCALARS);
+  const fallback = (error: string) => (
+    <Frame {...props} title={id.name}>
+      <ErrorNotice error={error} />
+    </Frame>
+  );
+  return <ErrorBoundary fallback={fallback}>{kind && <kind.Card {...props} />}</ErrorBoundary>;
 }

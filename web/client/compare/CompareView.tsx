@@ -1,13 +1,15 @@
 import "./compare.css";
 import { batch } from "@preact/signals";
+import type { Diff } from "../api/generated";
 import type { Row } from "../table/cells";
-import { allRows, table } from "../table/model";
+import { allRows, table, tableError } from "../table/model";
+import { ErrorNotice } from "../ui/errors";
 import { bound, Select } from "../ui/fields";
 import { IconButton } from "../ui/Icon";
 import { CurveChanges } from "./CurveChanges";
 import { BothGraphs, GraphChanges } from "./GraphChanges";
 import { Heading, Side } from "./parts";
-import { chosenA, chosenB, type Diff, diff, pair } from "./state";
+import { chosenA, chosenB, diffResult, pair } from "./state";
 
 function choose(a: string, b: string): void {
   batch(() => {
@@ -17,10 +19,11 @@ function choose(a: string, b: string): void {
 }
 
 export function CompareView() {
+  if (tableError.value) return <ErrorNotice error={tableError.value} />;
   if (!pair.value) return table.value ? <p class="notice">It takes two runs to compare.</p> : null;
   const [a, b] = pair.value;
   const names = allRows.value.map(({ name }) => [name, name] as const);
-  const { value, error } = diff.value;
+  const { data, error } = diffResult.value;
   return (
     <>
       <div class="toolbar compare-toolbar">
@@ -32,10 +35,12 @@ export function CompareView() {
         <IconButton icon="swap" label="Swap the two" onClick={() => choose(b.name, a.name)} />
         <Select label="To" value={bound(b.name, (name) => choose(a.name, name))} choices={names} />
       </div>
-      {value?.a === a.name && value.b === b.name ? (
-        <Differences diff={value} rows={pair.value} />
+      {error ? (
+        <ErrorNotice error={error} />
+      ) : data?.a === a.name && data.b === b.name ? (
+        <Differences diff={data} rows={pair.value} />
       ) : (
-        <p class="notice">{error ?? "Comparing…"}</p>
+        <p class="notice">Comparing…</p>
       )}
     </>
   );

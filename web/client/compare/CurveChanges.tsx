@@ -1,3 +1,4 @@
+import type { Diff, TagDiff } from "../api/generated";
 import { CurveCard } from "../curves/CurveCard";
 import { chartId } from "../curves/settings";
 import { holds } from "../state/overview";
@@ -6,7 +7,7 @@ import { colorOfRow } from "../table/marks";
 import { formatStep, formatValue } from "../ui/format";
 import { count } from "../ui/names";
 import { Heading, useFirst } from "./parts";
-import { chosenTag, type Diff, runsOf, type TagDiff } from "./state";
+import { chosenTag, runsOf } from "./state";
 
 /** Losses first, and among those the ones that part soonest. */
 function byInterest(a: TagDiff, b: TagDiff): number {

@@ -1,15 +1,15 @@
 import { useLayoutEffect } from "preact/hooks";
+import type { GraphDiff } from "../api/generated";
 import { jumpTo } from "../graph/actions";
 import { GraphFrame } from "../graph/GraphView";
 import { Legend } from "../graph/Panel";
-import { compared, followServer, selected } from "../graph/state";
+import { compared, selected, startLoading } from "../graph/state";
 import { Heading, useFirst } from "./parts";
-import type { Change } from "./state";
 
 const AT_FIRST = 8;
 
 /** The model's own changes come first. Those in its housekeeping mostly follow from them. */
-export function GraphChanges({ changes, problem }: { changes: Change[]; problem: string | null }) {
+export function GraphChanges({ changes, problem }: GraphDiff) {
   const own = changes.filter((change) => !change.housekeeping);
   const ordered = [...own, ...changes.filter((change) => change.housekeeping)];
   const { shown, more } = useFirst(ordered, Math.min(own.length || AT_FIRST, AT_FIRST));
@@ -47,7 +47,7 @@ export function GraphChanges({ changes, problem }: { changes: Change[]; problem:
 export function BothGraphs({ a, b, version }: { a: string; b: string; version: string }) {
   useLayoutEffect(() => {
     compared.value = { run: b, against: a };
-    const stop = followServer();
+    const stop = startLoading();
     return () => {
       stop();
       compared.value = null;

@@ -5,16 +5,17 @@ import { type CardProps, Frame } from "../cards/Frame";
 import { NodeLink } from "../graph/overlay/NodeLink";
 import type { Source } from "../runs/groups";
 import { stampOf } from "../state/overview";
+import { ErrorNotice } from "../ui/errors";
 import { formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { useSize } from "../ui/useSize";
 import { Chart, ResetZoom } from "./Chart";
 import { ChartMenu } from "./ChartMenu";
 import { DownloadMenu } from "./DownloadMenu";
-import { Feed } from "./data/Feed";
 import { isCurve, type Line, linesOf } from "./data/lines";
 import { withMargins } from "./data/margins";
 import { queryOf, sourcesWith } from "./data/query";
+import { TraceLoader } from "./data/TraceLoader";
 import { type Flag, findingFlags, placeOf } from "./flags";
 import { laidOutCharts } from "./layout";
 import { Notes } from "./Notes";
@@ -37,7 +38,7 @@ interface Props extends CardProps {
 export function CurveCard({ id, full, only, ...props }: Props) {
   const body = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(body);
-  const feed = useMemo(() => new Feed(), []);
+  const loader = useMemo(() => new TraceLoader(), []);
   const shown = useComputed(() => sourcesWith(settings.tagsOf(id))).value;
   const sources =
     useStable(
@@ -46,12 +47,12 @@ export function CurveCard({ id, full, only, ...props }: Props) {
     ) ?? shown;
   const wanted = queryOf(id);
   const query = useStable(wanted, JSON.stringify(wanted));
-  useLayoutEffect(() => () => feed.close(), []);
+  useLayoutEffect(() => () => loader.close(), []);
   useLayoutEffect(() => {
-    if (width > 0) feed.want(query, sources, width);
+    if (width > 0) loader.request(query, sources, width);
   }, [query, sources, width]);
 
-  const loaded = feed.loaded.value;
+  const { data: loaded, error } = loader.result.value;
   const looks = useStable(sources, sources.map(({ name, color }) => color + name).join());
   const laidOut = laidOutCharts.value.get(id);
   const lines = useMemo(() => {
@@ -84,7 +85,6 @@ export function CurveCard({ id, full, only, ...props }: Props) {
   ]);
 
   const title = laidOut?.title ?? query.tags.join(", ");
-  const message = feed.error.value || (sources.length === 0 && "No shown run has this tag.");
   const actions = (
     <>
       <IconButton
@@ -98,18 +98,24 @@ export function CurveCard({ id, full, only, ...props }: Props) {
       {scene && <DownloadMenu id={id} scene={scene} sources={sources} />}
     </>
   );
-  const status = settings.isZoomed(id) ? <ResetZoom id={id} /> : <LastValue lines={lines} />;
+  const status = settings.isZoomed(id) ? (
+    <ResetZoom id={id} />
+  ) : (
+    !error && <LastValue lines={lines} />
+  );
   return (
     <Frame id={id} full={full} title={title} status={status} actions={actions}>
       <div class="card-body" ref={body}>
-        {message ? (
-          <p class="notice">{message}</p>
+        {error ? (
+          <ErrorNotice error={error} />
+        ) : sources.length === 0 ? (
+          <p class="notice">No shown run has this tag.</p>
         ) : (
           scene &&
           width > 0 && <Chart id={id} title={title} scene={scene} width={width} height={height} />
         )}
       </div>
-      {scene && <Notes flags={flags} id={id} lines={lines} scene={scene} />}
+      {scene && !error && <Notes flags={flags} id={id} lines={lines} scene={scene} />}
     </Frame>
   );
 }

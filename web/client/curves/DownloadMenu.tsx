@@ -1,5 +1,5 @@
+import { fetchFile } from "../api/client";
 import type { Source } from "../runs/groups";
-import { request } from "../state/api";
 import { rasterise } from "../ui/rasterise";
 import { SaveMenu } from "../ui/SaveMenu";
 import { queryOf, runNames } from "./data/query";
@@ -17,19 +17,20 @@ interface Props {
 
 async function csv({ id, sources }: Props): Promise<Blob> {
   const tags = tagsOf(id);
-  return (await request("points", { tags, runs: sources.flatMap(runNames) })).blob();
+  return fetchFile("points", { tags, runs: sources.flatMap(runNames) }, ["text/csv"]);
 }
 
 async function svg({ id, scene, ...props }: Props): Promise<Blob> {
-  const chart = queryOf(id);
+  // The server chooses the number of columns for a figure.
+  const chart = { ...queryOf(id), columns: 0 };
   const sources = props.sources.map((source) => ({ ...source, runs: runNames(source) }));
   const look = {
-    yLimits: ignoreOutliers.value ? [scene.y.min, scene.y.max] : optionsOf(id).y,
+    yLimits: ignoreOutliers.value ? ([scene.y.min, scene.y.max] as const) : optionsOf(id).y,
     hideSuperseded: hideSuperseded.value,
     utcOffset:
       -60 * new Date(scene.xUnit === "date" ? scene.x.min * 1000 : 0).getTimezoneOffset() || 0,
   };
-  return (await request("figure", { chart, sources, look })).blob();
+  return fetchFile("figure", { chart, sources, look }, ["image/svg"]);
 }
 
 async function png(props: Props): Promise<Blob> {

@@ -1,5 +1,6 @@
 /** Steps that a chart points out: findings, or where two runs part. */
 
+import type { Severity } from "../api/generated";
 import { at } from "../api/traces";
 import type { Source } from "../runs/groups";
 import { alarmsByTag, kindName, showFinding } from "../state/findings";
@@ -9,7 +10,7 @@ export interface Flag {
   step: number;
   /** The run or group that it is about. */
   source: string;
-  tone: "error" | "warning" | "note";
+  tone: Severity;
   label: string;
   detail: string;
   onClick?: () => void;

@@ -1,42 +1,29 @@
 /** The charts that a training program asked for, as TensorBoard's "custom scalars". */
+
 import { computed } from "@preact/signals";
+import { fetchJson } from "../api/client";
 import { cardId } from "../cards/ids";
-import { followed } from "../state/answers";
-import { requestJson } from "../state/api";
 import { runs } from "../state/overview";
 import { printList } from "../state/url";
+import { lazyResource } from "../state/useResource";
 
-/** The tags of a line, and of the band around it. */
-export interface Margin {
-  value: string;
-  lower: string;
-  upper: string;
-}
-
-interface LaidOut {
-  title: string;
-  tags: string[];
-  margins: Margin[];
-}
-
-interface Layout {
-  categories: { title: string; closed: boolean; charts: LaidOut[] }[];
-  errors: string[];
-}
-
-const layout = followed(
+const layout = lazyResource(
   () =>
     runs.value.some((run) => run.media.custom_scalars)
-      ? () => requestJson<Layout>("media/layout")
+      ? { key: "", load: (signal) => fetchJson("media/layout", {}, signal) }
       : null,
   1000,
+  ({ errors }) => errors.length > 0,
 );
 
-export const layoutErrors = computed(() => layout.value.value?.errors ?? []);
+export const layoutErrors = computed(() => {
+  const { data, error } = layout.value;
+  return error ? [error] : (data?.errors ?? []);
+});
 
 /** A chart's `tags` include those of its margins, whose lines come first. */
 export const categories = computed(() =>
-  (layout.value.value?.categories ?? []).map((category) => ({
+  (layout.value.data?.categories ?? []).map((category) => ({
     ...category,
     charts: category.charts.map(({ title, tags, margins }) => {
       const edges = margins.flatMap(({ lower, upper }) => [lower, upper]);

@@ -1,6 +1,7 @@
 /** The charts' part of the address. */
 
 import { batch, computed } from "@preact/signals";
+import type { XAxis } from "../api/generated";
 import { fullCard, pins } from "../cards/settings";
 import { flagParam, listParam, numberParam, param, parseList, printList } from "../state/url";
 import { FIT, type Limits } from "../ui/axis/scale";
@@ -13,8 +14,9 @@ export const smoothing = computed(() => {
   const steps = Math.round(windowSteps.value);
   return steps > 0 ? { window: steps } : { weight: weight.value };
 });
-export const xAxis = param("x", "step", {
-  parse: (text) => (/^(step$|relative$|wall$|index$|tag:)/.test(text) ? text : undefined),
+export const xAxis = param<XAxis>("x", "step", {
+  parse: (text) =>
+    /^(step$|relative$|wall$|index$|tag:)/.test(text) ? (text as XAxis) : undefined,
   print: String,
 });
 export const logX = flagParam("logx");
@@ -83,7 +85,7 @@ export function resetZoom(id: string): void {
 }
 
 /** Limits on the old axis would mean nothing on the new one, so they go. */
-export function setXAxis(axis: string): void {
+export function setXAxis(axis: XAxis): void {
   batch(() => {
     xAxis.value = axis;
     storeOptions([...optionsById.value].map(([id, options]) => [id, { ...options, x: FIT }]));

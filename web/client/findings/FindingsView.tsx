@@ -1,19 +1,14 @@
 import "./findings.css";
 import { computed } from "@preact/signals";
+import type { Finding } from "../api/generated";
 import { CurveCard } from "../curves/CurveCard";
 import { chartId } from "../curves/settings";
 import { showGraphOf } from "../graph/overlay/links";
 import { colorOf } from "../runs/colors";
 import { selectedRuns } from "../runs/selection";
-import {
-  allFindings,
-  checked,
-  chosenFinding,
-  type Finding,
-  keyOf,
-  kindName,
-} from "../state/findings";
+import { allFindings, chosenFinding, findingsResult, keyOf, kindName } from "../state/findings";
 import { holds, runsByName } from "../state/overview";
+import { ErrorNotice } from "../ui/errors";
 import { formatValue } from "../ui/format";
 import { count } from "../ui/names";
 
@@ -40,11 +35,12 @@ export function FindingCount() {
 }
 
 export function FindingsView() {
-  const { value, error } = checked.value;
-  if (!value) return <p class="notice">{error ?? "Checking…"}</p>;
+  const { data, error } = findingsResult.value;
+  if (error) return <ErrorNotice error={error} />;
+  if (!data) return <p class="notice">Checking…</p>;
   const listed = findings.value;
   const chosen = listed.find((finding) => keyOf(finding) === chosenFinding.value) ?? listed[0];
-  const others = value.counts.error + value.counts.warning + value.counts.note - listed.length;
+  const others = data.counts.error + data.counts.warning + data.counts.note - listed.length;
   const rest =
     others > 0 && `Not listed: ${count(others, "finding")}, in other runs. board check prints all.`;
   if (!chosen) {

@@ -7,7 +7,7 @@ import { listenForGestures } from "./gestures";
 import { handleKey } from "./keys";
 import { decorate } from "./overlay/decorate";
 import { Stage } from "./stage";
-import { answerOf, connections, drawing, drawn, selected, tracing } from "./state";
+import { connections, drawing, drawn, selected, tracing } from "./state";
 
 /** The drawing is moved as a bitmap until the camera has rested this long, and then drawn sharp. */
 const REST_MS = 250;
@@ -34,7 +34,7 @@ function followCamera(holder: HTMLElement): () => void {
 
 /** Keeps the latest drawing in `holder`, with the selection marked. Returns the function that stops it. */
 function followDrawing(holder: HTMLElement): () => void {
-  let shown: { stage: Stage; subject: string | undefined } | undefined;
+  let shown: { stage: Stage; subject: string } | undefined;
   return effect(() => {
     if (!drawing.value) {
       holder.replaceChildren();
@@ -42,7 +42,8 @@ function followDrawing(holder: HTMLElement): () => void {
       return;
     }
     const stage = new Stage(holder, drawing.value);
-    const subject = drawn.peek()?.subject;
+    const { run, graph, against } = drawn.result.peek().data?.request ?? {};
+    const subject = JSON.stringify([run, graph, against]);
     untracked(() =>
       stage.enter(
         shown?.subject === subject ? shown?.stage : undefined,
@@ -52,7 +53,7 @@ function followDrawing(holder: HTMLElement): () => void {
     );
     shown = { stage, subject };
     const stopMarking = effect(() =>
-      stage.mark(selected.value, answerOf(connections), tracing.value),
+      stage.mark(selected.value, connections.answer.value, tracing.value),
     );
     const stopDecorating = decorate(stage);
     return () => {

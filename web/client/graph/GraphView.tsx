@@ -1,15 +1,28 @@
 import "./graph.css";
 import { useComputed } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
+import { ErrorNotice } from "../ui/errors";
 import { Canvas } from "./Canvas";
 import { Minimap } from "./Minimap";
 import { FamilyBar, NonFiniteNote } from "./overlay/controls";
+import { familyResult } from "./overlay/family";
+import { sparklinesResult } from "./overlay/sparklines";
+import { tagsResult } from "./overlay/tags";
 import { Panel } from "./Panel";
-import { drawing, drawn, followServer, run, waiting } from "./state";
+import {
+  choices,
+  connections,
+  details,
+  drawing,
+  drawn,
+  run,
+  searchResults,
+  startLoading,
+} from "./state";
 import { Toolbar } from "./Toolbar";
 
 export function GraphView() {
-  useLayoutEffect(followServer, []);
+  useLayoutEffect(startLoading, []);
   if (useComputed(() => run.value === undefined).value) {
     return (
       <p class="notice">
@@ -24,6 +37,7 @@ export function GraphView() {
       <Toolbar />
       <FamilyBar />
       <NonFiniteNote />
+      <PartialError />
       <div class="graph-body">
         <GraphFrame />
         <Panel />
@@ -42,14 +56,30 @@ export function GraphFrame() {
   );
 }
 
-/** What stands in place of a drawing, or over an old one. */
+/** Reports an error in anything that is loaded to go with the drawing. */
+function PartialError() {
+  const error = useComputed(() => {
+    if (!drawing.value) return undefined;
+    const results = [choices, details, connections, searchResults].map(({ result }) => result);
+    return [...results, tagsResult, familyResult, sparklinesResult].find(({ value }) => value.error)
+      ?.value.error;
+  }).value;
+  return error ? (
+    <div class="banner" role="alert">
+      A part of this view cannot be shown: {error}. The page will try again.
+    </div>
+  ) : null;
+}
+
+/** Shown in place of the drawing, or over an old drawing. */
 function Message() {
-  if (waiting.value) return <p class="graph-message graph-waiting">Drawing…</p>;
-  if (drawn.value && "error" in drawn.value) {
+  if (drawn.loading.value) return <p class="graph-message graph-waiting">Drawing…</p>;
+  const error = drawn.error.value ?? (drawing.value ? undefined : choices.error.value);
+  if (error) {
     return (
-      <p class="graph-message" role="alert">
-        Nothing is drawn: {drawn.value.error}
-      </p>
+      <div class="graph-message graph-error" role="alert">
+        <ErrorNotice error={error} />
+      </div>
     );
   }
   return drawing.value?.nodes.length === 0 ? (

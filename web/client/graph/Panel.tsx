@@ -1,15 +1,15 @@
 import { Fragment } from "preact";
+import type { Details, GraphDrawing, Neighbours } from "../api/generated";
 import { IconButton } from "../ui/Icon";
 import { jumpTo, moveAsideOrBack, toggle } from "./actions";
-import type { Details, Drawing, Neighbours } from "./answers";
 import { SHORTCUTS } from "./keys";
 import { NodeCards } from "./overlay/controls";
 import { colouringFamily } from "./overlay/family";
-import { answerOf, details, drawing, nodesById, run, selected, tracing } from "./state";
+import { details, drawing, nodesById, run, selected, tracing } from "./state";
 
 /** Beside the graph: the selected node, or else the graph as a whole. */
 export function Panel() {
-  const node = selected.value === "" ? undefined : answerOf(details);
+  const node = selected.value === "" ? undefined : details.answer.value;
   return (
     <aside class="graph-panel" aria-label="Details" aria-live="polite">
       {node ? (
@@ -38,7 +38,7 @@ function Table({ title, rows }: { title?: string; rows: readonly (readonly [stri
   );
 }
 
-function Overview({ drawing }: { drawing: Drawing }) {
+function Overview({ drawing }: { drawing: GraphDrawing }) {
   const top = drawing.nodes.filter((node) => node.parent === null);
   const total = (key: "ops" | "parameters") => top.reduce((sum, node) => sum + node[key], 0);
   const totals = [

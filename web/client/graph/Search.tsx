@@ -2,14 +2,14 @@ import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import { Icon } from "../ui/Icon";
 import { jumpTo } from "./actions";
-import { answerOf, found, searchText } from "./state";
+import { searchResults, searchText } from "./state";
 
 /** A box that finds nodes by name or op type, with its matches under it. */
 export function Search() {
   const input = useRef<HTMLInputElement>(null);
   const focused = useSignal(false);
   const cursor = useSignal(0);
-  const results = focused.value ? answerOf(found) : undefined;
+  const results = focused.value ? searchResults.answer.value : undefined;
   const matches = results?.matches ?? [];
 
   useEffect(() => {

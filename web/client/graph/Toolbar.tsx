@@ -1,9 +1,9 @@
 import { batch } from "@preact/signals";
+import type { GraphChoice } from "../api/generated";
 import { bound, Select } from "../ui/fields";
 import { formatTime } from "../ui/format";
 import { SaveMenu } from "../ui/SaveMenu";
 import { setAllOpen } from "./actions";
-import { type Choice, COLOURINGS } from "./answers";
 import { fit } from "./camera";
 import { chosenFamily, colouringFamily, families, familyName } from "./overlay/family";
 import { Search } from "./Search";
@@ -26,7 +26,7 @@ function Picker({
   return <Select label={label} value={bound(current ?? "", choose)} choices={options} />;
 }
 
-function describe({ name, time }: Choice): string {
+function describe({ name, time }: GraphChoice): string {
   const [, kind, tag, earlier] = /^(\w+):?(.*?)(@\d+)?$/s.exec(name) ?? [];
   const what =
     { trace: `Trace ${tag}`, keras: "Keras layers", parameters: "Modules" }[kind ?? ""] ?? "Ops";
@@ -35,7 +35,7 @@ function describe({ name, time }: Choice): string {
 }
 
 function ColourPicker() {
-  const colourings = state.drawing.value?.colourings ?? [];
+  const colourings = state.drawing.value?.colourings.filter((key) => key !== "changes") ?? [];
   const builtIn = (option: string) => colourings.find((key) => key === option);
   const choose = (option: string) =>
     batch(() => {
@@ -48,7 +48,7 @@ function ColourPicker() {
       current={colouringFamily.value ?? builtIn(state.colouring.value) ?? "structure"}
       choose={choose}
       options={[
-        ...colourings.map((key) => [key, COLOURINGS[key]] as const),
+        ...colourings.map((key) => [key, state.COLOURINGS[key]] as const),
         ...families.value.map((key) => [key, familyName(key)] as const),
       ]}
     />
@@ -56,7 +56,7 @@ function ColourPicker() {
 }
 
 export function Toolbar() {
-  const choices = state.answerOf(state.choices) ?? [];
+  const choices = state.choices.result.value.data?.answer ?? [];
   return (
     <div class="toolbar graph-toolbar">
       <Search />

@@ -1,8 +1,9 @@
 /** What the user can do to the graph. Each action also says where the camera goes afterwards. */
 import { batch, type Signal } from "@preact/signals";
-import { requestJson } from "../state/api";
-import type { Details, GraphNode, Place, Point } from "./answers";
+import { fetchJson } from "../api/client";
+import type { GraphNode } from "../api/generated";
 import { bringIntoView, toScreen } from "./camera";
+import type { Point } from "./geometry";
 import * as state from "./state";
 
 export type Intent =
@@ -58,14 +59,18 @@ export async function jumpTo(id: string): Promise<void> {
     bringIntoView(visible);
     return;
   }
-  const asked = requestJson<Details | null>("graph/details", { ...state.target(), node: id });
-  // It fails only if the graph has just been replaced, or the server is gone; the page shows both.
-  const ancestors = (await asked.catch(() => undefined))?.ancestors;
-  if (ancestors) reveal({ node: id, ancestors });
+  const target = state.target();
+  // If this fails, selecting the node makes the view request its details, and report the error.
+  const details =
+    target &&
+    (await fetchJson("graph/details", { ...target, node: id }).catch(() => {
+      state.selected.value = id;
+    }));
+  if (details) reveal({ node: id, ancestors: details.ancestors });
 }
 
 /** The same, for a node whose ancestors are known. */
-export function reveal({ node: id, ancestors }: Place): void {
+export function reveal({ node: id, ancestors }: state.NodePath): void {
   intent = { kind: "show", id };
   const shut = ancestors.filter((ancestor) => !state.nodesById.value.get(ancestor)?.open);
   batch(() => {

@@ -1,7 +1,7 @@
 /** Which part of the graph is on the screen. Screen points count from the canvas's top left. */
 import { signal } from "@preact/signals";
 import type { Size } from "../ui/useSize";
-import type { Box, Point } from "./answers";
+import type { Box, Point } from "./geometry";
 
 export interface Camera extends Point {
   scale: number;

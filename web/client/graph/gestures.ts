@@ -1,7 +1,7 @@
 /** Turns the mouse, a trackpad or fingers into panning, zooming, selecting and opening. */
 import { toggle } from "./actions";
-import type { Point } from "./answers";
 import { panBy, toGraph, zoomBy } from "./camera";
+import type { Point } from "./geometry";
 import { drawing, selected } from "./state";
 
 /** A press that moves less than this is a click. */

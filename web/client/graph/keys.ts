@@ -1,7 +1,9 @@
 /** The keyboard, while the canvas has the focus. */
+
+import type { GraphNode } from "../api/generated";
 import { jumpTo, moveAsideOrBack, setAllOpen, toggle } from "./actions";
-import type { GraphNode, Point } from "./answers";
 import { fit, panBy, zoomBy } from "./camera";
+import type { Point } from "./geometry";
 import { drawing, nodesById, selected, tracing } from "./state";
 
 export const SHORTCUTS = [

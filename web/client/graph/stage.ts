@@ -1,6 +1,7 @@
 /** The server's SVG in the page: putting it there, moving from one drawing to the next, and marking it. */
+
+import type { Connections, GraphDrawing, GraphNode } from "../api/generated";
 import type { Intent } from "./actions";
-import type { Box, Connections, Drawing, Ends, GraphNode } from "./answers";
 import {
   aimAgain,
   bringIntoView,
@@ -13,6 +14,7 @@ import {
   toGraph,
   toScreen,
 } from "./camera";
+import type { Box } from "./geometry";
 
 const MOTION = { duration: 240, easing: "cubic-bezier(.2, .7, .3, 1)" };
 /** More nodes than this on the screen change places at once. */
@@ -20,6 +22,8 @@ const MAX_ANIMATED = 250;
 /** The part of an open scope that belongs to none of its children. */
 const TITLE_HEIGHT = 28;
 const MARKS = ["selected", "joined", "upstream", "downstream"];
+
+type Ends = [from: string, to: string];
 
 const edgeKey = ([from, to]: Ends | [...Ends, boolean]) => `${from.length}:${from}${to}`;
 
@@ -34,7 +38,7 @@ export class Stage {
   /** The server has escaped every name in the SVG. */
   constructor(
     holder: HTMLElement,
-    private readonly drawing: Drawing,
+    private readonly drawing: GraphDrawing,
   ) {
     holder.innerHTML = drawing.svg;
     this.svg = holder.firstElementChild as SVGSVGElement;
@@ -114,7 +118,7 @@ export class Stage {
   }
 
   /** Shows the selection with its edges, hidden ones too, and dims all that a trace does not reach. */
-  mark(selected: string, connections: Connections | undefined, tracing: boolean): void {
+  mark(selected: string, connections: Connections | null | undefined, tracing: boolean): void {
     for (const element of this.marked) element.classList.remove(...MARKS);
     this.marked = [];
     this.revealed.replaceChildren();
@@ -125,7 +129,7 @@ export class Stage {
       }
     };
     add("selected", [this.nodes.get(selected)?.element]);
-    this.svg.classList.toggle("tracing", tracing && connections !== undefined);
+    this.svg.classList.toggle("tracing", tracing && connections != null);
     for (const edge of connections?.edges ?? []) {
       add("joined", this.edges.get(edgeKey(edge)) ?? [this.reveal(edge)]);
     }

@@ -1,19 +1,27 @@
 /** The graph view's state: the user's choices, which live in the address, and the server's answers. */
-import { computed, effect, type Signal, signal } from "@preact/signals";
+
+import { computed, signal } from "@preact/signals";
+import { fetchJson, type Params } from "../api/client";
+import type { Colouring, GraphTarget, Placed, Routes } from "../api/generated";
 import { selectedRuns } from "../runs/selection";
-import { Refusal, requestJson } from "../state/api";
-import { connected } from "../state/live";
 import { runs, runsByName } from "../state/overview";
+import { Resource } from "../state/Resource";
+import { immediately } from "../state/scheduling";
 import { choiceParam, flagParam, listParam, param, textParam } from "../state/url";
-import {
-  type Choice,
-  COLOURINGS,
-  type Colouring,
-  type Connections,
-  type Details,
-  type Drawing,
-  type Found,
-} from "./answers";
+import { track } from "../state/useResource";
+
+/** A node, and the scopes that must be open to see it. */
+export type NodePath = Pick<Placed, "node" | "ancestors">;
+
+/** The colourings that the user can choose, and their labels. */
+export const COLOURINGS: Record<Exclude<Colouring, "changes">, string> = {
+  structure: "Structure",
+  "op-type": "Op type",
+  device: "Device",
+  parameters: "Parameters",
+  time: "Time",
+  memory: "Memory",
+};
 
 export const chosenRun = textParam("graph-run");
 export const chosenGraph = textParam("graph");
@@ -38,28 +46,46 @@ export const run = computed(() =>
   graphRuns.value.includes(chosenRun.value) ? chosenRun.value : graphRuns.value[0],
 );
 
-/** An answer, with the run and graph that it is about. It is null for a node that is gone. */
-export type About<T> =
-  { subject: string; answer: T | null } | { subject: string; error: string } | null;
+type GraphRoute = `graph/${"choices" | "draw" | "details" | "connections" | "search"}`;
 
-export const choices = signal<About<Choice[]>>(null);
-export const drawn = signal<About<Drawing>>(null);
-export const details = signal<About<Details>>(null);
-export const connections = signal<About<Connections>>(null);
-export const found = signal<About<Found>>(null);
-/** A drawing has been asked for, and has not come. */
-export const waiting = signal(false);
+/** The answer of one route, with the request that it answers. */
+class GraphResource<R extends GraphRoute> extends Resource<{
+  request: Params<R>;
+  answer: Routes[R]["answer"];
+}> {
+  readonly error = computed(() => this.result.value.error);
+  readonly answer = computed(() => (this.error.value ? undefined : this.result.value.data?.answer));
 
-export function answerOf<T>(about: Signal<About<T>>): T | undefined {
-  return about.value && "answer" in about.value ? (about.value.answer ?? undefined) : undefined;
+  constructor(private readonly route: R) {
+    super({ schedule: immediately });
+  }
+
+  /** Loads `request()` whenever a signal that it reads changes. Returns the function that stops this. */
+  track(request: () => Params<R> | null): () => void {
+    return track(this, () => {
+      const params = request();
+      const load = async (signal: AbortSignal, request: Params<R>) => ({
+        request,
+        answer: await fetchJson(this.route, request, signal),
+      });
+      return params && { key: JSON.stringify(params), load: (signal) => load(signal, params) };
+    });
+  }
 }
 
+export const choices = new GraphResource("graph/choices");
+export const drawn = new GraphResource("graph/draw");
+export const details = new GraphResource("graph/details");
+export const connections = new GraphResource("graph/connections");
+export const searchResults = new GraphResource("graph/search");
+
 export const choice = computed(() => {
-  const offered = choices.value?.subject === run.value ? answerOf(choices) : undefined;
+  const { request, answer } = choices.result.value.data ?? {};
+  const offered = request?.run === run.value ? answer : undefined;
   return offered?.find(({ name }) => name === chosenGraph.value) ?? offered?.[0];
 });
 
-export const drawing = computed(() => answerOf(drawn));
+export const drawing = drawn.answer;
 export const nodesById = computed(
   () => new Map(drawing.value?.nodes.map((node) => [node.id, node])),
 );
@@ -72,76 +98,41 @@ const version = computed(() => choice.value?.version);
 /** While two runs are compared, their graphs in one take the place of the chosen graph. */
 export const compared = signal<{ run: string; against: string } | null>(null);
 
-/** The fields that say which graph a question is about, once that is known. */
-export function target() {
-  if (compared.value) return { ...compared.value, graph: `against ${compared.value.against}` };
-  return version.value === undefined ? undefined : { run: run.value, graph: graphName.value };
+/** The fields that say which graph a request is about. Null until that is known. */
+export function target(): GraphTarget | null {
+  if (compared.value) return compared.value;
+  if (run.value === undefined || version.value === undefined) return null;
+  return { run: run.value, graph: graphName.value };
 }
 
-function view() {
-  return { open: open.value, closed: closed.value, all: allOpen.value, moved: moved.value };
+function view(colour: Colouring = "structure") {
+  return { open: open.value, closed: closed.value, all: allOpen.value, moved: moved.value, colour };
 }
 
-/** Keeps `into` at the answer to `question`, which is asked again whenever what it reads changes. */
-function follow<T>(
-  route: string,
-  into: Signal<About<T>>,
-  question: () => ({ run: string | undefined; graph?: string | undefined } & object) | undefined,
-  busy?: Signal<boolean>,
-) {
-  return effect(() => {
-    const body = question();
-    if (!connected.value) return;
-    if (!body) {
-      into.value = null;
-      return;
-    }
-    const subject =
-      body.graph === undefined ? (body.run ?? "") : JSON.stringify([body.run, body.graph]);
-    const asking = new AbortController();
-    const settle = (result: About<T>) => {
-      if (asking.signal.aborted) return;
-      if (busy) busy.value = false;
-      if (result) into.value = result;
-    };
-    if (busy) busy.value = true;
-    requestJson<T>(`graph/${route}`, body, asking.signal).then(
-      (answer) => settle({ subject, answer }),
-      // If the server is gone, the page says so, and this asks again when it returns.
-      (error) => settle(error instanceof Refusal ? { subject, error: error.message } : null),
-    );
-    return () => asking.abort();
-  });
+function withTarget<T extends object>(fields: T | false) {
+  const graph = target();
+  return graph && fields ? { ...graph, ...fields } : null;
 }
 
-/** Starts to fetch what the view shows. Returns the function that stops it. */
-export function followServer(): () => void {
-  const about = <T extends object>(fields: T | false) => {
-    const graph = target();
-    return graph && fields ? { ...graph, ...fields } : undefined;
-  };
-  const ofSelection = <T extends object>(fields: () => T) =>
-    about(selected.value !== "" && { node: selected.value, ...fields() });
+/** Starts to load what the view shows. Returns the function that stops this. */
+export function startLoading(): () => void {
   const stops = [
-    follow("choices", choices, () =>
-      revision.value === undefined ? undefined : { run: run.value },
+    choices.track(() =>
+      run.value === undefined || revision.value === undefined ? null : { run: run.value },
     ),
-    follow(
-      "draw",
-      drawn,
-      () => about({ view: { ...view(), colour: compared.value ? "changes" : colouring.value } }),
-      waiting,
+    drawn.track(() => withTarget({ view: view(compared.value ? "changes" : colouring.value) })),
+    details.track(() => withTarget(selected.value !== "" && { node: selected.value })),
+    connections.track(() =>
+      withTarget(
+        selected.value !== "" && { node: selected.value, view: view(), trace: tracing.value },
+      ),
     ),
-    follow("details", details, () => ofSelection(() => ({}))),
-    follow("connections", connections, () =>
-      ofSelection(() => ({ view: view(), trace: tracing.value })),
-    ),
-    follow("search", found, () =>
-      about(searchText.value.trim() !== "" && { text: searchText.value }),
+    searchResults.track(() =>
+      withTarget(searchText.value.trim() !== "" && { text: searchText.value }),
     ),
   ];
   return () => {
     for (const stop of stops) stop();
-    drawn.value = null;
+    drawn.clear();
   };
 }

@@ -1,25 +1,25 @@
 import { useMemo, useRef } from "preact/hooks";
+import { fetchJson } from "../api/client";
+import type { Ridges as Histograms } from "../api/generated";
 import { Frame } from "../cards/Frame";
 import { ResetZoom } from "../curves/Chart";
 import { isZoomed, optionsOf } from "../curves/settings";
 import type { Readout } from "../curves/Tooltip";
 import { NodeLink } from "../graph/overlay/NodeLink";
-import { useAnswer } from "../state/answers";
-import { requestJson } from "../state/api";
 import { type Run, stampOf } from "../state/overview";
 import { extentOf, FIT, fit } from "../ui/axis/scale";
 import { formatStep, formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import type { Size } from "../ui/useSize";
 import { useSize } from "../ui/useSize";
-import { gather } from "./gather";
-import { bandsOf, type Histograms } from "./histograms";
+import { bandsOf } from "./histograms";
 import { type MediaProps, mediaCardKind } from "./mediaCardKind";
 import { Overlay } from "./Overlay";
 import { Faults, NoRun, Panes, useRuns } from "./Panes";
 import { Ridges } from "./Ridges";
 import { asBands } from "./settings";
 import { capacity } from "./tiles";
+import { usePerRun } from "./usePerRun";
 
 const MOST_RUNS = 6;
 const LEAST_PANE = { width: 165, height: 150 };
@@ -34,21 +34,20 @@ function HistogramCard(card: MediaProps) {
     Math.min(MOST_RUNS, bands ? Infinity : capacity(room, LEAST_PANE)),
   );
   const detail = card.full ? 2 : 1;
-  const question = {
+  const request = {
     tag: card.tag,
     limits: optionsOf(card.id).x,
     ...(bands ? { most: 300 * detail, bins: 0 } : { most: 24 * detail, bins: 15 + 16 * detail }),
   };
-  const names = room.width > 0 ? runs.map((run) => run.name) : [];
-  const { value } = useAnswer(JSON.stringify([question, names, stampOf(runs)]), async () => {
-    const ask = (run: string) => () =>
-      requestJson<Histograms>("media/histograms", { run, ...question });
-    return { bands, ...(await gather(names.map((run) => [run, ask(run)]))) };
+  const { requests, byRun, errors } = usePerRun({
+    requests:
+      room.width > 0 ? runs.map(({ name }) => [name, { ...request, run: name }] as const) : [],
+    revision: stampOf(runs),
+    load: (request, signal) => fetchJson("media/histograms", request, signal),
+    errorIn: ({ error }) => error,
   });
-  const found = value?.bands === bands ? value.found : undefined;
-  const errors = [...(found ?? [])].flatMap(([run, { error }]) =>
-    error ? [`${run}, ${error}`] : [],
-  );
+  // Histograms that were loaded for the other kind of plot cannot be drawn.
+  const found = requests?.every(([, { bins }]) => (bins === 0) === bands) ? byRun : undefined;
   const actions = (
     <>
       <NodeLink kind="histograms" tags={[card.tag]} />
@@ -81,7 +80,7 @@ function HistogramCard(card: MediaProps) {
           </Panes>
         )}
       </div>
-      <Faults errors={[...(value?.errors ?? []), ...errors]} />
+      <Faults errors={errors} />
       <footer class="media-footer">
         <span class="steps clip">{summaryOf([...(found?.values() ?? [])])}</span>
         {pager}

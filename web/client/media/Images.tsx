@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
-import { useAnswer } from "../state/answers";
-import { connected } from "../state/live";
+import { urlOf } from "../api/client";
+import type { ValueRequest } from "../api/generated";
 import { Select } from "../ui/fields";
 import { inPixels, type Size } from "../ui/useSize";
-import { fetchSample, samplePaths } from "./bytes";
 import { Fault } from "./Panes";
+import { sampleRequests, useSample } from "./samples";
 import { magnification } from "./settings";
 import { tile } from "./tiles";
 import type { Value } from "./useSteps";
@@ -32,9 +32,9 @@ function scrollTogether({ currentTarget: moved }: { currentTarget: HTMLElement }
 /** Every sample of one value. An element outlives its step, so the old image stays until the new one comes. */
 export function Images({ value, room, zoom, onClick }: Props) {
   const [natural, setNatural] = useState<Size>({ width: 1, height: 1 });
-  const paths = samplePaths(value);
+  const requests = sampleRequests(value);
   const least = LEAST_SIDE / Math.max(natural.width, natural.height);
-  const scale = zoom || Math.max(tile(paths.length, room, natural, GAP).scale, least);
+  const scale = zoom || Math.max(tile(requests.length, room, natural, GAP).scale, least);
   const size = {
     width: Math.floor(natural.width * scale) || 1,
     height: Math.floor(natural.height * scale) || 1,
@@ -42,12 +42,12 @@ export function Images({ value, room, zoom, onClick }: Props) {
   return (
     // biome-ignore lint/a11y: the card's "Full size" button does the same from the keyboard
     <div class={scale >= 1 ? "images crisp" : "images"} onScroll={scrollTogether} onClick={onClick}>
-      {paths.map((path, index) => (
+      {requests.map((request, index) => (
         <Image
           key={index}
-          path={path}
+          request={request}
           size={size}
-          label={`Sample ${index + 1} of ${paths.length}`}
+          label={`Sample ${index + 1} of ${requests.length}`}
           onSize={index === 0 ? setNatural : undefined}
         />
       ))}
@@ -55,30 +55,41 @@ export function Images({ value, room, zoom, onClick }: Props) {
   );
 }
 
-function Image(props: { path: string; size: Size; label: string; onSize?: (size: Size) => void }) {
-  const { path, size, label, onSize } = props;
-  // What failed while the server was away is tried again when it is back.
-  const attempt = `${connected.value} ${path}`;
-  const [failed, setFailed] = useState("");
-  if (failed === attempt) return <WhyBroken path={path} />;
+interface ImageProps {
+  request: ValueRequest;
+  size: Size;
+  label: string;
+  onSize?: (size: Size) => void;
+}
+
+function Image(props: ImageProps) {
+  const url = urlOf("media/value", props.request);
+  const [failedUrl, setFailedUrl] = useState("");
+  if (failedUrl === url) return <RetriedImage {...props} />;
+  return <Img {...props} url={url} onError={() => setFailedUrl(url)} />;
+}
+
+/** An `img` element neither says why it failed nor tries again, so this loads the image itself. */
+function RetriedImage(props: ImageProps) {
+  const { url, error } = useSample(props.request, "image");
+  const [broken, setBroken] = useState(false);
+  if (error || broken) return <Fault>{error ?? "the image is broken"}</Fault>;
+  return url ? <Img {...props} url={url} onError={() => setBroken(true)} /> : null;
+}
+
+function Img({ url, size, label, onSize, onError }: ImageProps & { url: string; onError(): void }) {
   return (
     <img
-      src={`api/${path}`}
+      src={url}
       alt={label}
       loading="lazy"
       style={inPixels(size)}
       onLoad={({ currentTarget: { naturalWidth: width, naturalHeight: height } }) =>
         onSize?.({ width, height })
       }
-      onError={() => setFailed(attempt)}
+      onError={onError}
     />
   );
-}
-
-/** An `img` is not told why it failed, so this asks again. */
-function WhyBroken({ path }: { path: string }) {
-  const { value, error } = useAnswer(path, () => fetchSample(path, "image"));
-  return value || error ? <Fault>{error ?? "the image is broken"}</Fault> : null;
 }
 
 const ZOOMS = [0, 1, 2, 4, 8, 16, 32].map((zoom) => [zoom, zoom ? `${zoom}×` : "Fit"] as const);

@@ -1,20 +1,20 @@
 import { useMemo, useRef } from "preact/hooks";
+import { fetchValue } from "../api/client";
+import type { PrCurve } from "../api/generated";
 import { plainTrace } from "../api/traces";
 import { Frame } from "../cards/Frame";
 import { ResetZoom } from "../curves/Chart";
 import { isZoomed } from "../curves/settings";
 import type { Readout } from "../curves/Tooltip";
-import { useAnswer } from "../state/answers";
-import { requestJson } from "../state/api";
 import { formatStep, formatValue } from "../ui/format";
 import { useSize } from "../ui/useSize";
-import { gather } from "./gather";
 import { type MediaProps, mediaCardKind } from "./mediaCardKind";
 import { Overlay } from "./Overlay";
 import { Faults, NoRun, useRuns } from "./Panes";
+import { usePerRun } from "./usePerRun";
 import { useSteps } from "./useSteps";
 
-const COLUMNS = {
+const COLUMNS: Record<keyof PrCurve, string> = {
   thresholds: "threshold",
   precision: "precision",
   recall: "recall",
@@ -24,9 +24,6 @@ const COLUMNS = {
   false_negatives: "FN",
 };
 
-/** An entry for each threshold. What is not finite comes as text. */
-type PrCurve = Record<keyof typeof COLUMNS, (number | string)[]>;
-
 const MOST_RUNS = 12;
 
 /** Precision against recall, for each run at one step. */
@@ -34,22 +31,22 @@ function PrCard(card: MediaProps) {
   const body = useRef<HTMLDivElement>(null);
   const room = useSize(body);
   const { runs, pager } = useRuns(card, MOST_RUNS);
-  const { valueIn, slider } = useSteps(card, runs);
+  const { valueIn, slider, error } = useSteps(card, runs);
   const values = new Map(runs.map((run) => [run.name, valueIn(run)]));
-  const paths = [...values].flatMap(([run, value]) => (value ? [[run, value.path] as const] : []));
-  const curves = useAnswer(paths.join(), () =>
-    gather(paths.map(([run, path]) => [run, () => requestJson<PrCurve>(path)])),
-  ).value;
+  const { byRun: curves, errors } = usePerRun({
+    requests: [...values].flatMap(([run, value]) => (value ? [[run, value.request] as const] : [])),
+    load: (request, signal) => fetchValue("PrCurve", request, signal),
+  });
   const traces = useMemo(() => {
     const numbers = (list: PrCurve["recall"]) => Float64Array.from(list, Number);
     const traceOf = ({ recall, precision }: PrCurve) =>
       plainTrace(numbers(recall), numbers(precision));
-    return new Map([...(curves?.found ?? [])].map(([run, curve]) => [run, traceOf(curve)]));
+    return new Map([...(curves ?? [])].map(([run, curve]) => [run, traceOf(curve)]));
   }, [curves]);
   const columns: Readout = Object.entries(COLUMNS).map(([key, name]) => [
     name,
     ({ line, index }) =>
-      formatValue(Number(curves?.found.get(line.source)?.[key as keyof PrCurve][index]), 4),
+      formatValue(Number(curves?.get(line.source)?.[key as keyof PrCurve][index]), 4),
   ]);
   columns.push(["step", ({ line }) => formatStep(values.get(line.source)?.step ?? "")]);
   const status = isZoomed(card.id) ? (
@@ -71,7 +68,7 @@ function PrCard(card: MediaProps) {
           />
         )}
       </div>
-      <Faults errors={curves?.errors ?? []} />
+      <Faults errors={error ? [error] : errors} />
       <footer class="media-footer">
         {slider}
         {pager}

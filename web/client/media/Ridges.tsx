@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { Ridges as Histograms, Ridge } from "../api/generated";
 import { changeOptions, resetZoom } from "../curves/settings";
 import { colorOf } from "../runs/colors";
 import type { Run } from "../state/overview";
@@ -6,7 +7,7 @@ import { positioner, valueAt } from "../ui/axis/scale";
 import { ticksFor } from "../ui/axis/ticks";
 import { formatStep, formatValue } from "../ui/format";
 import type { Size } from "../ui/useSize";
-import { type Histograms, heightsOf, type Ridge } from "./histograms";
+import { heightsOf } from "./histograms";
 
 const [LEFT, BOTTOM, CHARACTER] = [8, 18, 6.4];
 

@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import { Frame } from "../cards/Frame";
 import { showFull } from "../cards/settings";
+import { ErrorNotice } from "../ui/errors";
 import type { Size } from "../ui/useSize";
 import { useSize } from "../ui/useSize";
 import { Clips } from "./Clips";
@@ -27,17 +28,21 @@ function SampleCard({ least, status, children, ...card }: Props) {
   const body = useRef<HTMLDivElement>(null);
   const room = useSize(body);
   const { runs, pager } = useRuns(card, Math.min(capacity(room, least), 12));
-  const { valueIn, noteOf, slider, hold } = useSteps(card, room.width > 0 ? runs : []);
+  const { valueIn, noteOf, slider, hold, error } = useSteps(card, room.width > 0 ? runs : []);
   return (
     <Frame {...card} title={mediaTitle(card.tag)} status={status}>
       <div class="card-body inset" ref={body}>
-        <Panes runs={runs} room={room} shape={least} noteOf={noteOf}>
-          {(run, size) => {
-            const value = valueIn(run);
-            if (value === null) return <p class="fault muted">Nothing this early.</p>;
-            return value && children(value, size, hold);
-          }}
-        </Panes>
+        {error ? (
+          <ErrorNotice error={error} />
+        ) : (
+          <Panes runs={runs} room={room} shape={least} noteOf={noteOf}>
+            {(run, size) => {
+              const value = valueIn(run);
+              if (value === null) return <p class="fault muted">Nothing this early.</p>;
+              return value && children(value, size, hold);
+            }}
+          </Panes>
+        )}
       </div>
       <footer class="media-footer">
         {slider}
@@ -65,7 +70,7 @@ function ImageCard(card: MediaProps) {
 function TextCard(card: MediaProps) {
   return (
     <SampleCard {...card} least={{ width: 280, height: card.full ? 420 : 84 }}>
-      {({ path }) => <Text path={path} />}
+      {({ request }) => <Text request={request} />}
     </SampleCard>
   );
 }

@@ -1,18 +1,23 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { useAnswer } from "../state/answers";
-import { requestJson } from "../state/api";
+import { fetchValue } from "../api/client";
+import type { ValueRequest } from "../api/generated";
+import { immediately } from "../state/scheduling";
+import { useResource } from "../state/useResource";
 import { Fault } from "./Panes";
 
 /** Logged Markdown, which the server has rendered and sanitised. */
-export function Text({ path }: { path: string }) {
+export function Text({ request }: { request: ValueRequest }) {
   const box = useRef<HTMLDivElement>(null);
-  const { value, error } = useAnswer(path, () => requestJson<{ html: string }>(path));
+  const { data, error } = useResource(
+    { key: JSON.stringify(request), load: (signal) => fetchValue("TextValue", request, signal) },
+    { schedule: immediately },
+  );
   useLayoutEffect(() => {
     if (!box.current) return;
-    box.current.innerHTML = value?.html ?? "";
+    box.current.innerHTML = data?.html ?? "";
     for (const link of box.current.querySelectorAll("a")) {
       Object.assign(link, { target: "_blank", rel: "noopener noreferrer" });
     }
-  }, [value]);
+  }, [data, error]);
   return error ? <Fault>{error}</Fault> : <div class="prose" ref={box} />;
 }

@@ -1,27 +1,9 @@
-/** The answer of `api/media/histograms`, and the shapes that are drawn from it. */
+/** The shapes that are drawn from a run's histograms. */
+import type { Ridge, Ridges } from "../api/generated";
 import { plainTrace, type Trace } from "../api/traces";
 
-export interface Ridge {
-  step: string;
-  time: number;
-  count: number | string;
-  /** The extremes, and a normal curve's median, ±0.5σ, ±1σ and ±1.5σ. Null if it is empty. */
-  quantiles: number[] | null;
-  /** Of its values in each bin. First and last are those to the left and right of the range. */
-  shares: number[];
-}
-
-export interface Histograms {
-  /** How many there are within the limits. `ridges` is an even pick of them. */
-  total: number;
-  /** It leaves wild steps out. Null if all are empty. */
-  range: [number, number] | null;
-  ridges: Ridge[];
-  error: string | null;
-}
-
 /** The median, inside four bands. */
-export function bandsOf({ ridges }: Histograms): Trace {
+export function bandsOf({ ridges }: Ridges): Trace {
   const column = (rank: number) =>
     Float64Array.from(ridges, ({ quantiles }) => quantiles?.[rank] ?? NaN);
   const x = Float64Array.from(ridges, ({ step }) => Number(step));

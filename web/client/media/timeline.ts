@@ -1,13 +1,5 @@
 /** Lines up the values that several runs logged under one tag, for one slider. */
-
-/** A run's part of the answer of `api/media/steps`, in the order of writing. */
-export interface Steps {
-  steps: string[];
-  times: number[];
-  keys: string[];
-  samples: number[];
-  superseded: number[];
-}
+import type { MediaSteps } from "../api/generated";
 
 /** A place on the slider. A step that a run logged several times has a place for each. */
 export interface Stop {
@@ -27,7 +19,7 @@ function compare(a: Stop, b: Stop): number {
 }
 
 /** In the order of their stops. */
-export function itemsOf({ steps, times, keys, samples, superseded }: Steps): Item[] {
+export function itemsOf({ steps, times, keys, samples, superseded }: MediaSteps): Item[] {
   const [seen, gone] = [new Map<string, number>(), new Set(superseded)];
   const items = steps.map((step, index) => {
     const repeat = seen.get(step) ?? 0;
@@ -35,7 +27,7 @@ export function itemsOf({ steps, times, keys, samples, superseded }: Steps): Ite
     return {
       step: BigInt(step),
       repeat,
-      time: times[index] ?? 0,
+      time: Number(times[index]),
       key: keys[index] ?? "",
       samples: samples[index] ?? 0,
       superseded: gone.has(index),

@@ -1,31 +1,32 @@
 import { useMemo } from "preact/hooks";
-import { useAnswer } from "../state/answers";
-import { requestJson } from "../state/api";
+import { fetchJson } from "../api/client";
+import type { MediaSteps, ValueRequest } from "../api/generated";
 import { type Run, stampOf } from "../state/overview";
+import { useResource } from "../state/useResource";
 import { formatStep, formatTime } from "../ui/format";
 import type { MediaProps } from "./mediaCardKind";
 import { heldStop, holdStop } from "./settings";
-import { type Item, indexAt, itemAt, itemsOf, type Steps, stopsOf } from "./timeline";
+import { type Item, indexAt, itemAt, itemsOf, stopsOf } from "./timeline";
 
 /** One logged value. */
 export interface Value extends Item {
-  /** Under `api/`. The browser caches it for good. */
-  path: string;
+  /** The browser caches the answer to this request for ever. */
+  request: ValueRequest;
 }
 
 /** A slider over every step of these runs, and each run's value at the chosen one. */
 export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[]) {
   const names = runs.map((run) => run.name);
-  const answer = useAnswer<Record<string, Steps>>(
-    JSON.stringify([names, stampOf(runs)]),
-    async () => (names.length > 0 ? requestJson("media/steps", { kind, tag, runs: names }) : {}),
-  ).value;
+  const { data, error } = useResource<Record<string, MediaSteps>>({
+    key: JSON.stringify(names),
+    revision: stampOf(runs),
+    load: async (signal) =>
+      names.length > 0 ? fetchJson("media/steps", { kind, tag, runs: names }, signal) : {},
+  });
   const { items, stops, latest } = useMemo(() => {
-    const items = new Map(
-      Object.entries(answer ?? {}).map(([run, steps]) => [run, itemsOf(steps)]),
-    );
+    const items = new Map(Object.entries(data ?? {}).map(([run, steps]) => [run, itemsOf(steps)]));
     return { items, ...stopsOf([...items.values()]) };
-  }, [answer]);
+  }, [data]);
   const held = heldStop(id);
   const index = held ? indexAt(stops, held) : latest;
   const stop = stops[index];
@@ -35,8 +36,7 @@ export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[]) {
     const own = items.get(name);
     const item = own && stop && itemAt(own, stop);
     if (!item) return own && null;
-    const query = new URLSearchParams({ kind, run: name, tag, key: item.key });
-    return { ...item, path: `media/value?${query}` };
+    return { ...item, request: { kind, run: name, tag, key: item.key } };
   };
   const noteOf = (run: Run) => {
     const value = valueIn(run);
@@ -64,5 +64,5 @@ export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[]) {
       <output title={time === undefined ? "" : formatTime(time)}>{label}</output>
     </label>
   );
-  return { valueIn, noteOf, slider, hold: () => holdStop(id, stop) };
+  return { valueIn, noteOf, slider, error, hold: () => holdStop(id, stop) };
 }

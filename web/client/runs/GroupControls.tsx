@@ -1,6 +1,5 @@
-import { useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
-import { requestJson } from "../state/api";
+import { fetchJson } from "../api/client";
+import { useResource } from "../state/useResource";
 import { Select } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { toggled } from "../ui/names";
@@ -43,6 +42,11 @@ export function GroupControls() {
       <span class="clip">
         {groupBy.value && (rule ?? (argumentOf("regex") || argumentOf("hparam")))}
       </span>
+      {groupError.value && (
+        <span class="group-warning" role="img" aria-label="Grouping failed">
+          <Icon name="warning" />
+        </span>
+      )}
       <Icon name="down" />
     </>
   );
@@ -60,16 +64,10 @@ export function GroupControls() {
 }
 
 function Rules({ close }: { close(): void }) {
-  const hparams = useSignal<string[]>([]);
-  useEffect(() => {
-    requestJson<string[]>("hparams").then(
-      (names) => {
-        hparams.value = names;
-      },
-      // The banner tells of a lost server, and the other rules still work.
-      () => {},
-    );
-  }, []);
+  const { data: hparams = [], error } = useResource({
+    key: "",
+    load: (signal) => fetchJson("hparams", {}, signal),
+  });
   const chosen = argumentOf("hparam").split(",").filter(Boolean);
   return (
     <>
@@ -101,10 +99,12 @@ function Rules({ close }: { close(): void }) {
       />
       {groupBy.value && groupError.value && <pre class="group-error">{groupError.value}</pre>}
       <h3>By hyperparameter</h3>
-      {hparams.value.length > 0 ? (
+      {error ? (
+        <p class="group-error">{error}</p>
+      ) : hparams.length > 0 ? (
         <Picker
           label="Find a hyperparameter"
-          names={hparams.value}
+          names={hparams}
           chosen={chosen}
           onToggle={(name) => choose("hparam", toggled(chosen, name).join(","))}
         />

@@ -1,10 +1,14 @@
 /** What gets a line on a chart: each shown run, or each group of them. */
-import { computed, effect, signal } from "@preact/signals";
-import { requestJson } from "../state/api";
+
+import { computed } from "@preact/signals";
+import { fetchJson } from "../api/client";
+import type { RunGroup } from "../api/generated";
 import { type Run, runsByName } from "../state/overview";
+import { Resource, sameJson, throttle } from "../state/Resource";
+import { immediately } from "../state/scheduling";
 import { choiceParam, textParam } from "../state/url";
+import { track } from "../state/useResource";
 import { byName } from "../ui/names";
-import { paced } from "../ui/paced";
 import { colorOf } from "./colors";
 import { selectedRuns } from "./selection";
 
@@ -13,34 +17,26 @@ export const groupBy = textParam("group");
 export const combine = choiceParam("combine", ["mean", "median", "join"]);
 export const band = choiceParam("band", ["std", "sem", "range", "none"]);
 
-export interface Group {
-  name: string;
-  color: string;
-  runs: string[];
+async function loadGroups(by: string, signal: AbortSignal): Promise<RunGroup[]> {
+  const groups = await fetchJson("groups", { by }, signal);
+  for (const group of groups) group.runs.sort(byName);
+  return groups.sort((a, b) => byName(a.name, b.name));
 }
 
-/** Null when runs are not grouped, or until the server has first said how. */
-export const groups = signal<Group[] | null>(null);
-export const groupError = signal("");
-
-const regroup = paced(async () => {
-  const by = groupBy.peek();
-  try {
-    const found = by ? await requestJson<Group[]>("groups", { by }) : null;
-    if (by !== groupBy.peek()) return;
-    found?.sort((a, b) => byName(a.name, b.name));
-    for (const group of found ?? []) group.runs.sort(byName);
-    if (JSON.stringify(found) !== JSON.stringify(groups.peek())) groups.value = found;
-    groupError.value = "";
-  } catch (error) {
-    groupError.value = error instanceof Error ? error.message : String(error);
-  }
-}, 100);
-
-effect(() => {
-  if (groupBy.value && runsByName.value) regroup();
-  else groups.value = null;
+const resource = new Resource<RunGroup[]>({
+  schedule: immediately,
+  pauseMs: throttle(100),
+  equals: sameJson,
 });
+
+track(resource, () => {
+  const by = groupBy.value;
+  return by && runsByName.value ? { key: by, load: (signal) => loadGroups(by, signal) } : null;
+});
+
+/** Null when runs are not grouped, and until the groups have first loaded. */
+export const groups = computed(() => (groupBy.value && resource.result.value.data) || null);
+export const groupError = computed(() => resource.result.value.error ?? "");
 
 export interface Source {
   name: string;

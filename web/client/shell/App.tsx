@@ -7,10 +7,11 @@ import { FindingsView } from "../findings/FindingsView";
 import { GraphView } from "../graph/GraphView";
 import { NoData } from "../runs/NoData";
 import { RunList } from "../runs/RunList";
-import { connected } from "../state/live";
 import { runs, status } from "../state/overview";
 import { view } from "../state/view";
 import { TableView } from "../table/TableView";
+import { ErrorBoundary, ErrorNotice } from "../ui/errors";
+import { Banners } from "./Banners";
 import { Header } from "./Header";
 import { sidebarOpen } from "./sidebar";
 
@@ -28,15 +29,14 @@ export function App() {
   return (
     <div class="app">
       <Header />
-      {!connected.value && (
-        <div class="banner" role="alert">
-          The server is not answering. This is what it last sent; the page will catch up by itself
-          when it returns.
-        </div>
-      )}
+      <Banners />
       <div class="panes">
         {hasRuns && sidebarOpen.value && <RunList />}
-        <main>{hasRuns ? <View /> : status.value && <NoData />}</main>
+        <main>
+          <ErrorBoundary key={view.value} fallback={(error) => <ErrorNotice error={error} />}>
+            {hasRuns ? <View /> : status.value && <NoData />}
+          </ErrorBoundary>
+        </main>
       </div>
     </div>
   );

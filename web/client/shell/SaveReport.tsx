@@ -1,8 +1,8 @@
+import { fetchFile } from "../api/client";
 import { pins, tagFilter } from "../cards/settings";
 import { smoothing, tagsOf } from "../curves/settings";
 import { selectedRuns } from "../runs/selection";
 import { scalarTags } from "../runs/tags";
-import { request } from "../state/api";
 import { count, matcher } from "../ui/names";
 import { type Offer, SaveMenu } from "../ui/SaveMenu";
 
@@ -16,8 +16,8 @@ function report(): Offer[] {
   ];
   // With no choice made, the server knows best which tags to leave out if there are too many.
   const chosen = tagFilter.value || pins.value.length > 0 ? tags : [];
-  const make = async () =>
-    (await request("report", { runs, tags: chosen, smoothing: smoothing.value })).blob();
+  const make = () =>
+    fetchFile("report", { runs, tags: chosen, smoothing: smoothing.value }, ["text/html"]);
   const note = `report of ${count(runs.length, "run")} and ${count(tags.length || scalarTags.value.length, "tag")}`;
   return [{ file: "report.html", note, make }];
 }

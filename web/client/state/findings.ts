@@ -1,37 +1,20 @@
 /** What `board check` would say, kept current. */
+
 import { batch, computed } from "@preact/signals";
-import { followed } from "./answers";
-import { requestJson } from "./api";
+import { fetchJson } from "../api/client";
+import type { Finding } from "../api/generated";
 import { runsByName, settled, status } from "./overview";
 import { printList, textParam } from "./url";
+import { lazyResource } from "./useResource";
 import { chosenView } from "./view";
 
-export type Severity = "error" | "warning" | "note";
-
-export interface Finding {
-  kind: string;
-  severity: Severity;
-  run: string | null;
-  tag: string | null;
-  step: number | null;
-  message: string;
-  /** What is not finite comes as text. */
-  evidence: Record<string, number | string>;
-}
-
-/** The gravest come first. There may be fewer than are counted. */
-interface Findings {
-  findings: Finding[];
-  counts: Record<Severity, number>;
-}
-
-export const checked = followed(() => {
-  const isDue =
+export const findingsResult = lazyResource(() => {
+  const isNeeded =
     (settled.value || chosenView.value === "findings") && runsByName.value && status.value;
-  return isDue ? () => requestJson<Findings>("findings") : null;
+  return isNeeded ? { key: "", load: (signal) => fetchJson("findings", {}, signal) } : null;
 }, 2000);
 
-export const allFindings = computed(() => checked.value.value?.findings ?? []);
+export const allFindings = computed(() => findingsResult.value.data?.findings ?? []);
 
 /** The errors and warnings, which charts mark. */
 export const alarmsByTag = computed(() => {

@@ -2,9 +2,13 @@
  * Keeps the overview current. A stream of server-sent events says when to ask for what changed.
  * Until the stream has spoken, as behind a proxy that holds it back, the page polls instead.
  */
-import { signal } from "@preact/signals";
-import { requestJson } from "./api";
-import { applyUpdate, type Update } from "./overview";
+import { fetchJson } from "../api/client";
+import { ConnectionError } from "../api/errors";
+import type { ServerEvent } from "../api/generated";
+import { connected, overviewError } from "./connection";
+import { applyUpdate } from "./overview";
+import { Resource } from "./Resource";
+import { immediately } from "./scheduling";
 
 const POLL_MS = 1000;
 /** The least time between two requests, so that a busy run cannot flood the page. */
@@ -13,53 +17,43 @@ const PACE_MS = 50;
 const SILENCE_MS = 12_000;
 const TIMEOUT_MS = 15_000;
 
-/** False while the server does not answer. */
-export const connected = signal(true);
-
 let cursor = "";
-let wanted = false;
-let refreshing = false;
 let stream: EventSource | undefined;
-let heardAt = Number.NEGATIVE_INFINITY;
+let lastEventAt = Number.NEGATIVE_INFINITY;
 let releaseStream: (() => void) | undefined;
 
 /** Tabs share one stream, since a browser allows only six connections to a host. */
 const scope = `scopeboard ${location.pathname}`;
 const otherTabs = new BroadcastChannel(scope);
 
-async function refresh(): Promise<void> {
-  wanted = true;
-  if (refreshing) return;
-  refreshing = true;
-  while (wanted) {
-    wanted = false;
-    const update = await requestJson<Update>(
-      `overview?since=${cursor}`,
-      undefined,
-      AbortSignal.timeout(TIMEOUT_MS),
-    ).catch(() => undefined);
-    connected.value = update !== undefined;
-    if (update) {
-      cursor = update.cursor;
-      applyUpdate(update);
-    }
-    await new Promise((resolve) => setTimeout(resolve, PACE_MS));
+const overview = new Resource<void>({ schedule: immediately, pauseMs: () => PACE_MS });
+
+async function loadOverview(): Promise<void> {
+  try {
+    const update = await fetchJson("overview", { since: cursor }, AbortSignal.timeout(TIMEOUT_MS));
+    applyUpdate(update);
+    cursor = update.cursor;
+    overviewError.value = null;
+  } catch (error) {
+    // Whatever answered may not know this cursor, so the next request asks for every run.
+    if (!(error instanceof ConnectionError)) cursor = "";
+    overviewError.value = error as Error;
+    throw error;
   }
-  refreshing = false;
 }
 
-type News = "changed" | "alive" | "broken";
+type StreamEvent = ServerEvent | "broken";
 
-function hear(news: News): void {
-  heardAt = news === "broken" ? Number.NEGATIVE_INFINITY : performance.now();
-  if (news !== "alive" && !document.hidden) void refresh();
+function onStreamEvent(event: StreamEvent): void {
+  lastEventAt = event === "broken" ? Number.NEGATIVE_INFINITY : performance.now();
+  if (event !== "alive" && !document.hidden) overview.refresh();
 }
 
 /** Holds the stream until it breaks or the tab is hidden. */
 function listen(): Promise<void> {
-  const tell = (news: News) => {
-    hear(news);
-    otherTabs.postMessage(news);
+  const broadcast = (event: StreamEvent) => {
+    onStreamEvent(event);
+    otherTabs.postMessage(event);
   };
   return new Promise((resolve) => {
     stream = new EventSource("api/events");
@@ -68,18 +62,18 @@ function listen(): Promise<void> {
       stream = releaseStream = undefined;
       resolve();
     };
-    stream.onmessage = (event) => tell(event.data);
+    stream.onmessage = (event) => broadcast(event.data);
     stream.onerror = () => {
       releaseStream?.();
-      tell("broken");
+      broadcast("broken");
     };
   });
 }
 
 function tick(): void {
   if (document.hidden) return;
-  const streaming = performance.now() - heardAt < SILENCE_MS;
-  if (!streaming || !connected.peek()) void refresh();
+  const streaming = performance.now() - lastEventAt < SILENCE_MS;
+  if (!streaming || !connected.peek()) overview.refresh();
   if (stream || !connected.peek()) return;
   // Locks exist only on https and localhost. Elsewhere a tab listens when no other is heard.
   if (navigator.locks) {
@@ -89,10 +83,10 @@ function tick(): void {
   } else if (!streaming) void listen();
 }
 
-export function followServer(): void {
-  otherTabs.onmessage = (event) => hear(event.data);
+export function startLiveUpdates(): void {
+  otherTabs.onmessage = (event) => onStreamEvent(event.data);
   document.addEventListener("visibilitychange", () => {
-    if (!document.hidden) void refresh();
+    if (!document.hidden) overview.refresh();
     else releaseStream?.();
     tick();
   });
@@ -100,7 +94,7 @@ export function followServer(): void {
     if (stream) otherTabs.postMessage("broken");
     releaseStream?.();
   });
-  void refresh();
+  overview.request({ key: "overview", load: loadOverview });
   setInterval(tick, POLL_MS);
   setTimeout(tick, 200);
 }

@@ -1,60 +1,19 @@
 /** What the server holds. `live.ts` keeps it current; everything else only reads it. */
+
 import { batch, computed, effect, signal } from "@preact/signals";
+import type { Overview, RunOverview } from "../api/generated";
 import { byName } from "../ui/names";
 
 export type MediaKind = "histograms" | "images" | "text" | "audio" | "pr_curves";
-type MediaTags = Partial<Record<MediaKind | "custom_scalars", readonly string[]>>;
 
-export interface Run {
-  name: string;
-  /** Changes whenever anything in the run does. */
-  revision: number;
-  color: string;
-  /** Its scalar tags. Runs with the same tags often share one array. */
+export interface Run extends Omit<RunOverview, "tags"> {
+  /** The scalar tags. Runs with the same tags often share one array. */
   tags: readonly string[];
-  /** Its tags of other kinds, shared likewise. */
-  media: MediaTags;
-  /** How many graphs it has logged. */
-  graphs: number;
-  /** Its latest step, as exact digits. */
-  step: string | null;
-  /** When it last logged, in seconds since 1970. */
-  time: number | null;
-  /** Until when it counts as live, on the server's clock, if it stays silent. */
-  liveUntil: number;
-  /** Whether its files cannot be read now, so that what is shown may be old. */
-  stale: boolean;
+  /** The tags of the other kinds, which are shared in the same way. */
+  media: Partial<Record<MediaKind | "custom_scalars", readonly string[]>>;
 }
 
-export interface Problem {
-  file: string;
-  message: string;
-}
-
-export interface Status {
-  /** Where the server looks. */
-  logdirs: string[];
-  /** Null once everything found so far has been read. */
-  loading: { done: number; total: number } | null;
-  /** The first of `problemCount`. */
-  problems: Problem[];
-  problemCount: number;
-  /** The kinds of data that the page cannot show, each with the first of its tags. */
-  undrawn: { kind: string; runs: number; tags: string[]; tagCount: number }[];
-}
-
-/** The answer of `api/overview`: all runs, or those that changed since a cursor. */
-export interface Update extends Status {
-  cursor: string;
-  /** The server's clock, in seconds since 1970. */
-  now: number;
-  /** Whether runs that are not listed are gone. */
-  complete: boolean;
-  tagSets: string[][];
-  mediaSets: MediaTags[];
-  /** `tags` is an index into both of those, or null if they are as before. */
-  runs: (Omit<Run, "tags" | "media"> & { tags: number | null })[];
-}
+type Status = Pick<Overview, "logdirs" | "loading" | "problems" | "problemCount" | "undrawn">;
 
 export const runsByName = signal<ReadonlyMap<string, Run>>(new Map());
 /** Null until the server first answers. */
@@ -71,7 +30,7 @@ setInterval(() => {
   serverTime.value = Date.now() / 1000 + clockOffset;
 }, 2000);
 
-export function applyUpdate(update: Update): void {
+export function applyUpdate(update: Overview): void {
   const before = runsByName.peek();
   const after = new Map(update.complete ? [] : before);
   for (const run of update.runs) {

@@ -1,5 +1,6 @@
 import "./table.css";
 import { save } from "../ui/download";
+import { ErrorNotice } from "../ui/errors";
 import { Switch } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { count, toggled } from "../ui/names";
@@ -13,7 +14,8 @@ import { Parallel } from "./Parallel";
 import { Scatter } from "./Scatter";
 
 export function TableView() {
-  if (!model.table.value) return <p class="notice">{model.tableError.value}</p>;
+  if (model.tableError.value) return <ErrorNotice error={model.tableError.value} />;
+  if (!model.table.value) return null;
   const { metrics, chosen } = model.table.value;
   const [rows, brushed] = [model.rows.value, [...model.brushes.value.keys()]];
   const face = (

@@ -1,13 +1,14 @@
 /** The runs table's data and its part of the address. */
+
 import { computed } from "@preact/signals";
+import { fetchJson } from "../api/client";
 import { listedRuns, tickAll, tickOnly } from "../runs/selection";
-import { followed } from "../state/answers";
-import { requestJson } from "../state/api";
 import { runsByName } from "../state/overview";
 import { choiceParam, flagParam, listParam, textParam } from "../state/url";
+import { lazyResource } from "../state/useResource";
 import { byName } from "../ui/names";
 import { type Axis, axisFor } from "./axis";
-import { type Cell, type Column, compareCells, type Row, rowFilter, STATISTICS } from "./cells";
+import { type Column, compareCells, type Row, rowFilter, STATISTICS } from "./cells";
 
 /** The tags that get columns. With none, the server picks some that look like results. */
 export const chosenMetrics = listParam("metrics");
@@ -19,27 +20,19 @@ export const plotted = choiceParam("stat", STATISTICS);
 export const scatterX = textParam("sx");
 export const scatterY = textParam("sy");
 
-/** The answer of `api/table`. */
-interface Table {
-  hparams: string[];
-  metrics: string[];
-  chosen: string[];
-  /** `results` has the three statistics of each chosen metric, with NaN and infinities as text. */
-  rows: { name: string; runs: string[]; hparams: Cell[]; results: (number | string | null)[] }[];
-}
+const result = lazyResource(() => {
+  const metrics = chosenMetrics.value;
+  const load = (signal: AbortSignal) => fetchJson("table", { metrics }, signal);
+  return runsByName.value && { key: JSON.stringify(metrics), load };
+}, 300);
 
-const answer = followed(() => {
-  const body = { metrics: chosenMetrics.value };
-  return runsByName.value && (() => requestJson<Table>("table", body));
-});
-
-export const tableError = computed(() => answer.value.error);
-export const table = computed(() => answer.value.value);
+export const tableError = computed(() => result.value.error);
+export const table = computed(() => result.value.data);
 
 export const allRows = computed<Row[]>(() =>
   (table.value?.rows ?? [])
     .map(({ name, runs, hparams, results }) => {
-      const numbers = results.map((result) => (result === null ? null : Number(result)));
+      const numbers = results.map((value) => (value === null ? null : Number(value)));
       return { name, runs, cells: [name, ...hparams, ...numbers] };
     })
     .sort((a, b) => byName(a.name, b.name)),

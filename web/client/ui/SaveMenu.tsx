@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { save } from "./download";
+import { messageOf } from "./errors";
 import { Icon, type IconName } from "./Icon";
 import { Popover } from "./Popover";
 
@@ -27,7 +28,7 @@ export function SaveMenu({
       progress.value = "";
       close();
     } catch (error) {
-      progress.value = `Failed: ${error instanceof Error ? error.message : error}`;
+      progress.value = `Failed: ${messageOf(error)}`;
     }
   };
   return (

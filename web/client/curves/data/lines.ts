@@ -1,8 +1,9 @@
 /** Gives traces their names and looks. */
 
-import type { Counts, Trace } from "../../api/traces";
+import type { Counts } from "../../api/generated";
+import type { Trace } from "../../api/traces";
 import type { Source } from "../../runs/groups";
-import type { Loaded } from "./Feed";
+import type { Loaded } from "./TraceLoader";
 
 /** `board/src/query/figure` uses the same. */
 const DASHES = [[], [6, 3], [1.5, 3], [8, 3, 1.5, 3], [12, 4], [4, 2, 4, 6]];

@@ -1,7 +1,7 @@
 /** Turns the lines of a margin chart's lower and upper tags into a band around its value's line. */
 
+import type { Margin } from "../../api/generated";
 import { at, type Trace } from "../../api/traces";
-import type { Margin } from "../layout";
 import { isCurve, type Line } from "./lines";
 
 /** The height of `edge` at each of `xs`. It is NaN beyond its ends. */
@@ -16,7 +16,11 @@ function heightsAt(edge: Trace, xs: Trace["x"]): Float64Array {
   });
 }
 
-export function withMargins(lines: Line[], tags: string[], margins: readonly Margin[]): Line[] {
+export function withMargins(
+  lines: Line[],
+  tags: readonly string[],
+  margins: readonly Margin[],
+): Line[] {
   const tagOf = (line: Line) => tags[line.trace.tag];
   const key = (line: Line, tag = tagOf(line)) =>
     JSON.stringify([line.source, line.trace.writer, tag]);

@@ -1,22 +1,13 @@
 /** Turns the settings into what `board/src/query/chart` is asked. */
+import type { DeepReadonly } from "../../api/client";
+import type { Chart } from "../../api/generated";
 import { band, combine, groups, type Source, sources } from "../../runs/groups";
 import { holds } from "../../state/overview";
-import type { Limits } from "../../ui/axis/scale";
 import { logX, logY, optionsOf, smoothing, tagsOf, xAxis } from "../settings";
 
-export interface Query {
-  tags: string[];
-  xAxis: string;
-  xLimits: Limits;
-  logX: boolean;
-  logY: boolean;
-  smoothing: { weight: number } | { window: number };
-  countSuperseded: boolean;
-  combine: string;
-  band: string;
-}
+export type ChartQuery = DeepReadonly<Omit<Chart, "columns">>;
 
-export function queryOf(id: string): Query {
+export function queryOf(id: string): ChartQuery {
   const options = optionsOf(id);
   return {
     tags: tagsOf(id),

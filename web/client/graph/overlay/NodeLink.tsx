@@ -1,6 +1,7 @@
+import type { Placed } from "../../api/generated";
 import { IconButton } from "../../ui/Icon";
 import { showNode } from "./links";
-import { type Placed, placedByTag } from "./tags";
+import { placedByTag } from "./tags";
 
 /** A card's button that leads to the node that its tag is about, if there is one. */
 export function NodeLink({ kind, tags }: { kind: Placed["kind"]; tags: readonly string[] }) {

@@ -1,10 +1,12 @@
 /** Tags that measure one thing in many places, such as each layer's gradient norm. */
+
 import { computed } from "@preact/signals";
-import { followed } from "../../state/answers";
-import { requestJson } from "../../state/api";
+import { fetchJson } from "../../api/client";
+import type { Placed } from "../../api/generated";
 import { textParam } from "../../state/url";
+import { lazyResource } from "../../state/useResource";
 import { extentOf, FIT, fit, type Scale } from "../../ui/axis/scale";
-import { type Placed, placed, placedByNode, subject } from "./tags";
+import { placed, placedByNode, subject } from "./tags";
 
 /** `KIND:FAMILY`, or `gradients` for whichever is about those. Empty if the graph is coloured otherwise. */
 export const chosenFamily = textParam("family");
@@ -39,30 +41,27 @@ export function familyName(key: string): string {
   return key.replace(/^scalars:/, "").replace(/^histograms:(.*)/s, "$1 (RMS)");
 }
 
-/** Each tag's value at each step: null before its first, and text if it is not finite. */
-interface Family {
-  steps: string[];
-  values: [tag: string, values: (number | string | null)[]][];
-}
-
-const answer = followed(() => {
-  const [asked, key] = [subject(), shownFamily.value];
-  if (!asked || key === undefined) return null;
-  const body = {
-    ...asked,
+export const familyResult = lazyResource(() => {
+  const [target, key] = [subject(), shownFamily.value];
+  if (!target || key === undefined) return null;
+  const request = {
+    ...target,
     family: key.slice(key.indexOf(":") + 1),
     histograms: key.startsWith("histograms"),
   };
-  return async () => ({
-    key,
-    run: asked.run,
-    ...(await requestJson<Family>("graph/family", body)),
-  });
+  return {
+    key: JSON.stringify(request),
+    load: async (signal) => ({
+      key,
+      run: target.run,
+      ...(await fetchJson("graph/family", request, signal)),
+    }),
+  };
 }, 1000);
 
 export const family = computed(() => {
-  const { value } = answer.value;
-  return value?.key === shownFamily.value && value?.run === subject()?.run ? value : undefined;
+  const { data } = familyResult.value;
+  return data?.key === shownFamily.value && data?.run === subject()?.run ? data : undefined;
 });
 
 export const stepIndex = computed(() => {

@@ -1,14 +1,13 @@
 /** The ways into the graph from other views. */
+
 import { batch } from "@preact/signals";
-import { requestJson } from "../../state/api";
+import { fetchJson } from "../../api/client";
 import { chosenView } from "../../state/view";
 import { reveal } from "../actions";
-import type { Place } from "../answers";
-import { chosenRun } from "../state";
+import { chosenRun, type NodePath } from "../state";
 import { chosenFamily } from "./family";
-import type { Tags } from "./tags";
 
-export function showNode(place: Place): void {
+export function showNode(place: NodePath): void {
   batch(() => {
     reveal(place);
     chosenView.value = "graph";
@@ -18,8 +17,7 @@ export function showNode(place: Place): void {
 /** Opens a run's graph at the first op that was not finite, or coloured by its gradients. */
 export async function showGraphOf(run: string, what: "op" | "gradients"): Promise<void> {
   // If this fails, the graph view says why.
-  const tags =
-    what === "op" ? await requestJson<Tags>("graph/tags", { run }).catch(() => null) : null;
+  const tags = what === "op" ? await fetchJson("graph/tags", { run }).catch(() => null) : null;
   batch(() => {
     chosenRun.value = run;
     chosenView.value = "graph";

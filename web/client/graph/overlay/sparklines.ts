@@ -1,8 +1,8 @@
 /** The small curve of each node that has data: its family's, or else its first tag's. */
+
 import { computed } from "@preact/signals";
-import { decodeTraces } from "../../api/traces";
-import { followed } from "../../state/answers";
-import { request } from "../../state/api";
+import { fetchTraces } from "../../api/client";
+import { lazyResource } from "../../state/useResource";
 import { extentOf, FIT, fit, plottable, positioner } from "../../ui/axis/scale";
 import { family, familyByNode, familyName, familyScale } from "./family";
 import { placedByNode, subject } from "./tags";
@@ -39,25 +39,32 @@ const loneTags = computed(() => {
   return first.slice(0, BATCH * BATCHES);
 });
 
-const lonePaths = followed(() => {
+const CHART = {
+  xAxis: "step",
+  xLimits: FIT,
+  logX: false,
+  logY: false,
+  columns: SPARK.width,
+  smoothing: "none",
+  countSuperseded: false,
+  combine: "mean",
+  band: "std",
+} as const;
+
+async function loadPaths(run: string, tags: string[], signal: AbortSignal) {
+  const paths: [tag: string | undefined, path: string][] = [];
+  for (let from = 0; from < tags.length; from += BATCH) {
+    const chart = { ...CHART, tags: tags.slice(from, from + BATCH) };
+    for (const { tag, role, x, raw } of await fetchTraces({ chart, sources: [[run]] }, signal))
+      if (role !== "superseded") paths.push([chart.tags[tag], pathOf([...x], [...raw], false)]);
+  }
+  return paths;
+}
+
+export const sparklinesResult = lazyResource(() => {
   const [run, tags] = [subject()?.run, loneTags.value.map(([, tag]) => tag)];
   if (run === undefined || tags.length === 0) return null;
-  return async () => {
-    const paths: [tag: string | undefined, path: string][] = [];
-    for (let from = 0; from < tags.length; from += BATCH) {
-      const chart = {
-        tags: tags.slice(from, from + BATCH),
-        columns: SPARK.width,
-        smoothing: { weight: 0 },
-      };
-      const traces = decodeTraces(
-        await (await request("chart", { chart, sources: [[run]] })).arrayBuffer(),
-      );
-      for (const { tag, role, x, raw } of traces)
-        if (role !== "superseded") paths.push([chart.tags[tag], pathOf([...x], [...raw], false)]);
-    }
-    return paths;
-  };
+  return { key: run, load: (signal) => loadPaths(run, tags, signal) };
 }, 1000);
 
 export const sparklines = computed(() => {
@@ -68,7 +75,7 @@ export const sparklines = computed(() => {
   ];
   for (const [id, means] of familyByNode.value)
     byNode.set(id, { title, path: pathOf(steps, means, familyScale.value.log) });
-  const paths = new Map(lonePaths.value.value);
+  const paths = new Map(sparklinesResult.value.data);
   for (const [id, tag] of loneTags.value) {
     const path = paths.get(tag);
     if (path !== undefined) byNode.set(id, { title: tag, path });

@@ -1,24 +1,12 @@
 /** Which node each of the run's tags is about. */
+
 import { computed } from "@preact/signals";
-import { followed } from "../../state/answers";
-import { requestJson } from "../../state/api";
+import { fetchJson } from "../../api/client";
+import type { Placed } from "../../api/generated";
 import { runsByName, settled } from "../../state/overview";
+import { lazyResource } from "../../state/useResource";
 import { view } from "../../state/view";
-import type { Place } from "../answers";
-import { chosenGraph, compared, drawing, nodesById, run } from "../state";
-
-export interface Placed extends Place {
-  tag: string;
-  kind: "scalars" | "histograms";
-  /** The tag with `*` for the name in it, which tags that measure the same thing share. */
-  family: string | null;
-}
-
-export interface Tags {
-  tags: Placed[];
-  /** The op that first gave NaN or an infinity, if the engine named it. */
-  nonFinite: (Place & { op: string; step: string }) | null;
-}
+import { chosenGraph, compared, drawing, type NodePath, nodesById, run } from "../state";
 
 const revision = computed(() => runsByName.value.get(run.value ?? "")?.revision);
 const isDue = computed(
@@ -31,14 +19,18 @@ export function subject() {
   return isKnown ? { run: run.value ?? "", graph: chosenGraph.value } : null;
 }
 
-const answer = followed(() => {
-  const asked = subject();
-  return asked && (async () => ({ ...asked, ...(await requestJson<Tags>("graph/tags", asked)) }));
+export const tagsResult = lazyResource(() => {
+  const target = subject();
+  if (!target) return null;
+  return {
+    key: JSON.stringify(target),
+    load: async (signal) => ({ ...target, ...(await fetchJson("graph/tags", target, signal)) }),
+  };
 }, 1000);
 
 const current = computed(() => {
-  const { value } = answer.value;
-  return value?.run === run.value && !compared.value ? value : undefined;
+  const { data } = tagsResult.value;
+  return data?.run === run.value && !compared.value ? data : undefined;
 });
 
 export const placed = computed(() => current.value?.tags ?? []);
@@ -49,7 +41,7 @@ export const placedByTag = computed(
 );
 
 /** The node that is drawn in a place: itself, or the closed scope that hides it. */
-export function visibleAt({ node, ancestors }: Place): string | undefined {
+export function visibleAt({ node, ancestors }: NodePath): string | undefined {
   return [node, ...ancestors].find((id) => nodesById.value.has(id));
 }
 

@@ -1,0 +1,16 @@
+/** Detects that the server was upgraded while this page was open. */
+import { signal } from "@preact/signals";
+
+/** The server puts the version in the script's URL. */
+const loadedVersion = new URL((document.currentScript as HTMLScriptElement).src).searchParams.get(
+  "v",
+);
+
+/** Whether the server now serves another version of the page. */
+export const pageIsOutdated = signal(false);
+
+/** Pass only responses that are never cached, since a cached response names an old version. */
+export function checkPageVersion(response: Response): void {
+  const servedVersion = response.headers.get("x-scopeboard-page");
+  if (servedVersion !== null) pageIsOutdated.value = servedVersion !== loadedVersion;
+}

@@ -231,11 +231,11 @@ export type Finding = { kind: string, severity: Severity,
  */
 run: RunName | null, tag: Tag | null, step: Step | null, wall_time: WallTime | null,
 /**
- * One sentence.
+ * One sentence for the user.
  */
 message: string,
 /**
- * The numbers that it rests on.
+ * The numbers that the message is based on.
  */
 evidence: { [key in string]: Float }, };
 

@@ -1,163 +1,61 @@
 //! The SVG of a graph that has been laid out. The page and `board graph` share it.
 
 use std::fmt::{self, Write};
+use std::ops::Deref;
 
 use askama::Template;
+use scopeboard_graph::Drawing;
+use scopeboard_graph::picture::{Edge, Form, Node, Picture, Tint, metrics};
 
-/// Sizes in pixels that the layout and the template must agree on.
-pub mod metrics {
-    pub const LABEL_SIZE: i32 = 13;
-    pub const DETAIL_SIZE: i32 = 11;
-    /// Of edge labels and embedded ops.
-    pub const SMALL_SIZE: i32 = 10;
-    /// Inside an open scope, and around the whole drawing.
-    pub const PADDING: i32 = 14;
-    pub const TITLE_HEIGHT: i32 = 32;
-    /// How far the cards behind a stack show below it.
-    pub const STACK_DEPTH: i32 = 8;
-    /// From one embedded op to the next.
-    pub const CHIP_PITCH: i32 = 13;
-    /// From a node's side to the text of an embedded op.
-    pub const CHIP_REACH: i32 = 17;
-    /// From one line below the drawing to the next.
-    pub const FOOTER_PITCH: i32 = 18;
-    /// From the start of a legend's line to its text.
-    pub const SWATCH_WIDTH: i32 = 22;
+const STYLE: &str = include_str!("../templates/graph.css");
+
+/// A standalone SVG document, with the legend and the notes below the graph.
+pub fn svg(drawing: &Drawing<'_>) -> String {
+    Svg { picture: drawing.picture() }.to_string()
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Rect {
-    pub x: i32,
-    pub y: i32,
-    pub width: i32,
-    pub height: i32,
-}
-
-impl Rect {
-    pub fn right(self) -> i32 {
-        self.x + self.width
-    }
-
-    pub fn bottom(self) -> i32 {
-        self.y + self.height
-    }
-
-    pub fn overlaps(self, other: Self) -> bool {
-        self.x < other.right()
-            && other.x < self.right()
-            && self.y < other.bottom()
-            && other.y < self.bottom()
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Tint {
-    pub rgb: u32,
-    /// In percent, below 100.
-    pub opacity: u8,
-}
-
-impl Tint {
-    pub fn css(self) -> String {
-        format!("#{:06x}{:02x}", self.rgb, u32::from(self.opacity) * 255 / 100)
-    }
-}
-
-/// As SVG attributes. Some editors do not know the CSS form.
-impl fmt::Display for Tint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, r##"fill="#{:06x}" fill-opacity=".{:02}""##, self.rgb, self.opacity)
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Paint {
-    pub tint: Option<Tint>,
-    /// Colours for a bar, each with its weight.
-    pub shares: Vec<(u32, usize)>,
-}
-
-pub struct Swatch {
-    pub tint: Tint,
-    pub text: String,
-}
-
-pub struct Legend {
-    pub title: String,
-    pub entries: Vec<Swatch>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    Op,
-    /// An op that gives the graph a value or takes its result.
-    Terminal,
-    Scope,
-    Stack,
-    Open,
-}
-
-/// All text must be free of the characters that XML forbids.
-pub struct Node<'a> {
-    /// Its place in the list of nodes that goes with the drawing.
-    pub index: usize,
-    pub id: String,
-    pub form: Form,
-    pub aside: bool,
-    pub rect: Rect,
-    pub label: &'a str,
-    pub detail: &'a str,
-    /// Where an open scope's detail begins.
-    pub detail_x: i32,
-    pub arguments: &'a [String],
-    pub summaries: &'a [String],
-    pub paint: &'a Paint,
-}
-
-pub struct Edge<'a> {
-    /// At least two. It is drawn as a curve between any two that differ in x.
-    pub points: Vec<(i32, i32)>,
-    /// In tenths of a pixel.
-    pub width: i32,
-    pub control: bool,
-    pub reversed: bool,
-    /// What it carries, for a tooltip.
-    pub title: String,
-    pub label: Option<&'a (String, Rect)>,
+/// A tint as a CSS colour.
+pub fn css_colour(tint: Tint) -> String {
+    format!("#{:06x}{:02x}", tint.rgb, u32::from(tint.opacity) * 255 / 100)
 }
 
 #[derive(Template)]
 #[template(path = "graph.svg", escape = "html")]
-pub struct Picture<'a> {
-    pub width: i32,
-    pub height: i32,
-    /// Each before its children.
-    pub nodes: Vec<Node<'a>>,
-    pub edges: Vec<Edge<'a>>,
-    pub aside_headings: Vec<(i32, i32)>,
-    /// Where the legend and the notes begin.
-    pub footer_y: i32,
-    pub legend: &'a Legend,
-    pub notes: &'a [String],
+struct Svg<'a> {
+    picture: Picture<'a>,
 }
 
-const STYLE: &str = include_str!("../templates/graph.css");
+impl Svg<'_> {
+    fn nodes(&self) -> impl Iterator<Item = SvgNode<'_>> {
+        self.picture.nodes.iter().map(SvgNode)
+    }
 
-impl Picture<'_> {
+    fn edges(&self) -> impl Iterator<Item = SvgEdge<'_>> {
+        self.picture.edges.iter().map(SvgEdge)
+    }
+
     /// The baseline of a line in the footer.
     fn line(&self, index: usize) -> i32 {
-        self.footer_y + metrics::FOOTER_PITCH * index as i32 + 12
+        self.picture.footer_y + metrics::FOOTER_PITCH * index as i32 + 12
     }
 }
 
-impl Legend {
-    /// The lines that it takes below a drawing.
-    pub fn lines(&self) -> usize {
-        self.entries.len() + usize::from(!self.entries.is_empty())
+/// A tint as SVG attributes, since some editors cannot read the CSS form.
+fn fill(tint: &Tint) -> impl fmt::Display {
+    fmt::from_fn(|f| write!(f, r##"fill="#{:06x}" fill-opacity=".{:02}""##, tint.rgb, tint.opacity))
+}
+
+struct SvgNode<'a>(&'a Node<'a>);
+
+impl<'a> Deref for SvgNode<'a> {
+    type Target = Node<'a>;
+
+    fn deref(&self) -> &Node<'a> {
+        self.0
     }
 }
 
-impl Node<'_> {
+impl SvgNode<'_> {
     fn class(&self) -> &'static str {
         match self.form {
             Form::Op | Form::Terminal => "op",
@@ -167,7 +65,7 @@ impl Node<'_> {
         }
     }
 
-    /// Of its front face.
+    /// The height of the front card.
     fn height(&self) -> i32 {
         self.rect.height - if self.form == Form::Stack { metrics::STACK_DEPTH } else { 0 }
     }
@@ -203,7 +101,17 @@ impl Node<'_> {
     }
 }
 
-impl Edge<'_> {
+struct SvgEdge<'a>(&'a Edge<'a>);
+
+impl<'a> Deref for SvgEdge<'a> {
+    type Target = Edge<'a>;
+
+    fn deref(&self) -> &Edge<'a> {
+        self.0
+    }
+}
+
+impl SvgEdge<'_> {
     fn class(&self) -> &'static str {
         match (self.control, self.reversed) {
             (false, false) => "edge",
@@ -225,7 +133,7 @@ impl Edge<'_> {
         format!("M{x} {y}l{} {}h{}z", -half, -length, 2 * half)
     }
 
-    /// Up to the base of the arrowhead.
+    /// The line, up to the base of the arrowhead.
     fn path(&self) -> Result<String, fmt::Error> {
         let ((_, tip), _, length) = self.head();
         let short = |y: i32| if length > 0 { y.min(tip - length) } else { y.max(tip - length) };

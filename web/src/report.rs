@@ -1,8 +1,7 @@
 //! The report: one file that needs no server, no network and no script.
 
 use askama::Template;
-
-use crate::graph::Rect;
+use scopeboard_graph::ScopePage;
 
 const STYLE: &str = include_str!("../templates/report.css");
 
@@ -55,22 +54,6 @@ impl Chart {
 
 pub struct Graph {
     pub run: String,
-    /// The first is the top level.
-    pub sheets: Vec<Sheet>,
-}
-
-/// The drawing of one scope.
-pub struct Sheet {
-    pub svg: String,
-    pub size: [i32; 2],
-    /// The index and name of each sheet on the way here, with this one and without the first.
-    pub trail: Vec<(usize, String)>,
-    pub doors: Vec<Door>,
-}
-
-/// A closed scope that leads to its own sheet.
-pub struct Door {
-    pub rect: Rect,
-    pub label: String,
-    pub sheet: usize,
+    /// The first page shows the top level.
+    pub pages: Vec<ScopePage>,
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
+use scopeboard_graph::{Attachment, Graph};
 use scopeboard_writer::proto::Payload;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::graph::{Attachment, Graph};
 use crate::query::media::histogram::Histogram;
 use crate::query::media::{kept, spread};
 use crate::query::series::{Restarts, Series};

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use scopeboard_graph::{Colouring, Graph, View};
+use scopeboard_web::graph::svg;
 
 use super::Usage;
 use super::input::Input;
 use super::output::Output;
 use super::terminal::{printable, say};
 use crate::answers::overlay;
-use crate::graph::logged::{self, Choice};
-use crate::graph::{Colouring, Graph, View};
+use crate::query::graphs::{self, Choice};
 use crate::store::Run;
 
 #[derive(clap::Args)]
@@ -28,7 +29,7 @@ pub(super) struct Args {
     graph: Option<String>,
     /// What the colours show
     #[arg(long, alias = "colour", value_name = "BY", default_value = "structure")]
-    color: Colouring,
+    color: ColorBy,
     /// [default: svg]
     #[arg(long)]
     format: Option<Format>,
@@ -43,6 +44,35 @@ enum Format {
     /// An outline of nodes and edges, with no coordinates
     #[value(alias = "txt")]
     Text,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ColorBy {
+    /// Scopes with the same structure share a colour
+    Structure,
+    /// The most common op types
+    OpType,
+    /// The device that each op runs on
+    Device,
+    /// The number of parameters
+    Parameters,
+    /// Compute time, from the run's last step statistics
+    Time,
+    /// Allocated memory, from the run's last step statistics
+    Memory,
+}
+
+impl From<ColorBy> for Colouring {
+    fn from(by: ColorBy) -> Self {
+        match by {
+            ColorBy::Structure => Self::Structure,
+            ColorBy::OpType => Self::OpType,
+            ColorBy::Device => Self::Device,
+            ColorBy::Parameters => Self::Parameters,
+            ColorBy::Time => Self::Time,
+            ColorBy::Memory => Self::Memory,
+        }
+    }
 }
 
 pub(super) fn run(args: Args) -> Result<()> {
@@ -60,14 +90,15 @@ pub(super) fn run(args: Args) -> Result<()> {
         warn(&visible.notes);
         return args.output.write(|out| visible.write_outline(out));
     }
-    if !Colouring::available(&graph).contains(&args.color) {
+    let colouring = args.color.into();
+    if !Colouring::available(&graph).contains(&colouring) {
         say("note: the log does not hold what --color asks for, so nothing is coloured by it");
     }
-    let drawing = visible.draw(args.color);
+    let drawing = visible.draw(colouring);
     warn(drawing.notes());
     args.output.write(|out| {
         if format == Format::Svg {
-            return out.write_all(drawing.svg().as_bytes());
+            return out.write_all(svg(&drawing).as_bytes());
         }
         let placed = overlay::placed(&run, &graph);
         let tags = placed.iter().map(|one| (&**one.tag, &*one.at.node));
@@ -82,7 +113,7 @@ fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
 
 fn sole_run(runs: Vec<Arc<Run>>) -> Result<(Arc<Run>, Vec<Choice>)> {
     let mut runs: Vec<_> =
-        runs.into_iter().map(|run| (Arc::clone(&run), logged::choices(&run))).collect();
+        runs.into_iter().map(|run| (Arc::clone(&run), graphs::choices(&run))).collect();
     runs.retain(|(_, choices)| !choices.is_empty());
     // A graph that is only made from tags does not compete with one that was logged.
     if runs.iter().any(|(_, choices)| choices[0].logged().is_some()) {

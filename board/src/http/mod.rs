@@ -30,7 +30,7 @@ pub use self::prefix::PathPrefix;
 pub use self::tensorboard::SampleLimits;
 use crate::answers::check::Checker;
 use crate::answers::diff;
-use crate::graph::logged::Recent;
+use crate::query::graphs::GraphCache;
 use crate::query::media;
 use crate::query::series::Restarts;
 use crate::query::trials::Trial;
@@ -57,7 +57,7 @@ pub struct App {
 #[derive(Default)]
 pub struct ResponseCaches {
     overview: api::SharedOverview,
-    graphs: Recent,
+    graphs: GraphCache,
     checker: Checker,
 }
 

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use scopeboard_graph::import::GraphDigest;
 use serde::Serialize;
 
 use super::media::{Undrawn, undrawn};
 use super::series::{Restarts, Series};
-use crate::graph::logged::{self, GraphDigest};
+use crate::query::graphs;
 use crate::source::path_text;
 use crate::store::{Carrier, Kind, Number, Problem, Run, RunName, Step, Store, Tag, WallTime};
 
@@ -46,7 +47,7 @@ pub fn inspect(store: &Store, restarts: Restarts) -> Inspection {
     let digest = |run: Arc<Run>| {
         let mut digest = RunDigest::of(&run, restarts);
         if let Some(graph) = run.op_graph() {
-            match logged::digest(&run, &graph) {
+            match graphs::digest(&run, &graph) {
                 Ok(read) => digest.graph = Some(read),
                 Err(error) => problems.push(Problem {
                     file: path_text(&graph.located.file),

@@ -3,6 +3,7 @@
 pub mod chart;
 pub mod export;
 pub mod figure;
+pub mod graphs;
 pub mod groups;
 pub mod inspect;
 pub mod liveness;

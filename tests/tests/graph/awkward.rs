@@ -1,7 +1,8 @@
 //! Graphs that are odd, broken or huge.
 
 use prost::Message;
-use scopeboard::graph::{Graph, MAX_DEPTH, MAX_NODES, View};
+use scopeboard_graph::import::GRAPH_DEF;
+use scopeboard_graph::{Graph, MAX_DEPTH, MAX_NODES, View};
 use scopeboard_writer::proto::{
     ArgDef, Attr, FunctionDef, FunctionDefLibrary, GraphDef, NameAttrList, NodeDef, OpDef,
 };
@@ -191,7 +192,7 @@ fn a_scope_in_which_all_feed_all() {
 fn past_the_limits_there_is_a_message() {
     let nested = |depth: usize| graph_def(nodes(&format!("{}x Op; y Op {0}x", "s/".repeat(depth))));
     assert_eq!(draw(&build(&nested(MAX_DEPTH)), &all_open()).nodes.len(), MAX_DEPTH + 2);
-    let refusal = |bytes| Graph::from_graph_def(bytes).err().unwrap().to_string();
+    let refusal = |bytes| Graph::from_bytes(&GRAPH_DEF, bytes).err().unwrap().to_string();
     assert!(refusal(nested(MAX_DEPTH + 1).encode_to_vec()).contains("257 deep"));
     let crowd = graph_def(nodes("a Op")).encode_to_vec().repeat(MAX_NODES + 1);
     assert!(refusal(crowd).contains("1,000,001 nodes"));

@@ -1,6 +1,7 @@
 //! PyTorch's modules, Keras's layers and TensorFlow 2's functions.
 
-use scopeboard::graph::{Graph, View};
+use scopeboard_graph::import::KERAS_JSON;
+use scopeboard_graph::{Graph, View};
 use scopeboard_tests::fixture;
 use serde_json::{Value, json};
 
@@ -71,7 +72,7 @@ fn calls_ifs_and_whiles_open_into_their_bodies() {
 }
 
 fn keras(model: Value) -> Drawn {
-    draw(&Graph::from_keras(model.to_string().as_bytes()).unwrap(), &all_open())
+    draw(&Graph::from_bytes(&KERAS_JSON, model.to_string().into()).unwrap(), &all_open())
 }
 
 fn edges(drawn: &Drawn) -> Vec<String> {
@@ -154,7 +155,13 @@ fn a_keras_2_model_gets_edges_and_shapes() {
 fn odd_keras_json_is_one_node_or_an_error() {
     assert_eq!(keras(json!({ "class_name": "Mine", "config": {} })).ids(), ["Mine"]);
     let masking = br#"{"class_name": "Masking", "config": {"name": "\"NaN", "mask_value": NaN}}"#;
-    let details = Graph::from_keras(masking).unwrap().details("\"NaN").unwrap();
+    let details = Graph::from_bytes(&KERAS_JSON, masking.into()).unwrap().details("\"NaN").unwrap();
     assert_eq!(details.attributes, [("mask_value".into(), "NaN".into())]);
-    assert!(Graph::from_keras(b"{").err().unwrap().to_string().contains("not valid JSON"));
+    assert!(
+        Graph::from_bytes(&KERAS_JSON, "{".into())
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("not valid JSON")
+    );
 }

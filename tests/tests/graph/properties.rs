@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
-use scopeboard::graph::{Graph, View};
+use scopeboard_graph::import::GRAPH_DEF;
+use scopeboard_graph::{Graph, View};
 use scopeboard_writer::proto::NodeDef;
 
 use crate::support::{all_open, build, draw, graph_def, node, outline, svg, with_shapes};
@@ -143,7 +144,7 @@ proptest! {
     fn damaged_bytes_give_an_error_or_a_sound_drawing(nodes in graphs(false), at in any::<Index>(), byte in any::<u8>()) {
         let mut bytes = prost::Message::encode_to_vec(&graph_def(nodes));
         *at.get_mut(&mut bytes) = byte;
-        match Graph::from_graph_def(bytes) {
+        match Graph::from_bytes(&GRAPH_DEF, bytes) {
             Ok(graph) => drop(draw(&graph, &all_open())),
             Err(error) => prop_assert!(error.to_string().contains("not a valid GraphDef")),
         }

@@ -1,6 +1,6 @@
 //! What makes a graph readable: bundles, embedded ops, housekeeping, stacks, colours and search.
 
-use scopeboard::graph::{Colouring, Graph, View};
+use scopeboard_graph::{Colouring, Graph, View};
 use scopeboard_tests::{fixture, stdout_of};
 use scopeboard_writer::proto::{Attr, TensorProto, TensorShapeProto, data_type};
 

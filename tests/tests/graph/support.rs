@@ -4,7 +4,8 @@ use std::path::Path;
 use std::process::Command;
 
 use prost::Message;
-use scopeboard::graph::{Colouring, Graph, View};
+use scopeboard_graph::import::GRAPH_DEF;
+use scopeboard_graph::{Colouring, Graph, View};
 pub use scopeboard_tests::graph::{graph_def, node, nodes, with_attr, with_shapes};
 use scopeboard_tests::log::Log;
 use scopeboard_tests::{board, stdout_of};
@@ -93,7 +94,7 @@ impl Edge {
 }
 
 pub fn build(graph: &GraphDef) -> Graph {
-    Graph::from_graph_def(graph.encode_to_vec()).unwrap()
+    Graph::from_bytes(&GRAPH_DEF, graph.encode_to_vec()).unwrap()
 }
 
 pub fn parse(text: &str) -> Graph {
@@ -119,7 +120,7 @@ pub fn draw(graph: &Graph, view: &View) -> Drawn {
 }
 
 pub fn svg(graph: &Graph, view: &View) -> String {
-    graph.show(view).draw(view.colour).svg()
+    scopeboard_web::graph::svg(&graph.show(view).draw(view.colour))
 }
 
 pub fn outline(graph: &Graph, view: &View) -> String {

@@ -85,6 +85,9 @@ columns: number, smoothing: Smoothing, countSuperseded: boolean, combine: Combin
 
 export type ChoicesRequest = { run: string, };
 
+/**
+ * What the colours of the nodes show.
+ */
 export type Colouring = "structure" | "op-type" | "device" | "parameters" | "time" | "memory" | "changes";
 
 export type ColumnType = "f32" | "f64" | "i32" | "i64";

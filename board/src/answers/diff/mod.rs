@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use scopeboard_graph::{Change, Graph};
 use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
 
 use super::names::Words;
-use crate::graph::logged::{self, Loaded, Recent};
-use crate::graph::{Change, Graph};
+use crate::query::graphs::{self, GraphCache, Loaded};
 use crate::query::series::{Restarts, Series};
 use crate::query::trials::{Member, Trial, trials};
 use crate::store::{Number, Point, Run, Step};
@@ -82,22 +82,22 @@ pub fn find(runs: &[Arc<Run>], name: &str) -> Option<Trial> {
 }
 
 /// The first graph of each in one, or `None` unless both have one. This blocks.
-pub fn both_graphs(trials: [&Trial; 2], recent: &Recent) -> Option<Loaded> {
+pub fn both_graphs(trials: [&Trial; 2], cache: &GraphCache) -> Option<Loaded> {
     let [a, b] = trials.map(first_graph);
     let ((run_a, choice_a), (run_b, choice_b)) = a.zip(b)?;
-    Some(recent.compare([(run_a, &choice_a), (run_b, &choice_b)]))
+    Some(cache.compare([(run_a, &choice_a), (run_b, &choice_b)]))
 }
 
-fn first_graph(trial: &Trial) -> Option<(&Run, logged::Choice)> {
+fn first_graph(trial: &Trial) -> Option<(&Run, graphs::Choice)> {
     trial
         .members
         .iter()
-        .find_map(|Member { run, .. }| Some((&**run, logged::choices(run).into_iter().next()?)))
+        .find_map(|Member { run, .. }| Some((&**run, graphs::choices(run).into_iter().next()?)))
 }
 
 impl Diff {
     /// This blocks.
-    pub fn new([a, b]: [&Trial; 2], recent: &Recent, restarts: Restarts) -> Self {
+    pub fn new([a, b]: [&Trial; 2], cache: &GraphCache, restarts: Restarts) -> Self {
         let mut settings = BTreeMap::<String, [Option<Value>; 2]>::new();
         for (side, trial) in [a, b].into_iter().enumerate() {
             for (name, value) in trial.hparams() {
@@ -116,7 +116,7 @@ impl Diff {
             |tag: &String| TagDiff::new(tag, [a.series(tag, restarts)?, b.series(tag, restarts)?]);
         let tags: Vec<_> = shared.into_par_iter().filter_map(compare).collect();
 
-        let graph = GraphDiff::new([a, b], recent);
+        let graph = GraphDiff::new([a, b], cache);
         let same = hparams.is_empty()
             && graph
                 .as_ref()
@@ -139,8 +139,8 @@ impl Diff {
 }
 
 impl GraphDiff {
-    fn new(trials: [&Trial; 2], recent: &Recent) -> Option<Self> {
-        let problem = match both_graphs(trials, recent) {
+    fn new(trials: [&Trial; 2], cache: &GraphCache) -> Option<Self> {
+        let problem = match both_graphs(trials, cache) {
             Some(Ok(both)) => {
                 return Some(Self { changes: both.changes(), problem: None, drawing: Some(both) });
             }

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use scopeboard_web::report::{self, Report};
 
 use super::check::{Finding, Severity, tally};
-use crate::graph::logged;
 use crate::query::chart::Smoothing;
+use crate::query::graphs;
 use crate::query::series::Restarts;
 use crate::store::{Run, Store};
 use crate::words::{count, integer};
@@ -88,16 +88,16 @@ fn by_interest(runs: &[Arc<Run>], findings: &[Finding]) -> Vec<Arc<Run>> {
 
 fn graph(runs: &[Arc<Run>], left_out: &mut Vec<String>) -> Option<report::Graph> {
     let mut drawable =
-        runs.iter().filter_map(|run| Some((run, logged::choices(run).into_iter().next()?)));
+        runs.iter().filter_map(|run| Some((run, graphs::choices(run).into_iter().next()?)));
     let (run, choice) = drawable.next()?;
     if let others @ 1.. = drawable.count() {
         left_out.push(format!("The graphs of {}. Choose with --run.", count(others, "other run")));
     }
     let graph = choice.load(run).inspect_err(|error| left_out.push(format!("The graph: {error}.")));
-    let atlas = graph.ok()?.atlas(GRAPH_BYTES);
-    if atlas.undrawn > 0 {
-        let scopes = count(atlas.undrawn, "scope");
+    let drawn = graph.ok()?.scope_pages(GRAPH_BYTES, scopeboard_web::graph::svg);
+    if drawn.undrawn > 0 {
+        let scopes = count(drawn.undrawn, "scope");
         left_out.push(format!("The insides of {scopes}. `board graph --expand SCOPE` draws any."));
     }
-    Some(report::Graph { run: run.name().to_string(), sheets: atlas.sheets })
+    Some(report::Graph { run: run.name().to_string(), pages: drawn.pages })
 }

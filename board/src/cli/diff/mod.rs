@@ -3,13 +3,14 @@
 mod text;
 
 use anyhow::{Context, Result};
+use scopeboard_graph::{Colouring, View};
+use scopeboard_web::graph::svg;
 
 use super::Usage;
 use super::input::{Input, Logs};
 use super::output::Output;
 use crate::answers::diff::{self, Diff};
-use crate::graph::logged::Recent;
-use crate::graph::{Colouring, View};
+use crate::query::graphs::GraphCache;
 
 /// The SVG expands the scopes that contain the first changes, up to this many changes.
 const CHANGES_SHOWN: usize = 20;
@@ -41,7 +42,7 @@ pub(super) fn run(Args { a, b, logs, json, output }: Args) -> Result<()> {
         let missing = || Usage(format!("there is no run {name:?}; `board inspect` lists the runs"));
         diff::find(&runs, name).ok_or_else(missing)
     });
-    let diff = Diff::new([&a?, &b?], &Recent::default(), input.restarts());
+    let diff = Diff::new([&a?, &b?], &GraphCache::default(), input.restarts());
     if output.wants_json(json) {
         return output.write_json(&diff);
     }
@@ -55,5 +56,5 @@ pub(super) fn run(Args { a, b, logs, json, output }: Args) -> Result<()> {
         open: changes.flat_map(|change| change.ancestors.clone()).collect(),
         ..View::default()
     };
-    output.write(|out| out.write_all(merged.show(&view).draw(Colouring::Changes).svg().as_bytes()))
+    output.write(|out| out.write_all(svg(&merged.show(&view).draw(Colouring::Changes)).as_bytes()))
 }

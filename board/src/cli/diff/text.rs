@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use scopeboard_graph::Change;
+
 use crate::answers::diff::{Diff, GraphDiff, Setting, TagDiff};
 use crate::cli::terminal::{aligned, printable};
-use crate::graph::Change;
 use crate::query::trials::spelled;
 use crate::words::{count, integer, number};
 

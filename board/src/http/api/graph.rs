@@ -1,17 +1,17 @@
 //! The routes of the graph view. The browser gets drawings and answers, and never the graph itself.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use scopeboard_graph::{Colouring, Connections, Details, Found, Graph, JsonNode, View};
+use scopeboard_web::graph::{css_colour, svg};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::route::{Answer, Api, Reply};
 use crate::answers::diff::both_graphs;
 use crate::answers::overlay::{self, Family, Placed};
-use crate::graph::logged::{self, Choice};
-use crate::graph::{Colouring, Connections, Details, Found, Graph, Node, View};
 use crate::http::{App, HttpError};
+use crate::query::graphs::{self, Choice};
 use crate::store::{Kind, WallTime};
 
 /// "Open all" stops at this many nodes, since a browser slows down with more.
@@ -41,14 +41,14 @@ struct GraphTarget {
 
 impl GraphTarget {
     fn load(&self, app: &App) -> Result<Arc<Graph>, HttpError> {
-        let recent = &app.caches.graphs;
+        let cache = &app.caches.graphs;
         let loaded = match &self.against {
-            Some(other) => both_graphs([&app.trial(other)?, &app.trial(&self.run)?], recent),
+            Some(other) => both_graphs([&app.trial(other)?, &app.trial(&self.run)?], cache),
             None => {
                 let run = app.run(&self.run)?;
-                let choices = logged::choices(&run);
+                let choices = graphs::choices(&run);
                 let choice = choices.iter().find(|one| Some(&one.name) == self.graph.as_ref());
-                choice.or(choices.first()).map(|choice| recent.load(&run, choice))
+                choice.or(choices.first()).map(|choice| cache.load(&run, choice))
             }
         };
         let loaded = loaded.ok_or_else(|| HttpError::not_found("the run has no graph"))?;
@@ -72,12 +72,10 @@ struct GraphChoice {
 
 fn choices(app: &App, ChoicesRequest { run }: ChoicesRequest) -> Reply<Vec<GraphChoice>> {
     let describe = |choice: Choice| {
-        let mut version = DefaultHasher::new();
-        format!("{choice:?}").hash(&mut version);
         let time = choice.logged().map(|graph| graph.located.item.wall_time);
-        GraphChoice { name: choice.name, version: version.finish().to_string(), time }
+        GraphChoice { version: choice.version().to_string(), name: choice.name, time }
     };
-    Ok(Answer::json(logged::choices(&*app.run(&run)?).into_iter().map(describe).collect()))
+    Ok(Answer::json(graphs::choices(&*app.run(&run)?).into_iter().map(describe).collect()))
 }
 
 #[derive(Deserialize, TS)]
@@ -94,7 +92,7 @@ struct GraphDrawing<'a> {
     /// The width and the height.
     size: [i32; 2],
     /// Each comes before its children. An element's `data-node` is an index into this list.
-    nodes: Vec<Node<'a>>,
+    nodes: Vec<JsonNode<'a>>,
     /// The two ends of each edge, in the order of the SVG's elements.
     edges: Vec<[&'a str; 2]>,
     /// The title, then the colour and text of each entry.
@@ -104,7 +102,7 @@ struct GraphDrawing<'a> {
 }
 
 fn limited(view: View) -> View {
-    View { most_nodes: Some(MAX_VISIBLE_NODES), ..view }
+    View { max_nodes: Some(MAX_VISIBLE_NODES), ..view }
 }
 
 fn draw(app: &App, DrawRequest { target, view }: DrawRequest) -> Reply<GraphDrawing<'static>> {
@@ -113,9 +111,9 @@ fn draw(app: &App, DrawRequest { target, view }: DrawRequest) -> Reply<GraphDraw
     let colouring = Some(view.colour).filter(|asked| colourings.contains(asked));
     let drawing = graph.show(&view).draw(colouring.unwrap_or_default());
     let (data, legend) = (drawing.json([]), drawing.legend());
-    let swatches = legend.entries.iter().map(|entry| (entry.tint.css(), &*entry.text));
+    let swatches = legend.entries.iter().map(|entry| (css_colour(entry.tint), &*entry.text));
     Ok(Answer::json(GraphDrawing {
-        svg: drawing.svg(),
+        svg: svg(&drawing),
         size: drawing.graph_size(),
         nodes: data.nodes,
         edges: data.edges.iter().map(|edge| [edge.from, edge.to]).collect(),

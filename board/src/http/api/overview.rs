@@ -10,7 +10,7 @@ use foldhash::fast::FixedState;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::graph::logged;
+use crate::query::graphs;
 use crate::query::liveness::Liveness;
 use crate::query::media::{Undrawn, undrawn};
 use crate::query::palette;
@@ -260,7 +260,7 @@ impl ChangeTracker {
             revision: self.first_version + run.revision(),
             color: palette::color(entry.color.unwrap_or(0)),
             tags,
-            graphs: logged::choices(run).len(),
+            graphs: graphs::choices(run).len(),
             step: step.map(|step| step.0.to_string()),
             time: run.last_time(),
             live_until: entry.liveness.live_until(),

@@ -1,0 +1,95 @@
+//! What is written on a node and beside it.
+
+use petgraph::visit::EdgeRef;
+
+use super::Graph;
+use super::ops::{Dialect, Op, OpId, Role};
+use super::text::{count, parameters, shorten, unnumbered};
+use super::tree::{Kind, Node, NodeId};
+
+const MAX_LABEL: usize = 40;
+const MAX_DETAIL: usize = 56;
+const MAX_CHIP: usize = 24;
+/// On each side of a node.
+const MAX_CHIPS: usize = 3;
+
+#[derive(Default)]
+pub(crate) struct Caption {
+    pub label: String,
+    /// A second, smaller line, which may be empty.
+    pub detail: String,
+    /// The embedded ops on its left.
+    pub arguments: Vec<String>,
+    /// The embedded ops on its right.
+    pub summaries: Vec<String>,
+}
+
+impl Caption {
+    pub(crate) fn new(graph: &Graph, id: NodeId, open: bool) -> Self {
+        let node = &graph.tree[id];
+        let (detail, arguments) = match node.kind {
+            Kind::Op(op) => (op_detail(graph, node, &graph.ops.ops[op]), arguments(graph, op)),
+            _ => (scope_detail(graph, node), Vec::new()),
+        };
+        let summaries = node.summaries.iter().filter(|_| !open).map(|&op| graph.ops.ops[op].leaf());
+        Self {
+            label: shorten(&node.label, MAX_LABEL),
+            detail: shorten(&detail, MAX_DETAIL),
+            arguments,
+            summaries: chips(summaries.collect()),
+        }
+    }
+}
+
+fn joined<const N: usize>(parts: [&str; N]) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+}
+
+/// Its type, unless its label says that already, and its value.
+fn op_detail(graph: &Graph, node: &Node, op: &Op) -> String {
+    let op_type = match (graph.ops.dialect, op.role) {
+        (Dialect::PyTorch, Role::Input) => "input",
+        (Dialect::PyTorch | Dialect::Parameters, _) => "",
+        (Dialect::Keras, _) => &op.op_type,
+        _ if unnumbered(&node.label).eq_ignore_ascii_case(op.op_type.trim_end_matches("V2")) => "",
+        _ => &op.op_type,
+    };
+    let value = match op.role {
+        Role::Variable if op.elements > 0 => {
+            op.shape(0).filter(|shape| !shape.0.is_empty()).map(|s| s.to_string())
+        }
+        Role::Weight => None,
+        _ => Some(op.value.clone()),
+    };
+    joined([op_type, &value.unwrap_or_default()])
+}
+
+fn scope_detail(graph: &Graph, node: &Node) -> String {
+    let ops = count(node.totals.ops + node.totals.inlined, graph.ops.noun());
+    let parameters = (node.totals.parameters > 0).then(|| parameters(node.totals.parameters));
+    // "7 × Add" has said how many.
+    let is_counted = node.children.iter().all(|&child| graph.tree[child].kind != Kind::Scope)
+        && node.kind == Kind::Stack
+        && node.class.contains('×');
+    let class = if node.class == unnumbered(&node.label) { "" } else { &node.class };
+    joined([class, if is_counted { "" } else { &ops }, &parameters.unwrap_or_default()])
+}
+
+/// Where an op has weights, they say more about it than its dozen settings.
+fn arguments(graph: &Graph, op: OpId) -> Vec<String> {
+    let sources = graph.ops.inputs(op).into_iter().map(|edge| edge.source());
+    let embedded = sources.filter(|&op| graph.tree.is_embedded(op)).map(|op| &graph.ops.ops[op]);
+    let mut embedded: Vec<&Op> = embedded.filter(|op| op.role != Role::Summary).collect();
+    if embedded.iter().any(|op| op.role == Role::Weight) {
+        embedded.retain(|op| op.role == Role::Weight);
+    }
+    chips(
+        embedded.iter().map(|op| if op.value.is_empty() { op.leaf() } else { &op.value }).collect(),
+    )
+}
+
+fn chips(texts: Vec<&str>) -> Vec<String> {
+    let shown = if texts.len() > MAX_CHIPS { MAX_CHIPS - 1 } else { texts.len() };
+    let rest = (shown < texts.len()).then(|| format!("{} more", texts.len() - shown));
+    texts[..shown].iter().map(|text| shorten(text, MAX_CHIP)).chain(rest).collect()
+}

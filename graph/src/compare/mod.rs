@@ -1,0 +1,175 @@
+//! What differs between two graphs, as a list and as one graph that holds both.
+
+mod fingerprint;
+mod pairing;
+
+use std::collections::BTreeMap;
+
+use petgraph::visit::EdgeRef;
+
+use self::fingerprint::{attribute_print, attributes};
+use self::pairing::Pairing;
+use super::change::{Change, ChangeKind, Difference, OpChange};
+use super::import::values;
+use super::ops::{Dialect, OpGraph, OpId};
+use super::tree::{Kind, NodeId};
+use super::{Error, Graph};
+
+impl Graph {
+    /// The graph `b`, with what only `a` has put back in, and each op marked with its fate.
+    pub fn compare(a: &Self, b: &Self) -> Result<Self, Error> {
+        let (a, b) = (&a.ops, &b.ops);
+        let pairing = Pairing::new([a, b]);
+        let mark = |fate| Some(OpChange { fate, differences: Vec::new() });
+        let mark_of = |op: OpId| match pairing.partners[1][op.index()] {
+            None => mark(ChangeKind::Added),
+            Some(partner) => Some(differences(&pairing, [(a, partner), (b, op)]))
+                .filter(|differences| !differences.is_empty())
+                .map(|differences| OpChange { fate: ChangeKind::Changed, differences }),
+        };
+        let mut marks: Vec<_> = b.ops.node_indices().map(mark_of).collect();
+
+        let mut both = OpGraph { ops: b.ops.clone(), dialect: b.dialect, notes: Vec::new() };
+        let place = |op: OpId| {
+            pairing.partners[0][op.index()].unwrap_or_else(|| {
+                marks.push(mark(ChangeKind::Removed));
+                both.ops.add_node(a.ops[op].clone())
+            })
+        };
+        let places: Vec<OpId> = a.ops.node_indices().map(place).collect();
+        for edge in a.ops.edge_references() {
+            let [from, to] = [edge.source(), edge.target()].map(|op| places[op.index()]);
+            if from.max(to).index() >= b.ops.node_count() {
+                both.ops.add_edge(from, to, *edge.weight());
+            }
+        }
+        Ok(Self { op_changes: marks, ..Self::new(both)? })
+    }
+
+    /// By node, the fate that all its ops share, or `Changed` if they differ.
+    pub(crate) fn fates(&self) -> Vec<Option<ChangeKind>> {
+        let tree = &self.tree;
+        let mut fates: Vec<Option<Option<ChangeKind>>> = vec![None; tree.node_count()];
+        let merge = |all: &mut Option<Option<ChangeKind>>, one: Option<ChangeKind>| {
+            *all = Some(if all.is_none_or(|all| all == one) {
+                one
+            } else {
+                Some(ChangeKind::Changed)
+            });
+        };
+        for (op, mark) in self.ops.ops.node_indices().zip(&self.op_changes) {
+            merge(&mut fates[tree.home(op).index()], mark.as_ref().map(|mark| mark.fate));
+        }
+        for node in tree.subtree(NodeId::ROOT).into_iter().skip(1).rev() {
+            let fate = fates[node.index()].flatten();
+            merge(&mut fates[tree[node].parent.index()], fate);
+        }
+        fates.into_iter().map(Option::flatten).collect()
+    }
+
+    /// Of a graph that [`compare`](Self::compare) made: the model's and then the housekeeping.
+    /// In each, what was added, removed or retyped comes first, and then the order is the flow's.
+    pub fn changes(&self) -> Vec<Change> {
+        let (tree, fates) = (&self.tree, self.fates());
+        let is_whole = |node: &NodeId| {
+            tree[*node].kind != Kind::Stack
+                && matches!(fates[node.index()], Some(ChangeKind::Added | ChangeKind::Removed))
+        };
+        let mut listed = vec![false; tree.node_count()];
+        let mut changes = Vec::new();
+        for id in self.ops.flow_order() {
+            let Some(Some(mark)) = self.op_changes.get(id.index()) else { continue };
+            let (op, home) = (&self.ops.ops[id], tree.home(id));
+            let whole = [home].into_iter().chain(tree.ancestors(home)).filter(is_whole).last();
+            if whole.is_some_and(|node| std::mem::replace(&mut listed[node.index()], true)) {
+                continue;
+            }
+            let node = &tree[whole.unwrap_or(home)];
+            let (name, class) = match (node.kind, whole) {
+                (Kind::Op(op), Some(_)) => {
+                    (readable_name(&self.ops, op), &self.ops.ops[op].op_type)
+                }
+                (_, Some(_)) => (node.id.clone(), &node.class),
+                (_, None) => (readable_name(&self.ops, id), &op.op_type),
+            };
+            changes.push(Change {
+                change: mark.fate,
+                kind: node.kind.name(),
+                name,
+                class: class.clone(),
+                ops: whole.map_or(1, |_| node.totals.ops + node.totals.inlined),
+                differences: mark.differences.clone(),
+                housekeeping: tree
+                    .ancestors(home)
+                    .chain([home])
+                    .any(|node| tree[node].housekeeping),
+                node: node.id.clone(),
+                ancestors: tree
+                    .ancestors(whole.unwrap_or(home))
+                    .map(|at| tree[at].id.clone())
+                    .collect(),
+            });
+        }
+        changes.sort_by_key(|Change { housekeeping, differences, .. }| {
+            (*housekeeping, differences.first().is_some_and(|first| first.what != "type"))
+        });
+        changes
+    }
+}
+
+/// A PyTorch op goes by its module and type, as the number of its value says nothing.
+fn readable_name(graph: &OpGraph, id: OpId) -> String {
+    let op = &graph.ops[id];
+    match op.name.rsplit_once('/') {
+        Some((module, _)) if graph.dialect == Dialect::PyTorch && !graph.is_terminal(id) => {
+            format!("{module}/{}", op.op_type)
+        }
+        _ => op.name.clone(),
+    }
+}
+
+fn differences(pairing: &Pairing, pair: [(&OpGraph, OpId); 2]) -> Vec<Difference> {
+    let [print_a, print_b] = [0, 1].map(|side| &pairing.prints[side][pair[side].1.index()]);
+    if print_a.agrees(print_b) {
+        return Vec::new();
+    }
+    let ops = pair.map(|(graph, op)| &graph.ops[op]);
+    let mut found = Vec::new();
+    let mut note = |what: &str, [a, b]: [Option<String>; 2]| {
+        found.push(Difference { what: what.into(), a, b })
+    };
+    if ops[0].op_type != ops[1].op_type {
+        note("type", ops.map(|op| Some(op.op_type.clone())));
+    }
+    if ops[0].shapes != ops[1].shapes {
+        note("shape", ops.map(|op| Some(op.describe_shapes()).filter(|text| !text.is_empty())));
+    }
+    let mut by_key = BTreeMap::<&str, [Option<_>; 2]>::new();
+    for (side, op) in ops.into_iter().enumerate() {
+        attributes(op).for_each(|(key, value)| by_key.entry(key).or_default()[side] = Some(value));
+    }
+    for (key, [a, b]) in by_key {
+        if a.map(attribute_print) != b.map(attribute_print) {
+            note(key, [a, b].map(|value| value.map(values::describe)));
+        }
+    }
+    // An input that is new, gone or of another type is a change of its own.
+    let is_same = |side: usize, source: OpId| {
+        let stem = |side: usize, op: OpId| pairing.prints[side][op.index()].stem;
+        let partner = pairing.partners[side][source.index()];
+        partner.is_some_and(|partner| stem(1 - side, partner) == stem(side, source))
+    };
+    let is_rewired =
+        (0..2).all(|side| pair[side].0.sources(pair[side].1).all(|op| is_same(side, op)));
+    if print_a.inputs != print_b.inputs && is_rewired {
+        let inputs = pair.map(|(graph, op)| {
+            let names =
+                graph.inputs(op).into_iter().map(|edge| readable_name(graph, edge.source()));
+            Some(super::text::shorten(&names.collect::<Vec<_>>().join(", "), 400))
+        });
+        note("inputs", inputs);
+    }
+    // A variable's attribute `shape` repeats that of its output.
+    found.dedup();
+    found
+}

@@ -1,0 +1,172 @@
+//! Reads a `GraphDef`.
+
+use foldhash::HashMap;
+use prost::Message;
+use prost::bytes::Bytes;
+use scopeboard_writer::proto::Attr;
+
+use super::format::{ModelFormat, read_all};
+use super::functions::{Call, Library};
+use super::{Oddities, pytorch, roles, values, wire};
+use crate::ops::{Attribute, Edge, Op, OpGraph, OpId, Role};
+use crate::{Error, MAX_NODES};
+
+/// The port of an output that a function's body names, but does not number.
+const UNKNOWN_PORT: u32 = u32::MAX;
+
+/// An encoded `GraphDef`, as TensorFlow, PyTorch and the engine log it.
+pub const GRAPH_DEF: ModelFormat = ModelFormat {
+    recognises: |name, _| name.ends_with(".pb"),
+    import: |file| import(read_all(file)?),
+};
+
+pub(super) fn import(bytes: Bytes) -> Result<OpGraph, Error> {
+    let invalid = |cause| Error::invalid("the graph is not a valid GraphDef", cause);
+    let count = wire::count_nodes(&bytes).map_err(invalid)?;
+    if count > MAX_NODES {
+        return Err(Error::TooManyNodes(count));
+    }
+    let mut message = wire::Graph::decode(bytes).map_err(invalid)?;
+    wire::sort(&mut message.nodes);
+    let library = Library::new(message.library.unwrap_or_default().functions);
+
+    let mut builder = Builder::default();
+    let (_, calls) =
+        builder.add_body(&message.nodes, Names::default(), &library, |node| node.into());
+    let function_notes = library.inline(calls, &mut builder);
+    let Builder { mut graph, dangling, duplicates, self_loops } = builder;
+    let mut dangling = dangling.note("Left out", "input", "naming no node");
+    if pytorch::wrote(&graph) {
+        pytorch::assign_roles(&mut graph);
+        dangling = dangling.map(|note| note + " That is usual: PyTorch logs no node for a module.");
+    } else {
+        roles::assign(&mut graph);
+    }
+    let notes = [
+        dangling,
+        self_loops.note("Left out", "edge", "from an op to itself"),
+        duplicates.note("Nothing can refer to", "op", "with the name of another"),
+    ];
+    graph.notes = notes.into_iter().chain(function_notes).flatten().collect();
+    Ok(graph)
+}
+
+/// The ops that the inputs within one graph, or one function's body, can name.
+pub(super) type Names<'a> = HashMap<&'a str, OpId>;
+
+#[derive(Default)]
+pub(super) struct Builder {
+    pub graph: OpGraph,
+    dangling: Oddities,
+    duplicates: Oddities,
+    self_loops: Oddities,
+}
+
+impl Builder {
+    /// Adds nodes and the edges among them. Returns their names, and the calls that they make.
+    pub(super) fn add_body<'a>(
+        &mut self,
+        nodes: &'a [wire::Node],
+        mut names: Names<'a>,
+        library: &'a Library,
+        full_name: impl Fn(&str) -> String,
+    ) -> (Names<'a>, Vec<Call<'a>>) {
+        let inlined = self.graph.ops.node_count() > 0;
+        let mut ids = Vec::with_capacity(nodes.len());
+        names.reserve(nodes.len());
+        for node in nodes {
+            let id = self.graph.ops.add_node(Op { inlined, ..op(node, full_name(&node.name)) });
+            if *names.entry(&node.name).or_insert(id) != id {
+                self.duplicates.add(&node.name);
+            }
+            ids.push(id);
+        }
+        let mut calls = Vec::new();
+        for (node, id) in nodes.iter().zip(ids) {
+            let inputs: Vec<_> =
+                node.inputs.iter().map(|input| self.resolve(input, &names)).collect();
+            let callees = library.callees(node);
+            // A function takes its arguments straight from their sources.
+            let own = callees.first().map_or(inputs.len(), |callee| callee.first_argument);
+            for (index, input) in inputs.iter().enumerate() {
+                match *input {
+                    Some((source, _)) if source == id => self.self_loops.add(&node.name),
+                    Some(input) if index < own || input.1.control => self.connect(input, id),
+                    _ => {}
+                }
+            }
+            if !callees.is_empty() {
+                let arguments = inputs.into_iter().skip(own);
+                let arguments = arguments.filter(|input| !input.is_some_and(|i| i.1.control));
+                calls.push(Call { op: id, callees, arguments: arguments.collect() });
+            }
+        }
+        (names, calls)
+    }
+
+    pub(super) fn connect(&mut self, (source, edge): (OpId, Edge), target: OpId) {
+        if source != target {
+            self.graph.ops.add_edge(source, target, edge);
+        }
+    }
+
+    /// Finds the source of `n`, `n:2`, `^n` or, in a function's body, `n:z:0`.
+    pub(super) fn resolve(&mut self, input: &str, names: &Names<'_>) -> Option<(OpId, Edge)> {
+        let name = input.strip_prefix('^').unwrap_or(input);
+        let found = names.get(name).map(|&op| (op, 0)).or_else(|| {
+            let (rest, port) = name.rsplit_once(':')?;
+            let port = port.parse().ok()?;
+            if let Some(&op) = names.get(rest) {
+                return Some((op, port));
+            }
+            let (rest, output) = rest.rsplit_once(':')?;
+            let op = *names.get(rest)?;
+            // Only the op's definition, which is not logged, orders its named outputs.
+            let shapes = &self.graph.ops[op].shapes;
+            let certain = output == "output" || shapes.iter().all(|shape| *shape == shapes[0]);
+            Some((op, if certain { port } else { UNKNOWN_PORT }))
+        });
+        let Some((source, port)) = found else {
+            self.dangling.add(input);
+            return None;
+        };
+        let loops =
+            matches!(&*self.graph.ops[source].op_type, "NextIteration" | "RefNextIteration");
+        Some((source, Edge { port, control: name.len() < input.len(), loops }))
+    }
+}
+
+fn op(node: &wire::Node, name: String) -> Op {
+    let attributes = node.attrs.iter().filter(|entry| entry.key != "_output_shapes");
+    let mut op = Op {
+        name,
+        op_type: node.op.clone(),
+        device: node.device.clone(),
+        role: roles::of_type(&node.op),
+        shapes: values::shapes(node.attr("_output_shapes")),
+        attributes: attributes
+            .map(|e| (e.key.clone(), Attribute::Encoded(e.value.clone())))
+            .collect(),
+        ..Op::default()
+    };
+    let declared = match op.role {
+        Role::Constant => node.attr("value"),
+        Role::Variable | Role::Input => node.attr("shape"),
+        _ => None,
+    };
+    let shape = match declared {
+        Some(Attr::Tensor(tensor)) => {
+            op.value = values::brief(&tensor);
+            values::shape(&tensor.tensor_shape.unwrap_or_default())
+        }
+        Some(Attr::Shape(shape)) => values::shape(&shape),
+        _ => None,
+    };
+    if op.role == Role::Variable {
+        op.elements = shape.as_ref().or(op.shape(0)).map_or(0, |shape| shape.elements());
+    }
+    if op.shapes.is_empty() && shape.is_some() {
+        op.shapes.push(shape);
+    }
+    op
+}

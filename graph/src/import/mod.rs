@@ -1,0 +1,62 @@
+//! Model formats. Each turns bytes into an op graph, and is the only code that knows the habits of
+//! its framework.
+//!
+//! To add a format, write a module that defines a [`ModelFormat`], and list that in `FORMATS`.
+
+mod digest;
+mod format;
+mod functions;
+mod graph_def;
+mod keras;
+mod keras_shapes;
+mod oddities;
+pub(crate) mod parameters;
+mod pytorch;
+mod roles;
+mod step_stats;
+mod trace;
+pub(crate) mod values;
+mod wire;
+
+pub use digest::GraphDigest;
+use format::InMemory;
+pub use format::{ModelFile, ModelFormat};
+pub use graph_def::GRAPH_DEF;
+pub use keras::KERAS_JSON;
+use oddities::Oddities;
+pub use parameters::parameter_in_tag;
+pub use step_stats::step_stats;
+pub use trace::TRACE;
+
+use crate::{Error, Graph};
+
+/// A file is read by the first format that recognises it.
+const FORMATS: &[ModelFormat] = &[GRAPH_DEF, KERAS_JSON, TRACE];
+
+/// How much of a file's beginning a format gets to recognise the file by.
+const HEAD_BYTES: u64 = 4096;
+
+impl Graph {
+    /// Imports bytes whose format is known.
+    pub fn from_bytes(format: &ModelFormat, bytes: Vec<u8>) -> Result<Self, Error> {
+        Self::new((format.import)(&InMemory { name: "", bytes: bytes.into() })?)
+    }
+
+    /// Imports a file in any format. This blocks for as long as the file's reads do.
+    pub fn from_file(file: &dyn ModelFile) -> Result<Self, Error> {
+        import_any(FORMATS, file)
+    }
+
+    /// Stands in for a graph that was not logged, with the modules whose parameters `tags` name.
+    /// The tags are in the order in which they were first logged.
+    pub fn from_tags<'a>(tags: impl Iterator<Item = &'a str>) -> Result<Self, Error> {
+        Self::new(parameters::from_tags(tags))
+    }
+}
+
+fn import_any(formats: &[ModelFormat], file: &dyn ModelFile) -> Result<Graph, Error> {
+    let head = file.read(0..file.size().min(HEAD_BYTES)).map_err(Error::Read)?;
+    let format = formats.iter().find(|format| (format.recognises)(file.name(), &head));
+    let format = format.ok_or_else(|| Error::UnknownFormat(file.name().into()))?;
+    Graph::new((format.import)(file)?)
+}

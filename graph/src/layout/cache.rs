@@ -1,0 +1,84 @@
+//! Caches layouts by their input. Opening a scope then lays out only that scope and its ancestors,
+//! and identical scopes are laid out once.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use quick_cache::sync::{Cache, DefaultLifecycle};
+use quick_cache::{OptionsBuilder, Weighter};
+
+use super::{Layout, Problem};
+
+/// In cells and links, for one graph.
+const CAPACITY: u64 = 300_000;
+
+pub(crate) struct LayoutCache(Cache<Arc<Problem>, Arc<Layout>, BySize, RandomState>);
+
+#[derive(Clone)]
+struct BySize {
+    max_weight: u64,
+}
+
+impl Weighter<Arc<Problem>, Arc<Layout>> for BySize {
+    fn weight(&self, problem: &Arc<Problem>, _: &Arc<Layout>) -> u64 {
+        ((problem.cells.len() + problem.links.len()) as u64).clamp(1, self.max_weight)
+    }
+}
+
+impl Default for LayoutCache {
+    fn default() -> Self {
+        Self::new(CAPACITY)
+    }
+}
+
+impl LayoutCache {
+    /// Half of the capacity is kept for new entries, and no entry counts as more than that half.
+    /// So the largest layouts, which cost the most to redo, are cached like any other.
+    fn new(capacity: u64) -> Self {
+        let mut options = OptionsBuilder::new();
+        options.shards(1).weight_capacity(capacity).hot_allocation(0.5);
+        Self(Cache::with_options(
+            options.build().expect("the options are fixed"),
+            BySize { max_weight: capacity / 2 },
+            RandomState::default(),
+            DefaultLifecycle::default(),
+        ))
+    }
+
+    /// Threads that ask for the same layout at the same time compute it once.
+    pub(crate) fn solve(&self, problem: Problem) -> Arc<Layout> {
+        let problem = Arc::new(problem);
+        let solve = || Ok::<_, Infallible>(Arc::new(problem.solve()));
+        let Ok(layout) = self.0.get_or_insert_with(&problem, solve);
+        layout
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::layout::Cell;
+
+    fn row(cells: usize) -> Problem {
+        Problem { cells: vec![Cell::default(); cells], links: Vec::new() }
+    }
+
+    #[test]
+    fn the_latest_layout_is_kept_even_if_it_exceeds_the_capacity() {
+        let cache = LayoutCache::new(40);
+        for cells in (0..30).chain([100, 101]) {
+            assert!(Arc::ptr_eq(&cache.solve(row(cells)), &cache.solve(row(cells))), "{cells}");
+            assert!(cache.0.weight() <= 40);
+        }
+    }
+
+    #[test]
+    fn concurrent_requests_share_one_layout() {
+        let cache = LayoutCache::default();
+        let layouts = std::thread::scope(|scope| {
+            [(); 4].map(|()| scope.spawn(|| cache.solve(row(400)))).map(|job| job.join().unwrap())
+        });
+        assert!(layouts.iter().all(|layout| Arc::ptr_eq(layout, &layouts[0])));
+    }
+}

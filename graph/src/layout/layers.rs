@@ -1,0 +1,177 @@
+//! The layered graph: every link cut into segments that join one layer to the next.
+
+use foldhash::HashMap;
+
+use super::rank::Ranks;
+use super::{Cell, End, Link, Problem, Stroke};
+
+/// Past this many bends in one scope, its longest links are left out.
+const MAX_BENDS: usize = 20_000;
+
+/// Indexes whatever comes in pairs: a segment's two ends, or a vertex's two sides.
+pub(super) const UP: usize = 0;
+pub(super) const DOWN: usize = 1;
+
+/// A cell, a gate, or a bend where a link passes through a layer.
+pub(super) struct Vertex {
+    pub layer: usize,
+    pub cell: Cell,
+    /// The segments that arrive from above, and those that leave below.
+    pub segments: [Vec<usize>; 2],
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Joint {
+    pub vertex: usize,
+    /// From the vertex's axis, if fixed.
+    pub port: Option<i32>,
+}
+
+impl Joint {
+    pub(super) fn offset(self) -> i32 {
+        self.port.unwrap_or(0)
+    }
+}
+
+pub(super) struct Segment {
+    pub ends: [Joint; 2],
+    /// How many links run along it.
+    pub weight: u64,
+    /// Its claim to be drawn straight.
+    pub priority: i32,
+}
+
+/// Whether long links with one start run together until they must part.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Trunks {
+    Shared,
+    Separate,
+}
+
+pub(super) struct Layers {
+    /// The problem's cells come first, in order.
+    pub vertices: Vec<Vertex>,
+    pub cell_count: usize,
+    pub segments: Vec<Segment>,
+    /// The vertices of each layer, from left to right.
+    pub rows: Vec<Vec<usize>>,
+    /// The segments of each link, downwards; none if it was left out.
+    pub paths: Vec<Vec<usize>>,
+}
+
+impl Layers {
+    pub(super) fn new(problem: &Problem, ranks: &Ranks, sharing: Trunks) -> Self {
+        let mut layers = Self {
+            vertices: Vec::new(),
+            cell_count: problem.cells.len(),
+            segments: Vec::new(),
+            rows: vec![Vec::new(); ranks.bottom + 1],
+            paths: Vec::new(),
+        };
+        for (&cell, &layer) in problem.cells.iter().zip(&ranks.cells) {
+            layers.add_vertex(layer, cell);
+        }
+        let most_bends = affordable_bends(problem, ranks);
+        let mut gates = HashMap::default();
+        let mut trunks: HashMap<(End, Stroke), Vec<usize>> = HashMap::default();
+        for (link, &importance) in problem.links.iter().zip(&ranks.importance) {
+            let bends = bends(link, ranks);
+            if bends > most_bends {
+                layers.paths.push(Vec::new());
+                continue;
+            }
+            let mut joint = |end, gate_layer| match end {
+                End::Cell(vertex) => Joint { vertex, port: None },
+                End::Port(vertex, offset) => Joint { vertex, port: Some(offset) },
+                End::Gate(gate) => {
+                    let add = || layers.add_vertex(gate_layer, Cell::default());
+                    Joint {
+                        vertex: *gates.entry((gate_layer, gate)).or_insert_with(add),
+                        port: None,
+                    }
+                }
+            };
+            let ends = [joint(link.from, 0), joint(link.to, ranks.bottom)];
+            let trunk = trunks.entry((link.from, link.stroke)).or_default();
+            if sharing == Trunks::Separate {
+                trunk.clear();
+            }
+            let path = layers.add_path(ends, bends, trunk);
+            let minor = link.stroke.control || link.stroke.reversed;
+            for &segment in &path {
+                let segment = &mut layers.segments[segment];
+                segment.weight += 1;
+                segment.priority = segment.priority.max(if minor { 0 } else { importance });
+            }
+            layers.paths.push(path);
+        }
+        layers
+    }
+
+    pub(super) fn is_cell(&self, vertex: usize) -> bool {
+        vertex < self.cell_count
+    }
+
+    /// Each vertex's place in its row.
+    pub(super) fn positions(&self) -> Vec<usize> {
+        let mut positions = vec![0; self.vertices.len()];
+        for row in &self.rows {
+            row.iter().enumerate().for_each(|(position, &vertex)| positions[vertex] = position);
+        }
+        positions
+    }
+
+    fn add_vertex(&mut self, layer: usize, cell: Cell) -> usize {
+        self.rows[layer].push(self.vertices.len());
+        self.vertices.push(Vertex { layer, cell, segments: Default::default() });
+        self.vertices.len() - 1
+    }
+
+    fn add_segment(&mut self, ends: [Joint; 2]) -> usize {
+        let index = self.segments.len();
+        self.vertices[ends[UP].vertex].segments[DOWN].push(index);
+        self.vertices[ends[DOWN].vertex].segments[UP].push(index);
+        self.segments.push(Segment { ends, weight: 0, priority: 0 });
+        index
+    }
+
+    /// Follows `trunk` for `bends` layers, making it longer if need be, and then branches off.
+    fn add_path(&mut self, ends: [Joint; 2], bends: usize, trunk: &mut Vec<usize>) -> Vec<usize> {
+        let tip = |layers: &Self, trunk: &[usize]| {
+            trunk.last().map_or(ends[UP], |&last| layers.segments[last].ends[DOWN])
+        };
+        while trunk.len() < bends {
+            let from = tip(self, trunk);
+            let vertex = self.add_vertex(self.vertices[from.vertex].layer + 1, Cell::default());
+            let segment = self.add_segment([from, Joint { vertex, port: None }]);
+            if !trunk.is_empty() {
+                // Between two bends a link must run straight, whatever else has to give way.
+                self.segments[segment].priority = i32::MAX;
+            }
+            trunk.push(segment);
+        }
+        let mut path = trunk[..bends].to_vec();
+        path.push(self.add_segment([tip(self, &path), ends[DOWN]]));
+        path
+    }
+}
+
+fn bends(link: &Link, ranks: &Ranks) -> usize {
+    let from = link.from.cell().map_or(0, |cell| ranks.cells[cell]);
+    link.to.cell().map_or(ranks.bottom, |cell| ranks.cells[cell]) - from - 1
+}
+
+/// The most bends that a link may have if all trunks together are to stay within [`MAX_BENDS`].
+fn affordable_bends(problem: &Problem, ranks: &Ranks) -> usize {
+    let mut links: Vec<_> = problem.links.iter().map(|link| (bends(link, ranks), link)).collect();
+    links.sort_by_key(|&(bends, _)| bends);
+    let mut trunks = HashMap::default();
+    let mut total = 0;
+    for (bends, link) in links {
+        total += bends - trunks.insert((link.from, link.stroke), bends).unwrap_or(0);
+        if total > MAX_BENDS {
+            return bends - 1;
+        }
+    }
+    usize::MAX
+}

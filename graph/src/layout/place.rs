@@ -1,0 +1,152 @@
+//! Gives each vertex its x, after Brandes and Köpf: align vertices into vertical blocks and pack
+//! the blocks, once towards each corner, and then balance the four results.
+//!
+//! Alignment goes by priority before it goes by median, so a model's main path is a straight line.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use petgraph::algo::toposort;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+
+use super::layers::{DOWN, Layers, Segment, UP};
+
+const CELL_GAP: i32 = 24;
+const CELL_TO_LINK_GAP: i32 = 18;
+const LINK_GAP: i32 = 14;
+
+/// The x of each vertex's axis. The leftmost edge of any is at 0.
+pub(super) fn place(layers: &Layers) -> Vec<i32> {
+    let positions = layers.positions();
+    let corners = [(UP, 1), (DOWN, 1), (UP, -1), (DOWN, -1)];
+    let mut trials = corners.map(|(side, sign)| {
+        let pass = Pass { layers, positions: &positions, side, sign };
+        pass.pack(&pass.align())
+    });
+
+    let spans = trials.each_ref().map(|xs| span(layers, xs));
+    let narrowest = spans.into_iter().min_by_key(|(left, right)| right - left).unwrap_or_default();
+    for ((xs, span), (_, sign)) in trials.iter_mut().zip(spans).zip(corners) {
+        let shift = if sign > 0 { narrowest.0 - span.0 } else { narrowest.1 - span.1 };
+        xs.iter_mut().for_each(|x| *x += shift);
+    }
+    let balanced = (0..positions.len()).map(|vertex| {
+        let mut xs = trials.each_ref().map(|xs| xs[vertex]);
+        xs.sort_unstable();
+        (xs[1] + xs[2]).div_euclid(2)
+    });
+    let balanced: Vec<i32> = balanced.collect();
+    let (left, _) = span(layers, &balanced);
+    balanced.into_iter().map(|x| x - left).collect()
+}
+
+/// The leftmost and the rightmost edge.
+pub(super) fn span(layers: &Layers, xs: &[i32]) -> (i32, i32) {
+    layers.vertices.iter().zip(xs).fold((i32::MAX, i32::MIN), |(left, right), (vertex, x)| {
+        (left.min(x - vertex.cell.left), right.max(x + vertex.cell.right))
+    })
+}
+
+/// A vertex's block, named by its first vertex, and the distance between their axes.
+#[derive(Clone, Copy)]
+struct Member {
+    block: usize,
+    shift: i32,
+}
+
+struct Pass<'a> {
+    layers: &'a Layers,
+    positions: &'a [usize],
+    /// Where a vertex looks for one to align with.
+    side: usize,
+    /// 1 to favour the left, -1 the right.
+    sign: i32,
+}
+
+impl Pass<'_> {
+    fn position(&self, vertex: usize) -> i32 {
+        self.positions[vertex] as i32 * self.sign
+    }
+
+    /// The one or two middle segments among a vertex's most important.
+    fn medians(&self, vertex: usize) -> Vec<&Segment> {
+        let segments = self.layers.vertices[vertex].segments[self.side].iter();
+        let mut segments: Vec<&Segment> = segments.map(|&s| &self.layers.segments[s]).collect();
+        let Some(top) = segments.iter().map(|segment| segment.priority).max() else {
+            return segments;
+        };
+        segments.retain(|segment| segment.priority == top);
+        segments.sort_by_key(|segment| {
+            let far = segment.ends[self.side];
+            (self.position(far.vertex), far.offset() * self.sign)
+        });
+        segments[(segments.len() - 1) / 2..=segments.len() / 2].to_vec()
+    }
+
+    fn align(&self) -> Vec<Member> {
+        let mut members: Vec<Member> =
+            (0..self.positions.len()).map(|block| Member { block, shift: 0 }).collect();
+        let count = self.layers.rows.len();
+        for step in 0..count {
+            let row = &self.layers.rows[if self.side == UP { step } else { count - 1 - step }];
+            let mut wishes: Vec<&Segment> = row.iter().flat_map(|&v| self.medians(v)).collect();
+            let near_end = |segment: &Segment| segment.ends[1 - self.side];
+            wishes.sort_by_key(|s| (Reverse(s.priority), self.position(near_end(s).vertex)));
+            // Near position to far position. Both rise together, so blocks never cross.
+            let mut granted = BTreeMap::new();
+            for segment in wishes {
+                let (near, far) = (near_end(segment), segment.ends[self.side]);
+                let (here, there) = (self.position(near.vertex), self.position(far.vertex));
+                let before = granted.range(..=here).next_back();
+                let after = granted.range(here..).next();
+                if before.is_none_or(|(_, &other)| other < there)
+                    && after.is_none_or(|(_, &other)| other > there)
+                {
+                    granted.insert(here, there);
+                    let Member { block, shift } = members[far.vertex];
+                    members[near.vertex] =
+                        Member { block, shift: shift + far.offset() - near.offset() };
+                }
+            }
+        }
+        members
+    }
+
+    /// The least distance between the axes of two neighbours.
+    fn spacing(&self, left: usize, right: usize) -> i32 {
+        let gap = match (self.layers.is_cell(left), self.layers.is_cell(right)) {
+            (true, true) => CELL_GAP,
+            (false, false) => LINK_GAP,
+            _ => CELL_TO_LINK_GAP,
+        };
+        self.layers.vertices[left].cell.right + gap + self.layers.vertices[right].cell.left
+    }
+
+    /// Pushes every block to the favoured side, then lets those with room to spare close up.
+    fn pack(&self, members: &[Member]) -> Vec<i32> {
+        let mut blocks = DiGraph::<(), i32>::new();
+        for _ in members {
+            blocks.add_node(());
+        }
+        for pair in self.layers.rows.iter().flat_map(|row| row.windows(2)) {
+            let (left, right) = (members[pair[0]], members[pair[1]]);
+            let distance = self.spacing(pair[0], pair[1]) + left.shift - right.shift;
+            let (first, second) = if self.sign > 0 { (left, right) } else { (right, left) };
+            blocks.add_edge(NodeIndex::new(first.block), NodeIndex::new(second.block), distance);
+        }
+        let sorted = toposort(&blocks, None).expect("blocks never cross");
+        let mut xs = vec![0; members.len()];
+        for &block in &sorted {
+            for next in blocks.edges(block) {
+                let target = next.target().index();
+                xs[target] = xs[target].max(xs[block.index()] + next.weight());
+            }
+        }
+        for &block in sorted.iter().rev() {
+            let limits = blocks.edges(block).map(|next| xs[next.target().index()] - next.weight());
+            xs[block.index()] = limits.min().unwrap_or(xs[block.index()]);
+        }
+        members.iter().map(|member| xs[member.block] * self.sign + member.shift).collect()
+    }
+}

@@ -1,0 +1,57 @@
+//! How much room a closed node and its embedded ops take.
+
+use crate::picture::metrics::*;
+
+use crate::caption::Caption;
+use crate::layout::Cell;
+use crate::text::width;
+use crate::tree::Kind;
+
+const TEXT_MARGIN: i32 = 11;
+const MIN_OP_WIDTH: i32 = 56;
+const MIN_SCOPE_WIDTH: i32 = 96;
+
+/// A node's own box, which is centred on its cell's axis and halfway down the cell.
+#[derive(Clone, Copy)]
+pub(super) struct Measured {
+    pub width: i32,
+    pub height: i32,
+    pub cell: Cell,
+}
+
+impl Measured {
+    pub(super) fn closed(caption: &Caption, kind: Kind) -> Self {
+        let (label, least, height) = match kind {
+            Kind::Op(_) if caption.detail.is_empty() => {
+                (width(&caption.label, LABEL_SIZE), MIN_OP_WIDTH, 28)
+            }
+            Kind::Op(_) => (width(&caption.label, LABEL_SIZE), MIN_OP_WIDTH, 38),
+            Kind::Scope => (title_width(caption), MIN_SCOPE_WIDTH, 44),
+            Kind::Stack => (title_width(caption), MIN_SCOPE_WIDTH, 44 + STACK_DEPTH),
+        };
+        let text = label.max(width(&caption.detail, DETAIL_SIZE));
+        let half = ((text + 2 * TEXT_MARGIN).max(least) + 1) / 2;
+        let chips = caption.arguments.len().max(caption.summaries.len()) as i32;
+        let cell = Cell {
+            left: half + chips_width(&caption.arguments),
+            right: half + chips_width(&caption.summaries),
+            height: height.max(chips * CHIP_PITCH),
+            reach: (half - 10).min(half * 2 / 3),
+        };
+        Self { width: 2 * half, height, cell }
+    }
+
+    /// An open scope, whose width is even.
+    pub(super) fn open(width: i32, height: i32) -> Self {
+        Self { width, height, cell: Cell { left: width / 2, right: width / 2, height, reach: 0 } }
+    }
+}
+
+/// A scope's label is bold, and so an eighth wider.
+pub(super) fn title_width(caption: &Caption) -> i32 {
+    width(&caption.label, LABEL_SIZE) * 9 / 8
+}
+
+fn chips_width(chips: &[String]) -> i32 {
+    chips.iter().map(|text| CHIP_REACH + width(text, SMALL_SIZE)).max().unwrap_or(0)
+}

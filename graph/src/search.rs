@@ -1,0 +1,105 @@
+//! Finds nodes by name or op type.
+
+use serde::Serialize;
+
+use super::Graph;
+use super::ops::Dialect;
+use super::text::natural_order;
+use super::tree::{Kind, NodeId};
+
+const MAX_MATCHES: usize = 50;
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Found {
+    /// The best few.
+    pub matches: Vec<Match>,
+    pub total: usize,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Match {
+    /// The node to go to. For an embedded op, that is the one that it sits beside.
+    pub id: String,
+    pub name: String,
+    pub label: String,
+    /// An op's type, or a module's class.
+    pub class: String,
+}
+
+struct Candidate<'a> {
+    node: NodeId,
+    name: &'a str,
+    label: &'a str,
+    class: &'a str,
+    /// It is embedded, or within housekeeping.
+    minor: bool,
+}
+
+impl Graph {
+    /// Every word must occur in the name or the type, whatever its case. Matches on the last part
+    /// of a name come first, then the model before housekeeping, then the shallow before the deep.
+    pub fn search(&self, text: &str) -> Found {
+        let text = text.trim().to_lowercase();
+        let words: Vec<&str> = text.split_whitespace().collect();
+        let mut found = Vec::new();
+        for candidate in self.candidates().filter(|_| !words.is_empty()) {
+            let [name, label, class] =
+                [candidate.name, candidate.label, candidate.class].map(str::to_lowercase);
+            if !words.iter().all(|word| name.contains(word) || class.contains(word)) {
+                continue;
+            }
+            let last = words[words.len() - 1];
+            let closeness = [
+                name == text,
+                label == last || class == last,
+                label.contains(last) || class.contains(last),
+            ];
+            let rank = closeness.iter().position(|&close| close).unwrap_or(closeness.len());
+            found.push((
+                (rank > 0, rank > 2, candidate.minor, rank, name.matches('/').count()),
+                candidate,
+            ));
+        }
+        found.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| natural_order(a.1.name, b.1.name)));
+        let matches = found.iter().take(MAX_MATCHES).map(|(_, found)| Match {
+            id: self.tree[found.node].id.clone(),
+            name: found.name.into(),
+            label: found.label.into(),
+            class: found.class.into(),
+        });
+        Found { matches: matches.collect(), total: found.len() }
+    }
+
+    fn candidates(&self) -> impl Iterator<Item = Candidate<'_>> {
+        let Self { tree, ops, .. } = self;
+        let drawn = tree.subtree(NodeId::ROOT).into_iter().skip(1).map(|id| {
+            let node = &tree[id];
+            let class = match node.kind {
+                Kind::Op(op) => &ops.ops[op].op_type,
+                Kind::Scope => &node.class,
+                Kind::Stack => "",
+            };
+            Candidate {
+                node: id,
+                name: &node.id,
+                label: &node.label,
+                class,
+                minor: node.housekeeping,
+            }
+        });
+        let embedded = ops.ops.node_indices().filter(|&op| tree.is_embedded(op)).map(|id| {
+            let op = &ops.ops[id];
+            let label = if ops.dialect == Dialect::PyTorch { &op.value } else { op.leaf() };
+            Candidate {
+                node: tree.home(id),
+                name: &op.name,
+                label,
+                class: &op.op_type,
+                minor: true,
+            }
+        });
+        drawn.chain(embedded)
+    }
+}

@@ -1,0 +1,56 @@
+//! Folds the children of a crowded scope into groups, so that no one layout is large.
+
+use super::{Kind, NodeId, Tree};
+use crate::text::shorten;
+
+const MAX_CHILDREN: usize = 400;
+const GROUP_SIZE: usize = 100;
+
+pub(super) fn fold(tree: &mut Tree) {
+    let order = tree.subtree(NodeId::ROOT);
+    if order.iter().all(|&node| tree[node].children.len() <= MAX_CHILDREN) {
+        return;
+    }
+    let mut depths = vec![0; tree.node_count()];
+    let mut degrees = vec![0_usize; tree.node_count()];
+    for link in &tree.links {
+        degrees[link.from.index()] += 1;
+        degrees[link.to.index()] += 1;
+    }
+    for &node in order.iter().rev() {
+        let deepest = tree[node].children.iter().map(|child| depths[child.index()]).max();
+        depths[node.index()] = match tree[node].kind {
+            Kind::Op(op) => tree.depth(op),
+            _ => deepest.unwrap_or(0),
+        };
+    }
+    for &scope in &order {
+        if tree[scope].children.len() <= MAX_CHILDREN {
+            continue;
+        }
+        let mut children = std::mem::take(&mut tree[scope].children);
+        // A few ops that everything meets say more outside the groups than inside one.
+        let hubs = children.extract_if(.., |child| degrees[child.index()] > GROUP_SIZE);
+        let mut kept: Vec<NodeId> = hubs.take(GROUP_SIZE / 4).collect();
+        // In the order of the flow, so that groups of ops form no cycle.
+        children.sort_by_key(|&child| (tree[child].housekeeping, depths[child.index()]));
+        kept.extend(group(tree, children));
+        tree[scope].children = kept;
+    }
+}
+
+fn group(tree: &mut Tree, children: Vec<NodeId>) -> Vec<NodeId> {
+    // Each with the first and the last of the scope's own children within it.
+    let mut level: Vec<[NodeId; 3]> = children.into_iter().map(|child| [child; 3]).collect();
+    while level.len() > GROUP_SIZE {
+        let size = level.len().div_ceil(level.len().div_ceil(GROUP_SIZE));
+        let groups = level.chunks(size).map(|chunk| {
+            let (first, last) = (chunk[0][1], chunk[chunk.len() - 1][2]);
+            let [from, to] = [first, last].map(|end| shorten(&tree[end].label, 18));
+            let members = chunk.iter().map(|member| member[0]).collect();
+            [tree.add_stack(format!("{from} … {to}"), "group".into(), members), first, last]
+        });
+        level = groups.collect();
+    }
+    level.into_iter().map(|group| group[0]).collect()
+}

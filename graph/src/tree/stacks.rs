@@ -1,0 +1,146 @@
+//! Folds numbered siblings that are built alike into stacks, such as `layer_[1-30]`.
+//!
+//! Connections count. Series that take turns (`layer_1`, `tanh_1`, `layer_2`, …) share a stack, and
+//! a series that would make a cycle, or whose members have nothing to do with each other, makes none.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Kind, NodeId, Tree};
+use crate::ops::{Dialect, OpGraph};
+use crate::text::count;
+
+const MIN_LENGTH: usize = 5;
+
+/// A series, or a lone sibling, which has no label.
+struct Unit {
+    members: Vec<NodeId>,
+    label: Option<String>,
+}
+
+pub(super) fn fold(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[NodeId; 2]>]) {
+    for scope in tree.subtree(NodeId::ROOT) {
+        if tree[scope].children.len() < MIN_LENGTH {
+            continue;
+        }
+        let units = units(tree, graph, scope);
+        if units.iter().all(|unit| unit.label.is_none()) {
+            continue;
+        }
+        let mut links = sibling_links[scope.index()].clone();
+        links.retain(|&[from, to]| tree[from].housekeeping == tree[to].housekeeping);
+        for stack in choose(tree, &units, &links) {
+            add(tree, graph, &stack);
+        }
+        let mut seen = HashSet::default();
+        let holder =
+            |&child: &NodeId| if tree[child].parent == scope { child } else { tree[child].parent };
+        let children = tree[scope].children.iter().map(holder).filter(|&node| seen.insert(node));
+        tree[scope].children = children.collect();
+    }
+}
+
+/// The text around a label's last number, and that number. `add` is `add_0`.
+fn numbered(label: &str) -> (String, u64, &str) {
+    let end = label.rfind(|c: char| c.is_ascii_digit()).map_or(0, |at| at + 1);
+    let prefix = label[..end].trim_end_matches(|c: char| c.is_ascii_digit());
+    let (number, suffix) = (label[prefix.len()..end].parse(), &label[end..]);
+    match number {
+        // The digit in `Conv2D` or `conv2d` is part of a word, and so is the one in `AddV2`.
+        Ok(number) if !suffix.starts_with(char::is_alphabetic) && !prefix.ends_with('V') => {
+            (prefix.to_owned(), number, suffix)
+        }
+        _ => (format!("{label}_"), 0, ""),
+    }
+}
+
+fn units(tree: &Tree, graph: &OpGraph, scope: NodeId) -> Vec<Unit> {
+    let mut families: HashMap<_, Vec<(u64, NodeId)>> = HashMap::default();
+    let mut units = Vec::new();
+    let lone = |member| Unit { members: vec![member], label: None };
+    for &child in &tree[scope].children {
+        let node = &tree[child];
+        if node.kind != Kind::Scope && graph.dialect == Dialect::PyTorch {
+            units.push(lone(child));
+        } else {
+            let (prefix, number, suffix) = numbered(&node.label);
+            let key = (prefix, suffix, node.signature, node.housekeeping);
+            families.entry(key).or_default().push((number, child));
+        }
+    }
+    for ((prefix, suffix, ..), mut family) in families {
+        family.sort_unstable();
+        for run in family.chunk_by(|a, b| a.0.checked_add(1) == Some(b.0)) {
+            let members = run.iter().map(|&(_, member)| member);
+            if run.len() < MIN_LENGTH {
+                units.extend(members.map(lone));
+                continue;
+            }
+            let (prefix, suffix) = (prefix.trim_end_matches('['), suffix.trim_start_matches(']'));
+            let label = format!("{prefix}[{}-{}]{suffix}", run[0].0, run[run.len() - 1].0);
+            units.push(Unit { members: members.collect(), label: Some(label) });
+        }
+    }
+    units.sort_unstable_by_key(|unit| unit.members[0]);
+    units
+}
+
+/// The units of each stack to make, with the series that names it first.
+fn choose<'a>(tree: &Tree, units: &'a [Unit], links: &[[NodeId; 2]]) -> Vec<Vec<&'a Unit>> {
+    let mut folded = DiGraph::<(), ()>::new();
+    let mut unit_of = HashMap::default();
+    for unit in units {
+        let index = folded.add_node(());
+        unit_of.extend(unit.members.iter().map(|&member| (member, index)));
+    }
+    let mut neighbours: HashMap<NodeId, HashSet<NodeIndex>> = HashMap::default();
+    for [from, to] in links {
+        folded.add_edge(unit_of[from], unit_of[to], ());
+        neighbours.entry(*from).or_default().insert(unit_of[to]);
+        neighbours.entry(*to).or_default().insert(unit_of[from]);
+    }
+    // Members of a chain have their own series for a neighbour.
+    let related = |pair: &[NodeId]| match (neighbours.get(&pair[0]), neighbours.get(&pair[1])) {
+        (Some(a), Some(b)) => !a.is_disjoint(b),
+        (a, b) => a.is_none() && b.is_none(),
+    };
+
+    let mut stacks = Vec::new();
+    for mut cycle in kosaraju_scc(&folded) {
+        cycle.sort_unstable();
+        let mut stack: Vec<&Unit> = cycle.iter().map(|index| &units[index.index()]).collect();
+        stack.sort_by_key(|unit| {
+            let ops = unit.members.iter().map(|&member| tree[member].totals.ops).sum::<usize>();
+            (unit.label.is_none(), Reverse(ops))
+        });
+        let lead = stack[0];
+        let strays = stack.iter().filter(|unit| unit.label.is_none()).count();
+        let sound = match stack.len() {
+            1 => lead.members.windows(2).all(related),
+            _ => 4 * strays <= lead.members.len(),
+        };
+        if lead.label.is_some() && sound {
+            stacks.push(stack);
+        }
+    }
+    stacks
+}
+
+fn add(tree: &mut Tree, graph: &OpGraph, units: &[&Unit]) {
+    let (lead, first) = (units[0], &tree[units[0].members[0]]);
+    let length = lead.members.len();
+    let class = match (units, first.kind) {
+        ([_], Kind::Op(op)) => format!("{length} × {}", graph.ops[op].op_type),
+        ([_], _) if first.class.is_empty() => count(length, "scope"),
+        ([_], _) => format!("{length} × {}", first.class),
+        ([_, Unit { label: Some(other), .. }], _) => format!("with {other}"),
+        _ => format!("with {}", count(units[1..].iter().map(|u| u.members.len()).sum(), "other")),
+    };
+    let structure = first.structure;
+    let members = units.iter().flat_map(|unit| &unit.members).copied().collect();
+    let stack = tree.add_stack(lead.label.clone().unwrap_or_default(), class, members);
+    tree[stack].structure = structure;
+}

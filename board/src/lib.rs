@@ -6,8 +6,5 @@
 pub mod answers;
 pub mod cli;
 pub mod http;
-pub mod ingest;
 pub mod query;
-pub mod source;
-pub mod store;
 mod words;

@@ -2,11 +2,7 @@
 
 #![no_main]
 
-use scopeboard::ingest::decode::Decoder;
-
 libfuzzer_sys::fuzz_target!(|payload: &[u8]| {
-    let (mut fast, mut general) = (Decoder::default(), Decoder::default());
-    fast.add(0, payload);
-    general.add_general(0, payload);
-    assert_eq!(format!("{:?}", fast.finish()), format!("{:?}", general.finish()));
+    let [fast, general] = scopeboard_reader::decode_both_ways(payload);
+    assert_eq!(fast, general);
 });

@@ -7,10 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use flate2::write::GzEncoder;
-use scopeboard::ingest::{Follow, Options};
-use scopeboard::query::series::{Restarts, Series};
-use scopeboard::source::{Local, Logdir};
-use scopeboard::store::{Selection, Store};
+use scopeboard_reader::{Follow, Local, Logdir, Options, Restarts, Selection, Series, Store};
 use scopeboard_tests::{board, example, stdout_of};
 use serde_json::Value;
 use tempfile::tempdir;
@@ -107,8 +104,8 @@ fn a_resumed_run_is_one_line_that_equals_an_uninterrupted_run() {
     let (store, _ingest) = Store::open(source, logdir, Selection::default(), options).unwrap();
     assert!(store.wait_until_loaded(Duration::from_secs(60)).loaded);
     let run = store.run(".").unwrap();
-    let attempts = Series::of(&run, "train/loss", Restarts::Supersede).segments;
-    assert!(attempts.iter().map(|attempt| attempt.line).eq([0, 0]));
+    let series = Series::of(&run, "train/loss", Restarts::Supersede);
+    assert!(series.segments().iter().map(|attempt| attempt.line).eq([0, 0]));
 }
 
 #[test]

@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 use scopeboard_graph::{Attachment, Graph};
-use scopeboard_writer::proto::Payload;
+use scopeboard_reader::{
+    Kind, Located, MediaSeries, Number, Restarts, Run, Series, SortedSeries, Step, Tag, TextTable,
+};
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::query::media::histogram::Histogram;
-use crate::query::media::{kept, spread};
-use crate::query::series::{Restarts, Series};
-use crate::store::{Kind, Located, Number, Run, Step, Tag};
+use crate::query::media::spread;
 
 /// The text tag under which the engine logs the name of the first op that was not finite.
 pub const FIRST_NON_FINITE: &str = "first_non_finite";
-/// On a family's slider. Each histogram has to be read from its file.
+/// The number of steps on a family's slider. Histograms get fewer, as each is read from its file.
 const SCALAR_STEPS: usize = 200;
 const HISTOGRAM_STEPS: usize = 25;
 
@@ -39,11 +39,17 @@ pub fn placed<'a>(run: &'a Run, graph: &Graph) -> Vec<Placed<'a>> {
     [&Kind::Scalars, &Kind::Histograms].into_iter().flat_map(of_kind).collect()
 }
 
-/// The op that the engine named, and where it said so. This blocks.
-pub fn first_non_finite(run: &Run, restarts: Restarts) -> Option<(String, Located)> {
-    let located = kept(run, &Kind::Text, FIRST_NON_FINITE, restarts).into_iter().next()?;
-    let Payload::Tensor(tensor) = run.read_value(&located).ok()?.payload? else { return None };
-    Some((String::from_utf8_lossy(tensor.string_val.first()?).into(), located))
+/// For each run, the op that the engine named, and where it logged the name. This reads files.
+pub fn first_non_finite(runs: &[&Run], restarts: Restarts) -> Vec<Option<(String, Located)>> {
+    let first = |run| MediaSeries::of(run, &Kind::Text, FIRST_NON_FINITE, restarts).kept().next();
+    let logged: Vec<_> = runs.iter().copied().map(first).collect();
+    let texts: Vec<_> = logged.iter().flatten().cloned().collect();
+    let first_cell = |text: TextTable| text.rows.into_iter().flatten().next();
+    let mut names = runs.iter().take(1).flat_map(|run| run.values().texts(&texts, first_cell));
+    logged
+        .into_iter()
+        .map(|located| located.and_then(|at| Some((names.next()?.ok()??, at))))
+        .collect()
 }
 
 /// Tags that measure the same thing in different places, at a few steps.
@@ -56,39 +62,52 @@ pub struct Family<'a> {
 }
 
 impl<'a> Family<'a> {
-    /// This blocks.
+    /// This reads files.
     pub fn new(run: &'a Run, graph: &Graph, kind: &Kind, name: &str, restarts: Restarts) -> Self {
         let mut members = placed(run, graph);
         members.retain(|one| one.kind == kind.plugin() && one.at.family.as_deref() == Some(name));
-        let histograms = |tag: &str| kept(run, kind, tag, restarts).into_iter();
-        let (steps, most): (BTreeSet<Step>, _) = match members.first() {
-            None => Default::default(),
-            Some(first) if *kind == Kind::Scalars => (
-                Series::of(run, first.tag, restarts).kept().map(|point| point.step).collect(),
-                SCALAR_STEPS,
-            ),
-            Some(first) => {
-                (histograms(first.tag).map(|one| one.item.step).collect(), HISTOGRAM_STEPS)
-            }
+        let tags: Vec<&Tag> = members.iter().map(|member| member.tag).collect();
+        let (steps, values) = match kind {
+            _ if tags.is_empty() => Default::default(),
+            Kind::Scalars => sample_scalars(run, &tags, restarts),
+            _ => sample_histograms(run, &tags, restarts),
         };
-        let steps: Vec<Step> = spread(steps.iter().copied(), steps.len(), most).collect();
-        let values = members.par_iter().map(|Placed { tag, .. }| {
-            let values: Vec<_> = if *kind == Kind::Scalars {
-                latest(&steps, Series::of(run, tag, restarts).kept().map(|p| (p.step, p.value)))
-            } else {
-                let picked = latest(&steps, histograms(tag).map(|one| (one.item.step, one)));
-                picked
-                    .into_iter()
-                    .map(|one| Histogram::read(run, &one?).ok()?.root_mean_square())
-                    .collect()
-            };
-            (*tag, values.into_iter().map(|value| value.map(Number)).collect())
-        });
         Self {
-            values: values.collect(),
             steps: steps.iter().map(|step| step.0.to_string()).collect(),
+            values: tags.into_iter().zip(values).collect(),
         }
     }
+}
+
+/// Evenly spaced steps of the first tag, and each tag's values at those steps.
+type Sampled = (Vec<Step>, Vec<Vec<Option<Number>>>);
+
+fn sample_scalars(run: &Run, tags: &[&Tag], restarts: Restarts) -> Sampled {
+    let first = SortedSeries::new(&Series::of(run, tags[0], restarts));
+    let steps: Vec<Step> = spread(first.steps(), first.steps().count(), SCALAR_STEPS).collect();
+    let values = tags.par_iter().map(|tag| {
+        let (series, end) = (Series::of(run, tag, restarts), steps.last().copied());
+        let points = series.range(..=end.unwrap_or_default());
+        latest(&steps, points.map(|point| (point.step, Number(point.value))))
+    });
+    let values = values.collect();
+    (steps, values)
+}
+
+fn sample_histograms(run: &Run, tags: &[&Tag], restarts: Restarts) -> Sampled {
+    let values = |tag: &Tag| {
+        let all = MediaSeries::of(run, &Kind::Histograms, tag, restarts).kept();
+        all.map(|located| (located.item.step, located))
+    };
+    let logged: BTreeSet<Step> = values(tags[0]).map(|(step, _)| step).collect();
+    let steps: Vec<Step> = spread(logged.iter().copied(), logged.len(), HISTOGRAM_STEPS).collect();
+    let picked: Vec<_> = tags.iter().map(|tag| latest(&steps, values(tag))).collect();
+
+    let to_read: Vec<Located> = picked.iter().flatten().flatten().cloned().collect();
+    let magnitude = |buckets| Histogram(buckets).root_mean_square().map(Number);
+    let mut read = run.values().histograms(&to_read, magnitude).into_iter();
+    let mut value = |located: &Option<Located>| located.as_ref().and_then(|_| read.next()?.ok()?);
+    (steps, picked.iter().map(|row| row.iter().map(&mut value).collect()).collect())
 }
 
 /// For each of `steps`, the value that was written last among those since the step before, or

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use scopeboard_graph::{Colouring, Graph, View};
+use scopeboard_reader::Run;
 use scopeboard_web::graph::svg;
 
 use super::Usage;
@@ -12,7 +13,6 @@ use super::output::Output;
 use super::terminal::{printable, say};
 use crate::answers::overlay;
 use crate::query::graphs::{self, Choice};
-use crate::store::Run;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -9,18 +9,18 @@ use anyhow::{Context, Result};
 use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use globset::{Glob, GlobBuilder, GlobSet};
+use scopeboard_reader::{
+    Filter, Follow, Ingest, Logdir, Mounts, Options, Restarts, Root, Selection, Source, Store,
+    path_text,
+};
 
 use super::Usage;
 use super::terminal::{self, Warnings};
-use crate::ingest::{Follow, Ingest, Options};
-use crate::query::series::Restarts;
-use crate::source::{Logdir, Mounts, Root, Source, path_text};
-use crate::store::{Filter, Selection, Store};
 
 /// Threads that read a bucket mostly wait.
 const BUCKET_THREADS: NonZero<usize> = NonZero::new(16).expect("it is not zero");
 /// Longer than a request's own retries, which end with a better message.
-const BUCKET_PATIENCE: Duration = Duration::from_secs(120);
+const BUCKET_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
 pub(super) struct Input {
@@ -122,7 +122,7 @@ impl Input {
         };
         let mut defaults = Options::new(follow);
         if source.has_buckets() {
-            (defaults.threads, defaults.patience) = (BUCKET_THREADS, BUCKET_PATIENCE);
+            (defaults.threads, defaults.timeout) = (BUCKET_THREADS, BUCKET_TIMEOUT);
         }
         let options = Options {
             exclude: GlobSet::new(&self.logs.exclude).map_err(|error| Usage(error.to_string()))?,

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
+use scopeboard_reader::path_text;
 use serde::Serialize;
-
-use crate::source::path_text;
 
 #[derive(clap::Args, Default)]
 pub(super) struct Output {

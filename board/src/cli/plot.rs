@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use resvg::{tiny_skia, usvg};
+use scopeboard_reader::{Kind, Run};
 
 use super::Usage;
 use super::input::Input;
@@ -13,7 +14,6 @@ use super::terminal::printable;
 use crate::query::chart::{Band, Chart, Combine, Limits, Smoothing, XAxis};
 use crate::query::figure::{self, Look};
 use crate::query::groups::{self, GroupBy};
-use crate::store::{Kind, Run};
 
 /// The number of dash patterns, which distinguish the tags.
 const MAX_TAGS: usize = 6;
@@ -111,8 +111,8 @@ pub(super) fn run(args: Args) -> Result<()> {
     if let XAxis::Tag(tag) = &chart.x_axis
         && !runs
             .iter()
-            .flat_map(|run| run.attempts())
-            .any(|(_, attempt)| attempt.scalars.contains_key(&**tag))
+            .flat_map(|run| run.logged_tags())
+            .any(|(kind, logged)| *kind == Kind::Scalars && **logged == **tag)
     {
         bail!("no run has the tag {tag:?} for the x axis");
     }

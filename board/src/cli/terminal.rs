@@ -6,8 +6,7 @@ use std::io::{self, Write};
 
 use console::{Alignment, measure_text_width, pad_str};
 use indicatif::{ProgressBar, ProgressStyle};
-
-use crate::store::Problem;
+use scopeboard_reader::Problem;
 
 const MAX_WARNINGS_PER_FILE: usize = 5;
 

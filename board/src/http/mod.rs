@@ -20,6 +20,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
+use scopeboard_reader::{Restarts, Run, Store, ValueError};
 use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpListener, TcpStream};
 use tower_http::CompressionLevel;
@@ -31,10 +32,7 @@ pub use self::tensorboard::SampleLimits;
 use crate::answers::check::Checker;
 use crate::answers::diff;
 use crate::query::graphs::GraphCache;
-use crate::query::media;
-use crate::query::series::Restarts;
 use crate::query::trials::Trial;
-use crate::store::{Run, Store};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// After this long, a client that is silent or reads nothing is suspected of being gone.
@@ -137,8 +135,8 @@ impl HttpError {
     }
 }
 
-impl From<media::Error> for HttpError {
-    fn from(error: media::Error) -> Self {
+impl From<ValueError> for HttpError {
+    fn from(error: ValueError) -> Self {
         Self::unreadable(error)
     }
 }

@@ -5,10 +5,10 @@ use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
+use scopeboard_reader::{Filter, Run};
 
 use super::palette;
-use super::trials::{spelled, split_name, trials};
-use crate::store::{Filter, Run};
+use super::trials::{read_hparams, spelled, split_name, trials};
 
 #[derive(Clone, Debug)]
 pub enum GroupBy {
@@ -103,8 +103,8 @@ fn without_seed(name: &str) -> String {
 /// Keras's `train` and `validation` stay apart, as their curves should not be averaged.
 fn keys_by_hparams(runs: &[Arc<Run>], names: &[String]) -> BTreeMap<String, String> {
     let mut keys = BTreeMap::new();
-    for trial in trials(runs) {
-        let hparams = trial.hparams();
+    let trials = trials(runs);
+    for (trial, hparams) in trials.iter().zip(read_hparams(&trials)) {
         let setting = |name: &String| Some(format!("{name}={}", spelled(hparams.get(name)?)));
         let settings: Vec<_> = names.iter().filter_map(setting).collect();
         for member in trial.members.iter().filter(|_| !settings.is_empty()) {

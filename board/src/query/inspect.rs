@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use scopeboard_graph::import::GraphDigest;
+use scopeboard_reader::{
+    Carrier, Kind, MediaSeries, Number, Problem, Restarts, Run, RunName, Series, Step, Store, Tag,
+    WallTime, path_text,
+};
 use serde::Serialize;
 
+use super::graphs;
 use super::media::{Undrawn, undrawn};
-use super::series::{Restarts, Series};
-use crate::query::graphs;
-use crate::source::path_text;
-use crate::store::{Carrier, Kind, Number, Problem, Run, RunName, Step, Store, Tag, WallTime};
 
 /// How many values each tag has, superseded ones included.
 pub type Counts = BTreeMap<Tag, usize>;
@@ -84,11 +85,13 @@ impl RunDigest {
                 digest.latest.insert(tag.clone(), Number(last.value));
             }
         }
-        let lists = run.attempts().flat_map(|(_, attempt)| &attempt.items);
         let mut highest_step = None;
-        for ((kind, tag), items) in lists.filter(|((_, tag), _)| run.selects(tag)) {
-            *digest.counts_mut(kind).entry(tag.clone()).or_default() += items.len();
-            highest_step = highest_step.max(items.iter().map(|item| item.step).max());
+        for (kind, tags) in run.tags_by_kind().iter().filter(|(kind, _)| **kind != Kind::Scalars) {
+            for tag in tags {
+                let values = MediaSeries::of(run, kind, tag, Restarts::KeepAll).kept();
+                *digest.counts_mut(kind).entry(tag.clone()).or_default() += values.clone().count();
+                highest_step = highest_step.max(values.map(|located| located.item.step).max());
+            }
         }
         digest.last_step = digest.last_step.or(highest_step);
         for graph in run.graphs() {

@@ -1,38 +1,33 @@
 //! Whether a run is still going, judged by how often it has written so far. Times are Unix seconds.
 
-use crate::store::Run;
+use scopeboard_reader::Run;
 
 /// PyTorch may hold its events back for 120 s.
 const UNKNOWN_FLUSH_INTERVAL: f64 = 150.0;
 /// After this many arrivals, the gaps between them show how the writer flushes.
 const ARRIVALS_TO_LEARN: usize = 5;
-/// A run is late after this many of its usual gaps, and no sooner than after `LEAST_PATIENCE`.
-const PATIENCE: f64 = 3.0;
-const LEAST_PATIENCE: f64 = 20.0;
+/// A run stops being live after this many of its usual gaps, and no sooner than after `MIN_SILENCE`.
+const SILENT_GAPS: f64 = 3.0;
+const MIN_SILENCE: f64 = 20.0;
 
-/// What has been seen of one run's writes.
+/// When one run's writes have arrived.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Liveness {
     /// The wall time of its latest summary, and when that was first seen.
     written: Option<f64>,
-    heard: f64,
+    last_arrival: f64,
     arrivals: usize,
-    /// The longest recent gap between arrivals. An old pause fades.
+    /// The longest recent gap between arrivals. It shrinks a little at each arrival.
     longest_gap: f64,
     /// The usual time between two points of its most frequent tag.
     interval: f64,
 }
 
 impl Liveness {
-    /// Looks at a run that has changed. While `loading`, what is new is no sign of life.
+    /// Notes that a run has changed. While `loading`, new points do not show that the run is live.
     pub fn observe(&mut self, run: &Run, now: f64, loading: bool) {
-        let columns = run.attempts().last().into_iter().flat_map(|(_, last)| last.scalars.values());
-        let intervals = columns.filter(|column| column.count() > 1).map(|column| {
-            (column.last().wall_time.0 - column.first().wall_time.0) / (column.count() - 1) as f64
-        });
-        let interval = intervals.filter(|interval| interval.is_finite()).reduce(f64::min);
         let written = run.last_time().or(run.start_time()).map(|time| time.0);
-        self.note(written, interval.unwrap_or(0.0), now, loading);
+        self.note(written, run.logging_interval().unwrap_or(0.0), now, loading);
     }
 
     fn note(&mut self, written: Option<f64>, interval: f64, now: f64, loading: bool) {
@@ -40,11 +35,13 @@ impl Liveness {
             (before, after) if before == after => {}
             // The time of arrival is trusted over the writer's clock.
             (Some(before), Some(after)) if after > before && !loading => {
-                let gap = (now - self.heard).min(after - before);
+                let gap = (now - self.last_arrival).min(after - before);
                 self.longest_gap = gap.max(0.999 * self.longest_gap);
-                (self.heard, self.arrivals) = (now, self.arrivals + 1);
+                (self.last_arrival, self.arrivals) = (now, self.arrivals + 1);
             }
-            (_, after) => *self = Self { heard: after.unwrap_or(0.0).min(now), ..Self::default() },
+            (_, after) => {
+                *self = Self { last_arrival: after.unwrap_or(0.0).min(now), ..Self::default() }
+            }
         }
         (self.written, self.interval) = (written, interval);
     }
@@ -52,8 +49,8 @@ impl Liveness {
     /// Until when the run counts as live if nothing more arrives.
     pub fn live_until(&self) -> f64 {
         let known = self.arrivals >= ARRIVALS_TO_LEARN;
-        let least = if known { LEAST_PATIENCE } else { UNKNOWN_FLUSH_INTERVAL };
-        self.heard + least.max(PATIENCE * self.interval.max(self.longest_gap))
+        let least = if known { MIN_SILENCE } else { UNKNOWN_FLUSH_INTERVAL };
+        self.last_arrival + least.max(SILENT_GAPS * self.interval.max(self.longest_gap))
     }
 }
 
@@ -62,7 +59,7 @@ mod tests {
     use super::*;
 
     /// How long after the last of `count` flushes the run stays live.
-    fn patience(interval: f64, flush: f64, count: u32, skew: f64) -> f64 {
+    fn stays_live(interval: f64, flush: f64, count: u32, skew: f64) -> f64 {
         let mut liveness = Liveness::default();
         let times = (1..=count).map(|n| 1e9 + f64::from(n) * flush);
         let last =
@@ -72,20 +69,20 @@ mod tests {
 
     #[test]
     fn a_run_first_seen_outlasts_a_pytorch_flush() {
-        assert!((120.0..300.0).contains(&patience(0.1, 120.0, 1, 0.0)));
+        assert!((120.0..300.0).contains(&stays_live(0.1, 120.0, 1, 0.0)));
     }
 
     #[test]
-    fn patience_follows_the_rhythm() {
-        assert!(patience(0.1, 0.1, 20, 0.0) < 30.0);
-        assert!(patience(0.1, 120.0, 20, 0.0) > 240.0);
-        assert!(patience(3600.0, 3600.0, 1, 0.0) > 7200.0);
+    fn the_time_a_run_stays_live_follows_its_flush_interval() {
+        assert!(stays_live(0.1, 0.1, 20, 0.0) < 30.0);
+        assert!(stays_live(0.1, 120.0, 20, 0.0) > 240.0);
+        assert!(stays_live(3600.0, 3600.0, 1, 0.0) > 7200.0);
     }
 
     #[test]
     fn a_wrong_clock_matters_only_until_something_arrives() {
-        assert!(patience(1.0, 1.0, 1, -86400.0) < 0.0);
-        assert!((1.0..30.0).contains(&patience(1.0, 1.0, 20, -86400.0)));
-        assert!(patience(1.0, 1.0, 20, 86400.0) < 30.0);
+        assert!(stays_live(1.0, 1.0, 1, -86400.0) < 0.0);
+        assert!((1.0..30.0).contains(&stays_live(1.0, 1.0, 20, -86400.0)));
+        assert!(stays_live(1.0, 1.0, 20, 86400.0) < 30.0);
     }
 }

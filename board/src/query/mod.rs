@@ -9,7 +9,5 @@ pub mod inspect;
 pub mod liveness;
 pub mod media;
 pub mod palette;
-pub mod restarts;
-pub mod series;
 pub mod table;
 pub mod trials;

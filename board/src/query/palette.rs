@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::store::Run;
+use scopeboard_reader::Run;
 
 /// From the sets of Okabe and Ito and of Paul Tol, which stay apart under colour blindness.
 const FIRST: [u32; 9] =

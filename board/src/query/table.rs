@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use scopeboard_reader::{Number, Restarts, Run, RunName};
 use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::series::Restarts;
-use super::trials::{Hparams, Trial, trials};
-use crate::store::{Number, Run, RunName};
+use super::trials::{Hparams, Trial, read_hparams, trials};
 
 const SUGGESTED_METRICS: usize = 2;
 
@@ -38,7 +37,7 @@ pub struct Row {
 }
 
 impl Table {
-    /// With nothing `chosen`, it picks tags that look like results. This blocks.
+    /// With nothing `chosen`, it picks tags that look like results. This reads files.
     pub fn new(runs: &[Arc<Run>], mut chosen: Vec<String>, restarts: Restarts) -> Self {
         let trials = trials(runs);
         let mut metrics = BTreeMap::<String, usize>::new();
@@ -51,7 +50,7 @@ impl Table {
         }
         chosen.retain(|name| metrics.contains_key(name));
 
-        let settings: Vec<Hparams> = trials.par_iter().map(Trial::hparams).collect();
+        let settings: Vec<Hparams> = read_hparams(&trials);
         let names: BTreeSet<&String> = settings.iter().flat_map(Hparams::keys).collect();
         let row = |(trial, settings): (&Trial, &Hparams)| {
             let cell = |name: &&String| match settings.get(*name) {
@@ -76,10 +75,10 @@ impl Table {
     }
 }
 
-/// The hyperparameters that are not the same in every trial that has some. This blocks.
+/// The hyperparameters that are not the same in every trial that has some. This reads files.
 pub fn differing_hparams(runs: &[Arc<Run>]) -> Vec<String> {
-    let trials = trials(runs);
-    let all: Vec<_> = trials.par_iter().map(Trial::hparams).filter(|one| !one.is_empty()).collect();
+    let mut all = read_hparams(&trials(runs));
+    all.retain(|hparams| !hparams.is_empty());
     let names: BTreeSet<&String> = all.iter().flat_map(Hparams::keys).collect();
     let differs = |name: &&String| all.iter().any(|one| one.get(*name) != all[0].get(*name));
     names.into_iter().filter(differs).cloned().collect()

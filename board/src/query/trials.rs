@@ -4,12 +4,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use scopeboard_writer::proto::Payload;
+use scopeboard_reader::{Kind, Number, Restarts, Run, Series, Tag, TextTable};
 use serde::Serialize;
 use serde_json::Value;
-
-use super::series::{Restarts, Series};
-use crate::store::{Kind, Located, Number, Run, Tag};
 
 const KERAS_FOLDERS: [&str; 2] = ["train", "validation"];
 /// Lightning logs -1 under this tag, so that TensorBoard's table gets a column.
@@ -84,24 +81,46 @@ pub fn trials(runs: &[Arc<Run>]) -> Vec<Trial> {
 /// Whether `add_hparams` wrote this run: it is named by the time, or has results but no curves.
 fn is_hparams_record(run: &Run) -> bool {
     let named_by_time = split_name(run.name()).1.parse().is_ok_and(|seconds: f64| seconds > 1e9);
-    let columns = || run.attempts().flat_map(|(_, attempt)| attempt.scalars.values());
-    let only_results = columns().next().is_some() && columns().all(|column| column.count() == 1);
-    !run.hparams().is_empty() && (named_by_time || only_results)
+    let tags = || run.logged_tags().filter(|(kind, _)| **kind == Kind::Scalars);
+    let is_result = |(_, tag): (_, &Tag)| {
+        let series = Series::ignoring_selection([run], tag, Restarts::KeepAll);
+        series.segments().iter().all(|segment| segment.count() == 1)
+    };
+    !run.hparams().is_empty()
+        && (named_by_time || (tags().next().is_some() && tags().all(is_result)))
 }
 
-impl Trial {
-    /// What was logged as hyperparameters, and as JSON in text. This reads files, so it blocks.
-    pub fn hparams(&self) -> Hparams {
+/// Each trial's hyperparameters, with those that it logged as JSON in text. This reads files, and
+/// leaves out a text that cannot be read now. `--tag` does not narrow hyperparameters.
+pub fn read_hparams<'a>(trials: impl IntoIterator<Item = &'a Trial> + Clone) -> Vec<Hparams> {
+    let runs = || trials.clone().into_iter().flat_map(|trial| &trial.members).map(|one| &one.run);
+    let (mut tags, mut texts) = (Vec::<Vec<&Tag>>::new(), Vec::new());
+    for run in runs() {
+        let mut last = run.last_values(&Kind::Text);
+        last.retain(|_, located| located.item.length <= MAX_CONFIG_BYTES);
+        tags.push(last.keys().copied().collect());
+        texts.extend(last.into_values());
+    }
+    let parse = |text: TextTable| parse_config(text.rows.first()?.first()?);
+    let mut configs = runs().take(1).flat_map(|run| run.values().texts(&texts, parse));
+
+    let mut tags = tags.into_iter();
+    let of_trial = |trial: &Trial| {
         let mut all = Hparams::new();
-        for Member { run, .. } in &self.members {
-            for (tag, config) in configs(run) {
-                flatten(tag.strip_suffix("/text_summary").unwrap_or(tag), &config, &mut all);
+        for (Member { run, .. }, tags) in trial.members.iter().zip(&mut tags) {
+            for (tag, config) in tags.into_iter().zip(&mut configs) {
+                if let Ok(Some(config)) = config {
+                    flatten(tag.strip_suffix("/text_summary").unwrap_or(tag), &config, &mut all);
+                }
             }
             run.hparams().into_iter().for_each(|(name, value)| flatten(name, value, &mut all));
         }
         all
-    }
+    };
+    trials.clone().into_iter().map(of_trial).collect()
+}
 
+impl Trial {
     /// Its scalar tags, with their members' prefixes.
     pub fn metrics(&self) -> impl Iterator<Item = String> {
         self.members.iter().flat_map(|Member { run, prefix }| {
@@ -154,22 +173,6 @@ fn outcome(run: &Run, tag: &str, restarts: Restarts) -> Option<Outcome> {
     let (min, max) =
         values().fold((last, last), |(min, max), value| (min.min(value), max.max(value)));
     Some(Outcome { last: Number(last), min: Number(min), max: Number(max) })
-}
-
-/// Each text tag whose last value is a JSON object. One that cannot be read now is left out.
-/// They come from the attempts, since `--tag` does not narrow hyperparameters.
-fn configs(run: &Run) -> impl Iterator<Item = (&str, Value)> {
-    let mut last = BTreeMap::new();
-    for (file, attempt) in run.attempts() {
-        for ((_, tag), items) in attempt.items.iter().filter(|((kind, _), _)| *kind == Kind::Text) {
-            last.extend(items.last().map(|&item| (&**tag, Located { file: file.clone(), item })));
-        }
-    }
-    last.retain(|_, located| located.item.length <= MAX_CONFIG_BYTES);
-    last.into_iter().filter_map(|(tag, located)| {
-        let Payload::Tensor(tensor) = run.read_value(&located).ok()?.payload? else { return None };
-        Some((tag, parse_config(str::from_utf8(tensor.string_val.first()?).ok()?)?))
-    })
 }
 
 pub(super) fn parse_config(text: &str) -> Option<Value> {

@@ -43,9 +43,9 @@ fn text(value: &Value) -> &str {
 
 /// The graph of a fixture's run, as it was logged.
 fn logged_graph(case: &str, run: &str) -> GraphDef {
-    use scopeboard::ingest::{Follow, Options};
-    use scopeboard::source::{Local, Logdir};
-    use scopeboard::store::{Selection, Store};
+    use scopeboard_reader::{Follow, Options};
+    use scopeboard_reader::{Local, Logdir};
+    use scopeboard_reader::{Selection, Store};
 
     let logdir = Logdir::new([scopeboard_tests::fixture(case)]).unwrap();
     let source = std::sync::Arc::new(Local::new(&logdir));

@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use scopeboard::ingest::{Follow, Options};
-use scopeboard::query::series::{self, Restarts, Series};
-use scopeboard::store::Kind;
+use scopeboard_reader::{Follow, Kind, MediaSeries, Options, Restarts, Segment, Series};
 use scopeboard_tests::log::Log;
 use scopeboard_writer::proto::{Image, Payload, SummaryValue, What};
 use tempfile::tempdir;
@@ -87,8 +85,8 @@ proptest! {
             }
             let series = Series::of(&scalars, tag, Restarts::Supersede);
             prop_assert_eq!(&series.marked().map(|(_, mark)| mark).collect::<Vec<_>>(), &expected);
-            let items = series::items(&images, &Kind::Images, tag, Restarts::Supersede);
-            prop_assert_eq!(&items.into_iter().map(|(_, mark)| mark).collect::<Vec<_>>(), &expected);
+            let items = MediaSeries::of(&images, &Kind::Images, tag, Restarts::Supersede);
+            prop_assert_eq!(&items.marked().map(|(_, mark)| mark).collect::<Vec<_>>(), &expected);
         }
     }
 }
@@ -104,8 +102,7 @@ fn an_attempt_continues_the_line_that_ended_last_before_it() {
     log.append_to(temp.path().join(FILE));
     let run = load(temp.path(), Options::new(Follow::No)).0.run(".").unwrap();
     let lines = Series::of(&run, "loss", Restarts::Supersede).lines();
-    let begins = |line: &Vec<series::Segment>| {
-        line.iter().map(|segment| segment.points.first().wall_time.0).collect()
-    };
+    let begins =
+        |line: &Vec<Segment>| line.iter().map(|segment| segment.first().wall_time.0).collect();
     assert_eq!(lines.iter().map(begins).collect::<Vec<Vec<_>>>(), [[0.0, 21.0], [1.0, 20.0]]);
 }

@@ -6,9 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 use std::{fs, io, thread};
 
-use scopeboard::ingest::{Follow, Options};
-use scopeboard::source::{Entry, Local, ReadAt, Source, Stamp};
-use scopeboard::store::Store;
+use scopeboard_reader::{Entry, Follow, Local, Options, ReadAt, Source, Stamp, Store};
 use scopeboard_tests::eventually;
 use scopeboard_tests::log::Log;
 use tempfile::tempdir;
@@ -83,7 +81,7 @@ impl ReadAt for FlakyFile {
 }
 
 fn impatient(follow: Follow) -> Options {
-    Options { patience: Duration::from_millis(500), ..hasty(follow) }
+    Options { timeout: Duration::from_millis(500), ..hasty(follow) }
 }
 
 fn append(logdir: &Path, run: &str, step: i64) {

@@ -2,10 +2,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use scopeboard::ingest::{Follow, Ingest, Options};
-use scopeboard::query::series::{Restarts, Series};
-use scopeboard::source::{Local, Logdir, Source};
-use scopeboard::store::{Selection, Store};
+use scopeboard_reader::{
+    Follow, Ingest, Local, Logdir, Options, Restarts, Selection, Series, Source, Store,
+};
 pub use scopeboard_tests::log::FILE;
 use scopeboard_tests::{board, stdout_of};
 use serde_json::Value;

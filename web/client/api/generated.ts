@@ -354,7 +354,7 @@ most: number,
 bins: number, };
 
 /**
- * The kind of a summary, which TensorBoard calls its plugin.
+ * The kind of a value, which TensorBoard calls its plugin.
  */
 export type Kind = string;
 
@@ -510,11 +510,11 @@ export type Problem = {
  */
 file: string,
 /**
- * Where the damage begins, and how much was passed over. Both are 0 for a path that fails.
+ * Where the damage begins, and how much was skipped. Both are 0 for a path that fails.
  */
 offset: number, bytes: number,
 /**
- * Reads on from the path and a colon.
+ * Written to follow the path and a colon.
  */
 message: string,
 /**
@@ -548,7 +548,7 @@ total: number,
  */
 range: [number, number] | null, ridges: Array<Ridge>,
 /**
- * Why the first of those that are left out could not be read.
+ * The first error among the histograms that could not be read, and so are left out.
  */
 error: string | null, };
 
@@ -557,7 +557,7 @@ export type Role = "line" | "superseded" | "aggregate" | "flaws";
 export type RunGroup = { name: string, color: string, runs: Array<RunName>, };
 
 /**
- * A run's folder, relative to the logdir.
+ * A run's id: its path, relative to the logdir.
  */
 export type RunName = string;
 
@@ -642,7 +642,7 @@ hparams: Array<string | number | boolean | null>,
 results: Array<Float | null>, };
 
 /**
- * What a summary was logged under. It may be any text.
+ * The name that a value was logged under. It may be any text.
  */
 export type Tag = string;
 

@@ -1,9 +1,9 @@
 //! A tag's finite values, prepared as input for the rules.
 
+use scopeboard_reader::{Point, Restarts, Run, Series, Tag};
+
 use super::Location;
 use crate::answers::statistics::median;
-use crate::query::series::{Restarts, Series};
-use crate::store::{Point, Run, Tag};
 
 /// The points of one writer, in order of step. Superseded points are excluded.
 pub struct Curve<'a> {

@@ -1,8 +1,8 @@
 //! Detects restarts and stalls. Both are normal on a cluster, so they are only notes.
 
+use scopeboard_reader::{Kind, Restarts, Run, Segment, Series};
+
 use super::{Finding, Location, Severity};
-use crate::query::series::{Restarts, Segment, Series};
-use crate::store::{Kind, Run};
 use crate::words::{count, integer, span};
 
 /// A pause is a stall if it is this many times as long as the next longest pause, and longer than
@@ -22,20 +22,20 @@ pub fn check(run: &Run, restarts: Restarts) -> Vec<Finding> {
 
     let resumed: Vec<_> = line.iter().skip(1).filter(|segment| segment.is_training()).collect();
     let restart = resumed.last().map(|last| {
-        let superseded = series.count() - series.kept().count();
+        let superseded = series.superseded_count();
         let message = format!(
             "The run was restarted {}, last at step {}, which superseded {} of {tag}.",
             count(resumed.len(), "time"),
-            integer(last.points.first().step.0),
+            integer(last.first().step.0),
             count(superseded, "point")
         );
         let evidence = [("restarts", resumed.len() as f64), ("superseded", superseded as f64)];
-        location(last.points.first()).finding((Severity::Note, "restart"), message, evidence)
+        location(last.first()).finding((Severity::Note, "restart"), message, evidence)
     });
 
     let pauses = |segment: &Segment<'_>| {
-        let pairs = segment.points.iter().zip(segment.points.iter().skip(1));
-        pairs.fold((0.0, 0.0, segment.points.first()), |(longest, second, at), (before, after)| {
+        let pairs = segment.points().zip(segment.points().skip(1));
+        pairs.fold((0.0, 0.0, segment.first()), |(longest, second, at), (before, after)| {
             let pause = after.wall_time.0 - before.wall_time.0;
             if pause > longest {
                 (pause, longest, before)
@@ -44,7 +44,7 @@ pub fn check(run: &Run, restarts: Restarts) -> Vec<Finding> {
             }
         })
     };
-    let mut stalls = line.iter().filter(|segment| segment.points.count() > 2).map(pauses);
+    let mut stalls = line.iter().filter(|segment| segment.count() > 2).map(pauses);
     let stall =
         stalls.find(|&(longest, second, _)| longest > MIN_STALL_SECONDS.max(STALL_FACTOR * second));
     let stall = stall.map(|(longest, second, at)| {

@@ -1,12 +1,12 @@
 //! Classifies the losses of a training job, and applies the rules that suit each loss.
 
+use scopeboard_reader::{Kind, Restarts, Run};
+
 use super::curve::{Curve, block_medians};
 use super::{Finding, divergence, overfitting, spikes};
 use crate::answers::names::Words;
 use crate::answers::statistics::{median, tail};
-use crate::query::series::Restarts;
 use crate::query::trials::split_name;
-use crate::store::{Kind, Run};
 
 pub struct Losses<'a>(Vec<Loss<'a>>);
 

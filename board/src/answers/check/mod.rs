@@ -16,13 +16,15 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
+use scopeboard_reader::{
+    Located, Number, Point, Problem, Restarts, Run, RunName, Step, Tag, WallTime,
+};
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::names::Words;
-use crate::query::series::Restarts;
+use super::overlay::first_non_finite;
 use crate::query::trials::split_name;
-use crate::store::{Number, Point, Problem, Run, RunName, Step, Tag, WallTime};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -90,21 +92,31 @@ impl Location<'_> {
 #[derive(Default)]
 pub struct Checker(Mutex<HashMap<Revisions, Vec<Finding>>>);
 
-/// The cache key: the name and revision of each run of one training job.
-type Revisions = Vec<(RunName, u64)>;
+/// The cache key: for each run of one training job, its name, its revision, and whether the name of
+/// its first non-finite op could be read.
+type Revisions = Vec<(RunName, u64, bool)>;
+
+/// By run: the op that first gave a non-finite value, and where the engine logged its name.
+type NonFiniteOps<'a> = HashMap<&'a RunName, (String, Located)>;
 
 impl Checker {
-    /// Returns the findings, sorted by severity (errors first), run and step. This call blocks.
+    /// Returns the findings, sorted by severity (errors first), run and step. This reads files.
     pub fn check(
         &self,
         runs: &[Arc<Run>],
         problems: &[Problem],
         restarts: Restarts,
     ) -> Vec<Finding> {
+        // Files can hang, so they are read before the lock is taken and outside rayon's pool.
+        let ops = first_non_finite(&Vec::from_iter(runs.iter().map(|run| &**run)), restarts);
+        let ops: NonFiniteOps =
+            runs.iter().zip(ops).filter_map(|(run, op)| Some((run.name(), op?))).collect();
         let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let check = |job: Vec<&Run>| {
-            let key: Vec<_> = job.iter().map(|run| (run.name().clone(), run.revision())).collect();
-            let found = cache.get(&key).cloned().unwrap_or_else(|| check_job(&job, restarts));
+            let version =
+                |run: &&Run| (run.name().clone(), run.revision(), ops.contains_key(run.name()));
+            let key: Vec<_> = job.iter().map(version).collect();
+            let found = cache.get(&key).cloned().unwrap_or_else(|| check_job(&job, &ops, restarts));
             (key, found)
         };
         *cache = jobs(runs).into_par_iter().map(check).collect();
@@ -130,10 +142,11 @@ fn jobs(runs: &[Arc<Run>]) -> Vec<Vec<&Run>> {
     jobs.into_values().collect()
 }
 
-fn check_job(runs: &[&Run], restarts: Restarts) -> Vec<Finding> {
+fn check_job(runs: &[&Run], ops: &NonFiniteOps<'_>, restarts: Restarts) -> Vec<Finding> {
     let losses = losses::Losses::new(runs, restarts);
     let mut found = losses.findings();
     for run in runs {
+        found.extend(ops.get(run.name()).map(|(op, at)| non_finite::first_op(run, op, at)));
         found.extend(non_finite::check(run, restarts));
         found.extend(gradients::check(run, losses.has_learned(), restarts));
         found.extend(interruptions::check(run, restarts));

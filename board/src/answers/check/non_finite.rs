@@ -1,11 +1,11 @@
 //! Detects NaN and infinity, and reports which tag was affected first and how severe the problem
 //! is.
 
+use scopeboard_reader::{Kind, Located, Point, Restarts, Run, Segment, Series, Tag};
+
 use super::{Finding, Location, Severity};
 use crate::answers::names::Words;
-use crate::answers::overlay::{FIRST_NON_FINITE, first_non_finite};
-use crate::query::series::{Restarts, Segment, Series};
-use crate::store::{Kind, Point, Run, Tag};
+use crate::answers::overlay::FIRST_NON_FINITE;
 use crate::words::{count, integer};
 
 const KIND: &str = "non_finite";
@@ -51,7 +51,7 @@ pub fn check<'a>(run: &'a Run, restarts: Restarts) -> Vec<Finding> {
             .then(time(a).total_cmp(&time(b)))
             .then(a.location.point.step.cmp(&b.location.point.step))
     });
-    let mut found = Vec::from_iter(first_non_finite_op(run, restarts));
+    let mut found = Vec::new();
     for group in affected_tags.chunk_by(|a, b| a.outcome == b.outcome) {
         let is_loss_at_first_step = |affected: &&NonFiniteTag<'_>| {
             affected.is_loss && affected.location.point.step == group[0].location.point.step
@@ -68,19 +68,19 @@ pub fn check<'a>(run: &'a Run, restarts: Restarts) -> Vec<Finding> {
     found
 }
 
-fn first_non_finite_op(run: &Run, restarts: Restarts) -> Option<Finding> {
-    let (op, located) = first_non_finite(run, restarts)?;
+/// The finding about the op that the engine named as the first to give a non-finite value.
+pub fn first_op(run: &Run, op: &str, located: &Located) -> Finding {
     let point =
         Point { step: located.item.step, wall_time: located.item.wall_time, value: f64::NAN };
     let message = format!(
         "The op {op} was the first to give a value that is not finite, at step {}.",
         integer(point.step.0)
     );
-    Some(Location { run, tag: &FIRST_NON_FINITE.into(), point }.finding(
+    Location { run, tag: &FIRST_NON_FINITE.into(), point }.finding(
         (Severity::Error, KIND),
         message,
         [],
-    ))
+    )
 }
 
 impl<'a> NonFiniteTag<'a> {
@@ -88,7 +88,7 @@ impl<'a> NonFiniteTag<'a> {
         let (mut first, mut superseded, mut streak) = (None, None, None::<(Point, usize)>);
         let (mut total, mut longest_recovered, mut only_infinite) = (0, 0, true);
         for segment in line {
-            for point in segment.points.iter() {
+            for point in segment.points() {
                 if segment.supersedes(point.step) {
                     superseded = superseded.or((!point.value.is_finite()).then_some(point));
                     continue;

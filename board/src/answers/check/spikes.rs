@@ -1,9 +1,10 @@
 //! Detects spikes: a loss that jumped far above its noise, and then recovered.
 
+use scopeboard_reader::Step;
+
 use super::curve::{Curve, block_medians};
 use super::{Finding, Severity};
 use crate::answers::statistics::{argmin, quantile, tail};
-use crate::store::Step;
 use crate::words::{count, integer, number};
 
 /// The minimum height of a spike, in multiples of the local noise.

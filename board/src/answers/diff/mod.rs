@@ -7,15 +7,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use scopeboard_graph::{Change, Graph};
+use scopeboard_reader::{Number, Point, Restarts, Run, Series, SortedSeries, Step};
 use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
 
 use super::names::Words;
 use crate::query::graphs::{self, GraphCache, Loaded};
-use crate::query::series::{Restarts, Series};
-use crate::query::trials::{Member, Trial, trials};
-use crate::store::{Number, Point, Run, Step};
+use crate::query::trials::{Member, Trial, read_hparams, trials};
 
 #[derive(Serialize, TS)]
 pub struct Diff {
@@ -99,8 +98,8 @@ impl Diff {
     /// This blocks.
     pub fn new([a, b]: [&Trial; 2], cache: &GraphCache, restarts: Restarts) -> Self {
         let mut settings = BTreeMap::<String, [Option<Value>; 2]>::new();
-        for (side, trial) in [a, b].into_iter().enumerate() {
-            for (name, value) in trial.hparams() {
+        for (side, hparams) in read_hparams([a, b]).into_iter().enumerate() {
+            for (name, value) in hparams {
                 settings.entry(name).or_default()[side] = Some(value);
             }
         }
@@ -155,31 +154,28 @@ impl GraphDiff {
 }
 
 impl TagDiff {
-    fn new(tag: &str, series: [Series<'_>; 2]) -> Option<Self> {
-        let [last_a, last_b] = series.each_ref().map(Series::last);
-        let [mut a, mut b] = series.map(|series| series.kept().collect::<Vec<_>>());
-        let identity = |point: &Point| {
-            (point.step, point.value.is_nan(), Some(point.value).filter(|v| !v.is_nan()))
-        };
-        let same = a.iter().map(identity).eq(b.iter().map(identity));
-        // Where the name does not say which way is good, the way that the first run went does.
-        let has_fallen = a.last()?.value < a.first()?.value;
-        let sign = if Words::new(tag).is_lower_better().unwrap_or(has_fallen) { 1.0 } else { -1.0 };
-        let outcome = |points: &[Point], last: Point| {
-            let numbers = points.iter().filter(|point| !point.value.is_nan());
+    fn new(tag: &str, [a, b]: [Series<'_>; 2]) -> Option<Self> {
+        let identity =
+            |point: Point| (point.step, Some(point.value).filter(|value| !value.is_nan()));
+        let same = a.kept().map(identity).eq(b.kept().map(identity));
+        // If the name does not say which direction is better, the direction of the first run does.
+        let has_fallen = || Some(a.kept().last()?.value < a.kept().next()?.value);
+        let sign = if Words::new(tag).is_lower_better().or_else(has_fallen)? { 1.0 } else { -1.0 };
+        let outcome = |series: &Series<'_>| {
+            let (last, numbers) = (series.last()?, series.kept().filter(|it| !it.value.is_nan()));
             let best = numbers
                 .min_by(|a, b| (sign * a.value).total_cmp(&(sign * b.value)))
-                .unwrap_or(&last);
-            Outcome {
+                .unwrap_or(last);
+            Some(Outcome {
                 last: Number(last.value),
                 last_step: last.step,
                 best: Number(best.value),
                 best_step: best.step,
-            }
+            })
         };
-        let outcomes = (outcome(&a, last_a?), outcome(&b, last_b?));
-        [&mut a, &mut b].into_iter().for_each(|points| points.sort_by_key(|point| point.step));
-        let parts_at = parting::step(&a, &b).filter(|_| !same);
-        Some(Self { tag: tag.into(), a: outcomes.0, b: outcomes.1, same, parts_at })
+        // Finding where two curves part takes statistics of all their points.
+        let sorted = |series| SortedSeries::new(series).points().collect::<Vec<_>>();
+        let parts_at = if same { None } else { parting::step(&sorted(&a), &sorted(&b)) };
+        Some(Self { tag: tag.into(), a: outcome(&a)?, b: outcome(&b)?, same, parts_at })
     }
 }

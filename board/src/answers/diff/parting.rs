@@ -1,8 +1,9 @@
 //! The step from which two curves go their own ways.
 
+use scopeboard_reader::{Point, Step};
+
 use crate::answers::statistics::{median_abs_diff, quantile};
 use crate::query::chart::towards;
-use crate::store::{Point, Step};
 
 /// Values this close, relative to their size, differ only by the order of a sum.
 const ROUNDING: f64 = 1e-5;

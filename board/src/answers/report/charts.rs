@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use scopeboard_reader::{Kind, Restarts, Run};
 use scopeboard_web::report;
 
 use super::Request;
@@ -12,8 +13,6 @@ use crate::answers::names::Words;
 use crate::query::chart::Chart;
 use crate::query::figure::{self, Look};
 use crate::query::groups::groups;
-use crate::query::series::Restarts;
-use crate::store::{Kind, Run};
 use crate::words::{count, natural_order};
 
 const MAX_CHARTS: usize = 48;

@@ -7,13 +7,12 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use scopeboard_reader::{Restarts, Run, Store};
 use scopeboard_web::report::{self, Report};
 
 use super::check::{Finding, Severity, tally};
 use crate::query::chart::Smoothing;
 use crate::query::graphs;
-use crate::query::series::Restarts;
-use crate::store::{Run, Store};
 use crate::words::{count, integer};
 
 const MAX_CHARTED_RUNS: usize = 20;

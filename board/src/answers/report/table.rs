@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use scopeboard_reader::{Restarts, Run};
 use scopeboard_web::report;
 
-use crate::query::series::Restarts;
 use crate::query::table::{Row, Table};
 use crate::query::trials::spelled;
-use crate::store::Run;
 use crate::words::{count, natural_order, number};
 
 const MAX_ROWS: usize = 200;

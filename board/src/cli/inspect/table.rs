@@ -6,10 +6,10 @@ use std::io::{self, Write};
 
 use console::{Alignment, measure_text_width, pad_str};
 use indexmap::IndexMap;
+use scopeboard_reader::{Problem, Tag};
 
 use crate::cli::terminal::printable;
 use crate::query::inspect::{Inspection, RunDigest};
-use crate::store::{Problem, Tag};
 use crate::words;
 
 const GAP: &str = "  ";

@@ -11,6 +11,7 @@ use std::time::Duration;
 use std::{env, io};
 
 use anyhow::Result;
+use scopeboard_reader::{Follow, Store};
 use tokio::{runtime, signal};
 
 use self::listen::Listen;
@@ -20,8 +21,6 @@ use super::input::Input;
 use super::inspect;
 use super::terminal::{Warnings, say};
 use crate::http::{self, Access, App, PathPrefix, SampleLimits, Token};
-use crate::ingest::Follow;
-use crate::store::Store;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

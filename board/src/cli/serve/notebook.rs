@@ -7,10 +7,10 @@ use std::time::SystemTime;
 use std::{env, fs, process};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use scopeboard_reader::Logdir;
 use serde_json::json;
 
 use crate::http::PathPrefix;
-use crate::source::Logdir;
 
 /// Removes the file on drop, because the magic does not check that the process is still running.
 pub(super) struct InfoFile(PathBuf);

@@ -1,6 +1,7 @@
 //! A chart's traces, and its downloads.
 
 use axum::http::header::CONTENT_TYPE;
+use scopeboard_reader::Series;
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -12,7 +13,6 @@ use crate::query::chart::Chart;
 use crate::query::export::{self, Named};
 use crate::query::figure::{self, Look};
 use crate::query::groups::Group;
-use crate::query::series::Series;
 
 /// Keeps the work that one request can ask for in proportion to its size.
 const MAX_TAGS: usize = 64;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use scopeboard_graph::{Colouring, Connections, Details, Found, Graph, JsonNode, View};
+use scopeboard_reader::{Kind, WallTime};
 use scopeboard_web::graph::{css_colour, svg};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -12,7 +13,6 @@ use crate::answers::diff::both_graphs;
 use crate::answers::overlay::{self, Family, Placed};
 use crate::http::{App, HttpError};
 use crate::query::graphs::{self, Choice};
-use crate::store::{Kind, WallTime};
 
 /// "Open all" stops at this many nodes, since a browser slows down with more.
 const MAX_VISIBLE_NODES: usize = 4_000;
@@ -184,10 +184,11 @@ struct NonFiniteOp {
 
 fn tags(app: &App, target: GraphTarget) -> Reply<GraphTags<'static>> {
     let (run, graph) = (app.run(&target.run)?, target.load(app)?);
-    let non_finite = overlay::first_non_finite(&run, app.restarts).and_then(|(op, located)| {
-        let (at, step) = (graph.locate(&op)?, located.item.step.0.to_string());
-        Some(NonFiniteOp { op, node: at.node, ancestors: at.ancestors, step })
-    });
+    let non_finite =
+        overlay::first_non_finite(&[&run], app.restarts).remove(0).and_then(|(op, located)| {
+            let (at, step) = (graph.locate(&op)?, located.item.step.0.to_string());
+            Some(NonFiniteOp { op, node: at.node, ancestors: at.ancestors, step })
+        });
     Ok(Answer::json(GraphTags { tags: overlay::placed(&run, &graph), non_finite }))
 }
 

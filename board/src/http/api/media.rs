@@ -7,6 +7,7 @@ use axum::Json;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::MethodRouter;
+use scopeboard_reader::{Kind, Located, MediaSeries, Run, RunName, WallTime};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -16,10 +17,8 @@ use crate::query::media;
 use crate::query::media::layout::Layout;
 use crate::query::media::pr_curve::PrCurve;
 use crate::query::media::ridges::{Ridges, RidgesRequest};
-use crate::query::media::samples::{self, content_type, read_samples};
+use crate::query::media::samples::content_type;
 use crate::query::media::text::{Style, Text};
-use crate::query::series::items;
-use crate::store::{Kind, Located, Run, RunName, WallTime};
 
 pub(super) fn add(api: Api) -> Api {
     api.post("media/steps", steps)
@@ -48,7 +47,7 @@ struct MediaSteps {
     times: Vec<WallTime>,
     keys: Vec<String>,
     /// How many images or clips each holds.
-    samples: Vec<usize>,
+    samples: Vec<u32>,
     /// The indexes of the values that a restart superseded.
     superseded: Vec<usize>,
 }
@@ -60,12 +59,12 @@ fn steps(
     let mut all = BTreeMap::new();
     for run in app.runs_named(&runs) {
         let mut steps = MediaSteps::default();
-        for (located, superseded) in items(&run, &kind, &tag, app.restarts) {
+        for (located, superseded) in MediaSeries::of(&run, &kind, &tag, app.restarts).marked() {
             steps.superseded.extend(superseded.then_some(steps.keys.len()));
             steps.steps.push(located.item.step.0.to_string());
             steps.times.push(located.item.wall_time);
             steps.keys.push(media::key(&located));
-            steps.samples.push(samples::count(&kind, &located.item));
+            steps.samples.push(located.item.samples);
         }
         all.insert(run.name().clone(), steps);
     }
@@ -103,15 +102,15 @@ fn value(app: &App, request: ValueRequest) -> Reply<MediaValue> {
     let (run, located) = request.find(app)?;
     let response = match request.kind {
         Kind::Images | Kind::Audio => {
-            let mut samples = read_samples(&run, &request.kind, &located)?.into_iter();
+            let mut samples = run.values().samples(&request.kind, &located)?.into_iter();
             let missing = || HttpError::not_found("this step has no such sample");
             sandboxed(samples.nth(request.sample.unwrap_or(0)).ok_or_else(missing)?)
         }
         Kind::Text => {
-            let html = Text::read(&run, &located)?.html(Style::Page);
+            let html = Text(run.values().text(&located)?).html(Style::Page);
             Json(TextValue { html }).into_response()
         }
-        Kind::PrCurves => Json(PrCurve::read(&run, &located)?).into_response(),
+        Kind::PrCurves => Json(PrCurve::new(&run.values().pr_curve(&located)?)).into_response(),
         _ => return Err(HttpError::bad_request("values of this kind are not served one by one")),
     };
     Ok(Answer::encoded(([(CACHE_CONTROL, CACHE_IMMUTABLE)], response)))

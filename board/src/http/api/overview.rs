@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
+use scopeboard_reader::{Kind, Problem, Run, RunName, Store, Tag, WallTime, path_text};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -14,8 +15,6 @@ use crate::query::graphs;
 use crate::query::liveness::Liveness;
 use crate::query::media::{Undrawn, undrawn};
 use crate::query::palette;
-use crate::source::path_text;
-use crate::store::{Kind, Problem, Run, RunName, Store, Tag, WallTime};
 
 /// The page lists no more problems than this.
 const MAX_PROBLEMS: usize = 100;
@@ -251,17 +250,13 @@ impl ChangeTracker {
     }
 
     fn describe(&self, run: &Run, entry: &Entry, tags: Option<usize>) -> RunOverview {
-        let latest = run.attempts().filter(|(_, attempt)| !attempt.scalars.is_empty()).last();
-        let step = latest.and_then(|(_, attempt)| {
-            attempt.scalars.values().map(|column| column.last().step).max()
-        });
         RunOverview {
             name: run.name().clone(),
             revision: self.first_version + run.revision(),
             color: palette::color(entry.color.unwrap_or(0)),
             tags,
             graphs: graphs::choices(run).len(),
-            step: step.map(|step| step.0.to_string()),
+            step: run.current_step().map(|step| step.0.to_string()),
             time: run.last_time(),
             live_until: entry.liveness.live_until(),
             stale: run.is_stale(),

@@ -1,5 +1,6 @@
 //! Groups of runs, and the runs table.
 
+use scopeboard_reader::RunName;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -7,7 +8,6 @@ use super::route::{Answer, Api, NoParameters, Reply};
 use crate::http::{App, HttpError};
 use crate::query::groups::{self, Group, GroupBy};
 use crate::query::table::{self, Table};
-use crate::store::RunName;
 
 pub(super) fn add(api: Api) -> Api {
     api.post("groups", groups).get("hparams", differing_hparams).post("table", table)

@@ -4,12 +4,12 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
+use scopeboard_reader::{Kind, Run, RunName};
 use serde_json::{Value, json};
 
 use super::AsMap;
 use crate::http::{App, HttpError};
 use crate::query::palette::by_age;
-use crate::store::{Kind, Run, RunName};
 
 /// In TensorBoard's order.
 const PLUGINS: &str = "timeseries scalars custom_scalars images audio debugger-v2 graphs \

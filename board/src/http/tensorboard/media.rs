@@ -6,16 +6,15 @@ use axum::extract::{Query, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
 use axum::{Json, Router};
+use scopeboard_reader::{Bucket, Kind, Located, MediaSeries, Number, Run};
 use serde::{Deserialize, Serializer};
 use serde_json::json;
 
 use super::{SeriesName, streamed_json, tags};
 use crate::http::api::media::value_route;
 use crate::http::{App, HttpError};
-use crate::query::media::histogram::{Bucket, Histogram};
+use crate::query::media;
 use crate::query::media::text::{Style, Text};
-use crate::query::media::{self, samples};
-use crate::store::{Kind, Located, Number, Run};
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
@@ -32,8 +31,8 @@ pub(super) fn routes() -> Router<App> {
 }
 
 fn values(app: &App, run: &Run, kind: &Kind, tag: &str) -> Vec<Located> {
-    let all = media::kept(run, kind, tag, app.restarts);
-    app.sample_limits.apply(kind, || all.iter()).cloned().collect()
+    let all = MediaSeries::of(run, kind, tag, app.restarts);
+    app.sample_limits.apply(kind, || all.kept()).collect()
 }
 
 async fn histograms(
@@ -44,8 +43,8 @@ async fn histograms(
     streamed_json(move |json| {
         json.collect_seq(values(&app, &run, &Kind::Histograms, &name.tag).iter().map(|located| {
             let row = |Bucket { left, right, count }| [left, right, count].map(Number);
-            let buckets = Histogram::read(&run, located).ok();
-            let rows = buckets.map(|buckets| buckets.0.into_iter().map(row).collect::<Vec<_>>());
+            let buckets = run.values().histogram(located).ok();
+            let rows = buckets.map(|buckets| buckets.into_iter().map(row).collect::<Vec<_>>());
             (located.item.wall_time, located.item.step, rows)
         }))
     })
@@ -66,7 +65,7 @@ fn sample_list(kind: Kind) -> MethodRouter<App> {
             let run = name.find(&app, &kind)?;
             streamed_json(move |json| {
                 let mut values = values(&app, &run, &kind, &name.tag);
-                values.retain(|located| sample < samples::count(&kind, &located.item));
+                values.retain(|located| sample < located.item.samples as usize);
                 json.collect_seq(values.iter().map(|located| {
                     let query = form_urlencoded::Serializer::new(String::new())
                         .extend_pairs([
@@ -117,7 +116,7 @@ async fn text(
     let style = if markdown.as_deref() == Some("false") { Style::Plain } else { Style::Markdown };
     streamed_json(move |json| {
         json.collect_seq(values(&app, &run, &Kind::Text, &name.tag).iter().map(|located| {
-            let text = Text::read(&run, located).ok().map(|text| text.html(style));
+            let text = run.values().text(located).ok().map(|text| Text(text).html(style));
             json!({"wall_time": located.item.wall_time, "step": located.item.step, "text": text})
         }))
     })

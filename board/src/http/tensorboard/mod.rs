@@ -13,13 +13,13 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, any, get};
 use axum::{Json, Router};
+use scopeboard_reader::{Kind, MediaSeries, Run, Tag};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::stream::{JSON, streamed};
 use super::{App, HttpError};
+use crate::query::media::spread;
 use crate::query::media::text::markdown;
-use crate::query::media::{kept, samples, spread};
-use crate::store::{Kind, Run, Tag};
 
 pub(super) fn routes() -> Router<App> {
     let not_served = async || {
@@ -112,7 +112,7 @@ struct TagListing<'a> {
     description: String,
     /// The most images or clips at any one step.
     #[serde(skip_serializing_if = "Option::is_none")]
-    samples: Option<usize>,
+    samples: Option<u32>,
 }
 
 impl<'a> TagListing<'a> {
@@ -120,8 +120,8 @@ impl<'a> TagListing<'a> {
         let info = run.tag_info(tag);
         let described = info.filter(|info| !info.description.is_empty());
         let samples = matches!(kind, Kind::Images | Kind::Audio).then(|| {
-            let values = kept(run, kind, tag, app.restarts);
-            values.iter().map(|located| samples::count(kind, &located.item)).max().unwrap_or(0)
+            let values = MediaSeries::of(run, kind, tag, app.restarts).kept();
+            values.map(|located| located.item.samples).max().unwrap_or(0)
         });
         Self {
             display_name: info.map_or("", |info| &info.display_name),

@@ -8,13 +8,12 @@ use axum::extract::{Query, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
+use scopeboard_reader::{Kind, Number, Point, Run, Series};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{SeriesName, has_tag, streamed_json, tags};
 use crate::http::stream::{CSV, streamed};
 use crate::http::{App, HttpError};
-use crate::query::series::Series;
-use crate::store::{Kind, Number, Point, Run};
 
 pub(super) fn routes() -> Router<App> {
     Router::new()

@@ -3,12 +3,12 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use scopeboard_reader::{Point, Restarts, Run, Series, SortedSeries, Step};
 use serde::Deserialize;
 use ts_rs::TS;
 
 use super::smooth::towards;
 use super::{Chart, MAX_COLUMNS};
-use crate::store::{Column, Point, Run, Step};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(try_from = "String")]
@@ -48,35 +48,27 @@ impl TryFrom<String> for XAxis {
     }
 }
 
-/// An x axis, made ready for one run.
+/// An x axis, prepared for one run.
 #[derive(Clone)]
-pub enum Placer {
+pub enum Placer<'a> {
     Step,
     SecondsSince(f64),
     Index,
-    /// Sorted by step, with each step once.
-    Lookup(Arc<[(Step, f64)]>),
+    Lookup(Arc<SortedSeries<'a>>),
 }
 
-impl Placer {
-    pub fn new(axis: &XAxis, runs: &[Arc<Run>], start: f64) -> Self {
+impl<'a> Placer<'a> {
+    pub fn new(axis: &XAxis, runs: &'a [Arc<Run>], start: f64) -> Self {
         match axis {
             XAxis::Step => Self::Step,
             XAxis::Relative => Self::SecondsSince(start),
             XAxis::Wall => Self::SecondsSince(0.0),
             XAxis::Index => Self::Index,
             XAxis::Tag(tag) => {
-                // Read from the attempts, since `--tag` chooses what is drawn and not what against.
-                let attempts = runs.iter().flat_map(|run| run.attempts());
-                let columns = attempts.filter_map(|(_, attempt)| attempt.scalars.get(&**tag));
-                let mut points: Vec<Point> = columns.flat_map(Column::iter).collect();
-                // The value written last at a step is the one that stays.
-                points.reverse();
-                points.sort_by(|a, b| {
-                    a.step.cmp(&b.step).then(b.wall_time.0.total_cmp(&a.wall_time.0))
-                });
-                points.dedup_by_key(|point| point.step);
-                Self::Lookup(points.iter().map(|point| (point.step, point.value)).collect())
+                // `--tag` chooses which tags are drawn, and does not limit the x axis.
+                let runs = runs.iter().map(|run| &**run);
+                let series = Series::ignoring_selection(runs, tag, Restarts::KeepAll);
+                Self::Lookup(SortedSeries::new(&series).into())
             }
         }
     }
@@ -88,17 +80,16 @@ impl Placer {
             Self::Step => point.step.0 as f64,
             Self::SecondsSince(origin) => point.wall_time.0 - origin,
             Self::Index => index as f64,
-            Self::Lookup(values) => interpolate(values, point.step),
+            Self::Lookup(series) => interpolate(series, point.step),
         }
     }
 }
 
-fn interpolate(values: &[(Step, f64)], step: Step) -> f64 {
-    match values.binary_search_by_key(&step, |&(step, _)| step) {
-        Ok(index) => values[index].1,
-        Err(after) if after == 0 || after == values.len() => f64::NAN,
-        Err(after) => {
-            let ((from, low), (to, high)) = (values[after - 1], values[after]);
+fn interpolate(series: &SortedSeries<'_>, step: Step) -> f64 {
+    match series.neighbours(step) {
+        None => f64::NAN,
+        Some([(at, value), _]) if at == step => value,
+        Some([(from, low), (to, high)]) => {
             towards(low, high, step.0.abs_diff(from.0) as f64 / to.0.abs_diff(from.0) as f64)
         }
     }

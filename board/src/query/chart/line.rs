@@ -3,12 +3,12 @@
 use std::mem;
 use std::sync::Arc;
 
+use scopeboard_reader::{Point, Restarts, Run, Segment, Series, Step};
+
 use super::axis::{Columns, Placer};
 use super::reduce::Reducer;
 use super::smooth::{Exponential, Smoother, Smoothing, Window};
 use super::{Chart, Role, Sample, Trace, plottable};
-use crate::query::series::{Restarts, Segment, Series};
-use crate::store::{Point, Run, Step};
 
 /// Each stage takes this many samples at a time, in a loop of its own, which halves its cost.
 const BLOCK: usize = 128;
@@ -16,7 +16,7 @@ const BLOCK: usize = 128;
 pub struct Line<'a> {
     chart: &'a Chart,
     segments: Vec<Segment<'a>>,
-    placer: Placer,
+    placer: Placer<'a>,
     start: f64,
     pub superseded: usize,
 }
@@ -32,9 +32,7 @@ impl<'a> Line<'a> {
         let start = starts.reduce(f64::min).unwrap_or_default();
         let placer = Placer::new(&chart.x_axis, runs, start);
         let line = |mut segments: Vec<Segment<'a>>| {
-            let cut = segments.iter().filter(|segment| segment.cut.is_some());
-            let superseded =
-                cut.map(|segment| segment.points.count() - segment.kept().count()).sum();
+            let superseded = segments.iter().map(Segment::superseded_count).sum();
             if chart.count_superseded {
                 segments.iter_mut().for_each(|segment| segment.cut = None);
             }
@@ -98,12 +96,11 @@ impl<'a> Line<'a> {
         };
         let mut before = 0;
         for (number, segment) in self.segments.iter().enumerate() {
-            let points = segment.points;
             if number > 0 && segment.is_training() {
-                restarts.push(self.placer.place(points.first(), before));
+                restarts.push(self.placer.place(segment.first(), before));
             }
-            for chunk in points.chunks() {
-                for Point { step, wall_time, value } in chunk {
+            for chunk in segment.chunks() {
+                for Point { step, wall_time, value } in chunk.points() {
                     let sample = &mut block[length];
                     (sample.step, sample.wall_time, sample.raw) = (step, wall_time, value);
                     length += usize::from(!segment.supersedes(step));
@@ -120,13 +117,7 @@ impl<'a> Line<'a> {
     }
 
     fn step_range(&self) -> (Step, Step) {
-        let ranges = self.segments.iter().filter_map(|segment| {
-            let max = match segment.cut {
-                None => segment.points.max_step(),
-                Some(_) => segment.kept().map(|point| point.step).max()?,
-            };
-            Some((segment.points.min_step(), max))
-        });
+        let ranges = self.segments.iter().filter_map(Segment::kept_step_range);
         ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
     }
 
@@ -159,11 +150,11 @@ impl<'a> Line<'a> {
         let mut kept = 0;
         for segment in &self.segments {
             if segment.cut.is_none() {
-                kept += segment.points.count();
+                kept += segment.count();
                 continue;
             }
             let (mut previous, mut length) = (None::<Point>, 0);
-            for point in segment.points.iter() {
+            for point in segment.points() {
                 if segment.supersedes(point.step) {
                     if let Some(fork) = previous.filter(|_| length == 0) {
                         sink(self.sample(fork, kept - 1, false));

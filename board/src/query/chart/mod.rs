@@ -14,6 +14,7 @@ mod tests;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use scopeboard_reader::{Restarts, Run, Step, WallTime};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -21,8 +22,6 @@ pub use self::aggregate::{Band, Combine};
 pub use self::axis::{XAxis, warp};
 use self::line::Line;
 pub use self::smooth::{Smoothing, towards};
-use super::series::Restarts;
-use crate::store::{Run, Step, WallTime};
 
 /// More parallel writers than this fold into one band.
 const MAX_SEPARATE_WRITERS: usize = 4;

@@ -6,11 +6,10 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use scopeboard_reader::{Kind, Number, Restarts, Run, Series, Step, WallTime};
 use serde::Serialize;
 
 pub use self::parquet::write_parquet;
-use super::series::{Restarts, Series};
-use crate::store::{Kind, Number, Run, Step, WallTime};
 
 const COLUMNS: [&str; 6] = ["run", "tag", "step", "wall_time", "value", "superseded"];
 

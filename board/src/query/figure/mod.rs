@@ -4,6 +4,7 @@ mod legend;
 mod scale;
 mod shapes;
 
+use scopeboard_reader::Restarts;
 use scopeboard_web::figure::{Figure, Frame, Label};
 use serde::Deserialize;
 use ts_rs::TS;
@@ -14,7 +15,6 @@ use self::scale::{Scale, Tick};
 use self::shapes::Plot;
 use super::chart::{Chart, Limits, Role, Trace, XAxis};
 use super::groups::Group;
-use super::series::Restarts;
 
 const TICK_SIZE: f64 = 12.0;
 const TITLE_SIZE: f64 = 13.0;
@@ -187,11 +187,9 @@ fn x_axis(chart: &Chart, x: Scale, look: &Look, count: f64) -> (Vec<Tick>, Strin
                 (f64::from(look.utc_offset), look.utc_offset.unsigned_abs() / 60);
             let sign = if offset < 0.0 { '−' } else { '+' };
             let zone = (minutes > 0).then(|| format!("{sign}{}:{:02}", minutes / 60, minutes % 60));
-            let title = format!(
-                "wall time (UTC{}), from {}",
-                zone.unwrap_or_default(),
-                scale::date(x.min + offset)
-            );
+            let from = scale::date(x.min + offset).map(|date| format!(", from {date}"));
+            let title =
+                format!("wall time (UTC{}){}", zone.unwrap_or_default(), from.unwrap_or_default());
             (x.clock_ticks(count, offset), title)
         }
     }

@@ -1,5 +1,9 @@
 //! A figure's axes: their ends, their ticks and the ticks' labels.
 
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
 use crate::query::chart::{Limits, plottable, warp};
 
 #[derive(Clone, Copy, Debug)]
@@ -81,30 +85,25 @@ impl Scale {
         let step =
             steps.find(|&step| step >= rough).unwrap_or_else(|| round_step(rough / DAY) * DAY);
         let tick = |local: f64| {
-            let (day, second) = (date(local), local.rem_euclid(DAY) as u32);
+            let (day, second) = (date(local)?, local.rem_euclid(DAY) as u32);
             let clock = format!("{:02}:{:02}", second / 3600, second / 60 % 60);
             let label = match step {
-                DAY.. => day,
-                _ if self.max - self.min >= DAY => format!("{} {clock}", &day[day.len() - 5..]),
+                DAY.. => day.to_string(),
+                _ if self.max - self.min >= DAY => {
+                    format!("{} {clock}", day.strftime("%m-%d"))
+                }
                 60.0.. => clock,
                 _ => format!("{clock}:{:02}", second % 60),
             };
-            Tick { value: local - offset, label }
+            Some(Tick { value: local - offset, label })
         };
-        multiples(self.min + offset, self.max + offset, step).map(tick).collect()
+        multiples(self.min + offset, self.max + offset, step).filter_map(tick).collect()
     }
 }
 
-/// The day of a Unix time, as `2024-02-29`.
-pub fn date(seconds: f64) -> String {
-    // Counted in eras of 400 years and in years that begin in March, so that leap days come last.
-    let days = (seconds / 86400.0).floor().clamp(-1e9, 1e9) as i64 + 719_468;
-    let (era, day) = (days.div_euclid(146_097), days.rem_euclid(146_097));
-    let year = (day - day / 1460 + day / 36524 - day / 146_096) / 365;
-    let day = day - (365 * year + year / 4 - year / 100);
-    let month = (5 * day + 2) / 153;
-    let year = 400 * era + year + i64::from(month >= 10);
-    format!("{year:04}-{:02}-{:02}", (month + 2) % 12 + 1, day - (153 * month + 2) / 5 + 1)
+/// The day of a Unix time, or `None` outside the years -9999 to 9999.
+pub fn date(seconds: f64) -> Option<Date> {
+    Some(Offset::UTC.to_datetime(Timestamp::from_second(seconds.floor() as i64).ok()?).date())
 }
 
 fn finite(value: f64, log: bool) -> f64 {
@@ -182,9 +181,10 @@ mod tests {
     #[test]
     fn dates_know_leap_years() {
         assert_eq!(
-            [date(0.0), date(1_709_251_199.0), date(-1.0)],
+            [0.0, 1_709_251_199.0, -1.0].map(|seconds| date(seconds).unwrap().to_string()),
             ["1970-01-01", "2024-02-29", "1969-12-31"]
         );
+        assert_eq!(date(1.7e12), None);
     }
 
     proptest! {

@@ -7,9 +7,9 @@ use foldhash::fast::RandomState;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{OptionsBuilder, Weighter};
 use scopeboard_graph::{Error, Graph};
+use scopeboard_reader::Run;
 
 use super::Choice;
-use crate::store::Run;
 
 const CAPACITY_BYTES: u64 = 256 << 20;
 

@@ -10,8 +10,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use scopeboard_graph::import::{self, GraphDigest};
 use scopeboard_graph::{Error, Graph};
-
-use crate::store::{Carrier, Kind, LoggedGraph, Run, Tag};
+use scopeboard_reader::{Carrier, Kind, LoggedGraph, Run, Tag};
 
 /// How many of a run's latest step statistics are tried, in case some are empty.
 const PROFILES_TRIED: usize = 3;
@@ -80,9 +79,8 @@ pub fn choices(run: &Run) -> Vec<Choice> {
 /// A graph of the modules that the run's tags name, if they name at least two parameters.
 fn from_tags(run: &Run) -> Option<Choice> {
     let mut tags = IndexMap::new();
-    for (_, attempt) in run.attempts() {
-        let histograms = attempt.items.keys().filter(|(kind, _)| *kind == Kind::Histograms);
-        for tag in attempt.scalars.keys().chain(histograms.map(|(_, tag)| tag)) {
+    for (kind, tag) in run.logged_tags() {
+        if matches!(kind, Kind::Scalars | Kind::Histograms) {
             import::parameter_in_tag(tag).map(|parameter| tags.entry(parameter).or_insert(tag));
         }
     }

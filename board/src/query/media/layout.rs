@@ -4,14 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use prost::Message;
+use scopeboard_reader::{ChartSpec, Filter, Kind, Margin, MediaSeries, Restarts, Run, Tag};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::tensor::Tensor;
-use super::{Error, kept, read};
-use crate::query::series::Restarts;
-use crate::store::{Filter, Kind, Located, Run, Tag};
 use crate::words::natural_order;
 
 #[derive(Debug, Default, Serialize, TS)]
@@ -36,80 +32,36 @@ pub struct LayoutChart {
     pub margins: Vec<Margin>,
 }
 
-/// The tags of a line, and of the band around it.
-#[derive(Clone, PartialEq, Message, Serialize, TS)]
-pub struct Margin {
-    #[prost(string, tag = "1")]
-    pub value: String,
-    #[prost(string, tag = "2")]
-    pub lower: String,
-    #[prost(string, tag = "3")]
-    pub upper: String,
-}
-
-#[derive(Message)]
-struct LoggedLayout {
-    #[prost(message, repeated, tag = "2")]
-    categories: Vec<LoggedCategory>,
-}
-
-#[derive(Message)]
-struct LoggedCategory {
-    #[prost(string, tag = "1")]
-    title: String,
-    #[prost(message, repeated, tag = "2")]
-    charts: Vec<LoggedChart>,
-    #[prost(bool, tag = "3")]
-    closed: bool,
-}
-
-#[derive(Message)]
-struct LoggedChart {
-    #[prost(string, tag = "1")]
-    title: String,
-    #[prost(message, required, tag = "2")]
-    multiline: Multiline,
-    #[prost(message, required, tag = "3")]
-    margins: Margins,
-}
-
-#[derive(Message)]
-struct Multiline {
-    #[prost(string, repeated, tag = "1")]
-    patterns: Vec<String>,
-}
-
-#[derive(Message)]
-struct Margins {
-    #[prost(message, repeated, tag = "1")]
-    series: Vec<Margin>,
-}
-
 impl Layout {
-    /// The last layout of each run, merged by the titles of categories and charts. This blocks.
+    /// The last layout of each run, merged by the titles of categories and charts. This reads files.
     pub fn new(runs: &[Arc<Run>]) -> Self {
+        let kind = &Kind::CustomScalars;
+        let last_layouts = runs.iter().flat_map(|run| {
+            let last =
+                |tag: &Tag| MediaSeries::of(run, kind, tag, Restarts::KeepAll).kept().next_back();
+            run.tags(kind).iter().filter_map(last).map(|located| (run.name(), located))
+        });
+        let (names, located): (Vec<_>, Vec<_>) = last_layouts.unzip();
+        let layouts = runs.iter().take(1).flat_map(|run| run.values().chart_layouts(&located));
+
         let mut errors = Vec::new();
-        let mut merged = IndexMap::<String, (bool, IndexMap<String, LoggedChart>)>::new();
-        for run in runs {
-            let kind = &Kind::CustomScalars;
-            let last = |tag: &Tag| kept(run, kind, tag, Restarts::KeepAll).pop();
-            for located in run.tags(kind).iter().filter_map(last) {
-                let layout = read_layout(run, &located)
-                    .inspect_err(|error| errors.push(format!("run {}: {error}", run.name())));
-                for category in layout.unwrap_or_default().categories {
-                    let entry = merged.entry(category.title);
-                    let (_, charts) = entry.or_insert((category.closed, IndexMap::new()));
-                    charts.extend(category.charts.into_iter().map(|one| (one.title.clone(), one)));
-                }
+        let mut merged = IndexMap::<String, (bool, IndexMap<String, ChartSpec>)>::new();
+        for (run, layout) in names.iter().zip(layouts) {
+            let layout = layout.inspect_err(|error| errors.push(format!("run {run}: {error}")));
+            for category in layout.unwrap_or_default() {
+                let entry = merged.entry(category.title);
+                let (_, charts) = entry.or_insert((category.closed, IndexMap::new()));
+                charts
+                    .extend(category.charts.into_iter().map(|chart| (chart.title.clone(), chart)));
             }
         }
 
         let tags = runs.iter().flat_map(|run| run.tags(&Kind::Scalars));
         let tags: BTreeSet<&Tag> = if merged.is_empty() { BTreeSet::new() } else { tags.collect() };
-        let mut chart = |LoggedChart { title, multiline, margins }| LayoutChart {
+        let mut chart = |ChartSpec { title, patterns, margins }| LayoutChart {
             title,
-            tags: matching(&tags, &multiline.patterns, &mut errors),
-            margins: margins.series,
+            tags: matching(&tags, &patterns, &mut errors),
+            margins,
         };
         let categories = merged.into_iter().map(|(title, (closed, charts))| Category {
             title,
@@ -120,17 +72,8 @@ impl Layout {
     }
 }
 
-fn read_layout(run: &Run, located: &Located) -> Result<LoggedLayout, Error> {
-    const EXPECTED: &str = "a layout of charts, as one string";
-    let encoded = Tensor::new(read(run, located)?, EXPECTED)?.into_strings()?.concat();
-    LoggedLayout::decode(encoded.as_slice()).map_err(|error| Error::Form {
-        expected: EXPECTED,
-        found: format!("other bytes ({error})"),
-    })
-}
-
-/// As in TensorBoard, a pattern must match from the start of a tag. One that is a tag's very name
-/// matches that too, whatever it means as a regular expression.
+/// As in TensorBoard, a pattern must match from the start of a tag. A pattern that equals a tag
+/// matches that tag too, whatever it means as a regular expression.
 fn matching(tags: &BTreeSet<&Tag>, patterns: &[String], errors: &mut Vec<String>) -> Vec<Tag> {
     let mut found = indexmap::IndexSet::new();
     for pattern in patterns {

@@ -1,40 +1,20 @@
-//! Summaries other than scalars. Each is read from its file when asked for, in old or tensor form.
+//! Values other than scalars. Each is read from its file when it is asked for.
 
 pub mod histogram;
 pub mod layout;
 pub mod pr_curve;
 pub mod ridges;
 pub mod samples;
-mod tensor;
 pub mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
-use std::io;
 
 use foldhash::quality::FixedState;
-use scopeboard_writer::proto::Payload;
+use scopeboard_reader::{Item, Kind, Located, MediaSeries, Restarts, Run, RunName, Store, Tag};
 use serde::Serialize;
 
-use super::series::{Restarts, items};
-use crate::store::{Item, Kind, Located, Run, RunName, Store, Tag};
-
-/// Why one value cannot be shown.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Read(#[from] io::Error),
-    #[error("expected {expected}, but the log holds {found}")]
-    Form { expected: &'static str, found: String },
-}
-
-/// The values of a tag that are not superseded, in the order of writing.
-pub fn kept(run: &Run, kind: &Kind, tag: &str, restarts: Restarts) -> Vec<Located> {
-    let all = items(run, kind, tag, restarts).into_iter();
-    all.filter_map(|(located, superseded)| (!superseded).then_some(located)).collect()
-}
-
-/// Names a value for as long as its file holds it, so that an answer can be cached for good.
+/// A value's id. It changes if the value does, so an answer can be cached under it forever.
 pub fn key(located: &Located) -> String {
     let Item { step, wall_time, offset, length, index, .. } = located.item;
     let identity = (&located.file, step, wall_time.0.to_bits(), offset, length, index);
@@ -42,10 +22,12 @@ pub fn key(located: &Located) -> String {
 }
 
 pub fn find(run: &Run, kind: &Kind, tag: &str, wanted: &str) -> Option<Located> {
-    kept(run, kind, tag, Restarts::KeepAll).into_iter().find(|located| key(located) == wanted)
+    MediaSeries::of(run, kind, tag, Restarts::KeepAll)
+        .kept()
+        .rfind(|located| key(located) == wanted)
 }
 
-/// At most `most` of the `count` in `all`, evenly spread. The last is always among them.
+/// Picks at most `most` of the `count` items in `all`, evenly spaced. The last is always picked.
 pub fn spread<T>(
     all: impl Iterator<Item = T>,
     count: usize,
@@ -58,12 +40,6 @@ pub fn spread<T>(
         let picked = if index == 0 { gaps > 0 } else { due(index) > due(index - 1) };
         (picked || index == last).then_some(item)
     })
-}
-
-/// This blocks.
-fn read(run: &Run, located: &Located) -> Result<Payload, Error> {
-    let missing = || Error::Form { expected: "a value", found: "only its tag".into() };
-    run.read_value(located)?.payload.ok_or_else(missing)
 }
 
 /// Where a kind of data that Scopeboard does not draw was found.
@@ -90,8 +66,8 @@ pub fn undrawn(store: &Store) -> BTreeMap<String, Undrawn> {
             found.tags.extend(tags.iter().cloned());
         }
     }
-    for (companion, run) in store.companions() {
-        all.entry(companion.plugin().into()).or_default().runs.insert(run);
+    for (file, run) in store.plugin_files() {
+        all.entry(file.plugin().into()).or_default().runs.insert(run);
     }
     all
 }

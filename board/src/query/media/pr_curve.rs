@@ -1,11 +1,8 @@
 //! A precision-recall curve at one step.
 
+use scopeboard_reader::{Number, PrCounts};
 use serde::Serialize;
 use ts_rs::TS;
-
-use super::tensor::Tensor;
-use super::{Error, read};
-use crate::store::{Located, Number, Run};
 
 /// Each list has an entry for each threshold.
 #[derive(Debug, Serialize, TS)]
@@ -21,23 +18,20 @@ pub struct PrCurve {
 
 impl PrCurve {
     /// The last thresholds are left out if nothing passes them, as they have no precision.
-    /// This blocks.
-    pub fn read(run: &Run, located: &Located) -> Result<Self, Error> {
-        let tensor = Tensor::new(read(run, located)?, "a PR curve, as numbers of shape [6, t]")?;
-        let [6, width @ (1..)] = tensor.shape[..] else { return Err(tensor.mismatch()) };
-        let numbers = tensor.numbers()?;
-        let passed = |&column: &usize| numbers[column] + numbers[width + column] > 0.0;
-        let length = 1 + (0..width).rfind(passed).unwrap_or(0);
-        let row = |row: usize| numbers[row * width..][..length].iter().copied();
-        let counts = |index| row(index).map(|count| count as i64).collect();
-        Ok(Self {
-            thresholds: (0..length).map(|at| at as f64 / (width - 1).max(1) as f64).collect(),
-            true_positives: counts(0),
-            false_positives: counts(1),
-            true_negatives: counts(2),
-            false_negatives: counts(3),
-            precision: row(4).map(Number).collect(),
-            recall: row(5).map(Number).collect(),
-        })
+    pub fn new(all: &[PrCounts]) -> Self {
+        let passed = |counts: &PrCounts| counts.true_positives + counts.false_positives > 0.0;
+        let length = 1 + all.iter().rposition(passed).unwrap_or(0);
+        let shown = || all.iter().take(length);
+        let counts = |field: fn(&PrCounts) -> f64| shown().map(|at| field(at) as i64).collect();
+        let gaps = all.len().saturating_sub(1).max(1);
+        Self {
+            thresholds: (0..shown().len()).map(|index| index as f64 / gaps as f64).collect(),
+            true_positives: counts(|at| at.true_positives),
+            false_positives: counts(|at| at.false_positives),
+            true_negatives: counts(|at| at.true_negatives),
+            false_negatives: counts(|at| at.false_negatives),
+            precision: shown().map(|at| Number(at.precision)).collect(),
+            recall: shown().map(|at| Number(at.recall)).collect(),
+        }
     }
 }

@@ -1,18 +1,16 @@
-//! A tag's histograms over time, on one grid of bins that no wild step can stretch.
+//! A tag's histograms over time, on one grid of bins that no outlier can stretch.
 
-use rayon::prelude::*;
+use scopeboard_reader::{Kind, MediaSeries, Number, Restarts, Run, WallTime};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::histogram::Histogram;
-use super::{kept, spread};
+use super::spread;
 use crate::query::chart::{Limits, towards};
-use crate::query::series::Restarts;
-use crate::store::{Kind, Number, Run, WallTime};
 
 const MAX_STEPS: usize = 2000;
 const MAX_BINS: usize = 200;
-/// A step is wild if it reaches further than this many times the usual width beyond the usual ends.
+/// A step is an outlier if it reaches further than this many times the usual width beyond the usual ends.
 const REACH: f64 = 2.0;
 
 #[derive(Clone, Debug, Default, Deserialize, TS)]
@@ -34,7 +32,7 @@ pub struct Ridges {
     /// The ends of the grid, or `None` if every histogram is empty.
     pub range: Option<[f64; 2]>,
     pub ridges: Vec<Ridge>,
-    /// Why the first of those that are left out could not be read.
+    /// The first error among the histograms that could not be read, and so are left out.
     pub error: Option<String>,
 }
 
@@ -51,15 +49,15 @@ pub struct Ridge {
 }
 
 impl Ridges {
-    /// This blocks.
+    /// This reads files.
     pub fn new(run: &Run, request: &RidgesRequest, restarts: Restarts) -> Self {
-        let mut all = kept(run, &Kind::Histograms, &request.tag, restarts);
         let [first, last] = request.limits;
         let steps = first.unwrap_or(f64::MIN)..=last.unwrap_or(f64::MAX);
-        all.retain(|located| steps.contains(&(located.item.step.0 as f64)));
-        let picked: Vec<_> =
-            spread(all.iter(), all.len(), request.most.clamp(1, MAX_STEPS)).collect();
-        let read: Vec<_> = picked.par_iter().map(|located| Histogram::read(run, located)).collect();
+        let all = MediaSeries::of(run, &Kind::Histograms, &request.tag, restarts).kept();
+        let shown = all.filter(|located| steps.contains(&(located.item.step.0 as f64)));
+        let total = shown.clone().count();
+        let picked: Vec<_> = spread(shown, total, request.most.clamp(1, MAX_STEPS)).collect();
+        let read = run.values().histograms(&picked, Histogram);
         let error = picked.iter().zip(&read).find_map(|(located, histogram)| {
             Some(format!("step {}: {}", located.item.step.0, histogram.as_ref().err()?))
         });
@@ -78,11 +76,11 @@ impl Ridges {
             shares: grid
                 .map_or(Vec::new(), |ends| shares(&histogram, ends, request.bins.min(MAX_BINS))),
         });
-        Self { total: all.len(), range, ridges: ridges.collect(), error }
+        Self { total, range, ridges: ridges.collect(), error }
     }
 }
 
-/// Covers every extent but the wild ones. The usual ends leave out the widest tenth on each side.
+/// Covers every extent but the outliers. The usual ends leave out the widest tenth on each side.
 fn usual_range(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f64; 2]> {
     let (mut lows, mut highs): (Vec<f64>, Vec<f64>) =
         extents.map(|[low, high]| (low, high)).unzip();
@@ -90,7 +88,7 @@ fn usual_range(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f64; 2]> {
     highs.sort_by(|a, b| b.total_cmp(a));
     let usual = if lows.len() > 2 { lows.len().div_ceil(10) } else { 0 };
     let (low, high) = (*lows.get(usual)?, highs[usual]);
-    // Among constants there is no width to judge by, and nothing to flatten.
+    // If the usual histogram is a constant, there is no width to measure outliers against.
     let reach = if high > low { REACH * (high - low) } else { f64::INFINITY };
     let low = lows.into_iter().find(|&end| end >= low - reach)?;
     let high = highs.into_iter().find(|&end| end <= high + reach)?;
@@ -132,13 +130,13 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::super::histogram::Bucket;
     use super::*;
+    use scopeboard_reader::Bucket;
 
     #[test]
-    fn one_wild_step_is_left_out_and_steady_growth_is_not() {
-        let wild = [[-1.0, 1.0], [-1e6, 1e9], [-1.5, 1.2]];
-        assert_eq!(usual_range(wild.into_iter()), Some([-1.5, 1.2]));
+    fn one_outlier_is_left_out_and_steady_growth_is_not() {
+        let outlier = [[-1.0, 1.0], [-1e6, 1e9], [-1.5, 1.2]];
+        assert_eq!(usual_range(outlier.into_iter()), Some([-1.5, 1.2]));
         let growing = (1..=100).map(|n| [-f64::from(n), f64::from(n * n)]);
         assert_eq!(usual_range(growing), Some([-100.0, 10000.0]));
     }

@@ -6,11 +6,9 @@ use std::sync::LazyLock;
 use ammonia::UrlRelative;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
 use regex::Regex;
+use scopeboard_reader::TextTable;
 
-use super::tensor::Tensor;
-use super::{Error, read};
 use crate::query::trials::parse_config;
-use crate::store::{Located, Run};
 
 /// Longer text is shown as it is, and so is text nested more deeply, or with more tags, since
 /// the cost of cleaning HTML grows with the square of its depth.
@@ -20,12 +18,8 @@ const MAX_RAW_TAGS: usize = 5000;
 /// These may be written as HTML, with no attributes. Any other tag, such as `<unk>`, is text.
 const ELEMENTS: &str = "p br hr h1 h2 h3 h4 h5 h6 ul ol li pre code blockquote strong em b i table thead tbody tr th td";
 
-/// A tensor of strings.
-pub struct Text {
-    rank: usize,
-    /// Of a higher rank than 2, only the first table.
-    rows: Vec<Vec<String>>,
-}
+/// A logged string, or a table of them.
+pub struct Text(pub TextTable);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -36,22 +30,8 @@ pub enum Style {
 }
 
 impl Text {
-    /// This blocks.
-    pub fn read(run: &Run, located: &Located) -> Result<Self, Error> {
-        let tensor = Tensor::new(read(run, located)?, "text, as a tensor of strings")?;
-        let rank = tensor.shape.len();
-        let (height, width) = match tensor.shape[..] {
-            [.., height, width] => (height, width.max(1)),
-            _ => (usize::MAX, 1),
-        };
-        let cells = tensor.into_strings()?;
-        let decode =
-            |row: &[Vec<u8>]| row.iter().map(|cell| String::from_utf8_lossy(cell).into()).collect();
-        Ok(Self { rank, rows: cells.chunks(width).take(height).map(decode).collect() })
-    }
-
     pub fn cells(&self) -> impl Iterator<Item = &str> {
-        self.rows.iter().flatten().map(String::as_str)
+        self.0.rows.iter().flatten().map(String::as_str)
     }
 
     pub fn html(&self, style: Style) -> String {
@@ -60,7 +40,7 @@ impl Text {
             Style::Page | Style::Markdown => markdown(text),
             Style::Plain => escape(text),
         };
-        if self.rank == 0 || (style == Style::Page && self.cells().count() == 1) {
+        if self.0.rank == 0 || (style == Style::Page && self.cells().count() == 1) {
             return self.cells().map(cell).collect();
         }
         let row = |row: &Vec<String>| {
@@ -68,13 +48,13 @@ impl Text {
                 row.iter().map(|text| format!("<td>{}</td>\n", cell(text))).collect();
             format!("<tr>\n{cells}</tr>\n")
         };
-        let warning = match self.rank {
+        let warning = match self.0.rank {
             rank @ 3.. => format!("<p>This is the first table of a tensor of rank {rank}.</p>\n"),
             _ => String::new(),
         };
         format!(
             "{warning}<table>\n<tbody>\n{}</tbody>\n</table>",
-            self.rows.iter().map(row).collect::<String>()
+            self.0.rows.iter().map(row).collect::<String>()
         )
     }
 }
@@ -158,7 +138,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn markup_that_could_act_stays_text_or_loses_its_address() {
+    fn active_markup_is_escaped_or_loses_its_url() {
         for (text, expected) in [
             ("a <unk> b<br>c", "<p>a &lt;unk&gt; b<br>c</p>"),
             ("<script>alert(1)</script>", "&lt;script&gt;alert(1)&lt;/script&gt;"),
@@ -183,7 +163,7 @@ mod tests {
 
     #[test]
     fn json_keeps_its_underscores_and_gets_lines() {
-        let text = Text { rank: 1, rows: vec![vec![r#"{"_a_": "<b>"}"#.into()]] };
+        let text = Text(TextTable { rank: 1, rows: vec![vec![r#"{"_a_": "<b>"}"#.into()]] });
         assert_eq!(
             text.html(Style::Page),
             "<pre><code>{\n  \"_a_\": \"&lt;b&gt;\"\n}</code></pre>"

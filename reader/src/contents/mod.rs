@@ -1,0 +1,265 @@
+//! What a log holds, in a form that is the same for every log format.
+//!
+//! [`Contents::append`] gives the same result wherever a file was split. So the ranges of a large
+//! file can be decoded in parallel, and a growing file piece by piece.
+
+mod column;
+mod untyped;
+mod value;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use foldhash::fast::RandomState;
+use indexmap::map::Entry;
+
+pub use self::column::Chunk;
+pub(crate) use self::column::Column;
+pub(crate) use self::untyped::Untyped;
+pub use self::value::{
+    Bucket, ChartCategory, ChartSpec, Item, Margin, PrCounts, TextTable, ValueError,
+};
+pub(crate) use self::value::{Value, ValueKind};
+use crate::types::{Kind, Point, Step, Tag, WallTime};
+
+type Map<K, V> = indexmap::IndexMap<K, V, RandomState>;
+
+/// What one file, or a part of it, holds for one run.
+#[derive(Clone, Debug)]
+pub(crate) struct Contents {
+    /// The wall time of the first record.
+    pub first_time: Option<WallTime>,
+    /// Never empty. The first attempt began before this part, or at the start of the file.
+    pub attempts: Vec<Attempt>,
+    /// The metadata of each tag's first value.
+    pub tags: Map<Tag, TagInfo>,
+    /// Graphs and step statistics that were not logged as the values of a tag.
+    pub graphs: Vec<(Carrier, Item)>,
+    /// The last value of each hyperparameter.
+    pub settings: BTreeMap<String, serde_json::Value>,
+    pub status: Option<Status>,
+    pub damage: Vec<Damage>,
+    /// Damage that runs to the end of the file. It is read again when the file grows.
+    pub damaged_tail: Option<Damage>,
+}
+
+/// What one start of a training program wrote.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Attempt {
+    /// The step from which the program said that it starts, if it did.
+    pub marker: Option<Step>,
+    /// The earliest and latest finite wall times of its values.
+    pub span: Option<(WallTime, WallTime)>,
+    pub scalars: Map<Tag, Column>,
+    /// The values of every other kind.
+    pub items: Map<(Kind, Tag), Vec<Item>>,
+    pub untyped: Map<Tag, Vec<Untyped>>,
+}
+
+/// A tag's metadata.
+#[derive(Clone, Debug)]
+pub struct TagInfo {
+    pub kind: Kind,
+    pub display_name: Box<str>,
+    /// Markdown.
+    pub description: Box<str>,
+}
+
+/// How a run ended, if its log says so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Finished,
+    Failed,
+    Killed,
+}
+
+/// The form in which a graph, or statistics on one, was logged.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Carrier {
+    GraphDef,
+    MetaGraphDef,
+    /// The traced functions of `trace_export`, perhaps with statistics.
+    Trace(Tag),
+    /// A Keras model's JSON.
+    Keras(Tag),
+    /// Statistics of one step on the run's own graph.
+    StepStats(Tag),
+}
+
+/// A range of a file that was skipped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Damage {
+    pub offset: u64,
+    pub bytes: u64,
+    pub cause: Box<str>,
+    /// Whether the bytes may be a write that has not arrived yet, as on a network file system.
+    pub may_heal: bool,
+}
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { bytes, offset, cause, .. } = self;
+        write!(f, "passed over {bytes} damaged bytes at offset {offset}: {cause}")
+    }
+}
+
+impl TagInfo {
+    pub(crate) fn new(kind: Kind) -> Self {
+        Self { kind, display_name: Box::default(), description: Box::default() }
+    }
+}
+
+impl Default for Contents {
+    fn default() -> Self {
+        Self {
+            first_time: None,
+            attempts: vec![Attempt::default()],
+            tags: Map::default(),
+            graphs: Vec::new(),
+            settings: BTreeMap::new(),
+            status: None,
+            damage: Vec::new(),
+            damaged_tail: None,
+        }
+    }
+}
+
+impl Contents {
+    /// Adds the part that comes next in the file.
+    pub fn append(&mut self, later: Self) {
+        if self.is_empty() {
+            *self = later;
+            return;
+        }
+        self.first_time = self.first_time.or(later.first_time);
+        for (index, attempt) in later.attempts.into_iter().enumerate() {
+            if index > 0 {
+                self.begin_attempt(attempt.marker);
+            }
+            self.attempt().append(attempt);
+        }
+        for (tag, info) in later.tags {
+            self.tags.entry(tag).or_insert(info);
+        }
+        self.graphs.extend(later.graphs);
+        self.settings.extend(later.settings);
+        self.status = later.status.or(self.status);
+        later.damage.into_iter().for_each(|damage| self.add_damage(damage));
+        self.damaged_tail = later.damaged_tail;
+    }
+
+    fn is_empty(&self) -> bool {
+        (self.first_time.is_none() && self.status.is_none() && self.attempts.len() == 1)
+            && (self.tags.is_empty() && self.graphs.is_empty())
+            && (self.settings.is_empty() && self.damage.is_empty())
+    }
+
+    /// The attempt that new values belong to.
+    pub fn attempt(&mut self) -> &mut Attempt {
+        self.attempts.last_mut().expect("there is always an attempt")
+    }
+
+    pub fn begin_attempt(&mut self, marker: Option<Step>) {
+        if self.attempts.len() > 1 && self.attempt().is_empty() {
+            self.attempts.pop();
+        }
+        self.attempts.push(Attempt { marker, ..Attempt::default() });
+    }
+
+    /// The shared copy of a tag's name. `info` is called if the tag is new.
+    pub fn intern(&mut self, name: &str, info: impl FnOnce() -> TagInfo) -> Tag {
+        if let Some((tag, _)) = self.tags.get_key_value(name) {
+            return tag.clone();
+        }
+        let tag = Tag::from(name);
+        self.tags.insert(tag.clone(), info());
+        tag
+    }
+
+    /// Records that values were written at `time`. The restart rule orders attempts by these times.
+    #[inline]
+    pub fn note_time(&mut self, time: WallTime) {
+        self.first_time.get_or_insert(time);
+        self.attempt().note_time(time);
+    }
+
+    /// Returns the index of the tag's column in the current attempt.
+    pub fn add_point(&mut self, tag: &str, point: Point) -> usize {
+        if let Some((index, _, column)) = self.attempt().scalars.get_full_mut(tag) {
+            column.push(point);
+            return index;
+        }
+        let tag = self.intern(tag, || TagInfo::new(Kind::Scalars));
+        self.attempt().scalars.insert_full(tag, Column::new(point)).0
+    }
+
+    pub fn add_item(&mut self, kind: Kind, tag: &str, item: Item) {
+        let tag = self.intern(tag, || TagInfo::new(kind.clone()));
+        self.attempt().items_mut(kind, tag).push(item);
+    }
+
+    /// Joins `damage` to the range before it, if the two touch and have one cause.
+    pub fn add_damage(&mut self, damage: Damage) {
+        match self.damage.last_mut() {
+            Some(last)
+                if last.cause == damage.cause && last.offset + last.bytes == damage.offset =>
+            {
+                last.bytes += damage.bytes;
+            }
+            _ => self.damage.push(damage),
+        }
+    }
+}
+
+impl Attempt {
+    fn is_empty(&self) -> bool {
+        self.span.is_none()
+            && self.scalars.is_empty()
+            && self.items.is_empty()
+            && self.untyped.is_empty()
+    }
+
+    #[inline]
+    fn note_time(&mut self, time: WallTime) {
+        if time.0.is_finite() {
+            let (begin, end) = self.span.get_or_insert((time, time));
+            if time < *begin {
+                *begin = time;
+            }
+            if time > *end {
+                *end = time;
+            }
+        }
+    }
+
+    /// A value that claims to be a scalar, but is not one number, counts as another kind.
+    fn items_mut(&mut self, kind: Kind, tag: Tag) -> &mut Vec<Item> {
+        let kind = if kind == Kind::Scalars { Kind::Other(kind.plugin().into()) } else { kind };
+        self.items.entry((kind, tag)).or_default()
+    }
+
+    fn append(&mut self, later: Self) {
+        if self.is_empty() {
+            *self = Self { marker: self.marker, ..later };
+            return;
+        }
+        if let Some((begin, end)) = later.span {
+            self.note_time(begin);
+            self.note_time(end);
+        }
+        for (tag, values) in later.untyped {
+            let before = self.scalars.get(&tag).map_or(0, Column::count);
+            let moved = |value: Untyped| Untyped { position: before + value.position, ..value };
+            self.untyped.entry(tag).or_default().extend(values.into_iter().map(moved));
+        }
+        for (tag, column) in later.scalars {
+            match self.scalars.entry(tag) {
+                Entry::Occupied(mut earlier) => earlier.get_mut().append(column),
+                Entry::Vacant(place) => drop(place.insert(column)),
+            }
+        }
+        for (key, items) in later.items {
+            self.items.entry(key).or_default().extend(items);
+        }
+    }
+}

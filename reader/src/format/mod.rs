@@ -1,0 +1,130 @@
+//! Log formats. A format says which files are its own, and turns them into [`Contents`].
+//!
+//! To add a format, write a module that implements [`LogFormat`], and list it in [`Formats::ALL`].
+//! No code outside this folder knows how a log is encoded.
+//!
+//! | The files are | The format's [`Cursor`] |
+//! | --- | --- |
+//! | Appended to | Is an [`AppendCursor`](appended::AppendCursor), with a decoder for the records |
+//! | Rewritten | Parses the file when its stamp changes, and returns [`Edit::Replace`] |
+//! | Queried | Asks for the rows after the last that it saw, and returns [`Edit::Append`] |
+//!
+//! Each [`Change`] names its run. So many files can feed one run, and one file can feed many runs.
+
+mod appended;
+pub(crate) mod events;
+#[cfg(test)]
+pub(crate) mod fakes;
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use crate::contents::{Contents, Item, Value, ValueError, ValueKind};
+use crate::source::{Source, Stamp};
+
+pub(crate) trait LogFormat: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Whether the file `name` in `folder` may be a log of this format. It is called for every file
+    /// below the logdir, so it looks only at the path. The cursor can still find no run in the file.
+    fn claims(&self, folder: &Path, name: &OsStr) -> bool;
+
+    /// The path of the file's only run, or `None` if the contents decide which runs there are.
+    ///
+    /// A run with a path is listed before its file is read, and `--run` can skip the file unread.
+    fn run_of<'a>(&self, file: &'a Path) -> Option<&'a Path>;
+
+    /// A cursor at the start of a file.
+    fn cursor(&self) -> Box<dyn Cursor>;
+
+    /// Reads a value that the cursor found in `file`. This blocks.
+    fn read_value(
+        &self,
+        source: &dyn Source,
+        file: &Path,
+        item: &Item,
+        kind: &ValueKind,
+    ) -> Result<Value, ValueError>;
+}
+
+/// Remembers how far one file has been read.
+pub(crate) trait Cursor: Send {
+    /// Reads what is new, or as much of it as `budget` allows. This blocks, with no lock held.
+    ///
+    /// Damage is a part of the result. After an error, the cursor must be fit to try again.
+    fn read(&mut self, source: &dyn Source, file: &Path, budget: Budget)
+    -> io::Result<Vec<Change>>;
+
+    /// Whether a file with this stamp certainly holds nothing new.
+    fn is_current(&self, stamp: Stamp) -> bool;
+
+    fn position(&self) -> Position;
+}
+
+/// How much one call of [`Cursor::read`] may do before other files get a turn.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub threads: usize,
+    pub bytes_per_thread: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Position {
+    /// The file's stamp at the last read.
+    pub stamp: Option<Stamp>,
+    /// How many bytes have been read, for the progress bar.
+    pub offset: u64,
+    /// Whether the last read reached the end. If it did not, the cursor is called again soon.
+    pub finished: bool,
+}
+
+/// A change to what one file holds for one run.
+#[derive(Debug)]
+pub(crate) struct Change {
+    /// The run's id is this path, relative to the logdir. It need not exist: a run in a database
+    /// can have a path below that of its file.
+    pub run: Arc<Path>,
+    pub edit: Edit,
+}
+
+#[derive(Debug)]
+pub(crate) enum Edit {
+    Append(Contents),
+    Replace(Contents),
+    /// The file no longer holds the run.
+    Remove,
+}
+
+/// The formats to look for. If two claim a file, the first one reads it.
+#[derive(Clone, Copy)]
+pub(crate) struct Formats(pub &'static [&'static dyn LogFormat]);
+
+impl Formats {
+    pub const ALL: Self = Self(&[&events::EventFiles]);
+
+    pub fn claim(self, folder: &Path, name: &OsStr) -> bool {
+        self.0.iter().any(|format| format.claims(folder, name))
+    }
+
+    pub fn claim_path(self, file: &Path) -> bool {
+        self.claimant(file).is_some()
+    }
+
+    /// A file that the user named, and that no format claims, is read as an event file.
+    pub fn of(self, file: &Path) -> &'static dyn LogFormat {
+        self.claimant(file).unwrap_or(&events::EventFiles)
+    }
+
+    fn claimant(self, file: &Path) -> Option<&'static dyn LogFormat> {
+        let (folder, name) = file.parent().zip(file.file_name())?;
+        self.0.iter().copied().find(|format| format.claims(folder, name))
+    }
+}
+
+impl fmt::Debug for Formats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.0.iter().map(|format| format.name())).finish()
+    }
+}

@@ -1,0 +1,358 @@
+//! The folders and log files that are known, and what each job's result means for them.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{io, mem};
+
+use foldhash::{HashMap, HashSet};
+use globset::GlobSet;
+
+use super::job::{FinishedJob, Job, JobId, Outcome};
+use super::node::{JobState, Node, NodeKind};
+use super::polling::{Now, PollClass};
+use super::queue::{Priority, Queue};
+use super::update::{Progress, Sink, Update};
+use super::watcher::{Message, WatcherHandle};
+use crate::contents::Contents;
+use crate::format::{Change, Edit};
+use crate::source::{Entry, PluginFile, Stamp, is_absence, path_text};
+use crate::storage::{Logdir, Root};
+
+/// After the first load, only a backlog of this size shows as loading again.
+const NOTABLE_BACKLOG: u64 = 64 << 20;
+
+pub(super) struct Tree {
+    logdir: Logdir,
+    exclude: GlobSet,
+    sink: Arc<dyn Sink>,
+    pub watcher: WatcherHandle,
+    nodes: HashMap<Arc<Path>, Node>,
+    queue: Queue,
+    /// Paths that have been neither read to their end nor found to fail.
+    unvisited: HashSet<Arc<Path>>,
+    loaded_once: bool,
+    reported: Progress,
+}
+
+impl Tree {
+    pub fn new(
+        logdir: Logdir,
+        exclude: GlobSet,
+        sink: Arc<dyn Sink>,
+        watcher: WatcherHandle,
+    ) -> Self {
+        let (nodes, queue, unvisited, loaded_once, reported) = Default::default();
+        let mut tree =
+            Self { logdir, exclude, sink, watcher, nodes, queue, unvisited, loaded_once, reported };
+        for root in tree.logdir.roots().to_vec() {
+            let node = match &root {
+                Root::Folder(_) => Node::folder(None),
+                Root::File(path) => Node::file(tree.logdir.formats.of(path).cursor(), None),
+            };
+            tree.add(root.path().into(), node.into_root());
+        }
+        tree
+    }
+
+    pub fn has_work(&self) -> bool {
+        !self.queue.is_empty()
+    }
+
+    pub fn start_job(&mut self, id: JobId) -> Option<Job> {
+        loop {
+            let path = self.queue.pop()?;
+            let queued = self.nodes.get_mut(&path).filter(|node| node.job == JobState::Queued);
+            let Some(node) = queued else { continue };
+            node.job = JobState::Running { id, again: false };
+            let cursor = node.as_file().and_then(|file| file.cursor.take());
+            return Some(Job { id, path, cursor, heartbeat: Arc::default() });
+        }
+    }
+
+    pub fn finish_job(&mut self, FinishedJob { job, result, took }: FinishedJob, now: Instant) {
+        let path = job.path;
+        // The path may have been removed meanwhile, and even found again.
+        let Some(node) = self.nodes.get_mut(&path) else { return };
+        let again = match node.job {
+            JobState::Running { id, again } if id == job.id => again,
+            _ => return,
+        };
+        node.job = JobState::Idle;
+        let file = node.as_file().zip(job.cursor);
+        let unfinished =
+            file.is_some_and(|(file, cursor)| file.return_cursor(cursor, now)) && result.is_ok();
+        let has_changed = matches!(&result, Ok(Outcome::Read(changes)) if !changes.is_empty());
+        if !has_changed && !unfinished {
+            node.note_cost(took);
+        }
+        self.set_failure(&path, result.as_ref().err().filter(|error| !is_absence(error)));
+        match result {
+            Ok(Outcome::Listed(entries)) => self.update_children(&path, entries, now),
+            Ok(Outcome::Read(changes)) => self.publish_changes(&path, changes),
+            Err(error) if is_absence(&error) => self.forget_absent(&path),
+            Err(_) => {}
+        }
+        if again || unfinished {
+            self.enqueue(&path);
+        }
+        if !unfinished {
+            self.mark_visited(&path);
+        }
+    }
+
+    /// Reports a path whose job has not ended as failing, so that loading can end without it.
+    pub fn give_up(&mut self, path: &Arc<Path>, error: &io::Error) {
+        self.set_failure(path, Some(error));
+        self.mark_visited(path);
+    }
+
+    /// Queues every path of `class`. Returns what they took to poll last time.
+    pub fn poll(&mut self, class: PollClass, now: Now) -> Duration {
+        let mut cost = Duration::ZERO;
+        for (path, node) in &mut self.nodes {
+            if node.poll_class(now) == Some(class) {
+                cost += node.cost();
+                if node.job == JobState::Idle {
+                    node.job = JobState::Queued;
+                    let is_far = class == PollClass::OtherFolders;
+                    let priority = if is_far { Priority::Elsewhere } else { node.priority() };
+                    self.queue.push(path.clone(), priority);
+                }
+            }
+        }
+        cost
+    }
+
+    /// Queues a path that a notification named or, if the path is new, its folder.
+    pub fn notify(&mut self, path: &Path) {
+        let known = path.ancestors().take(2).find_map(|path| self.nodes.get_key_value(path));
+        if let Some((path, _)) = known {
+            self.enqueue(&path.clone());
+        }
+    }
+
+    pub fn report_progress(&mut self) {
+        if self.reported.loaded && self.unvisited.is_empty() {
+            return;
+        }
+        let mut progress = Progress::default();
+        for (path, (offset, len)) in
+            self.nodes.iter().filter_map(|(path, node)| Some((path, node.bytes()?)))
+        {
+            let visited = !self.unvisited.contains(path);
+            progress.files += 1;
+            progress.files_read += usize::from(visited);
+            progress.bytes += len;
+            progress.bytes_read += if visited { len } else { offset.min(len) };
+        }
+        if self.unvisited.is_empty() && !mem::replace(&mut self.loaded_once, true) {
+            let Progress { files, bytes, .. } = progress;
+            tracing::info!(files, bytes, folders = self.nodes.len() - files, "loaded the logs");
+        }
+        progress.loaded =
+            self.loaded_once && progress.bytes - progress.bytes_read < NOTABLE_BACKLOG;
+        if mem::replace(&mut self.reported, progress) != progress {
+            self.sink.publish(Update::Progress(progress));
+        }
+    }
+
+    fn add(&mut self, path: Arc<Path>, node: Node) {
+        let is_file = node.bytes().is_some();
+        self.nodes.insert(path.clone(), node);
+        self.unvisited.insert(path.clone());
+        self.enqueue(&path);
+        if !is_file {
+            return;
+        }
+        for folder in path.ancestors().skip(1) {
+            match self.nodes.get_mut(folder).map(|node| &mut node.kind) {
+                Some(NodeKind::Folder { leads_to_runs, .. }) if !*leads_to_runs => {
+                    *leads_to_runs = true;
+                }
+                _ => break,
+            }
+        }
+        let format = self.logdir.formats.of(&path);
+        tracing::debug!(file = path_text(&path), format = format.name(), "found a log");
+        if let Some(run) = format.run_of(&path) {
+            let empty = Change { run: run.into(), edit: Edit::Replace(Contents::default()) };
+            self.publish_changes(&path, vec![empty]);
+        }
+    }
+
+    fn publish_changes(&mut self, path: &Arc<Path>, changes: Vec<Change>) {
+        let Some(file) = self.nodes.get_mut(path).and_then(Node::as_file) else { return };
+        for Change { run, edit } in &changes {
+            match edit {
+                Edit::Append(_) | Edit::Replace(_) => file.runs.insert(run.clone()),
+                Edit::Remove => file.runs.remove(run),
+            };
+        }
+        if !changes.is_empty() {
+            self.sink.publish(Update::Changed(path.clone(), changes));
+        }
+    }
+
+    /// Takes the contents of a file that is gone out of all its runs.
+    fn remove_from_runs(&mut self, path: &Arc<Path>) {
+        let Some(file) = self.nodes.get_mut(path).and_then(Node::as_file) else { return };
+        let changes: Vec<_> =
+            file.runs.drain().map(|run| Change { run, edit: Edit::Remove }).collect();
+        if !changes.is_empty() {
+            tracing::debug!(file = path_text(path), "a log is gone");
+            self.sink.publish(Update::Changed(path.clone(), changes));
+        }
+    }
+
+    fn enqueue(&mut self, path: &Arc<Path>) {
+        let Some(node) = self.nodes.get_mut(path) else { return };
+        match &mut node.job {
+            JobState::Idle => {
+                node.job = JobState::Queued;
+                self.queue.push(path.clone(), node.priority());
+            }
+            JobState::Queued => {}
+            JobState::Running { again, .. } => *again = true,
+        }
+    }
+
+    fn mark_visited(&mut self, path: &Path) {
+        self.unvisited.remove(path);
+        if self.unvisited.is_empty() {
+            self.report_progress();
+        }
+    }
+
+    fn set_failure(&mut self, path: &Arc<Path>, error: Option<&io::Error>) {
+        let failure = error.map(|error| format!("cannot be read: {error}"));
+        let Some(node) = self.nodes.get_mut(path).filter(|node| node.failure != failure) else {
+            return;
+        };
+        node.failure.clone_from(&failure);
+        self.sink.publish(match failure {
+            Some(message) => {
+                tracing::warn!(path = path_text(path), "{message}");
+                Update::Failing(path.clone(), message)
+            }
+            None => {
+                tracing::info!(path = path_text(path), "no longer failing");
+                Update::Recovered(path.clone())
+            }
+        });
+    }
+
+    fn set_plugin_files(&mut self, folder: &Arc<Path>, files: BTreeSet<PluginFile>) {
+        if let Some(node) = self.nodes.get_mut(folder).filter(|node| node.plugin_files != files) {
+            node.plugin_files.clone_from(&files);
+            self.sink.publish(Update::PluginFiles(folder.clone(), files));
+        }
+    }
+
+    fn update_children(&mut self, folder: &Arc<Path>, entries: Vec<Entry>, now: Instant) {
+        let (mut present, mut plugin_files) = (HashSet::default(), BTreeSet::new());
+        for entry in entries {
+            let (name, file) = match entry {
+                Entry::Folder(name) => (name, None),
+                Entry::File(name, stamp) => (name, Some(stamp)),
+                Entry::PluginFile(file) => {
+                    plugin_files.insert(file);
+                    continue;
+                }
+            };
+            let path = Arc::<Path>::from(folder.join(name));
+            if self.update_child(&path, file, now) {
+                present.insert(path);
+            }
+        }
+        self.set_plugin_files(folder, plugin_files);
+        let Some(NodeKind::Folder { children, .. }) =
+            self.nodes.get_mut(folder).map(|node| &mut node.kind)
+        else {
+            return;
+        };
+        match children.replace(present.iter().cloned().collect()) {
+            Some(before) => {
+                let gone = before.iter().filter(|&child| !present.contains(child));
+                gone.for_each(|child| self.remove(child));
+            }
+            None => self.watcher.send(Message::Watch(folder.clone())),
+        }
+    }
+
+    /// `file` is `None` for a folder, and else holds the stamp. Returns false for a skipped path.
+    fn update_child(
+        &mut self,
+        path: &Arc<Path>,
+        file: Option<Option<Stamp>>,
+        now: Instant,
+    ) -> bool {
+        match (self.nodes.get(path).map(|node| &node.kind), file) {
+            (Some(NodeKind::Folder { .. }), None) => {}
+            (Some(NodeKind::File(known)), Some(stamp)) if known.is_current(stamp) => {}
+            (Some(NodeKind::File(_)), Some(_)) => self.enqueue(path),
+            _ => {
+                self.remove(path);
+                if let Some(flag) = self.skipped_by(path, file.is_some()) {
+                    tracing::debug!(path = path_text(path), "skipped because of {flag}");
+                    return false;
+                }
+                let node = match file {
+                    Some(stamp) => Node::file(self.logdir.formats.of(path).cursor(), stamp),
+                    None => Node::folder(self.loaded_once.then_some(now)),
+                };
+                self.add(path.clone(), node);
+            }
+        }
+        true
+    }
+
+    /// The flag that leaves `path` out, if any does.
+    fn skipped_by(&self, path: &Path, is_file: bool) -> Option<&'static str> {
+        let matches = |part: &Path| !self.exclude.is_empty() && self.exclude.is_match(part);
+        if matches(self.logdir.relative(path)) || matches(Path::new(path.file_name()?)) {
+            return Some("--exclude");
+        }
+        let run = is_file.then(|| self.logdir.formats.of(path).run_of(path))??;
+        (!self.sink.wants(&self.logdir.run_name(run))).then_some("--run")
+    }
+
+    /// Drops what was read from `path`. Roots and folders stay in the tree, empty: a root may come
+    /// back, and a link that leads to no folder would only be found again by the next listing.
+    fn forget_absent(&mut self, path: &Arc<Path>) {
+        self.set_plugin_files(path, BTreeSet::new());
+        let Some(node) = self.nodes.get_mut(path) else { return };
+        match &mut node.kind {
+            NodeKind::Folder { children, .. } => {
+                if let Some(children) = children.take() {
+                    children.iter().for_each(|child| self.remove(child));
+                    self.watcher.send(Message::Unwatch(path.clone()));
+                    path.parent().inspect(|parent| self.notify(parent));
+                }
+            }
+            NodeKind::File(file) if node.is_root => {
+                file.cursor = Some(self.logdir.formats.of(path).cursor());
+                self.remove_from_runs(path);
+            }
+            NodeKind::File(_) => self.remove(path),
+        }
+    }
+
+    /// Drops `path` and everything below it.
+    fn remove(&mut self, path: &Arc<Path>) {
+        let mut pending = vec![path.clone()];
+        while let Some(path) = pending.pop() {
+            self.set_failure(&path, None);
+            self.set_plugin_files(&path, BTreeSet::new());
+            self.remove_from_runs(&path);
+            self.unvisited.remove(&path);
+            if let Some(NodeKind::Folder { children: Some(children), .. }) =
+                self.nodes.remove(&path).map(|node| node.kind)
+            {
+                pending.extend(children);
+                self.watcher.send(Message::Unwatch(path));
+            }
+        }
+    }
+}

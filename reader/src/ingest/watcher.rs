@@ -1,0 +1,131 @@
+//! Turns the operating system's notifications into paths to read or list.
+//!
+//! A failure here is only logged, because polling finds the same changes a little later.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+use std::{iter, thread};
+
+use notify::event::ModifyKind;
+use notify::{
+    Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
+};
+
+use crate::format::Formats;
+use crate::source::path_text;
+
+/// Watches are a resource that all of a user's programs share.
+const MAX_WATCHES: usize = 8192;
+/// The pause between batches, so that a writer that flushes each event causes one read for many.
+const PAUSE: Duration = Duration::from_millis(10);
+
+pub(super) enum Message {
+    Watch(Arc<Path>),
+    Unwatch(Arc<Path>),
+    Event(Event),
+    Stop,
+}
+
+/// Sends messages to the watcher, if there is one.
+#[derive(Default)]
+pub(super) struct WatcherHandle(Option<Sender<Message>>);
+
+impl WatcherHandle {
+    pub fn send(&self, message: Message) {
+        // The watcher has ended if the system has no notifications.
+        let _ = self.0.as_ref().map(|watcher| watcher.send(message));
+    }
+}
+
+pub(super) struct Watcher {
+    formats: Formats,
+    inbox: Receiver<Message>,
+    events: Sender<Message>,
+}
+
+impl Watcher {
+    pub fn new(formats: Formats) -> Self {
+        let (events, inbox) = mpsc::channel();
+        Self { formats, inbox, events }
+    }
+
+    pub fn handle(&self) -> WatcherHandle {
+        WatcherHandle(Some(self.events.clone()))
+    }
+
+    /// Calls `notify` with batches of changed paths, until it is told to stop.
+    pub fn run(self, notify: impl Fn(&mut dyn Iterator<Item = PathBuf>)) {
+        let forward = move |event: notify::Result<Event>| {
+            let _ = event.map(|event| self.events.send(Message::Event(event)));
+        };
+        // Access events are left out, as our own reads raise them.
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let watcher = match RecommendedWatcher::new(forward, config) {
+            Ok(watcher) => watcher,
+            Err(error) => {
+                return tracing::info!("no notifications, so changes are only polled for: {error}");
+            }
+        };
+        let (folders, changed) = Default::default();
+        let mut watches = Watches { watcher, formats: self.formats, folders, changed };
+        while let Ok(first) = self.inbox.recv() {
+            for message in iter::once(first).chain(self.inbox.try_iter().take(10_000)) {
+                match message {
+                    Message::Watch(folder) => watches.add(folder),
+                    Message::Unwatch(folder) => watches.remove(&folder),
+                    Message::Event(event) => watches.note(event),
+                    Message::Stop => return,
+                }
+            }
+            notify(&mut watches.changed.drain());
+            thread::sleep(PAUSE);
+        }
+    }
+}
+
+struct Watches {
+    watcher: RecommendedWatcher,
+    formats: Formats,
+    folders: HashSet<Arc<Path>>,
+    changed: HashSet<PathBuf>,
+}
+
+impl Watches {
+    fn add(&mut self, folder: Arc<Path>) {
+        if self.folders.len() < MAX_WATCHES
+            && self.watcher.watch(&folder, RecursiveMode::NonRecursive).is_ok()
+        {
+            // It may have changed since it was listed.
+            self.changed.insert(folder.to_path_buf());
+            self.folders.insert(folder);
+        } else {
+            tracing::debug!(folder = path_text(&folder), "cannot be watched, so it is only polled");
+        }
+    }
+
+    fn remove(&mut self, folder: &Path) {
+        if self.folders.remove(folder) {
+            let _ = self.watcher.unwatch(folder);
+        }
+    }
+
+    fn note(&mut self, event: Event) {
+        let names_changed = matches!(
+            event.kind,
+            EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
+        );
+        for path in event.paths {
+            if names_changed && self.folders.contains(path.as_path()) {
+                // A watch does not pass to a new folder of the same name.
+                self.remove(&path);
+                self.add(path.as_path().into());
+                self.changed.insert(path);
+            } else if self.formats.claim_path(&path) || (names_changed && path.is_dir()) {
+                self.changed.insert(path);
+            }
+        }
+    }
+}

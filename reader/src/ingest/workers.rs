@@ -1,0 +1,158 @@
+//! The threads that run the scheduler's jobs, tick its clock and pass it notifications.
+//!
+//! One lock guards the scheduler, and no source is called with that lock held. The sink is, so
+//! ingest's lock comes before the store's.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use super::options::{Follow, Options};
+use super::polling::Now;
+use super::scheduler::Scheduler;
+use super::tree::Tree;
+use super::update::Sink;
+use super::watcher::{Message, Watcher};
+use crate::format::Budget;
+use crate::source::Source;
+use crate::storage::Logdir;
+
+/// Each stalled job holds a thread and perhaps a file handle, so their replacements are limited.
+const MAX_EXTRA_THREADS: usize = 128;
+const TICK: Duration = Duration::from_millis(100);
+
+/// Keeps a store up to date in the background, until it is dropped.
+pub struct Ingest(Arc<Shared>);
+
+struct Shared {
+    source: Arc<dyn Source>,
+    options: Options,
+    state: Mutex<State>,
+    has_work: Condvar,
+}
+
+struct State {
+    scheduler: Scheduler,
+    workers: usize,
+    /// Threads that are decoding, including those that help with a large file.
+    busy_threads: usize,
+    stalled_jobs: usize,
+    stopped: bool,
+}
+
+impl Ingest {
+    pub(crate) fn start(
+        source: Arc<dyn Source>,
+        logdir: Logdir,
+        options: Options,
+        sink: Arc<dyn Sink>,
+    ) -> io::Result<Self> {
+        let watcher =
+            (options.follow == Follow::PollAndNotify).then(|| Watcher::new(logdir.formats));
+        let handle = watcher.as_ref().map(Watcher::handle).unwrap_or_default();
+        let tree = Tree::new(logdir, options.exclude.clone(), sink, handle);
+        let scheduler = Scheduler::new(tree, &options, Instant::now());
+        let state =
+            State { scheduler, workers: 0, busy_threads: 0, stalled_jobs: 0, stopped: false };
+        let shared = Shared { source, options, state: state.into(), has_work: Condvar::new() };
+        let ingest = Self(Arc::new(shared));
+        let shared = &ingest.0;
+        shared.spawn_workers(&mut shared.lock())?;
+        shared.spawn("ingest-timer", Shared::run_timer)?;
+        if let Some(watcher) = watcher {
+            shared.spawn("ingest-watcher", |shared| watcher.run(|paths| shared.notify(paths)))?;
+        }
+        Ok(ingest)
+    }
+}
+
+impl Drop for Ingest {
+    /// Does not wait for the threads, since one may be stuck in the source.
+    fn drop(&mut self) {
+        let mut state = self.0.lock();
+        state.stopped = true;
+        state.scheduler.tree.watcher.send(Message::Stop);
+        self.0.has_work.notify_all();
+    }
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("nothing panics while it holds ingest's lock")
+    }
+
+    fn spawn(
+        self: &Arc<Self>,
+        name: &str,
+        work: impl FnOnce(&Arc<Self>) + Send + 'static,
+    ) -> io::Result<()> {
+        let shared = Arc::clone(self);
+        thread::Builder::new().name(name.into()).spawn(move || work(&shared)).map(drop)
+    }
+
+    /// Two threads replace each stalled one, so that many hanging paths in a row are soon passed.
+    fn workers_wanted(&self, state: &State) -> usize {
+        self.options.threads.get() + (2 * state.stalled_jobs).min(MAX_EXTRA_THREADS)
+    }
+
+    fn spawn_workers(self: &Arc<Self>, state: &mut State) -> io::Result<()> {
+        while state.workers < self.workers_wanted(state) {
+            self.spawn("ingest", |shared| shared.run_worker())?;
+            state.workers += 1;
+        }
+        Ok(())
+    }
+
+    fn run_worker(&self) {
+        let mut state = self.lock();
+        while !state.stopped && state.workers <= self.workers_wanted(&state) {
+            let Some(job) = state.scheduler.next_job(Instant::now()) else {
+                let woken = self.has_work.wait(state);
+                state = woken.expect("nothing panics while it holds ingest's lock");
+                continue;
+            };
+            let threads = if state.scheduler.tree.has_work() {
+                self.has_work.notify_one();
+                1
+            } else {
+                self.options.threads.get().saturating_sub(state.busy_threads).max(1)
+            };
+            state.busy_threads += threads;
+            drop(state);
+            let budget = Budget { threads, bytes_per_thread: self.options.range_bytes };
+            let finished = job.run(&*self.source, budget);
+            state = self.lock();
+            state.busy_threads -= threads;
+            state.scheduler.finish(finished, Instant::now());
+        }
+        state.workers -= 1;
+        self.has_work.notify_one();
+    }
+
+    fn run_timer(self: &Arc<Self>) {
+        loop {
+            thread::sleep(TICK.min(self.options.poll_period));
+            let mut state = self.lock();
+            if state.stopped {
+                return;
+            }
+            state.stalled_jobs = state.scheduler.tick(Now::read());
+            // If the system refuses a thread, the others go on, and the next tick tries again.
+            let _ = self.spawn_workers(&mut state);
+            self.wake_a_worker(&state);
+        }
+    }
+
+    fn notify(&self, paths: &mut dyn Iterator<Item = PathBuf>) {
+        let mut state = self.lock();
+        paths.for_each(|path| state.scheduler.tree.notify(&path));
+        self.wake_a_worker(&state);
+    }
+
+    fn wake_a_worker(&self, state: &State) {
+        if state.scheduler.tree.has_work() {
+            self.has_work.notify_one();
+        }
+    }
+}

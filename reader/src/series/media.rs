@@ -1,0 +1,54 @@
+//! Lists the values of a tag that are not scalars. A `ValueReader` reads them from their files.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::restarts::{Restarts, StepsWritten, share_a_scalar, supersessions};
+use crate::contents::{Attempt, Item};
+use crate::store::{Located, Run};
+use crate::types::{Kind, Step, Tag};
+
+/// The histograms, images or other values of one tag.
+pub struct MediaSeries<'a> {
+    /// What each attempt wrote: the file, the values, and the step from which they are superseded.
+    segments: Vec<(&'a Arc<Path>, &'a [Item], Option<Step>)>,
+}
+
+impl<'a> MediaSeries<'a> {
+    /// The series is empty if the run lacks the tag, or the selection leaves the tag out.
+    pub fn of(run: &'a Run, kind: &Kind, tag: &str, restarts: Restarts) -> Self {
+        let key = (kind.clone(), Tag::from(tag));
+        let attempts = run.attempts().filter(|_| run.selects(tag));
+        let lists: Vec<_> =
+            attempts.map(|(file, attempt)| (file, attempt, attempt.items.get(&key))).collect();
+        let written = |items: &Vec<Item>| {
+            let steps = || items.iter().map(|item| item.step);
+            Some(StepsWritten { first: steps().next()?, min: steps().min()?, max: steps().max()? })
+        };
+        let steps: Vec<_> =
+            lists.iter().map(|&(_, attempt, items)| (attempt, items.and_then(written))).collect();
+        let share_a_tag = |a: &Attempt, b: &Attempt| {
+            share_a_scalar(a, b) || a.items.keys().any(|key| b.items.contains_key(key))
+        };
+        let segments = lists
+            .into_iter()
+            .filter_map(|(file, _, items)| Some((file, items?.as_slice())))
+            .zip(supersessions(&steps, restarts, share_a_tag))
+            .map(|((file, items), supersession)| (file, items, supersession.cut));
+        Self { segments: segments.collect() }
+    }
+
+    /// Every value in the order of writing, with whether it is superseded.
+    pub fn marked(&self) -> impl DoubleEndedIterator<Item = (Located, bool)> + Clone + use<'a> {
+        self.segments.clone().into_iter().flat_map(|(file, items, cut)| {
+            items.iter().map(move |&item| {
+                (Located { file: file.clone(), item }, cut.is_some_and(|cut| item.step >= cut))
+            })
+        })
+    }
+
+    /// The values that are not superseded, in the order of writing.
+    pub fn kept(&self) -> impl DoubleEndedIterator<Item = Located> + Clone + use<'a> {
+        self.marked().filter_map(|(located, superseded)| (!superseded).then_some(located))
+    }
+}

@@ -1,0 +1,16 @@
+//! The values of one tag in one run, across its attempts, under the restart rule.
+//!
+//! Queries read scalars only through [`Series`] and its parts, so they do not know how or where
+//! the points are kept.
+
+mod media;
+mod restarts;
+mod scalars;
+mod sorted;
+#[cfg(test)]
+mod tests;
+
+pub use media::MediaSeries;
+pub use restarts::Restarts;
+pub use scalars::{Segment, Series};
+pub use sorted::SortedSeries;

@@ -1,0 +1,131 @@
+//! The restart rule: which points a later attempt superseded, and which attempts form a line.
+//!
+//! `docs/logs.md` states the rule. Nothing here is stored, since new data can undo it.
+
+use std::collections::BTreeSet;
+
+use crate::contents::Attempt;
+use crate::types::{Step, WallTime};
+
+/// Whether restarts supersede anything: `--purge_orphaned_data`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Restarts {
+    #[default]
+    Supersede,
+    KeepAll,
+}
+
+/// The steps at which an attempt wrote one tag.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct StepsWritten {
+    pub first: Step,
+    pub min: Step,
+    pub max: Step,
+}
+
+/// What the rule decides for one attempt's values of a tag.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Supersession {
+    /// Values at or after this step are superseded. It is `None` if no value is.
+    pub cut: Option<Step>,
+    /// The line that they are part of. Lines are numbered from 0 as they begin.
+    pub line: usize,
+}
+
+/// Applies the rule to one tag. `attempts` lists every attempt of the run, each with the steps at
+/// which it wrote the tag. The result has an entry for each attempt that wrote the tag.
+pub(super) fn supersessions(
+    attempts: &[(&Attempt, Option<StepsWritten>)],
+    restarts: Restarts,
+    share_a_tag: impl Fn(&Attempt, &Attempt) -> bool,
+) -> Vec<Supersession> {
+    let writers: Vec<_> =
+        attempts.iter().filter_map(|&(attempt, written)| Some((attempt, written?))).collect();
+    let resumed = Resumptions::new(writers.iter().map(|&(attempt, written)| {
+        let is_evaluation = attempt.marker.is_none() && written.min == written.max;
+        (attempt, (!is_evaluation).then_some(written.first))
+    }));
+    let silent = attempts.iter().filter(|(_, written)| written.is_none());
+    let marked = Resumptions::new(silent.map(|&(attempt, _)| (attempt, attempt.marker)));
+
+    let cut = |attempt: &Attempt, written: StepsWritten| {
+        let (_, end) = attempt.span.filter(|_| restarts == Restarts::Supersede)?;
+        let mut cut =
+            resumed.after(end).first().map(|next| next.lowest).filter(|&cut| cut <= written.max);
+        for later in marked.after(end) {
+            let lowers = |step| cut.map_or(step <= written.max, |cut| step < cut);
+            if !lowers(later.lowest) {
+                break;
+            }
+            if lowers(later.step) && share_a_tag(attempt, later.attempt) {
+                cut = Some(later.step);
+            }
+        }
+        cut
+    };
+    let lines = lines(&writers.iter().map(|(attempt, _)| attempt.span).collect::<Vec<_>>());
+    let supersession =
+        |(&(attempt, written), line)| Supersession { cut: cut(attempt, written), line };
+    writers.iter().zip(lines).map(supersession).collect()
+}
+
+pub(super) fn share_a_scalar(a: &Attempt, b: &Attempt) -> bool {
+    let (fewer, more) = if a.scalars.len() < b.scalars.len() { (a, b) } else { (b, a) };
+    fewer.scalars.keys().any(|tag| more.scalars.contains_key(tag))
+}
+
+/// The attempts that resume a tag, in the order in which they began.
+struct Resumptions<'a>(Vec<Resumption<'a>>);
+
+struct Resumption<'a> {
+    attempt: &'a Attempt,
+    begin: WallTime,
+    step: Step,
+    /// The lowest step of this resumption and all later ones.
+    lowest: Step,
+}
+
+impl<'a> Resumptions<'a> {
+    fn new(steps: impl Iterator<Item = (&'a Attempt, Option<Step>)>) -> Self {
+        let mut all: Vec<_> = steps
+            .filter_map(|(attempt, step)| {
+                Some(Resumption { attempt, begin: attempt.span?.0, step: step?, lowest: step? })
+            })
+            .collect();
+        all.sort_by(|a, b| a.begin.0.total_cmp(&b.begin.0));
+        for index in (1..all.len()).rev() {
+            all[index - 1].lowest = all[index - 1].lowest.min(all[index].lowest);
+        }
+        Self(all)
+    }
+
+    fn after(&self, time: WallTime) -> &[Resumption<'a>] {
+        &self.0[self.0.partition_point(|resumption| resumption.begin <= time)..]
+    }
+}
+
+/// Each attempt continues the line that ended last before it began and is not yet continued.
+/// An attempt with no finite wall time is a line of its own.
+fn lines(spans: &[Option<(WallTime, WallTime)>]) -> Vec<usize> {
+    let spans: Vec<_> =
+        spans.iter().map(|span| span.map(|(begin, end)| (order(begin), order(end)))).collect();
+    let mut by_begin: Vec<usize> = (0..spans.len()).collect();
+    by_begin.sort_by_key(|&index| spans[index].map_or(i64::MAX, |(begin, _)| begin));
+
+    let (mut lines, mut count) = (vec![0; spans.len()], 0);
+    let mut open_ends = BTreeSet::<(i64, usize)>::new();
+    for index in by_begin {
+        let ended =
+            spans[index].and_then(|(begin, _)| open_ends.range(..(begin, 0)).next_back().copied());
+        let line = ended.and_then(|ended| open_ends.take(&ended)).map_or(count, |(_, line)| line);
+        count = count.max(line + 1);
+        open_ends.extend(spans[index].map(|(_, end)| (end, line)));
+        lines[index] = line;
+    }
+    lines
+}
+
+/// An integer that sorts as a finite `time` does.
+fn order(time: WallTime) -> i64 {
+    time.0.abs().to_bits() as i64 * if time.0 < 0.0 { -1 } else { 1 }
+}

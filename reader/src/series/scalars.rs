@@ -1,0 +1,193 @@
+//! Reads the scalars of a tag: whole, by a range of steps, or chunk by chunk.
+
+use std::ops::{Bound, RangeBounds};
+
+use super::restarts::{Restarts, StepsWritten, Supersession, share_a_scalar, supersessions};
+use crate::contents::{Attempt, Chunk, Column};
+use crate::store::Run;
+use crate::types::{Point, Step};
+
+/// The scalars of a tag. Making one costs little, and reading it copies no points.
+pub struct Series<'a> {
+    segments: Vec<Segment<'a>>,
+}
+
+/// What one attempt wrote of a tag. It has at least one point.
+#[derive(Clone, Copy)]
+pub struct Segment<'a> {
+    attempt: &'a Attempt,
+    column: &'a Column,
+    /// Points at or after this step are superseded. It is `None` if no point is.
+    pub cut: Option<Step>,
+    /// The segments of one line follow each other in time. Parallel writers have different lines.
+    pub line: usize,
+}
+
+impl<'a> Series<'a> {
+    /// The series is empty if the run lacks the tag, or the selection leaves the tag out.
+    pub fn of(run: &'a Run, tag: &str, restarts: Restarts) -> Self {
+        Self::joined([run], tag, restarts)
+    }
+
+    /// The series as if all these runs were one.
+    pub fn joined(runs: impl IntoIterator<Item = &'a Run>, tag: &str, restarts: Restarts) -> Self {
+        Self::ignoring_selection(runs.into_iter().filter(|run| run.selects(tag)), tag, restarts)
+    }
+
+    /// Like [`joined`](Self::joined), for a tag that is needed even if `--tag` leaves it out.
+    pub fn ignoring_selection(
+        runs: impl IntoIterator<Item = &'a Run>,
+        tag: &str,
+        restarts: Restarts,
+    ) -> Self {
+        let attempts = runs.into_iter().flat_map(Run::attempts);
+        let columns: Vec<_> =
+            attempts.map(|(_, attempt)| (attempt, attempt.scalars.get(tag))).collect();
+        let written = |column: &Column| {
+            let (min, max) = column.step_range();
+            StepsWritten { first: column.first().step, min, max }
+        };
+        let steps: Vec<_> =
+            columns.iter().map(|&(attempt, column)| (attempt, column.map(written))).collect();
+        let segments = columns
+            .into_iter()
+            .filter_map(|(attempt, column)| Some((attempt, column?)))
+            .zip(supersessions(&steps, restarts, share_a_scalar))
+            .map(|((attempt, column), Supersession { cut, line })| Segment {
+                attempt,
+                column,
+                cut,
+                line,
+            });
+        Self { segments: segments.collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.segments.is_empty()
+    }
+
+    /// The segments, in the order of writing.
+    pub fn segments(&self) -> &[Segment<'a>] {
+        &self.segments
+    }
+
+    /// The segments of each line, in order of time.
+    pub fn lines(&self) -> Vec<Vec<Segment<'a>>> {
+        let begin = |segment: &Segment| segment.attempt.span.map_or(0.0, |(begin, _)| begin.0);
+        let mut segments = self.segments.clone();
+        segments.sort_by(|a, b| a.line.cmp(&b.line).then(begin(a).total_cmp(&begin(b))));
+        segments.chunk_by(|a, b| a.line == b.line).map(<[_]>::to_vec).collect()
+    }
+
+    /// How many points there are, superseded ones included.
+    pub fn count(&self) -> usize {
+        self.segments.iter().map(Segment::count).sum()
+    }
+
+    pub fn superseded_count(&self) -> usize {
+        self.segments.iter().map(Segment::superseded_count).sum()
+    }
+
+    /// Every point in the order of writing, with whether it is superseded.
+    pub fn marked(&self) -> impl Iterator<Item = (Point, bool)> {
+        self.segments.iter().flat_map(|segment| {
+            segment.points().map(|point| (point, segment.supersedes(point.step)))
+        })
+    }
+
+    /// The points that are not superseded, in the order of writing.
+    pub fn kept(&self) -> impl Iterator<Item = Point> {
+        self.range(..)
+    }
+
+    /// The points within `steps` that are not superseded, in the order of writing. Only the chunks
+    /// that overlap `steps` are decoded.
+    pub fn range(&self, steps: impl RangeBounds<Step>) -> impl Iterator<Item = Point> {
+        let steps = (steps.start_bound().cloned(), steps.end_bound().cloned());
+        self.segments.iter().flat_map(move |segment| segment.range(steps))
+    }
+
+    /// The point with the latest wall time that is not superseded.
+    pub fn last(&self) -> Option<Point> {
+        let ends = self.segments.iter().filter_map(Segment::last_kept);
+        ends.max_by(|a, b| a.wall_time.0.total_cmp(&b.wall_time.0))
+    }
+}
+
+impl<'a> Segment<'a> {
+    #[inline]
+    pub fn supersedes(&self, step: Step) -> bool {
+        self.cut.is_some_and(|cut| step >= cut)
+    }
+
+    /// False if the attempt only evaluated: it wrote one step, and no start marker.
+    pub fn is_training(&self) -> bool {
+        let (min, max) = self.column.step_range();
+        self.attempt.marker.is_some() || min < max
+    }
+
+    /// How many points there are, superseded ones included.
+    pub fn count(&self) -> usize {
+        self.column.count()
+    }
+
+    pub fn superseded_count(&self) -> usize {
+        let affected = self.chunks().filter(|chunk| self.supersedes(chunk.max_step()));
+        let count = |chunk: Chunk<'_>| match self.supersedes(chunk.min_step()) {
+            true => chunk.count(),
+            false => chunk.points().filter(|point| self.supersedes(point.step)).count(),
+        };
+        affected.map(count).sum()
+    }
+
+    /// The first point, which may be superseded.
+    pub fn first(&self) -> Point {
+        self.column.first()
+    }
+
+    /// Every point, in the order of writing.
+    pub fn points(&self) -> impl Iterator<Item = Point> + Clone + use<'a> {
+        self.column.iter()
+    }
+
+    /// Every point, in chunks whose range of steps is known without decoding them. Two nested
+    /// `for` loops over these are faster than one over [`points`](Self::points).
+    pub fn chunks(&self) -> impl DoubleEndedIterator<Item = Chunk<'a>> + Clone + use<'a> {
+        self.column.chunks()
+    }
+
+    /// The points that are not superseded.
+    pub fn kept(&self) -> impl Iterator<Item = Point> + Clone + use<'a> {
+        self.range((Bound::Unbounded, Bound::Unbounded))
+    }
+
+    /// The lowest and highest step that is not superseded.
+    pub fn kept_step_range(&self) -> Option<(Step, Step)> {
+        let ranges = self.kept_chunks().filter_map(|chunk| {
+            let kept = || chunk.points().map(|point| point.step).filter(|&at| !self.supersedes(at));
+            let max = Some(chunk.max_step()).filter(|&max| !self.supersedes(max));
+            Some((chunk.min_step(), max.or_else(|| kept().max())?))
+        });
+        ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+
+    /// The chunks with at least one point that is not superseded.
+    pub(super) fn kept_chunks(self) -> impl DoubleEndedIterator<Item = Chunk<'a>> + Clone {
+        self.chunks().filter(move |chunk| !self.supersedes(chunk.min_step()))
+    }
+
+    fn range(self, steps: (Bound<Step>, Bound<Step>)) -> impl Iterator<Item = Point> + Clone {
+        let overlaps = move |chunk: &Chunk<'_>| {
+            (steps.0, Bound::Unbounded).contains(&chunk.max_step())
+                && (Bound::Unbounded, steps.1).contains(&chunk.min_step())
+        };
+        let points = self.kept_chunks().filter(overlaps).flat_map(Chunk::points);
+        points.filter(move |point| steps.contains(&point.step) && !self.supersedes(point.step))
+    }
+
+    fn last_kept(&self) -> Option<Point> {
+        let is_kept = |point: &Point| !self.supersedes(point.step);
+        let earlier = || self.kept_chunks().next_back()?.points().filter(is_kept).last();
+        Some(self.column.last()).filter(is_kept).or_else(earlier)
+    }
+}

@@ -1,0 +1,145 @@
+//! The interface to wherever logs are stored. A source only lists folders and reads byte ranges.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt::Write;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+/// A tree of folders and files. Any call may fail, or block for a long time.
+///
+/// The errors `NotFound` and `NotADirectory` confirm that the path is gone. After any other error,
+/// the reader keeps what it has read and tries again.
+pub trait Source: Send + Sync {
+    /// The folders, log files and plugin files directly inside `folder`.
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
+
+    /// Fails for anything but a regular file.
+    fn stat(&self, file: &Path) -> io::Result<Stamp>;
+
+    fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>>;
+}
+
+/// An open file that several threads can read at once.
+pub trait ReadAt: Send + Sync {
+    /// Like [`Read::read`], from `offset` on.
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize>;
+}
+
+impl ReadAt for Vec<u8> {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        self.get(offset as usize..).unwrap_or_default().read(buffer)
+    }
+}
+
+/// Reads a [`ReadAt`] in sequence.
+pub(crate) struct Sequential<'a> {
+    pub file: &'a dyn ReadAt,
+    pub offset: u64,
+}
+
+impl Read for Sequential<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read_at(buffer, self.offset)?;
+        self.offset += count as u64;
+        Ok(count)
+    }
+}
+
+/// One entry in the listing of a folder.
+#[derive(Clone, Debug)]
+pub enum Entry {
+    /// A folder, or a link that may lead to a folder.
+    Folder(OsString),
+    /// A log file. It has no stamp if `stat` failed.
+    File(OsString, Option<Stamp>),
+    PluginFile(PluginFile),
+}
+
+/// A file that one of TensorBoard's plugins keeps beside the event files. It is listed, not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PluginFile {
+    Projector,
+    Profiler,
+}
+
+impl PluginFile {
+    pub(crate) fn of(name: &OsStr) -> Option<Self> {
+        let is_profile = |name: &str| {
+            name.ends_with(".xplane.pb") || name.trim_end_matches(".gz").ends_with(".pt.trace.json")
+        };
+        match name.to_str()? {
+            "projector_config.pbtxt" => Some(Self::Projector),
+            name => is_profile(name).then_some(Self::Profiler),
+        }
+    }
+
+    pub fn plugin(self) -> &'static str {
+        match self {
+            Self::Projector => "projector",
+            Self::Profiler => "profiler",
+        }
+    }
+}
+
+/// The metadata of a file that changes when its bytes do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub len: u64,
+    pub modified: SystemTime,
+    /// Changes when another file takes this file's name. On a disk it is the inode.
+    pub identity: u64,
+    /// Changes after a write, even a write that restores `modified`.
+    pub version: u64,
+    /// Whether an equal stamp guarantees equal bytes.
+    pub exact: bool,
+}
+
+/// Whether `error` confirms that the path is gone.
+pub(crate) fn is_absence(error: &io::Error) -> bool {
+    // A link that leads only to itself.
+    #[cfg(unix)]
+    if error.raw_os_error() == Some(libc::ELOOP) {
+        return true;
+    }
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// A path as text. Bytes that are not UTF-8 become `\xNN`, so that different names stay different.
+pub fn path_text(path: &(impl AsRef<Path> + ?Sized)) -> String {
+    let mut text = String::new();
+    for chunk in path.as_ref().as_os_str().as_encoded_bytes().utf8_chunks() {
+        text += chunk.valid();
+        write!(text, "{}", chunk.invalid().escape_ascii()).expect("a String takes any text");
+    }
+    text
+}
+
+/// Calls `heartbeat` after each successful read, which tells a long read from one that hangs.
+pub(crate) struct WithHeartbeat<'a> {
+    pub source: &'a dyn Source,
+    pub heartbeat: Arc<dyn Fn() + Send + Sync>,
+}
+
+struct FileWithHeartbeat(Box<dyn ReadAt>, Arc<dyn Fn() + Send + Sync>);
+
+impl Source for WithHeartbeat<'_> {
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        self.source.list(folder)
+    }
+
+    fn stat(&self, file: &Path) -> io::Result<Stamp> {
+        self.source.stat(file)
+    }
+
+    fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>> {
+        Ok(Box::new(FileWithHeartbeat(self.source.open(file)?, self.heartbeat.clone())))
+    }
+}
+
+impl ReadAt for FileWithHeartbeat {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        self.0.read_at(buffer, offset).inspect(|_| self.1())
+    }
+}

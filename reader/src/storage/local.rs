@@ -1,0 +1,128 @@
+//! The local file system, and whatever is mounted on it.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::path::Path;
+
+use super::Logdir;
+use crate::source::{Entry, PluginFile, ReadAt, Source, Stamp, is_absence, path_text};
+
+/// The most symbolic links that one path may pass through below the logdir. Folders that link to
+/// each other would otherwise have a factorial number of paths.
+const MAX_LINKS: usize = 4;
+/// A link may lead to a mount that hangs, so each is listed as a job of its own. A folder with
+/// more links than this is a dataset, whose links are cheaper to resolve while listing it.
+const MANY_LINKS: usize = 5_000;
+
+pub struct Local {
+    logdir: Logdir,
+}
+
+impl Local {
+    pub fn new(logdir: &Logdir) -> Self {
+        Self { logdir: logdir.clone() }
+    }
+
+    /// Whether the link `folder` makes a cycle, or leads to runs that are listed already.
+    fn is_redundant_link(&self, folder: &Path) -> io::Result<bool> {
+        let (base, target) = (self.logdir.base_of(folder), fs::canonicalize(folder)?);
+        let mut links = 1;
+        for ancestor in folder.ancestors().skip(1).take_while(|path| path.starts_with(base)) {
+            if fs::canonicalize(ancestor)?.starts_with(&target) {
+                return Ok(true);
+            }
+            links += usize::from(ancestor != base && ancestor.is_symlink());
+        }
+        Ok(links > MAX_LINKS || (links > 1 && target.starts_with(fs::canonicalize(base)?)))
+    }
+}
+
+impl Source for Local {
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        let listing = fs::read_dir(folder)?;
+        if folder != self.logdir.base_of(folder)
+            && folder.is_symlink()
+            && self.is_redundant_link(folder)?
+        {
+            tracing::debug!(
+                link = path_text(folder),
+                "skipped a link that makes a cycle, repeats other runs or lies below {MAX_LINKS} links"
+            );
+            return Ok(Vec::new());
+        }
+        let (mut entries, mut links) = (Vec::new(), Vec::new());
+        for entry in listing {
+            let entry = entry?;
+            let name = entry.file_name();
+            if self.logdir.formats.claim(folder, &name) {
+                match fs::metadata(entry.path()) {
+                    Ok(found) if found.is_dir() => entries.push(Entry::Folder(name)),
+                    Ok(found) if found.is_file() => {
+                        entries.push(Entry::File(name, stamp(&found).ok()))
+                    }
+                    Err(error) if !is_absence(&error) => entries.push(Entry::File(name, None)),
+                    // Opening a pipe or a device could block, and a dangling link holds nothing.
+                    _ => tracing::debug!(
+                        path = path_text(&entry.path()),
+                        "skipped: not a regular file"
+                    ),
+                }
+                continue;
+            }
+            match entry.file_type() {
+                // `rsync --delay-updates` keeps its copies there.
+                Ok(kind) if kind.is_dir() && name != ".~tmp~" => entries.push(Entry::Folder(name)),
+                Ok(kind) if kind.is_symlink() => links.push(name),
+                Err(error) if !is_absence(&error) => return Err(error),
+                _ => match PluginFile::of(&name) {
+                    Some(file) => entries.push(Entry::PluginFile(file)),
+                    None => tracing::trace!(path = path_text(&entry.path()), "skipped: not a log"),
+                },
+            }
+        }
+        if links.len() > MANY_LINKS {
+            links.retain(|name| folder.join(name).is_dir());
+        }
+        entries.extend(links.into_iter().map(Entry::Folder));
+        Ok(entries)
+    }
+
+    fn stat(&self, file: &Path) -> io::Result<Stamp> {
+        let metadata = fs::metadata(file)?;
+        if metadata.is_file() { stamp(&metadata) } else { Err(io::ErrorKind::NotFound.into()) }
+    }
+
+    fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>> {
+        Ok(Box::new(File::open(file)?))
+    }
+}
+
+fn stamp(metadata: &Metadata) -> io::Result<Stamp> {
+    #[cfg(unix)]
+    let (identity, version) = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), (metadata.ctime() << 30 | metadata.ctime_nsec()) as u64)
+    };
+    #[cfg(not(unix))]
+    let (identity, version) = (0, 0);
+    Ok(Stamp {
+        len: metadata.len(),
+        modified: metadata.modified()?,
+        identity,
+        version,
+        exact: false,
+    })
+}
+
+// Files are not memory-mapped, since they can shrink.
+impl ReadAt for File {
+    #[cfg(unix)]
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        std::os::unix::fs::FileExt::read_at(self, buffer, offset)
+    }
+
+    #[cfg(windows)]
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        std::os::windows::fs::FileExt::seek_read(self, buffer, offset)
+    }
+}

@@ -1,0 +1,189 @@
+//! The paths that the user named, and the names of the runs below them.
+
+use std::path::{self, Component, Path, PathBuf};
+use std::{fmt, io};
+
+use super::bucket::Address;
+use crate::format::Formats;
+use crate::source::path_text;
+
+/// One or more folders, log files and buckets.
+#[derive(Clone, Debug)]
+pub struct Logdir {
+    typed: String,
+    /// The deepest first.
+    bases: Vec<Base>,
+    roots: Vec<Root>,
+    /// The formats to look for.
+    pub(crate) formats: Formats,
+}
+
+/// A folder from which the runs below it are named.
+#[derive(Clone, Debug)]
+struct Base {
+    path: PathBuf,
+    /// The prefix of their names.
+    name: Option<String>,
+}
+
+/// An absolute path, or an address in a bucket, to search.
+#[derive(Clone, Debug)]
+pub enum Root {
+    /// It need not exist yet.
+    Folder(PathBuf),
+    File(PathBuf),
+}
+
+impl Root {
+    fn new(typed: &Path) -> io::Result<Self> {
+        let (path, is_file) = if Address::of(typed)?.is_some() {
+            (typed.components().as_path().into(), Formats::ALL.claim_path(typed))
+        } else {
+            // Collecting the components drops a final slash, which would hide that a path is a link.
+            let path: PathBuf = path::absolute(expand_home(typed))?.components().collect();
+            let is_file = path.is_file();
+            (path, is_file)
+        };
+        Ok(if is_file { Self::File(path) } else { Self::Folder(path) })
+    }
+
+    pub fn path(&self) -> &Path {
+        let (Self::Folder(path) | Self::File(path)) = self;
+        path
+    }
+
+    fn folder(&self) -> &Path {
+        match self {
+            Self::Folder(path) => path,
+            Self::File(path) => path.parent().unwrap_or(path),
+        }
+    }
+}
+
+impl Logdir {
+    /// Runs are named by their path below the deepest folder that holds all of `paths`, which for a
+    /// single folder is that folder.
+    pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> io::Result<Self> {
+        let typed: Vec<PathBuf> = paths.into_iter().map(Into::into).collect();
+        let roots = typed.iter().map(|path| Root::new(path)).collect::<io::Result<Vec<_>>>()?;
+        let path = (roots.iter().take(1).flat_map(|first| first.folder().ancestors()))
+            .find(|base| roots.iter().all(|root| root.folder().starts_with(base)))
+            .map(Path::to_owned)
+            .unwrap_or_default();
+        let typed = typed.iter().map(path_text).collect::<Vec<_>>().join(", ");
+        Ok(Self::from_parts(typed, vec![Base { path, name: None }], roots))
+    }
+
+    /// From TensorBoard's `--logdir_spec`: `name:path` or `path`, separated by commas.
+    pub fn from_spec(spec: &str) -> io::Result<Self> {
+        let (mut bases, mut roots) = (Vec::new(), Vec::new());
+        for item in spec.split(',').filter(|item| !item.is_empty()) {
+            let is_path = Path::new(item).is_absolute();
+            let named =
+                item.split_once(':').filter(|(_, path)| !is_path && !path.starts_with("//"));
+            let root = Root::new(Path::new(named.map_or(item, |(_, path)| path)))?;
+            bases.push(Base {
+                path: root.folder().into(),
+                name: named.map(|(name, _)| name.into()),
+            });
+            roots.push(root);
+        }
+        Ok(Self::from_parts(spec.into(), bases, roots))
+    }
+
+    fn from_parts(typed: String, mut bases: Vec<Base>, mut roots: Vec<Root>) -> Self {
+        bases.sort_by(|a, b| b.path.cmp(&a.path));
+        roots.sort_by(|a, b| a.path().cmp(b.path()));
+        roots.dedup_by(|inner, outer| {
+            let below = inner.path().strip_prefix(outer.path());
+            below.is_ok_and(|below| below.iter().all(|part| part != ".."))
+        });
+        Self { typed, bases, roots, formats: Formats::ALL }
+    }
+
+    pub fn roots(&self) -> &[Root] {
+        &self.roots
+    }
+
+    /// Whether runs in different folders can get the same name.
+    pub(crate) fn names_can_collide(&self) -> bool {
+        self.bases.len() > 1
+    }
+
+    /// The last part of the folder from which all runs are named.
+    pub fn short_name(&self) -> Option<String> {
+        let [only] = &self.bases[..] else { return None };
+        only.name.clone().or_else(|| only.path.file_name().map(path_text))
+    }
+
+    fn base(&self, path: &Path) -> Option<&Base> {
+        self.bases.iter().find(|base| path.starts_with(&base.path))
+    }
+
+    /// The folder from which `path` is named.
+    pub(crate) fn base_of(&self, path: &Path) -> &Path {
+        self.base(path).map_or(Path::new(""), |base| &base.path)
+    }
+
+    pub(crate) fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(self.base_of(path)).unwrap_or(path)
+    }
+
+    /// The name of the run in `folder`: its relative path with `/` on every platform, or `.`.
+    pub(crate) fn run_name(&self, folder: &Path) -> String {
+        let parts = self.relative(folder).components().filter(|part| *part != Component::RootDir);
+        let parts: Vec<_> = parts.map(|part| path_text(&part)).collect();
+        let relative = if parts.is_empty() { ".".into() } else { parts.join("/") };
+        match self.base(folder).and_then(|base| base.name.as_ref()) {
+            Some(name) => format!("{name}/{relative}"),
+            None => relative,
+        }
+    }
+}
+
+/// Shells leave the `~` or `~user` in `--logdir=~/runs` alone.
+fn expand_home(path: &Path) -> PathBuf {
+    let mut parts = path.iter();
+    let home = match parts.next().and_then(|first| first.to_str()?.strip_prefix('~')) {
+        Some("") => std::env::home_dir(),
+        Some(user) => homedir::home(user).ok().flatten(),
+        None => None,
+    };
+    home.map_or_else(|| path.to_owned(), |home| home.join(parts.as_path()))
+}
+
+/// The paths as the user gave them.
+impl fmt::Display for Logdir {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.typed)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spec_names_runs_as_tensorboard_does() {
+        let logdir =
+            Logdir::from_spec("a:/x,b:/x/sub,/y:z,s3://bucket/logs/,c:gs://other").unwrap();
+        for (folder, name) in [
+            ("/x", "a/."),
+            ("/x/train", "a/train"),
+            ("/x/sub/train", "b/train"),
+            ("/y:z/train", "train"),
+            ("s3://bucket/logs/exp/1", "exp/1"),
+            ("gs://other/exp", "c/exp"),
+        ] {
+            assert_eq!(logdir.run_name(Path::new(folder)), name);
+        }
+        assert_eq!(logdir.roots().len(), 4);
+    }
+
+    #[test]
+    fn a_tilde_is_a_home_only_if_there_is_such_a_user() {
+        let home = homedir::home("root").unwrap().unwrap();
+        assert_eq!(expand_home(Path::new("~root/runs")), home.join("runs"));
+        assert_eq!(expand_home(Path::new("~no such user/runs")), Path::new("~no such user/runs"));
+    }
+}

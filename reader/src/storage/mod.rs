@@ -1,0 +1,10 @@
+//! The sources that there are, a disk and buckets, and the paths in them that the user named.
+
+mod bucket;
+mod local;
+mod logdir;
+mod mounts;
+
+pub use local::Local;
+pub use logdir::{Logdir, Root};
+pub use mounts::Mounts;

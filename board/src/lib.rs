@@ -1,7 +1,7 @@
 //! The library behind the `board` program. It is internal: any part may change in any release.
 //!
-//! Each stage uses only those before it:
-//! [`source`] ▸ [`ingest`] ▸ [`store`] ▸ [`query`] ▸ [`answers`] ▸ [`http`], [`cli`].
+//! It joins the crates that read logs and lay out graphs. Each module uses only those before it:
+//! [`query`] ▸ [`answers`] ▸ [`http`] ▸ [`cli`].
 
 pub mod answers;
 pub mod cli;

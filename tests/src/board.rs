@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
@@ -9,6 +10,8 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use serde_json::Value;
+
+use crate::Client;
 
 /// The build folder, such as `target/debug`, whose `deps` folder contains the running test.
 pub(crate) fn profile_dir() -> PathBuf {
@@ -70,8 +73,7 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 pub struct Server {
     child: Child,
     stderr: Arc<Mutex<String>>,
-    /// The URL that the server printed, with a trailing slash.
-    pub url: String,
+    pub client: Client,
 }
 
 impl Server {
@@ -84,7 +86,8 @@ impl Server {
     pub fn spawn(command: &mut Command) -> Self {
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(child.stderr.take().unwrap()).lines();
-        let mut server = Self { child, stderr: Arc::default(), url: String::new() };
+        let mut server =
+            Self { child, stderr: Arc::default(), client: Client { url: String::new() } };
         let stderr = Arc::clone(&server.stderr);
         let copier = thread::spawn(move || {
             lines.map_while(Result::ok).for_each(|line| *stderr.lock().unwrap() += &(line + "\n"));
@@ -94,7 +97,7 @@ impl Server {
             let stderr = server.stderr();
             let url = stderr.split_whitespace().find(|word| word.starts_with("http://"));
             assert!(url.is_some() || !ended, "the server ended: {stderr}");
-            server.url = url.unwrap_or_default().to_owned();
+            server.client.url = url.unwrap_or_default().to_owned();
             url.is_some()
         });
         server
@@ -130,24 +133,6 @@ impl Server {
         String::from_utf8_lossy(&response).into()
     }
 
-    /// The status and body of a POST to `path`, which has no leading slash.
-    pub fn post(&self, path: &str, content_type: &str, body: &str) -> (u16, String) {
-        let request = ureq::post(format!("{}{path}", self.url)).content_type(content_type);
-        let mut response = request.config().http_status_as_error(false).build().send(body).unwrap();
-        (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
-    }
-
-    /// The response of one of the page's routes, or null unless the status is 200.
-    pub fn api(&self, route: &str, request: Value) -> Value {
-        as_json(self.post(&format!("api/{route}"), "application/json", &request.to_string()))
-    }
-
-    /// The steps of `loss` that the server returns for a run.
-    pub fn steps(&self, run: &str) -> Vec<i64> {
-        let points = self.json("data/plugin/scalars/scalars", &[("run", run), ("tag", "loss")]);
-        points.as_array().into_iter().flatten().map(|point| point[1].as_i64().unwrap()).collect()
-    }
-
     /// Waits until the server has finished loading the logdir.
     pub fn loaded(self) -> Self {
         eventually("it loads", || {
@@ -155,28 +140,14 @@ impl Server {
         });
         self
     }
-
-    /// The status and body of a GET of `path`, which has no leading slash.
-    pub fn get(&self, path: &str, query: &[(&str, &str)]) -> (u16, String) {
-        let (status, body) = self.get_bytes(path, query);
-        (status, String::from_utf8(body).unwrap())
-    }
-
-    pub fn get_bytes(&self, path: &str, query: &[(&str, &str)]) -> (u16, Vec<u8>) {
-        let request = ureq::get(format!("{}{path}", self.url)).query_pairs(query.iter().copied());
-        let mut response = request.config().http_status_as_error(false).build().call().unwrap();
-        let body = response.body_mut().with_config().limit(u64::MAX).read_to_vec().unwrap();
-        (response.status().as_u16(), body)
-    }
-
-    /// The JSON at `path`, or null unless the status is 200.
-    pub fn json(&self, path: &str, query: &[(&str, &str)]) -> Value {
-        as_json(self.get(path, query))
-    }
 }
 
-fn as_json((status, body): (u16, String)) -> Value {
-    if status == 200 { serde_json::from_str(&body).unwrap() } else { Value::Null }
+impl Deref for Server {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
 }
 
 impl Drop for Server {

@@ -7,6 +7,7 @@ mod export;
 mod graph;
 mod input;
 mod inspect;
+mod logging;
 mod output;
 mod plot;
 mod report;
@@ -90,6 +91,7 @@ fn unless_pipe_closed(error: anyhow::Error) -> Result<()> {
 
 fn dispatch(typed: Vec<OsString>) -> Result<()> {
     let cli = Cli::parse_from(arguments::normalized(&typed)?);
+    logging::init()?;
     if cli.version {
         return Output::default().write(|out| writeln!(out, env!("CARGO_PKG_VERSION")));
     }

@@ -12,11 +12,12 @@ mod tensorboard;
 
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::HttpBody;
 use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
@@ -74,6 +75,7 @@ pub fn router(app: App, prefix: PathPrefix, access: Access) -> Router {
         .layer(middleware::map_request(refuse_long_body))
         .layer(middleware::from_fn_with_state(Arc::new(access), access::guard))
         .layer(middleware::map_response(add_default_headers))
+        .layer(middleware::from_fn(log_request))
         .layer(CompressionLayer::new().quality(CompressionLevel::Precise(4)))
 }
 
@@ -154,6 +156,15 @@ async fn refuse_long_body(request: Request) -> Result<Request, HttpError> {
         return Err(HttpError(StatusCode::PAYLOAD_TOO_LARGE, message.into()));
     }
     Ok(request)
+}
+
+/// The query string is left out, since it may hold the token.
+async fn log_request(request: Request, next: Next) -> Response {
+    let (uri, started) = (request.uri().clone(), Instant::now());
+    let response = next.run(request).await;
+    let (status, took) = (response.status().as_u16(), started.elapsed());
+    tracing::debug!(path = uri.path(), status, ?took, "answered a request");
+    response
 }
 
 async fn add_default_headers(mut response: Response) -> Response {

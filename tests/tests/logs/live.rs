@@ -17,7 +17,7 @@ use scopeboard_tests::{Server, eventually, stdout_of};
 use scopeboard_writer::proto::What;
 use tempfile::tempdir;
 
-use crate::support::{FILE, hasty, load, steps, stored_steps};
+use crate::support::{FILE, fast_polling, load, steps, stored_steps};
 
 const FILES: [&str; 4] = ["a/tfevents.1", "a/tfevents.2", "a/nested/tfevents.1", "tfevents.1"];
 
@@ -151,7 +151,7 @@ proptest! {
     ) {
         let temp = tempdir().unwrap();
         let logdir = temp.path().join("log");
-        let (live, _ingest) = load(&logdir, Options { range_bytes, ..hasty(follow) });
+        let (live, _ingest) = load(&logdir, Options { range_bytes, ..fast_polling(follow) });
         let mut writers = FILES.map(|_| Writer::default());
         for (file, change, pause) in changes {
             writers[file].apply(change, &logdir.join(FILES[file]));
@@ -170,7 +170,7 @@ fn a_long_quiet_file_is_read_again_if_either_end_differs_when_it_grows() {
     let long_ago = || open(&path).set_modified(SystemTime::UNIX_EPOCH).unwrap();
     Log::new(0.0).curve(0.0, "loss", 0..10_000).append_to(&path);
     long_ago();
-    let (live, _ingest) = load(temp.path(), hasty(Follow::Poll));
+    let (live, _ingest) = load(temp.path(), fast_polling(Follow::Poll));
     for at_end in [false, true] {
         let mut bytes = fs::read(&path).unwrap();
         let at = if at_end { bytes.len() - 100 } else { 100 };
@@ -191,7 +191,7 @@ fn a_zeroed_tail_is_read_once_it_is_overwritten() {
         (Log::new(0.0).curve(0.0, "loss", 0..5), Log::new(0.0).curve(0.0, "loss", 0..9));
     head.append_to(&path);
     open(&path).set_len(whole.0.len() as u64 + 100).unwrap();
-    let (live, _ingest) = load(temp.path(), hasty(Follow::Poll));
+    let (live, _ingest) = load(temp.path(), fast_polling(Follow::Poll));
     assert_eq!(stored_steps(&live, "."), steps(5));
     write_at(&path, head.0.len(), &whole.0[head.0.len()..]);
     eventually("the tail is read", || stored_steps(&live, ".") == steps(9));

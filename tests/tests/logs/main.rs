@@ -1,6 +1,8 @@
 //! Reading logs, end to end: through the commands and the store behind them.
 
 mod commands;
+mod diagnostics;
+mod faulty;
 mod file_system;
 mod interoperability;
 mod live;
@@ -8,5 +10,6 @@ mod parquet;
 mod real_logs;
 mod restarts;
 mod sources;
+mod stuck_reads;
 mod support;
 mod unusual_logs;

@@ -34,7 +34,7 @@ pub fn steps(end: i64) -> Vec<i64> {
 }
 
 /// Options that spare a test the usual waits.
-pub fn hasty(follow: Follow) -> Options {
+pub fn fast_polling(follow: Follow) -> Options {
     Options { poll_period: Duration::from_millis(5), ..Options::new(follow) }
 }
 

@@ -18,7 +18,7 @@ impl S3 {
     fn start(port: u16) -> Self {
         let flags = ["--host=127.0.0.1", &format!("--port={port}")];
         let mut server = Server::spawn(python_tool("moto_server").args(flags).env("NO_COLOR", "1"));
-        server.url.push('/');
+        server.client.url.push('/');
         let s3 = Self(server);
         s3.put("", &[]);
         s3

@@ -127,7 +127,7 @@ impl Bucket {
         let least = self.min_interval.saturating_mul(cost(&listing).max(1));
         let interval =
             interval(if is_dataset { Duration::MAX } else { idle }, least, prefixes.requests);
-        tracing::debug!(%prefix, requests = cost(&listing), next_in = ?interval, "listed a bucket");
+        tracing::debug!(prefix = prefix.as_ref(), requests = cost(&listing), next_in = ?interval, "listed a bucket");
         let at = Instant::now();
         prefixes
             .listed

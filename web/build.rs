@@ -12,8 +12,10 @@ const BUNDLES: [&str; 2] = ["app.js", "app.css"];
 
 fn main() -> ExitCode {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    // A published package has the bundles in place of their sources.
-    let built = if Path::new("client").exists() { bundle(&out) } else { copy_bundles(&out) };
+    // A package may hold the built page, and then needs no Node. In a checkout, `dist` can be stale.
+    let is_editable = Path::new("../.git").exists() && Path::new("client").exists();
+    let is_prebuilt = Path::new("dist").exists() && !is_editable;
+    let built = if is_prebuilt { copy_bundles(&out) } else { bundle(&out) };
     match built {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -27,7 +29,7 @@ fn copy_bundles(out: &Path) -> Result {
     println!("cargo::rerun-if-changed=dist");
     for name in BUNDLES {
         fs::copy(Path::new("dist").join(name), out.join(name))
-            .map_err(|error| format!("there is no client/, and dist/{name}: {error}"))?;
+            .map_err(|error| format!("dist/{name}: {error}"))?;
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
-      - run: packaging/bundle-page
+      - run: tests/packaging/bundle-page
       - uses: actions/upload-artifact@v4
         with:
           name: page

@@ -21,7 +21,7 @@ mod testing;
 mod types;
 
 pub use contents::{
-    Bucket, Carrier, ChartCategory, ChartSpec, Chunk, Item, Margin, PrCounts, Status, TagInfo,
+    Bucket, ChartCategory, ChartSpec, Chunk, GraphKind, Item, Margin, PrCounts, Status, TagInfo,
     TextTable, ValueError,
 };
 #[doc(hidden)]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use scopeboard_graph::import::GraphDigest;
 use scopeboard_reader::{
-    Carrier, Kind, MediaSeries, Number, Problem, Restarts, Run, RunName, Series, Step, Store, Tag,
-    WallTime, path_text,
+    GraphKind, Kind, MediaSeries, Number, Problem, Restarts, Run, RunName, Series, Step, Store,
+    Tag, WallTime, path_text,
 };
 use serde::Serialize;
 
@@ -95,7 +95,7 @@ impl RunDigest {
         }
         digest.last_step = digest.last_step.or(highest_step);
         for graph in run.graphs() {
-            if let Carrier::StepStats(tag) = graph.carrier
+            if let GraphKind::StepStats(tag) = graph.kind
                 && run.selects(&tag)
             {
                 let kind = Kind::of_plugin("graph_tagged_run_metadata");

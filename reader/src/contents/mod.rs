@@ -34,7 +34,7 @@ pub(crate) struct Contents {
     /// The metadata of each tag's first value.
     pub tags: Map<Tag, TagInfo>,
     /// Graphs and step statistics that were not logged as the values of a tag.
-    pub graphs: Vec<(Carrier, Item)>,
+    pub graphs: Vec<(GraphKind, Item)>,
     /// The last value of each hyperparameter.
     pub settings: BTreeMap<String, serde_json::Value>,
     pub status: Option<Status>,
@@ -73,11 +73,13 @@ pub enum Status {
     Killed,
 }
 
-/// The form in which a graph, or statistics on one, was logged.
+/// What a logged graph is. This decides which model format reads its bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Carrier {
-    GraphDef,
-    MetaGraphDef,
+pub enum GraphKind {
+    /// The run's own graph of ops.
+    Ops,
+    /// A graph of ops that was saved with a checkpoint's metadata.
+    SavedOps,
     /// The traced functions of `trace_export`, perhaps with statistics.
     Trace(Tag),
     /// A Keras model's JSON.

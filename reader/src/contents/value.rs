@@ -4,7 +4,7 @@ use std::io;
 
 use serde::Serialize;
 
-use super::Carrier;
+use super::GraphKind;
 use crate::types::{Step, WallTime};
 
 /// Where a value lies in its file. Only the file's format interprets the location.
@@ -31,7 +31,7 @@ pub(crate) enum ValueKind {
     Text,
     PrCurve,
     ChartLayout,
-    Graph(Carrier),
+    Graph(GraphKind),
 }
 
 /// A value that was read from its file.

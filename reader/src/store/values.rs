@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::read_pool::{Job, ReadPool};
 use crate::contents::{
-    Bucket, Carrier, ChartCategory, Item, PrCounts, TextTable, Value, ValueError, ValueKind,
+    Bucket, ChartCategory, GraphKind, Item, PrCounts, TextTable, Value, ValueError, ValueKind,
 };
 use crate::format::Formats;
 use crate::types::Kind;
@@ -78,8 +78,8 @@ impl ValueReader {
         self.read(located, ValueKind::PrCurve, take!(PrCurve, Vec::from))
     }
 
-    pub(super) fn graph(&self, carrier: &Carrier, located: &Located) -> io::Result<Vec<u8>> {
-        let read = self.read(located, ValueKind::Graph(carrier.clone()), take!(Graph, Vec::from));
+    pub(super) fn graph(&self, kind: &GraphKind, located: &Located) -> io::Result<Vec<u8>> {
+        let read = self.read(located, ValueKind::Graph(kind.clone()), take!(Graph, Vec::from));
         read.map_err(|error| match error {
             ValueError::Read(error) => error,
             malformed => io::Error::other(malformed),

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use scopeboard_graph::import::{self, GraphDigest};
 use scopeboard_graph::{Error, Graph};
-use scopeboard_reader::{Carrier, Kind, LoggedGraph, Run, Tag};
+use scopeboard_reader::{GraphKind, Kind, LoggedGraph, Run, Tag};
 
 /// How many of a run's latest step statistics are tried, in case some are empty.
 const PROFILES_TRIED: usize = 3;
@@ -37,17 +37,17 @@ enum Origin {
 pub fn choices(run: &Run) -> Vec<Choice> {
     let logged = run.graphs();
     // TensorFlow 1 logs each graph twice, the second time within a `meta_graph_def`.
-    let has_own = logged.iter().any(|graph| graph.carrier == Carrier::GraphDef);
+    let has_own = logged.iter().any(|graph| graph.kind == GraphKind::Ops);
     let mut choices: Vec<Choice> = Vec::new();
     // For each name, the number of graphs so far and the index of the last one.
     let mut kinds: HashMap<String, (usize, usize)> = HashMap::default();
     for graph in logged {
-        let name = match &graph.carrier {
-            Carrier::MetaGraphDef if has_own => continue,
-            Carrier::GraphDef | Carrier::MetaGraphDef => "graph".to_owned(),
-            Carrier::Trace(tag) => format!("trace:{tag}"),
-            Carrier::Keras(tag) => format!("keras:{tag}"),
-            Carrier::StepStats(_) => {
+        let name = match &graph.kind {
+            GraphKind::SavedOps if has_own => continue,
+            GraphKind::Ops | GraphKind::SavedOps => "graph".to_owned(),
+            GraphKind::Trace(tag) => format!("trace:{tag}"),
+            GraphKind::Keras(tag) => format!("keras:{tag}"),
+            GraphKind::StepStats(_) => {
                 if let Some(&(_, last)) = kinds.get("graph") {
                     choices[last].profiles.insert(0, graph);
                     choices[last].profiles.truncate(PROFILES_TRIED);
@@ -60,14 +60,14 @@ pub fn choices(run: &Run) -> Vec<Choice> {
             choices[*last].name += &format!("@{number}");
         }
         (*number, *last) = (*number + 1, choices.len());
-        let is_trace = matches!(graph.carrier, Carrier::Trace(_));
+        let is_trace = matches!(graph.kind, GraphKind::Trace(_));
         let profiles = is_trace.then(|| graph.clone()).into_iter().collect();
         choices.push(Choice { name, origin: Origin::Logged(graph), profiles });
     }
     choices.reverse();
-    choices.sort_by_key(|choice| match choice.logged().map(|graph| &graph.carrier) {
-        Some(Carrier::Keras(_)) => 2,
-        Some(Carrier::Trace(_)) => 1,
+    choices.sort_by_key(|choice| match choice.logged().map(|graph| &graph.kind) {
+        Some(GraphKind::Keras(_)) => 2,
+        Some(GraphKind::Trace(_)) => 1,
         _ => 0,
     });
     if choices.is_empty() {
@@ -107,15 +107,15 @@ impl Choice {
             Origin::Logged(logged) => logged,
             Origin::Tags(tags) => return Graph::from_tags(tags.iter().map(|tag| &**tag)),
         };
-        let format = match logged.carrier {
-            Carrier::GraphDef | Carrier::MetaGraphDef => import::GRAPH_DEF,
-            Carrier::Trace(_) | Carrier::StepStats(_) => import::TRACE,
-            Carrier::Keras(_) => import::KERAS_JSON,
+        let format = match logged.kind {
+            GraphKind::Ops | GraphKind::SavedOps => import::GRAPH_DEF,
+            GraphKind::Trace(_) | GraphKind::StepStats(_) => import::TRACE,
+            GraphKind::Keras(_) => import::KERAS_JSON,
         };
         let graph = Graph::from_bytes(&format, run.read_graph(logged).map_err(Error::Read)?)?;
         // A graph is worth showing even if its statistics cannot be read.
         let profile = self.profiles.iter().find_map(|logged| {
-            let (Carrier::StepStats(tag) | Carrier::Trace(tag)) = &logged.carrier else {
+            let (GraphKind::StepStats(tag) | GraphKind::Trace(tag)) = &logged.kind else {
                 return None;
             };
             import::step_stats(tag, &run.read_graph(logged).ok()?)
@@ -127,8 +127,8 @@ impl Choice {
 /// Counts the nodes and edges of an op graph. This blocks.
 pub fn digest(run: &Run, graph: &LoggedGraph) -> io::Result<GraphDigest> {
     let bytes = run.read_graph(graph)?;
-    match graph.carrier {
-        Carrier::Trace(_) => GraphDigest::of_trace(&bytes),
+    match graph.kind {
+        GraphKind::Trace(_) => GraphDigest::of_trace(&bytes),
         _ => GraphDigest::of_graph_def(&bytes),
     }
 }

@@ -7,7 +7,7 @@ use scopeboard_writer::record::{self, FOOTER, HEADER};
 
 use super::skim::{Event, Payload, Value, What};
 use super::{hparams, scalars, tensor};
-use crate::contents::{Carrier, Column, Contents, Damage, Item, TagInfo, Untyped};
+use crate::contents::{Column, Contents, Damage, GraphKind, Item, TagInfo, Untyped};
 use crate::types::{Kind, Point, Step, WallTime};
 
 impl From<record::Damage> for Damage {
@@ -104,10 +104,10 @@ impl Decoder {
             Some(What::SessionLog(SessionLog { status: SessionLog::START })) => {
                 contents.begin_attempt(Some(step));
             }
-            Some(What::GraphDef(_)) => contents.graphs.push((Carrier::GraphDef, item)),
-            Some(What::MetaGraphDef(_)) => contents.graphs.push((Carrier::MetaGraphDef, item)),
+            Some(What::GraphDef(_)) => contents.graphs.push((GraphKind::Ops, item)),
+            Some(What::MetaGraphDef(_)) => contents.graphs.push((GraphKind::SavedOps, item)),
             Some(What::TaggedRunMetadata(stats)) => {
-                contents.graphs.push((Carrier::StepStats(stats.tag.as_str().into()), item));
+                contents.graphs.push((GraphKind::StepStats(stats.tag.as_str().into()), item));
             }
             Some(What::Summary(summary)) => {
                 contents.note_time(wall_time);

@@ -8,7 +8,7 @@ use scopeboard_writer::proto::{HistogramProto, MetaGraphDef, Payload, What};
 use super::chart_layout;
 use super::record::Record;
 use super::tensor::Tensor;
-use crate::contents::{Bucket, Carrier, PrCounts, TextTable, Value, ValueError, ValueKind};
+use crate::contents::{Bucket, GraphKind, PrCounts, TextTable, Value, ValueError, ValueKind};
 
 type Result<T> = std::result::Result<T, ValueError>;
 
@@ -22,7 +22,7 @@ pub(super) fn read(record: &Record<'_>, kind: &ValueKind) -> Result<Value> {
         ValueKind::Text => Value::Text(text(payload()?)?),
         ValueKind::PrCurve => Value::PrCurve(pr_curve(payload()?)?),
         ValueKind::ChartLayout => Value::ChartLayout(chart_layout::decode(payload()?)?),
-        ValueKind::Graph(carrier) => Value::Graph(graph(record, carrier)?),
+        ValueKind::Graph(kind) => Value::Graph(graph(record, kind)?),
     })
 }
 
@@ -112,8 +112,8 @@ fn pr_curve(payload: Payload) -> Result<Vec<PrCounts>> {
 }
 
 /// An encoded `GraphDef` (for a `meta_graph_def` too), an encoded `RunMetadata`, or a model's JSON.
-fn graph(record: &Record<'_>, carrier: &Carrier) -> io::Result<Vec<u8>> {
-    if let Carrier::Trace(tag) | Carrier::Keras(tag) = carrier {
+fn graph(record: &Record<'_>, kind: &GraphKind) -> io::Result<Vec<u8>> {
+    if let GraphKind::Trace(tag) | GraphKind::Keras(tag) = kind {
         return match record.summary_value()?.payload {
             Some(Payload::Tensor(tensor)) => tensor.string_val.into_iter().next(),
             _ => None,

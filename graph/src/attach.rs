@@ -7,13 +7,8 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::Graph;
-use super::import::parameters::is_parameter;
-use super::import::values;
-use super::ops::{Dialect, Role};
-use super::tree::{Kind, NodeId};
-
-/// What PyTorch's wrappers, and Lightning's modules, put before a parameter's name.
-const WRAPPERS: [&str; 4] = ["module", "model", "_orig_mod", "_fsdp_wrapped_module"];
+use super::ops::{PathStart, TagRules, is_parameter_name};
+use super::tree::{Kind, Node, NodeId};
 
 /// Where a tag belongs.
 #[derive(Debug, Serialize)]
@@ -28,11 +23,12 @@ pub struct Attachment {
 
 pub struct Matcher<'a> {
     graph: &'a Graph,
+    rules: TagRules,
     /// By scope and name, whatever stacks lie between. It is `None` if two have that name.
     children: HashMap<(NodeId, &'a str), Option<NodeId>>,
-    /// The scope from which tags name things: for PyTorch, the model's.
+    /// The scope in which the path of a tag begins.
     top: NodeId,
-    summaries: HashMap<String, NodeId>,
+    summaries: HashMap<&'a str, NodeId>,
 }
 
 /// A part of a tag, and where in the tag it lies.
@@ -52,36 +48,40 @@ impl Graph {
         let mut tops = Vec::new();
         for id in tree.subtree(NodeId::ROOT).into_iter().skip(1) {
             let node = &tree[id];
-            let is_named = node.kind == Kind::Scope || ops.dialect != Dialect::PyTorch;
-            if node.kind == Kind::Stack || node.housekeeping || !is_named {
+            let is_anonymous = matches!(node.kind, Kind::Op(op) if ops.ops[op].anonymous);
+            if node.kind == Kind::Stack || node.housekeeping || is_anonymous {
                 continue;
             }
+            let name = self.name_in_tags(node);
             let scope = tree.ancestors(id).find(|&scope| tree[scope].kind == Kind::Scope);
-            match (ops.dialect, scope) {
-                (Dialect::PyTorch, None) => tops.push(id),
-                (Dialect::PyTorch, Some(scope)) => add((scope, attribute_name(&node.label)), id),
-                // Keras names a layer's weights by the layer alone, unless its model is Sequential.
-                (Dialect::Keras, Some(scope)) => {
-                    add((scope, &*node.label), id);
-                    add((NodeId::ROOT, &*node.label), id);
+            match (ops.tag_rules.path_start, scope) {
+                (PathStart::InsideModel, None) => tops.push(id),
+                (PathStart::Anywhere, Some(scope)) => {
+                    add((scope, name), id);
+                    add((NodeId::ROOT, name), id);
                 }
-                (_, scope) => add((scope.unwrap_or(NodeId::ROOT), &*node.label), id),
+                (_, scope) => add((scope.unwrap_or(NodeId::ROOT), name), id),
             }
         }
         let top = if let [only] = tops[..] { only } else { NodeId::ROOT };
 
-        let summaries = ops.ops.node_indices().filter(|&op| ops.ops[op].role == Role::Summary);
-        let summaries = summaries.filter_map(|op| {
-            let tag = ops.sources(op).find_map(|source| values::sole_string(&ops.ops[source]))?;
-            Some((tag, tree.home(op)))
-        });
-        Matcher { graph: self, children, top, summaries: summaries.collect() }
+        let summaries = (ops.ops.node_indices())
+            .filter_map(|op| Some((ops.ops[op].tag.as_deref()?, tree.node_of(op))))
+            .collect();
+        Matcher { graph: self, rules: ops.tag_rules, children, top, summaries }
+    }
+
+    /// A module's tags go to its first call.
+    fn name_in_tags<'a>(&'a self, node: &'a Node) -> &'a str {
+        let modules = &self.ops.modules;
+        let name = modules[node.module].name_in_tags.as_deref();
+        name.filter(|_| modules.place(node.module).call == 0).unwrap_or(&node.label)
     }
 
     /// Where the op with this full name is drawn.
     pub fn locate(&self, op_name: &str) -> Option<Attachment> {
         let op = self.ops.ops.node_indices().find(|&op| self.ops.ops[op].name == op_name)?;
-        Some(self.attachment(self.tree.home(op), None))
+        Some(self.attachment(self.tree.node_of(op), None))
     }
 
     fn attachment(&self, node: NodeId, family: Option<String>) -> Attachment {
@@ -92,11 +92,6 @@ impl Graph {
             family,
         }
     }
-}
-
-/// The `0` of `Linear[0]`. Any other module has its attribute's name for a label already.
-fn attribute_name(label: &str) -> &str {
-    label.strip_suffix(']').and_then(|rest| rest.split_once('[')).map_or(label, |(_, name)| name)
 }
 
 fn is_number(text: &str) -> bool {
@@ -113,12 +108,8 @@ impl Matcher<'_> {
         Some(self.graph.attachment(node, family))
     }
 
-    fn has_modules(&self) -> bool {
-        matches!(self.graph.ops.dialect, Dialect::PyTorch | Dialect::Parameters)
-    }
-
     fn split<'t>(&self, tag: &'t str) -> Vec<Part<'t>> {
-        let separators: &[char] = if self.has_modules() { &['/', '.'] } else { &['/'] };
+        let separators: &[char] = if self.rules.dotted { &['/', '.'] } else { &['/'] };
         let mut start = 0;
         let part = |text: &'t str| {
             let part = Part { text, start, dotted: tag[..start].ends_with('.') };
@@ -132,22 +123,21 @@ impl Matcher<'_> {
     fn walk(&self, parts: &[Part<'_>]) -> Vec<(NodeId, usize)> {
         let (mut scope, mut path) = (self.top, Vec::new());
         for (index, part) in parts.iter().enumerate() {
-            // TensorFlow names a variable's value `kernel:0`, or in a tag `kernel_0`.
-            let bare = part.text.strip_suffix(":0").or_else(|| part.text.strip_suffix("_0"));
+            let bare =
+                self.rules.ignored_suffixes.iter().find_map(|end| part.text.strip_suffix(end));
             let child = |name| self.children.get(&(scope, name));
             match child(part.text).or_else(|| child(bare?)) {
                 Some(&Some(node)) => {
                     scope = node;
                     path.push((node, index + 1));
                 }
-                // A trace has no scope for a `ModuleList`, only for its items.
-                None if self.graph.ops.dialect == Dialect::PyTorch
+                None if self.rules.lists_are_flattened
                     && !is_number(part.text)
                     && parts
                         .get(index + 1)
                         .is_some_and(|next| next.dotted && is_number(next.text))
                     && child(parts[index + 1].text).is_some() => {}
-                None if self.has_modules() && WRAPPERS.contains(&part.text) => {}
+                None if self.rules.ignored_names.contains(&part.text) => {}
                 _ => break,
             }
         }
@@ -156,9 +146,9 @@ impl Matcher<'_> {
 
     /// The deepest holder of parameters that the tag names, and the tag's family.
     fn owner(&self, tag: &str, parts: &[Part<'_>]) -> Option<(NodeId, String)> {
-        let Graph { tree, ops, .. } = self.graph;
+        let tree = &self.graph.tree;
         let holds_parameters =
-            |node: NodeId| ops.dialect != Dialect::TensorFlow || tree[node].totals.parameters > 0;
+            |node: NodeId| !self.rules.needs_parameters || tree[node].totals.parameters > 0;
         for start in (0..parts.len()).filter(|&start| !parts[start].dotted) {
             // What comes before must say what is measured. `layer9/` names some other module.
             if start > 0 && parts[start - 1].text.ends_with(|c: char| c.is_ascii_digit()) {
@@ -171,7 +161,7 @@ impl Matcher<'_> {
             };
             let within =
                 rest[length..].iter().enumerate().take_while(|(at, part)| *at == 0 || part.dotted);
-            let parameter = within.filter(|(_, part)| is_parameter(part.text)).last();
+            let parameter = within.filter(|(_, part)| is_parameter_name(part.text)).last();
             // `accuracy/0` is about a class, and not about the first module.
             if is_number(rest[0].text) && parameter.is_none() {
                 return None;
@@ -183,14 +173,14 @@ impl Matcher<'_> {
         None
     }
 
-    /// TensorFlow 1 adds `/image` or `/image/0` to an image summary's tag.
+    /// The op that the summary op with this tag logs.
     fn watched(&self, tag: &str) -> Option<NodeId> {
-        let plain = tag.rsplit_once("/image").map(|(plain, _)| plain);
+        let plain = self.rules.summary_suffix.and_then(|suffix| Some(tag.rsplit_once(suffix)?.0));
         self.summaries.get(tag).or_else(|| self.summaries.get(plain?)).copied()
     }
 
     fn enclosing(&self, parts: &[Part<'_>]) -> Option<NodeId> {
-        let (node, length) = self.walk(parts).pop().filter(|_| !self.has_modules())?;
+        let (node, length) = self.walk(parts).pop().filter(|_| self.rules.match_prefix)?;
         (length == parts.len() || self.graph.tree[node].kind == Kind::Scope).then_some(node)
     }
 }

@@ -3,7 +3,7 @@
 use petgraph::visit::EdgeRef;
 
 use super::Graph;
-use super::ops::{Dialect, Op, OpId, Role};
+use super::ops::{Op, OpId, Role, TypeDisplay};
 use super::text::{count, parameters, shorten, unnumbered};
 use super::tree::{Kind, Node, NodeId};
 
@@ -28,10 +28,11 @@ impl Caption {
     pub(crate) fn new(graph: &Graph, id: NodeId, open: bool) -> Self {
         let node = &graph.tree[id];
         let (detail, arguments) = match node.kind {
-            Kind::Op(op) => (op_detail(graph, node, &graph.ops.ops[op]), arguments(graph, op)),
+            Kind::Op(op) => (op_detail(node, &graph.ops.ops[op]), arguments(graph, op)),
             _ => (scope_detail(graph, node), Vec::new()),
         };
-        let summaries = node.summaries.iter().filter(|_| !open).map(|&op| graph.ops.ops[op].leaf());
+        let summaries =
+            node.summaries.iter().filter(|_| !open).map(|&op| graph.ops.ops[op].short_name());
         Self {
             label: shorten(&node.label, MAX_LABEL),
             detail: shorten(&detail, MAX_DETAIL),
@@ -45,20 +46,21 @@ fn joined<const N: usize>(parts: [&str; N]) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
 }
 
-/// Its type, unless its label says that already, and its value.
-fn op_detail(graph: &Graph, node: &Node, op: &Op) -> String {
-    let op_type = match (graph.ops.dialect, op.role) {
-        (Dialect::PyTorch, Role::Input) => "input",
-        (Dialect::PyTorch | Dialect::Parameters, _) => "",
-        (Dialect::Keras, _) => &op.op_type,
-        _ if unnumbered(&node.label).eq_ignore_ascii_case(op.op_type.trim_end_matches("V2")) => "",
+/// An op's type, and then its shape, its value or the names of its weights.
+fn op_detail(node: &Node, op: &Op) -> String {
+    let op_type = match op.type_display {
+        TypeDisplay::Hidden => "",
+        TypeDisplay::InLabel if node.label == op.label() => "",
         _ => &op.op_type,
     };
     let value = match op.role {
-        Role::Variable if op.elements > 0 => {
+        Role::Variable if op.parameters() > 0 => {
             op.shape(0).filter(|shape| !shape.0.is_empty()).map(|s| s.to_string())
         }
         Role::Weight => None,
+        _ if op.value.is_empty() => {
+            Some(op.weights.iter().map(|weight| &*weight.name).collect::<Vec<_>>().join(", "))
+        }
         _ => Some(op.value.clone()),
     };
     joined([op_type, &value.unwrap_or_default()])
@@ -84,7 +86,10 @@ fn arguments(graph: &Graph, op: OpId) -> Vec<String> {
         embedded.retain(|op| op.role == Role::Weight);
     }
     chips(
-        embedded.iter().map(|op| if op.value.is_empty() { op.leaf() } else { &op.value }).collect(),
+        embedded
+            .iter()
+            .map(|op| if op.value.is_empty() { op.short_name() } else { &op.value })
+            .collect(),
     )
 }
 

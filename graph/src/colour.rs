@@ -48,7 +48,8 @@ impl Colouring {
             Some(profile) => format!("{what} in {}", shorten(&profile.name, 30)),
             None => format!("{what}: no step statistics"),
         };
-        let costs = || graph.ops.ops.node_indices().map(|op| (graph.tree.home(op), graph.cost(op)));
+        let costs =
+            || graph.ops.ops.node_indices().map(|op| (graph.tree.node_of(op), graph.cost(op)));
         match self {
             Self::Changes => by_fate(visible),
             Self::Structure => by_structure(visible),
@@ -138,7 +139,7 @@ fn by_category<'a>(
     let Graph { ops, tree, .. } = visible.graph;
     let drawn = ops.ops.node_indices().filter(|&op| !tree.is_embedded(op));
     let drawn: Vec<(usize, &str)> =
-        drawn.map(|op| (visible.item_of(tree.home(op)), category(op, &ops.ops[op]))).collect();
+        drawn.map(|op| (visible.item_of(tree.node_of(op)), category(op, &ops.ops[op]))).collect();
 
     // Ops that can be seen come first in the claim on a colour, and housekeeping last.
     let mut claims: BTreeMap<&str, [usize; 3]> = BTreeMap::new();

@@ -5,8 +5,7 @@ use petgraph::visit::EdgeRef;
 use serde::Serialize;
 
 use super::Graph;
-use super::import::values;
-use super::ops::{Dialect, Edge, OpId, Role};
+use super::ops::{Edge, Granularity, OpId, Role, UNKNOWN_PORT};
 use super::text::{self, count, natural_order, shorten};
 use super::tree::{Kind, NodeId};
 
@@ -54,7 +53,7 @@ impl Graph {
         let at = self.tree.find(id)?;
         let node = &self.tree[at];
         let within: HashSet<NodeId> = self.tree.subtree(at).into_iter().collect();
-        let is_within = |op: OpId| within.contains(&self.tree.home(op));
+        let is_within = |op: OpId| within.contains(&self.tree.node_of(op));
         let members: Vec<OpId> = self.ops.ops.node_indices().filter(|&op| is_within(op)).collect();
         let own_op = if let Kind::Op(op) = node.kind { Some(op) } else { node.own_op };
 
@@ -82,7 +81,7 @@ impl Graph {
             ancestors: self.tree.ancestors(at).map(|node| self.tree[node].id.clone()).collect(),
             facts: self.facts(at, own_op, &members),
             attributes: attributes
-                .map(|(key, value)| (shorten(key, 60), values::describe(value)))
+                .map(|attribute| (shorten(&attribute.name, 60), attribute.describe()))
                 .collect(),
             inputs: self.neighbours(at, &inputs),
             outputs: self.neighbours(at, &outputs),
@@ -91,8 +90,9 @@ impl Graph {
 
     /// The model before housekeeping, and data before control. An op is listed once.
     fn sort(&self, contacts: &mut Vec<Contact>) {
-        let key =
-            |&(op, _, edge): &Contact| (self.tree[self.tree.home(op)].housekeeping, edge.control);
+        let key = |&(op, _, edge): &Contact| {
+            (self.tree[self.tree.node_of(op)].housekeeping, edge.control)
+        };
         let name = |contact: &Contact| &self.ops.ops[contact.0].name;
         contacts.sort_by(|a, b| key(a).cmp(&key(b)).then_with(|| natural_order(name(a), name(b))));
         contacts.dedup_by_key(|contact| contact.0);
@@ -109,7 +109,7 @@ impl Graph {
         if let Some(id) = own_op {
             let op = &self.ops.ops[id];
             facts.push((
-                if self.ops.dialect == Dialect::Keras { "Layer" } else { "Op" },
+                if self.ops.granularity == Granularity::Layer { "Layer" } else { "Op" },
                 op.op_type.clone(),
             ));
             facts.push(("Shape", op.describe_shapes()));
@@ -147,14 +147,14 @@ impl Graph {
 
     fn neighbours(&self, at: NodeId, contacts: &[Contact]) -> Neighbours {
         let shown = contacts.iter().take(MAX_ROWS).map(|&(other, source, edge)| {
-            let (op, home) = (&self.ops.ops[other], self.tree.home(other));
+            let (op, home) = (&self.ops.ops[other], self.tree.node_of(other));
             let embedded = self.tree.is_embedded(other);
-            let mut name = match self.ops.dialect {
-                Dialect::PyTorch if embedded => op.op_type.clone(),
-                Dialect::PyTorch => self.module_path(home),
-                _ => op.name.clone(),
+            let mut name = match op.anonymous {
+                true if embedded => op.op_type.clone(),
+                true => self.label_path(home),
+                false => op.name.clone(),
             };
-            if other == source && (1..u32::MAX).contains(&edge.port) {
+            if other == source && (1..UNKNOWN_PORT).contains(&edge.port) {
                 name += &format!(":{}", edge.port);
             }
             let shape = self.ops.ops[source].shape(edge.port).filter(|_| !edge.control);
@@ -174,7 +174,7 @@ impl Graph {
     }
 
     /// Such as `layer1/BasicBlock[0]/conv1/convolution`.
-    fn module_path(&self, node: NodeId) -> String {
+    fn label_path(&self, node: NodeId) -> String {
         let scopes =
             self.tree.ancestors(node).filter(|&scope| self.tree[scope].kind == Kind::Scope);
         let mut labels: Vec<&str> =

@@ -1,11 +1,10 @@
 //! A model's graph, with everything that is computed once and shared by all views of it.
 
-use crate::Error;
 use crate::change::OpChange;
 use crate::layout::LayoutCache;
 use crate::ops::{OpGraph, OpId};
 use crate::profile::{Cost, Profile};
-use crate::tree::{NodeId, Tree};
+use crate::tree::{self, NodeId, Tree};
 
 /// Roughly the memory that an op and an edge take, with their parts of the scope tree.
 const BYTES_PER_OP: u64 = 1000;
@@ -21,12 +20,12 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub(crate) fn new(mut ops: OpGraph) -> Result<Self, Error> {
+    pub(crate) fn new(mut ops: OpGraph) -> Self {
         if ops.ops.node_count() == 0 {
             ops.notes.push("The graph has no nodes.".into());
         }
         let (profile, op_changes, layouts) = Default::default();
-        Ok(Self { tree: Tree::new(&ops)?, ops, profile, op_changes, layouts })
+        Self { tree: tree::build(&ops), ops, profile, op_changes, layouts }
     }
 
     /// Adds measured times and memory, by which the graph can then be coloured.
@@ -37,7 +36,7 @@ impl Graph {
     /// An estimate of the memory that the graph takes, for caches that are bounded by size.
     pub fn estimated_bytes(&self) -> u64 {
         let attributes = self.ops.ops.node_weights().flat_map(|op| &op.attributes);
-        attributes.map(|(_, value)| value.size() as u64).sum::<u64>()
+        attributes.map(|attribute| attribute.bytes().len() as u64).sum::<u64>()
             + self.ops.ops.node_count() as u64 * BYTES_PER_OP
             + self.ops.ops.edge_count() as u64 * BYTES_PER_EDGE
     }
@@ -58,7 +57,7 @@ impl Graph {
         };
         self.tree
             .find(name)
-            .or_else(|| Some(self.tree.home(self.ops.ops.node_indices().find(is_under)?)))
+            .or_else(|| Some(self.tree.node_of(self.ops.ops.node_indices().find(is_under)?)))
     }
 
     /// Where an op was asked to run, or else where it did.

@@ -25,6 +25,7 @@ mod connections;
 mod details;
 mod error;
 mod graph;
+mod hash;
 pub mod import;
 mod layout;
 mod ops;

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::Graph;
-use super::ops::Dialect;
 use super::text::natural_order;
 use super::tree::{Kind, NodeId};
 
@@ -91,9 +90,9 @@ impl Graph {
         });
         let embedded = ops.ops.node_indices().filter(|&op| tree.is_embedded(op)).map(|id| {
             let op = &ops.ops[id];
-            let label = if ops.dialect == Dialect::PyTorch { &op.value } else { op.leaf() };
+            let label = if op.anonymous { &op.value } else { op.short_name() };
             Candidate {
-                node: tree.home(id),
+                node: tree.node_of(id),
                 name: &op.name,
                 label,
                 class: &op.op_type,

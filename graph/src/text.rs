@@ -30,7 +30,7 @@ pub fn natural_order(a: &str, b: &str) -> Ordering {
     tokens(&a[start..]).cmp(tokens(&b[start..]))
 }
 
-/// `add_2` is `add`: TensorFlow numbers a name that is taken.
+/// Removes the counter that makes a name unique: `add_2` becomes `add`.
 pub(crate) fn unnumbered(name: &str) -> &str {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     stem.strip_suffix('_').filter(|_| stem.len() < name.len()).unwrap_or(name)

@@ -7,17 +7,16 @@ use std::collections::BTreeMap;
 
 use petgraph::visit::EdgeRef;
 
-use self::fingerprint::{attribute_print, attributes};
+use self::fingerprint::attributes;
 use self::pairing::Pairing;
+use super::Graph;
 use super::change::{Change, ChangeKind, Difference, OpChange};
-use super::import::values;
-use super::ops::{Dialect, OpGraph, OpId};
+use super::ops::{Attribute, Op, OpGraph, OpId};
 use super::tree::{Kind, NodeId};
-use super::{Error, Graph};
 
 impl Graph {
     /// The graph `b`, with what only `a` has put back in, and each op marked with its fate.
-    pub fn compare(a: &Self, b: &Self) -> Result<Self, Error> {
+    pub fn compare(a: &Self, b: &Self) -> Self {
         let (a, b) = (&a.ops, &b.ops);
         let pairing = Pairing::new([a, b]);
         let mark = |fate| Some(OpChange { fate, differences: Vec::new() });
@@ -29,11 +28,13 @@ impl Graph {
         };
         let mut marks: Vec<_> = b.ops.node_indices().map(mark_of).collect();
 
-        let mut both = OpGraph { ops: b.ops.clone(), dialect: b.dialect, notes: Vec::new() };
+        let mut both = OpGraph { notes: Vec::new(), ..b.clone() };
+        let modules = both.modules.merge(&a.modules);
         let place = |op: OpId| {
             pairing.partners[0][op.index()].unwrap_or_else(|| {
                 marks.push(mark(ChangeKind::Removed));
-                both.ops.add_node(a.ops[op].clone())
+                both.ops
+                    .add_node(Op { module: modules[a.ops[op].module.index()], ..a.ops[op].clone() })
             })
         };
         let places: Vec<OpId> = a.ops.node_indices().map(place).collect();
@@ -43,7 +44,7 @@ impl Graph {
                 both.ops.add_edge(from, to, *edge.weight());
             }
         }
-        Ok(Self { op_changes: marks, ..Self::new(both)? })
+        Self { op_changes: marks, ..Self::new(both) }
     }
 
     /// By node, the fate that all its ops share, or `Changed` if they differ.
@@ -58,7 +59,7 @@ impl Graph {
             });
         };
         for (op, mark) in self.ops.ops.node_indices().zip(&self.op_changes) {
-            merge(&mut fates[tree.home(op).index()], mark.as_ref().map(|mark| mark.fate));
+            merge(&mut fates[tree.node_of(op).index()], mark.as_ref().map(|mark| mark.fate));
         }
         for node in tree.subtree(NodeId::ROOT).into_iter().skip(1).rev() {
             let fate = fates[node.index()].flatten();
@@ -79,7 +80,7 @@ impl Graph {
         let mut changes = Vec::new();
         for id in self.ops.flow_order() {
             let Some(Some(mark)) = self.op_changes.get(id.index()) else { continue };
-            let (op, home) = (&self.ops.ops[id], tree.home(id));
+            let (op, home) = (&self.ops.ops[id], tree.node_of(id));
             let whole = [home].into_iter().chain(tree.ancestors(home)).filter(is_whole).last();
             if whole.is_some_and(|node| std::mem::replace(&mut listed[node.index()], true)) {
                 continue;
@@ -117,12 +118,12 @@ impl Graph {
     }
 }
 
-/// A PyTorch op goes by its module and type, as the number of its value says nothing.
+/// An op whose name is generated goes by its module and its type.
 fn readable_name(graph: &OpGraph, id: OpId) -> String {
     let op = &graph.ops[id];
-    match op.name.rsplit_once('/') {
-        Some((module, _)) if graph.dialect == Dialect::PyTorch && !graph.is_terminal(id) => {
-            format!("{module}/{}", op.op_type)
+    match graph.modules.path(op.module) {
+        path if op.is_identified_by_type() && !path.is_empty() => {
+            format!("{}/{}", path.join("/"), op.op_type)
         }
         _ => op.name.clone(),
     }
@@ -146,11 +147,11 @@ fn differences(pairing: &Pairing, pair: [(&OpGraph, OpId); 2]) -> Vec<Difference
     }
     let mut by_key = BTreeMap::<&str, [Option<_>; 2]>::new();
     for (side, op) in ops.into_iter().enumerate() {
-        attributes(op).for_each(|(key, value)| by_key.entry(key).or_default()[side] = Some(value));
+        attributes(op).for_each(|one| by_key.entry(&one.name).or_default()[side] = Some(one));
     }
     for (key, [a, b]) in by_key {
-        if a.map(attribute_print) != b.map(attribute_print) {
-            note(key, [a, b].map(|value| value.map(values::describe)));
+        if a.map(Attribute::fingerprint) != b.map(Attribute::fingerprint) {
+            note(key, [a, b].map(|value| value.map(Attribute::describe)));
         }
     }
     // An input that is new, gone or of another type is a change of its own.

@@ -6,7 +6,8 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
-use super::fingerprint::{Print, hash, prints};
+use super::fingerprint::{Print, prints};
+use crate::hash::hash;
 use crate::ops::{OpGraph, OpId};
 use crate::text::natural_order;
 

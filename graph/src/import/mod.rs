@@ -5,25 +5,21 @@
 
 mod digest;
 mod format;
-mod functions;
 mod graph_def;
 mod keras;
-mod keras_shapes;
-mod oddities;
-pub(crate) mod parameters;
-mod pytorch;
-mod roles;
+mod names;
+mod omissions;
+mod parameters;
 mod step_stats;
+#[cfg(test)]
+mod tests;
 mod trace;
-pub(crate) mod values;
-mod wire;
 
 pub use digest::GraphDigest;
 use format::InMemory;
 pub use format::{ModelFile, ModelFormat};
 pub use graph_def::GRAPH_DEF;
 pub use keras::KERAS_JSON;
-use oddities::Oddities;
 pub use parameters::parameter_in_tag;
 pub use step_stats::step_stats;
 pub use trace::TRACE;
@@ -39,7 +35,7 @@ const HEAD_BYTES: u64 = 4096;
 impl Graph {
     /// Imports bytes whose format is known.
     pub fn from_bytes(format: &ModelFormat, bytes: Vec<u8>) -> Result<Self, Error> {
-        Self::new((format.import)(&InMemory { name: "", bytes: bytes.into() })?)
+        Ok(Self::new((format.import)(&InMemory { name: "", bytes: bytes.into() })?))
     }
 
     /// Imports a file in any format. This blocks for as long as the file's reads do.
@@ -50,7 +46,7 @@ impl Graph {
     /// Stands in for a graph that was not logged, with the modules whose parameters `tags` name.
     /// The tags are in the order in which they were first logged.
     pub fn from_tags<'a>(tags: impl Iterator<Item = &'a str>) -> Result<Self, Error> {
-        Self::new(parameters::from_tags(tags))
+        Ok(Self::new(parameters::from_tags(tags)?))
     }
 }
 
@@ -58,5 +54,5 @@ fn import_any(formats: &[ModelFormat], file: &dyn ModelFile) -> Result<Graph, Er
     let head = file.read(0..file.size().min(HEAD_BYTES)).map_err(Error::Read)?;
     let format = formats.iter().find(|format| (format.recognises)(file.name(), &head));
     let format = format.ok_or_else(|| Error::UnknownFormat(file.name().into()))?;
-    Graph::new((format.import)(file)?)
+    Ok(Graph::new((format.import)(file)?))
 }

@@ -66,7 +66,7 @@ impl Visible<'_> {
     }
 
     /// The path to a bundle's source from the scope that holds both its ends. It is made of labels,
-    /// since PyTorch's ids have numbers that change with every edit of a model.
+    /// since ids may hold numbers that change with every edit of a model.
     fn name_from(&self, bundle: &Bundle) -> String {
         let path = self.climb(bundle.from, bundle.between[0]);
         let mut labels: Vec<&str> =

@@ -2,7 +2,7 @@
 
 use petgraph::visit::EdgeRef;
 
-use super::{Link, Tree};
+use super::nodes::{Link, Tree};
 use crate::ops::{OpGraph, OpId, Role};
 
 /// An argument's control inputs pass to each of its consumers, so it may have only a few.
@@ -57,10 +57,10 @@ pub(super) fn links(graph: &OpGraph, hosts: &[OpId], tree: &Tree) -> Vec<Link> {
     let folded = |op: OpId| hosts[op.index()] != op && is_argument(graph.ops[op].role);
     let mut links = Vec::with_capacity(graph.ops.edge_count());
     for edge in graph.ops.edge_references().filter(|edge| !folded(edge.source())) {
-        let (source, from) = (edge.source(), tree.home(edge.source()));
+        let (source, from) = (edge.source(), tree.node_of(edge.source()));
         let mut add = |target: OpId| {
-            if tree.home(target) != from {
-                links.push(Link { from, to: tree.home(target), source, edge: *edge.weight() });
+            if tree.node_of(target) != from {
+                links.push(Link { from, to: tree.node_of(target), source, edge: *edge.weight() });
             }
         };
         if !folded(edge.target()) {

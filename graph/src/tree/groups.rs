@@ -1,6 +1,6 @@
 //! Folds the children of a crowded scope into groups, so that no one layout is large.
 
-use super::{Kind, NodeId, Tree};
+use super::nodes::{Kind, NodeId, Tree};
 use crate::text::shorten;
 
 const MAX_CHILDREN: usize = 400;

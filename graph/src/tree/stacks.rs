@@ -9,8 +9,8 @@ use foldhash::{HashMap, HashSet};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{Kind, NodeId, Tree};
-use crate::ops::{Dialect, OpGraph};
+use super::nodes::{Kind, NodeId, Tree};
+use crate::ops::OpGraph;
 use crate::text::count;
 
 const MIN_LENGTH: usize = 5;
@@ -63,7 +63,7 @@ fn units(tree: &Tree, graph: &OpGraph, scope: NodeId) -> Vec<Unit> {
     let lone = |member| Unit { members: vec![member], label: None };
     for &child in &tree[scope].children {
         let node = &tree[child];
-        if node.kind != Kind::Scope && graph.dialect == Dialect::PyTorch {
+        if matches!(node.kind, Kind::Op(op) if graph.ops[op].anonymous) {
             units.push(lone(child));
         } else {
             let (prefix, number, suffix) = numbered(&node.label);

@@ -1,17 +1,11 @@
 //! Finds scopes that are built alike: the same children, joined in the same way. Names, shapes and
 //! the order of nodes play no part.
 
-use std::hash::{BuildHasher, Hash};
-
 use foldhash::HashMap;
-use foldhash::quality::FixedState;
 
-use super::{Kind, Node, NodeId, Tree};
-use crate::ops::{Dialect, OpGraph};
-
-fn hash(value: impl Hash) -> u64 {
-    FixedState::default().hash_one(value)
-}
+use super::nodes::{Kind, Node, NodeId, Tree};
+use crate::hash::hash;
+use crate::ops::{Granularity, OpGraph};
 
 pub(super) fn classify(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[NodeId; 2]>]) {
     let order = tree.subtree(NodeId::ROOT);
@@ -27,7 +21,8 @@ pub(super) fn classify(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[N
         };
     }
 
-    let has_structure = |node: &Node| node.kind == Kind::Scope || graph.dialect == Dialect::Keras;
+    let has_structure =
+        |node: &Node| node.kind == Kind::Scope || graph.granularity == Granularity::Layer;
     let mut candidates: Vec<NodeId> =
         order.into_iter().skip(1).filter(|&node| has_structure(&tree[node])).collect();
     // The lowest numbers, and so the best colours, go to what is seen first.

@@ -67,7 +67,7 @@ impl GraphCache {
     /// Both graphs in one: see [`Graph::compare`]. This blocks.
     pub fn compare(&self, [a, b]: [(&Run, &Choice); 2]) -> Loaded {
         self.get_or_build(Key::Comparison(a.1.version(), b.1.version()), || {
-            Ok(Graph::compare(&*self.load(a.0, a.1)?, &*self.load(b.0, b.1)?)?.into())
+            Ok(Graph::compare(&*self.load(a.0, a.1)?, &*self.load(b.0, b.1)?).into())
         })
     }
 

@@ -1,19 +1,28 @@
-//! Attributes as text, with anything long cut short.
+//! Turns encoded `AttrValue`s into shapes, short text and fingerprints.
 
 use scopeboard_writer::proto::{Attr, AttrList, TensorProto, TensorShapeProto, data_type};
 
 use super::wire;
-use crate::ops::{Attribute, Op, Shape};
+use crate::hash::hash;
+use crate::import::names::{is_internal_attribute, without_numbers};
+use crate::ops::{Attribute, AttributeValue, Decoder, MAX_TEXT, Op, Shape};
 use crate::text::{count, shorten};
 
 const MAX_ITEMS: usize = 16;
-const MAX_TEXT: usize = 200;
 /// The longest value that is written beside an op.
 const MAX_BRIEF: usize = 18;
 
 const TYPE_NAMES: &str = "invalid float32 float64 int32 uint8 int16 int8 string complex64 int64 \
     bool qint8 quint8 qint32 bfloat16 qint16 quint16 uint16 complex128 float16 resource variant \
     uint32 uint64";
+
+pub(crate) fn attribute(entry: &wire::Entry) -> Attribute {
+    Attribute {
+        name: entry.key.as_str().into(),
+        value: AttributeValue::Encoded(entry.value.clone(), &Decoder { describe, fingerprint }),
+        internal: is_internal_attribute(&entry.key),
+    }
+}
 
 pub(crate) fn shape(shape: &TensorShapeProto) -> Option<Shape> {
     (!shape.unknown_rank).then(|| Shape(shape.dim.iter().map(|dim| dim.size).collect()))
@@ -38,12 +47,8 @@ pub(crate) fn brief(tensor: &TensorProto) -> String {
     text.unwrap_or_else(|| shorten(&format!("{} {shape}", type_name(tensor.dtype)), 24))
 }
 
-pub(crate) fn describe(attribute: &Attribute) -> String {
-    let attr = match attribute {
-        Attribute::Text(text) => return shorten(text, MAX_TEXT),
-        Attribute::Encoded(bytes) => wire::decode(bytes),
-    };
-    match attr {
+fn describe(bytes: &[u8]) -> String {
+    match wire::decode(bytes) {
         None => String::new(),
         Some(Attr::List(items)) => describe_list(&items),
         Some(Attr::S(bytes)) => quoted(&bytes),
@@ -58,9 +63,18 @@ pub(crate) fn describe(attribute: &Attribute) -> String {
     }
 }
 
-/// The strings and function names that an attribute consists of, if it is made of such.
-pub(crate) fn texts(attribute: &Attribute) -> Option<Vec<Vec<u8>>> {
-    let Attribute::Encoded(bytes) = attribute else { return None };
+/// Strings may hold the names of ops, so their counters are ignored.
+fn fingerprint(bytes: &[u8]) -> u64 {
+    let Some(texts) = texts(bytes) else { return hash(bytes) };
+    let texts = texts.iter().map(|text| without_numbers(&String::from_utf8_lossy(text)));
+    let mut texts: Vec<String> = texts.collect();
+    // A saver lists its variables in the order of their names, which the counters affect.
+    texts.sort_unstable();
+    hash(texts)
+}
+
+/// The strings or function names in a value, if it has any.
+fn texts(bytes: &[u8]) -> Option<Vec<Vec<u8>>> {
     let texts = match wire::decode(bytes)? {
         Attr::S(text) => vec![text],
         Attr::Func(function) => vec![function.name.into()],
@@ -75,8 +89,7 @@ pub(crate) fn texts(attribute: &Attribute) -> Option<Vec<Vec<u8>>> {
 
 /// The value of a constant that is one string.
 pub(crate) fn sole_string(constant: &Op) -> Option<String> {
-    let (_, value) = constant.attributes.iter().find(|(key, _)| key == "value")?;
-    let [text] = texts(value)?.try_into().ok()?;
+    let [text] = texts(constant.attribute("value")?.bytes())?.try_into().ok()?;
     String::from_utf8(text).ok()
 }
 

@@ -2,14 +2,14 @@
 
 use crate::text;
 
-/// Things of one kind that could not be drawn as they were logged.
+/// Omissions of one kind: how many there are, and the first as an example.
 #[derive(Default)]
-pub(super) struct Oddities {
+pub(super) struct Omissions {
     count: usize,
     first: String,
 }
 
-impl Oddities {
+impl Omissions {
     pub(super) fn add(&mut self, example: &str) {
         if self.count == 0 {
             self.first = text::shorten(example, 60);
@@ -17,7 +17,7 @@ impl Oddities {
         self.count += 1;
     }
 
-    /// Such as `Left out: 2 inputs naming no node, such as "x".`
+    /// Such as `Left out 2 inputs naming no node, such as "x".`
     pub(super) fn note(&self, lead: &str, noun: &str, rest: &str) -> Option<String> {
         let joiner = if self.count == 1 { ":" } else { ", such as" };
         let counted = text::count(self.count, noun);

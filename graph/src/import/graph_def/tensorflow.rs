@@ -1,11 +1,14 @@
-//! Tells TensorFlow's ops apart: inputs, variables, summaries, literals and named constants.
+//! Interprets a graph that TensorFlow or the engine wrote: roles, labels, literals and summaries.
 
 use foldhash::HashSet;
 
-use crate::ops::{OpGraph, OpId, Role};
+use super::{attributes, housekeeping};
+use crate::Error;
+use crate::import::names::{self, OUTPUT_SUFFIXES};
+use crate::ops::{OpGraph, OpId, Role, TagRules, TypeDisplay};
 use crate::text::unnumbered;
 
-/// What TensorFlow calls a constant that it makes by itself.
+/// The names of the constants that TensorFlow creates implicitly.
 const AUTOMATIC_NAMES: [&str; 10] = [
     "Const",
     "Constant",
@@ -19,7 +22,7 @@ const AUTOMATIC_NAMES: [&str; 10] = [
     "Size",
 ];
 
-pub(super) fn of_type(op_type: &str) -> Role {
+pub(super) fn role(op_type: &str) -> Role {
     match op_type {
         "Const" | "HostConst" | "Constant" => Role::Constant,
         "Placeholder" | "PlaceholderV2" | "PlaceholderWithDefault" => Role::Input,
@@ -30,8 +33,34 @@ pub(super) fn of_type(op_type: &str) -> Role {
     }
 }
 
+pub(crate) fn interpret(graph: &mut OpGraph) -> Result<(), Error> {
+    names::assign_numbered_names(graph)?;
+    mark_literals(graph);
+    housekeeping::assign_purposes(graph);
+    for id in graph.ops.node_indices() {
+        if graph.ops[id].role == Role::Summary {
+            let tag = graph.sources(id).find_map(|op| attributes::sole_string(&graph.ops[op]));
+            graph.ops[id].tag = tag.map(Into::into);
+        }
+        // An op that the user did not name is named after its type: `add_1` is an `AddV2`.
+        let op = &mut graph.ops[id];
+        if unnumbered(op.short_name()).eq_ignore_ascii_case(op.op_type.trim_end_matches("V2")) {
+            op.type_display = TypeDisplay::InLabel;
+        }
+    }
+    graph.tag_rules = TagRules {
+        ignored_suffixes: OUTPUT_SUFFIXES,
+        needs_parameters: true,
+        match_prefix: true,
+        // TensorFlow 1 adds `/image` or `/image/0` to an image summary's tag.
+        summary_suffix: Some("/image"),
+        ..TagRules::default()
+    };
+    Ok(())
+}
+
 /// Turns each constant that the user did not name into an argument.
-pub(super) fn assign(graph: &mut OpGraph) {
+fn mark_literals(graph: &mut OpGraph) {
     let names: HashSet<&str> = graph.ops.node_weights().map(|op| &*op.name).collect();
     let constants = graph.ops.node_indices().filter(|&op| graph.ops[op].role == Role::Constant);
     let literals: Vec<OpId> = constants.filter(|&op| is_literal(graph, op, &names)).collect();
@@ -50,6 +79,6 @@ fn is_literal(graph: &OpGraph, constant: OpId, names: &HashSet<&str>) -> bool {
                 rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             })
     };
-    AUTOMATIC_NAMES.contains(&unnumbered(op.leaf()))
+    AUTOMATIC_NAMES.contains(&unnumbered(op.short_name()))
         || op.name.rsplit_once('/').is_some_and(|(owner, _)| passed_to(owner))
 }

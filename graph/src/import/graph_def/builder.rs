@@ -1,65 +1,22 @@
-//! Reads a `GraphDef`.
+//! Adds the nodes of a `GraphDef`, or of a function's body, to an op graph.
 
 use foldhash::HashMap;
-use prost::Message;
-use prost::bytes::Bytes;
 use scopeboard_writer::proto::Attr;
 
-use super::format::{ModelFormat, read_all};
-use super::functions::{Call, Library};
-use super::{Oddities, pytorch, roles, values, wire};
-use crate::ops::{Attribute, Edge, Op, OpGraph, OpId, Role};
-use crate::{Error, MAX_NODES};
+use super::library::{Call, Library};
+use super::{attributes, tensorflow, wire};
+use crate::import::omissions::Omissions;
+use crate::ops::{Edge, Op, OpGraph, OpId, Role, UNKNOWN_PORT, Weight};
 
-/// The port of an output that a function's body names, but does not number.
-const UNKNOWN_PORT: u32 = u32::MAX;
-
-/// An encoded `GraphDef`, as TensorFlow, PyTorch and the engine log it.
-pub const GRAPH_DEF: ModelFormat = ModelFormat {
-    recognises: |name, _| name.ends_with(".pb"),
-    import: |file| import(read_all(file)?),
-};
-
-pub(super) fn import(bytes: Bytes) -> Result<OpGraph, Error> {
-    let invalid = |cause| Error::invalid("the graph is not a valid GraphDef", cause);
-    let count = wire::count_nodes(&bytes).map_err(invalid)?;
-    if count > MAX_NODES {
-        return Err(Error::TooManyNodes(count));
-    }
-    let mut message = wire::Graph::decode(bytes).map_err(invalid)?;
-    wire::sort(&mut message.nodes);
-    let library = Library::new(message.library.unwrap_or_default().functions);
-
-    let mut builder = Builder::default();
-    let (_, calls) =
-        builder.add_body(&message.nodes, Names::default(), &library, |node| node.into());
-    let function_notes = library.inline(calls, &mut builder);
-    let Builder { mut graph, dangling, duplicates, self_loops } = builder;
-    let mut dangling = dangling.note("Left out", "input", "naming no node");
-    if pytorch::wrote(&graph) {
-        pytorch::assign_roles(&mut graph);
-        dangling = dangling.map(|note| note + " That is usual: PyTorch logs no node for a module.");
-    } else {
-        roles::assign(&mut graph);
-    }
-    let notes = [
-        dangling,
-        self_loops.note("Left out", "edge", "from an op to itself"),
-        duplicates.note("Nothing can refer to", "op", "with the name of another"),
-    ];
-    graph.notes = notes.into_iter().chain(function_notes).flatten().collect();
-    Ok(graph)
-}
-
-/// The ops that the inputs within one graph, or one function's body, can name.
+/// The ops of one graph, or of one function's body, by the names that its inputs use.
 pub(super) type Names<'a> = HashMap<&'a str, OpId>;
 
 #[derive(Default)]
 pub(super) struct Builder {
     pub graph: OpGraph,
-    dangling: Oddities,
-    duplicates: Oddities,
-    self_loops: Oddities,
+    pub dangling: Omissions,
+    pub duplicates: Omissions,
+    pub self_loops: Omissions,
 }
 
 impl Builder {
@@ -137,16 +94,14 @@ impl Builder {
 }
 
 fn op(node: &wire::Node, name: String) -> Op {
-    let attributes = node.attrs.iter().filter(|entry| entry.key != "_output_shapes");
+    let entries = node.attrs.iter().filter(|entry| entry.key != "_output_shapes");
     let mut op = Op {
         name,
         op_type: node.op.clone(),
         device: node.device.clone(),
-        role: roles::of_type(&node.op),
-        shapes: values::shapes(node.attr("_output_shapes")),
-        attributes: attributes
-            .map(|e| (e.key.clone(), Attribute::Encoded(e.value.clone())))
-            .collect(),
+        role: tensorflow::role(&node.op),
+        shapes: attributes::shapes(node.attr("_output_shapes")),
+        attributes: entries.map(attributes::attribute).collect(),
         ..Op::default()
     };
     let declared = match op.role {
@@ -156,14 +111,15 @@ fn op(node: &wire::Node, name: String) -> Op {
     };
     let shape = match declared {
         Some(Attr::Tensor(tensor)) => {
-            op.value = values::brief(&tensor);
-            values::shape(&tensor.tensor_shape.unwrap_or_default())
+            op.value = attributes::brief(&tensor);
+            attributes::shape(&tensor.tensor_shape.unwrap_or_default())
         }
-        Some(Attr::Shape(shape)) => values::shape(&shape),
+        Some(Attr::Shape(shape)) => attributes::shape(&shape),
         _ => None,
     };
     if op.role == Role::Variable {
-        op.elements = shape.as_ref().or(op.shape(0)).map_or(0, |shape| shape.elements());
+        let shape = shape.as_ref().or(op.shape(0)).cloned();
+        op.weights = vec![Weight { name: String::new(), shape }];
     }
     if op.shapes.is_empty() && shape.is_some() {
         op.shapes.push(shape);

@@ -1,5 +1,7 @@
 //! Reads the model JSON of Keras 2 and 3: each layer is an op, and each model a scope.
 
+mod shapes;
+
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
@@ -8,8 +10,12 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::format::{ModelFormat, read_all};
-use super::{Oddities, keras_shapes};
-use crate::ops::{Attribute, Dialect, Edge, Op, OpGraph, OpId, Role, Shape};
+use super::names::{self, OUTPUT_SUFFIXES, is_internal_attribute};
+use super::omissions::Omissions;
+use crate::ops::{
+    Attribute, AttributeValue, Edge, Granularity, Op, OpGraph, OpId, PathStart, Role, Shape,
+    TagRules,
+};
 use crate::{Error, MAX_NODES};
 
 /// The JSON of a Keras model's `to_json()`.
@@ -24,15 +30,23 @@ fn import(json: &[u8]) -> Result<OpGraph, Error> {
     let root: Value = serde_json::from_slice(&quote_non_finite(json))
         .map_err(|cause| Error::invalid("the Keras model is not valid JSON", cause))?;
     let mut reader = Reader::default();
-    reader.graph.dialect = Dialect::Keras;
     reader.add_entries(&root)?;
     for entry in 0..reader.entries.len() {
         reader.connect(entry);
     }
     let Reader { mut graph, entries, dangling, .. } = reader;
     let layers: Vec<&Value> = entries.iter().filter(|e| e.op.is_some()).map(|e| e.json).collect();
-    keras_shapes::infer(&mut graph, &layers);
+    shapes::infer(&mut graph, &layers);
     graph.notes.extend(dangling.note("Left out", "input", "naming no layer"));
+    names::assign_numbered_names(&mut graph)?;
+    graph.granularity = Granularity::Layer;
+    graph.tag_rules = TagRules {
+        // Keras names a layer's weights by the layer alone, unless its model is Sequential.
+        path_start: PathStart::Anywhere,
+        ignored_suffixes: OUTPUT_SUFFIXES,
+        match_prefix: true,
+        ..TagRules::default()
+    };
     Ok(graph)
 }
 
@@ -69,7 +83,7 @@ struct Reader<'a> {
     entries: Vec<Entry<'a>>,
     /// By model and name.
     names: HashMap<(usize, &'a str), usize>,
-    dangling: Oddities,
+    dangling: Omissions,
 }
 
 impl<'a> Reader<'a> {
@@ -142,7 +156,7 @@ impl<'a> Reader<'a> {
         let (source, port) = self.descend(from, "output_layers", 1);
         let (target, _) = self.descend(to, "input_layers", 0);
         let shapes = &mut self.graph.ops[source].shapes;
-        if shape.is_some() && port < keras_shapes::MAX_OUTPUTS {
+        if shape.is_some() && port < shapes::MAX_OUTPUTS {
             shapes.resize(shapes.len().max(port + 1), None);
             shapes[port] = shape;
         }
@@ -161,7 +175,9 @@ impl<'a> Reader<'a> {
     ) -> (OpId, usize) {
         loop {
             let Entry { json, ends, op, .. } = self.entries[entry];
-            let Some(ends) = ends else { return (op.expect("what is no model is a layer"), index) };
+            let Some(ends) = ends else {
+                return (op.expect("an entry with no layers has an op"), index);
+            };
             let listed = references(&json["config"][key]).into_iter().nth(index);
             let listed = listed.and_then(|r| Some((*self.names.get(&(entry, r.layer))?, r.output)));
             (entry, index) = listed.unwrap_or((ends[end], 0));
@@ -181,7 +197,7 @@ fn references(value: &Value) -> Vec<Reference<'_>> {
     let mut pending = vec![value];
     while let Some(value) = pending.pop() {
         if value["class_name"] == "__keras_tensor__" {
-            let shape = keras_shapes::parse(&value["config"]["shape"]);
+            let shape = shapes::parse(&value["config"]["shape"]);
             found.extend(
                 triple(&value["config"]["keras_history"]).map(|r| Reference { shape, ..r }),
             );
@@ -204,7 +220,7 @@ fn triple(value: &Value) -> Option<Reference<'_>> {
 }
 
 /// A layer's settings, where an object such as an initializer is given by its name.
-fn settings(config: &Value) -> Vec<(String, Attribute)> {
+fn settings(config: &Value) -> Vec<Attribute> {
     let fields = config.as_object().into_iter().flatten();
     let fields = fields.filter(|(key, value)| *key != "name" && !value.is_null());
     let text = |value: &Value| {
@@ -213,5 +229,10 @@ fn settings(config: &Value) -> Vec<(String, Attribute)> {
         let name = value.as_str().or(policy).or(value["class_name"].as_str());
         name.map_or_else(|| value.to_string(), str::to_owned)
     };
-    fields.map(|(key, value)| (key.clone(), Attribute::Text(text(value)))).collect()
+    let attribute = |(name, value): (&String, &Value)| Attribute {
+        name: name.as_str().into(),
+        value: AttributeValue::Text(text(value)),
+        internal: is_internal_attribute(name),
+    };
+    fields.map(attribute).collect()
 }

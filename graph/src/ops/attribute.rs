@@ -1,0 +1,57 @@
+//! An op's attributes. A value may stay encoded until it is shown or compared.
+
+use prost::bytes::Bytes;
+
+use crate::hash::hash;
+use crate::text::shorten;
+
+/// The most characters shown of one string.
+pub(crate) const MAX_TEXT: usize = 200;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Attribute {
+    pub name: Box<str>,
+    pub value: AttributeValue,
+    /// The framework set it for its own use, so comparisons ignore it.
+    pub internal: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum AttributeValue {
+    Text(String),
+    /// A slice of the file. Decoding every value would take kilobytes per op, and copy every weight.
+    Encoded(Bytes, &'static Decoder),
+}
+
+/// A format's functions for its encoded values.
+#[derive(Debug)]
+pub(crate) struct Decoder {
+    pub describe: fn(&[u8]) -> String,
+    pub fingerprint: fn(&[u8]) -> u64,
+}
+
+impl Attribute {
+    /// The value as text, shortened if it is long.
+    pub(crate) fn describe(&self) -> String {
+        match &self.value {
+            AttributeValue::Text(text) => shorten(text, MAX_TEXT),
+            AttributeValue::Encoded(bytes, decoder) => (decoder.describe)(bytes),
+        }
+    }
+
+    /// A hash that is equal for values that a comparison treats as equal.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        match &self.value {
+            AttributeValue::Text(text) => hash(text),
+            AttributeValue::Encoded(bytes, decoder) => (decoder.fingerprint)(bytes),
+        }
+    }
+
+    /// The value as it is stored.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        match &self.value {
+            AttributeValue::Text(text) => text.as_bytes(),
+            AttributeValue::Encoded(bytes, _) => bytes,
+        }
+    }
+}

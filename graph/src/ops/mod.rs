@@ -1,0 +1,96 @@
+//! The op graph, which every model format produces and every later pass reads.
+//!
+//! Whatever a later pass needs to know of a framework's habits is a field here.
+
+mod attribute;
+mod modules;
+mod op;
+mod shape;
+mod tag_rules;
+
+pub(crate) use attribute::{Attribute, AttributeValue, Decoder, MAX_TEXT};
+pub(crate) use modules::{Module, ModuleId, Modules};
+pub(crate) use op::{Op, Purpose, Role, TypeDisplay, Weight};
+use petgraph::Direction::{Incoming, Outgoing};
+use petgraph::graph::{DiGraph, EdgeReference, NodeIndex};
+pub(crate) use shape::Shape;
+pub(crate) use tag_rules::{PathStart, TagRules, is_parameter_name};
+
+pub(crate) type OpId = NodeIndex;
+
+/// The port of an output whose number the file does not give.
+pub(crate) const UNKNOWN_PORT: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Edge {
+    /// Which output of the source op it carries.
+    pub port: u32,
+    pub control: bool,
+    /// It carries a value to a loop's next iteration.
+    pub loops: bool,
+}
+
+/// What one op of a graph stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Granularity {
+    #[default]
+    Op,
+    Layer,
+    Module,
+}
+
+/// An importer adds ops in an order that does not depend on the file's, where that order has no
+/// meaning. It adds the edges into an op in the order of the op's inputs.
+#[derive(Clone, Default)]
+pub(crate) struct OpGraph {
+    pub ops: DiGraph<Op, Edge>,
+    pub modules: Modules,
+    pub granularity: Granularity,
+    pub tag_rules: TagRules,
+    /// Sentences that tell the user what was left out.
+    pub notes: Vec<String>,
+}
+
+impl OpGraph {
+    /// The edges into an op, in the order of its inputs.
+    pub(crate) fn inputs(&self, op: OpId) -> Vec<EdgeReference<'_, Edge>> {
+        let mut inputs: Vec<_> = self.ops.edges_directed(op, Incoming).collect();
+        inputs.reverse();
+        inputs
+    }
+
+    pub(crate) fn outputs(&self, op: OpId) -> impl Iterator<Item = EdgeReference<'_, Edge>> {
+        self.ops.edges_directed(op, Outgoing)
+    }
+
+    pub(crate) fn sources(&self, op: OpId) -> impl Iterator<Item = OpId> {
+        self.ops.neighbors_directed(op, Incoming)
+    }
+
+    pub(crate) fn consumers(&self, op: OpId) -> impl Iterator<Item = OpId> {
+        self.ops.neighbors(op)
+    }
+
+    /// What the user calls an op of this graph.
+    pub(crate) fn noun(&self) -> &'static str {
+        match self.granularity {
+            Granularity::Op => "op",
+            Granularity::Layer => "layer",
+            Granularity::Module => "module",
+        }
+    }
+
+    /// A topological order. A loop is cut at its back edge, and any other cycle at an arbitrary edge.
+    pub(crate) fn flow_order(&self) -> Vec<OpId> {
+        use petgraph::visit::{DfsPostOrder, EdgeFiltered};
+        let forward = EdgeFiltered::from_fn(&self.ops, |edge| !edge.weight().loops);
+        let mut search = DfsPostOrder::empty(&forward);
+        let mut order = Vec::with_capacity(self.ops.node_count());
+        for start in self.ops.externals(Incoming).chain(self.ops.node_indices()) {
+            search.move_to(start);
+            order.extend(std::iter::from_fn(|| search.next(&forward)));
+        }
+        order.reverse();
+        order
+    }
+}

@@ -1,0 +1,135 @@
+//! The tree of modules that a model's ops belong to. Each module is drawn as a scope.
+
+use std::ops::Index;
+
+use foldhash::fast::RandomState;
+use indexmap::{Equivalent, IndexMap};
+
+use crate::{Error, MAX_DEPTH};
+
+/// A parent's id is lower than its children's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct ModuleId(u32);
+
+impl ModuleId {
+    /// The nameless module that holds the top level.
+    pub(crate) const ROOT: Self = Self(0);
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What an importer knows of a module besides its name. Each `None` means "the same as the name".
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Module {
+    /// The text on its box.
+    pub label: Option<String>,
+    /// Empty if unknown.
+    pub class: String,
+    /// What a tag calls it, as in `grad_norm/encoder.0.weight`.
+    pub name_in_tags: Option<String>,
+    /// Its name without any number that may shift when the model is edited.
+    pub stem: Option<String>,
+}
+
+/// Where a module is in the tree.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct ModulePlace<Name = Box<str>> {
+    pub parent: ModuleId,
+    /// The last part of its path, and so of its scope's id.
+    pub name: Name,
+    /// 0, except for the later calls of a module that is drawn once per call.
+    pub call: u32,
+}
+
+impl Equivalent<ModulePlace> for ModulePlace<&str> {
+    fn equivalent(&self, other: &ModulePlace) -> bool {
+        (self.parent, self.name, self.call) == (other.parent, &*other.name, other.call)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Modules(IndexMap<ModulePlace, Module, RandomState>);
+
+impl Default for Modules {
+    fn default() -> Self {
+        Self(IndexMap::from_iter([Default::default()]))
+    }
+}
+
+impl Index<ModuleId> for Modules {
+    type Output = Module;
+
+    fn index(&self, module: ModuleId) -> &Module {
+        &self.0[module.index()]
+    }
+}
+
+impl Modules {
+    /// Finds or adds the module with this path. `describe` gets the name of each new module.
+    pub(crate) fn add_path<'a>(
+        &mut self,
+        path: impl Iterator<Item = &'a str> + Clone,
+        describe: impl Fn(&str) -> Module,
+    ) -> Result<ModuleId, Error> {
+        let depth = path.clone().count();
+        if depth > MAX_DEPTH {
+            return Err(Error::TooDeep(depth));
+        }
+        Ok(path.filter(|name| !name.is_empty()).fold(ModuleId::ROOT, |parent, name| {
+            self.child(parent, name).unwrap_or_else(|| {
+                self.insert(ModulePlace { parent, name: name.into(), call: 0 }, describe(name))
+            })
+        }))
+    }
+
+    /// Finds or adds the module that stands for one call of `module`. Call 0 is `module` itself.
+    pub(crate) fn add_call(&mut self, module: ModuleId, call: u32) -> ModuleId {
+        self.insert(ModulePlace { call, ..self.place(module).clone() }, self[module].clone())
+    }
+
+    /// Adds the modules of `other` that are missing. Returns the id here of each of `other`'s.
+    pub(crate) fn merge(&mut self, other: &Self) -> Vec<ModuleId> {
+        let mut ids = vec![ModuleId::ROOT];
+        for (place, module) in other.0.iter().skip(1) {
+            let place = ModulePlace { parent: ids[place.parent.index()], ..place.clone() };
+            ids.push(self.insert(place, module.clone()));
+        }
+        ids
+    }
+
+    fn insert(&mut self, place: ModulePlace, module: Module) -> ModuleId {
+        let entry = self.0.entry(place);
+        let id = ModuleId(entry.index() as u32);
+        entry.or_insert(module);
+        id
+    }
+
+    pub(crate) fn child(&self, parent: ModuleId, name: &str) -> Option<ModuleId> {
+        let index = self.0.get_index_of(&ModulePlace { parent, name, call: 0 })?;
+        (index > 0).then_some(ModuleId(index as u32))
+    }
+
+    pub(crate) fn place(&self, module: ModuleId) -> &ModulePlace {
+        self.0.get_index(module.index()).expect("the id is from this table").0
+    }
+
+    /// In the order of their ids, from the root on.
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (&ModulePlace, &Module)> {
+        self.0.iter()
+    }
+
+    /// `module` and the modules around it, from the inside out, without the root.
+    pub(crate) fn lineage(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> {
+        std::iter::successors(Some(module), |&module| Some(self.place(module).parent))
+            .take_while(|&module| module != ModuleId::ROOT)
+    }
+
+    /// The names from the top level down to `module`.
+    pub(crate) fn path(&self, module: ModuleId) -> Vec<&str> {
+        let mut names: Vec<&str> = self.lineage(module).map(|id| &*self.place(id).name).collect();
+        names.reverse();
+        names
+    }
+}

@@ -1,0 +1,130 @@
+//! One op of a model, in terms that belong to no framework.
+
+use super::attribute::Attribute;
+use super::modules::ModuleId;
+use super::shape::Shape;
+use crate::text::shorten;
+
+/// An importer must set `name` and `op_type`. The other fields have workable defaults.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Op {
+    /// The full name, which becomes the id of the op's node. It need not be unique. What follows
+    /// its last `/` is the [`short_name`](Self::short_name).
+    pub name: String,
+    pub op_type: String,
+    pub module: ModuleId,
+    pub role: Role,
+    pub purpose: Purpose,
+    pub device: String,
+    /// Indexed by output.
+    pub shapes: Vec<Option<Shape>>,
+    pub attributes: Vec<Attribute>,
+    /// The tensors that count as this op's parameters. To count a shared tensor once, give it an op
+    /// with [`Role::Weight`], and an edge to each user.
+    pub weights: Vec<Weight>,
+
+    /// The text on its box, if that is not its short name.
+    pub label: Option<Box<str>>,
+    pub type_display: TypeDisplay,
+    /// A few characters more about it, such as a constant's value or a layer's activation.
+    pub value: String,
+    /// The framework generated the name, so users know the op by its module and its label.
+    pub anonymous: bool,
+    /// Its [`identity`](Self::identity) without any number that may shift when the model is edited,
+    /// if it has such a number.
+    pub stem: Option<Box<str>>,
+    /// The tag under which a summary op logs.
+    pub tag: Option<Box<str>>,
+    /// An input or output of the whole model, which is drawn at the top level whatever its module.
+    pub terminal: bool,
+    /// It was copied from a function's body, so it does not count as one of the file's nodes.
+    pub inlined: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Role {
+    #[default]
+    Compute,
+    Input,
+    Output,
+    Variable,
+    /// A constant that the user named, which gets a box.
+    Constant,
+    /// A literal, or an op that only prepares an argument. It is drawn beside its consumer.
+    Argument,
+    /// A weight, which is drawn beside its consumer in preference to arguments.
+    Weight,
+    /// It logs another op's output, and is drawn beside that op.
+    Summary,
+    /// It runs functions, whose bodies are in the module that has its name.
+    Call,
+}
+
+/// Decides what is set aside.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    #[default]
+    Model,
+    /// The user feeds it, so no scope that holds it is set aside.
+    Feed,
+    /// It serves training or saving: a gradient, an optimizer, its state, a saver or an initializer.
+    Housekeeping,
+}
+
+/// Whether an op's box shows its type under its label.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum TypeDisplay {
+    #[default]
+    Shown,
+    Hidden,
+    /// The label says the type, so the type is shown only if the box gets some other label.
+    InLabel,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Weight {
+    /// Such as `bias`. It is empty if the op is the weight.
+    pub name: String,
+    pub shape: Option<Shape>,
+}
+
+impl Op {
+    pub(crate) fn shape(&self, port: u32) -> Option<&Shape> {
+        self.shapes.get(port as usize)?.as_ref()
+    }
+
+    /// The shapes of its outputs, shortened if there are many.
+    pub(crate) fn describe_shapes(&self) -> String {
+        let describe =
+            |shape: &Option<Shape>| shape.as_ref().map_or("unknown".into(), Shape::to_string);
+        shorten(&self.shapes.iter().take(100).map(describe).collect::<Vec<_>>().join(", "), 400)
+    }
+
+    pub(crate) fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| *attribute.name == *name)
+    }
+
+    /// The number of elements in those of its weights whose shapes are known.
+    pub(crate) fn parameters(&self) -> u64 {
+        let shapes = self.weights.iter().filter_map(|weight| weight.shape.as_ref());
+        shapes.map(Shape::elements).fold(0, u64::saturating_add)
+    }
+
+    pub(crate) fn short_name(&self) -> &str {
+        self.name.rsplit('/').find(|part| !part.is_empty()).unwrap_or("")
+    }
+
+    pub(crate) fn label(&self) -> &str {
+        self.label.as_deref().unwrap_or_else(|| self.short_name())
+    }
+
+    /// Whether a comparison goes by its type, because its name changes with any edit of the model.
+    pub(crate) fn is_identified_by_type(&self) -> bool {
+        self.anonymous && !self.terminal
+    }
+
+    /// What a comparison knows it by within its module.
+    pub(crate) fn identity(&self) -> &str {
+        if self.is_identified_by_type() { &self.op_type } else { self.short_name() }
+    }
+}

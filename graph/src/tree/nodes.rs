@@ -1,0 +1,216 @@
+//! The nodes of the scope tree, and ways to walk them.
+
+use std::ops::{AddAssign, Index, IndexMut};
+
+use foldhash::HashMap;
+
+use crate::ops::{Edge, ModuleId, OpId};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct NodeId(u32);
+
+impl NodeId {
+    /// The nameless scope that holds the top level.
+    pub(crate) const ROOT: Self = Self(0);
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Op(OpId),
+    #[default]
+    Scope,
+    /// Repeated siblings, or a group of siblings in a scope that has too many.
+    Stack,
+}
+
+impl Kind {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Op(_) => "op",
+            Self::Scope => "scope",
+            Self::Stack => "stack",
+        }
+    }
+}
+
+/// The size of a node's contents, including embedded ops.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Totals {
+    /// Ops that are nodes in the file.
+    pub ops: usize,
+    /// Ops from function bodies.
+    pub inlined: usize,
+    pub parameters: u64,
+}
+
+impl AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        self.ops += other.ops;
+        self.inlined += other.inlined;
+        self.parameters = self.parameters.saturating_add(other.parameters);
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Node {
+    /// Unique. It is the full name, unless another node has that name too.
+    pub id: String,
+    pub label: String,
+    /// A module's class, a call's op type, or what a stack holds.
+    pub class: String,
+    pub kind: Kind,
+    /// The module that a scope stands for.
+    pub module: ModuleId,
+    pub parent: NodeId,
+    pub children: Vec<NodeId>,
+    /// The op that has this scope's name.
+    pub own_op: Option<OpId>,
+    /// Summaries to show beside it.
+    pub summaries: Vec<OpId>,
+    pub totals: Totals,
+    /// It serves training or saving, and is not part of the model.
+    pub housekeeping: bool,
+    pub starts_aside: bool,
+    pub starts_open: bool,
+    /// Equal for nodes with the same structure.
+    pub(super) signature: u64,
+    /// A number for its signature, if other scopes or layers have that signature too.
+    pub structure: Option<usize>,
+}
+
+/// An edge between two drawn ops.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Link {
+    pub from: NodeId,
+    pub to: NodeId,
+    /// The op whose output it carries.
+    pub source: OpId,
+    pub edge: Edge,
+}
+
+#[derive(Default)]
+pub(crate) struct Tree {
+    nodes: Vec<Node>,
+    by_id: HashMap<String, NodeId>,
+    /// For each op, its node, or the node in which it is embedded.
+    op_nodes: Vec<NodeId>,
+    /// For each op, the length of the longest path that leads to it.
+    pub(super) depths: Vec<u32>,
+    pub links: Vec<Link>,
+}
+
+impl Index<NodeId> for Tree {
+    type Output = Node;
+
+    fn index(&self, node: NodeId) -> &Node {
+        &self.nodes[node.index()]
+    }
+}
+
+impl IndexMut<NodeId> for Tree {
+    fn index_mut(&mut self, node: NodeId) -> &mut Node {
+        &mut self.nodes[node.index()]
+    }
+}
+
+impl Tree {
+    /// A tree with only a root.
+    pub(super) fn new(op_count: usize) -> Self {
+        let op_nodes = vec![NodeId::ROOT; op_count];
+        Self { nodes: vec![Node::default()], op_nodes, ..Self::default() }
+    }
+
+    pub(crate) fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(crate) fn find(&self, id: &str) -> Option<NodeId> {
+        self.by_id.get(id).copied()
+    }
+
+    pub(crate) fn node_of(&self, op: OpId) -> NodeId {
+        self.op_nodes[op.index()]
+    }
+
+    pub(super) fn set_node_of(&mut self, op: OpId, node: NodeId) {
+        self.op_nodes[op.index()] = node;
+    }
+
+    pub(crate) fn is_embedded(&self, op: OpId) -> bool {
+        self[self.node_of(op)].kind != Kind::Op(op)
+    }
+
+    pub(crate) fn depth(&self, op: OpId) -> u32 {
+        self.depths[op.index()]
+    }
+
+    /// From the parent outwards, without the root.
+    pub(crate) fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let parents = std::iter::successors(Some(node), |&node| Some(self[node].parent));
+        parents.skip(1).take_while(|&node| node != NodeId::ROOT)
+    }
+
+    /// `top` and all its descendants, in preorder.
+    pub(crate) fn subtree(&self, top: NodeId) -> Vec<NodeId> {
+        let (mut order, mut pending) = (Vec::new(), vec![top]);
+        while let Some(node) = pending.pop() {
+            order.push(node);
+            pending.extend(self[node].children.iter().rev());
+        }
+        order
+    }
+
+    /// Adds a node, with a suffix on its id if that is taken. The caller adds it to its parent's children.
+    pub(super) fn add(&mut self, mut node: Node) -> NodeId {
+        let added = NodeId(self.nodes.len() as u32);
+        if self.by_id.contains_key(&node.id) {
+            node.id = format!("{} #{}", node.id, added.0);
+            while self.by_id.contains_key(&node.id) {
+                node.id.push('#');
+            }
+        }
+        self.by_id.insert(node.id.clone(), added);
+        self.nodes.push(node);
+        added
+    }
+
+    /// Moves siblings into a new stack. The caller updates the children of their old parent.
+    pub(super) fn add_stack(
+        &mut self,
+        label: String,
+        class: String,
+        members: Vec<NodeId>,
+    ) -> NodeId {
+        let parent = self[members[0]].parent;
+        let scope = self.ancestors(members[0]).find(|&node| self[node].kind == Kind::Scope);
+        let id = scope.map_or(label.clone(), |scope| format!("{}/{label}", self[scope].id));
+        let housekeeping = members.iter().all(|&member| self[member].housekeeping);
+        let stack =
+            Node { id, label, class, parent, housekeeping, kind: Kind::Stack, ..Node::default() };
+        let stack = self.add(stack);
+        for &member in &members {
+            self[member].parent = stack;
+            let totals = self[member].totals;
+            self[stack].totals += totals;
+        }
+        self[stack].children = members;
+        stack
+    }
+}
+
+/// The two children of the lowest common ancestor that hold `ends`. Neither end may hold the other.
+pub(crate) fn siblings<T: Copy + Eq>(
+    mut ends: [T; 2],
+    parent: impl Fn(T) -> T,
+    level: impl Fn(T) -> u32,
+) -> [T; 2] {
+    while parent(ends[0]) != parent(ends[1]) {
+        let deeper = usize::from(level(ends[1]) > level(ends[0]));
+        ends[deeper] = parent(ends[deeper]);
+    }
+    ends
+}

@@ -1,0 +1,111 @@
+/** An answer of the wrong shape, on each route: the page shows an error, and then recovers. */
+import type { Routes } from "../../../web/client/api/generated";
+import { expect, type Page, test } from "../harness";
+import { Chart } from "../harness/chart";
+import { cardOf } from "../media/card";
+import { addTorchRun, fakeRoute, writeRuns } from "./log";
+
+interface Case {
+  fragment: string;
+  /** Makes the page request the route, if opening the page does not. */
+  act?(page: Page): Promise<unknown>;
+  /** Selects what is shown only once the route has answered. */
+  loaded: string;
+  torch?: true;
+}
+
+const click = (name: string) => (page: Page) => page.getByRole("button", { name }).click();
+const ONE_RUN = "runs=only:a&tags=";
+
+type Download = "figure" | "points" | "report";
+
+/** The type makes a new route fail the type check until it has a case. */
+const CASES: Record<Exclude<keyof Routes, Download | "events">, Case[]> = {
+  overview: [{ fragment: "", loaded: ".run-row" }],
+  chart: [
+    { fragment: "tags=loss", loaded: ".u-over" },
+    { fragment: "view=graph&graph-run=a&open=one", loaded: ".sparkline" },
+  ],
+  diff: [{ fragment: "view=compare", loaded: ".differences" }],
+  findings: [{ fragment: "view=findings", loaded: "text=Nothing looks wrong" }],
+  table: [
+    { fragment: "view=runs", loaded: "role=rowheader" },
+    { fragment: "view=compare", loaded: ".differences" },
+  ],
+  groups: [{ fragment: "group=folder", act: click("Group runs"), loaded: ".run-row.group" }],
+  hparams: [{ fragment: "", act: click("Group runs"), loaded: "text=config.rate" }],
+  "graph/choices": [{ fragment: "view=graph", loaded: ".node" }],
+  "graph/draw": [{ fragment: "view=graph", loaded: ".node" }],
+  "graph/details": [{ fragment: "view=graph&node=x", loaded: ".graph-neighbours" }],
+  "graph/connections": [{ fragment: "view=graph&node=x", loaded: ".edge.joined" }],
+  "graph/search": [
+    {
+      fragment: "view=graph",
+      act: (page) => page.getByLabel("Find a node").fill("relu"),
+      loaded: "#graph-match-0",
+    },
+  ],
+  "graph/tags": [{ fragment: "view=graph", loaded: ".sparkline" }],
+  "graph/family": [{ fragment: "view=graph&family=gradients", loaded: ".family-bar" }],
+  "media/histograms": [{ fragment: `${ONE_RUN}weights`, loaded: ".ridge" }],
+  "media/layout": [{ fragment: "", torch: true, loaded: "h2 >> text=Losses" }],
+  "media/steps": [
+    { fragment: `${ONE_RUN}digit`, loaded: "img" },
+    { fragment: `${ONE_RUN}^pr`, loaded: "text=step 0" },
+  ],
+  "media/value": [
+    { fragment: `${ONE_RUN}config`, loaded: ".prose >> text=rate" },
+    { fragment: `${ONE_RUN}digit`, loaded: "img[src^=blob]" },
+    { fragment: `${ONE_RUN}^pr`, loaded: ".u-over" },
+    { fragment: "tags=tone", torch: true, loaded: "audio[src]" },
+  ],
+};
+
+const WRONG_SHAPE = { json: { version: 2 } };
+const errorOf = (route: string) => `the answer from api/${route} is not in the expected format`;
+
+for (const [route, cases] of Object.entries(CASES)) {
+  for (const { fragment, act, loaded, torch } of cases) {
+    test(`${route}, at #${fragment}`, async ({ page, open, logdir }) => {
+      writeRuns(logdir);
+      if (torch) addTorchRun(logdir);
+      if (torch) await page.setViewportSize({ width: 1440, height: 2400 });
+      const restore = await fakeRoute(page, route, WRONG_SHAPE);
+      await open(logdir, fragment);
+      await act?.(page);
+      await expect(page.getByText(errorOf(route)).first()).toBeVisible();
+      restore();
+      await expect(page.locator(loaded).first()).toBeAttached();
+      await expect(page.getByText(errorOf(route))).toHaveCount(0);
+    });
+  }
+}
+
+const DOWNLOADS: Record<Download, string> = { points: "CSV", figure: "SVG", report: "HTML" };
+
+for (const [route, format] of Object.entries(DOWNLOADS)) {
+  test(`${route} is not saved in the wrong format`, async ({ page, open, logdir }) => {
+    writeRuns(logdir);
+    const restore = await fakeRoute(page, route, WRONG_SHAPE);
+    await open(logdir, "tags=loss");
+    const chart = await new Chart(page, "loss").drawn();
+    await (route === "report" ? click("Save a report")(page) : chart.press("Download"));
+    await click(format)(page);
+    await expect(page.getByRole("dialog")).toContainText(errorOf(route));
+    restore();
+    const download = page.waitForEvent("download");
+    await click(format)(page);
+    expect((await download).suggestedFilename()).toContain(format.toLowerCase());
+  });
+}
+
+test("events of the wrong type make the page poll", async ({ page, open, logdir, allowErrors }) => {
+  allowErrors(/text\/event-stream/);
+  const log = writeRuns(logdir);
+  await fakeRoute(page, "events", WRONG_SHAPE);
+  const requested = page.waitForResponse("**/api/events");
+  await open(logdir, "runs=only:b");
+  await requested;
+  log.curve("loss", [1], 2).flush();
+  await expect(cardOf(page, "loss").getByTitle("Last value")).toHaveText("1");
+});

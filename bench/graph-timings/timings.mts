@@ -1,10 +1,10 @@
-/** Run by `bench/graphs page`. It prints figures, and judges none. */
+/** Run by `bench/graphs page`. It prints timings and asserts no limits. */
 import { GraphPage } from "../../tests/browser/graph/view";
 import { Board, expect, fixture, type Page, test } from "../../tests/browser/harness";
 
 const LOGDIR = fixture("tf1-big-graph");
 const STACK = "encoder/layer_[0-23]";
-/** Opened one after another. TensorBoard has no stack to open. */
+/** The scopes to open, in order. TensorBoard has no stacks, so it skips that step. */
 const SCOPES = [
   "encoder",
   STACK,
@@ -25,7 +25,10 @@ declare global {
   }
 }
 
-/** Runs in either viewer's page, before its own script. TensorBoard draws inside a shadow root. */
+/**
+ * Runs in our page or TensorBoard's, before the page's script. TensorBoard draws inside a shadow
+ * root.
+ */
 function watchNodes(): void {
   let scene: ParentNode = document;
   const { attachShadow } = Element.prototype;

@@ -1,4 +1,4 @@
-/** Times a page by filming it, which treats every viewer alike, however it draws. */
+/** Times a page from a screen recording, which measures every viewer in the same way. */
 import type { Page } from "../../tests/browser/harness";
 
 interface Frame {
@@ -40,7 +40,7 @@ export async function timeToFirstCurve(
   const frames: Frame[] = [];
   session.on("Page.screencastFrame", ({ data, metadata, sessionId }) => {
     frames.push({ time: 1000 * (metadata.timestamp ?? 0), jpeg: data });
-    // It fails only once the page has closed.
+    // This fails only after the page has closed.
     session.send("Page.screencastFrameAck", { sessionId }).catch(() => {});
   });
   await session.send("Page.startScreencast", { format: "jpeg", quality: 90 });

@@ -1,4 +1,4 @@
-/** Run by `bench/page`. It prints figures, and judges none. */
+/** Run by `bench/page`. It prints timings and asserts no limits. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Board, expect, Log, type Page, test, values } from "../../tests/browser/harness";
@@ -33,7 +33,7 @@ async function loaded(server: Board, logdir: string): Promise<Board> {
   return server;
 }
 
-/** Does `use` in a new browser profile, with nothing cached. */
+/** Runs `use` in a new browser profile with an empty cache. */
 async function fresh<T>(like: Page, use: (page: Page) => Promise<T>): Promise<T> {
   const context = await like.context().browser()?.newContext();
   if (!context) throw new Error("there is no browser");
@@ -57,7 +57,7 @@ for (const name of ["long", "wide", "sweep"]) {
     const theirs = (tab: Page) =>
       timeToFirstCurve(tab, "scalar-card .series-view", async () => {
         await tab.goto(peer.url, { waitUntil: "commit" });
-        // Past 500 runs it ticks none. One is the least that gives it a curve to draw.
+        // With over 500 runs TensorBoard selects none, so select one to get a curve.
         if (name === "sweep")
           await tab.locator("runs-data-table tb-data-table-content-row input").first().check();
       });
@@ -161,7 +161,7 @@ test("live point and size", async ({ page, open, logdir }) => {
   let step = 10_000;
   const latency = async () => {
     await pause(300);
-    // The last chart on screen, from the copy of its new ink to the end of that frame.
+    // Times the last chart on screen, from the copy of its new bitmap to the end of that frame.
     const watch = await chart.card
       .locator("canvas")
       .evaluateHandle((canvas: HTMLCanvasElement) => ({
@@ -183,8 +183,8 @@ test("live point and size", async ({ page, open, logdir }) => {
   report("from a flush until nine charts are painted", await repeat(21, latency));
 });
 
-/** Runs in the page. Moves a card's slider to each stop, in a scattered order, and times each image. */
-async function visitEveryStop(card: HTMLElement): Promise<Record<string, number>> {
+/** Runs in the page. Moves a card's slider to each position, out of order, and times each image. */
+async function visitEveryPosition(card: HTMLElement): Promise<Record<string, number>> {
   const slider = card.querySelector("input") as HTMLInputElement;
   const image = card.querySelector("img") as HTMLImageElement;
   const [stops, times] = [Number(slider.max) + 1, {} as Record<string, number>];
@@ -205,7 +205,7 @@ test("media", async ({ page, serve }) => {
   await expect(page.locator("img")).toHaveCount(4);
   await pause(1000);
   const cards = await page.getByRole("article").all();
-  const visits = await Promise.all(cards.map((card) => card.evaluate(visitEveryStop)));
+  const visits = await Promise.all(cards.map((card) => card.evaluate(visitEveryPosition)));
   console.log(`distinct images of each tag: ${visits.map((times) => Object.keys(times).length)}`);
   report("from four sliders at once to their painted images", visits.flatMap(Object.values));
   for (const picture of ["bands=0", "bands=1"]) {

@@ -1,16 +1,16 @@
 import { expect, Log, test, values } from "./harness";
-import { type Blot, Chart } from "./harness/chart";
+import { Chart, type Region } from "./harness/chart";
 
-/** Each blot as where it is: its step, and `low` or `high` if it sits on the plot's edge. */
-function places(blots: Blot[], lastStep: number): string[] {
-  return blots.map(({ left, right, bottom, top }) => {
+/** Describes each region by its step, and by `low` or `high` if it is on the plot's edge. */
+function places(regions: Region[], lastStep: number): string[] {
+  return regions.map(({ left, right, bottom, top }) => {
     const edge =
       bottom < -0.005 && top < 0.04 ? " low" : top > 1.005 && bottom > 0.96 ? " high" : "";
     return Math.round(((left + right) / 2) * lastStep) + edge;
   });
 }
 
-test("awkward values are drawn honestly", async ({ page, open, logdir }) => {
+test("extreme and non-finite values are drawn or marked", async ({ page, open, logdir }) => {
   new Log(logdir)
     .curve("gaps", [Number.NaN, 1, Number.NaN, 2, Number.NaN])
     .curve("infinite", [Number.POSITIVE_INFINITY, 1, Number.NEGATIVE_INFINITY])
@@ -32,15 +32,15 @@ test("awkward values are drawn honestly", async ({ page, open, logdir }) => {
   const chart = (tag: string) => new Chart(page, tag).drawn();
 
   const gaps = await chart("gaps");
-  expect(places(await gaps.blots(), 4)).toEqual(["0 low", "1", "2 low", "3", "4 low"]);
+  expect(places(await gaps.regions(), 4)).toEqual(["0 low", "1", "2 low", "3", "4 low"]);
   await expect(gaps.notes).toContainText("3 NaN");
   expect((await gaps.read(0.5))[0]?.value).toBe("NaN");
 
   const infinite = await chart("infinite");
-  expect(places(await infinite.blots(), 2)).toEqual(["0 high", "1", "2 low"]);
+  expect(places(await infinite.regions(), 2)).toEqual(["0 high", "1", "2 low"]);
   await expect(infinite.notes).toContainText("2 infinite");
 
-  const [dot, ...others] = await (await chart("lone")).blots({ opacity: 0.9 });
+  const [dot, ...others] = await (await chart("lone")).regions({ opacity: 0.9 });
   expect(others).toEqual([]);
   expect(dot?.pixels).toBeGreaterThan(15);
 
@@ -61,13 +61,13 @@ test("awkward values are drawn honestly", async ({ page, open, logdir }) => {
   })) {
     const drawn = await chart(tag);
     expect(await drawn.labels("y")).toEqual(expect.arrayContaining(ends));
-    const [line] = await drawn.blots();
+    const [line] = await drawn.regions();
     expect((line?.top ?? 0) - (line?.bottom ?? 0)).toBeGreaterThan(0.85);
   }
 
   const signs = await chart("signs");
   expect(await signs.labels("y")).toEqual(["1", "10", "100", "1k"]);
-  expect(places(await signs.blots(), 5).slice(1, 3)).toEqual(["2 low", "3 low"]);
+  expect(places(await signs.regions(), 5).slice(1, 3)).toEqual(["2 low", "3 low"]);
   await expect(signs.notes).toContainText("2 zero or negative");
   await page.getByRole("slider").fill("0.9");
   await expect.poll(async () => (await signs.read(0.8))[0]?.smoothed).toBeDefined();
@@ -127,6 +127,6 @@ test("a one-step spike in a million steps is visible at every zoom", async ({
       step: "618,033",
     });
   }
-  // The step beside it was not among those first sent.
+  // The neighbouring step was not in the first answer.
   await expect.poll(async () => (await chart.read(0.8))[0]?.step).toBe("618,039");
 });

@@ -40,7 +40,7 @@ test("cards are grouped, filtered, pinned and shown full size", async ({ page, o
   await expect(page.locator(".card > header h3")).toHaveText(["val/loss"]);
 });
 
-test("drag zooms, Shift-drag pans, double-click resets, and Back retraces", async ({
+test("drag zooms, Shift-drag pans, double-click resets, and Back restores", async ({
   page,
   open,
   logdir,
@@ -121,7 +121,7 @@ test("the tooltip gives raw and smoothed values, by weight or window", async ({
   await expect
     .poll(async () => (await chart.read(0.5)).map((row) => row.smoothed))
     .toEqual(["60", "30"]);
-  // The raw line goes on, faintly, above the smoothed one.
+  // The faint raw line reaches higher than the smoothed line.
   await page.mouse.move(0, 0);
   const top = (opacity: number) => chart.reach("top", { opacity });
   expect((await top(0.1)) - (await top(0.9))).toBeGreaterThan(0.15);
@@ -181,7 +181,7 @@ test("superseded branches are faint, and can be hidden or counted", async ({ pag
   const reach = (opacity: number) => chart.reach("right", { opacity });
   expect(await reach(0.9)).toBeCloseTo(69 / 99, 1);
   expect(await reach(0.1)).toBeCloseTo(1, 1);
-  const dashes = (await chart.blots()).filter(({ left, right }) => left > 0.6 && right < 0.612);
+  const dashes = (await chart.regions()).filter(({ left, right }) => left > 0.6 && right < 0.612);
   expect(dashes.length).toBeGreaterThan(20);
   await expect(chart.notes).toContainText("1 restart");
 
@@ -193,7 +193,7 @@ test("superseded branches are faint, and can be hidden or counted", async ({ pag
   await expect.poll(async () => (await chart.labels("x")).at(-1)).toBe("65");
 });
 
-test("a few parallel writers are told apart, and many fold into a band", async ({
+test("a few parallel writers get their own lines, and many fold into a band", async ({
   page,
   open,
   logdir,
@@ -242,7 +242,7 @@ test("the keyboard reads and zooms a chart, in the dark, on a phone", async ({
   await expect.poll(async () => (await chart.labels("x")).at(-1)).toBe("100");
 });
 
-test("names stay text", async ({ page, open, logdir }) => {
+test("markup in names is shown as text", async ({ page, open, logdir }) => {
   const names = ["<img src=x onerror=alert(1)>", "__proto__", "a,b~c:d&e=f#g%", "损失"];
   for (const name of names) new Log(join(logdir, name)).curve(name, [1, 2]).flush();
   await open(logdir);

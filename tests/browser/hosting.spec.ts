@@ -1,4 +1,4 @@
-/** The page where people meet it: in a notebook's frame, under a prefix, and behind a proxy. */
+/** The page in a notebook's frame, under a path prefix, and behind a proxy. */
 import { once } from "node:events";
 import { cpSync } from "node:fs";
 import { createServer } from "node:http";
@@ -33,8 +33,8 @@ async function expectWorking(view: Pick<Page, "locator" | "getByRole">, log: Log
   await expect(view.locator('.node[data-id="output"]')).toBeVisible();
 }
 
-/** The addresses that the page has asked for outside `base`. */
-function strays(page: Page, base: string): string[] {
+/** Collects the URLs outside `base` that the page requests. */
+function requestsOutside(page: Page, base: string): string[] {
   const found: string[] = [];
   page.on("request", (request) => request.url().startsWith(base) || found.push(request.url()));
   return found;
@@ -60,14 +60,14 @@ test("under --path_prefix, with or without the last slash", async ({ page, serve
   const log = startRun(logdir);
   const { url } = await serve(logdir, "--path_prefix=/boards/mine/");
   expect(url).toMatch(/\/boards\/mine\/$/);
-  const outside = strays(page, url.slice(0, -1));
+  const outside = requestsOutside(page, url.slice(0, -1));
   await page.goto(url.slice(0, -1));
   await expectWorking(page, log);
   await expect(page).toHaveURL(`${url}#view=graph`);
   expect(outside).toEqual([]);
 });
 
-test("behind nginx, which strips a prefix and holds the event stream back", async ({
+test("behind nginx, which strips a prefix and buffers the event stream", async ({
   page,
   serve,
   logdir,
@@ -75,7 +75,7 @@ test("behind nginx, which strips a prefix and holds the event stream back", asyn
   const log = startRun(join(logdir, "logs"));
   const board = await serve(join(logdir, "logs"), "--host=127.0.0.1");
   await behindNginx(logdir, "/user/me/proxy/6006/", board.url, async (url) => {
-    const outside = strays(page, url);
+    const outside = requestsOutside(page, url);
     const session = await page.context().newCDPSession(page);
     const heard: string[] = [];
     session.on("Network.eventSourceMessageReceived", ({ data }) => heard.push(data));

@@ -51,7 +51,7 @@ test("the curve grows, keeps the zoom, and only its run is fetched", async ({
   expect(await colorOf(page, "going")).toBe(color);
 });
 
-test("it polls where the stream is held back", async ({ page, open, logdir }) => {
+test("the page polls when the event stream is blocked", async ({ page, open, logdir }) => {
   await page.route("**/api/events", () => {});
   const log = new Log(logdir).curve("loss", [3]).flush();
   await open(logdir);
@@ -60,7 +60,7 @@ test("it polls where the stream is held back", async ({ page, open, logdir }) =>
   await expect(page.getByTitle("Last value")).toHaveText("2");
 });
 
-test("ten tabs all stay live, whichever closes", async ({ context, serve, logdir }) => {
+test("ten tabs stay live when any of them closes", async ({ context, serve, logdir }) => {
   const log = new Log(logdir).curve("loss", [3]).flush();
   const { url } = await serve(logdir);
   for (let tab = 0; tab < 10; tab++) await (await context.newPage()).goto(url);
@@ -72,7 +72,7 @@ test("ten tabs all stay live, whichever closes", async ({ context, serve, logdir
   }
 });
 
-test("it says when the server stops, and recovers", async ({
+test("the page reports a stopped server, and recovers", async ({
   page,
   open,
   serve,
@@ -102,7 +102,7 @@ test("damaged files and stale runs are shown", async ({ page, open, logdir }) =>
     /hit.events\.out.*damaged bytes at offset \d+/,
   );
 
-  // A link to an impossible name fails as a lost mount does, without being absent.
+  // A link to a name that is too long gives an I/O error, as a lost mount does.
   symlinkSync("x".repeat(300), join(logdir, "link"));
   renameSync(join(logdir, "link"), path);
   await expect(page.locator(".run-row", { hasText: "away" })).toContainText("stale");
@@ -111,7 +111,7 @@ test("damaged files and stale runs are shown", async ({ page, open, logdir }) =>
 });
 
 test("loading progress is shown until it ends", async ({ page, open }) => {
-  // No log that a test can afford loads slowly enough, so the server's answer is changed.
+  // A log that is small enough for a test loads too fast, so the server's answer is changed.
   let loading = true;
   await page.route("**/api/events", () => {});
   await page.route("**/api/overview*", async (route) => {

@@ -79,7 +79,7 @@ test("names sort by their numbers", () => {
   expect(names.toReversed().sort(byName)).toEqual(names);
 });
 
-test("a spreadsheet takes no name for a formula", () => {
+test("CSV escapes names that look like formulas", () => {
   const columns = [0, 1, 2].map((index) => ({ key: "", title: `@${index}`, index }));
   const csv = toCsv(columns, [{ name: "", runs: [], cells: [" =1+1", 'a,"b"', -1] }]);
   expect(csv).toBe(`'@0,'@1,'@2\n' =1+1,"a,""b""",-1\n`);

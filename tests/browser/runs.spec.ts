@@ -5,7 +5,7 @@ import { Chart, colorOf } from "./harness/chart";
 test("runs are searched, hidden, soloed and recoloured", async ({ page, open, logdir }) => {
   new Log(join(logdir, "old")).curve("loss", [1, 1]).flush();
   new Log(join(logdir, "older"), 1.6e9).curve("loss", [2, 2]).flush();
-  // Its last flush was 100 s ago, as PyTorch's may be.
+  // The last flush was 100 s ago, which is normal for PyTorch.
   new Log(join(logdir, "new"), Math.round(Date.now() / 1000) - 101).curve("loss", [3, 3]).flush();
   await open(logdir);
   const chart = await new Chart(page, "loss").drawn(await colorOf(page, "new"));
@@ -17,7 +17,7 @@ test("runs are searched, hidden, soloed and recoloured", async ({ page, open, lo
 
   await page.getByLabel("older", { exact: true }).uncheck();
   await lines.toBe("new,old");
-  expect(await chart.blots({ color: await colorOf(page, "older") })).toEqual([]);
+  expect(await chart.regions({ color: await colorOf(page, "older") })).toEqual([]);
   for (const expected of ["old", "new,older,old"]) {
     await page.getByLabel("old", { exact: true }).hover();
     await page.getByLabel("Show only old", { exact: true }).click();
@@ -44,7 +44,7 @@ test("sb3 becomes three bands in two clicks", async ({ page, open }) => {
   for (const name of groups) {
     const color = await colorOf(page, name);
     const area = async (opacity: number) =>
-      (await chart.blots({ color, opacity })).reduce((sum, blot) => sum + blot.pixels, 0);
+      (await chart.regions({ color, opacity })).reduce((sum, region) => sum + region.pixels, 0);
     expect(await area(0.1)).toBeGreaterThan(2 * (await area(0.5)));
   }
 });

@@ -11,8 +11,8 @@ const image = (name: string) => join(root, "docs/images", name);
 
 test.use({ viewport: { width: 1360, height: 720 }, deviceScaleFactor: 1.5 });
 
-/** The logdir's path is left out, since it is this machine's. */
-async function shoot(page: Page, name: string): Promise<void> {
+/** Hides the logdir's path, which depends on the machine. */
+async function saveScreenshot(page: Page, name: string): Promise<void> {
   await page.waitForTimeout(1500);
   const input = await page.screenshot({ style: ".logdir { visibility: hidden }" });
   writeFileSync(image(name), execFileSync("pngquant", ["--nofs", "--speed=1", "-"], { input }));
@@ -22,7 +22,7 @@ test("overview", async ({ page, open }) => {
   const pins = "pins=rollout/ep_rew_mean,train/entropy_loss,train/value_loss";
   await open(fixture("sb3"), `group=seed&tags=approx_kl|explained|policy_grad&${pins}`);
   await (await new Chart(page, "train/explained_variance").drawn()).point(0.62, 0.6);
-  await shoot(page, "overview.png");
+  await saveScreenshot(page, "overview.png");
 });
 
 test("restarts", async ({ page, open }) => {
@@ -30,14 +30,14 @@ test("restarts", async ({ page, open }) => {
   await page.setViewportSize({ width: 1100, height: 520 });
   await open(fixture("resumed"), "runs=only:purge-step&full=loss,val_loss&smooth=0.4");
   await new Chart(page, "loss, val_loss").drawn();
-  await shoot(page, "restarts.png");
+  await saveScreenshot(page, "restarts.png");
 });
 
 test("runs table", async ({ page, open }) => {
   await page.setViewportSize({ width: 1360, height: 540 });
   await open(fixture("tf2-summary/hparams"), "view=runs&search=run&sort=-last:accuracy");
   await page.locator(".parallel path.row").first().waitFor({ state: "attached" });
-  await shoot(page, "runs.png");
+  await saveScreenshot(page, "runs.png");
 });
 
 test("media", async ({ page, open }) => {
@@ -52,7 +52,7 @@ test("media", async ({ page, open }) => {
     fixture("torch-writer/run"),
     `tags=^$&pins=~~!layout:Losses~cband,${pins},~~!audio:tone`,
   );
-  await shoot(page, "media.png");
+  await saveScreenshot(page, "media.png");
 });
 
 test("figure", async () => {
@@ -88,7 +88,7 @@ for (const { name, logdir, colorScheme, scopes, node } of GRAPHS) {
     await graph.box(node);
     await graph.press("Hide the run list");
     await graph.panel.getByLabel("Inputs").waitFor();
-    await shoot(page, `${name}.png`);
+    await saveScreenshot(page, `${name}.png`);
   });
 }
 
@@ -104,7 +104,7 @@ test("answers", async ({ page, serve, logdir }) => {
   };
   for (const [name, view] of Object.entries(views)) {
     await page.goto(`${url}#${view}`);
-    await shoot(page, `${name}.png`);
+    await saveScreenshot(page, `${name}.png`);
   }
   const report = join(logdir, "report.html");
   await run(
@@ -117,5 +117,5 @@ test("answers", async ({ page, serve, logdir }) => {
     report,
   );
   await page.goto(pathToFileURL(report).href);
-  await shoot(page, "report.png");
+  await saveScreenshot(page, "report.png");
 });

@@ -16,7 +16,7 @@ test("start board, train, and see the curve grow", async ({ page, open, logdir }
   expect(start?.step).toBe("0");
   expect(Number(start?.value)).toBeGreaterThan(1);
 
-  // Training ends too soon to be caught halfway, so a second run gets the same bytes in two parts.
+  // Training ends too quickly to observe halfway, so a second run gets the same bytes in two parts.
   const [name = ""] = readdirSync(join(log, "first"));
   const bytes = readFileSync(join(log, "first", name));
   const [file, cut] = [join(log, "second", name), bytes.length - 15_001];

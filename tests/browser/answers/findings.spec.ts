@@ -18,11 +18,11 @@ test("a failure is listed as it happens, and marked on its chart on any axis", a
   await expect(page.getByText("Nothing looks wrong")).toBeVisible();
   await page.getByRole("button", { name: "Curves" }).click();
   const chart = await new Chart(page, "loss").drawn();
-  expect(await chart.blots(FLAG)).toEqual([]);
+  expect(await chart.regions(FLAG)).toEqual([]);
 
   log.curve("loss", [Number.NaN, Number.NaN], 300).flush();
   await expect(page.getByRole("button", { name: "Findings 1" })).toBeVisible();
-  const flagAt = async () => (await chart.blots(FLAG))[0]?.left ?? Number.NaN;
+  const flagAt = async () => (await chart.regions(FLAG))[0]?.left ?? Number.NaN;
   await expect.poll(flagAt).toBeCloseTo(0.75, 1);
   await page.evaluate(() => location.replace("#x=relative&axes=200:400::::loss"));
   await expect.poll(flagAt).toBeCloseTo(0.5, 1);

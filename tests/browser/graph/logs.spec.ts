@@ -47,7 +47,7 @@ test("a run with no graph says how to log one", async ({ page, open }) => {
   await expect(page.getByText("No run has logged a graph")).toBeVisible();
 });
 
-/** Runs in the page. The texts that stick out of their node, or of their edge label's box. */
+/** Runs in the page. Returns the texts that overflow their node or their edge label's box. */
 function overflowing(svg: SVGSVGElement, font: string): string[] {
   svg.style.fontFamily = font;
   const texts = svg.querySelectorAll<SVGTextElement>(".node > text, .shapes text");
@@ -80,15 +80,15 @@ test("labels fit their boxes in real fonts, CJK too, and markup stays text", asy
   await expect(page.locator(".label", { hasText: /\p{Script=Han}/u }).first()).toBeVisible();
 });
 
-test("no rule of the page's other views reaches into the drawing", async ({ page, open }) => {
+test("no CSS rule of the other views applies to the drawing", async ({ page, open }) => {
   await open(fixture("tf1-control-flow"), "open=loop&node=a");
   const graph = new GraphPage(page);
   await graph.box("layer_[1-30]");
-  const intruders = await graph.canvas.locator("svg").evaluate((svg) =>
+  const leakingRules = await graph.canvas.locator("svg").evaluate((svg) =>
     [...document.styleSheets]
       .flatMap((sheet) => [...sheet.cssRules])
       .flatMap((rule) => (rule instanceof CSSStyleRule ? [rule.selectorText] : []))
       .filter((selector) => !/^\*$|graph/.test(selector) && svg.querySelector(selector)),
   );
-  expect(intruders).toEqual([]);
+  expect(leakingRules).toEqual([]);
 });

@@ -20,7 +20,7 @@ export class GraphPage {
     return this.canvas.locator(selector).evaluateAll(read);
   }
 
-  /** A node's place on the screen, once nothing moves. */
+  /** A node's bounding box on the screen, after all animations have ended. */
   async box(id: string) {
     await expect(this.node(id)).toBeVisible();
     await this.page.evaluate(() =>

@@ -31,7 +31,7 @@ export async function run(name: string, ...args: string[]): Promise<string> {
 export class Board {
   private constructor(
     private readonly child: ChildProcess,
-    /** The address that it printed. */
+    /** The URL that the server printed. */
     readonly url: string,
   ) {}
 
@@ -40,7 +40,7 @@ export class Board {
     return Board.spawn(program("board"), [`--logdir=${logdir}`, "--port=0", ...flags]);
   }
 
-  /** Starts any program, and waits until it prints an address on stderr. */
+  /** Starts any program, and waits until it prints a URL on stderr. */
   static spawn(command: string, args: string[]): Promise<Board> {
     const child = spawn(command, args, { stdio: ["ignore", "ignore", "pipe"] });
     let printed = "";
@@ -55,7 +55,7 @@ export class Board {
     });
   }
 
-  /** The most memory that it has held, in MB. This needs Linux. */
+  /** The server's peak memory in MB. This needs Linux. */
   peakMemory(): number {
     const status = readFileSync(`/proc/${this.child.pid}/status`, "utf8");
     return (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6;

@@ -23,8 +23,8 @@ export function recordCanvasText(): void {
   };
 }
 
-/** A patch of touching coloured pixels. Positions go from 0 to 1 across the plot, and up it. */
-export interface Blot {
+/** A connected region of coloured pixels. Positions run from 0 to 1, rightwards and upwards. */
+export interface Region {
   left: number;
   right: number;
   bottom: number;
@@ -33,46 +33,46 @@ export interface Blot {
 }
 
 interface Search {
-  /** As `#rrggbb`. With none, any colour that is no grey. */
+  /** As `#rrggbb`. The default is any colour except grey. */
   color?: string;
   /** From 0 to 1. The default finds faint lines too. */
   opacity?: number;
 }
 
 /** Runs in the page, on the plot's overlay. */
-function findBlots(over: Element, { color, opacity = 0.08 }: Search): Blot[] {
+function findRegions(over: Element, { color, opacity = 0.08 }: Search): Region[] {
   const canvas = over.parentElement?.querySelector("canvas") as HTMLCanvasElement;
   const { width, height } = canvas;
   const copy = new OffscreenCanvas(width, height).getContext("2d");
   copy?.drawImage(canvas, 0, 0);
   const data = copy?.getImageData(0, 0, width, height).data ?? new Uint8ClampedArray();
   const wanted = color?.match(/\w\w/g)?.map((pair) => Number.parseInt(pair, 16));
-  const inked = new Set<number>();
+  const coloured = new Set<number>();
   for (let at = 0; at < width * height; at++) {
     if ((data[4 * at + 3] ?? 0) < 255 * opacity) continue;
     const rgb = [...data.subarray(4 * at, 4 * at + 3)];
     const near = wanted?.every((channel, i) => Math.abs(channel - (rgb[i] ?? 0)) < 24);
     // Over a grid line, a faint stroke is opaque but pale.
-    if (near ?? Math.max(...rgb) - Math.min(...rgb) > Math.max(34, 130 * opacity)) inked.add(at);
+    if (near ?? Math.max(...rgb) - Math.min(...rgb) > Math.max(34, 130 * opacity)) coloured.add(at);
   }
   const [plot, whole] = [over.getBoundingClientRect(), canvas.getBoundingClientRect()];
-  const blots: Blot[] = [];
-  for (const seed of inked) {
-    const blot = { left: 9, right: -9, bottom: 9, top: -9, pixels: 0 };
+  const regions: Region[] = [];
+  for (const seed of coloured) {
+    const region = { left: 9, right: -9, bottom: 9, top: -9, pixels: 0 };
     const pending = [seed];
     for (let at = pending.pop(); at !== undefined; at = pending.pop()) {
-      if (!inked.delete(at)) continue;
+      if (!coloured.delete(at)) continue;
       const x = (whole.left + (at % width) + 0.5 - plot.left) / plot.width;
       const y = (plot.bottom - whole.top - Math.floor(at / width) - 0.5) / plot.height;
-      [blot.left, blot.right] = [Math.min(blot.left, x), Math.max(blot.right, x)];
-      [blot.bottom, blot.top] = [Math.min(blot.bottom, y), Math.max(blot.top, y)];
-      blot.pixels++;
-      // Neighbours two pixels away count, so that a grid line cuts nothing in two.
+      [region.left, region.right] = [Math.min(region.left, x), Math.max(region.right, x)];
+      [region.bottom, region.top] = [Math.min(region.bottom, y), Math.max(region.top, y)];
+      region.pixels++;
+      // Pixels up to two apart count as connected, so that a grid line does not split a region.
       for (let i = 0; i < 25; i++) pending.push(at + (i % 5) - 2 + (Math.floor(i / 5) - 2) * width);
     }
-    blots.push(blot);
+    regions.push(region);
   }
-  return blots.sort((a, b) => a.left - b.left);
+  return regions.sort((a, b) => a.left - b.left);
 }
 
 export class Chart {
@@ -102,20 +102,20 @@ export class Chart {
       );
   }
 
-  /** From left to right. */
-  blots(search: Search = {}): Promise<Blot[]> {
-    return this.plot.evaluate(findBlots, search);
+  /** The coloured regions, from left to right. */
+  regions(search: Search = {}): Promise<Region[]> {
+    return this.plot.evaluate(findRegions, search);
   }
 
-  /** How far up, or to the right, anything is drawn. */
+  /** The highest or rightmost position at which anything is drawn. */
   async reach(side: "top" | "right", search: Search = {}): Promise<number> {
-    return Math.max(...(await this.blots(search)).map((blot) => blot[side]));
+    return Math.max(...(await this.regions(search)).map((region) => region[side]));
   }
 
   /** Waits until anything, or anything of this colour, is drawn. */
   async drawn(color?: string): Promise<this> {
     await expect
-      .poll(async () => (await this.blots(color ? { color } : {})).length)
+      .poll(async () => (await this.regions(color ? { color } : {})).length)
       .toBeGreaterThan(0);
     return this;
   }
@@ -135,7 +135,7 @@ export class Chart {
     await this.page.mouse.up();
   }
 
-  /** The tooltip's rows, by its column names. The nearest is marked. */
+  /** The tooltip's rows, keyed by column name. The nearest row is marked. */
   async read(x: number, y = 0.5): Promise<Record<string, string>[]> {
     await this.point(x, y);
     return this.page.locator(".tooltip tbody tr").evaluateAll((rows) =>

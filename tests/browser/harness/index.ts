@@ -18,7 +18,7 @@ interface Fixtures {
   serve(logdir: string, ...flags: string[]): Promise<Board>;
   /** Serves a logdir, and opens the page with this fragment. */
   open(logdir: string, fragment?: string): Promise<Board>;
-  /** Lets the console messages that match pass, in a test that causes them on purpose. */
+  /** Allows matching console messages, in a test that causes them on purpose. */
   allowErrors(pattern: RegExp): void;
 }
 
@@ -30,7 +30,7 @@ export const test = base.extend<Fixtures>({
     rmSync(folder, { recursive: true, force: true });
   },
 
-  // Naming `logdir` makes it outlive the pages, which would otherwise see their runs vanish.
+  // Depending on `logdir` keeps the folder until the pages have closed.
   serve: async ({ context, logdir: _ }, use) => {
     const boards: Board[] = [];
     await use(async (logdir, ...flags) => {

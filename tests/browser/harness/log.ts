@@ -24,7 +24,7 @@ export function field(number: number, bytes: number[]): number[] {
   return [(number << 3) | 2, ...varint(bytes.length), ...bytes];
 }
 
-/** One event file. Nothing reaches it before `flush`. */
+/** One event file. Nothing is written until `flush`. */
 export class Log {
   readonly path: string;
   private buffer = Buffer.alloc(4096);

@@ -9,7 +9,12 @@ const lastLoss = (page: Page) => cardOf(page, "loss").getByTitle("Last value");
 const SIGN_IN = { contentType: "text/html", body: "<h1>Sign in</h1>" };
 const TIMED_OUT = { status: 422, contentType: "text/plain", body: "the read timed out\n" };
 
-test("live updates outlast any wrong overview", async ({ page, open, logdir, allowErrors }) => {
+test("live updates resume after any wrong overview", async ({
+  page,
+  open,
+  logdir,
+  allowErrors,
+}) => {
   allowErrors(/status of (403|502)/);
   const log = writeRuns(logdir);
   const { url } = await open(logdir, "runs=only:b");
@@ -34,7 +39,7 @@ test("live updates outlast any wrong overview", async ({ page, open, logdir, all
   }
 });
 
-test("an upgraded server brings a notice to reload", async ({ page, open, logdir }) => {
+test("an upgraded server shows a notice to reload", async ({ page, open, logdir }) => {
   const log = writeRuns(logdir);
   await open(logdir, "runs=only:b");
   await expect(lastLoss(page)).toHaveText("3");
@@ -57,7 +62,7 @@ test("an upgraded server brings a notice to reload", async ({ page, open, logdir
   await expect(notice).toBeHidden();
 });
 
-test("hung reads hold up no chart, and are retried", async ({
+test("hung reads do not block charts, and are retried", async ({
   page,
   open,
   logdir,
@@ -111,7 +116,12 @@ test("a proxy's timeout on one route is shown", async ({ page, open, logdir, all
   await new Chart(page, "loss").drawn();
 });
 
-test("a card that throws spoils no other card", async ({ page, open, logdir, allowErrors }) => {
+test("a card that throws does not affect other cards", async ({
+  page,
+  open,
+  logdir,
+  allowErrors,
+}) => {
   allowErrors(/BigInt/);
   const log = writeRuns(logdir);
   const b = { steps: ["first"], times: [0], keys: [""], samples: [1], superseded: [] };

@@ -7,7 +7,7 @@ import { histogram, numbers } from "./values";
 const bell = (centre: number) =>
   histogram([centre - 3, centre - 1, 1], [centre - 1, centre + 1, 2], [centre + 1, centre + 3, 1]);
 
-test("one wild histogram flattens no other, and an empty one is a gap", async ({
+test("an outlying histogram does not flatten the others, and an empty histogram is a gap", async ({
   page,
   open,
   logdir,
@@ -36,14 +36,14 @@ test("one wild histogram flattens no other, and an empty one is a gap", async ({
   await chart.press("Quantile bands");
   await chart.drawn();
   expect((await chart.labels("y")).at(-1)).toBe("3");
-  const [before, after, ...others] = await chart.blots();
+  const [before, after, ...others] = await chart.regions();
   expect(others).toEqual([]);
   expect(before?.right).toBeCloseTo(0.5, 1);
   expect(after?.left).toBeCloseTo(0.7, 1);
   expect(await chart.read(0.9)).toMatchObject([{ min: "-3", median: "0", max: "3", step: "9" }]);
 });
 
-test("zooming reaches the histograms that were not picked, and new ones come live", async ({
+test("zooming loads the omitted histograms, and new histograms appear live", async ({
   page,
   open,
   logdir,

@@ -10,7 +10,7 @@ const RUN = "console.error('ran')";
 const MARKUP = `<img src=x onerror="${RUN}">`;
 const SVG = `<svg xmlns="http://www.w3.org/2000/svg" onload="${RUN}"><script>${RUN}</script></svg>`;
 
-// The page's policy is the second guard. These tests take it away, to prove the first.
+// The content security policy is a second defence. These tests disable it to test the first.
 test.use({ bypassCSP: true });
 
 test("logged text runs nothing, and fetches nothing", async ({ page, open, logdir }) => {
@@ -58,7 +58,7 @@ test("logged text runs nothing, and fetches nothing", async ({ page, open, logdi
   other.close();
 });
 
-test("names stay text on every kind of card", async ({ page, open, logdir }) => {
+test("markup in names is shown as text on every kind of card", async ({ page, open, logdir }) => {
   new Log(join(logdir, "plain")).flush();
   new Log(join(logdir, MARKUP))
     .value(MARKUP, 0, images(png(1)))
@@ -72,7 +72,7 @@ test("names stay text on every kind of card", async ({ page, open, logdir }) => 
   await expect(page.locator("img")).toHaveJSProperty("naturalWidth", 2);
 });
 
-test("SVG and HTML that pose as images run nothing, even at their own address", async ({
+test("SVG and HTML that pose as images run nothing, even at their own URL", async ({
   page,
   open,
   logdir,

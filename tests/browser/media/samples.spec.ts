@@ -69,7 +69,7 @@ test("every value of a repeated or superseded step can be reached", async ({
   }
 });
 
-test("an image zooms with crisp pixels, a GIF moves, and many runs take turns", async ({
+test("an image zooms with crisp pixels, a GIF moves, and many runs are paged", async ({
   page,
   open,
   logdir,
@@ -97,7 +97,7 @@ test("an image zooms with crisp pixels, a GIF moves, and many runs take turns", 
   await expect(image).toHaveCSS("image-rendering", "pixelated");
 });
 
-test("what is broken spoils one card, with a message", async ({
+test("a malformed value shows an error on its own card only", async ({
   page,
   open,
   logdir,

@@ -48,7 +48,7 @@ export function png(grey: number): Buffer {
   ]);
 }
 
-/** One pixel that is black and white by turns, for ever. */
+/** One pixel that alternates between black and white. */
 export function blinkingGif(): Buffer {
   const frame = (code: string) => `21f90400140000002c0000000001000100000202${code}0100`;
   const loop = `21ff0b${Buffer.from("NETSCAPE2.0").toString("hex")}0301000000`;

@@ -32,8 +32,8 @@ type JsonRoute = Exclude<
 >;
 
 /**
- * A browser opens six connections to a host. Reads of a hung file hold theirs until the server's
- * deadline, so they get only some, and the rest stay free for charts and live updates.
+ * A browser opens six connections to a host. A read of a hung file holds its connection until the
+ * server's deadline, so media may use only three. The rest stay free for charts and live updates.
  */
 const mediaReads = new Semaphore(3);
 const MEDIA_READS: readonly Route[] = ["media/value", "media/histograms"];

@@ -14,9 +14,9 @@ export interface Trace extends Omit<TraceHeader, "columns"> {
   low?: Column;
   high?: Column;
   members?: Column;
-  /** Narrower bands inside that one. */
+  /** Narrower bands inside the band from `low` to `high`. */
   inner?: [low: Column, high: Column][];
-  /** Whether a point with no value is a gap, which gets no mark. */
+  /** Whether a NaN is drawn as a gap, with no marker. */
   gaps?: boolean;
 }
 
@@ -46,13 +46,13 @@ export function decodeTraces(
   });
 }
 
-/** An element that is known to exist. */
+/** An element whose index is known to be in range. */
 export function at(column: ArrayLike<number>, index: number): number {
   return column[index] as number;
 }
 
-/** A line that the page has made itself, from what is no scalar. */
-export function plainTrace(x: Column, y: Column, extra: Partial<Trace> = {}): Trace {
+/** A trace that the page builds from data other than scalars. */
+export function makeTrace(x: Column, y: Column, extra: Partial<Trace> = {}): Trace {
   const counts = { nan: 0, infinite: 0, nonPositive: 0, unplaced: 0, superseded: 0 };
   const header = { source: 0, tag: 0, writer: 0, writers: 1, breaks: [], restarts: [], start: 0 };
   return { ...header, role: "line", counts, length: x.length, x, raw: y, smooth: y, ...extra };

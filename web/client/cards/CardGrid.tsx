@@ -9,7 +9,7 @@ import { cardSize, closedSections, fullCard } from "./settings";
 const MIN_WIDTHS = { small: 250, medium: 340, large: 520 };
 const [GAP, HEADING, SIDES] = [10, 36, 32];
 
-/** Only the cards in the window exist, so only they are fetched and drawn. */
+/** Only the cards in the viewport are mounted, so only those are loaded and drawn. */
 export function CardGrid({ width }: { width: number }) {
   const [all, closed] = [sections.value, closedSections.value];
   const fitting = Math.floor((width - SIDES + GAP) / (MIN_WIDTHS[cardSize.value] + GAP));
@@ -23,7 +23,7 @@ export function CardGrid({ width }: { width: number }) {
   const heightOf = (row: Part[]) =>
     (row[0]?.first ? HEADING : 0) + (row.some((part) => part.open) ? height + GAP : 0);
 
-  // One flat grid, so that a card lives on when it moves to another row.
+  // The grid is flat, so that a card stays mounted when it moves to another row.
   const place = (part: Part, row: number) => [
     part.first && <Heading key={`heading ${part.section.key}`} part={part} line={2 * row + 1} />,
     ...(part.open ? part.cards : []).map((id, index) => (

@@ -29,13 +29,13 @@ function Cards() {
     addEventListener("keydown", leaveFullSize);
     return () => removeEventListener("keydown", leaveFullSize);
   }, []);
-  const why = tagFilter.value
+  const message = tagFilter.value
     ? "No tag matches the filter."
-    : "No ticked run has anything to show.";
+    : "No selected run has anything to show.";
   return (
     <div class="curves" ref={box}>
       {sections.value.length === 0 ? (
-        <p class="notice">{why}</p>
+        <p class="notice">{message}</p>
       ) : (
         width > 0 && <CardGrid width={width} />
       )}

@@ -10,14 +10,14 @@ export interface CardProps {
 
 interface Props extends CardProps {
   title: string;
-  /** What stays in view beside the title. */
+  /** Always shown beside the title. */
   status?: ComponentChildren;
-  /** Buttons that come with the pointer. */
+  /** Buttons that appear on hover. */
   actions?: ComponentChildren;
   children: ComponentChildren;
 }
 
-/** What every card has: a title, a pin, and a way to fill the view. */
+/** The frame of every card: a title, a pin button and a full-size button. */
 export function Frame({ id, full, title, status, actions, children }: Props) {
   return (
     <article class={full ? "card full" : "card"} aria-label={title}>

@@ -1,7 +1,7 @@
-/** Fills the grid's rows with sections. Short ones that follow each other share a row. */
+/** Lays sections out in the grid's rows. Consecutive short sections share a row. */
 import type { Section } from "./sections";
 
-/** As much of a section as is in one row. */
+/** The part of a section that is in one row. */
 export interface Part {
   section: Section;
   /** Whether the section begins here, under its heading. */

@@ -1,4 +1,4 @@
-/** The card grid's part of the address. */
+/** The card grid's settings, which are stored in the URL. */
 
 import { choiceParam, listParam, textParam } from "../state/url";
 import { chosenView, view } from "../state/view";
@@ -10,7 +10,7 @@ export const pins = listParam("pins");
 /** The card that fills the view, if any. */
 export const fullCard = textParam("full");
 
-/** A card may be in any view, but fills only its own. */
+/** A card can appear in any view, but is shown at full size only in the curves view. */
 export function showFull(id: string): void {
   fullCard.value = id;
   if (view.value !== "curves") chosenView.value = "curves";

@@ -4,11 +4,11 @@ import type { Diff } from "../api/generated";
 import type { Row } from "../table/cells";
 import { allRows, table, tableError } from "../table/model";
 import { ErrorNotice } from "../ui/errors";
-import { bound, Select } from "../ui/fields";
+import { controlled, Select } from "../ui/fields";
 import { IconButton } from "../ui/Icon";
 import { CurveChanges } from "./CurveChanges";
-import { BothGraphs, GraphChanges } from "./GraphChanges";
-import { Heading, Side } from "./parts";
+import { GraphChanges, MergedGraph } from "./GraphChanges";
+import { Heading, RunLabel } from "./parts";
 import { chosenA, chosenB, diffResult, pair } from "./state";
 
 function choose(a: string, b: string): void {
@@ -20,7 +20,8 @@ function choose(a: string, b: string): void {
 
 export function CompareView() {
   if (tableError.value) return <ErrorNotice error={tableError.value} />;
-  if (!pair.value) return table.value ? <p class="notice">It takes two runs to compare.</p> : null;
+  if (!pair.value)
+    return table.value ? <p class="notice">A comparison needs at least two runs.</p> : null;
   const [a, b] = pair.value;
   const names = allRows.value.map(({ name }) => [name, name] as const);
   const { data, error } = diffResult.value;
@@ -29,11 +30,15 @@ export function CompareView() {
       <div class="toolbar compare-toolbar">
         <Select
           label="From"
-          value={bound(a.name, (name) => choose(name, b.name))}
+          value={controlled(a.name, (name) => choose(name, b.name))}
           choices={names}
         />
         <IconButton icon="swap" label="Swap the two" onClick={() => choose(b.name, a.name)} />
-        <Select label="To" value={bound(b.name, (name) => choose(a.name, name))} choices={names} />
+        <Select
+          label="To"
+          value={controlled(b.name, (name) => choose(a.name, name))}
+          choices={names}
+        />
       </div>
       {error ? (
         <ErrorNotice error={error} />
@@ -56,7 +61,9 @@ function Differences({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
         {diff.graph && <GraphChanges {...diff.graph} />}
         <CurveChanges diff={diff} rows={rows} />
       </div>
-      {changes.length > 0 && <BothGraphs a={diff.a} b={diff.b} version={JSON.stringify(changes)} />}
+      {changes.length > 0 && (
+        <MergedGraph a={diff.a} b={diff.b} version={JSON.stringify(changes)} />
+      )}
     </div>
   );
 }
@@ -78,7 +85,7 @@ function Settings({ settings, rows }: { settings: Diff["hparams"]; rows: [Row, R
               <td />
               {rows.map((row, index) => (
                 <th key={index}>
-                  <Side row={row} />
+                  <RunLabel row={row} />
                 </th>
               ))}
             </tr>

@@ -1,15 +1,15 @@
 import type { Diff, TagDiff } from "../api/generated";
 import { CurveCard } from "../curves/CurveCard";
 import { chartId } from "../curves/settings";
-import { holds } from "../state/overview";
+import { hasTag } from "../state/overview";
 import type { Row } from "../table/cells";
 import { colorOfRow } from "../table/marks";
 import { formatStep, formatValue } from "../ui/format";
 import { count } from "../ui/names";
-import { Heading, useFirst } from "./parts";
+import { Heading, useShowMore } from "./parts";
 import { chosenTag, runsOf } from "./state";
 
-/** Losses first, and among those the ones that part soonest. */
+/** Losses come first, and then the curves that diverge earliest. */
 function byInterest(a: TagDiff, b: TagDiff): number {
   const rank = ({ tag, parts_at }: TagDiff) => 2 * +(parts_at === null) + +!/loss/i.test(tag);
   return rank(a) - rank(b) || (a.parts_at ?? 0) - (b.parts_at ?? 0);
@@ -18,10 +18,10 @@ function byInterest(a: TagDiff, b: TagDiff): number {
 export function CurveChanges({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
   const differing = diff.tags.filter(({ same }) => !same).sort(byInterest);
   const chosen = differing.find(({ tag }) => tag === chosenTag.value) ?? differing[0];
-  const { shown, more } = useFirst(differing);
-  const change = (one: TagDiff, key: "last" | "best") =>
-    [one.a, one.b].map((side) => formatValue(Number(side[key]), 4)).join(" → ");
-  const alike = diff.tags.length - differing.length;
+  const { shown, more } = useShowMore(differing);
+  const change = (tagDiff: TagDiff, key: "last" | "best") =>
+    [tagDiff.a, tagDiff.b].map((side) => formatValue(Number(side[key]), 4)).join(" → ");
+  const identical = diff.tags.length - differing.length;
   return (
     <section aria-label="Curves">
       <Heading
@@ -30,27 +30,31 @@ export function CurveChanges({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
       />
       {chosen && (
         <>
-          <BothCurves one={chosen} rows={rows} />
+          <OverlaidCurves tagDiff={chosen} rows={rows} />
           <table>
             <thead>
               <tr>
                 <td />
                 <th>last</th>
                 <th>best</th>
-                <th>part at step</th>
+                <th>diverge at step</th>
               </tr>
             </thead>
             <tbody>
-              {shown.map((one) => (
-                <tr key={one.tag} aria-current={one === chosen}>
+              {shown.map((tagDiff) => (
+                <tr key={tagDiff.tag} aria-current={tagDiff === chosen}>
                   <th>
-                    <button type="button" class="link" onClick={() => (chosenTag.value = one.tag)}>
-                      {one.tag}
+                    <button
+                      type="button"
+                      class="link"
+                      onClick={() => (chosenTag.value = tagDiff.tag)}
+                    >
+                      {tagDiff.tag}
                     </button>
                   </th>
-                  <td>{change(one, "last")}</td>
-                  <td>{change(one, "best")}</td>
-                  <td>{one.parts_at === null ? "–" : formatStep(String(one.parts_at))}</td>
+                  <td>{change(tagDiff, "last")}</td>
+                  <td>{change(tagDiff, "best")}</td>
+                  <td>{tagDiff.parts_at === null ? "–" : formatStep(String(tagDiff.parts_at))}</td>
                 </tr>
               ))}
             </tbody>
@@ -58,7 +62,7 @@ export function CurveChanges({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
         </>
       )}
       {more}
-      {alike > 0 && <p class="muted">The same in {count(alike, "tag")}.</p>}
+      {identical > 0 && <p class="muted">The same in {count(identical, "tag")}.</p>}
       <OnlyIn name={diff.a} tags={diff.only_in_a} />
       <OnlyIn name={diff.b} tags={diff.only_in_b} />
     </section>
@@ -66,7 +70,7 @@ export function CurveChanges({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
 }
 
 function OnlyIn({ name, tags }: { name: string; tags: string[] }) {
-  const { shown, more } = useFirst(tags, 8);
+  const { shown, more } = useShowMore(tags, 8);
   if (tags.length === 0) return null;
   return (
     <p class="muted">
@@ -75,32 +79,35 @@ function OnlyIn({ name, tags }: { name: string; tags: string[] }) {
   );
 }
 
-/** The run of a row that has a metric, and its tag there. Keras's folders prefix their tags in a row. */
-function locate(row: Row, metric: string) {
+/**
+ * Finds the run of a row that has a metric, and its tag in that run. A row prefixes Keras's tags
+ * with their folder.
+ */
+function findMetric(row: Row, metric: string) {
   return runsOf(row).flatMap((run) => {
     const prefix = `${run.name.split("/").at(-1)}/`;
     const tags = [metric, ...(metric.startsWith(prefix) ? [metric.slice(prefix.length)] : [])];
-    return tags.filter((tag) => holds(run.tags, tag)).map((tag) => ({ run, tag }));
+    return tags.filter((tag) => hasTag(run.tags, tag)).map((tag) => ({ run, tag }));
   })[0];
 }
 
-function BothCurves({ one, rows }: { one: TagDiff; rows: [Row, Row] }) {
+function OverlaidCurves({ tagDiff, rows }: { tagDiff: TagDiff; rows: [Row, Row] }) {
   const sides = rows.flatMap((row) => {
-    const found = locate(row, one.tag);
+    const found = findMetric(row, tagDiff.tag);
     return found
       ? [{ tag: found.tag, name: row.name, color: colorOfRow(row), runs: [found.run] }]
       : [];
   });
   const id = chartId([...new Set(sides.map(({ tag }) => tag))]);
-  const detail = "From here on they lie further apart than their noise.";
-  const flag = { source: rows[0].name, tone: "note", label: "they part", detail } as const;
+  const detail = "From this step on, the curves differ by more than their noise.";
+  const flag = { source: rows[0].name, severity: "note", label: "they part", detail } as const;
   return (
     <div class="card-slot">
       <CurveCard
         key={id}
         id={id}
         only={sides}
-        flags={one.parts_at === null ? [] : [{ ...flag, step: one.parts_at }]}
+        flags={tagDiff.parts_at === null ? [] : [{ ...flag, step: tagDiff.parts_at }]}
       />
     </div>
   );

@@ -4,15 +4,21 @@ import { jumpTo } from "../graph/actions";
 import { GraphFrame } from "../graph/GraphView";
 import { Legend } from "../graph/Panel";
 import { compared, selected, startLoading } from "../graph/state";
-import { Heading, useFirst } from "./parts";
+import { Heading, useShowMore } from "./parts";
 
-const AT_FIRST = 8;
+const INITIAL_COUNT = 8;
 
-/** The model's own changes come first. Those in its housekeeping mostly follow from them. */
+/**
+ * Changes to the model come before changes to its training and saving ops, which mostly follow from
+ * them.
+ */
 export function GraphChanges({ changes, problem }: GraphDiff) {
   const own = changes.filter((change) => !change.housekeeping);
   const ordered = [...own, ...changes.filter((change) => change.housekeeping)];
-  const { shown, more } = useFirst(ordered, Math.min(own.length || AT_FIRST, AT_FIRST));
+  const { shown, more } = useShowMore(
+    ordered,
+    Math.min(own.length || INITIAL_COUNT, INITIAL_COUNT),
+  );
   return (
     <section aria-label="Graph changes">
       {problem ? (
@@ -43,8 +49,11 @@ export function GraphChanges({ changes, problem }: GraphDiff) {
   );
 }
 
-/** Both graphs in one, coloured by what was added, removed or changed. `version` changes when they do. */
-export function BothGraphs({ a, b, version }: { a: string; b: string; version: string }) {
+/**
+ * The two graphs merged, and coloured by what was added, removed or changed. `version` changes when
+ * either graph does.
+ */
+export function MergedGraph({ a, b, version }: { a: string; b: string; version: string }) {
   useLayoutEffect(() => {
     compared.value = { run: b, against: a };
     const stop = startLoading();

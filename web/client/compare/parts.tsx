@@ -3,7 +3,7 @@ import type { Row } from "../table/cells";
 import { colorOfRow } from "../table/marks";
 import { count } from "../ui/names";
 
-const AT_ONCE = 50;
+const PAGE_SIZE = 50;
 
 export function Heading({ title, differing }: { title: string; differing: number }) {
   return (
@@ -14,7 +14,7 @@ export function Heading({ title, differing }: { title: string; differing: number
   );
 }
 
-export function Side({ row }: { row: Row }) {
+export function RunLabel({ row }: { row: Row }) {
   return (
     <>
       <i class="swatch" style={{ background: colorOfRow(row) }} />
@@ -23,12 +23,12 @@ export function Side({ row }: { row: Row }) {
   );
 }
 
-/** The first of many items, and a button that shows more of them. */
-export function useFirst<T>(items: readonly T[], first = AT_ONCE) {
+/** The first items of a list, and a button that shows more. */
+export function useShowMore<T>(items: readonly T[], first = PAGE_SIZE) {
   const [extra, setExtra] = useState(0);
   const shown = items.slice(0, first + extra);
   const more = shown.length < items.length && (
-    <button type="button" class="link" onClick={() => setExtra(extra + AT_ONCE)}>
+    <button type="button" class="link" onClick={() => setExtra(extra + PAGE_SIZE)}>
       {(items.length - shown.length).toLocaleString("en")} more
     </button>
   );

@@ -1,9 +1,9 @@
-/** Which two rows of the runs table are compared, and what `board diff` says of them. */
+/** The two rows of the runs table that are compared, and their diff. */
 
 import { computed } from "@preact/signals";
 import { fetchJson } from "../api/client";
-import { isTicked } from "../runs/selection";
-import { runsByName, stampOf } from "../state/overview";
+import { isChecked } from "../runs/selection";
+import { revisionKey, runsByName } from "../state/overview";
 import { textParam } from "../state/url";
 import { lazyResource } from "../state/useResource";
 import type { Row } from "../table/cells";
@@ -12,14 +12,14 @@ import { allRows } from "../table/model";
 export const [chosenA, chosenB] = [textParam("a"), textParam("b")];
 export const chosenTag = textParam("compare-tag");
 
-/** Until the user chooses, the first two that are ticked. */
+/** The compared rows. The default is the first two checked rows. */
 export const pair = computed<[Row, Row] | null>(() => {
   const rows = allRows.value;
   const named = (name: string) => rows.find((row) => row.name === name);
-  const spare = (other?: Row) =>
-    [...rows.filter((row) => row.runs.some(isTicked.value)), ...rows].find((row) => row !== other);
-  const a = named(chosenA.value) ?? spare(named(chosenB.value));
-  const b = named(chosenB.value) ?? spare(a);
+  const fallback = (other?: Row) =>
+    [...rows.filter((row) => row.runs.some(isChecked.value)), ...rows].find((row) => row !== other);
+  const a = named(chosenA.value) ?? fallback(named(chosenB.value));
+  const b = named(chosenB.value) ?? fallback(a);
   return a && b ? [a, b] : null;
 });
 
@@ -29,7 +29,7 @@ export function runsOf(row: Row) {
 
 /** A string, so that a change in any other run does not refresh the diff. */
 const revision = computed(() =>
-  JSON.stringify(pair.value?.map((row) => [row.name, stampOf(runsOf(row))]) ?? null),
+  JSON.stringify(pair.value?.map((row) => [row.name, revisionKey(runsOf(row))]) ?? null),
 );
 
 export const diffResult = lazyResource(

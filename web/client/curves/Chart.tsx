@@ -8,18 +8,20 @@ import { count } from "../ui/names";
 import { theme } from "../ui/theme";
 import { isCurve } from "./data/lines";
 import { Plot } from "./plot/Plot";
-import { nextPoint, readingsAt, type Spot } from "./plot/readout";
+import { nearestPoints, nextPoint, type Position } from "./plot/readout";
 import type { Scene } from "./plot/scene";
 import { changeOptions, resetZoom } from "./settings";
-import { type Readout, Tooltip } from "./Tooltip";
+import { Tooltip, type TooltipColumns } from "./Tooltip";
 
-/** The x value under the cursor in whichever chart has it. Charts on the same axis show it too. */
+/**
+ * The x value under the cursor of the hovered chart. Other charts with the same x axis show it too.
+ */
 const linkedCursor = signal<{ axis: string; x: number } | null>(null);
 
 interface Props {
   id: string;
   title: string;
-  columns?: Readout;
+  columns?: TooltipColumns;
   scene: Scene;
   width: number;
   height: number;
@@ -31,12 +33,12 @@ function describe(title: string, { lines, x, y }: Scene): string {
   return `${title}: ${curves}, x from ${range(x)}, y from ${range(y)}`;
 }
 
-/** One plot, and what the pointer and the keyboard do to it. */
+/** One plot, with its pointer and keyboard handling. */
 export function Chart({ id, title, columns, scene, width, height }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const plot = useRef<Plot>(null);
   const latest = useSignal(scene);
-  const cursor = useSignal<Spot | null>(null);
+  const cursor = useSignal<Position | null>(null);
   const pan = useRef<{ from: number; scale: Scale }>(null);
 
   const zoom = (scale: Scale, from: number, to: number) => {
@@ -44,9 +46,9 @@ export function Chart({ id, title, columns, scene, width, height }: Props) {
     if (x) changeOptions(id, { x });
   };
   const reset = () => resetZoom(id);
-  const point = (spot: Spot | null) => {
-    cursor.value = spot;
-    linkedCursor.value = spot && { axis: scene.xAxis, x: valueAt(scene.x, spot.x) };
+  const moveCursor = (position: Position | null) => {
+    cursor.value = position;
+    linkedCursor.value = position && { axis: scene.xAxis, x: valueAt(scene.x, position.x) };
   };
 
   useLayoutEffect(() => {
@@ -64,14 +66,14 @@ export function Chart({ id, title, columns, scene, width, height }: Props) {
 
   useSignalEffect(() => {
     const x = linkedCursor.value?.axis === latest.value.xAxis ? linkedCursor.value.x : null;
-    // Under the mouse, uPlot moves the line itself.
+    // In the hovered chart, uPlot moves the cursor line itself.
     if (x === null || !host.current?.matches(":hover")) {
       plot.current?.setCursor(x === null ? null : positioner(latest.value.x)(x));
     }
   });
 
   useEffect(() => {
-    const leave = () => cursor.peek() && point(null);
+    const leave = () => cursor.peek() && moveCursor(null);
     addEventListener("scroll", leave, true);
     return () => {
       removeEventListener("scroll", leave, true);
@@ -79,10 +81,10 @@ export function Chart({ id, title, columns, scene, width, height }: Props) {
     };
   }, []);
 
-  const readings = cursor.value ? readingsAt(scene, cursor.value) : [];
-  const nearest = useSignal(readings[0]?.line);
+  const points = cursor.value ? nearestPoints(scene, cursor.value) : [];
+  const nearest = useSignal(points[0]?.line);
   useLayoutEffect(() => {
-    nearest.value = readings[0]?.line;
+    nearest.value = points[0]?.line;
   });
   useSignalEffect(() => {
     const { lines } = latest.value;
@@ -105,14 +107,14 @@ export function Chart({ id, title, columns, scene, width, height }: Props) {
     const x = (event.clientX - area.left) / area.width;
     const y = 1 - (event.clientY - area.top) / area.height;
     const inside = Math.abs(x - 0.5) <= 0.52 && Math.abs(y - 0.5) <= 0.54;
-    point(inside ? { x: Math.max(0, Math.min(x, 1)), y } : null);
+    moveCursor(inside ? { x: Math.max(0, Math.min(x, 1)), y } : null);
   };
 
   const onPointerDown = (event: PointerEvent) => {
     if (!event.shiftKey) return onPointerMove(event);
     pan.current = { from: event.clientX, scale: scene.x };
     host.current?.setPointerCapture(event.pointerId);
-    point(null);
+    moveCursor(null);
   };
 
   const onKeyDown = (event: KeyboardEvent) => {
@@ -120,15 +122,15 @@ export function Chart({ id, title, columns, scene, width, height }: Props) {
     const move = (side: number) =>
       event.shiftKey
         ? zoom(scene.x, side / 5, 1 + side / 5)
-        : point({ x: nextPoint(scene, x, side / 100), y });
+        : moveCursor({ x: nextPoint(scene, x, side / 100), y });
     const closer = () => zoom(scene.x, x / 2, (x + 1) / 2);
     const actions: Record<string, () => void> = {
       ArrowLeft: () => move(-1),
       ArrowRight: () => move(1),
-      ArrowUp: () => point({ x, y: Math.min(y + 0.1, 1) }),
-      ArrowDown: () => point({ x, y: Math.max(y - 0.1, 0) }),
-      Home: () => point({ x: 0, y }),
-      End: () => point({ x: 1, y }),
+      ArrowUp: () => moveCursor({ x, y: Math.min(y + 0.1, 1) }),
+      ArrowDown: () => moveCursor({ x, y: Math.max(y - 0.1, 0) }),
+      Home: () => moveCursor({ x: 0, y }),
+      End: () => moveCursor({ x: 1, y }),
       "+": closer,
       "=": closer,
       "-": () => zoom(scene.x, -x, 2 - x),
@@ -155,16 +157,16 @@ export function Chart({ id, title, columns, scene, width, height }: Props) {
         onLostPointerCapture={() => {
           pan.current = null;
         }}
-        onPointerLeave={() => point(null)}
-        onBlur={() => cursor.value && point(null)}
+        onPointerLeave={() => moveCursor(null)}
+        onBlur={() => cursor.value && moveCursor(null)}
         onDblClick={reset}
         onKeyDown={onKeyDown}
       />
-      {cursor.value && area && readings.length > 0 && (
+      {cursor.value && area && points.length > 0 && (
         <Tooltip
           columns={columns}
           scene={scene}
-          readings={readings}
+          points={points}
           cursor={cursor.value}
           area={area}
         />

@@ -6,11 +6,11 @@ import { Picker } from "../ui/Picker";
 import { Popover } from "../ui/Popover";
 import { changeOptions, optionsOf, setChartTags, tagsOf } from "./settings";
 
-/** A chart's axis limits, and which tags it holds. */
+/** A menu for a chart's axis limits and tags. */
 export function ChartMenu({ id }: { id: string }) {
   const tags = tagsOf(id);
   return (
-    <Popover class="icon-button" label="Limits and tags" face={<Icon name="settings" />}>
+    <Popover class="icon-button" label="Limits and tags" buttonContent={<Icon name="settings" />}>
       {(close) => (
         <>
           <h3>Axis limits</h3>

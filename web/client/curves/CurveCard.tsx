@@ -4,33 +4,33 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type CardProps, Frame } from "../cards/Frame";
 import { NodeLink } from "../graph/overlay/NodeLink";
 import type { Source } from "../runs/groups";
-import { stampOf } from "../state/overview";
+import { revisionKey } from "../state/overview";
 import { ErrorNotice } from "../ui/errors";
 import { formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { useSize } from "../ui/useSize";
 import { Chart, ResetZoom } from "./Chart";
+import { ChartFooter } from "./ChartFooter";
 import { ChartMenu } from "./ChartMenu";
 import { DownloadMenu } from "./DownloadMenu";
 import { isCurve, type Line, linesOf } from "./data/lines";
 import { withMargins } from "./data/margins";
 import { queryOf, sourcesWith } from "./data/query";
 import { TraceLoader } from "./data/TraceLoader";
-import { type Flag, findingFlags, placeOf } from "./flags";
-import { laidOutCharts } from "./layout";
-import { Notes } from "./Notes";
+import { type Flag, findingFlags, xOfFlag } from "./flags";
+import { layoutChartsById } from "./layout";
 import { sceneOf } from "./plot/scene";
 import * as settings from "./settings";
 
-/** Keeps the last value while `key` stays the same, so that what depends on it is not redone. */
+/** Returns the same object while `key` is unchanged, so that dependent hooks do not run again. */
 function useStable<T>(value: T, key: string): T {
   return useMemo(() => value, [key]);
 }
 
 interface Props extends CardProps {
-  /** In place of the shown runs. */
+  /** The sources to draw, in place of the selected runs. */
   only?: readonly Source[];
-  /** In place of their findings. */
+  /** The flags to draw, in place of the findings. */
   flags?: readonly Flag[];
 }
 
@@ -43,7 +43,7 @@ export function CurveCard({ id, full, only, ...props }: Props) {
   const sources =
     useStable(
       only,
-      JSON.stringify(only?.map(({ color, name, runs }) => [color, name, stampOf(runs)])),
+      JSON.stringify(only?.map(({ color, name, runs }) => [color, name, revisionKey(runs)])),
     ) ?? shown;
   const wanted = queryOf(id);
   const query = useStable(wanted, JSON.stringify(wanted));
@@ -53,12 +53,14 @@ export function CurveCard({ id, full, only, ...props }: Props) {
   }, [query, sources, width]);
 
   const { data: loaded, error } = loader.result.value;
-  const looks = useStable(sources, sources.map(({ name, color }) => color + name).join());
-  const laidOut = laidOutCharts.value.get(id);
+  const styledSources = useStable(sources, sources.map(({ name, color }) => color + name).join());
+  const layoutChart = layoutChartsById.value.get(id);
   const lines = useMemo(() => {
-    const plain = loaded ? linesOf(loaded, looks) : [];
-    return loaded && laidOut ? withMargins(plain, loaded.query.tags, laidOut.margins) : plain;
-  }, [loaded, looks, laidOut]);
+    const plain = loaded ? linesOf(loaded, styledSources) : [];
+    return loaded && layoutChart
+      ? withMargins(plain, loaded.query.tags, layoutChart.margins)
+      : plain;
+  }, [loaded, styledSources, layoutChart]);
   const options = settings.optionsOf(id);
   const [ignoreOutliers, hideSuperseded] = [
     settings.ignoreOutliers.value,
@@ -68,10 +70,13 @@ export function CurveCard({ id, full, only, ...props }: Props) {
   const scene = useMemo(() => {
     if (!loaded) return null;
     const { xAxis, logX, logY, xLimits } = loaded.query;
-    // A zoom shows at once, from the points at hand. Zooming out to fit has to wait for the rest.
+    // A zoom is drawn at once from the loaded points. Resetting the zoom waits for new points.
     const x = xAxis === query.xAxis && !options.x.includes(null) ? options.x : xLimits;
     const drawn = lines.filter(({ trace }) => !hideSuperseded || trace.role !== "superseded");
-    const placed = flags.map((flag) => ({ x: placeOf(flag, lines, xAxis), tone: flag.tone }));
+    const placed = flags.map((flag) => ({
+      x: xOfFlag(flag, lines, xAxis),
+      severity: flag.severity,
+    }));
     return {
       ...sceneOf(drawn, { xAxis, logX, logY, x, y: options.y, ignoreOutliers }),
       flags: placed,
@@ -84,7 +89,7 @@ export function CurveCard({ id, full, only, ...props }: Props) {
     JSON.stringify(flags),
   ]);
 
-  const title = laidOut?.title ?? query.tags.join(", ");
+  const title = layoutChart?.title ?? query.tags.join(", ");
   const actions = (
     <>
       <IconButton
@@ -109,13 +114,13 @@ export function CurveCard({ id, full, only, ...props }: Props) {
         {error ? (
           <ErrorNotice error={error} />
         ) : sources.length === 0 ? (
-          <p class="notice">No shown run has this tag.</p>
+          <p class="notice">No selected run has this tag.</p>
         ) : (
           scene &&
           width > 0 && <Chart id={id} title={title} scene={scene} width={width} height={height} />
         )}
       </div>
-      {scene && !error && <Notes flags={flags} id={id} lines={lines} scene={scene} />}
+      {scene && !error && <ChartFooter flags={flags} id={id} lines={lines} scene={scene} />}
     </Frame>
   );
 }

@@ -6,7 +6,7 @@ import { queryOf, runNames } from "./data/query";
 import type { Scene } from "./plot/scene";
 import { hideSuperseded, ignoreOutliers, optionsOf, tagsOf } from "./settings";
 
-/** A figure's pixels for each of its SVG's: 300 to the inch at its natural size. */
+/** Scales a figure's SVG to 300 dpi. */
 const PNG_SCALE = 300 / 96;
 
 interface Props {
@@ -48,11 +48,11 @@ export function DownloadMenu(props: Props) {
     .join("+")
     .replace(/[^\p{L}\p{N}+.-]+/gu, "_")
     .slice(0, 100);
-  const offers = () =>
+  const options = () =>
     FORMATS.map(([extension, note, make]) => ({
       file: `${name}.${extension}`,
       note,
       make: () => make(props),
     }));
-  return <SaveMenu label="Download" offers={offers} />;
+  return <SaveMenu label="Download" options={options} />;
 }

@@ -32,7 +32,7 @@ export function Toolbar() {
       <XAxisMenu />
       <Switch label="Log y" on={settings.logY} />
       <Switch label="Ignore outliers" on={settings.ignoreOutliers} />
-      <Popover class="icon-button" label="More settings" face={<Icon name="settings" />}>
+      <Popover class="icon-button" label="More settings" buttonContent={<Icon name="settings" />}>
         {() => (
           <>
             <Select label="Card size" value={cardSize} choices={SIZES} />
@@ -87,7 +87,7 @@ function Smoothing() {
 
 function XAxisMenu() {
   const tag = xAxis.value.startsWith("tag:") ? [xAxis.value.slice(4)] : [];
-  const face = (
+  const buttonContent = (
     <>
       <span class="muted">x</span>
       <span class="clip">
@@ -98,7 +98,7 @@ function XAxisMenu() {
     </>
   );
   return (
-    <Popover class="button x-axis" label="X axis" face={face}>
+    <Popover class="button x-axis" label="X axis" buttonContent={buttonContent}>
       {() => (
         <>
           {X_AXES.map(([axis, label]) => (

@@ -1,44 +1,47 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { at } from "../api/traces";
 import { formatDuration, formatStep, formatTime, formatValue } from "../ui/format";
-import type { Reading, Spot } from "./plot/readout";
+import type { NearestPoint, Position } from "./plot/readout";
 import type { Scene } from "./plot/scene";
 import { xAxisName } from "./settings";
 
 const ROWS = 12;
 const GAP = 16;
 
-export type Readout = [name: string, cell: (reading: Reading) => string | undefined][];
+export type TooltipColumns = [
+  name: string,
+  cell: (nearestPoint: NearestPoint) => string | undefined,
+][];
 
 interface Props {
-  /** By default, those of a scalar. */
-  columns: Readout | undefined;
+  /** The default is the columns for a scalar. */
+  columns: TooltipColumns | undefined;
   scene: Scene;
-  /** The nearest first. */
-  readings: Reading[];
-  cursor: Spot;
+  /** Sorted by distance from the cursor. */
+  points: NearestPoint[];
+  cursor: Position;
   area: DOMRect;
 }
 
-/** Enough digits to tell apart values that the axis does. */
+/** Enough significant digits to distinguish the values that the y axis distinguishes. */
 function digitsFor({ y }: Scene): number {
   const needed = Math.log10(Math.max(Math.abs(y.min), Math.abs(y.max)) / (y.max - y.min)) + 3;
   return Math.max(5, Math.min(Math.ceil(needed) || 0, 15));
 }
 
-function columnsFor(scene: Scene): Readout {
-  const value = (name: "raw" | "smooth" | "low" | "high") => (reading: Reading) => {
-    const column = reading.line.trace[name];
-    return column && formatValue(at(column, reading.index), digitsFor(scene));
+function columnsFor(scene: Scene): TooltipColumns {
+  const value = (name: "raw" | "smooth" | "low" | "high") => (nearestPoint: NearestPoint) => {
+    const column = nearestPoint.line.trace[name];
+    return column && formatValue(at(column, nearestPoint.index), digitsFor(scene));
   };
-  const x = ({ line: { trace }, index }: Reading) => {
+  const x = ({ line: { trace }, index }: NearestPoint) => {
     const position = at(trace.x, index);
     if (trace.step && ["step", "relative", "wall"].includes(scene.xAxis)) return undefined;
     if (scene.xUnit === "date") return formatTime(position);
     if (scene.xUnit === "duration") return formatDuration(position);
     return scene.xUnit === "whole" ? formatStep(String(position)) : formatValue(position);
   };
-  const step = ({ line, index }: Reading) =>
+  const step = ({ line, index }: NearestPoint) =>
     line.trace.step && formatStep(String(line.trace.step[index]));
   const onSteps = scene.xAxis === "step";
   return [
@@ -63,12 +66,13 @@ function columnsFor(scene: Scene): Readout {
   ];
 }
 
-export function Tooltip({ scene, readings, cursor, area, ...props }: Props) {
+export function Tooltip({ scene, points, cursor, area, ...props }: Props) {
   const box = useRef<HTMLDivElement>(null);
-  const left = (spot: Spot) => area.left + spot.x * area.width;
-  const top = (spot: Spot) => area.top + (1 - spot.y) * area.height;
+  const left = (point: Position) => area.left + point.x * area.width;
+  const top = (point: Position) => area.top + (1 - point.y) * area.height;
 
-  // Under the plot if there is room, so that it hides no curve; else above it; else beside the cursor.
+  // Place the tooltip where it hides no curve: below the plot, or else above it, or else beside the
+  // cursor.
   useLayoutEffect(() => {
     if (!box.current) return;
     const { offsetWidth: width, offsetHeight: height, style } = box.current;
@@ -81,16 +85,16 @@ export function Tooltip({ scene, readings, cursor, area, ...props }: Props) {
     style.top = `${outside ?? Math.max(4, Math.min(top(cursor) + GAP, innerHeight - height - 4))}px`;
   });
 
-  const rows = readings.slice(0, ROWS).sort((a, b) => (b.spot.y || 0) - (a.spot.y || 0));
+  const rows = points.slice(0, ROWS).sort((a, b) => (b.point.y || 0) - (a.point.y || 0));
   const columns = (props.columns ?? columnsFor(scene)).filter(([, cell]) => rows.some(cell));
   return (
     <>
       {rows
-        .filter(({ spot }) => spot.y >= 0 && spot.y <= 1)
-        .map(({ line, spot }) => (
+        .filter(({ point }) => point.y >= 0 && point.y <= 1)
+        .map(({ line, point }) => (
           <i
             class="cursor-dot"
-            style={{ left: `${left(spot)}px`, top: `${top(spot)}px`, background: line.color }}
+            style={{ left: `${left(point)}px`, top: `${top(point)}px`, background: line.color }}
           />
         ))}
       <div class="tooltip" role="tooltip" ref={box}>
@@ -104,11 +108,11 @@ export function Tooltip({ scene, readings, cursor, area, ...props }: Props) {
             </tr>
           </thead>
           <tbody>
-            {rows.map((reading) => {
-              const { source, variant, color, trace } = reading.line;
+            {rows.map((nearestPoint) => {
+              const { source, variant, color, trace } = nearestPoint.line;
               const note = [variant, trace.role === "superseded" && "superseded"].filter(Boolean);
               return (
-                <tr aria-current={reading === readings[0]}>
+                <tr aria-current={nearestPoint === points[0]}>
                   <th>
                     <div class="clip">
                       <i class="swatch" style={{ background: color }} />
@@ -116,16 +120,16 @@ export function Tooltip({ scene, readings, cursor, area, ...props }: Props) {
                     </div>
                   </th>
                   {columns.map(([name, cell]) => (
-                    <td data-column={name}>{cell(reading)}</td>
+                    <td data-column={name}>{cell(nearestPoint)}</td>
                   ))}
                 </tr>
               );
             })}
           </tbody>
         </table>
-        {readings.length > ROWS && (
+        {points.length > ROWS && (
           <div class="muted more">
-            and {(readings.length - ROWS).toLocaleString("en")} further from the pointer
+            and {(points.length - ROWS).toLocaleString("en")} further from the pointer
           </div>
         )}
       </div>

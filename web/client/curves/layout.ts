@@ -1,4 +1,4 @@
-/** The charts that a training program asked for, as TensorBoard's "custom scalars". */
+/** The charts that a training program defined with TensorBoard's "custom scalars". */
 
 import { computed } from "@preact/signals";
 import { fetchJson } from "../api/client";
@@ -34,6 +34,6 @@ export const categories = computed(() =>
   })),
 );
 
-export const laidOutCharts = computed(
+export const layoutChartsById = computed(
   () => new Map(categories.value.flatMap(({ charts }) => charts.map((chart) => [chart.id, chart]))),
 );

@@ -1,11 +1,11 @@
-/** The charts' part of the address. */
+/** The charts' settings, which are stored in the URL. */
 
 import { batch, computed } from "@preact/signals";
 import type { XAxis } from "../api/generated";
 import { fullCard, pins } from "../cards/settings";
 import { flagParam, listParam, numberParam, param, parseList, printList } from "../state/url";
 import { FIT, type Limits } from "../ui/axis/scale";
-import { laidOutCharts } from "./layout";
+import { layoutChartsById } from "./layout";
 
 export const weight = numberParam("smooth", 0.6, 0, 0.999);
 /** A window in steps, which replaces the weight unless it is 0. */
@@ -24,25 +24,25 @@ export const logY = flagParam("logy");
 export const ignoreOutliers = flagParam("outliers");
 export const hideSuperseded = flagParam("nobranches");
 
-/** A chart is known by its tags. */
+/** A chart's id is the list of its tags. */
 export const chartId = printList;
 
 export function tagsOf(id: string): string[] {
-  return id.startsWith("~!") ? (laidOutCharts.value.get(id)?.tags ?? []) : parseList(id);
+  return id.startsWith("~!") ? (layoutChartsById.value.get(id)?.tags ?? []) : parseList(id);
 }
 
-/** What one chart does differently from the others. */
+/** The settings of a single chart. */
 export interface ChartOptions {
   x: Limits;
   y: Limits;
-  /** Whether its y axis is logarithmic where the others are not, or the reverse. */
+  /** Whether this chart inverts the global setting for a logarithmic y axis. */
   flipLog: boolean;
   countSuperseded: boolean;
 }
 
 const PLAIN: ChartOptions = { x: FIT, y: FIT, flipLog: false, countSuperseded: false };
 
-/** Each is `xmin:xmax:ymin:ymax:flags:id`. */
+/** Each item is `xmin:xmax:ymin:ymax:flags:id`. */
 const optionItems = listParam("axes");
 
 const optionsById = computed(() => {
@@ -84,7 +84,7 @@ export function resetZoom(id: string): void {
   changeOptions(id, { x: FIT, y: FIT });
 }
 
-/** Limits on the old axis would mean nothing on the new one, so they go. */
+/** Also clears every chart's x limits, which have no meaning on the new axis. */
 export function setXAxis(axis: XAxis): void {
   batch(() => {
     xAxis.value = axis;
@@ -92,7 +92,9 @@ export function setXAxis(axis: XAxis): void {
   });
 }
 
-/** Gives a chart other tags. The result is a pinned chart, so every tag keeps its own too. */
+/**
+ * Changes a chart's tags. The result is a pinned chart, so each tag still has its own chart too.
+ */
 export function setChartTags(id: string, tags: readonly string[]): void {
   const next = chartId(tags);
   const replaced = pins.value.includes(id)

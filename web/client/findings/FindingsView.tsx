@@ -7,13 +7,13 @@ import { showGraphOf } from "../graph/overlay/links";
 import { colorOf } from "../runs/colors";
 import { selectedRuns } from "../runs/selection";
 import { allFindings, chosenFinding, findingsResult, keyOf, kindName } from "../state/findings";
-import { holds, runsByName } from "../state/overview";
+import { hasTag, runsByName } from "../state/overview";
 import { ErrorNotice } from "../ui/errors";
 import { formatValue } from "../ui/format";
 import { count } from "../ui/names";
 
 /** The text tag under which the engine names the first op that was not finite. */
-const NAMES_AN_OP = "first_non_finite";
+const NON_FINITE_OP_TAG = "first_non_finite";
 
 /** The findings about the selected runs, and the findings that belong to no run. */
 const findings = computed(() => {
@@ -22,14 +22,14 @@ const findings = computed(() => {
   return all.filter(({ run }) => run === null || selected.has(run));
 });
 
-/** For the view's tab. */
+/** The badge on the Findings tab. */
 export function FindingCount() {
-  const alarms = findings.value.filter(({ severity }) => severity !== "note");
-  if (!alarms[0]) return null;
+  const flagged = findings.value.filter(({ severity }) => severity !== "note");
+  if (!flagged[0]) return null;
   return (
     <>
       {" "}
-      <span class={`severity ${alarms[0].severity}`}>{alarms.length}</span>
+      <span class={`severity ${flagged[0].severity}`}>{flagged.length}</span>
     </>
   );
 }
@@ -46,7 +46,7 @@ export function FindingsView() {
   if (!chosen) {
     return (
       <p class="notice">
-        Nothing looks wrong in the ticked runs. They were checked for NaN, divergence, spikes,
+        Nothing looks wrong in the selected runs. They were checked for NaN, divergence, spikes,
         overfitting, vanishing or exploding gradients, and damaged files. {rest}
       </p>
     );
@@ -91,13 +91,13 @@ function Entry({ finding, chosen }: { finding: Finding; chosen: boolean }) {
   );
 }
 
-/** The curve that a finding is about, and the numbers that it rests on. */
+/** The curve that a finding is about, and the numbers that support the finding. */
 function Evidence({ finding }: { finding: Finding }) {
   const { tag, evidence } = finding;
   const run = runsByName.value.get(finding.run ?? "");
   return (
     <section aria-label="Evidence">
-      {run && tag !== null && holds(run.tags, tag) ? (
+      {run && tag !== null && hasTag(run.tags, tag) ? (
         <div class="card-slot">
           <CurveCard
             key={tag}
@@ -116,15 +116,17 @@ function Evidence({ finding }: { finding: Finding }) {
           </div>
         ))}
       </dl>
-      {run && run.graphs > 0 && (tag === NAMES_AN_OP || finding.kind.includes("gradient")) && (
-        <button
-          type="button"
-          class="button"
-          onClick={() => showGraphOf(run.name, tag === NAMES_AN_OP ? "op" : "gradients")}
-        >
-          Show on the graph
-        </button>
-      )}
+      {run &&
+        run.graphs > 0 &&
+        (tag === NON_FINITE_OP_TAG || finding.kind.includes("gradient")) && (
+          <button
+            type="button"
+            class="button"
+            onClick={() => showGraphOf(run.name, tag === NON_FINITE_OP_TAG ? "op" : "gradients")}
+          >
+            Show on the graph
+          </button>
+        )}
     </section>
   );
 }

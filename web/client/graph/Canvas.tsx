@@ -9,12 +9,15 @@ import { decorate } from "./overlay/decorate";
 import { Stage } from "./stage";
 import { connections, drawing, drawn, selected, tracing } from "./state";
 
-/** The drawing is moved as a bitmap until the camera has rested this long, and then drawn sharp. */
-const REST_MS = 250;
-/** Below this scale, text is a blur that only costs time. */
+/**
+ * The drawing moves as a bitmap, and is rendered sharply once the camera has been still for this
+ * long.
+ */
+const SHARPEN_DELAY_MS = 250;
+/** Below this scale text is illegible, so it is hidden to save time. */
 const TEXT_SCALE = 0.2;
 
-/** Keeps `holder` at the camera's place. Returns the function that stops it. */
+/** Applies the camera's transform to `holder`. Returns the function that stops this. */
 function followCamera(holder: HTMLElement): () => void {
   let sharpScale = 0;
   return effect(() => {
@@ -27,12 +30,15 @@ function followCamera(holder: HTMLElement): () => void {
     holder.style.transform = `translate(${Math.round(x)}px, ${Math.round(y)}px) scale(${scale})`;
     if (scale > 2 * sharpScale || scale < sharpScale / 2) sharpen();
     else holder.classList.add("moving");
-    const rest = setTimeout(sharpen, REST_MS);
+    const rest = setTimeout(sharpen, SHARPEN_DELAY_MS);
     return () => clearTimeout(rest);
   });
 }
 
-/** Keeps the latest drawing in `holder`, with the selection marked. Returns the function that stops it. */
+/**
+ * Keeps the latest drawing in `holder`, with the selection marked. Returns the function that stops
+ * this.
+ */
 function followDrawing(holder: HTMLElement): () => void {
   let shown: { stage: Stage; subject: string } | undefined;
   return effect(() => {

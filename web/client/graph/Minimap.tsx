@@ -2,17 +2,17 @@ import { useComputed, useSignalEffect } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import { theme } from "../ui/theme";
 import { inPixels } from "../ui/useSize";
-import { camera, canvasSize, centre, graphSize, pin, toGraph } from "./camera";
+import { alignPoint, camera, canvasSize, centre, graphSize, toGraph } from "./camera";
 import { drawing, selected } from "./state";
 
-const MOST = { width: 170, height: 190 };
-/** A graph that is thinner than this allows is stretched, so that the map can still be used. */
-const LEAST = 28;
+const MAX_SIZE = { width: 170, height: 190 };
+/** The minimap of a very thin graph is stretched to this size, so that it stays usable. */
+const MIN_SIDE = 28;
 
 function mapSize() {
   const { width, height } = graphSize.value;
-  const scale = Math.min(MOST.width / width, MOST.height / height);
-  return { width: Math.max(width * scale, LEAST), height: Math.max(height * scale, LEAST) };
+  const scale = Math.min(MAX_SIZE.width / width, MAX_SIZE.height / height);
+  return { width: Math.max(width * scale, MIN_SIDE), height: Math.max(height * scale, MIN_SIDE) };
 }
 
 function paint(map: HTMLCanvasElement): void {
@@ -22,22 +22,23 @@ function paint(map: HTMLCanvasElement): void {
   const context = map.getContext("2d");
   if (!context) return;
   const [sx, sy] = [map.width / graphSize.value.width, map.height / graphSize.value.height];
-  const [ink, accent] = theme.value === "dark" ? ["#9ba4b1", "#6cb0f7"] : ["#5c6573", "#1668c1"];
+  const [foreground, accent] =
+    theme.value === "dark" ? ["#9ba4b1", "#6cb0f7"] : ["#5c6573", "#1668c1"];
   for (const node of drawing.value?.nodes ?? []) {
     const isSelected = node.id === selected.value;
-    const least = isSelected ? 4 : 0.7;
-    context.fillStyle = isSelected ? accent : ink;
+    const minSide = isSelected ? 4 : 0.7;
+    context.fillStyle = isSelected ? accent : foreground;
     context.globalAlpha = node.open ? 0.1 : 0.7;
     context.fillRect(
       node.x * sx,
       node.y * sy,
-      Math.max(node.width * sx, least),
-      Math.max(node.height * sy, least),
+      Math.max(node.width * sx, minSide),
+      Math.max(node.height * sy, minSide),
     );
   }
 }
 
-/** The part of the graph that is on the screen, as fractions of it. */
+/** The fractions of the graph that are off the screen: top, right, bottom and left. */
 function viewport() {
   const { width, height } = graphSize.value;
   const from = toGraph({ x: 0, y: 0 }, camera.value);
@@ -51,7 +52,7 @@ function moveTo(event: PointerEvent & { currentTarget: HTMLElement }): void {
   event.currentTarget.setPointerCapture(event.pointerId);
   const map = event.currentTarget.getBoundingClientRect();
   const x = ((event.clientX - map.left) / map.width) * graphSize.value.width;
-  pin({ x, y: ((event.clientY - map.top) / map.height) * graphSize.value.height }, centre());
+  alignPoint({ x, y: ((event.clientY - map.top) / map.height) * graphSize.value.height }, centre());
 }
 
 function Viewport() {
@@ -66,7 +67,7 @@ function Viewport() {
   );
 }
 
-/** The whole graph in small, whenever some of it is off the screen. */
+/** A thumbnail of the graph, shown while part of the graph is off the screen. */
 export function Minimap() {
   const map = useRef<HTMLCanvasElement>(null);
   useSignalEffect(() => {

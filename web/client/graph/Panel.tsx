@@ -7,7 +7,7 @@ import { NodeCards } from "./overlay/controls";
 import { colouringFamily } from "./overlay/family";
 import { details, drawing, nodesById, run, selected, tracing } from "./state";
 
-/** Beside the graph: the selected node, or else the graph as a whole. */
+/** The side panel: details of the selected node, or else a summary of the graph. */
 export function Panel() {
   const node = selected.value === "" ? undefined : details.answer.value;
   return (
@@ -95,7 +95,7 @@ function NodeDetails({ details }: { details: Details }) {
           <h2>{details.label}</h2>
           <IconButton
             icon="close"
-            label="Select nothing"
+            label="Clear the selection"
             onClick={() => {
               selected.value = "";
             }}
@@ -117,7 +117,7 @@ function NodeDetails({ details }: { details: Details }) {
             type="button"
             class="button"
             aria-pressed={tracing.value}
-            title="Show all that leads to it, and all that it leads to"
+            title="Highlight everything upstream and downstream of this node"
             onClick={() => {
               tracing.value = !tracing.value;
             }}

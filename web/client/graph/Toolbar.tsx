@@ -1,16 +1,16 @@
 import { batch } from "@preact/signals";
 import type { GraphChoice } from "../api/generated";
-import { bound, Select } from "../ui/fields";
+import { controlled, Select } from "../ui/fields";
 import { formatTime } from "../ui/format";
 import { SaveMenu } from "../ui/SaveMenu";
 import { setAllOpen } from "./actions";
 import { fit } from "./camera";
 import { chosenFamily, colouringFamily, families, familyName } from "./overlay/family";
 import { Search } from "./Search";
-import { drawingOffers } from "./save";
+import { drawingDownloads } from "./save";
 import * as state from "./state";
 
-/** It shows only where there is a choice. */
+/** A drop-down list that is hidden unless it has at least two options. */
 function Picker({
   label,
   current,
@@ -23,7 +23,7 @@ function Picker({
   choose(option: string): void;
 }) {
   if (options.length < 2) return null;
-  return <Select label={label} value={bound(current ?? "", choose)} choices={options} />;
+  return <Select label={label} value={controlled(current ?? "", choose)} choices={options} />;
 }
 
 function describe({ name, time }: GraphChoice): string {
@@ -83,7 +83,7 @@ export function Toolbar() {
         <button type="button" class="button" onClick={fit}>
           Fit
         </button>
-        <SaveMenu label="Save the graph" offers={drawingOffers} />
+        <SaveMenu label="Save the graph" options={drawingDownloads} />
       </div>
     </div>
   );

@@ -1,4 +1,4 @@
-/** What the user can do to the graph. Each action also says where the camera goes afterwards. */
+/** The user's actions on the graph. Each action also sets where the camera goes afterwards. */
 import { batch, type Signal } from "@preact/signals";
 import { fetchJson } from "../api/client";
 import type { GraphNode } from "../api/generated";
@@ -6,16 +6,16 @@ import { bringIntoView, toScreen } from "./camera";
 import type { Point } from "./geometry";
 import * as state from "./state";
 
-export type Intent =
+export type CameraIntent =
   | { kind: "fit" }
   | { kind: "show"; id: string }
   /** Keep the node under this point of the screen. */
   | { kind: "hold"; id: string; onScreen: Point };
 
-let intent: Intent | undefined;
+let intent: CameraIntent | undefined;
 
-/** What the last action wanted of the drawing that it led to. */
-export function takeIntent(): Intent | undefined {
+/** Returns and clears the camera move that the last action asked for. */
+export function takeIntent(): CameraIntent | undefined {
   const taken = intent;
   intent = undefined;
   return taken;
@@ -30,7 +30,7 @@ export function toggle(node: GraphNode, pointer?: Point): void {
   if (node.kind === "op") return;
   const onScreen = pointer ?? toScreen({ x: node.x + node.width / 2, y: node.y + 16 });
   intent = { kind: "hold", id: node.id, onScreen };
-  // The lists hold only what differs from how a scope starts.
+  // The lists hold only the scopes that differ from their default state.
   batch(() => {
     setListed(state.open, [node.id], !node.open && !node.wrapper);
     setListed(state.closed, [node.id], node.open && (node.wrapper || state.allOpen.value));
@@ -51,7 +51,7 @@ export function moveAsideOrBack({ id }: GraphNode): void {
   setListed(state.moved, [id], !state.moved.value.includes(id));
 }
 
-/** Selects any node, and opens what hides it. */
+/** Selects a node, and opens the scopes that hide it. */
 export async function jumpTo(id: string): Promise<void> {
   const visible = state.nodesById.value.get(id);
   if (visible) {
@@ -69,13 +69,15 @@ export async function jumpTo(id: string): Promise<void> {
   if (details) reveal({ node: id, ancestors: details.ancestors });
 }
 
-/** The same, for a node whose ancestors are known. */
+/** Like `jumpTo`, for a node whose ancestors are known. */
 export function reveal({ node: id, ancestors }: state.NodePath): void {
   intent = { kind: "show", id };
-  const shut = ancestors.filter((ancestor) => !state.nodesById.value.get(ancestor)?.open);
+  const closedAncestors = ancestors.filter(
+    (ancestor) => !state.nodesById.value.get(ancestor)?.open,
+  );
   batch(() => {
-    setListed(state.closed, shut, false);
-    setListed(state.open, shut, true);
+    setListed(state.closed, closedAncestors, false);
+    setListed(state.open, closedAncestors, true);
     state.selected.value = id;
   });
 }

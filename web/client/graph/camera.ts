@@ -11,15 +11,15 @@ const MAX_SCALE = 4;
 const MAX_FIT_SCALE = 1.25;
 /** Below this, labels cannot be read. */
 const LEGIBLE_SCALE = 0.62;
-/** A wide graph is shown whole at first, down to this scale. */
-const LEAST_START_SCALE = 0.4;
+/** A wide graph is fitted to the screen at first, unless that needs a scale below this. */
+const MIN_START_SCALE = 0.4;
 const MARGIN = 16;
 
 export const camera = signal<Camera>({ x: 0, y: 0, scale: 1 });
 export const canvasSize = signal({ width: 0, height: 0 });
 export const graphSize = signal({ width: 1, height: 1 });
-/** How the camera was last aimed, if the user has not moved it since. */
-let aim: (() => void) | undefined;
+/** The last automatic fit. It is repeated on a resize, until the user moves the camera. */
+let autoFit: (() => void) | undefined;
 
 export function toScreen({ x, y }: Point, from = camera.peek()): Point {
   return { x: from.x + x * from.scale, y: from.y + y * from.scale };
@@ -30,13 +30,13 @@ export function toGraph({ x, y }: Point, from = camera.peek()): Point {
 }
 
 /** Moves the camera so that a point of the graph is at a point of the screen. */
-export function pin(point: Point, onScreen: Point, scale = camera.peek().scale): void {
-  aim = undefined;
+export function alignPoint(point: Point, onScreen: Point, scale = camera.peek().scale): void {
+  autoFit = undefined;
   camera.value = { x: onScreen.x - point.x * scale, y: onScreen.y - point.y * scale, scale };
 }
 
 export function panBy(dx: number, dy: number): void {
-  pin(toGraph({ x: 0, y: 0 }), { x: dx, y: dy });
+  alignPoint(toGraph({ x: 0, y: 0 }), { x: dx, y: dy });
 }
 
 export function centre(): Point {
@@ -53,44 +53,47 @@ function wholeScale(): number {
 
 export function zoomBy(factor: number, onScreen = centre()): void {
   const scale = Math.min(Math.max(camera.peek().scale * factor, wholeScale() / 3), MAX_SCALE);
-  pin(toGraph(onScreen), onScreen, scale);
+  alignPoint(toGraph(onScreen), onScreen, scale);
 }
 
 export function fit(): void {
   const { width, height } = graphSize.peek();
-  pin({ x: width / 2, y: height / 2 }, centre(), wholeScale());
-  aim = fit;
+  alignPoint({ x: width / 2, y: height / 2 }, centre(), wholeScale());
+  autoFit = fit;
 }
 
-/** Fits the graph, unless that makes it illegible: then it shows the top, around `entryX` if need be. */
+/**
+ * Fits the graph. If that would be illegible, shows its top instead, centred on `entryX` if it is
+ * too wide.
+ */
 export function start(entryX: number): void {
   const across = scaleToFit("width");
-  if (wholeScale() >= Math.max(Math.min(across, LEGIBLE_SCALE), LEAST_START_SCALE)) fit();
-  else if (across < LEAST_START_SCALE)
-    pin({ x: entryX, y: 0 }, { ...centre(), y: MARGIN }, LEGIBLE_SCALE);
+  if (wholeScale() >= Math.max(Math.min(across, LEGIBLE_SCALE), MIN_START_SCALE)) fit();
+  else if (across < MIN_START_SCALE)
+    alignPoint({ x: entryX, y: 0 }, { ...centre(), y: MARGIN }, LEGIBLE_SCALE);
   else
-    pin(
+    alignPoint(
       { x: graphSize.peek().width / 2, y: 0 },
       { ...centre(), y: MARGIN },
       Math.min(across, 0.85),
     );
-  aim = () => start(entryX);
+  autoFit = () => start(entryX);
 }
 
-/** For when the graph has changed size. */
-export function aimAgain(): void {
-  aim?.();
+/** Repeats the last automatic fit, after the graph has changed size. */
+export function refit(): void {
+  autoFit?.();
 }
 
-/** What is in the middle of the canvas stays there. */
+/** Keeps the point at the centre of the canvas in place. */
 export function resize(size: Size): void {
   const middle = toGraph(centre());
   canvasSize.value = size;
-  if (aim) aim();
-  else pin(middle, centre());
+  if (autoFit) autoFit();
+  else alignPoint(middle, centre());
 }
 
-/** Centres on a box, or the top of a tall one, unless it can be read where it is. */
+/** Centres a box, or the top of a tall box, unless it is already visible and legible. */
 export function bringIntoView(box: Box): void {
   const { width, height } = canvasSize.peek();
   const scale = camera.peek().scale < LEGIBLE_SCALE ? 1 : camera.peek().scale;
@@ -99,5 +102,9 @@ export function bringIntoView(box: Box): void {
   const to = toScreen({ x: box.x + box.width, y: box.y + shown });
   const inside = from.x >= 0 && from.y >= 0 && to.x <= width && to.y <= height;
   if (inside && scale === camera.peek().scale) return;
-  pin({ x: box.x + Math.min(box.width, width / scale) / 2, y: box.y + shown / 2 }, centre(), scale);
+  alignPoint(
+    { x: box.x + Math.min(box.width, width / scale) / 2, y: box.y + shown / 2 },
+    centre(),
+    scale,
+  );
 }

@@ -5,7 +5,7 @@ import type { Point } from "./geometry";
 import { drawing, selected } from "./state";
 
 /** A press that moves less than this is a click. */
-const SLOP = 4;
+const DRAG_THRESHOLD = 4;
 
 /** The innermost node at a point of the screen. */
 function nodeAt(onScreen: Point) {
@@ -41,7 +41,7 @@ export function listenForGestures(canvas: HTMLElement): () => void {
   on("pointermove", (event) => {
     const [from, to] = [pressed.get(event.pointerId), place(event)];
     if (event.buttons === 0) pressed.delete(event.pointerId);
-    if (!from || event.buttons === 0 || (!dragged && distance(from, to) < SLOP)) return;
+    if (!from || event.buttons === 0 || (!dragged && distance(from, to) < DRAG_THRESHOLD)) return;
     dragged = true;
     canvas.setPointerCapture(event.pointerId);
     pressed.set(event.pointerId, to);
@@ -64,7 +64,7 @@ export function listenForGestures(canvas: HTMLElement): () => void {
     const [dx, dy] = [event.deltaX * unit, event.deltaY * unit];
     if (event.shiftKey) panBy(0, -(dy || dx));
     else if (Math.abs(dx) > Math.abs(dy)) panBy(-dx, 0);
-    // A trackpad's pinch comes as small steps with the control key.
+    // A trackpad's pinch arrives as small wheel steps with the control key set.
     else zoomBy(2 ** Math.max(-0.5, Math.min(0.5, -dy / (event.ctrlKey ? 80 : 400))), place(event));
   });
   return () => listening.abort();

@@ -1,4 +1,4 @@
-/** The keyboard, while the canvas has the focus. */
+/** The keyboard shortcuts that apply while the canvas has the focus. */
 
 import type { GraphNode } from "../api/generated";
 import { jumpTo, moveAsideOrBack, setAllOpen, toggle } from "./actions";
@@ -11,12 +11,12 @@ export const SHORTCUTS = [
   ["↑ ↓ ← →", "Select the next node"],
   ["Shift + arrow", "Pan"],
   ["Enter", "Open or close"],
-  ["U", "Select the scope around"],
+  ["U", "Select the parent scope"],
   ["T", "Trace"],
   ["A", "Move aside or back"],
   ["O, C", "Open all, close all"],
   ["+, −, F", "Zoom, fit"],
-  ["Esc", "Select nothing"],
+  ["Esc", "Clear the selection"],
 ] as const;
 
 const PAN_STEP = 80;
@@ -27,7 +27,10 @@ const ARROWS: Record<string, Point> = {
   ArrowRight: { x: 1, y: 0 },
 };
 
-/** The nearest node in a direction. Going straight on, and along an edge, counts as nearer. */
+/**
+ * The nearest node in a direction. Nodes that are straight ahead, or joined by an edge, are
+ * preferred.
+ */
 function neighbour(from: GraphNode, direction: Point): GraphNode | undefined {
   const joined = new Set(drawing.value?.edges.filter((ends) => ends.includes(from.id)).flat());
   let best: { node: GraphNode; cost: number } | undefined;

@@ -1,8 +1,8 @@
 /** Saves the drawing as it is shown: with the page's theme, the selection and any trace. */
 import { rasterise } from "../ui/rasterise";
-import type { Offer } from "../ui/SaveMenu";
+import type { DownloadOption } from "../ui/SaveMenu";
 
-/** The page's own rules for the drawing, with the theme's colours filled in. */
+/** The page's CSS rules for the drawing, with the theme's colours filled in. */
 function themeRules(): string {
   const theme = getComputedStyle(document.documentElement);
   return [...document.styleSheets]
@@ -20,7 +20,7 @@ async function standalone(): Promise<Blob> {
   return new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
 }
 
-export function drawingOffers(): Offer[] {
+export function drawingDownloads(): DownloadOption[] {
   return [
     { file: "graph.svg", note: "as shown", make: standalone },
     { file: "graph.png", note: "as shown", make: async () => rasterise(await standalone(), 2) },

@@ -1,15 +1,15 @@
-/** The server's SVG in the page: putting it there, moving from one drawing to the next, and marking it. */
+/** Inserts the server's SVG into the page, animates between drawings, and marks the selection. */
 
 import type { Connections, GraphDrawing, GraphNode } from "../api/generated";
-import type { Intent } from "./actions";
+import type { CameraIntent } from "./actions";
 import {
-  aimAgain,
+  alignPoint,
   bringIntoView,
   type Camera,
   camera,
   canvasSize,
   graphSize,
-  pin,
+  refit,
   start,
   toGraph,
   toScreen,
@@ -17,9 +17,9 @@ import {
 import type { Box } from "./geometry";
 
 const MOTION = { duration: 240, easing: "cubic-bezier(.2, .7, .3, 1)" };
-/** More nodes than this on the screen change places at once. */
+/** With more nodes than this on the screen, a change is not animated. */
 const MAX_ANIMATED = 250;
-/** The part of an open scope that belongs to none of its children. */
+/** The height of an open scope's title. */
 const TITLE_HEIGHT = 28;
 const MARKS = ["selected", "joined", "upstream", "downstream"];
 
@@ -56,8 +56,8 @@ export class Stage {
     this.svg.querySelector(".nodes")?.before(this.revealed);
   }
 
-  /** Aims the camera. `previous` is the last drawing of the same graph. */
-  enter(previous: Stage | undefined, intent: Intent | undefined, selected: string): void {
+  /** Moves the camera for this drawing. `previous` is the last drawing of the same graph. */
+  enter(previous: Stage | undefined, intent: CameraIntent | undefined, selected: string): void {
     const before = camera.peek();
     const [width, height] = this.drawing.size;
     graphSize.value = { width, height };
@@ -67,7 +67,7 @@ export class Stage {
       start(entry.x + entry.width / 2);
       const node = this.nodes.get(selected)?.node;
       if (node && !previous) bringIntoView(node);
-    } else if (!intent) aimAgain();
+    } else if (!intent) refit();
     else {
       const [was, is] = [previous, this].map((stage) => stage.nodes.get(intent.id)?.node);
       if (intent.kind === "show" && is) bringIntoView(is);
@@ -75,7 +75,7 @@ export class Stage {
         // The pointer ends on the title, so a second double-click undoes the first.
         const pointer = toGraph(intent.onScreen);
         const x = is.x + ((pointer.x - was.x) / was.width) * is.width;
-        pin({ x, y: is.y + Math.min(pointer.y - was.y, TITLE_HEIGHT) }, intent.onScreen);
+        alignPoint({ x, y: is.y + Math.min(pointer.y - was.y, TITLE_HEIGHT) }, intent.onScreen);
       }
     }
     const mayMove = !matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -83,7 +83,7 @@ export class Stage {
       this.animate(previous, before);
   }
 
-  /** Nodes glide from where they were on the screen, and what is new fades in. */
+  /** Animates nodes from their old screen positions, and fades new elements in. */
   private animate(previous: Stage, before: Camera): void {
     const view = { ...toGraph({ x: 0, y: 0 }), ...canvasSize.peek() };
     const [width, height] = [view.width / before.scale, view.height / before.scale];
@@ -117,7 +117,10 @@ export class Stage {
       fadeIn(layer);
   }
 
-  /** Shows the selection with its edges, hidden ones too, and dims all that a trace does not reach. */
+  /**
+   * Highlights the selected node and its edges, including hidden edges. While tracing, dims
+   * everything else.
+   */
   mark(selected: string, connections: Connections | null | undefined, tracing: boolean): void {
     for (const element of this.marked) element.classList.remove(...MARKS);
     this.marked = [];
@@ -144,7 +147,7 @@ export class Stage {
     }
   }
 
-  /** Draws an edge that the layout left out, from side to side. */
+  /** Draws an edge that the layout omitted, between the sides of its two nodes. */
   private reveal([fromId, toId, control]: [...Ends, boolean]): Element | undefined {
     const [from, to] = [fromId, toId].map((id) => this.nodes.get(id)?.node);
     if (!from || !to) return undefined;

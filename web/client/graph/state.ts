@@ -1,4 +1,7 @@
-/** The graph view's state: the user's choices, which live in the address, and the server's answers. */
+/**
+ * The graph view's state: the user's settings, which are stored in the URL, and the server's
+ * answers.
+ */
 
 import { computed, signal } from "@preact/signals";
 import { fetchJson, type Params } from "../api/client";
@@ -34,7 +37,7 @@ export const tracing = flagParam("trace");
 export const selected = param("node", "", { parse: String, print: String }, false);
 export const searchText = signal("");
 
-/** The ticked runs that have a graph, or if there are none, all that do. */
+/** The selected runs that have a graph. If there are none, all runs that have a graph. */
 export const graphRuns = computed(() => {
   const offered = (list: typeof runs.value) =>
     list.filter((run) => run.graphs > 0).map((run) => run.name);
@@ -90,12 +93,12 @@ export const nodesById = computed(
   () => new Map(drawing.value?.nodes.map((node) => [node.id, node])),
 );
 
-// These are plain values, so that a run which only logs more scalars redraws nothing.
+// These are primitive values, so that new scalars in the run do not redraw the graph.
 const revision = computed(() => runsByName.value.get(run.value ?? "")?.revision);
 const graphName = computed(() => choice.value?.name);
 const version = computed(() => choice.value?.version);
 
-/** While two runs are compared, their graphs in one take the place of the chosen graph. */
+/** While two runs are compared, their merged graph replaces the chosen graph. */
 export const compared = signal<{ run: string; against: string } | null>(null);
 
 /** The fields that say which graph a request is about. Null until that is known. */

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { ValueRequest } from "../api/generated";
-import { Fault } from "./Panes";
+import { MediaError } from "./Panes";
 import { sampleRequests, useSample } from "./samples";
 import type { Value } from "./useSteps";
 
@@ -19,7 +19,7 @@ export function Clips({ value, onPlay }: { value: Value; onPlay(): void }) {
 function Clip({ request, onPlay }: { request: ValueRequest; onPlay(): void }) {
   const { url, error } = useSample(request, "audio");
   const [brokenUrl, setBrokenUrl] = useState("");
-  if (error || brokenUrl === url) return <Fault>{error ?? "the clip is broken"}</Fault>;
+  if (error || brokenUrl === url) return <MediaError>{error ?? "the clip is broken"}</MediaError>;
   // biome-ignore lint/a11y/useMediaCaption: a log holds no captions
   return <audio controls src={url} onPlay={onPlay} onError={() => setBrokenUrl(url ?? "")} />;
 }

@@ -4,9 +4,9 @@ import type { Ridges as Histograms } from "../api/generated";
 import { Frame } from "../cards/Frame";
 import { ResetZoom } from "../curves/Chart";
 import { isZoomed, optionsOf } from "../curves/settings";
-import type { Readout } from "../curves/Tooltip";
+import type { TooltipColumns } from "../curves/Tooltip";
 import { NodeLink } from "../graph/overlay/NodeLink";
-import { type Run, stampOf } from "../state/overview";
+import { type Run, revisionKey } from "../state/overview";
 import { extentOf, FIT, fit } from "../ui/axis/scale";
 import { formatStep, formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
@@ -15,23 +15,23 @@ import { useSize } from "../ui/useSize";
 import { bandsOf } from "./histograms";
 import { type MediaProps, mediaCardKind } from "./mediaCardKind";
 import { Overlay } from "./Overlay";
-import { Faults, NoRun, Panes, useRuns } from "./Panes";
+import { MediaErrors, NoRun, Panes, useRuns } from "./Panes";
 import { Ridges } from "./Ridges";
 import { asBands } from "./settings";
 import { capacity } from "./tiles";
 import { usePerRun } from "./usePerRun";
 
-const MOST_RUNS = 6;
-const LEAST_PANE = { width: 165, height: 150 };
+const MAX_RUNS = 6;
+const MIN_PANE = { width: 165, height: 150 };
 const QUANTILES = { min: 0, "16%": 2, median: 4, "84%": 6, max: 8 };
 
 function HistogramCard(card: MediaProps) {
   const body = useRef<HTMLDivElement>(null);
-  const room = useSize(body);
+  const available = useSize(body);
   const bands = asBands.value;
   const { runs, pager } = useRuns(
     card,
-    Math.min(MOST_RUNS, bands ? Infinity : capacity(room, LEAST_PANE)),
+    Math.min(MAX_RUNS, bands ? Infinity : capacity(available, MIN_PANE)),
   );
   const detail = card.full ? 2 : 1;
   const request = {
@@ -41,8 +41,8 @@ function HistogramCard(card: MediaProps) {
   };
   const { requests, byRun, errors } = usePerRun({
     requests:
-      room.width > 0 ? runs.map(({ name }) => [name, { ...request, run: name }] as const) : [],
-    revision: stampOf(runs),
+      available.width > 0 ? runs.map(({ name }) => [name, { ...request, run: name }] as const) : [],
+    revision: revisionKey(runs),
     load: (request, signal) => fetchJson("media/histograms", request, signal),
     errorIn: ({ error }) => error,
   });
@@ -70,9 +70,9 @@ function HistogramCard(card: MediaProps) {
     >
       <div class={bands ? "card-body" : "card-body inset"} ref={body}>
         {bands ? (
-          found && <Bands card={card} room={room} runs={runs} found={found} />
+          found && <Bands card={card} available={available} runs={runs} found={found} />
         ) : (
-          <Panes runs={runs} room={room} shape={LEAST_PANE}>
+          <Panes runs={runs} available={available} shape={MIN_PANE}>
             {(run, size) => {
               const own = found?.get(run.name);
               return own && <Ridges id={card.id} run={run} histograms={own} size={size} />;
@@ -80,7 +80,7 @@ function HistogramCard(card: MediaProps) {
           </Panes>
         )}
       </div>
-      <Faults errors={errors} />
+      <MediaErrors errors={errors} />
       <footer class="media-footer">
         <span class="steps clip">{summaryOf([...(found?.values() ?? [])])}</span>
         {pager}
@@ -89,20 +89,20 @@ function HistogramCard(card: MediaProps) {
   );
 }
 
-/** Says what the picture leaves out. */
+/** Describes what the plot omits. */
 function summaryOf(all: Histograms[]): string {
   const [longest] = all.toSorted((a, b) => b.total - a.total);
   const ridges = all.flatMap(({ range, ridges }) =>
     ridges.map(({ quantiles }) => ({ range, quantiles })),
   );
   const empty = ridges.filter(({ quantiles }) => !quantiles).length;
-  const wild = ridges.filter(({ range, quantiles }) =>
+  const outlying = ridges.filter(({ range, quantiles }) =>
     quantiles?.some((value) => range && (value < range[0] || value > range[1])),
   ).length;
   const picked = longest && longest.ridges.length < longest.total && !longest.error;
   return [
     picked && `${longest.ridges.length} of ${longest.total.toLocaleString("en")} steps`,
-    wild > 0 && `${wild} beyond the axis`,
+    outlying > 0 && `${outlying} beyond the axis`,
     empty > 0 && `${empty} empty`,
   ]
     .filter(Boolean)
@@ -111,7 +111,7 @@ function summaryOf(all: Histograms[]): string {
 
 interface BandsProps {
   card: MediaProps;
-  room: Size;
+  available: Size;
   runs: readonly Run[];
   found: ReadonlyMap<string, Histograms>;
 }
@@ -129,7 +129,7 @@ function Bands({ found, ...props }: BandsProps) {
     FIT,
   );
   const ridgeOf = (run: string, index: number) => found.get(run)?.ridges[index];
-  const columns: Readout = Object.entries(QUANTILES).map(([name, rank]) => [
+  const columns: TooltipColumns = Object.entries(QUANTILES).map(([name, rank]) => [
     name,
     ({ line, index }) => {
       const value = ridgeOf(line.source, index)?.quantiles?.[rank];

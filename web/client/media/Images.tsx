@@ -3,25 +3,25 @@ import { urlOf } from "../api/client";
 import type { ValueRequest } from "../api/generated";
 import { Select } from "../ui/fields";
 import { inPixels, type Size } from "../ui/useSize";
-import { Fault } from "./Panes";
+import { MediaError } from "./Panes";
 import { sampleRequests, useSample } from "./samples";
 import { magnification } from "./settings";
 import { tile } from "./tiles";
 import type { Value } from "./useSteps";
 
 const GAP = 3;
-/** Samples that would be smaller than this scroll instead. */
-const LEAST_SIDE = 24;
+/** Images are not shrunk below this size. The pane scrolls instead. */
+const MIN_SIDE = 24;
 
 interface Props {
   value: Value;
-  room: Size;
-  /** With 0, the samples fit the room. */
+  available: Size;
+  /** 0 fits the images to the pane. */
   zoom: number;
   onClick: (() => void) | undefined;
 }
 
-/** Scrolls the card's other panes along, so that they show the same place. */
+/** Scrolls the card's other panes to the same position. */
 function scrollTogether({ currentTarget: moved }: { currentTarget: HTMLElement }): void {
   for (const pane of moved.closest("article")?.querySelectorAll(".images") ?? []) {
     if (pane !== moved && moved.matches(":hover, :focus"))
@@ -29,12 +29,15 @@ function scrollTogether({ currentTarget: moved }: { currentTarget: HTMLElement }
   }
 }
 
-/** Every sample of one value. An element outlives its step, so the old image stays until the new one comes. */
-export function Images({ value, room, zoom, onClick }: Props) {
+/**
+ * Every image of one value. Elements are reused across steps, so the old image stays until the new
+ * image loads.
+ */
+export function Images({ value, available, zoom, onClick }: Props) {
   const [natural, setNatural] = useState<Size>({ width: 1, height: 1 });
   const requests = sampleRequests(value);
-  const least = LEAST_SIDE / Math.max(natural.width, natural.height);
-  const scale = zoom || Math.max(tile(requests.length, room, natural, GAP).scale, least);
+  const minSize = MIN_SIDE / Math.max(natural.width, natural.height);
+  const scale = zoom || Math.max(tile(requests.length, available, natural, GAP).scale, minSize);
   const size = {
     width: Math.floor(natural.width * scale) || 1,
     height: Math.floor(natural.height * scale) || 1,
@@ -73,7 +76,7 @@ function Image(props: ImageProps) {
 function RetriedImage(props: ImageProps) {
   const { url, error } = useSample(props.request, "image");
   const [broken, setBroken] = useState(false);
-  if (error || broken) return <Fault>{error ?? "the image is broken"}</Fault>;
+  if (error || broken) return <MediaError>{error ?? "the image is broken"}</MediaError>;
   return url ? <Img {...props} url={url} onError={() => setBroken(true)} /> : null;
 }
 

@@ -3,7 +3,7 @@ import type { Trace } from "../api/traces";
 import { Chart } from "../curves/Chart";
 import { sceneOf } from "../curves/plot/scene";
 import { optionsOf } from "../curves/settings";
-import type { Readout } from "../curves/Tooltip";
+import type { TooltipColumns } from "../curves/Tooltip";
 import { colorOf } from "../runs/colors";
 import type { Run } from "../state/overview";
 import type { Limits } from "../ui/axis/scale";
@@ -12,28 +12,28 @@ import type { MediaProps } from "./mediaCardKind";
 
 interface Props {
   card: MediaProps;
-  room: Size;
+  available: Size;
   runs: readonly Run[];
-  /** By run. */
+  /** Keyed by run name. */
   traces: ReadonlyMap<string, Trace>;
   xAxis: string;
-  /** Until the user zooms. */
+  /** The x limits while the chart is not zoomed. */
   x: Limits;
   y: Limits;
-  columns: Readout;
+  columns: TooltipColumns;
 }
 
-/** A line for each run on one chart, which zooms and reads like a curve's. */
-export function Overlay({ card, room, runs, traces, xAxis, y, columns, ...props }: Props) {
+/** A chart with a line for each run. It has the same zoom and tooltip as a scalar chart. */
+export function Overlay({ card, available, runs, traces, xAxis, y, columns, ...props }: Props) {
   const zoom = optionsOf(card.id).x;
   const x: Limits = [zoom[0] ?? props.x[0], zoom[1] ?? props.x[1]];
-  const looks = runs.map((run) => ({ source: run.name, color: colorOf(run) }));
+  const styles = runs.map((run) => ({ source: run.name, color: colorOf(run) }));
   const scene = useMemo(() => {
-    const lines = looks.flatMap((look) => {
-      const trace = traces.get(look.source);
-      return trace ? [{ ...look, trace, variant: "", dash: [] }] : [];
+    const lines = styles.flatMap((style) => {
+      const trace = traces.get(style.source);
+      return trace ? [{ ...style, trace, variant: "", dash: [] }] : [];
     });
     return sceneOf(lines, { xAxis, x, y, logX: false, logY: false, ignoreOutliers: false });
-  }, [traces, JSON.stringify([looks, x, y])]);
-  return <Chart id={card.id} title={card.tag} scene={scene} columns={columns} {...room} />;
+  }, [traces, JSON.stringify([styles, x, y])]);
+  return <Chart id={card.id} title={card.tag} scene={scene} columns={columns} {...available} />;
 }

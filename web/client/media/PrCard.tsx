@@ -1,16 +1,16 @@
 import { useMemo, useRef } from "preact/hooks";
 import { fetchValue } from "../api/client";
 import type { PrCurve } from "../api/generated";
-import { plainTrace } from "../api/traces";
+import { makeTrace } from "../api/traces";
 import { Frame } from "../cards/Frame";
 import { ResetZoom } from "../curves/Chart";
 import { isZoomed } from "../curves/settings";
-import type { Readout } from "../curves/Tooltip";
+import type { TooltipColumns } from "../curves/Tooltip";
 import { formatStep, formatValue } from "../ui/format";
 import { useSize } from "../ui/useSize";
 import { type MediaProps, mediaCardKind } from "./mediaCardKind";
 import { Overlay } from "./Overlay";
-import { Faults, NoRun, useRuns } from "./Panes";
+import { MediaErrors, NoRun, useRuns } from "./Panes";
 import { usePerRun } from "./usePerRun";
 import { useSteps } from "./useSteps";
 
@@ -24,13 +24,13 @@ const COLUMNS: Record<keyof PrCurve, string> = {
   false_negatives: "FN",
 };
 
-const MOST_RUNS = 12;
+const MAX_RUNS = 12;
 
 /** Precision against recall, for each run at one step. */
 function PrCard(card: MediaProps) {
   const body = useRef<HTMLDivElement>(null);
-  const room = useSize(body);
-  const { runs, pager } = useRuns(card, MOST_RUNS);
+  const available = useSize(body);
+  const { runs, pager } = useRuns(card, MAX_RUNS);
   const { valueIn, slider, error } = useSteps(card, runs);
   const values = new Map(runs.map((run) => [run.name, valueIn(run)]));
   const { byRun: curves, errors } = usePerRun({
@@ -40,10 +40,10 @@ function PrCard(card: MediaProps) {
   const traces = useMemo(() => {
     const numbers = (list: PrCurve["recall"]) => Float64Array.from(list, Number);
     const traceOf = ({ recall, precision }: PrCurve) =>
-      plainTrace(numbers(recall), numbers(precision));
+      makeTrace(numbers(recall), numbers(precision));
     return new Map([...(curves ?? [])].map(([run, curve]) => [run, traceOf(curve)]));
   }, [curves]);
-  const columns: Readout = Object.entries(COLUMNS).map(([key, name]) => [
+  const columns: TooltipColumns = Object.entries(COLUMNS).map(([key, name]) => [
     name,
     ({ line, index }) =>
       formatValue(Number(curves?.get(line.source)?.[key as keyof PrCurve][index]), 4),
@@ -61,14 +61,14 @@ function PrCard(card: MediaProps) {
           <NoRun />
         ) : (
           <Overlay
-            {...{ card, room, runs, traces, columns }}
+            {...{ card, available, runs, traces, columns }}
             xAxis="recall"
             x={[0, 1]}
             y={[0, 1.02]}
           />
         )}
       </div>
-      <Faults errors={error ? [error] : errors} />
+      <MediaErrors errors={error ? [error] : errors} />
       <footer class="media-footer">
         {slider}
         {pager}

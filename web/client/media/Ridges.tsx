@@ -9,7 +9,7 @@ import { formatStep, formatValue } from "../ui/format";
 import type { Size } from "../ui/useSize";
 import { heightsOf } from "./histograms";
 
-const [LEFT, BOTTOM, CHARACTER] = [8, 18, 6.4];
+const [LEFT, BOTTOM, CHAR_WIDTH] = [8, 18, 6.4];
 
 interface Props {
   id: string;
@@ -18,7 +18,10 @@ interface Props {
   size: Size;
 }
 
-/** One run's histograms, the oldest at the back. Dragging across some of them zooms in on their steps. */
+/**
+ * A ridgeline plot of one run's histograms, with the oldest at the back. Dragging zooms in on a
+ * range of steps.
+ */
 export function Ridges({ id, run, histograms: { range, ridges }, size }: Props) {
   const [pointed, setPointed] = useState<{ index: number; across: number } | null>(null);
   const [dragFrom, setDragFrom] = useState<number | null>(null);
@@ -27,7 +30,7 @@ export function Ridges({ id, run, histograms: { range, ridges }, size }: Props) 
   const scale = { min: range[0], max: range[1], log: false };
   const labels = ridges.map(({ step }) => formatStep(step));
   const width =
-    size.width - LEFT - 10 - CHARACTER * Math.max(...labels.map(({ length }) => length));
+    size.width - LEFT - 10 - CHAR_WIDTH * Math.max(...labels.map(({ length }) => length));
   const [floor, last] = [size.height - BOTTOM, ridges.length - 1];
   const peak = (floor - 4) * Math.max(0.3, 1 / ridges.length);
   const pitch = (floor - 4 - peak) / Math.max(last, 1);
@@ -113,7 +116,7 @@ export function Ridges({ id, run, histograms: { range, ridges }, size }: Props) 
             return (
               <g key={label} class="value-tick" transform={`translate(${x})`}>
                 <path d={`M0 4V${floor + 3}`} />
-                <text x={Math.max(0, (CHARACTER * label.length) / 2 - LEFT - x)} y={floor + 14}>
+                <text x={Math.max(0, (CHAR_WIDTH * label.length) / 2 - LEFT - x)} y={floor + 14}>
                   {label}
                 </text>
               </g>
@@ -145,7 +148,7 @@ export function Ridges({ id, run, histograms: { range, ridges }, size }: Props) 
   );
 }
 
-/** Through the middle of each bin, from the baseline and back to it. */
+/** An SVG path from the baseline, through the middle of each bin, and back to the baseline. */
 function outline(heights: number[], width: number, peak: number): string {
   const points = heights.map(
     (height, bin) =>

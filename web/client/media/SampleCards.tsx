@@ -17,29 +17,32 @@ import { capacity } from "./tiles";
 import { useSteps, type Value } from "./useSteps";
 
 interface Props extends MediaProps {
-  /** The smallest pane that is of use. */
-  least: Size;
+  /** The smallest usable size of a pane. */
+  minSize: Size;
   status?: ComponentChildren;
-  /** `hold` stops the card from moving on to newer steps. */
-  children(value: Value, size: Size, hold: () => void): ComponentChildren;
+  /** `pinStep` stops the card from following the latest step. */
+  children(value: Value, size: Size, pinStep: () => void): ComponentChildren;
 }
 
-function SampleCard({ least, status, children, ...card }: Props) {
+function SampleCard({ minSize, status, children, ...card }: Props) {
   const body = useRef<HTMLDivElement>(null);
-  const room = useSize(body);
-  const { runs, pager } = useRuns(card, Math.min(capacity(room, least), 12));
-  const { valueIn, noteOf, slider, hold, error } = useSteps(card, room.width > 0 ? runs : []);
+  const available = useSize(body);
+  const { runs, pager } = useRuns(card, Math.min(capacity(available, minSize), 12));
+  const { valueIn, noteOf, slider, pinStep, error } = useSteps(
+    card,
+    available.width > 0 ? runs : [],
+  );
   return (
     <Frame {...card} title={mediaTitle(card.tag)} status={status}>
       <div class="card-body inset" ref={body}>
         {error ? (
           <ErrorNotice error={error} />
         ) : (
-          <Panes runs={runs} room={room} shape={least} noteOf={noteOf}>
+          <Panes runs={runs} available={available} shape={minSize} noteOf={noteOf}>
             {(run, size) => {
               const value = valueIn(run);
               if (value === null) return <p class="fault muted">Nothing this early.</p>;
-              return value && children(value, size, hold);
+              return value && children(value, size, pinStep);
             }}
           </Panes>
         )}
@@ -54,11 +57,11 @@ function SampleCard({ least, status, children, ...card }: Props) {
 
 function ImageCard(card: MediaProps) {
   return (
-    <SampleCard {...card} least={{ width: 84, height: 84 }} status={card.full && <Magnifier />}>
+    <SampleCard {...card} minSize={{ width: 84, height: 84 }} status={card.full && <Magnifier />}>
       {(value, size) => (
         <Images
           value={value}
-          room={size}
+          available={size}
           zoom={card.full ? magnification.value : 0}
           onClick={card.full ? undefined : () => showFull(card.id)}
         />
@@ -69,7 +72,7 @@ function ImageCard(card: MediaProps) {
 
 function TextCard(card: MediaProps) {
   return (
-    <SampleCard {...card} least={{ width: 280, height: card.full ? 420 : 84 }}>
+    <SampleCard {...card} minSize={{ width: 280, height: card.full ? 420 : 84 }}>
       {({ request }) => <Text request={request} />}
     </SampleCard>
   );
@@ -77,8 +80,8 @@ function TextCard(card: MediaProps) {
 
 function AudioCard(card: MediaProps) {
   return (
-    <SampleCard {...card} least={{ width: 280, height: 58 }}>
-      {(value, _, hold) => <Clips value={value} onPlay={hold} />}
+    <SampleCard {...card} minSize={{ width: 280, height: 58 }}>
+      {(value, _, pinStep) => <Clips value={value} onPlay={pinStep} />}
     </SampleCard>
   );
 }

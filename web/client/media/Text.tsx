@@ -3,7 +3,7 @@ import { fetchValue } from "../api/client";
 import type { ValueRequest } from "../api/generated";
 import { immediately } from "../state/scheduling";
 import { useResource } from "../state/useResource";
-import { Fault } from "./Panes";
+import { MediaError } from "./Panes";
 
 /** Logged Markdown, which the server has rendered and sanitised. */
 export function Text({ request }: { request: ValueRequest }) {
@@ -19,5 +19,5 @@ export function Text({ request }: { request: ValueRequest }) {
       Object.assign(link, { target: "_blank", rel: "noopener noreferrer" });
     }
   }, [data, error]);
-  return error ? <Fault>{error}</Fault> : <div class="prose" ref={box} />;
+  return error ? <MediaError>{error}</MediaError> : <div class="prose" ref={box} />;
 }

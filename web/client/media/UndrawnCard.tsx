@@ -7,7 +7,7 @@ import { layoutErrors } from "../curves/layout";
 import { status } from "../state/overview";
 import { count, matcher } from "../ui/names";
 
-/** Names what the log holds and no other card shows. */
+/** Lists the data in the log that no other card shows. */
 function UndrawnCard(props: CardProps) {
   return (
     <Frame {...props} title="In the log, but not drawn">

@@ -1,23 +1,23 @@
-/** The media cards' part of the address. */
+/** The media cards' settings, which are stored in the URL. */
 import { flagParam, listParam, numberParam } from "../state/url";
-import type { Stop } from "./timeline";
+import type { SliderPosition } from "./timeline";
 
 /** Whether histograms are drawn as bands of quantiles, and not as ridges. */
 export const asBands = flagParam("bands");
-/** Screen pixels for each of an image's, at full size. With 0 it fits its pane. */
+/** Screen pixels for each image pixel in a full-size card. 0 fits the image to its pane. */
 export const magnification = numberParam("zoom", 0, 0, 64);
 
-/** Each is `step.repeat:id`. A card that is not listed follows the latest step. */
-const held = listParam("steps");
+/** Each item is `step.repeat:id`. A card that is not listed follows the latest step. */
+const pinned = listParam("steps");
 
 const idOf = (item: string) => item.slice(item.indexOf(":") + 1);
 
-export function heldStop(id: string): Stop | undefined {
-  const found = /^(-?\d+)\.(\d+):/.exec(held.value.find((item) => idOf(item) === id) ?? "");
+export function pinnedPosition(id: string): SliderPosition | undefined {
+  const found = /^(-?\d+)\.(\d+):/.exec(pinned.value.find((item) => idOf(item) === id) ?? "");
   return found ? { step: BigInt(found[1] ?? 0), repeat: Number(found[2]) } : undefined;
 }
 
-export function holdStop(id: string, stop: Stop | undefined): void {
-  const others = held.value.filter((item) => idOf(item) !== id);
-  held.value = stop ? [...others, `${stop.step}.${stop.repeat}:${id}`] : others;
+export function pinPosition(id: string, position: SliderPosition | undefined): void {
+  const others = pinned.value.filter((item) => idOf(item) !== id);
+  pinned.value = position ? [...others, `${position.step}.${position.repeat}:${id}`] : others;
 }

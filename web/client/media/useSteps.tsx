@@ -1,12 +1,12 @@
 import { useMemo } from "preact/hooks";
 import { fetchJson } from "../api/client";
 import type { MediaSteps, ValueRequest } from "../api/generated";
-import { type Run, stampOf } from "../state/overview";
+import { type Run, revisionKey } from "../state/overview";
 import { useResource } from "../state/useResource";
 import { formatStep, formatTime } from "../ui/format";
 import type { MediaProps } from "./mediaCardKind";
-import { heldStop, holdStop } from "./settings";
-import { type Item, indexAt, itemAt, itemsOf, stopsOf } from "./timeline";
+import { pinnedPosition, pinPosition } from "./settings";
+import { type Item, indexAt, itemAt, itemsOf, positionsOf } from "./timeline";
 
 /** One logged value. */
 export interface Value extends Item {
@@ -14,55 +14,56 @@ export interface Value extends Item {
   request: ValueRequest;
 }
 
-/** A slider over every step of these runs, and each run's value at the chosen one. */
+/** A slider over every step of these runs, and each run's value at the chosen step. */
 export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[]) {
   const names = runs.map((run) => run.name);
   const { data, error } = useResource<Record<string, MediaSteps>>({
     key: JSON.stringify(names),
-    revision: stampOf(runs),
+    revision: revisionKey(runs),
     load: async (signal) =>
       names.length > 0 ? fetchJson("media/steps", { kind, tag, runs: names }, signal) : {},
   });
-  const { items, stops, latest } = useMemo(() => {
+  const { items, positions, latest } = useMemo(() => {
     const items = new Map(Object.entries(data ?? {}).map(([run, steps]) => [run, itemsOf(steps)]));
-    return { items, ...stopsOf([...items.values()]) };
+    return { items, ...positionsOf([...items.values()]) };
   }, [data]);
-  const held = heldStop(id);
-  const index = held ? indexAt(stops, held) : latest;
-  const stop = stops[index];
+  const pinned = pinnedPosition(id);
+  const index = pinned ? indexAt(positions, pinned) : latest;
+  const position = positions[index];
 
-  /** Null if the run has nothing this early, and undefined until that is known. */
+  /** Null if the run has no value at or before this step, and undefined while loading. */
   const valueIn = ({ name }: Run): Value | null | undefined => {
     const own = items.get(name);
-    const item = own && stop && itemAt(own, stop);
+    const item = own && position && itemAt(own, position);
     if (!item) return own && null;
     return { ...item, request: { kind, run: name, tag, key: item.key } };
   };
   const noteOf = (run: Run) => {
     const value = valueIn(run);
     if (value?.superseded) return "superseded";
-    return value && value.step !== stop?.step ? `step ${formatStep(value.step)}` : "";
+    return value && value.step !== position?.step ? `step ${formatStep(value.step)}` : "";
   };
 
   const label =
-    stop && `step ${formatStep(stop.step)}${stop.repeat > 0 ? `, no. ${stop.repeat + 1}` : ""}`;
-  const time = runs.map(valueIn).find((value) => value?.step === stop?.step)?.time;
+    position &&
+    `step ${formatStep(position.step)}${position.repeat > 0 ? `, no. ${position.repeat + 1}` : ""}`;
+  const time = runs.map(valueIn).find((value) => value?.step === position?.step)?.time;
   const slider = (
     <label class="steps">
-      {stops.length > 1 && (
+      {positions.length > 1 && (
         <input
           type="range"
           aria-label="Step"
           aria-valuetext={label}
-          max={stops.length - 1}
+          max={positions.length - 1}
           value={index}
           onInput={({ currentTarget: { valueAsNumber: to } }) =>
-            holdStop(id, to === latest ? undefined : stops[to])
+            pinPosition(id, to === latest ? undefined : positions[to])
           }
         />
       )}
       <output title={time === undefined ? "" : formatTime(time)}>{label}</output>
     </label>
   );
-  return { valueIn, noteOf, slider, error, hold: () => holdStop(id, stop) };
+  return { valueIn, noteOf, slider, error, pinStep: () => pinPosition(id, position) };
 }

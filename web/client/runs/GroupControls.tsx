@@ -36,7 +36,7 @@ function choose(kind: string, argument: string): void {
 
 export function GroupControls() {
   const rule = RULES.find(([by]) => by === groupBy.value)?.[1];
-  const face = (
+  const buttonContent = (
     <>
       <span class="muted">Group</span>
       <span class="clip">
@@ -52,7 +52,7 @@ export function GroupControls() {
   );
   return (
     <>
-      <Popover class="button group-by" label="Group runs" face={face}>
+      <Popover class="button group-by" label="Group runs" buttonContent={buttonContent}>
         {(close) => <Rules close={close} />}
       </Popover>
       {groupBy.value && <Select label="Draw" value={combine} choices={COMBINATIONS} />}
@@ -109,7 +109,7 @@ function Rules({ close }: { close(): void }) {
           onToggle={(name) => choose("hparam", toggled(chosen, name).join(","))}
         />
       ) : (
-        <span class="muted">None differs between these runs.</span>
+        <span class="muted">No hyperparameter differs between these runs.</span>
       )}
     </>
   );

@@ -9,8 +9,8 @@ import { VirtualList } from "../ui/VirtualList";
 import { colorOf, setColor, useHighlight } from "./colors";
 import { GroupControls } from "./GroupControls";
 import { groups } from "./groups";
+import { RunCheckbox } from "./RunCheckbox";
 import { listedRuns, runSearch, selectedRuns, solo } from "./selection";
-import { Tick } from "./Tick";
 
 const ROW_HEIGHT = 26;
 
@@ -50,7 +50,7 @@ export function RunList() {
         {total > 1 && <GroupControls />}
       </div>
       <div class="run-row">
-        <Tick label="All runs" names={listedRuns.value.map((run) => run.name)} />
+        <RunCheckbox label="All runs" names={listedRuns.value.map((run) => run.name)} />
         <span class="muted">
           {shown < total && `${shown.toLocaleString("en")} of `}
           {count(total, "run")}
@@ -74,7 +74,7 @@ function Row({ kind, name, runs: members, owner }: Entry) {
   const highlight = useHighlight(owner.name);
   return (
     <li class={`run-row ${kind}`} {...highlight}>
-      <Tick label={name} names={names} />
+      <RunCheckbox label={name} names={names} />
       {kind !== "member" && (
         <input
           type="color"
@@ -96,7 +96,7 @@ function Row({ kind, name, runs: members, owner }: Entry) {
         only
       </button>
       {members.some((run) => run.stale) && (
-        <span class="stale" title="Its files cannot be read now. It is shown as last read.">
+        <span class="stale" title="This run's files cannot be read now. Its last data is shown.">
           <Icon name="warning" />
           stale
         </span>

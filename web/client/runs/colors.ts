@@ -1,9 +1,9 @@
-/** The server hands out colours; the user may change them. */
+/** The server assigns colours, and the user can override them. */
 import { computed, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { listParam } from "../state/url";
 
-/** Each is six hex digits, then the name of a run or group. */
+/** Each item is six hex digits, followed by the name of a run or group. */
 const choices = listParam("colors");
 const chosen = computed(
   () => new Map(choices.value.map((item) => [item.slice(6), `#${item.slice(0, 6)}`])),
@@ -21,10 +21,13 @@ export function setColor(name: string, color: string): void {
   ];
 }
 
-/** The run or group under the pointer in a list, which the charts bring forward. */
+/** The run or group that is hovered in a list. Charts highlight its lines. */
 export const highlighted = signal<string | null>(null);
 
-/** The handlers of a row that highlights `name`. A row that goes away takes its highlight along. */
+/**
+ * Pointer handlers for a row that highlights `name`. The highlight is cleared when the row
+ * unmounts.
+ */
 export function useHighlight(name: string) {
   const onPointerEnter = () => {
     highlighted.value = name;

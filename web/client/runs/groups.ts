@@ -1,4 +1,4 @@
-/** What gets a line on a chart: each shown run, or each group of them. */
+/** The sources of a chart's lines: each selected run, or each group of selected runs. */
 
 import { computed } from "@preact/signals";
 import { fetchJson } from "../api/client";

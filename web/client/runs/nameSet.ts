@@ -1,11 +1,11 @@
 /**
- * Writes a large set of names in about two characters a name, whatever their length: the sorted
- * hashes of the names, with the gaps between them Rice-coded. The set cannot be listed again, only
- * asked about a name, and it stays right when runs come and go.
+ * Encodes a large set of names in about two characters for each name: the sorted hashes of the
+ * names, with the gaps Rice-coded. The encoded set supports only membership tests, and stays valid
+ * when runs are added or removed.
  */
 
 const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-/** A name that was unknown at the time of writing passes for a member once in 2^this. */
+/** The false positive rate for a name that was unknown at encoding is 1 in 2^SPARE_BITS. */
 const SPARE_BITS = 10;
 
 function hash(name: string, width: number): number {
@@ -15,7 +15,7 @@ function hash(name: string, width: number): number {
   return (h ^ (h >>> 13)) >>> (32 - width);
 }
 
-/** The hashes are made wide enough that none of `others` passes for a member. */
+/** The hashes are made wide enough that none of `others` is a false positive. */
 export function packNames(members: readonly string[], others: readonly string[]): string {
   const countBits = Math.ceil(Math.log2(members.length + 1));
   let width = Math.min(32, countBits + SPARE_BITS);

@@ -18,7 +18,7 @@ export function Banners() {
       {error && (
         <div class="banner" role="alert">
           {error instanceof ConnectionError
-            ? "The server is not answering. This is what it last sent; the page will catch up by itself when it returns."
+            ? "The server is not answering. The page shows the last data, and will update when the server is back."
             : `Live updates are paused: ${error.message}. The page will try again.`}
         </div>
       )}

@@ -10,17 +10,19 @@ export function Problems() {
   const { problems = [], problemCount = 0 } = status.value ?? {};
   if (problemCount === 0) return null;
   const label = count(problemCount, "problem");
-  const face = (
+  const buttonContent = (
     <>
       <Icon name="warning" />
       {label}
     </>
   );
   return (
-    <Popover class="button problems" label={label} face={face}>
+    <Popover class="button problems" label={label} buttonContent={buttonContent}>
       {() => (
         <ul class="problem-list">
-          {stale > 0 && <li>{count(stale, "stale run")}: shown as last read, and tried again.</li>}
+          {stale > 0 && (
+            <li>{count(stale, "stale run")}: the last data is shown, and reading is retried.</li>
+          )}
           {problems.map(({ file, message }) => (
             <li key={file + message}>
               <code>{file}</code>

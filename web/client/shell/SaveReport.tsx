@@ -4,9 +4,9 @@ import { smoothing, tagsOf } from "../curves/settings";
 import { selectedRuns } from "../runs/selection";
 import { scalarTags } from "../runs/tags";
 import { count, matcher } from "../ui/names";
-import { type Offer, SaveMenu } from "../ui/SaveMenu";
+import { type DownloadOption, SaveMenu } from "../ui/SaveMenu";
 
-function report(): Offer[] {
+function report(): DownloadOption[] {
   const runs = selectedRuns.value.map((run) => run.name);
   const tags = [
     ...new Set([
@@ -14,7 +14,7 @@ function report(): Offer[] {
       ...scalarTags.value.filter(matcher(tagFilter.value)),
     ]),
   ];
-  // With no choice made, the server knows best which tags to leave out if there are too many.
+  // With no filter or pins, the server chooses which tags to omit if there are too many.
   const chosen = tagFilter.value || pins.value.length > 0 ? tags : [];
   const make = () =>
     fetchFile("report", { runs, tags: chosen, smoothing: smoothing.value }, ["text/html"]);
@@ -22,7 +22,7 @@ function report(): Offer[] {
   return [{ file: "report.html", note, make }];
 }
 
-/** Saves what `board report` would, for the ticked runs and the pinned and filtered tags. */
+/** Saves the output of `board report` for the selected runs, and the pinned and filtered tags. */
 export function SaveReport() {
-  return <SaveMenu label="Save a report" icon="report" offers={report} />;
+  return <SaveMenu label="Save a report" icon="report" options={report} />;
 }

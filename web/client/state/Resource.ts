@@ -41,7 +41,7 @@ export function sameJson(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-/** They do not wait out their backoff once the server is back. */
+/** These resources skip the rest of their backoff when the server is back. */
 const awaitingRetry = new Set<{ refresh(): void }>();
 connected.subscribe((isConnected) => {
   if (isConnected) for (const resource of [...awaitingRetry]) resource.refresh();
@@ -147,7 +147,8 @@ export class Resource<T> {
   private fail(error: unknown): void {
     this.failures++;
     this.loading.value = false;
-    // One banner reports a lost server, and the cards keep their data. Noticing the loss takes a moment.
+    // A banner reports a lost server, and cards keep their data. The first failure is not shown
+    // either, since the page may not have noticed the loss yet.
     if (error instanceof ConnectionError && (this.failures === 1 || !connected.peek())) return;
     const before = this.result.peek();
     if (before.error !== messageOf(error))

@@ -1,23 +1,23 @@
-/** What `board check` would say, kept current. */
+/** The findings of `board check`, kept up to date. */
 
 import { batch, computed } from "@preact/signals";
 import { fetchJson } from "../api/client";
 import type { Finding } from "../api/generated";
-import { runsByName, settled, status } from "./overview";
+import { firstViewLoaded, runsByName, status } from "./overview";
 import { printList, textParam } from "./url";
 import { lazyResource } from "./useResource";
 import { chosenView } from "./view";
 
 export const findingsResult = lazyResource(() => {
   const isNeeded =
-    (settled.value || chosenView.value === "findings") && runsByName.value && status.value;
+    (firstViewLoaded.value || chosenView.value === "findings") && runsByName.value && status.value;
   return isNeeded ? { key: "", load: (signal) => fetchJson("findings", {}, signal) } : null;
 }, 2000);
 
 export const allFindings = computed(() => findingsResult.value.data?.findings ?? []);
 
 /** The errors and warnings, which charts mark. */
-export const alarmsByTag = computed(() => {
+export const flaggedByTag = computed(() => {
   const byTag = new Map<string | null, Finding[]>();
   for (const finding of allFindings.value.filter(({ severity }) => severity !== "note"))
     byTag.set(finding.tag, [...(byTag.get(finding.tag) ?? []), finding]);

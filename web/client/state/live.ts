@@ -1,6 +1,6 @@
 /**
- * Keeps the overview current. A stream of server-sent events says when to ask for what changed.
- * Until the stream has spoken, as behind a proxy that holds it back, the page polls instead.
+ * Keeps the overview up to date. Server-sent events say when to request the changes. Until an event
+ * arrives, which may never happen behind a buffering proxy, the page polls.
  */
 import { fetchJson } from "../api/client";
 import { ConnectionError } from "../api/errors";
@@ -11,9 +11,9 @@ import { Resource } from "./Resource";
 import { immediately } from "./scheduling";
 
 const POLL_MS = 1000;
-/** The least time between two requests, so that a busy run cannot flood the page. */
-const PACE_MS = 50;
-/** The server speaks every five seconds. A stream that is silent for longer is not trusted. */
+/** The minimum time between two requests, so that a busy run cannot flood the page. */
+const MIN_INTERVAL_MS = 50;
+/** The server sends an event every five seconds. After a longer silence the page polls. */
 const SILENCE_MS = 12_000;
 const TIMEOUT_MS = 15_000;
 
@@ -26,7 +26,7 @@ let releaseStream: (() => void) | undefined;
 const scope = `scopeboard ${location.pathname}`;
 const otherTabs = new BroadcastChannel(scope);
 
-const overview = new Resource<void>({ schedule: immediately, pauseMs: () => PACE_MS });
+const overview = new Resource<void>({ schedule: immediately, pauseMs: () => MIN_INTERVAL_MS });
 
 async function loadOverview(): Promise<void> {
   try {
@@ -49,7 +49,7 @@ function onStreamEvent(event: StreamEvent): void {
   if (event !== "alive" && !document.hidden) overview.refresh();
 }
 
-/** Holds the stream until it breaks or the tab is hidden. */
+/** Keeps the event stream open until it fails or the tab is hidden. */
 function listen(): Promise<void> {
   const broadcast = (event: StreamEvent) => {
     onStreamEvent(event);
@@ -75,7 +75,8 @@ function tick(): void {
   const streaming = performance.now() - lastEventAt < SILENCE_MS;
   if (!streaming || !connected.peek()) overview.refresh();
   if (stream || !connected.peek()) return;
-  // Locks exist only on https and localhost. Elsewhere a tab listens when no other is heard.
+  // Locks exist only on https and localhost. Elsewhere a tab opens the stream if no other tab
+  // relays events.
   if (navigator.locks) {
     navigator.locks
       .request(scope, { ifAvailable: true }, (lock) => lock && listen())

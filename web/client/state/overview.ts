@@ -1,4 +1,4 @@
-/** What the server holds. `live.ts` keeps it current; everything else only reads it. */
+/** The server's runs and status. Only `live.ts` writes them. */
 
 import { batch, computed, effect, signal } from "@preact/signals";
 import type { Overview, RunOverview } from "../api/generated";
@@ -18,7 +18,7 @@ type Status = Pick<Overview, "logdirs" | "loading" | "problems" | "problemCount"
 export const runsByName = signal<ReadonlyMap<string, Run>>(new Map());
 /** Null until the server first answers. */
 export const status = signal<Status | null>(null);
-/** The server's clock in seconds, to the last few. */
+/** The server's clock in Unix seconds, updated every two seconds. */
 export const serverTime = signal(0);
 
 const names = signal<readonly string[]>([]);
@@ -66,21 +66,21 @@ export const hasCards = computed(
 
 const tagSets = new WeakMap<readonly string[], Set<string>>();
 
-/** Whether one of a run's lists of tags has this one. */
-export function holds(list: readonly string[] | undefined, tag: string): boolean {
+/** Whether one of a run's tag lists contains `tag`. */
+export function hasTag(list: readonly string[] | undefined, tag: string): boolean {
   if (!list) return false;
   const set = tagSets.get(list) ?? new Set(list);
   tagSets.set(list, set);
   return set.has(tag);
 }
 
-/** Changes whenever anything in these runs does. */
-export function stampOf(list: readonly Run[]): string {
+/** A string that changes whenever any of these runs changes. */
+export function revisionKey(list: readonly Run[]): string {
   return list.map((run) => run.revision).join();
 }
 
-/** Whether what was asked for first has had time to show. Costly extras wait for this. */
-export const settled = signal(false);
+/** Whether the first view has had time to load. Expensive secondary requests wait for this. */
+export const firstViewLoaded = signal(false);
 effect(() => {
-  if (status.value && !status.value.loading) setTimeout(() => (settled.value = true), 800);
+  if (status.value && !status.value.loading) setTimeout(() => (firstViewLoaded.value = true), 800);
 });

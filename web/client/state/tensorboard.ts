@@ -1,4 +1,4 @@
-/** Links that were made for TensorBoard name a view in the fragment, and settings in the query. */
+/** Translates TensorBoard's links, which name a view in the fragment and settings in the query. */
 
 const VIEWS = new Map([
   ["graphs", "view=graph"],
@@ -12,7 +12,7 @@ const SETTINGS = new Map([
   ["smoothing", "smooth"],
 ]);
 
-/** Our fields for an address. A fragment that is ours already is taken as it is. */
+/** The page's settings for a URL. A fragment in our own format is used unchanged. */
 export function fieldsOf({ hash, search }: { hash: string; search: string }): URLSearchParams {
   const [first = ""] = hash.slice(1).split("&");
   if (first.includes("=")) return new URLSearchParams(hash.slice(1));
@@ -24,7 +24,7 @@ export function fieldsOf({ hash, search }: { hash: string; search: string }): UR
   return fields;
 }
 
-/** The query without those settings, which the fragment holds from then on. */
+/** The query string without TensorBoard's settings, which have moved to the fragment. */
 export function otherQuery(search: string): string {
   const others = [...new URLSearchParams(search)].filter(([name]) => !SETTINGS.has(name));
   return others.length > 0 ? `?${new URLSearchParams(others)}` : "";

@@ -1,12 +1,13 @@
 /**
- * The view lives in the address's fragment. Each part of the page declares its own keys with the
- * `…Param` functions and gets signals: writing one changes the address, and Back changes the signal.
+ * The view's state is stored in the URL fragment. Each part of the page declares its keys with the
+ * `…Param` functions, and gets signals. Writing a signal updates the URL, and Back updates the
+ * signal.
  */
 import { batch, type Signal, signal } from "@preact/signals";
 import { fieldsOf, otherQuery } from "./tensorboard";
 
 export interface Codec<T> {
-  /** `undefined` for text that makes no sense, which gives the default. */
+  /** Returns `undefined` for invalid text, which selects the default. */
   parse(text: string): T | undefined;
   print(value: T): string;
 }
@@ -19,10 +20,10 @@ const WRITE_MS = 120;
 const fields = new Map<string, string>();
 const readers = new Map<string, () => void>();
 let last = { key: "", time: 0 };
-let unwritten = "";
+let pendingUrl = "";
 let pending: ReturnType<typeof setTimeout> | undefined;
 
-function readAddress(): void {
+function readUrl(): void {
   clearTimeout(pending);
   pending = undefined;
   last = { key: "", time: 0 };
@@ -33,7 +34,7 @@ function readAddress(): void {
   });
 }
 
-function address(): string {
+function currentUrl(): string {
   const quote = (text: string) =>
     new URLSearchParams({ "": text })
       .toString()
@@ -43,15 +44,15 @@ function address(): string {
   return `${location.origin}${location.pathname}${otherQuery(location.search)}#${fragment}`;
 }
 
-function writeAddress(key: string, remember: boolean): void {
+function writeUrl(key: string, remember: boolean): void {
   const now = performance.now();
   const sameAction = now - last.time < (key === last.key ? GESTURE_MS : 10);
   if (remember) last = { key, time: now };
   if (remember && !sameAction) {
     flush();
-    history.pushState(null, "", address());
+    history.pushState(null, "", currentUrl());
   } else {
-    unwritten = address();
+    pendingUrl = currentUrl();
     pending ??= setTimeout(flush, WRITE_MS);
   }
 }
@@ -60,21 +61,21 @@ function flush(): void {
   if (pending === undefined) return;
   clearTimeout(pending);
   pending = undefined;
-  history.replaceState(null, "", unwritten);
+  history.replaceState(null, "", pendingUrl);
 }
 
-/** With `remember` off, changes make no history entry: Back passes over them. */
+/** With `remember` off, changes add no history entry, so Back skips them. */
 export function param<T>(key: string, initial: T, codec: Codec<T>, remember = true): Signal<T> {
   if (readers.has(key)) throw new Error(`two parts of the page claim the key ${key}`);
   const initialText = codec.print(initial);
-  const inAddress = () => {
+  const fromUrl = () => {
     const text = fields.get(key);
     return (text === undefined ? undefined : codec.parse(text)) ?? initial;
   };
-  const value = signal(inAddress());
+  const value = signal(fromUrl());
   let printed = codec.print(value.peek());
   readers.set(key, () => {
-    const next = inAddress();
+    const next = fromUrl();
     if (codec.print(next) === printed) return;
     printed = codec.print(next);
     value.value = next;
@@ -84,7 +85,7 @@ export function param<T>(key: string, initial: T, codec: Codec<T>, remember = tr
     printed = codec.print(next);
     if (printed === initialText) fields.delete(key);
     else fields.set(key, printed);
-    writeAddress(key, remember);
+    writeUrl(key, remember);
   });
   return value;
 }
@@ -108,7 +109,7 @@ export function choiceParam<const T extends string>(key: string, choices: readon
   return param<T>(key, choices[0], { parse, print: String });
 }
 
-/** Joins any names with commas. */
+/** Joins names with commas, and escapes the commas inside them. */
 export function printList(items: readonly string[]): string {
   return items.map((item) => item.replaceAll("~", "~~").replaceAll(",", "~c") || "~e").join(",");
 }
@@ -122,5 +123,5 @@ export function listParam(key: string): Signal<readonly string[]> {
   return param<readonly string[]>(key, [], { parse: parseList, print: printList });
 }
 
-readAddress();
-addEventListener("popstate", readAddress);
+readUrl();
+addEventListener("popstate", readUrl);

@@ -22,7 +22,7 @@ export function track<T>(resource: Resource<T>, query: () => Query<T> | null): (
   const stop = effect(() => {
     const next = query();
     untracked(() => resource.request(next));
-    // This effect can start while a computed signal reads the result, which must not change under it.
+    // Deferred, since this effect can start while a computed signal is reading the result.
     if (!next) queueMicrotask(() => resource.clear());
   });
   return () => {

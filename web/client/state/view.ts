@@ -14,7 +14,10 @@ export type View = keyof typeof VIEWS;
 
 export const chosenView = choiceParam("view", ["", ...(Object.keys(VIEWS) as View[])]);
 
-/** Until the user chooses: the curves, unless there are graphs and nothing else. */
+/**
+ * The current view. The default is the curves, or the graph if the logs have graphs and nothing
+ * else.
+ */
 export const view = computed<View>(() => {
   if (chosenView.value) return chosenView.value;
   return !hasCards.value && runs.value.some((run) => run.graphs > 0) ? "graph" : "curves";

@@ -1,25 +1,25 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { useHighlight } from "../runs/colors";
-import { Tick } from "../runs/Tick";
+import { RunCheckbox } from "../runs/RunCheckbox";
 import { VirtualList } from "../ui/VirtualList";
 import { type Column, cellText, fullTitle, type Row } from "./cells";
 import { colorOfRow } from "./marks";
 import { columns, rows, sortBy } from "./model";
 
 const ROW_HEIGHT = 27;
-const CHARACTER = 7.2;
+const CHAR_WIDTH = 7.2;
 
-/** From the longest text, so that scrolling other rows into view moves nothing. */
+/** Uses the longest text of all rows, so that scrolling does not change the width. */
 function widthOf(column: Column, all: readonly Row[]): number {
   const longest = all.reduce(
-    (most, row) => Math.max(most, cellText(row.cells[column.index]).length),
+    (max, row) => Math.max(max, cellText(row.cells[column.index]).length),
     0,
   );
   const heading = column.statistic ? Math.max(7, column.title.length / 3) : column.title.length;
   const isName = column.index === 0;
   return (
-    Math.min(Math.max(longest, heading + 2), isName ? 44 : 30) * CHARACTER + (isName ? 64 : 22)
+    Math.min(Math.max(longest, heading + 2), isName ? 44 : 30) * CHAR_WIDTH + (isName ? 64 : 22)
   );
 }
 
@@ -90,7 +90,7 @@ function BodyRow({ row, children }: { row: Row; children: ComponentChildren }) {
     <tr {...useHighlight(row.name)}>
       <th scope="row" title={row.runs.join("\n")}>
         <div class="control">
-          <Tick label={row.name} names={row.runs} />
+          <RunCheckbox label={row.name} names={row.runs} />
           <i class="swatch" style={{ background: colorOfRow(row) }} />
           <div class="run-name clip">
             <bdi>{row.name}</bdi>

@@ -7,8 +7,8 @@ import { isHighlighted, marksOf, shorten, useDrag } from "./marks";
 import { axisOf, brushes, plottable, plotted, rows, setBrushes } from "./model";
 
 const [TOP, BOTTOM, SIDE] = [26, 12, 64];
-const LEAST_PITCH = 84;
-const CHARACTER = 6.4;
+const MIN_AXIS_SPACING = 84;
+const CHAR_WIDTH = 6.4;
 
 /** A line for each row, across an axis for each differing hyperparameter and each result. */
 export function Parallel() {
@@ -17,13 +17,13 @@ export function Parallel() {
   const { hparams, results } = plottable.value;
   const named = hparams.length > 0 ? hparams : [{ key: "run", title: "run", index: 0 }];
   const axes = [...named, ...results].map(axisOf);
-  const width = Math.max(size.width, 2 * SIDE + LEAST_PITCH * (axes.length - 1));
+  const width = Math.max(size.width, 2 * SIDE + MIN_AXIS_SPACING * (axes.length - 1));
   const pitch = (width - 2 * SIDE - 16) / Math.max(1, axes.length - 1);
   const length = Math.max(1, size.height - TOP - BOTTOM);
   const across = (index: number) => SIDE + 16 + index * pitch;
   const pathOf = (row: Row) => {
     const heights = axes.map((axis) => (1 - axis.position(row)) * length);
-    // Where a value is missing the line breaks, and a short stub keeps a lone value visible.
+    // The line breaks at a missing value. A short stub keeps an isolated value visible.
     const piece = (y: number, i: number) =>
       Number.isNaN(y)
         ? ""
@@ -44,10 +44,10 @@ export function Parallel() {
         <svg width={width} height={size.height} aria-hidden="true">
           <g transform={`translate(0 ${TOP})`}>
             <g class={rows.value.length > 100 ? "crowd" : ""}>
-              {marksOf(rows.value).map(({ row, color, ticked }) => (
+              {marksOf(rows.value).map(({ row, color, checked }) => (
                 <path
                   key={row.name}
-                  class={ticked ? "row" : "row off"}
+                  class={checked ? "row" : "row off"}
                   stroke={color}
                   d={pathOf(row)}
                 >
@@ -57,12 +57,12 @@ export function Parallel() {
             </g>
             <Highlight pathOf={pathOf} />
             {axes.map((axis, index) => (
-              <Upright
+              <VerticalAxis
                 key={axis.column.key}
                 axis={axis}
                 x={across(index)}
                 length={length}
-                room={Math.min(pitch, 2 * SIDE)}
+                maxWidth={Math.min(pitch, 2 * SIDE)}
               />
             ))}
           </g>
@@ -76,16 +76,16 @@ function Highlight({ pathOf }: { pathOf(row: Row): string }) {
   return <path class="highlight" d={rows.value.filter(isHighlighted).map(pathOf).join("")} />;
 }
 
-function Upright({
+function VerticalAxis({
   axis,
   x,
   length,
-  room,
+  maxWidth,
 }: {
   axis: Axis;
   x: number;
   length: number;
-  room: number;
+  maxWidth: number;
 }) {
   const { key, title } = axis.column;
   const { box, handlers } = useDrag((end) => setBrushes([[key, end?.y ?? null]]));
@@ -94,7 +94,7 @@ function Upright({
     <g transform={`translate(${x} 0)`}>
       <text class="title" y={-12} text-anchor="middle">
         <title>{fullTitle(axis.column)}</title>
-        {shorten(title, (room - 6) / CHARACTER)}
+        {shorten(title, (maxWidth - 6) / CHAR_WIDTH)}
       </text>
       <path
         class="axis"

@@ -26,7 +26,7 @@ export function Scatter() {
       <div ref={box}>
         {x && y && width > LEFT + RIGHT && height > TOP + BOTTOM && (
           <svg width={width} height={height} aria-hidden="true">
-            <Field
+            <Points
               x={axisOf(x)}
               y={axisOf(y)}
               width={width - LEFT - RIGHT}
@@ -61,14 +61,14 @@ function ColumnChoice(props: {
   );
 }
 
-interface FieldProps {
+interface PointsProps {
   x: Axis;
   y: Axis;
   width: number;
   height: number;
 }
 
-function Field(props: FieldProps) {
+function Points(props: PointsProps) {
   const { x, y, width, height } = props;
   const placed = marksOf(rows.value).filter(
     ({ row }) => !Number.isNaN(x.position(row) + y.position(row)),
@@ -91,10 +91,10 @@ function Field(props: FieldProps) {
         </text>
       ))}
       <Brushable {...props} />
-      {placed.map(({ row, color, ticked }) => (
+      {placed.map(({ row, color, checked }) => (
         <circle
           key={row.name}
-          class={ticked ? "row" : "row off"}
+          class={checked ? "row" : "row off"}
           cx={x.position(row) * width}
           cy={(1 - y.position(row)) * height}
           r={placed.length > 100 ? 2.5 : 4}
@@ -111,7 +111,7 @@ function Field(props: FieldProps) {
   );
 }
 
-function Brushable({ x, y, width, height }: FieldProps) {
+function Brushable({ x, y, width, height }: PointsProps) {
   const [xKey, yKey] = [x.column.key, y.column.key];
   const { box, handlers } = useDrag((end) =>
     setBrushes([

@@ -18,7 +18,7 @@ export function TableView() {
   if (!model.table.value) return null;
   const { metrics, chosen } = model.table.value;
   const [rows, brushed] = [model.rows.value, [...model.brushes.value.keys()]];
-  const face = (
+  const buttonContent = (
     <>
       {count(chosen.length, "tag")}
       <Icon name="down" />
@@ -38,7 +38,7 @@ export function TableView() {
           </button>
         )}
         <Switch label="Only columns that differ" on={model.onlyDiffering} />
-        <Popover class="button" label="Choose tags" face={face}>
+        <Popover class="button" label="Choose tags" buttonContent={buttonContent}>
           {() => (
             <Picker
               label="Find a tag"

@@ -6,20 +6,20 @@ import { type Column, cellText, compareCells, type Row } from "./cells";
 export interface Axis {
   column: Column;
   log: boolean;
-  /** From 0 to 1, or NaN for a row that has no place. */
+  /** From 0 to 1, or NaN if the row has no value that the axis can show. */
   position(row: Row): number;
   ticks: { position: number; label: string }[];
 }
 
-/** A hyperparameter with no more values than this gets a tick at each. */
-const FEW = 6;
+/** A hyperparameter with at most this many values gets a tick at each value. */
+const MAX_CATEGORIES = 6;
 const MAX_LABELS = 10;
 
 export function axisFor(column: Column, rows: readonly Row[]): Axis {
   const cellOf = (row: Row) => row.cells[column.index];
   const values = [...new Set(rows.map(cellOf))].filter((cell) => cell != null).sort(compareCells);
   const numbers = values.filter((cell) => typeof cell === "number");
-  if (numbers.length < values.length || (!column.statistic && values.length <= FEW)) {
+  if (numbers.length < values.length || (!column.statistic && values.length <= MAX_CATEGORIES)) {
     const places = new Map(values.map((cell, index) => [cell, (index + 0.5) / values.length]));
     const stride = Math.ceil(values.length / MAX_LABELS);
     const ticks = [...places]

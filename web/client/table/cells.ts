@@ -11,7 +11,7 @@ export interface Column {
   key: string;
   title: string;
   statistic?: (typeof STATISTICS)[number];
-  /** Into a row's cells. */
+  /** An index into a row's cells. */
   index: number;
 }
 
@@ -29,7 +29,7 @@ export function cellText(cell: Cell): string {
   return typeof cell === "number" ? formatValue(cell) : String(cell ?? "");
 }
 
-/** Numbers come before text. What is missing or NaN comes last, in either direction. */
+/** Numbers come before text. NaN and missing cells come last, in either direction. */
 export function compareCells(a: Cell, b: Cell, descending = false): number {
   const rank = (cell: Cell) =>
     cell == null ? 3 : Number.isNaN(cell) ? 2 : +(typeof cell !== "number");
@@ -52,8 +52,8 @@ const COMPARISONS: Record<string, (order: number) => boolean> = {
 };
 
 /**
- * A row passes if all terms hold. `lr<0.01` compares a column, named in full or by its end, and a
- * metric's name means its last value. Any other term is a pattern that some cell must match.
+ * A row passes if every term matches. `lr<0.01` compares a column, named in full or by a suffix,
+ * and a metric's name means its last value. Any other term is a pattern that some cell must match.
  */
 export function rowFilter(query: string, columns: readonly Column[]): (row: Row) => boolean {
   const terms = query
@@ -65,15 +65,15 @@ export function rowFilter(query: string, columns: readonly Column[]): (row: Row)
     const column =
       columns.find(({ key, title }) => title === name || key === name) ??
       columns.find(({ title }) => [".", "/"].some((separator) => title.endsWith(separator + name)));
-    const holds = COMPARISONS[operator];
-    if (!column || !holds) {
+    const compare = COMPARISONS[operator];
+    if (!column || !compare) {
       const matches = matcher(term);
       return (row: Row) => row.cells.some((cell) => matches(cellText(cell)));
     }
     return ({ cells: { [column.index]: cell } }: Row) => {
       if (cell == null || Number.isNaN(cell)) return operator === "!=";
-      // What is typed as it is shown is equal, though the cell holds more digits.
-      return holds(
+      // Text that matches the displayed value is equal, even if the cell has more digits.
+      return compare(
         cellText(cell) === text ? 0 : compareCells(cell, typeof cell === "number" ? +text : text),
       );
     };

@@ -1,8 +1,8 @@
-/** What the two plots share: how rows look, and dragging out a brush. */
+/** Shared by the two plots: the style of rows, and dragging a brush. */
 import { computed, useSignal } from "@preact/signals";
 import { colorOf, highlighted } from "../runs/colors";
 import { groups } from "../runs/groups";
-import { isTicked } from "../runs/selection";
+import { isChecked } from "../runs/selection";
 import { runsByName } from "../state/overview";
 import type { Row } from "./cells";
 import type { Brush } from "./model";
@@ -10,7 +10,7 @@ import type { Brush } from "./model";
 export interface Mark {
   row: Row;
   color: string;
-  ticked: boolean;
+  checked: boolean;
 }
 
 const groupOf = computed(
@@ -22,14 +22,14 @@ export function colorOfRow({ runs: [name = ""] }: Row): string {
   return owner ? colorOf(owner) : "gray";
 }
 
-/** The unticked rows come first, so that they are drawn behind. */
+/** Unchecked rows come first, so that they are drawn behind the others. */
 export function marksOf(rows: readonly Row[]): Mark[] {
   const marks = rows.map((row) => ({
     row,
     color: colorOfRow(row),
-    ticked: row.runs.some(isTicked.value),
+    checked: row.runs.some(isChecked.value),
   }));
-  return marks.sort((a, b) => +a.ticked - +b.ticked);
+  return marks.sort((a, b) => +a.checked - +b.checked);
 }
 
 export function isHighlighted({ name, runs }: Row): boolean {
@@ -46,12 +46,12 @@ interface Box {
 }
 
 /**
- * Handlers for an element on which one drags out a box, in positions from its bottom left corner.
- * A click ends with no box.
+ * Pointer handlers for dragging a box, in positions from the element's bottom left corner. A click
+ * gives a null box.
  */
 export function useDrag(onEnd: (box: Box | null) => void) {
   const drag = useSignal<{ from: [number, number]; to: [number, number] } | null>(null);
-  const spotOf = (event: PointerEvent): [number, number] => {
+  const positionOf = (event: PointerEvent): [number, number] => {
     const area = (event.currentTarget as Element).getBoundingClientRect();
     const inside = (position: number) => Math.max(0, Math.min(position, 1));
     return [
@@ -69,10 +69,10 @@ export function useDrag(onEnd: (box: Box | null) => void) {
   const handlers = {
     onPointerDown(event: PointerEvent) {
       (event.currentTarget as Element).setPointerCapture(event.pointerId);
-      drag.value = { from: spotOf(event), to: spotOf(event) };
+      drag.value = { from: positionOf(event), to: positionOf(event) };
     },
     onPointerMove(event: PointerEvent) {
-      if (drag.value) drag.value = { ...drag.value, to: spotOf(event) };
+      if (drag.value) drag.value = { ...drag.value, to: positionOf(event) };
     },
     onLostPointerCapture() {
       const box = drag.value && boxOf(drag.value);

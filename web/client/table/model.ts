@@ -1,8 +1,8 @@
-/** The runs table's data and its part of the address. */
+/** The runs table's data, and its settings, which are stored in the URL. */
 
 import { computed } from "@preact/signals";
 import { fetchJson } from "../api/client";
-import { listedRuns, tickAll, tickOnly } from "../runs/selection";
+import { checkAll, checkOnly, listedRuns } from "../runs/selection";
 import { runsByName } from "../state/overview";
 import { choiceParam, flagParam, listParam, textParam } from "../state/url";
 import { lazyResource } from "../state/useResource";
@@ -10,7 +10,7 @@ import { byName } from "../ui/names";
 import { type Axis, axisFor } from "./axis";
 import { type Column, compareCells, type Row, rowFilter, STATISTICS } from "./cells";
 
-/** The tags that get columns. With none, the server picks some that look like results. */
+/** The tags that get columns. If it is empty, the server picks tags that look like results. */
 export const chosenMetrics = listParam("metrics");
 export const rowQuery = textParam("where");
 export const onlyDiffering = flagParam("differ", true);
@@ -92,7 +92,7 @@ export const plottable = computed(() => ({
   ),
 }));
 
-/** Each is `from:to:column`, with positions along the column's axis. */
+/** Each item is `from:to:column`, with positions along the column's axis. */
 const brushItems = listParam("brush");
 
 export type Brush = [from: number, to: number];
@@ -105,7 +105,7 @@ export const brushes = computed(() => {
   return new Map(entries);
 });
 
-/** Sets or clears brushes, and ticks just the runs that are then inside all of them. */
+/** Sets or clears brushes, and checks only the runs that are inside every brush. */
 export function setBrushes(changes: Iterable<[string, Brush | null]>): void {
   const next = [...new Map([...brushes.value, ...changes])];
   brushItems.value = next.flatMap(([key, brush]) =>
@@ -119,6 +119,6 @@ export function setBrushes(changes: Iterable<[string, Brush | null]>): void {
     tests.every(
       ({ brush: [from, to], axis }) => axis.position(row) >= from && axis.position(row) <= to,
     );
-  if (tests.length === 0) tickAll();
-  else tickOnly(rows.value.filter(inside).flatMap((row) => row.runs));
+  if (tests.length === 0) checkAll();
+  else checkOnly(rows.value.filter(inside).flatMap((row) => row.runs));
 }

@@ -38,7 +38,7 @@ export function Icon({ name }: { name: IconName }) {
 interface ButtonProps {
   icon: IconName;
   label: string;
-  /** Makes it a switch. */
+  /** Makes the button a toggle. */
   pressed?: boolean;
   onClick(): void;
 }

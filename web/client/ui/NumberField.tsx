@@ -11,7 +11,7 @@ interface Props {
 
 const SUFFIXES: Record<string, string> = { k: "e3", m: "e6", b: "e9" };
 
-/** Takes 1e-3, 20k and 1,000 alike. */
+/** Accepts forms such as 1e-3, 20k and 1,000. */
 export function NumberField({ label, value, placeholder, allows, onChange }: Props) {
   const [draft, setDraft] = useState<string | null>(null);
   const parse = (text: string) =>

@@ -3,8 +3,8 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 interface Props {
   label: string;
-  /** The content and class of the button that opens it. */
-  face: ComponentChildren;
+  /** The content and class of the button that opens the panel. */
+  buttonContent: ComponentChildren;
   class: string;
   children(close: () => void): ComponentChildren;
 }
@@ -12,7 +12,7 @@ interface Props {
 const GAP = 4;
 
 /** A button, and a panel under it that Escape or a click elsewhere closes. */
-export function Popover({ label, face, children, ...props }: Props) {
+export function Popover({ label, buttonContent, children, ...props }: Props) {
   const [open, setOpen] = useState(false);
   const button = useRef<HTMLButtonElement>(null);
   const panel = useRef<HTMLDivElement>(null);
@@ -60,7 +60,7 @@ export function Popover({ label, face, children, ...props }: Props) {
         aria-expanded={open}
         onClick={() => setOpen(!open)}
       >
-        {face}
+        {buttonContent}
       </button>
       {open && (
         <div class="popover" role="dialog" aria-label={label} ref={panel}>

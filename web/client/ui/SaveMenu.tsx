@@ -4,24 +4,24 @@ import { messageOf } from "./errors";
 import { Icon, type IconName } from "./Icon";
 import { Popover } from "./Popover";
 
-export interface Offer {
+export interface DownloadOption {
   file: string;
   note: string;
   make(): Promise<Blob>;
 }
 
-/** A button with a menu of files to download, which says why if one cannot be made. */
+/** A menu of files to download. It shows the error if a file cannot be made. */
 export function SaveMenu({
   label,
   icon = "download",
-  offers,
+  options,
 }: {
   label: string;
   icon?: IconName;
-  offers(): Offer[];
+  options(): DownloadOption[];
 }) {
   const progress = useSignal("");
-  const take = async ({ file, make }: Offer, close: () => void) => {
+  const download = async ({ file, make }: DownloadOption, close: () => void) => {
     progress.value = "Preparing…";
     try {
       save(file, await make());
@@ -32,17 +32,18 @@ export function SaveMenu({
     }
   };
   return (
-    <Popover class="icon-button" label={label} face={<Icon name={icon} />}>
+    <Popover class="icon-button" label={label} buttonContent={<Icon name={icon} />}>
       {(close) => (
         <>
-          {offers().map((offer) => (
+          {options().map((option) => (
             <button
-              key={offer.file}
+              key={option.file}
               type="button"
               class="menu-item"
-              onClick={() => take(offer, close)}
+              onClick={() => download(option, close)}
             >
-              {offer.file.split(".").at(-1)?.toUpperCase()} <span class="muted">{offer.note}</span>
+              {option.file.split(".").at(-1)?.toUpperCase()}{" "}
+              <span class="muted">{option.note}</span>
             </button>
           ))}
           {progress.value && <output class="menu-item muted">{progress.value}</output>}

@@ -6,13 +6,13 @@ interface Props<T> {
   class: string;
   items: readonly T[];
   heightOf(item: T): number;
-  /** How far beyond the window rows are kept, in pixels. */
+  /** How far beyond the viewport rows are rendered, in pixels. */
   margin: number;
-  /** Gets the rows near the window, and the heights of those left out above and below them. */
+  /** Receives the rows to render, and the total heights of the omitted rows above and below. */
   children(rows: readonly T[], above: number, below: number): ComponentChildren;
 }
 
-/** A scrolling box that renders only the rows in and near its window. */
+/** A scrolling box that renders only the rows in and near its viewport. */
 export function VirtualList<T>({ items, heightOf, margin, children, ...props }: Props<T>) {
   const box = useRef<HTMLDivElement>(null);
   const { height } = useSize(box);

@@ -45,8 +45,8 @@ export function Select<T extends string | number>({ label, value, choices }: Sel
   );
 }
 
-/** Stands in for a signal, where a choice shows one value and sets another. */
-export function bound<T>(current: T, choose: (value: T) => void): { value: T } {
+/** Adapts a value and a setter to the interface of a signal. */
+export function controlled<T>(current: T, choose: (value: T) => void): { value: T } {
   return {
     get value() {
       return current;

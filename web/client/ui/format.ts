@@ -1,4 +1,4 @@
-/** Numbers and times as people read them. */
+/** Formats numbers and times for display. */
 
 /** A value to `digits` significant digits, with no trailing zeros. */
 export function formatValue(value: number, digits = 5): string {
@@ -12,7 +12,7 @@ export function formatValue(value: number, digits = 5): string {
   return String(+value.toPrecision(Math.max(digits, wholeDigits + (size < 1e5 ? 0 : 1))));
 }
 
-/** Exact digits, in threes. */
+/** A step's exact digits, with thousands separators. */
 export function formatStep(step: string | bigint): string {
   return String(step).replace(/\B(?=(\d{3})+$)/g, ",");
 }
@@ -46,7 +46,7 @@ const CLOCK: Intl.DateTimeFormatOptions = {
   hourCycle: "h23",
 };
 
-/** Made when first needed, since loading the time zones would delay the first curve. */
+/** Created on first use, since loading the time zones would delay the first curve. */
 let clock: Intl.DateTimeFormat | undefined;
 
 /** Seconds since 1970, in the browser's time zone. */

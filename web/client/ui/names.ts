@@ -10,7 +10,7 @@ export function byName(a: string, b: string): number {
   return collator.compare(withEvenFractions(a), withEvenFractions(b));
 }
 
-/** A case-blind test for a filter box. Text that is no regular expression is matched as it is. */
+/** A case-insensitive test for a filter box. An invalid regular expression is matched literally. */
 export function matcher(pattern: string): (name: string) => boolean {
   const literal = (name: string) => name.toLowerCase().includes(pattern.toLowerCase());
   try {

@@ -2,7 +2,10 @@
 const MAX_SIDE = 16_000;
 const MAX_PIXELS = 64e6;
 
-/** An SVG as a PNG. It is drawn here, since the browser has fonts and a cluster's server may have none. */
+/**
+ * Converts an SVG to a PNG. The browser does this because it has fonts, and a cluster's server may
+ * have none.
+ */
 export async function rasterise(svg: Blob, wantedScale: number): Promise<Blob> {
   const image = new Image();
   image.src = URL.createObjectURL(svg);

@@ -20,7 +20,10 @@ function withStorage<T>(use: (storage: Storage) => T): T | undefined {
 
 const chosen = signal(withStorage((storage) => storage.getItem(KEY)));
 
-/** The system's, unless the user chose the other. It is not in the address, which gets shared. */
+/**
+ * The system's theme, unless the user chose the other. It is not stored in the URL, since URLs get
+ * shared.
+ */
 export const theme = computed<Theme>(() =>
   chosen.value === "light" || chosen.value === "dark" ? chosen.value : system.value,
 );

@@ -6,12 +6,12 @@ export interface Size {
   height: number;
 }
 
-/** As a `style`. */
+/** A size as a `style` attribute. */
 export function inPixels({ width, height }: Size) {
   return { width: `${width}px`, height: `${height}px` };
 }
 
-/** The inner size of an element in CSS pixels: zero at first, then kept current. */
+/** The inner size of an element in CSS pixels. It is zero until the first layout. */
 export function useSize(ref: RefObject<HTMLElement | null>): Size {
   const [size, setSize] = useState({ width: 0, height: 0 });
   useLayoutEffect(() => {

@@ -2,7 +2,7 @@
 import { fetchTraces } from "../../api/client";
 import type { Trace } from "../../api/traces";
 import type { Source } from "../../runs/groups";
-import { stampOf } from "../../state/overview";
+import { revisionKey } from "../../state/overview";
 import { Resource } from "../../state/Resource";
 import { type ChartQuery, runNames } from "./query";
 
@@ -55,7 +55,7 @@ export class TraceLoader {
     const byName = new Map(sources.map((source) => [source.name, source]));
     const changed = [...cache].flatMap(([name, cached]) => {
       const source = byName.get(name);
-      return source && cached.key === key && cached.revision !== stampOf(source.runs)
+      return source && cached.key === key && cached.revision !== revisionKey(source.runs)
         ? [source]
         : [];
     });
@@ -66,7 +66,7 @@ export class TraceLoader {
         const own = traces.filter((trace) => trace.source === index);
         // Deleted first, so that the sources that were refreshed longest ago stay at the front.
         cache.delete(source.name);
-        cache.set(source.name, { key, revision: stampOf(source.runs), traces: own });
+        cache.set(source.name, { key, revision: revisionKey(source.runs), traces: own });
       });
     }
     if (batch.length < missing.length + changed.length) this.resource.refresh();

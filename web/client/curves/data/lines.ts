@@ -1,18 +1,18 @@
-/** Gives traces their names and looks. */
+/** Gives each trace its name, colour and dash pattern. */
 
 import type { Counts } from "../../api/generated";
 import type { Trace } from "../../api/traces";
 import type { Source } from "../../runs/groups";
 import type { Loaded } from "./TraceLoader";
 
-/** `board/src/query/figure` uses the same. */
+/** The server's figures use the same patterns. */
 const DASHES = [[], [6, 3], [1.5, 3], [8, 3, 1.5, 3], [12, 4], [4, 2, 4, 6]];
 
 export interface Line {
   trace: Trace;
   /** The run or group. */
   source: string;
-  /** What tells it from the source's other lines: its tag or writer. */
+  /** The tag or writer that distinguishes this line from the source's other lines. */
   variant: string;
   color: string;
   dash: number[];
@@ -33,7 +33,7 @@ export function linesOf(loaded: Loaded, sources: readonly Source[]): Line[] {
   );
 }
 
-/** Whether it is a curve in its own right, and not a superseded branch or a set of marks. */
+/** Whether the line is a curve, rather than a superseded branch or a set of markers. */
 export function isCurve({ trace }: Line): boolean {
   return trace.role === "line" || trace.role === "aggregate";
 }

@@ -4,8 +4,8 @@ import type { Margin } from "../../api/generated";
 import { at, type Trace } from "../../api/traces";
 import { isCurve, type Line } from "./lines";
 
-/** The height of `edge` at each of `xs`. It is NaN beyond its ends. */
-function heightsAt(edge: Trace, xs: Trace["x"]): Float64Array {
+/** Interpolates `edge` at each of `xs`. The result is NaN outside the range of `edge`. */
+function interpolate(edge: Trace, xs: Trace["x"]): Float64Array {
   let next = 0;
   return Float64Array.from(xs, (x) => {
     if (next > 0 && at(edge.x, next - 1) >= x) next = 0;
@@ -33,8 +33,8 @@ export function withMargins(
     if (!lower || !upper) return line;
     used.add(lower).add(upper);
     const [low, high] = [
-      heightsAt(lower.trace, line.trace.x),
-      heightsAt(upper.trace, line.trace.x),
+      interpolate(lower.trace, line.trace.x),
+      interpolate(upper.trace, line.trace.x),
     ];
     return { ...line, trace: { ...line.trace, low, high } };
   });

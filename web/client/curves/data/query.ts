@@ -1,8 +1,8 @@
-/** Turns the settings into what `board/src/query/chart` is asked. */
+/** Builds a chart's request from the settings. */
 import type { DeepReadonly } from "../../api/client";
 import type { Chart } from "../../api/generated";
 import { band, combine, groups, type Source, sources } from "../../runs/groups";
-import { holds } from "../../state/overview";
+import { hasTag } from "../../state/overview";
 import { logX, logY, optionsOf, smoothing, tagsOf, xAxis } from "../settings";
 
 export type ChartQuery = DeepReadonly<Omit<Chart, "columns">>;
@@ -22,10 +22,10 @@ export function queryOf(id: string): ChartQuery {
   };
 }
 
-/** The shown runs or groups that have any of these tags. */
+/** The selected runs or groups that have any of these tags. */
 export function sourcesWith(tags: readonly string[]): Source[] {
   return sources.value.filter(({ runs }) =>
-    runs.some((run) => tags.some((tag) => holds(run.tags, tag))),
+    runs.some((run) => tags.some((tag) => hasTag(run.tags, tag))),
   );
 }
 

@@ -1,28 +1,28 @@
 /**
- * Owns one uPlot, which lays out and draws the axes, the cursor and the drag selection.
+ * Wraps one uPlot, which lays out and draws the axes, the cursor and the drag selection.
  *
- * Its scales are fixed at 0 to 1 and it is given positions, since its own arithmetic gives up on
- * ranges such as 1e-30. Runs share no x values, so the lines are not uPlot series: they are painted
- * in slices onto a spare canvas, the ink, which is copied in. Until new ink is ready, the old is
- * stretched to the new axes, so that panning never waits.
+ * uPlot's scales are fixed at 0 to 1, since its arithmetic fails on ranges such as 1e-30. Runs
+ * share no x values, so the lines are not uPlot series. They are painted in time slices onto a back
+ * buffer, which is then copied in. Until a new bitmap is ready, the old bitmap is stretched to the
+ * new axes, so that panning never waits.
  */
 import "uplot/dist/uPlot.min.css";
 import uPlot from "uplot";
 import { positioner } from "../../ui/axis/scale";
 import { type Tick, ticksFor } from "../../ui/axis/ticks";
 import type { Line } from "../data/lines";
-import { BLEED, Painter } from "./paint";
+import { OVERFLOW, Painter } from "./paint";
 import type { Scene } from "./scene";
-import { inSlices } from "./slices";
+import { runInSlices } from "./slices";
 
 const FONT_SIZE = 11;
-/** Room for a character of a tick label; digits are all this wide or less. */
-const CHARACTER = 6.6;
+/** The width of the widest digit in a tick label. */
+const CHAR_WIDTH = 6.6;
 const [TOP, RIGHT, BOTTOM] = [8, 18, 24];
-/** The rasteriser puts off its work until asked for pixels: ask after this many points. */
+/** The browser defers rasterising until pixels are read, so read a pixel after this many points. */
 const FLUSH_POINTS = 3000;
 
-interface Picture {
+interface Layout {
   scene: Scene;
   width: number;
   height: number;
@@ -34,32 +34,33 @@ interface Picture {
 
 function labelWidth(ticks: Tick[]): number {
   const length = ({ label }: Tick) => label.length - (label.match(/[,.: ]/g)?.length ?? 0) / 2;
-  return CHARACTER * Math.max(0, ...ticks.map(length));
+  return CHAR_WIDTH * Math.max(0, ...ticks.map(length));
 }
 
-function layOut(scene: Scene, width: number, height: number): Picture {
+function layOut(scene: Scene, width: number, height: number): Layout {
   const yTicks = ticksFor(scene.y, Math.max(3, (height - TOP - BOTTOM) / 26));
   const left = Math.max(40, Math.ceil(labelWidth(yTicks)) + 14);
-  const room = width - left - RIGHT;
-  let count = Math.max(2, room / 52);
+  const plotWidth = width - left - RIGHT;
+  let count = Math.max(2, plotWidth / 52);
   let xTicks = ticksFor(scene.x, count, scene.xUnit);
-  while (count > 1.5 && xTicks.length * (labelWidth(xTicks) + 14) > room + 40) {
+  while (count > 1.5 && xTicks.length * (labelWidth(xTicks) + 14) > plotWidth + 40) {
     count /= 1.4;
     xTicks = ticksFor(scene.x, count, scene.xUnit);
   }
-  // A label that the canvas's edge would cut is left off, and its grid line stays.
+  // Omit a label that the canvas's edge would clip, but keep its grid line.
   const position = positioner(scene.x);
-  const fits = (tick: Tick) => (1 - position(tick.value)) * room + RIGHT >= labelWidth([tick]) / 2;
+  const fits = (tick: Tick) =>
+    (1 - position(tick.value)) * plotWidth + RIGHT >= labelWidth([tick]) / 2;
   xTicks = xTicks.map((tick) => (fits(tick) ? tick : { ...tick, label: "" }));
   return { scene, width, height, xTicks, yTicks, left };
 }
 
 export class Plot {
   private chart: uPlot | undefined;
-  private shown: Picture | undefined;
-  private next: Picture | undefined;
-  private ink: { canvas: HTMLCanvasElement; scene: Scene } | undefined;
-  private spare: HTMLCanvasElement | undefined;
+  private shown: Layout | undefined;
+  private next: Layout | undefined;
+  private bitmap: { canvas: HTMLCanvasElement; scene: Scene } | undefined;
+  private backBuffer: HTMLCanvasElement | undefined;
   private cancel: (() => void) | undefined;
   private emphasis: { lines: readonly Line[]; dim: boolean } = { lines: [], dim: false };
 
@@ -69,19 +70,19 @@ export class Plot {
     private readonly onSelect: (from: number, to: number) => void,
   ) {}
 
-  /** Where the plot proper is in the window. */
+  /** The plot area without its axes, in window coordinates. */
   get area(): DOMRect | undefined {
     return this.chart?.over.getBoundingClientRect();
   }
 
   show(scene: Scene, width: number, height: number): void {
     this.next = layOut(scene, width, height);
-    if (!this.cancel) this.cancel = inSlices(this.work());
+    if (!this.cancel) this.cancel = runInSlices(this.work());
   }
 
-  /** Moves the axes at once, ahead of the ink. */
+  /** Moves the axes at once, before the lines are repainted. */
   preview(scene: Scene): void {
-    if (this.shown) this.frame(layOut(scene, this.shown.width, this.shown.height));
+    if (this.shown) this.applyLayout(layOut(scene, this.shown.width, this.shown.height));
   }
 
   emphasise(lines: readonly Line[], dim: boolean): void {
@@ -106,27 +107,27 @@ export class Plot {
     this.chart?.destroy();
   }
 
-  /** Finishes each picture before it takes up the newest, so that live data cannot starve it. */
+  /** Finishes each paint before it starts the newest, so that live data cannot starve it. */
   private *work(): Generator<void> {
-    const picture = this.next;
+    const layout = this.next;
     this.next = undefined;
     try {
-      if (picture) yield* this.paint(picture);
+      if (layout) yield* this.paint(layout);
     } finally {
-      this.cancel = this.next && inSlices(this.work());
+      this.cancel = this.next && runInSlices(this.work());
     }
   }
 
-  private *paint(picture: Picture): Generator<void> {
-    const { scene } = picture;
-    const [width, height] = [picture.width - picture.left - RIGHT, picture.height - TOP - BOTTOM];
-    const canvas = this.spare ?? document.createElement("canvas");
+  private *paint(layout: Layout): Generator<void> {
+    const { scene } = layout;
+    const [width, height] = [layout.width - layout.left - RIGHT, layout.height - TOP - BOTTOM];
+    const canvas = this.backBuffer ?? document.createElement("canvas");
     const context = canvas.getContext("2d", { willReadFrequently: true });
     if (!context || width < 1 || height < 1) return;
-    canvas.width = Math.round((width + 2 * BLEED) * devicePixelRatio);
-    canvas.height = Math.round((height + 2 * BLEED) * devicePixelRatio);
+    canvas.width = Math.round((width + 2 * OVERFLOW) * devicePixelRatio);
+    canvas.height = Math.round((height + 2 * OVERFLOW) * devicePixelRatio);
     context.scale(devicePixelRatio, devicePixelRatio);
-    context.translate(BLEED, BLEED);
+    context.translate(OVERFLOW, OVERFLOW);
     let unflushed = 0;
     for (const points of new Painter(context, scene, width, height).paint()) {
       unflushed += points + 20;
@@ -135,14 +136,14 @@ export class Plot {
       context.getImageData(0, 0, 1, 1);
       yield;
     }
-    this.spare = this.ink?.canvas;
-    this.ink = { canvas, scene };
-    this.frame(this.next ?? picture);
+    this.backBuffer = this.bitmap?.canvas;
+    this.bitmap = { canvas, scene };
+    this.applyLayout(this.next ?? layout);
   }
 
-  private frame(picture: Picture): void {
-    this.shown = picture;
-    const { width, height } = picture;
+  private applyLayout(layout: Layout): void {
+    this.shown = layout;
+    const { width, height } = layout;
     if (!this.chart) this.chart = this.create(width, height);
     else if (width !== this.chart.width || height !== this.chart.height)
       this.chart.setSize({ width, height });
@@ -184,7 +185,10 @@ export class Plot {
             event.button === 0 && !event.shiftKey ? handle(event) : null,
         },
       },
-      hooks: { draw: [(chart) => this.copyInk(chart)], setSelect: [(chart) => this.select(chart)] },
+      hooks: {
+        draw: [(chart) => this.drawBitmap(chart)],
+        setSelect: [(chart) => this.select(chart)],
+      },
     };
     return new uPlot(
       options,
@@ -203,25 +207,25 @@ export class Plot {
     if (width >= 4) this.onSelect(left / whole, (left + width) / whole);
   }
 
-  private copyInk({ ctx: context, bbox }: uPlot): void {
-    if (!this.ink || !this.shown) return;
+  private drawBitmap({ ctx: context, bbox }: uPlot): void {
+    if (!this.bitmap || !this.shown) return;
     const { scene } = this.shown;
     const [width, height] = [bbox.width / devicePixelRatio, bbox.height / devicePixelRatio];
-    const [x, y, old] = [positioner(scene.x), positioner(scene.y), this.ink.scene];
-    const [left, right] = [x(old.x.min) * width - BLEED, x(old.x.max) * width + BLEED];
+    const [x, y, old] = [positioner(scene.x), positioner(scene.y), this.bitmap.scene];
+    const [left, right] = [x(old.x.min) * width - OVERFLOW, x(old.x.max) * width + OVERFLOW];
     const [top, bottom] = [
-      (1 - y(old.y.max)) * height - BLEED,
-      (1 - y(old.y.min)) * height + BLEED,
+      (1 - y(old.y.max)) * height - OVERFLOW,
+      (1 - y(old.y.min)) * height + OVERFLOW,
     ];
     const { lines, dim } = this.emphasis;
     context.save();
     context.translate(bbox.left, bbox.top);
     context.scale(devicePixelRatio, devicePixelRatio);
     context.beginPath();
-    context.rect(-BLEED, -BLEED, width + 2 * BLEED, height + 2 * BLEED);
+    context.rect(-OVERFLOW, -OVERFLOW, width + 2 * OVERFLOW, height + 2 * OVERFLOW);
     context.clip();
     context.globalAlpha = dim && lines.length > 0 ? 0.25 : 1;
-    context.drawImage(this.ink.canvas, left, top, right - left, bottom - top);
+    context.drawImage(this.bitmap.canvas, left, top, right - left, bottom - top);
     const painter = new Painter(context, scene, width, height);
     for (const line of lines) painter.emphasise(line);
     context.restore();

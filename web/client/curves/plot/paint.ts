@@ -6,12 +6,14 @@ import { isCurve, type Line } from "../data/lines";
 import type { Scene } from "./scene";
 
 /** How far dots and marks may reach outside the plot. */
-export const BLEED = 5;
+export const OVERFLOW = 5;
 /** With more curves than this, they are drawn as hairlines, which is many times faster. */
-const CROWD = 40;
-/** Far enough outside to keep a stroke's direction, near enough for the rasteriser. */
-const FAR = 1e6;
-/** They show on light and dark alike. */
+const MAX_THICK_CURVES = 40;
+/**
+ * Coordinates are clamped to this. It keeps a stroke's direction, and the rasteriser can handle it.
+ */
+const MAX_COORDINATE = 1e6;
+/** These colours are visible in both themes. */
 const FLAG_COLORS = { error: "#e5384d", warning: "#c98410", note: "#8a93a1" };
 
 export class Painter {
@@ -27,15 +29,15 @@ export class Painter {
     private readonly height: number,
   ) {
     const [x, y] = [positioner(scene.x), positioner(scene.y)];
-    const near = (pixel: number) => Math.max(-FAR, Math.min(pixel, FAR));
-    this.toX = (value) => near(x(value) * width);
-    this.toY = (value) => near((1 - y(value)) * height);
-    this.crowded = scene.lines.filter(isCurve).length > CROWD;
+    const clamp = (pixel: number) => Math.max(-MAX_COORDINATE, Math.min(pixel, MAX_COORDINATE));
+    this.toX = (value) => clamp(x(value) * width);
+    this.toY = (value) => clamp((1 - y(value)) * height);
+    this.crowded = scene.lines.filter(isCurve).length > MAX_THICK_CURVES;
   }
 
   /** Yields the number of points after each line, so that the caller can pause. */
   *paint(): Generator<number> {
-    for (const layer of [this.backdrop, this.curve, this.marks]) {
+    for (const layer of [this.background, this.curve, this.marks]) {
       for (const line of this.scene.lines) {
         layer.call(this, line);
         yield line.trace.length;
@@ -50,7 +52,7 @@ export class Painter {
     for (const flag of this.scene.flags ?? []) {
       const x = Math.round(this.toX(flag.x)) + 0.5;
       if (!(x >= 0 && x <= this.width + 1)) continue;
-      context.strokeStyle = context.fillStyle = FLAG_COLORS[flag.tone];
+      context.strokeStyle = context.fillStyle = FLAG_COLORS[flag.severity];
       const side = x > this.width - 8 ? -9 : 9;
       context.fill(new Path2D(`M${x} -2l${side} 4l${-side} 4z`));
       context.globalAlpha = 0.45;
@@ -61,12 +63,12 @@ export class Painter {
 
   /** Draws one line above the rest. */
   emphasise(line: Line): void {
-    this.backdrop(line);
+    this.background(line);
     if (isCurve(line)) this.stroke(line, line.trace.smooth, 1, 2.25, line.dash);
   }
 
-  /** What lies behind the curves: bands, raw values and superseded branches. */
-  private backdrop(line: Line): void {
+  /** Draws what lies behind the curves: bands, raw values and superseded branches. */
+  private background(line: Line): void {
     const { role, raw, smooth, low, high, inner = [] } = line.trace;
     if (low && high) this.band(line, low, high);
     for (const edges of inner) this.band(line, ...edges);
@@ -80,7 +82,7 @@ export class Painter {
     this.stroke(line, line.trace.smooth, this.crowded ? 0.8 : 1, this.crowded ? 1 : 1.5, line.dash);
   }
 
-  /** The index ranges that are drawn without lifting the pen. */
+  /** The index ranges that are drawn as unbroken strokes. */
   private *strokes(trace: Trace, column: Column): Generator<[first: number, last: number]> {
     const breaks = new Set(trace.breaks);
     let first = -1;
@@ -95,7 +97,7 @@ export class Painter {
     }
   }
 
-  private inside(color: string, alpha: number, draw: () => void): void {
+  private clipped(color: string, alpha: number, draw: () => void): void {
     const { context } = this;
     context.save();
     context.beginPath();
@@ -117,19 +119,19 @@ export class Painter {
   ) {
     const { context, toX, toY } = this;
     const dots: [number, number][] = [];
-    this.inside(color, alpha, () => {
+    this.clipped(color, alpha, () => {
       for (const [first, last] of this.strokes(trace, column)) {
         const [x, y] = [toX(at(trace.x, first)), toY(at(column, first))];
-        let reach = 0;
+        let length = 0;
         context.moveTo(x, y);
         for (let i = first + 1; i <= last; i++) {
           const nextX = toX(at(trace.x, i));
           const nextY = toY(at(column, i));
           context.lineTo(nextX, nextY);
-          reach = Math.max(reach, Math.abs(nextX - x), Math.abs(nextY - y));
+          length = Math.max(length, Math.abs(nextX - x), Math.abs(nextY - y));
         }
-        // A stroke too short to see would vanish.
-        if (reach < 2) dots.push([x, y]);
+        // A stroke that is too short to see is drawn as a dot.
+        if (length < 2) dots.push([x, y]);
       }
       context.lineWidth = this.crowded && width <= 1 ? 1 / devicePixelRatio : width;
       context.lineJoin = "bevel";
@@ -151,7 +153,7 @@ export class Painter {
   private band({ trace, color }: Line, low: Column, high: Column): void {
     const { context, toX, toY } = this;
     const bottom = (y: number) => (plottable(y, this.scene.y.log) ? toY(y) : this.height + 1);
-    this.inside(color, 0.16, () => {
+    this.clipped(color, 0.16, () => {
       for (const [first, last] of this.strokes(trace, high)) {
         const [x, y] = [toX(at(trace.x, first)), bottom(at(low, first))];
         // A band at one point has no area, so it becomes a bar.
@@ -164,10 +166,10 @@ export class Painter {
     });
   }
 
-  /** Restarts, and at the plot's edge each value that has no place inside it. */
+  /** Marks restarts, and marks each value that is off the y axis at the plot's edge. */
   private marks({ trace, color }: Line): void {
     const { context, scene, height } = this;
-    this.inside(color, 0.55, () => {
+    this.clipped(color, 0.55, () => {
       for (const restart of trace.restarts) {
         const x = Math.round(this.toX(restart)) + 0.5;
         context.moveTo(x, 0);

@@ -1,4 +1,4 @@
-/** What a chart shows, worked out from its lines and settings with no drawing. */
+/** Computes a chart's scales from its lines and settings. Nothing here draws. */
 
 import { at, type Trace } from "../../api/traces";
 import {
@@ -24,10 +24,10 @@ export interface Scene {
   xUnit: Unit;
   /** Whether any value lies above or below the y axis. */
   clipped: boolean;
-  flags?: { x: number; tone: Flag["tone"] }[];
+  flags?: { x: number; severity: Flag["severity"] }[];
 }
 
-export interface Framing {
+export interface AxisSettings {
   xAxis: string;
   x: Limits;
   y: Limits;
@@ -44,8 +44,8 @@ const UNITS: Record<string, Unit> = {
   wall: "date",
 };
 
-/** Calls `visit` with every height that is drawn between the ends of `x`. */
-function eachHeight(trace: Trace, x: Scale, log: boolean, visit: (y: number) => void): void {
+/** Calls `visit` with every y value that is drawn within the range of `x`. */
+function forEachY(trace: Trace, x: Scale, log: boolean, visit: (y: number) => void): void {
   const columns = new Set([
     trace.raw,
     trace.smooth,
@@ -59,7 +59,7 @@ function eachHeight(trace: Trace, x: Scale, log: boolean, visit: (y: number) => 
       if (!plottable(y, log)) continue;
       if (here >= x.min && here <= x.max) visit(y);
       if (i === 0) continue;
-      // A stroke that crosses an end of the axis counts with its height there.
+      // A segment that crosses an end of the x axis contributes its y value at that end.
       const before = at(trace.x, i - 1);
       if (before >= x.min && here <= x.max) continue;
       for (const edge of [x.min, x.max]) {
@@ -74,10 +74,11 @@ function eachHeight(trace: Trace, x: Scale, log: boolean, visit: (y: number) => 
 }
 
 /**
- * The heights beyond which a value is an outlier: further outside the middle 90% than that is
- * wide. Unlike a plain cut at 5% and 95%, this leaves a curve with no outliers whole.
+ * The bounds beyond which a value is an outlier: the middle 90% of the values, extended by its own
+ * width on each side. Unlike a cut at 5% and 95%, this clips nothing from a curve that has no
+ * outliers.
  */
-function fences(lines: readonly Line[], x: Scale, log: boolean): Extent {
+function outlierBounds(lines: readonly Line[], x: Scale, log: boolean): Extent {
   const curves = lines.filter(isCurve);
   const stride = Math.ceil(curves.reduce((sum, { trace }) => sum + trace.length, 0) / 5000);
   const sample: number[] = [];
@@ -96,48 +97,54 @@ function fences(lines: readonly Line[], x: Scale, log: boolean): Extent {
   return [Math.min(middle.min, valueAt(middle, -1)), Math.max(middle.max, valueAt(middle, 2))];
 }
 
-/** A trace's extents on axes that fit it. They are kept, so that ticking a run scans no other. */
-const wholes = new WeakMap<Trace, { x: Extent; y: Extent }>();
+/** A cache of each trace's extents, so that selecting one more run does not rescan the others. */
+const extentCache = new WeakMap<Trace, { x: Extent; y: Extent }>();
 
-/** A trace is only ever drawn on the kind of axes that it was fetched for. */
-function wholeOf(trace: Trace, { logX, logY }: Framing): { x: Extent; y: Extent } {
-  const known = wholes.get(trace);
+/**
+ * The cache can ignore `logX` and `logY`, since a trace is drawn only on the axes that it was
+ * loaded for.
+ */
+function extentsOf(trace: Trace, { logX, logY }: AxisSettings): { x: Extent; y: Extent } {
+  const known = extentCache.get(trace);
   if (known) return known;
   const [x, y] = [extentOf([]), extentOf([])];
   for (let i = 0; i < trace.length; i++) {
     if (plottable(at(trace.x, i), logX)) widen(x, at(trace.x, i));
   }
-  eachHeight(trace, { min: x[0], max: x[1], log: logX }, logY, (height) => widen(y, height));
-  wholes.set(trace, { x, y });
+  forEachY(trace, { min: x[0], max: x[1], log: logX }, logY, (height) => widen(y, height));
+  extentCache.set(trace, { x, y });
   return { x, y };
 }
 
-export function sceneOf(lines: readonly Line[], framing: Framing): Scene {
-  const across = extentOf(
-    lines.flatMap(({ trace }) => wholeOf(trace, framing).x.filter(Number.isFinite)),
+export function sceneOf(lines: readonly Line[], axes: AxisSettings): Scene {
+  const xExtent = extentOf(
+    lines.flatMap(({ trace }) => extentsOf(trace, axes).x.filter(Number.isFinite)),
   );
-  const xUnit = UNITS[framing.xAxis] ?? "number";
-  if (across[0] === across[1] && xUnit !== "number" && !framing.logX) {
-    across[0]--;
-    across[1]++;
+  const xUnit = UNITS[axes.xAxis] ?? "number";
+  if (xExtent[0] === xExtent[1] && xUnit !== "number" && !axes.logX) {
+    xExtent[0]--;
+    xExtent[1]++;
   }
-  const x = fit(across, framing.logX, 0, framing.x);
+  const x = fit(xExtent, axes.logX, 0, axes.x);
 
   const [all, kept] = [extentOf([]), extentOf([])];
-  const [floor, ceiling] = framing.ignoreOutliers
-    ? fences(lines, x, framing.logY)
+  const [floor, ceiling] = axes.ignoreOutliers
+    ? outlierBounds(lines, x, axes.logY)
     : [-Infinity, Infinity];
-  const note = (y: number) => {
+  const include = (y: number) => {
     widen(all, y);
     if (y >= floor && y <= ceiling) widen(kept, y);
   };
   for (const { trace } of lines) {
-    const whole = wholeOf(trace, framing);
+    const extents = extentsOf(trace, axes);
     const inside =
-      whole.x[0] >= x.min && whole.x[1] <= x.max && whole.y[0] >= floor && whole.y[1] <= ceiling;
-    if (inside) whole.y.filter(Number.isFinite).forEach(note);
-    else eachHeight(trace, x, framing.logY, note);
+      extents.x[0] >= x.min &&
+      extents.x[1] <= x.max &&
+      extents.y[0] >= floor &&
+      extents.y[1] <= ceiling;
+    if (inside) extents.y.filter(Number.isFinite).forEach(include);
+    else forEachY(trace, x, axes.logY, include);
   }
-  const y = fit(kept, framing.logY, Y_PADDING, framing.y);
-  return { lines, x, y, xAxis: framing.xAxis, xUnit, clipped: all[0] < y.min || all[1] > y.max };
+  const y = fit(kept, axes.logY, Y_PADDING, axes.y);
+  return { lines, x, y, xAxis: axes.xAxis, xUnit, clipped: all[0] < y.min || all[1] > y.max };
 }

@@ -1,4 +1,4 @@
-/** Does long work a slice at a time, so that the page keeps answering. */
+/** Runs long work in time slices, so that the page stays responsive. */
 
 const SLICE_MS = 12;
 
@@ -26,8 +26,8 @@ channel.port1.onmessage = () => {
   }
 };
 
-/** Runs `job` after those before it, pausing only where it yields. The result cancels it. */
-export function inSlices(job: Iterator<unknown>): () => void {
+/** Queues `job`, which is paused only where it yields. Returns the function that cancels it. */
+export function runInSlices(job: Iterator<unknown>): () => void {
   jobs.add(job);
   schedule();
   return () => jobs.delete(job);

@@ -5,11 +5,11 @@ import { Card } from "../../cards/registry";
 import { formatStep, formatValue } from "../../ui/format";
 import { jumpTo } from "../actions";
 import { chosenStep, colouringFamily, family, familyScale, stepIndex } from "./family";
-import { nonFinite, placed } from "./tags";
+import { attachments, nonFinite } from "./tags";
 
-const CARDS_AT_ONCE = 6;
+const PAGE_SIZE = 6;
 
-/** The step at which a family colours the graph, and what the colours mean. */
+/** The step slider and colour scale of the family that colours the graph. */
 export function FamilyBar() {
   if (colouringFamily.value === undefined || !family.value) return null;
   const { steps } = family.value;
@@ -53,23 +53,23 @@ export function NonFiniteNote() {
   );
 }
 
-/** The curves and histograms of a node, and then of all inside it. */
+/** The curves and histograms of a node, followed by those of its descendants. */
 export function NodeCards({ id }: { id: string }) {
-  const [most, setMost] = useState(CARDS_AT_ONCE);
+  const [limit, setLimit] = useState(PAGE_SIZE);
   const all = [
-    ...placed.value.filter(({ node }) => node === id),
-    ...placed.value.filter(({ ancestors }) => ancestors.includes(id)),
+    ...attachments.value.filter(({ node }) => node === id),
+    ...attachments.value.filter(({ ancestors }) => ancestors.includes(id)),
   ].map(({ kind, tag }) => cardId(kind, tag));
   if (all.length === 0) return null;
   return (
     <section class="node-cards" aria-label="Curves and histograms" aria-live="off">
-      {all.slice(0, most).map((card) => (
+      {all.slice(0, limit).map((card) => (
         <div class="card-slot" key={card}>
           <Card id={card} />
         </div>
       ))}
-      {all.length > most && (
-        <button type="button" class="link" onClick={() => setMost(most + CARDS_AT_ONCE)}>
+      {all.length > limit && (
+        <button type="button" class="link" onClick={() => setLimit(limit + PAGE_SIZE)}>
           Show more of its {all.length.toLocaleString("en")} tags
         </button>
       )}

@@ -18,7 +18,7 @@ function make(
   return element;
 }
 
-/** Keeps what `decorate` puts into the drawing current. It returns those elements. */
+/** Runs `decorate` in an effect, and removes the elements that it returned before each new run. */
 function layer(decorate: () => Element[]): () => void {
   return effect(() => {
     const added = decorate();
@@ -28,7 +28,7 @@ function layer(decorate: () => Element[]): () => void {
   });
 }
 
-/** Each sits on its node's upper right corner, where the layout leaves room. */
+/** A sparkline sits on its node's upper right corner, where the layout leaves space. */
 function addSparklines(stage: Stage): Element[] {
   return [...sparklines.value].flatMap(([id, { title, path }]) => {
     const drawn = stage.nodes.get(id);
@@ -67,23 +67,25 @@ function addColours(stage: Stage): Element[] {
   });
 }
 
-function addAlarm(stage: Stage): Element[] {
+function addNonFiniteMarker(stage: Stage): Element[] {
   const drawn = nonFinite.value && stage.nodes.get(visibleAt(nonFinite.value) ?? "");
   if (!drawn) return [];
   const { width, height } = drawn.node;
-  const alarm = make(
+  const marker = make(
     "g",
     { class: "first-non-finite" },
     make("title", {}, `${nonFinite.value?.op} first gave NaN or an infinity`),
     make("rect", { x: -3, y: -3, width: width + 6, height: height + 6, rx: 9 }),
     make("text", { x: width + 7, y: height + 8 }, "first not finite"),
   );
-  return [drawn.element.appendChild(alarm)];
+  return [drawn.element.appendChild(marker)];
 }
 
-/** Returns the function that stops it. */
+/** Returns the function that stops this. */
 export function decorate(stage: Stage): () => void {
-  const stops = [addSparklines, addColours, addAlarm].map((add) => layer(() => add(stage)));
+  const stops = [addSparklines, addColours, addNonFiniteMarker].map((add) =>
+    layer(() => add(stage)),
+  );
   return () => {
     for (const stop of stops) stop();
   };

@@ -1,4 +1,7 @@
-/** Tags that measure one thing in many places, such as each layer's gradient norm. */
+/**
+ * A family is a set of tags that measure one thing at many nodes, such as each layer's gradient
+ * norm.
+ */
 
 import { computed } from "@preact/signals";
 import { fetchJson } from "../../api/client";
@@ -6,20 +9,22 @@ import type { Placed } from "../../api/generated";
 import { textParam } from "../../state/url";
 import { lazyResource } from "../../state/useResource";
 import { extentOf, FIT, fit, type Scale } from "../../ui/axis/scale";
-import { placed, placedByNode, subject } from "./tags";
+import { attachments, attachmentsByNode, overlayTarget } from "./tags";
 
-/** `KIND:FAMILY`, or `gradients` for whichever is about those. Empty if the graph is coloured otherwise. */
+/**
+ * `KIND:FAMILY`, or `gradients` for the family of gradients. Empty if no family colours the graph.
+ */
 export const chosenFamily = textParam("family");
-/** Empty for the latest. */
+/** Empty for the latest step. */
 export const chosenStep = textParam("family-step");
 
 const keyOf = ({ kind, family }: Placed) => `${kind}:${family}`;
 
-/** Those with several members: gradients first, then scalars, then the largest. */
+/** The families that have several tags: gradients first, then scalars, then by size. */
 export const families = computed(() => {
   const sizes = new Map<string, number>();
-  for (const one of placed.value.filter(({ family }) => family !== null))
-    sizes.set(keyOf(one), (sizes.get(keyOf(one)) ?? 0) + 1);
+  for (const attachment of attachments.value.filter(({ family }) => family !== null))
+    sizes.set(keyOf(attachment), (sizes.get(keyOf(attachment)) ?? 0) + 1);
   const rank = (key: string) => 2 * +/grad/i.test(key) + +key.startsWith("scalars");
   return [...sizes]
     .filter(([, size]) => size > 1)
@@ -42,7 +47,7 @@ export function familyName(key: string): string {
 }
 
 export const familyResult = lazyResource(() => {
-  const [target, key] = [subject(), shownFamily.value];
+  const [target, key] = [overlayTarget(), shownFamily.value];
   if (!target || key === undefined) return null;
   const request = {
     ...target,
@@ -61,7 +66,7 @@ export const familyResult = lazyResource(() => {
 
 export const family = computed(() => {
   const { data } = familyResult.value;
-  return data?.key === shownFamily.value && data?.run === subject()?.run ? data : undefined;
+  return data?.key === shownFamily.value && data?.run === overlayTarget()?.run ? data : undefined;
 });
 
 export const stepIndex = computed(() => {
@@ -73,12 +78,14 @@ export const stepIndex = computed(() => {
   );
 });
 
-/** For each node that is drawn, the mean at each step of the members that it stands for. */
+/** For each visible node, the mean at each step of the family's tags at or inside that node. */
 export const familyByNode = computed(() => {
   const { key, steps = [], values = [] } = family.value ?? {};
   const byTag = new Map(values);
-  const means = [...placedByNode.value].flatMap(([id, all]) => {
-    const members = all.filter((one) => keyOf(one) === key).map(({ tag }) => byTag.get(tag) ?? []);
+  const means = [...attachmentsByNode.value].flatMap(([id, all]) => {
+    const members = all
+      .filter((attachment) => keyOf(attachment) === key)
+      .map(({ tag }) => byTag.get(tag) ?? []);
     const meanAt = (index: number) => {
       const known = members.map((own) => own[index]).filter((value) => value != null);
       return known.length > 0
@@ -90,7 +97,10 @@ export const familyByNode = computed(() => {
   return new Map(means);
 });
 
-/** One scale for all steps, so that the slider shows change. The outer 2% on each side do not stretch it. */
+/**
+ * One scale for all steps, so that moving the slider shows change. It ignores the outer 2% on each
+ * side.
+ */
 export const familyScale = computed<Scale>(() => {
   const all = Float64Array.from(
     [...familyByNode.value.values()]

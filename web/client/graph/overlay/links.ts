@@ -1,4 +1,4 @@
-/** The ways into the graph from other views. */
+/** Links to the graph from other views. */
 
 import { batch } from "@preact/signals";
 import { fetchJson } from "../../api/client";
@@ -16,7 +16,7 @@ export function showNode(place: NodePath): void {
 
 /** Opens a run's graph at the first op that was not finite, or coloured by its gradients. */
 export async function showGraphOf(run: string, what: "op" | "gradients"): Promise<void> {
-  // If this fails, the graph view says why.
+  // If this fails, the graph view reports the error.
   const tags = what === "op" ? await fetchJson("graph/tags", { run }).catch(() => null) : null;
   batch(() => {
     chosenRun.value = run;

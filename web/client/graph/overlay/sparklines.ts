@@ -1,14 +1,17 @@
-/** The small curve of each node that has data: its family's, or else its first tag's. */
+/**
+ * The sparkline of each node that has data. It shows the family, or else the node's first scalar
+ * tag.
+ */
 
 import { computed } from "@preact/signals";
 import { fetchTraces } from "../../api/client";
 import { lazyResource } from "../../state/useResource";
 import { extentOf, FIT, fit, plottable, positioner } from "../../ui/axis/scale";
 import { family, familyByNode, familyName, familyScale } from "./family";
-import { placedByNode, subject } from "./tags";
+import { attachmentsByNode, overlayTarget } from "./tags";
 
 export const SPARK = { width: 36, height: 11 };
-/** As many as one chart may hold, and how many such charts are asked for. */
+/** The server's limit on the tags of one chart, and the number of such charts to request. */
 const [BATCH, BATCHES] = [64, 8];
 
 export interface Sparkline {
@@ -28,9 +31,9 @@ function pathOf(xs: readonly number[], ys: readonly (number | null)[], log: bool
   return ys.map(piece).join("");
 }
 
-/** By node. */
-const loneTags = computed(() => {
-  const first = [...placedByNode.value].flatMap(([id, all]) => {
+/** The first scalar tag of each node that has no tag in the family. */
+const singleTags = computed(() => {
+  const first = [...attachmentsByNode.value].flatMap(([id, all]) => {
     const tag = familyByNode.value.has(id)
       ? undefined
       : all.find(({ kind }) => kind === "scalars")?.tag;
@@ -62,7 +65,7 @@ async function loadPaths(run: string, tags: string[], signal: AbortSignal) {
 }
 
 export const sparklinesResult = lazyResource(() => {
-  const [run, tags] = [subject()?.run, loneTags.value.map(([, tag]) => tag)];
+  const [run, tags] = [overlayTarget()?.run, singleTags.value.map(([, tag]) => tag)];
   if (run === undefined || tags.length === 0) return null;
   return { key: run, load: (signal) => loadPaths(run, tags, signal) };
 }, 1000);
@@ -76,7 +79,7 @@ export const sparklines = computed(() => {
   for (const [id, means] of familyByNode.value)
     byNode.set(id, { title, path: pathOf(steps, means, familyScale.value.log) });
   const paths = new Map(sparklinesResult.value.data);
-  for (const [id, tag] of loneTags.value) {
+  for (const [id, tag] of singleTags.value) {
     const path = paths.get(tag);
     if (path !== undefined) byNode.set(id, { title: tag, path });
   }

@@ -1,4 +1,4 @@
-/** Where an axis gets ticks, and their labels. No two labels of one axis are alike. */
+/** The positions and labels of an axis's ticks. All labels of one axis are distinct. */
 import type { Scale } from "./scale";
 
 export interface Tick {
@@ -10,7 +10,7 @@ export type Unit = "number" | "whole" | "duration" | "date";
 
 const exponentOf = (value: number) => +(value.toExponential().split("e")[1] ?? 0);
 
-/** The least of 1, 2, 5, 10, 20… that is at least `rough`. */
+/** The smallest of 1, 2, 5, 10, 20… that is at least `rough`. */
 function roundStep(rough: number): number {
   const steps = [1, 2, 5, 10].map((digit) => +`${digit}e${exponentOf(rough)}`);
   return steps.find((step) => step >= rough) ?? rough;
@@ -22,7 +22,9 @@ function multiples({ min, max }: Scale, step: number, origin = 0): number[] {
   return Array.from({ length: Math.min(count, 100) }, (_, i) => (first + i) * step + origin);
 }
 
-/** `value` down to the digit 10^`last`, in the style that suits numbers near 10^`first`. */
+/**
+ * Formats `value` down to the digit 10^`last`, in the notation that suits numbers near 10^`first`.
+ */
 function label(value: number, first: number, last: number): string {
   if (value === 0) return "0";
   const decimal = (scaled: number, digits: number) =>
@@ -39,8 +41,8 @@ function label(value: number, first: number, last: number): string {
   return decimal(value / 1000 ** thousands, 3 * thousands - last) + " kMBT".charAt(thousands);
 }
 
-function linearTicks(scale: Scale, count: number, least = 0): Tick[] {
-  const step = Math.max(least, roundStep(scale.max / count - scale.min / count));
+function linearTicks(scale: Scale, count: number, minStep = 0): Tick[] {
+  const step = Math.max(minStep, roundStep(scale.max / count - scale.min / count));
   const values = multiples(scale, step);
   const first = exponentOf(Math.max(...values.map(Math.abs), step) * (1 + 1e-15));
   return values.map((value) => ({ value, label: label(value, first, exponentOf(step)) }));

@@ -6,7 +6,7 @@ import type { Flag } from "./flags";
 import type { Scene } from "./plot/scene";
 import { changeOptions, optionsOf, xAxis, xAxisName } from "./settings";
 
-const MOST_FLAGS = 2;
+const MAX_FLAGS = 2;
 
 interface Props {
   id: string;
@@ -16,7 +16,7 @@ interface Props {
 }
 
 /** A chart's footer: what its dashes and marks mean, and what it could not draw. */
-export function Notes({ id, lines, scene, flags }: Props) {
+export function ChartFooter({ id, lines, scene, flags }: Props) {
   const variants = new Map(lines.filter(isCurve).map((line) => [line.variant, line.dash]));
   variants.delete("");
   const counted = (name: Parameters<typeof total>[1], say: (n: string) => string) => {
@@ -33,7 +33,7 @@ export function Notes({ id, lines, scene, flags }: Props) {
   const restarts = lines.reduce((sum, { trace }) => sum + trace.restarts.length, 0);
   const remarks = [
     counted("unplaced", (n) => `${n} ${unplaced} not shown`),
-    flags.length > MOST_FLAGS && `${flags.length} findings in all`,
+    flags.length > MAX_FLAGS && `${flags.length} findings in all`,
     restarts > 0 && `┊ ${count(restarts, "restart")}`,
   ].filter(Boolean);
   const superseded = total(lines, "superseded");
@@ -50,10 +50,10 @@ export function Notes({ id, lines, scene, flags }: Props) {
           <span class="clip">{variant}</span>
         </span>
       ))}
-      {flags.slice(0, MOST_FLAGS).map(({ tone, label, detail, step, onClick }) => (
+      {flags.slice(0, MAX_FLAGS).map(({ severity, label, detail, step, onClick }) => (
         <button
           type="button"
-          class={`flag ${tone}`}
+          class={`flag ${severity}`}
           title={detail}
           disabled={!onClick}
           onClick={onClick}
@@ -73,7 +73,7 @@ export function Notes({ id, lines, scene, flags }: Props) {
           type="button"
           class="link"
           aria-pressed={countSuperseded}
-          title="A restart went back over these points. Click to count them, or to set them aside."
+          title="A restart superseded these points. Click to include or exclude them."
           onClick={() => changeOptions(id, { countSuperseded: !countSuperseded })}
         >
           {superseded.toLocaleString("en")} superseded{countSuperseded && ", counted"}

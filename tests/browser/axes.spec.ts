@@ -10,7 +10,11 @@ function places(regions: Region[], lastStep: number): string[] {
   });
 }
 
-test("extreme and non-finite values are drawn or marked", async ({ page, open, logdir }) => {
+test("extreme and non-finite values are drawn or marked @firefox", async ({
+  page,
+  open,
+  logdir,
+}) => {
   new Log(logdir)
     .curve("gaps", [Number.NaN, 1, Number.NaN, 2, Number.NaN])
     .curve("infinite", [Number.POSITIVE_INFINITY, 1, Number.NEGATIVE_INFINITY])

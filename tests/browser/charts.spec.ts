@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expect, fixture, Log, test, values } from "./harness";
+import { expect, fixture, Log, submit, test, values } from "./harness";
 import { Chart, colorOf } from "./harness/chart";
 
 /** Two runs of 101 steps: in `a` each tag is the step, and in `b` twice that. */
@@ -19,7 +19,11 @@ function ramps(logdir: string): string {
   return logdir;
 }
 
-test("cards are grouped, filtered, pinned and shown full size", async ({ page, open, logdir }) => {
+test("cards are grouped, filtered, pinned and shown full size @firefox", async ({
+  page,
+  open,
+  logdir,
+}) => {
   await open(ramps(logdir));
   const headings = page.locator(".cards h2 .clip");
   await expect(headings).toHaveText(["Scalars", "train", "val"]);
@@ -40,7 +44,7 @@ test("cards are grouped, filtered, pinned and shown full size", async ({ page, o
   await expect(page.locator(".card > header h3")).toHaveText(["val/loss"]);
 });
 
-test("drag zooms, Shift-drag pans, double-click resets, and Back restores", async ({
+test("drag zooms, Shift-drag pans, double-click resets, and Back restores @firefox", async ({
   page,
   open,
   logdir,
@@ -71,7 +75,7 @@ test("drag zooms, Shift-drag pans, double-click resets, and Back restores", asyn
   await expect(page).toHaveURL(/axes=29/);
   await page.reload();
   await expect.poll(() => ends("x")).toEqual(["30", "50"]);
-  await chart.plot.dblclick();
+  await chart.doubleClick();
   await expect.poll(() => ends("x")).toEqual(["0", "100"]);
   await page.goBack();
   await expect.poll(() => ends("x")).toEqual(["30", "50"]);
@@ -83,14 +87,13 @@ test("drag zooms, Shift-drag pans, double-click resets, and Back restores", asyn
     "Lowest y": "-40",
     "Highest y": "40",
   })) {
-    await page.getByLabel(label).fill(text);
-    await page.keyboard.press("Enter");
+    await submit(page.getByLabel(label), text);
   }
   await expect.poll(() => ends("x")).toEqual(["0", "1,000"]);
   await expect.poll(() => ends("y")).toEqual(["-40", "40"]);
 });
 
-test("the tooltip gives raw and smoothed values, by weight or window", async ({
+test("the tooltip gives raw and smoothed values, by weight or window @firefox", async ({
   page,
   open,
   logdir,
@@ -116,8 +119,7 @@ test("the tooltip gives raw and smoothed values, by weight or window", async ({
       nearest: "yes",
     },
   ]);
-  await page.getByLabel("Smoothing window in steps").fill("41");
-  await page.keyboard.press("Enter");
+  await submit(page.getByLabel("Smoothing window in steps"), "41");
   await expect
     .poll(async () => (await chart.read(0.5)).map((row) => row.smoothed))
     .toEqual(["60", "30"]);
@@ -127,7 +129,7 @@ test("the tooltip gives raw and smoothed values, by weight or window", async ({
   expect((await top(0.1)) - (await top(0.9))).toBeGreaterThan(0.15);
 });
 
-test("x is step, time, index or another tag, and may be logarithmic", async ({
+test("x is step, time, index or another tag, and may be logarithmic @firefox", async ({
   page,
   open,
   logdir,

@@ -1,18 +1,15 @@
-import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { expect, fixture, type Page, run, test } from "./harness";
+import { download, expect, fixture, type Page, run, test } from "./harness";
 import { Chart } from "./harness/chart";
 
-async function download(page: Page, chart: Chart, format: string): Promise<Buffer> {
+async function saveChart(page: Page, chart: Chart, format: string): Promise<Buffer> {
   await chart.press("Download");
-  const started = page.waitForEvent("download");
-  await page.getByRole("button", { name: format }).click();
-  const file = await started;
-  expect(file.suggestedFilename()).toBe(`rollout_ep_rew_mean.${format.toLowerCase()}`);
-  return readFileSync(await file.path());
+  const { name, bytes } = await download(page.getByRole("button", { name: format }));
+  expect(name).toBe(`rollout_ep_rew_mean.${format.toLowerCase()}`);
+  return bytes;
 }
 
-test("a chart downloads as every point, and as the figure that board plot draws", async ({
+test("a chart downloads as every point, and as the figure that board plot draws @firefox", async ({
   page,
   open,
 }) => {
@@ -22,7 +19,7 @@ test("a chart downloads as every point, and as the figure that board plot draws"
   const chart = await new Chart(page, tag).drawn();
 
   const rows = (text: string) => text.split("\n").sort();
-  expect(rows(String(await download(page, chart, "CSV")))).toEqual(
+  expect(rows(String(await saveChart(page, chart, "CSV")))).toEqual(
     rows(await run("board", "export", ...logs)),
   );
 
@@ -35,9 +32,9 @@ test("a chart downloads as every point, and as the figure that board plot draws"
     "--log-y",
     "--smoothing=0.6",
   );
-  expect(String(await download(page, chart, "SVG"))).toBe(plotted);
+  expect(String(await saveChart(page, chart, "SVG"))).toBe(plotted);
 
-  const png = await download(page, chart, "PNG");
+  const png = await saveChart(page, chart, "PNG");
   const coloured = await page.evaluate(async (base64) => {
     const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
     const image = await createImageBitmap(new Blob([bytes]));

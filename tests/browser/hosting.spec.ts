@@ -56,7 +56,11 @@ for (const flags of [[], ["--token"]]) {
   });
 }
 
-test("under --path_prefix, with or without the last slash", async ({ page, serve, logdir }) => {
+test("under --path_prefix, with or without the last slash @firefox", async ({
+  page,
+  serve,
+  logdir,
+}) => {
   const log = startRun(logdir);
   const { url } = await serve(logdir, "--path_prefix=/boards/mine/");
   expect(url).toMatch(/\/boards\/mine\/$/);

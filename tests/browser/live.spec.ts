@@ -72,7 +72,7 @@ test("ten tabs stay live when any of them closes", async ({ context, serve, logd
   }
 });
 
-test("the page reports a stopped server, and recovers", async ({
+test("the page reports a stopped server, and recovers @firefox", async ({
   page,
   open,
   serve,

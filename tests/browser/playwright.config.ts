@@ -1,14 +1,13 @@
 import { defineConfig } from "@playwright/test";
-import { launchOptions } from "./harness/chromium";
+import { chromium, firefox } from "./harness/browsers";
+import { baseConfig } from "./harness/config";
 
-export default defineConfig({
+export default defineConfig(baseConfig, {
   testMatch: "**/*.spec.ts",
-  fullyParallel: true,
   workers: 2,
-  forbidOnly: true,
-  reporter: "list",
-  // These only end a hang: they say nothing about speed.
-  timeout: 120_000,
-  expect: { timeout: 30_000 },
-  use: { launchOptions, viewport: { width: 1440, height: 900 }, timezoneId: "UTC" },
+  projects: [
+    { name: "chromium", use: chromium() },
+    // The main paths run in Firefox too. Their titles end in this tag.
+    { name: "firefox", use: firefox(), grep: /@firefox/ },
+  ],
 });

@@ -31,7 +31,7 @@ test("runs are searched, hidden, soloed and recoloured", async ({ page, open, lo
   await chart.drawn("#ff00ff");
 });
 
-test("sb3 becomes three bands in two clicks", async ({ page, open }) => {
+test("sb3 becomes three bands in two clicks @firefox", async ({ page, open }) => {
   await open(fixture("sb3"), "tags=ep_rew");
   await page.getByRole("button", { name: "Group runs" }).click();
   await page.getByRole("button", { name: "Name without seed" }).click();

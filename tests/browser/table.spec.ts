@@ -1,16 +1,13 @@
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { expect, fixture, type Locator, type Page, test } from "./harness";
+import { download, expect, fixture, type Locator, type Page, test } from "./harness";
 import { Chart } from "./harness/chart";
 
 const rowNames = (page: Page) => page.getByRole("rowheader");
 
 async function csv(page: Page): Promise<string[]> {
-  const download = page.waitForEvent("download");
-  await page.getByRole("button", { name: "CSV" }).click();
-  return readFileSync(await (await download).path(), "utf8")
-    .trimEnd()
-    .split("\n");
+  const { bytes } = await download(page.getByRole("button", { name: "CSV" }));
+  return String(bytes).trimEnd().split("\n");
 }
 
 /** Drags between two positions, each from the element's top left corner. */
@@ -23,7 +20,7 @@ async function brush(page: Page, handle: Locator, from: number, to: number): Pro
   await page.mouse.up();
 }
 
-test("the table sorts, filters and downloads", async ({ page, open }) => {
+test("the table sorts, filters and downloads @firefox", async ({ page, open }) => {
   await open(fixture("tf2-summary/hparams"), "view=runs&search=run");
   await expect(rowNames(page)).toHaveText(["run-0", "run-1", "run-2", "run-3"]);
   for (const _ of ["ascending", "descending"])
@@ -40,7 +37,7 @@ test("the table sorts, filters and downloads", async ({ page, open }) => {
   await expect(page.getByLabel("Sort by optimizer")).toBeVisible();
 });
 
-test("brushing either plot selects the runs on the charts", async ({ page, open }) => {
+test("brushing either plot selects the runs on the charts @firefox", async ({ page, open }) => {
   await open(fixture("tf2-summary/hparams"), "view=runs&search=run");
   await expect(page.locator(".parallel path.row")).toHaveCount(4);
   await brush(page, page.locator('[data-column="h:units"]'), 0.1, 0.4);

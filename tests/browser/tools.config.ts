@@ -1,8 +1,10 @@
-/** What drives the page with the tests' harness, but is no test: `bench/page` and the screenshots. */
+/** Tools that use the tests' harness but are not tests: the benchmarks and the screenshots. */
 import { defineConfig } from "@playwright/test";
-import tests from "./playwright.config";
+import { chromium } from "./harness/browsers";
+import { baseConfig } from "./harness/config";
 
-export default defineConfig(tests, {
+export default defineConfig(baseConfig, {
+  use: chromium(),
   workers: 1,
   timeout: 600_000,
   projects: [

@@ -5,7 +5,7 @@ import { expect, fixture, Log, test, values } from "../harness";
 import { Chart } from "../harness/chart";
 import { text } from "../media/values";
 
-test("settings, graph and curves are compared", async ({ page, open, logdir }) => {
+test("settings, graph and curves are compared @firefox", async ({ page, open, logdir }) => {
   const loss = (from: number) => values(200, (step) => 2 * 0.99 ** Math.min(step, from));
   new Log(join(logdir, "good"))
     .value("config", 0, text('{"lr": 0.1, "seed": 1}'))

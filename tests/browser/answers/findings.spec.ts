@@ -7,7 +7,7 @@ import { text } from "../media/values";
 const FLAG = { color: "#e5384d", opacity: 0.3 };
 const falling = (length: number) => values(length, (step) => 0.2 + 2 * 0.98 ** step);
 
-test("a failure is listed as it happens, and marked on its chart on any axis", async ({
+test("a failure is listed as it happens, and marked on its chart on any axis @firefox", async ({
   page,
   open,
   logdir,

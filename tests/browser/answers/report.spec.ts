@@ -1,6 +1,7 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, fixture, test } from "../harness";
+import { download, expect, fixture, test } from "../harness";
 
 test("the page saves its selection as a report, which needs nothing else", async ({
   page,
@@ -10,10 +11,9 @@ test("the page saves its selection as a report, which needs nothing else", async
   const board = await open(fixture("tf1-mnist-cnn"), "runs=only:train&tags=^loss");
   await page.getByRole("article", { name: "loss" }).waitFor();
   await page.getByRole("button", { name: "Save a report" }).click();
-  const download = page.waitForEvent("download");
-  await page.getByRole("button", { name: "report of 1 run and 1 tag" }).click();
-  const file = join(logdir, (await download).suggestedFilename());
-  await (await download).saveAs(file);
+  const saved = await download(page.getByRole("button", { name: "report of 1 run and 1 tag" }));
+  const file = join(logdir, saved.name);
+  writeFileSync(file, saved.bytes);
   await page.goto("about:blank");
   await board.stop();
 

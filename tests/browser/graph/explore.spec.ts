@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
-import { expect, fixture, type Page, run, test } from "../harness";
+import { doubleClick, download, expect, fixture, type Page, run, test } from "../harness";
 import { GraphPage } from "./view";
 
-test("a double-click opens a scope in place, and another closes it", async ({
+test("a double-click opens a scope in place, and another closes it @firefox", async ({
   page,
   open,
   logdir,
@@ -20,7 +19,7 @@ test("a double-click opens a scope in place, and another closes it", async ({
       return animate.apply(this, args);
     };
   });
-  await page.mouse.dblclick(...pointer);
+  await doubleClick(page, ...pointer);
   const [mul, add, scope] = [
     await graph.box("output/mul"),
     await graph.box("output/add"),
@@ -32,7 +31,7 @@ test("a double-click opens a scope in place, and another closes it", async ({
   await expect(graph.canvas.locator(".edge")).toHaveCount(4);
   await expect(page.locator("body")).toHaveAttribute("data-animated", "yes");
 
-  await page.mouse.dblclick(...pointer);
+  await doubleClick(page, ...pointer);
   await expect(graph.node("output/mul")).toHaveCount(0);
 });
 
@@ -47,7 +46,7 @@ test("a click shows a node's op, inputs, outputs and attributes", async ({ page,
   await expect(graph.node("conv1/weights/Variable/read")).toHaveClass(/selected/);
 });
 
-test("dragging pans, the wheel zooms, the minimap moves and Fit returns", async ({
+test("dragging pans, the wheel zooms, the minimap moves and Fit returns @firefox", async ({
   page,
   open,
 }) => {
@@ -76,7 +75,7 @@ test("dragging pans, the wheel zooms, the minimap moves and Fit returns", async 
   expect(await graph.box("output")).toEqual(start);
 });
 
-test("search opens what is needed, and the address keeps it", async ({ page, open }) => {
+test("search opens what is needed, and the address keeps it @firefox", async ({ page, open }) => {
   await open(fixture("tf1-big-graph"));
   const graph = new GraphPage(page);
   const wanted = "encoder/layer_17/attention/Softmax";
@@ -139,12 +138,10 @@ test("the keyboard selects, opens, traces, and opens and closes all", async ({ p
 
 async function saveAs(page: Page, format: string): Promise<Buffer> {
   await page.getByRole("button", { name: "Save the graph" }).click();
-  const download = page.waitForEvent("download");
-  await page.getByRole("button", { name: `${format} as shown` }).click();
-  return readFileSync(await (await download).path());
+  return (await download(page.getByRole("button", { name: `${format} as shown` }))).bytes;
 }
 
-test("a drawing is saved as it is shown", async ({ page, open }) => {
+test("a drawing is saved as it is shown @firefox", async ({ page, open }) => {
   await page.emulateMedia({ colorScheme: "dark" });
   await open(fixture("tf1-mnist-cnn"), "view=graph&open=pool1&node=pool1/Relu");
   const graph = new GraphPage(page);

@@ -1,5 +1,5 @@
 /** Drives the graph view as a user would. */
-import { expect, type Locator, type Page } from "../harness";
+import { doubleClick, expect, type Locator, type Page } from "../harness";
 
 export class GraphPage {
   readonly canvas: Locator;
@@ -43,7 +43,7 @@ export class GraphPage {
   }
 
   async doubleClick(id: string): Promise<void> {
-    await this.page.mouse.dblclick(...(await this.point(id)));
+    await doubleClick(this.page, ...(await this.point(id)));
   }
 
   press(button: string): Promise<void> {

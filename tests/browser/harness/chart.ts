@@ -1,5 +1,6 @@
 /** Reads what a chart has really drawn: its pixels, and the text on its canvas. */
 import { expect, type Locator, type Page } from "@playwright/test";
+import { doubleClick } from "./actions";
 
 interface Text {
   text: string;
@@ -120,12 +121,18 @@ export class Chart {
     return this;
   }
 
-  /** Moves the mouse to a position in the plot. */
-  async point(x: number, y = 0.5): Promise<void> {
+  /** Moves the mouse to a position in the plot, and returns its place in the window. */
+  async point(x: number, y = 0.5): Promise<[number, number]> {
     await this.plot.scrollIntoViewIfNeeded();
     const box = await this.plot.boundingBox();
     if (!box) throw new Error("the chart is not on screen");
-    await this.page.mouse.move(box.x + x * box.width, box.y + (1 - y) * box.height, { steps: 2 });
+    const pixel: [number, number] = [box.x + x * box.width, box.y + (1 - y) * box.height];
+    await this.page.mouse.move(...pixel, { steps: 2 });
+    return pixel;
+  }
+
+  async doubleClick(): Promise<void> {
+    await doubleClick(this.page, ...(await this.point(0.5)));
   }
 
   async drag(from: number, to: number): Promise<void> {

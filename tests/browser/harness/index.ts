@@ -7,6 +7,7 @@ import { Board } from "./board";
 import { recordCanvasText } from "./chart";
 
 export type { Locator, Page } from "@playwright/test";
+export { doubleClick, download, submit } from "./actions";
 export { Board, fixture, program, root, run } from "./board";
 export { Log, values } from "./log";
 export { expect };

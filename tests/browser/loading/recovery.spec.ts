@@ -9,7 +9,7 @@ const lastLoss = (page: Page) => cardOf(page, "loss").getByTitle("Last value");
 const SIGN_IN = { contentType: "text/html", body: "<h1>Sign in</h1>" };
 const TIMED_OUT = { status: 422, contentType: "text/plain", body: "the read timed out\n" };
 
-test("live updates resume after any wrong overview", async ({
+test("live updates resume after any wrong overview @firefox", async ({
   page,
   open,
   logdir,

@@ -1,6 +1,6 @@
 /** An answer of the wrong shape, on each route: the page shows an error, and then recovers. */
 import type { Routes } from "../../../web/client/api/generated";
-import { expect, type Page, test } from "../harness";
+import { download, expect, type Page, test } from "../harness";
 import { Chart } from "../harness/chart";
 import { cardOf } from "../media/card";
 import { addTorchRun, fakeRoute, writeRuns } from "./log";
@@ -93,9 +93,8 @@ for (const [route, format] of Object.entries(DOWNLOADS)) {
     await click(format)(page);
     await expect(page.getByRole("dialog")).toContainText(errorOf(route));
     restore();
-    const download = page.waitForEvent("download");
-    await click(format)(page);
-    expect((await download).suggestedFilename()).toContain(format.toLowerCase());
+    const { name } = await download(page.getByRole("button", { name: format }));
+    expect(name).toContain(format.toLowerCase());
   });
 }
 

@@ -43,7 +43,7 @@ test("an outlying histogram does not flatten the others, and an empty histogram 
   expect(await chart.read(0.9)).toMatchObject([{ min: "-3", median: "0", max: "3", step: "9" }]);
 });
 
-test("zooming loads the omitted histograms, and new histograms appear live", async ({
+test("zooming loads the omitted histograms, and new histograms appear live @firefox", async ({
   page,
   open,
   logdir,

@@ -13,7 +13,7 @@ const SVG = `<svg xmlns="http://www.w3.org/2000/svg" onload="${RUN}"><script>${R
 // The content security policy is a second defence. These tests disable it to test the first.
 test.use({ bypassCSP: true });
 
-test("logged text runs nothing, and fetches nothing", async ({ page, open, logdir }) => {
+test("logged text runs nothing, and fetches nothing @firefox", async ({ page, open, logdir }) => {
   const asked: unknown[] = [];
   const other = createServer((request, response) => response.end(`${asked.push(request.url)}`));
   await once(other.listen(0, "127.0.0.1").unref(), "listening");

@@ -4,7 +4,7 @@ import { expect, fixture, Log, test } from "../harness";
 import { cardOf, greys } from "./card";
 import { blinkingGif, images, numbers, png, strings, text } from "./values";
 
-test("images: runs side by side at every step, live, and in the address", async ({
+test("images: runs side by side at every step, live, and in the address @firefox", async ({
   page,
   open,
   logdir,
@@ -157,4 +157,13 @@ test("a tensor of text is a table, and Hugging Face's configuration is readable"
   await expect
     .poll(() => cardOf(page, "args").locator("pre").innerText())
     .toMatch(/^ {2}"learning_rate": 0.005,$/m);
+});
+
+test("a clip is not called broken if the browser has no audio output", async ({ page, open }) => {
+  await open(fixture("torch-writer/run"), "tags=tone");
+  await page.locator("audio[src]").evaluate((audio) => {
+    Object.defineProperty(audio, "error", { value: { code: 3, message: "OnMediaSinkAudioError" } });
+    audio.dispatchEvent(new Event("error"));
+  });
+  await expect(cardOf(page, "tone")).toContainText("the browser has no audio output");
 });

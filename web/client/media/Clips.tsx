@@ -18,8 +18,22 @@ export function Clips({ value, onPlay }: { value: Value; onPlay(): void }) {
 /** The clip is loaded whole, since a player cannot seek in a URL that does not serve ranges. */
 function Clip({ request, onPlay }: { request: ValueRequest; onPlay(): void }) {
   const { url, error } = useSample(request, "audio");
-  const [brokenUrl, setBrokenUrl] = useState("");
-  if (error || brokenUrl === url) return <MediaError>{error ?? "the clip is broken"}</MediaError>;
-  // biome-ignore lint/a11y/useMediaCaption: a log holds no captions
-  return <audio controls src={url} onPlay={onPlay} onError={() => setBrokenUrl(url ?? "")} />;
+  const [failure, setFailure] = useState<{ url?: string; reason: string }>();
+  const reason = error ?? (failure?.url === url ? failure?.reason : undefined);
+  if (reason) return <MediaError>{reason}</MediaError>;
+  return (
+    // biome-ignore lint/a11y/useMediaCaption: a log holds no captions
+    <audio
+      controls
+      src={url}
+      onPlay={onPlay}
+      onError={({ currentTarget }) => setFailure({ url, reason: reasonFor(currentTarget) })}
+    />
+  );
+}
+
+/** Firefox reports a missing audio device, as on a remote desktop, as a decoding error. */
+function reasonFor({ error }: HTMLAudioElement): string {
+  const noDevice = error?.message.includes("MediaSinkAudioError");
+  return noDevice ? "the browser has no audio output" : "the clip is broken";
 }

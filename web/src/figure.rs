@@ -50,5 +50,5 @@ pub struct Label {
     /// `start`, `middle` or `end`.
     pub anchor: &'static str,
     /// Whether it reads upwards.
-    pub turned: bool,
+    pub rotated: bool,
 }

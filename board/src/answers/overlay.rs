@@ -11,7 +11,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::query::media::histogram::Histogram;
-use crate::query::media::spread;
+use crate::query::media::sample_evenly;
 
 /// The text tag under which the engine logs the name of the first op that was not finite.
 pub const FIRST_NON_FINITE: &str = "first_non_finite";
@@ -20,7 +20,8 @@ const SCALAR_STEPS: usize = 200;
 const HISTOGRAM_STEPS: usize = 25;
 
 #[derive(Debug, Serialize, TS)]
-pub struct Placed<'a> {
+#[ts(rename = "Placed")]
+pub struct AttachedTag<'a> {
     pub tag: &'a Tag,
     #[ts(type = r#""scalars" | "histograms""#)]
     pub kind: &'static str,
@@ -29,11 +30,12 @@ pub struct Placed<'a> {
 }
 
 /// The tags that are about some node of `graph`.
-pub fn placed<'a>(run: &'a Run, graph: &Graph) -> Vec<Placed<'a>> {
+pub fn attached_tags<'a>(run: &'a Run, graph: &Graph) -> Vec<AttachedTag<'a>> {
     let matcher = &graph.matcher();
     let of_kind = |kind: &'static Kind| {
-        let place =
-            move |tag: &'a Tag| Some(Placed { tag, kind: kind.plugin(), at: matcher.attach(tag)? });
+        let place = move |tag: &'a Tag| {
+            Some(AttachedTag { tag, kind: kind.plugin(), at: matcher.attach(tag)? })
+        };
         run.tags(kind).iter().filter_map(place)
     };
     [&Kind::Scalars, &Kind::Histograms].into_iter().flat_map(of_kind).collect()
@@ -64,8 +66,10 @@ pub struct Family<'a> {
 impl<'a> Family<'a> {
     /// This reads files.
     pub fn new(run: &'a Run, graph: &Graph, kind: &Kind, name: &str, restarts: Restarts) -> Self {
-        let mut members = placed(run, graph);
-        members.retain(|one| one.kind == kind.plugin() && one.at.family.as_deref() == Some(name));
+        let mut members = attached_tags(run, graph);
+        members.retain(|member| {
+            member.kind == kind.plugin() && member.at.family.as_deref() == Some(name)
+        });
         let tags: Vec<&Tag> = members.iter().map(|member| member.tag).collect();
         let (steps, values) = match kind {
             _ if tags.is_empty() => Default::default(),
@@ -84,7 +88,8 @@ type Sampled = (Vec<Step>, Vec<Vec<Option<Number>>>);
 
 fn sample_scalars(run: &Run, tags: &[&Tag], restarts: Restarts) -> Sampled {
     let first = SortedSeries::new(&Series::of(run, tags[0], restarts));
-    let steps: Vec<Step> = spread(first.steps(), first.steps().count(), SCALAR_STEPS).collect();
+    let steps: Vec<Step> =
+        sample_evenly(first.steps(), first.steps().count(), SCALAR_STEPS).collect();
     let values = tags.par_iter().map(|tag| {
         let (series, end) = (Series::of(run, tag, restarts), steps.last().copied());
         let points = series.range(..=end.unwrap_or_default());
@@ -100,7 +105,8 @@ fn sample_histograms(run: &Run, tags: &[&Tag], restarts: Restarts) -> Sampled {
         all.map(|located| (located.item.step, located))
     };
     let logged: BTreeSet<Step> = values(tags[0]).map(|(step, _)| step).collect();
-    let steps: Vec<Step> = spread(logged.iter().copied(), logged.len(), HISTOGRAM_STEPS).collect();
+    let steps: Vec<Step> =
+        sample_evenly(logged.iter().copied(), logged.len(), HISTOGRAM_STEPS).collect();
     let picked: Vec<_> = tags.iter().map(|tag| latest(&steps, values(tag))).collect();
 
     let to_read: Vec<Located> = picked.iter().flatten().flatten().cloned().collect();

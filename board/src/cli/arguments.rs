@@ -6,9 +6,9 @@ use std::fs;
 use super::Usage;
 
 /// Expands each `--flagfile`, and turns `--allow_host=a_b` into `--allow-host=a_b`.
-pub(super) fn normalized(typed: &[OsString]) -> Result<Vec<OsString>, Usage> {
+pub(super) fn normalized(raw_args: &[OsString]) -> Result<Vec<OsString>, Usage> {
     let (flags, rest) =
-        typed.split_at(typed.iter().position(|arg| arg == "--").unwrap_or(typed.len()));
+        raw_args.split_at(raw_args.iter().position(|arg| arg == "--").unwrap_or(raw_args.len()));
     let (mut all, mut flags) = (Vec::new(), flags.iter());
     while let Some(arg) = flags.next() {
         let file = match arg.to_str().and_then(|text| text.strip_prefix("--flagfile")) {

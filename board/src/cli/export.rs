@@ -7,7 +7,7 @@ use super::Usage;
 use super::input::Input;
 use super::output::Output;
 use super::terminal::{printable, progress_bar};
-use crate::query::export::{self, Named};
+use crate::query::export::{self, NamedSeries};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -47,7 +47,7 @@ pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
     let all = export::all_series(&runs, input.restarts()).map(|named| {
         bar.inc(named.series.count() as u64);
         match on_terminal {
-            true => Named {
+            true => NamedSeries {
                 run: printable(&named.run).into(),
                 tag: printable(&named.tag).into(),
                 ..named

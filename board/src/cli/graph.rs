@@ -10,7 +10,7 @@ use scopeboard_web::graph::svg;
 use super::Usage;
 use super::input::Input;
 use super::output::Output;
-use super::terminal::{printable, say};
+use super::terminal::{print_stderr, printable};
 use crate::answers::overlay;
 use crate::query::graphs::{self, Choice};
 
@@ -84,7 +84,8 @@ pub(super) fn run(args: Args) -> Result<()> {
     let graph = choice.load(&run).with_context(|| format!("run {}", printable(run.name())))?;
     let visible = graph.show(&view(&graph, &args)?);
 
-    let warn = |notes: &[String]| notes.iter().for_each(|note| say(format_args!("note: {note}")));
+    let warn =
+        |notes: &[String]| notes.iter().for_each(|note| print_stderr(format_args!("note: {note}")));
     let format = args.output.format(args.format);
     if format == Format::Text {
         warn(&visible.notes);
@@ -92,7 +93,9 @@ pub(super) fn run(args: Args) -> Result<()> {
     }
     let colouring = args.color.into();
     if !Colouring::available(&graph).contains(&colouring) {
-        say("note: the log does not hold what --color asks for, so nothing is coloured by it");
+        print_stderr(
+            "note: the log does not hold what --color asks for, so nothing is coloured by it",
+        );
     }
     let drawing = visible.draw(colouring);
     warn(drawing.notes());
@@ -100,7 +103,7 @@ pub(super) fn run(args: Args) -> Result<()> {
         if format == Format::Svg {
             return out.write_all(svg(&drawing).as_bytes());
         }
-        let placed = overlay::placed(&run, &graph);
+        let placed = overlay::attached_tags(&run, &graph);
         let tags = placed.iter().map(|one| (&**one.tag, &*one.at.node));
         serde_json::to_writer(&mut *out, &drawing.json(tags))?;
         writeln!(out)

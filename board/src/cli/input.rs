@@ -86,16 +86,24 @@ impl Input {
         Warnings::default().print_new(&store.problems());
         if store.runs().is_empty() {
             let which = if self.logs.run.is_empty() { "" } else { " in the selected runs" };
-            terminal::say(format_args!("warning: {} holds no event files{which}", store.logdir()));
+            terminal::print_stderr(format_args!(
+                "warning: {} holds no event files{which}",
+                store.logdir()
+            ));
         }
         Ok(store)
     }
 
     /// Starts to read the logs and follow them. The logdir need not exist yet. `pace` is the least
     /// time between two listings of a bucket.
-    pub fn follow(&self, follow: Follow, pace: Option<Duration>) -> Result<(Arc<Store>, Ingest)> {
+    pub fn follow(
+        &self,
+        follow: Follow,
+        min_list_interval: Option<Duration>,
+    ) -> Result<(Arc<Store>, Ingest)> {
         let logdir = self.logdir()?;
-        let (store, ingest) = self.open(Mounts::new(&logdir, pace)?, logdir, follow)?;
+        let (store, ingest) =
+            self.open(Mounts::new(&logdir, min_list_interval)?, logdir, follow)?;
         // A pattern that does not compile may still be a name, which only the logs can tell.
         if pattern_error(store.selection()).is_some() {
             finish_loading(&store)?;

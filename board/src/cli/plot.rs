@@ -12,7 +12,7 @@ use super::input::Input;
 use super::output::Output;
 use super::terminal::printable;
 use crate::query::chart::{Band, Chart, Combine, Limits, Smoothing, XAxis};
-use crate::query::figure::{self, Look};
+use crate::query::figure::{self, FigureOptions};
 use crate::query::groups::{self, GroupBy};
 
 /// The number of dash patterns, which distinguish the tags.
@@ -60,11 +60,11 @@ pub(super) struct Args {
     #[arg(long)]
     hide_superseded: bool,
     /// The width in pixels, at 96 dpi
-    #[arg(long, value_name = "N", default_value_t = Look::default().size.0 as u16)]
+    #[arg(long, value_name = "N", default_value_t = FigureOptions::default().size.0 as u16)]
     #[arg(value_parser = clap::value_parser!(u16).range(240..=4000))]
     width: u16,
     /// The height in pixels, at 96 dpi, not counting the legend
-    #[arg(long, value_name = "N", default_value_t = Look::default().size.1 as u16)]
+    #[arg(long, value_name = "N", default_value_t = FigureOptions::default().size.1 as u16)]
     #[arg(value_parser = clap::value_parser!(u16).range(160..=4000))]
     height: u16,
 }
@@ -116,14 +116,14 @@ pub(super) fn run(args: Args) -> Result<()> {
     {
         bail!("no run has the tag {tag:?} for the x axis");
     }
-    let look = Look {
+    let options = FigureOptions {
         y_limits: args.y_limits.unwrap_or_default(),
         hide_superseded: args.hide_superseded,
         size: (args.width.into(), args.height.into()),
-        ..Look::default()
+        ..FigureOptions::default()
     };
     let sources = groups::groups(&runs, args.group.as_ref());
-    let svg = figure::svg(&chart, &sources, &look, args.input.restarts());
+    let svg = figure::svg(&chart, &sources, &options, args.input.restarts());
     let bytes = match format {
         Format::Svg => svg.into_bytes(),
         Format::Png => png(&svg)?,

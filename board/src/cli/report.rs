@@ -6,7 +6,7 @@ use super::Usage;
 use super::input::Input;
 use super::output::Output;
 use super::plot::SmoothingArgs;
-use super::terminal::say;
+use super::terminal::print_stderr;
 use crate::answers::check::Checker;
 use crate::answers::report::{self, Request};
 
@@ -29,6 +29,6 @@ pub(super) fn run(Args { input, smoothing, output }: Args) -> Result<()> {
     let findings = &Checker::default().check(runs, &store.problems(), input.restarts());
     let request = Request { runs, tags: &[], smoothing: smoothing.into(), findings };
     let (html, left_out) = report::html(&store, &request, input.restarts());
-    left_out.iter().for_each(|sentence| say(format_args!("left out: {sentence}")));
+    left_out.iter().for_each(|sentence| print_stderr(format_args!("left out: {sentence}")));
     output.write(|out| out.write_all(html.as_bytes()))
 }

@@ -41,7 +41,7 @@ pub(super) fn aligned(rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
 }
 
 /// Prints on stderr. A failed write is ignored, since there is nowhere to report it.
-pub(super) fn say(message: impl Display) {
+pub(super) fn print_stderr(message: impl Display) {
     let lines: Vec<_> = message.to_string().lines().map(printable).collect();
     let _ = io::stderr().write_all((lines.join("\n") + "\n").as_bytes());
 }
@@ -69,7 +69,7 @@ impl Warnings {
                         }
                         _ => &problem.message,
                     };
-                    say(format_args!("warning: {}: {message}", printable(&problem.file)));
+                    print_stderr(format_args!("warning: {}: {message}", printable(&problem.file)));
                 }
                 current.insert(key);
             }

@@ -32,8 +32,8 @@ impl Token {
         Ok(Self(format!("{:032x}", u128::from_le_bytes(bytes))))
     }
 
-    fn is(&self, offered: &str) -> bool {
-        constant_time_eq::constant_time_eq(self.0.as_bytes(), offered.as_bytes())
+    fn matches(&self, candidate: &str) -> bool {
+        constant_time_eq::constant_time_eq(self.0.as_bytes(), candidate.as_bytes())
     }
 }
 
@@ -65,7 +65,7 @@ impl Access {
     }
 
     /// Lets a request in, perhaps with cookies that will carry the token from now on.
-    fn admit(&self, request: &Request) -> Result<Vec<String>, HttpError> {
+    fn authorize(&self, request: &Request) -> Result<Vec<String>, HttpError> {
         let header = |name| {
             request
                 .headers()
@@ -85,19 +85,20 @@ impl Access {
 
         // Browsers share cookies between the ports of a host.
         let cookie_name = format!("scopeboard-{}=", self.address.port());
-        let offers = |list: &str, separator, prefix: &str| {
+        let contains_token = |list: &str, separator, prefix: &str| {
             list.split(separator)
                 .filter_map(|part: &str| part.trim().strip_prefix(prefix))
-                .any(|offered| token.is(offered))
+                .any(|candidate| token.matches(candidate))
         };
-        if offers(request.uri().query().unwrap_or_default(), '&', "token=") {
+        if contains_token(request.uri().query().unwrap_or_default(), '&', "token=") {
             // The second is for a frame on another site. Browsers take it only on HTTPS and localhost.
             let policies = ["SameSite=Lax", "SameSite=None; Secure; Partitioned"];
             Ok(policies
                 .map(|policy| format!("{cookie_name}{token}; Path=/; HttpOnly; {policy}"))
                 .into())
-        } else if header(header::COOKIE).any(|cookies| offers(&cookies, ';', &cookie_name))
-            || header(header::AUTHORIZATION).any(|credentials| offers(&credentials, ',', "Bearer "))
+        } else if header(header::COOKIE).any(|cookies| contains_token(&cookies, ';', &cookie_name))
+            || header(header::AUTHORIZATION)
+                .any(|credentials| contains_token(&credentials, ',', "Bearer "))
         {
             Ok(Vec::new())
         } else {
@@ -112,7 +113,8 @@ pub(super) async fn guard(
     request: Request,
     next: Next,
 ) -> Result<impl IntoResponse, HttpError> {
-    let cookies = access.admit(&request)?.into_iter().map(|cookie| (header::SET_COOKIE, cookie));
+    let cookies =
+        access.authorize(&request)?.into_iter().map(|cookie| (header::SET_COOKIE, cookie));
     Ok((AppendHeaders(cookies), next.run(request).await))
 }
 

@@ -37,7 +37,7 @@ use crate::query::trials::Trial;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// After this long, a client that is silent or reads nothing is suspected of being gone.
-const IDLE: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// The `Cache-Control` of an answer whose address changes if it does.
 const CACHE_IMMUTABLE: &str = "private, max-age=31536000, immutable";
 
@@ -72,7 +72,7 @@ pub fn router(app: App, prefix: PathPrefix, access: Access) -> Router {
         .fallback_service(routes)
         .layer(middleware::map_request_with_state(Arc::new(prefix), prefix::strip))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(middleware::map_request(refuse_long_body))
+        .layer(middleware::map_request(reject_large_body))
         .layer(middleware::from_fn_with_state(Arc::new(access), access::guard))
         .layer(middleware::map_response(add_default_headers))
         .layer(middleware::from_fn(log_request))
@@ -85,7 +85,8 @@ pub async fn serve(listener: TcpListener, router: Router) -> io::Result<()> {
         // Without this, a small live update can wait 40 ms for the last one to be acknowledged.
         let _ = stream.set_nodelay(true);
         // This ends the connections of clients that vanished without closing them.
-        let _ = SockRef::from(&*stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(IDLE));
+        let _ =
+            SockRef::from(&*stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(IDLE_TIMEOUT));
     };
     axum::serve(listener.tap_io(tune), router).await
 }
@@ -150,7 +151,7 @@ impl IntoResponse for HttpError {
 }
 
 /// Refuses a body by its declared length, before any of it is read and whatever the route.
-async fn refuse_long_body(request: Request) -> Result<Request, HttpError> {
+async fn reject_large_body(request: Request) -> Result<Request, HttpError> {
     if request.body().size_hint().lower() > MAX_BODY_BYTES as u64 {
         let message = "the request's body is over the limit of 1 MiB";
         return Err(HttpError(StatusCode::PAYLOAD_TOO_LARGE, message.into()));

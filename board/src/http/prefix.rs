@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 
 use super::HttpError;
 
-const NOT_IN_A_PATH: &AsciiSet =
+const PATH_ENCODE_SET: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'?').add(b'\\').add(b'`');
 
 /// Empty, or a path with no final slash. It is held as it stands in a URL.
@@ -27,7 +27,7 @@ impl FromStr for PathPrefix {
         if !path.is_empty() && !path.starts_with('/') {
             return Err("it must begin with a slash");
         }
-        Ok(Self(utf8_percent_encode(path, NOT_IN_A_PATH).to_string()))
+        Ok(Self(utf8_percent_encode(path, PATH_ENCODE_SET).to_string()))
     }
 }
 
@@ -41,16 +41,16 @@ impl PathPrefix {
     /// The rest of `path`, which is empty or begins with a slash.
     fn route<'a>(&self, mut path: &'a str) -> Option<&'a str> {
         for expected in self.0.split('/').skip(1) {
-            let (part, rest) = first_part(path)?;
+            let (part, rest) = split_first_segment(path)?;
             percent_decode_str(part).eq(percent_decode_str(expected)).then_some(())?;
             path = rest;
         }
-        let in_experiment = path.strip_prefix("/experiment").and_then(first_part);
+        let in_experiment = path.strip_prefix("/experiment").and_then(split_first_segment);
         Some(in_experiment.map_or(path, |(_, rest)| rest))
     }
 }
 
-fn first_part(path: &str) -> Option<(&str, &str)> {
+fn split_first_segment(path: &str) -> Option<(&str, &str)> {
     let path = path.strip_prefix('/')?;
     Some(path.split_at(path.find('/').unwrap_or(path.len())))
 }

@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
-use super::{HttpError, IDLE};
+use super::{HttpError, IDLE_TIMEOUT};
 
 pub const CSV: &str = "text/csv; charset=utf-8";
 pub const JSON: &str = "application/json";
@@ -21,10 +21,10 @@ pub(super) fn streamed(
 ) -> Result<Body, HttpError> {
     let (sender, mut receiver) = mpsc::channel(1);
     let mut out =
-        BufWriter::with_capacity(CHUNK_BYTES, Pipe { sender, runtime: Handle::current() });
+        BufWriter::with_capacity(CHUNK_BYTES, ChannelWriter { sender, runtime: Handle::current() });
     let work = move || {
         let written = write(&mut out).and_then(|()| out.flush());
-        let (Pipe { sender, .. }, _) = out.into_parts();
+        let (ChannelWriter { sender, .. }, _) = out.into_parts();
         // If the reader has gone, there is nobody to tell.
         let _ = written.map(|()| sender.blocking_send(None));
     };
@@ -43,15 +43,16 @@ pub(super) fn streamed(
     ))
 }
 
-struct Pipe {
+struct ChannelWriter {
     /// `None` says that the answer is complete.
     sender: mpsc::Sender<Option<Vec<u8>>>,
     runtime: Handle,
 }
 
-impl Write for Pipe {
+impl Write for ChannelWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let sent = self.runtime.block_on(self.sender.send_timeout(Some(bytes.to_vec()), IDLE));
+        let sent =
+            self.runtime.block_on(self.sender.send_timeout(Some(bytes.to_vec()), IDLE_TIMEOUT));
         sent.map(|()| bytes.len()).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 

@@ -8,7 +8,7 @@ use regex::Regex;
 use scopeboard_reader::{Filter, Run};
 
 use super::palette;
-use super::trials::{read_hparams, spelled, split_name, trials};
+use super::trials::{format_hparam, read_hparams, split_name, trials};
 
 #[derive(Clone, Debug)]
 pub enum GroupBy {
@@ -59,7 +59,7 @@ pub fn groups(runs: &[Arc<Run>], by: Option<&GroupBy>) -> Vec<Group> {
         GroupBy::Hparams(_) => by_hparams.get(name).cloned(),
     };
     let mut groups = BTreeMap::<String, Group>::new();
-    for run in palette::by_age(runs) {
+    for run in palette::by_start_time(runs) {
         let name =
             key(run.name()).filter(|key| !key.is_empty()).unwrap_or_else(|| run.name().to_string());
         let color = palette::color(groups.len());
@@ -105,7 +105,7 @@ fn keys_by_hparams(runs: &[Arc<Run>], names: &[String]) -> BTreeMap<String, Stri
     let mut keys = BTreeMap::new();
     let trials = trials(runs);
     for (trial, hparams) in trials.iter().zip(read_hparams(&trials)) {
-        let setting = |name: &String| Some(format!("{name}={}", spelled(hparams.get(name)?)));
+        let setting = |name: &String| Some(format!("{name}={}", format_hparam(hparams.get(name)?)));
         let settings: Vec<_> = names.iter().filter_map(setting).collect();
         for member in trial.members.iter().filter(|_| !settings.is_empty()) {
             let folder = member.prefix.strip_suffix('/').map(str::to_owned);
@@ -121,7 +121,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn seeds_and_counters_go_and_settings_stay() {
+    fn seeds_and_counters_are_removed_and_hparams_are_kept() {
         for (name, expected) in [
             ("ppo_lr0.003_seed1_1", "ppo_lr0.003"),
             ("DQN_12", "DQN"),

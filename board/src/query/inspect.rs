@@ -11,7 +11,7 @@ use scopeboard_reader::{
 use serde::Serialize;
 
 use super::graphs;
-use super::media::{Undrawn, undrawn};
+use super::media::{UnsupportedData, unsupported_data};
 
 /// How many values each tag has, superseded ones included.
 pub type Counts = BTreeMap<Tag, usize>;
@@ -20,7 +20,7 @@ pub type Counts = BTreeMap<Tag, usize>;
 pub struct Inspection {
     pub runs: BTreeMap<RunName, RunDigest>,
     pub problems: Vec<Problem>,
-    pub undrawn: BTreeMap<String, Undrawn>,
+    pub undrawn: BTreeMap<String, UnsupportedData>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -62,7 +62,7 @@ pub fn inspect(store: &Store, restarts: Restarts) -> Inspection {
         (run.name().clone(), digest)
     };
     let runs = store.runs().into_iter().map(digest).collect();
-    Inspection { runs, problems, undrawn: undrawn(store) }
+    Inspection { runs, problems, undrawn: unsupported_data(store) }
 }
 
 impl RunDigest {

@@ -5,10 +5,10 @@ use scopeboard_reader::Run;
 /// PyTorch may hold its events back for 120 s.
 const UNKNOWN_FLUSH_INTERVAL: f64 = 150.0;
 /// After this many arrivals, the gaps between them show how the writer flushes.
-const ARRIVALS_TO_LEARN: usize = 5;
+const MIN_ARRIVALS_FOR_ESTIMATE: usize = 5;
 /// A run stops being live after this many of its usual gaps, and no sooner than after `MIN_SILENCE`.
-const SILENT_GAPS: f64 = 3.0;
-const MIN_SILENCE: f64 = 20.0;
+const TIMEOUT_GAPS: f64 = 3.0;
+const MIN_TIMEOUT: f64 = 20.0;
 
 /// When one run's writes have arrived.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,10 +27,10 @@ impl Liveness {
     /// Notes that a run has changed. While `loading`, new points do not show that the run is live.
     pub fn observe(&mut self, run: &Run, now: f64, loading: bool) {
         let written = run.last_time().or(run.start_time()).map(|time| time.0);
-        self.note(written, run.logging_interval().unwrap_or(0.0), now, loading);
+        self.record_write(written, run.logging_interval().unwrap_or(0.0), now, loading);
     }
 
-    fn note(&mut self, written: Option<f64>, interval: f64, now: f64, loading: bool) {
+    fn record_write(&mut self, written: Option<f64>, interval: f64, now: f64, loading: bool) {
         match (self.written, written) {
             (before, after) if before == after => {}
             // The time of arrival is trusted over the writer's clock.
@@ -48,9 +48,9 @@ impl Liveness {
 
     /// Until when the run counts as live if nothing more arrives.
     pub fn live_until(&self) -> f64 {
-        let known = self.arrivals >= ARRIVALS_TO_LEARN;
-        let least = if known { MIN_SILENCE } else { UNKNOWN_FLUSH_INTERVAL };
-        self.last_arrival + least.max(SILENT_GAPS * self.interval.max(self.longest_gap))
+        let known = self.arrivals >= MIN_ARRIVALS_FOR_ESTIMATE;
+        let min_timeout = if known { MIN_TIMEOUT } else { UNKNOWN_FLUSH_INTERVAL };
+        self.last_arrival + min_timeout.max(TIMEOUT_GAPS * self.interval.max(self.longest_gap))
     }
 }
 
@@ -62,13 +62,14 @@ mod tests {
     fn stays_live(interval: f64, flush: f64, count: u32, skew: f64) -> f64 {
         let mut liveness = Liveness::default();
         let times = (1..=count).map(|n| 1e9 + f64::from(n) * flush);
-        let last =
-            times.inspect(|&now| liveness.note(Some(now + skew), interval, now, false)).last();
+        let last = times
+            .inspect(|&now| liveness.record_write(Some(now + skew), interval, now, false))
+            .last();
         liveness.live_until() - last.unwrap()
     }
 
     #[test]
-    fn a_run_first_seen_outlasts_a_pytorch_flush() {
+    fn a_new_run_stays_live_for_a_pytorch_flush_interval() {
         assert!((120.0..300.0).contains(&stays_live(0.1, 120.0, 1, 0.0)));
     }
 
@@ -80,7 +81,7 @@ mod tests {
     }
 
     #[test]
-    fn a_wrong_clock_matters_only_until_something_arrives() {
+    fn clock_skew_matters_only_until_new_data_arrives() {
         assert!(stays_live(1.0, 1.0, 1, -86400.0) < 0.0);
         assert!((1.0..30.0).contains(&stays_live(1.0, 1.0, 20, -86400.0)));
         assert!(stays_live(1.0, 1.0, 20, 86400.0) < 30.0);

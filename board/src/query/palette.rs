@@ -5,12 +5,12 @@ use std::sync::Arc;
 use scopeboard_reader::Run;
 
 /// From the sets of Okabe and Ito and of Paul Tol, which stay apart under colour blindness.
-const FIRST: [u32; 9] =
+const BASE_COLORS: [u32; 9] =
     [0x1f7fc9, 0xe69f00, 0x009e73, 0xd55e00, 0xcc79a7, 0x56b4e9, 0xaa4499, 0x999933, 0x808890];
 
 /// As `#rrggbb`. After the first few, hues go round by the golden angle, so that neighbours differ.
 pub fn color(index: usize) -> String {
-    if let Some(rgb) = FIRST.get(index) {
+    if let Some(rgb) = BASE_COLORS.get(index) {
         return format!("#{rgb:06x}");
     }
     let hue = index as f64 * 137.507_764 / 30.0;
@@ -25,7 +25,7 @@ pub fn color(index: usize) -> String {
 }
 
 /// The order in which runs get their colours: oldest first, so that a new one changes no other.
-pub fn by_age(runs: &[Arc<Run>]) -> Vec<&Arc<Run>> {
+pub fn by_start_time(runs: &[Arc<Run>]) -> Vec<&Arc<Run>> {
     let start = |run: &Run| run.start_time().map_or(f64::INFINITY, |time| time.0);
     let mut runs: Vec<_> = runs.iter().collect();
     runs.sort_by(|a, b| start(a).total_cmp(&start(b)).then_with(|| a.name().cmp(b.name())));

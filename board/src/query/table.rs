@@ -58,9 +58,9 @@ impl Table {
                 value => value.cloned().unwrap_or_default(),
             };
             let results = chosen.iter().flat_map(|metric| {
-                let outcome = trial.outcome(metric, restarts);
-                outcome
-                    .map_or([None; 3], |outcome| [outcome.last, outcome.min, outcome.max].map(Some))
+                let summary = trial.summary(metric, restarts);
+                summary
+                    .map_or([None; 3], |summary| [summary.last, summary.min, summary.max].map(Some))
             });
             Row {
                 name: trial.name.clone(),
@@ -80,7 +80,7 @@ pub fn differing_hparams(runs: &[Arc<Run>]) -> Vec<String> {
     let mut all = read_hparams(&trials(runs));
     all.retain(|hparams| !hparams.is_empty());
     let names: BTreeSet<&String> = all.iter().flat_map(Hparams::keys).collect();
-    let differs = |name: &&String| all.iter().any(|one| one.get(*name) != all[0].get(*name));
+    let differs = |name: &&String| all.iter().any(|entry| entry.get(*name) != all[0].get(*name));
     names.into_iter().filter(differs).cloned().collect()
 }
 

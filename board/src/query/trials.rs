@@ -29,7 +29,7 @@ pub struct Member {
 
 /// Lowest and highest are among the values that are not NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Outcome {
+pub struct MetricSummary {
     pub last: Number,
     pub min: Number,
     pub max: Number,
@@ -93,7 +93,8 @@ fn is_hparams_record(run: &Run) -> bool {
 /// Each trial's hyperparameters, with those that it logged as JSON in text. This reads files, and
 /// leaves out a text that cannot be read now. `--tag` does not narrow hyperparameters.
 pub fn read_hparams<'a>(trials: impl IntoIterator<Item = &'a Trial> + Clone) -> Vec<Hparams> {
-    let runs = || trials.clone().into_iter().flat_map(|trial| &trial.members).map(|one| &one.run);
+    let runs =
+        || trials.clone().into_iter().flat_map(|trial| &trial.members).map(|entry| &entry.run);
     let (mut tags, mut texts) = (Vec::<Vec<&Tag>>::new(), Vec::new());
     for run in runs() {
         let mut last = run.last_values(&Kind::Text);
@@ -125,7 +126,7 @@ impl Trial {
     pub fn metrics(&self) -> impl Iterator<Item = String> {
         self.members.iter().flat_map(|Member { run, prefix }| {
             let has_result = |tag: &&Tag| {
-                &***tag != PLACEHOLDER_TAG || outcome(run, tag, Restarts::KeepAll).is_some()
+                &***tag != PLACEHOLDER_TAG || summary(run, tag, Restarts::KeepAll).is_some()
             };
             run.tags(&Kind::Scalars)
                 .iter()
@@ -143,15 +144,15 @@ impl Trial {
     }
 
     /// If several members have the metric, the first answers, which is the trial's own run.
-    pub fn outcome(&self, metric: &str, restarts: Restarts) -> Option<Outcome> {
+    pub fn summary(&self, metric: &str, restarts: Restarts) -> Option<MetricSummary> {
         let of =
-            |member: &Member| outcome(&member.run, metric.strip_prefix(&member.prefix)?, restarts);
+            |member: &Member| summary(&member.run, metric.strip_prefix(&member.prefix)?, restarts);
         self.members.iter().find_map(of)
     }
 }
 
 /// A hyperparameter's value as a person would write it.
-pub fn spelled(value: &Value) -> String {
+pub fn format_hparam(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Number(number)
@@ -164,7 +165,7 @@ pub fn spelled(value: &Value) -> String {
     }
 }
 
-fn outcome(run: &Run, tag: &str, restarts: Restarts) -> Option<Outcome> {
+fn summary(run: &Run, tag: &str, restarts: Restarts) -> Option<MetricSummary> {
     let series = Series::of(run, tag, restarts);
     let is_placeholder_tag = tag == PLACEHOLDER_TAG;
     let is_result = |value: &f64| !is_placeholder_tag || *value != -1.0;
@@ -172,7 +173,7 @@ fn outcome(run: &Run, tag: &str, restarts: Restarts) -> Option<Outcome> {
     let last = Some(series.last()?.value).filter(is_result).or_else(|| values().last())?;
     let (min, max) =
         values().fold((last, last), |(min, max), value| (min.min(value), max.max(value)));
-    Some(Outcome { last: Number(last), min: Number(min), max: Number(max) })
+    Some(MetricSummary { last: Number(last), min: Number(min), max: Number(max) })
 }
 
 pub(super) fn parse_config(text: &str) -> Option<Value> {
@@ -211,7 +212,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_configuration_may_be_fenced_or_hold_pythons_infinity() {
+    fn a_config_may_have_a_code_fence_or_python_infinity() {
         let mut flat = Hparams::new();
         let text = "```json\n{\"a\": {\"b\": [1, 2], \"c\": -Infinity}, \"d\": null}\n```";
         flatten("args", &parse_config(text).unwrap(), &mut flat);

@@ -1,4 +1,4 @@
-//! What all commands share: choosing logs, writing results, and exit statuses.
+//! Behaviour that all commands share: log selection, output and exit statuses.
 
 use std::fs;
 use std::io::Read;
@@ -48,7 +48,7 @@ fn assert_fails(temp: &TempDir, args: &str, status: i32, cause: &str) {
 }
 
 #[test]
-fn csv_spells_values_as_json_does() {
+fn csv_formats_values_as_json_does() {
     assert_eq!(
         stdout_of(&mut board_in(&logs(), "export --logdir=log/exp_1")),
         "run,tag,step,wall_time,value,superseded\n\
@@ -58,7 +58,7 @@ fn csv_spells_values_as_json_does() {
 }
 
 #[test]
-fn names_stay_text_in_a_spreadsheet_and_a_terminal() {
+fn names_are_escaped_for_spreadsheets_and_terminals() {
     let temp = tempdir().unwrap();
     let tags = ["+1", "-1", "@x", "\ty", "a,\"b\"\n\x1b[2J"];
     let log = tags.iter().fold(Log::new(0.0), |log, tag| log.scalar(0.0, -1, tag, -1.0));
@@ -83,7 +83,7 @@ fn a_pattern_is_unanchored_unless_it_is_a_name() {
 }
 
 #[test]
-fn folders_and_files_can_stand_in_for_the_logdir() {
+fn folders_and_files_can_be_given_instead_of_a_logdir() {
     let temp = logs();
     let all = ["exp_1 loss", "exp_10 loss", "exp_10/eval loss"];
     assert_eq!(exported(&temp, "--tag=loss log/exp_1 log/exp_10/ log/exp_10/eval"), all);
@@ -121,7 +121,7 @@ fn the_output_files_extension_sets_the_format() {
 }
 
 #[test]
-fn an_output_file_is_written_whole_or_not_at_all() {
+fn an_output_file_is_written_atomically() {
     let temp = tempdir().unwrap();
     let out = temp.path().join("out.csv");
     fs::write(&out, "earlier").unwrap();
@@ -150,7 +150,7 @@ fn failures_exit_1_and_bad_usage_exits_2() {
 }
 
 #[test]
-fn damage_is_a_warning_and_no_failure() {
+fn a_damaged_file_gives_a_warning_and_exit_0() {
     let output = board().arg("export").arg(fixture("zero-filled")).output().unwrap();
     let stderr = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success() && stderr.lines().count() == 1, "{stderr}");
@@ -172,7 +172,7 @@ fn a_closed_pipe_ends_a_command_quietly() {
 }
 
 #[test]
-fn the_table_says_how_each_job_is_doing() {
+fn the_inspect_table_shows_the_status_of_each_run() {
     let temp = tempdir().unwrap();
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
     let job = |hours_ago: f64, step, loss| {

@@ -1,4 +1,4 @@
-//! Logdirs as users really have them: links, odd names, unreadable folders and low limits.
+//! Logdirs with symlinks, unusual names, unreadable folders and low resource limits.
 
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
@@ -20,7 +20,7 @@ fn add_run(folder: impl AsRef<Path>) {
 }
 
 #[test]
-fn links_are_followed_and_loops_end() {
+fn symlinks_are_followed_and_cycles_terminate() {
     let temp = tempdir().unwrap();
     let (logdir, scratch) = (temp.path().join("log"), temp.path().join("scratch"));
     add_run(logdir.join("real"));
@@ -45,7 +45,7 @@ fn links_are_followed_and_loops_end() {
 }
 
 #[test]
-fn folders_that_all_link_to_each_other_end() {
+fn the_search_of_mutually_linked_folders_terminates() {
     let temp = tempdir().unwrap();
     for from in 0..12 {
         add_run(temp.path().join(from.to_string()));
@@ -62,20 +62,20 @@ fn an_unreadable_folder_gives_one_warning() {
     let (logdir, locked) = (temp.path().join("log"), temp.path().join("log/locked"));
     add_run(logdir.join("open"));
     add_run(&locked);
-    // A copy, since another user may not be able to reach the build folder.
+    // Copy the binary, since another user may not be able to reach the build folder.
     stdout_of(Command::new("cp").arg(board().get_program()).arg(temp.path()));
     stdout_of(Command::new("chmod").args(["-R", "a+rX"]).arg(temp.path()));
     fs::set_permissions(&locked, Permissions::from_mode(0o000)).unwrap();
     let mut command = Command::new(temp.path().join("board"));
     if fs::read_dir(&locked).is_ok() {
-        // Root can read anything, so it runs as nobody.
+        // Root can read anything, so run the command as the user `nobody`.
         command.uid(65534).gid(65534);
     }
     let server = Server::spawn(command.args(["--port=0", "--no_notify"]).arg(&logdir));
     eventually("it warns", || {
         server.stderr().contains("locked: cannot be read: Permission denied")
     });
-    // Each append waits for a poll, which tries the locked folder again too.
+    // Each append waits for a poll, which also retries the unreadable folder.
     for step in 2..5 {
         Log::default().curve(2.0, "loss", [step]).append_to(logdir.join("open").join(FILE));
         eventually("the rest is served", || server.steps("open") == steps(step + 1));
@@ -86,7 +86,7 @@ fn an_unreadable_folder_gives_one_warning() {
 }
 
 #[test]
-fn names_work_as_they_are() {
+fn paths_may_hold_special_characters_and_invalid_utf8() {
     let temp = tempdir().unwrap();
     let logdir = temp.path().join(OsStr::from_bytes(b"2020-01-02T03:04:05,a:b[\xff]"));
     let folders: [&[u8]; 5] = [b"[x]*(", b"a+b c", b"caf\xe8", b"caf\xe9", b"lr=0.1,bs=2"];
@@ -95,14 +95,14 @@ fn names_work_as_they_are() {
     assert_eq!(keys(&inspect(&logdir)["runs"]), names);
     let server = Server::start(&logdir);
     for name in names {
-        eventually("it is served", || server.steps(name) == steps(2));
+        eventually("the run is served", || server.steps(name) == steps(2));
         let rows = export(&logdir, &["--run", name]);
         assert!(rows.len() == 2 && rows[0]["run"] == name);
     }
 }
 
 #[test]
-fn what_only_looks_like_an_event_file_is_left_alone() {
+fn pipes_devices_and_temporary_copies_are_not_read_as_event_files() {
     let temp = tempdir().unwrap();
     add_run(temp.path());
     add_run(temp.path().join("tfevents-folder"));

@@ -1,4 +1,4 @@
-//! What the writer and the engine write, as the real TensorBoard reads it.
+//! Checks that the real TensorBoard reads the logs of the writer and the engine.
 
 use std::path::Path;
 use std::process::Command;
@@ -138,7 +138,7 @@ fn check_media(server: &Server) {
         assert_eq!((kind.as_str(), &file[16..24]), ("image/png", &[0, 0, 0, 4, 0, 0, 0, 2][..]));
     }
     let entry = first(server, "audio/audio", &[("run", "kinds"), ("tag", "clip")]);
-    // The fast loader gives no clip of the old form a type, whoever wrote it.
+    // The fast loader gives no content type for legacy audio summaries, from any writer.
     let (_, file) = download("audio/individualAudio", entry);
     assert_eq!((&file[..4], &file[8..12], file.len()), (&b"RIFF"[..], &b"WAVE"[..], 44 + 2 * 24));
     for run in ["kinds", "ops"] {
@@ -167,7 +167,7 @@ fn check_hparams_and_graph(server: &Server) {
 }
 
 #[test]
-fn a_trainer_is_told_when_its_file_cannot_grow_and_what_it_wrote_reads() {
+fn a_failed_write_is_reported_and_earlier_events_stay_readable() {
     let temp = tempdir().unwrap();
     let mut command = Command::new("bash");
     command.args(["-c", r#"trap "" XFSZ && ulimit -f 40 && exec "$@""#, "bash"]);

@@ -1,4 +1,4 @@
-//! Whatever happens to the files, a running store reaches what a fresh one shows.
+//! After any change to the files, a live store converges to the result of a fresh load.
 
 use std::fs::{self, File};
 use std::io::{Seek, SeekFrom, Write};
@@ -23,15 +23,15 @@ const FILES: [&str; 4] = ["a/tfevents.1", "a/tfevents.2", "a/nested/tfevents.1",
 
 #[derive(Clone, Debug)]
 enum Change {
-    /// Appends part of what the writer has yet to write, and then gives it more to write.
+    /// Adds the log to the writer's unwritten bytes, and appends a prefix of those to the file.
     Append(Index, Log),
     ReplaceByRename(Log),
-    /// rsync's way: a longer copy takes the file's name.
+    /// Renames a longer copy over the file, as rsync does.
     ExtendByRename(Log),
     Truncate(Index),
     Rewrite(Log),
     Overwrite(Index, Vec<u8>),
-    /// The file grows by zeros, as network file systems show, which later appends overwrite.
+    /// Extends the file with zeros that later appends overwrite, as on network file systems.
     Pad(usize),
     Delete,
     DeleteFolder,
@@ -43,7 +43,7 @@ fn log() -> impl Strategy<Value = Log> {
         events.into_iter().fold(Log::default(), |log, (kind, time, step, tag)| match kind {
             0 => log.version(time.into()),
             1 => log.start(time.into(), step),
-            // Until this record is whole, the one inside it is the only intact one there.
+            // While this record is incomplete, only the records nested in it are valid.
             2 => log.event(
                 time.into(),
                 0,
@@ -68,7 +68,7 @@ fn change() -> impl Strategy<Value = Change> {
     ]
 }
 
-/// The program behind one file.
+/// Simulates the program that writes one file.
 #[derive(Default)]
 struct Writer {
     unwritten: Vec<u8>,
@@ -118,7 +118,7 @@ fn write_at(path: &Path, offset: usize, bytes: &[u8]) {
     file.write_all(bytes).unwrap();
 }
 
-fn everything(store: &Store) -> String {
+fn dump_store(store: &Store) -> String {
     let mut text = serde_json::to_vec(&inspect::inspect(store, Restarts::Supersede)).unwrap();
     export::write_csv(&mut text, export::all_series(&store.runs(), Restarts::Supersede)).unwrap();
     String::from_utf8(text).unwrap()
@@ -126,12 +126,12 @@ fn everything(store: &Store) -> String {
 
 #[track_caller]
 fn assert_converges(live: &Store, logdir: &Path) {
-    let fresh = everything(&load(logdir, Options::new(Follow::No)).0);
+    let fresh = dump_store(&load(logdir, Options::new(Follow::No)).0);
     let start = Instant::now();
-    while everything(live) != fresh && start.elapsed() < Duration::from_secs(30) {
+    while dump_store(live) != fresh && start.elapsed() < Duration::from_secs(30) {
         thread::sleep(Duration::from_millis(2));
     }
-    assert_eq!(everything(live), fresh);
+    assert_eq!(dump_store(live), fresh);
 }
 
 proptest! {
@@ -144,7 +144,7 @@ proptest! {
     })]
 
     #[test]
-    fn a_running_store_reaches_what_a_fresh_one_shows(
+    fn a_live_store_converges_to_a_fresh_load(
         changes in prop::collection::vec((0..FILES.len(), change(), any::<bool>()), 1..40),
         follow in prop::sample::select(vec![Follow::Poll, Follow::PollAndNotify]),
         range_bytes in 50..2000u64,
@@ -164,7 +164,7 @@ proptest! {
 }
 
 #[test]
-fn a_long_quiet_file_is_read_again_if_either_end_differs_when_it_grows() {
+fn an_idle_file_that_grows_is_reread_if_its_start_or_end_changed() {
     let temp = tempdir().unwrap();
     let path = temp.path().join(FILE);
     let long_ago = || open(&path).set_modified(SystemTime::UNIX_EPOCH).unwrap();
@@ -199,7 +199,7 @@ fn a_zeroed_tail_is_read_once_it_is_overwritten() {
 }
 
 #[test]
-fn notifications_alone_bring_new_runs_and_points() {
+fn notifications_detect_new_runs_and_points_without_polling() {
     let temp = tempdir().unwrap();
     let never = Duration::from_secs(3600);
     let (live, _ingest) =

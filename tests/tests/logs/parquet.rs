@@ -9,7 +9,7 @@ use tempfile::tempdir;
 
 use crate::support::export;
 
-/// The rows of a query on the table `points`. Numbers that are not finite are spelled as ours are.
+/// The rows of a query on the table `points`. Non-finite numbers are formatted as in our JSON.
 fn query(logdir: &Path, sql: &str) -> Value {
     const SCRIPT: &str = "
 import duckdb, json, sys
@@ -36,7 +36,7 @@ fn the_rows_are_those_of_jsonl_in_typed_columns() {
 }
 
 #[test]
-fn a_series_runs_on_across_row_groups() {
+fn a_series_may_span_row_groups() {
     let temp = tempdir().unwrap();
     let log = Log::new(0.0).curve(0.0, "loss", 0..200_000);
     ["a", "b", "c"].iter().for_each(|run| log.append_to(temp.path().join(run).join(FILE)));

@@ -13,7 +13,7 @@ fn expected_runs(case: &str) -> Value {
 }
 
 #[test]
-fn export_gives_every_scalar_with_its_mark() {
+fn export_gives_every_scalar_with_its_superseded_flag() {
     for case in fixture_names() {
         let mut rows = Vec::new();
         for (run, holds) in expected_runs(&case).as_object().unwrap() {
@@ -28,7 +28,7 @@ fn export_gives_every_scalar_with_its_mark() {
                 }));
             }
         }
-        // As text, so that the sign of a zero counts.
+        // Compare as text, to distinguish 0 from -0.
         let text = |rows: &[Value]| rows.iter().map(Value::to_string).collect::<Vec<_>>();
         assert_eq!(text(&export(&fixture(&case), &[])), text(&rows), "{case}");
     }
@@ -53,7 +53,7 @@ fn inspect_gives_the_counts_hyperparameters_and_graph() {
 }
 
 #[test]
-fn only_real_damage_is_a_problem() {
+fn only_damaged_files_report_problems() {
     for case in fixture_names() {
         let found = inspect(&fixture(&case));
         let place = |problem: &Value| {

@@ -1,4 +1,4 @@
-//! The restart rule, against a plain reading of its statement in `docs/logs.md`.
+//! Compares the restart rule with a naive implementation of its definition in `docs/logs.md`.
 
 use std::collections::BTreeMap;
 
@@ -69,7 +69,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn one_rule_marks_every_kind(attempts in prop::collection::vec(attempt(), 1..8)) {
+    fn scalars_and_images_are_superseded_by_the_same_rule(attempts in prop::collection::vec(attempt(), 1..8)) {
         let temp = tempdir().unwrap();
         for (run, payload) in [("scalars", Payload::SimpleValue(1.0)), ("images", Payload::Image(Image::default()))] {
             let log = attempts.iter().fold(Log::default(), |log, attempt| attempt.write(log, &payload));

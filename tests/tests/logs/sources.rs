@@ -60,7 +60,7 @@ fn a_faulty_run_keeps_its_points_is_stale_and_catches_up() {
 fn many_files_that_hang_from_the_start_do_not_stop_the_load() {
     let (temp, faults) = (tempdir().unwrap(), Faults::default());
     append(temp.path(), "good", 0);
-    // As the oldest, it is read last.
+    // Make the good file the oldest, so that it is read last.
     let good = fs::File::options().write(true).open(temp.path().join("good").join(FILE));
     good.unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
     for run in (0..30).map(|index| format!("bad{index}")) {
@@ -68,7 +68,7 @@ fn many_files_that_hang_from_the_start_do_not_stop_the_load() {
         faults.set(temp.path().join(run).join(FILE), Fault::Hangs);
     }
     let (store, _ingest) = open_with(temp.path(), short_timeout(Follow::No), faults.source());
-    eventually("it gives up on the bad ones", || {
+    eventually("the hanging files time out", || {
         store.progress().loaded && store.problems().len() == 30
     });
     assert_eq!(stored_steps(&store, "good"), [0]);
@@ -77,7 +77,7 @@ fn many_files_that_hang_from_the_start_do_not_stop_the_load() {
 }
 
 #[test]
-fn a_live_run_does_not_wait_for_the_search_of_a_dataset() {
+fn a_slow_folder_listing_does_not_delay_a_live_run() {
     let (temp, faults) = (tempdir().unwrap(), Faults::default());
     fs::create_dir_all(temp.path().join("run/dataset")).unwrap();
     faults.set(temp.path().join("run/dataset"), Fault::Hangs);

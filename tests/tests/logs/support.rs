@@ -33,7 +33,7 @@ pub fn steps(end: i64) -> Vec<i64> {
     (0..end).collect()
 }
 
-/// Options that spare a test the usual waits.
+/// Options with short polling intervals, to keep tests fast.
 pub fn fast_polling(follow: Follow) -> Options {
     Options { poll_period: Duration::from_millis(5), ..Options::new(follow) }
 }

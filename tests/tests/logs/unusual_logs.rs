@@ -1,4 +1,4 @@
-//! What real logs can hold, and the fixtures do not.
+//! Cases that occur in real logs but not in the fixtures.
 
 use std::process::Command;
 
@@ -84,7 +84,7 @@ fn a_graph_may_be_only_in_a_meta_graph() {
 }
 
 #[test]
-fn a_graph_that_does_not_decode_spoils_nothing_else() {
+fn an_undecodable_graph_does_not_affect_other_data() {
     let run = run_of([Log::new(0.0).event(0.0, 0, What::GraphDef(vec![0xff; 9])).curve(
         0.0,
         "loss",
@@ -114,7 +114,7 @@ fn a_tag_may_hold_several_kinds() {
 }
 
 #[test]
-fn a_value_with_no_plugin_takes_that_of_its_tags_first_even_in_another_file() {
+fn a_value_inherits_the_plugin_of_its_tags_first_value_across_files() {
     let value = |plugin| tensor("x", plugin, floats(&[1.0]));
     let first = Log::new(0.0).value(0.0, 0, value(Some("scalars"))).value(1.0, 1, value(None));
     let reopened = Log::new(2.0).value(2.0, 2, value(None)).scalar(3.0, 3, "x", 1.0).value(
@@ -129,7 +129,7 @@ fn a_value_with_no_plugin_takes_that_of_its_tags_first_even_in_another_file() {
 
 #[test]
 fn a_run_may_have_thousands_of_files() {
-    // Each begins at the step at which the one before it ended.
+    // Each file begins at the last step of the previous file.
     let run = run_of((0..3000).map(|i| {
         let time = 10.0 * i as f64;
         Log::new(time).start(time, 2 * i).curve(time, "loss", 2 * i..2 * i + 3)
@@ -154,7 +154,7 @@ fn narrowing_the_tags_does_not_change_what_is_superseded() {
 }
 
 #[test]
-fn a_record_that_is_no_event_is_reported_and_passed_over() {
+fn a_record_that_is_not_an_event_is_reported_and_skipped() {
     let mut log = Log::new(0.0).curve(0.0, "loss", 0..1);
     let offset = log.0.len();
     (0..2).for_each(|_| record::append(&mut log.0, b"\xffjunk"));

@@ -1,6 +1,6 @@
 //! What differs between two runs: settings, graph and curves.
 
-mod parting;
+mod divergence;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -22,7 +22,7 @@ pub struct Diff {
     pub b: String,
     /// Whether nothing differs.
     pub same: bool,
-    pub hparams: Vec<Setting>,
+    pub hparams: Vec<HparamDiff>,
     /// `None` if neither has a graph.
     pub graph: Option<GraphDiff>,
     /// Those that both have.
@@ -33,7 +33,8 @@ pub struct Diff {
 
 /// A side that lacks it has no key.
 #[derive(Serialize, TS)]
-pub struct Setting {
+#[ts(rename = "Setting")]
+pub struct HparamDiff {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional, type = "string | number | boolean | null")]
@@ -56,8 +57,8 @@ pub struct GraphDiff {
 #[derive(Serialize, TS)]
 pub struct TagDiff {
     pub tag: String,
-    pub a: Outcome,
-    pub b: Outcome,
+    pub a: CurveSummary,
+    pub b: CurveSummary,
     /// Whether every step and value is.
     pub same: bool,
     /// `None` if, as far as both go, they stay within their noise of each other.
@@ -65,7 +66,8 @@ pub struct TagDiff {
 }
 
 #[derive(Serialize, TS)]
-pub struct Outcome {
+#[ts(rename = "Outcome")]
+pub struct CurveSummary {
     pub last: Number,
     pub last_step: Step,
     pub best: Number,
@@ -81,7 +83,7 @@ pub fn find(runs: &[Arc<Run>], name: &str) -> Option<Trial> {
 }
 
 /// The first graph of each in one, or `None` unless both have one. This blocks.
-pub fn both_graphs(trials: [&Trial; 2], cache: &GraphCache) -> Option<Loaded> {
+pub fn merged_graph(trials: [&Trial; 2], cache: &GraphCache) -> Option<Loaded> {
     let [a, b] = trials.map(first_graph);
     let ((run_a, choice_a), (run_b, choice_b)) = a.zip(b)?;
     Some(cache.compare([(run_a, &choice_a), (run_b, &choice_b)]))
@@ -107,7 +109,7 @@ impl Diff {
         let number = |value: &Option<Value>| value.as_ref().and_then(Value::as_f64);
         settings.retain(|_, [a, b]| a != b && (number(a).is_none() || number(a) != number(b)));
         let hparams: Vec<_> =
-            settings.into_iter().map(|(name, [a, b])| Setting { name, a, b }).collect();
+            settings.into_iter().map(|(name, [a, b])| HparamDiff { name, a, b }).collect();
 
         let [in_a, in_b] = [a, b].map(|trial| trial.metrics().collect::<BTreeSet<_>>());
         let shared: Vec<_> = in_a.intersection(&in_b).collect();
@@ -139,14 +141,18 @@ impl Diff {
 
 impl GraphDiff {
     fn new(trials: [&Trial; 2], cache: &GraphCache) -> Option<Self> {
-        let problem = match both_graphs(trials, cache) {
-            Some(Ok(both)) => {
-                return Some(Self { changes: both.changes(), problem: None, drawing: Some(both) });
+        let problem = match merged_graph(trials, cache) {
+            Some(Ok(merged)) => {
+                return Some(Self {
+                    changes: merged.changes(),
+                    problem: None,
+                    drawing: Some(merged),
+                });
             }
             Some(Err(error)) => error.to_string(),
             None => format!(
                 "only {} has a graph",
-                trials.iter().find(|one| first_graph(one).is_some())?.name
+                trials.iter().find(|trial| first_graph(trial).is_some())?.name
             ),
         };
         Some(Self { problem: Some(problem), ..Self::default() })
@@ -161,12 +167,13 @@ impl TagDiff {
         // If the name does not say which direction is better, the direction of the first run does.
         let has_fallen = || Some(a.kept().last()?.value < a.kept().next()?.value);
         let sign = if Words::new(tag).is_lower_better().or_else(has_fallen)? { 1.0 } else { -1.0 };
-        let outcome = |series: &Series<'_>| {
-            let (last, numbers) = (series.last()?, series.kept().filter(|it| !it.value.is_nan()));
+        let summarize = |series: &Series<'_>| {
+            let (last, numbers) =
+                (series.last()?, series.kept().filter(|point| !point.value.is_nan()));
             let best = numbers
                 .min_by(|a, b| (sign * a.value).total_cmp(&(sign * b.value)))
                 .unwrap_or(last);
-            Some(Outcome {
+            Some(CurveSummary {
                 last: Number(last.value),
                 last_step: last.step,
                 best: Number(best.value),
@@ -175,7 +182,7 @@ impl TagDiff {
         };
         // Finding where two curves part takes statistics of all their points.
         let sorted = |series| SortedSeries::new(series).points().collect::<Vec<_>>();
-        let parts_at = if same { None } else { parting::step(&sorted(&a), &sorted(&b)) };
-        Some(Self { tag: tag.into(), a: outcome(&a)?, b: outcome(&b)?, same, parts_at })
+        let parts_at = if same { None } else { divergence::step(&sorted(&a), &sorted(&b)) };
+        Some(Self { tag: tag.into(), a: summarize(&a)?, b: summarize(&b)?, same, parts_at })
     }
 }

@@ -11,15 +11,15 @@ use super::Request;
 use crate::answers::check::{Finding, Severity};
 use crate::answers::names::Words;
 use crate::query::chart::Chart;
-use crate::query::figure::{self, Look};
+use crate::query::figure::{self, FigureOptions};
 use crate::query::groups::groups;
 use crate::words::{count, natural_order};
 
 const MAX_CHARTS: usize = 48;
 const SIZE: (f64, f64) = (520.0, 290.0);
 /// Over all lines. A column keeps up to four points, of about 12 bytes each, and any spike with them.
-const COLUMNS: usize = 20_000;
-const LEAST_COLUMNS: usize = 20;
+const COLUMN_BUDGET: usize = 20_000;
+const MIN_COLUMNS: usize = 20;
 
 pub fn charts(
     runs: &[Arc<Run>],
@@ -35,8 +35,8 @@ pub fn charts(
             *lines.entry(tag).or_default() += 1;
         }
     }
-    let grave = findings.iter().filter(|finding| finding.severity < Severity::Note);
-    let cited: HashSet<&str> = grave.filter_map(|finding| finding.tag.as_deref()).collect();
+    let severe = findings.iter().filter(|finding| finding.severity < Severity::Note);
+    let cited: HashSet<&str> = severe.filter_map(|finding| finding.tag.as_deref()).collect();
     let mut tags: Vec<(&str, usize)> = lines.into_iter().collect();
     tags.sort_by(|a, b| natural_order(a.0, b.0));
     tags.sort_by_cached_key(|&(tag, _)| {
@@ -55,13 +55,15 @@ pub fn charts(
     // Smoothing draws each line twice, and keeps half as many points again.
     let cost = tags.iter().map(|tag| tag.1).sum::<usize>()
         * if request.smoothing.is_off() { 1 } else { 3 };
-    let columns = (COLUMNS / cost.max(1)).clamp(LEAST_COLUMNS, SIZE.0 as usize);
-    let (sources, look) =
-        (groups(runs, None), Look { size: SIZE, columns: Some(columns), ..Look::default() });
+    let columns = (COLUMN_BUDGET / cost.max(1)).clamp(MIN_COLUMNS, SIZE.0 as usize);
+    let (sources, options) = (
+        groups(runs, None),
+        FigureOptions { size: SIZE, columns: Some(columns), ..FigureOptions::default() },
+    );
     let draw = |(index, &(tag, _)): (usize, &(&str, usize))| {
         let chart =
             Chart { tags: vec![tag.into()], smoothing: request.smoothing, ..Chart::default() };
-        report::Chart::new(index, tag, &figure::svg(&chart, &sources, &look, restarts))
+        report::Chart::new(index, tag, &figure::svg(&chart, &sources, &options, restarts))
     };
     tags.par_iter().enumerate().map(draw).collect()
 }

@@ -17,7 +17,7 @@ use crate::words::{count, integer};
 
 const MAX_CHARTED_RUNS: usize = 20;
 const MAX_FINDINGS: usize = 100;
-const GRAPH_BYTES: usize = 600 << 10;
+const MAX_GRAPH_BYTES: usize = 600 << 10;
 
 pub struct Request<'a> {
     pub runs: &'a [Arc<Run>],
@@ -39,7 +39,7 @@ pub fn html(store: &Store, request: &Request<'_>, restarts: Restarts) -> (String
         left_out.push(format!("The least grave {rest}. `board check` lists them all."));
     }
 
-    let runs = by_interest(request.runs, &findings);
+    let runs = by_priority(request.runs, &findings);
     let charted = &runs[..runs.len().min(MAX_CHARTED_RUNS)];
     if charted.len() < runs.len() {
         left_out.push(format!(
@@ -73,13 +73,13 @@ pub fn html(store: &Store, request: &Request<'_>, restarts: Restarts) -> (String
 }
 
 /// Those with errors, those with warnings, and then the latest.
-fn by_interest(runs: &[Arc<Run>], findings: &[Finding]) -> Vec<Arc<Run>> {
+fn by_priority(runs: &[Arc<Run>], findings: &[Finding]) -> Vec<Arc<Run>> {
     // Later entries win, and the gravest come first.
-    let gravest: HashMap<_, _> =
-        findings.iter().rev().map(|one| (one.run.as_ref(), one.severity)).collect();
+    let worst_severity: HashMap<_, _> =
+        findings.iter().rev().map(|finding| (finding.run.as_ref(), finding.severity)).collect();
     let mut runs = runs.to_vec();
     runs.sort_by_cached_key(|run| {
-        let severity = gravest.get(&Some(run.name())).copied().unwrap_or(Severity::Note);
+        let severity = worst_severity.get(&Some(run.name())).copied().unwrap_or(Severity::Note);
         (severity, Reverse(run.last_time().map(|time| time.0 as i64)))
     });
     runs
@@ -93,7 +93,7 @@ fn graph(runs: &[Arc<Run>], left_out: &mut Vec<String>) -> Option<report::Graph>
         left_out.push(format!("The graphs of {}. Choose with --run.", count(others, "other run")));
     }
     let graph = choice.load(run).inspect_err(|error| left_out.push(format!("The graph: {error}.")));
-    let drawn = graph.ok()?.scope_pages(GRAPH_BYTES, scopeboard_web::graph::svg);
+    let drawn = graph.ok()?.scope_pages(MAX_GRAPH_BYTES, scopeboard_web::graph::svg);
     if drawn.undrawn > 0 {
         let scopes = count(drawn.undrawn, "scope");
         left_out.push(format!("The insides of {scopes}. `board graph --expand SCOPE` draws any."));

@@ -7,12 +7,12 @@ use scopeboard_reader::{Restarts, Run};
 use scopeboard_web::report;
 
 use crate::query::table::{Row, Table};
-use crate::query::trials::spelled;
+use crate::query::trials::format_hparam;
 use crate::words::{count, natural_order, number};
 
 const MAX_ROWS: usize = 200;
-const MAX_SETTINGS: usize = 12;
-const MAX_CELL: usize = 80;
+const MAX_HPARAMS: usize = 12;
+const MAX_CELL_WIDTH: usize = 80;
 
 /// `runs` has the most interesting first.
 pub fn table(runs: &[Arc<Run>], restarts: Restarts, left_out: &mut Vec<String>) -> report::Table {
@@ -28,11 +28,11 @@ pub fn table(runs: &[Arc<Run>], restarts: Restarts, left_out: &mut Vec<String>) 
     }
     rows.sort_by(|a, b| natural_order(&a.name, &b.name));
     let mut settings: Vec<usize> = (0..hparams.len()).collect();
-    if settings.len() > MAX_SETTINGS {
+    if settings.len() > MAX_HPARAMS {
         settings.retain(|&at| rows.iter().any(|row| row.hparams[at] != rows[0].hparams[at]));
-        settings.truncate(MAX_SETTINGS);
+        settings.truncate(MAX_HPARAMS);
         left_out.push(format!(
-            "{}: the table has up to {MAX_SETTINGS} that differ. `board inspect --json` and \
+            "{}: the table has up to {MAX_HPARAMS} that differ. `board inspect --json` and \
              `board diff` have the rest.",
             count(hparams.len() - settings.len(), "hyperparameter")
         ));
@@ -40,7 +40,7 @@ pub fn table(runs: &[Arc<Run>], restarts: Restarts, left_out: &mut Vec<String>) 
     let cells = |row: &Row| {
         let setting = |&at: &usize| match &row.hparams[at] {
             serde_json::Value::Null => String::new(),
-            value => console::truncate_str(&spelled(value), MAX_CELL, "…").into_owned(),
+            value => console::truncate_str(&format_hparam(value), MAX_CELL_WIDTH, "…").into_owned(),
         };
         let results =
             row.results.iter().map(|result| result.map(|n| number(n.0)).unwrap_or_default());

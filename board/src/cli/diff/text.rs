@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use scopeboard_graph::Change;
 
-use crate::answers::diff::{Diff, GraphDiff, Setting, TagDiff};
+use crate::answers::diff::{Diff, GraphDiff, HparamDiff, TagDiff};
 use crate::cli::terminal::{aligned, printable};
-use crate::query::trials::spelled;
+use crate::query::trials::format_hparam;
 use crate::words::{count, integer, number};
 
 /// The limit for each section.
@@ -35,8 +35,8 @@ pub(super) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
     Ok(())
 }
 
-fn setting(Setting { name, a, b }: &Setting) -> Vec<String> {
-    let [a, b] = [a, b].map(|value| value.as_ref().map_or("(not set)".into(), spelled));
+fn setting(HparamDiff { name, a, b }: &HparamDiff) -> Vec<String> {
+    let [a, b] = [a, b].map(|value| value.as_ref().map_or("(not set)".into(), format_hparam));
     vec![name.clone(), format!("{a} → {b}")]
 }
 

@@ -1,7 +1,7 @@
 //! `board serve`
 
+mod ignored_flags;
 mod listen;
-mod needless;
 mod notebook;
 mod tunnel;
 
@@ -14,12 +14,12 @@ use anyhow::Result;
 use scopeboard_reader::{Follow, Store};
 use tokio::{runtime, signal};
 
+use self::ignored_flags::IgnoredFlags;
 use self::listen::Listen;
-use self::needless::Needless;
 use self::notebook::InfoFile;
 use super::input::Input;
 use super::inspect;
-use super::terminal::{Warnings, say};
+use super::terminal::{Warnings, print_stderr};
 use crate::http::{self, Access, App, PathPrefix, SampleLimits, Token};
 
 #[derive(clap::Args)]
@@ -57,12 +57,12 @@ pub(super) struct Args {
     #[arg(long)]
     inspect: bool,
     #[command(flatten)]
-    needless: Needless,
+    ignored_flags: IgnoredFlags,
 }
 
 /// `typed` is the command line as it came, without the program's name.
-pub(super) fn run(args: Args, typed: &[OsString]) -> Result<()> {
-    args.needless.note().inspect(|note| say(note));
+pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
+    args.ignored_flags.note().inspect(|note| print_stderr(note));
     if args.inspect {
         return inspect::run(args.input.into());
     }
@@ -76,7 +76,7 @@ pub(super) fn run(args: Args, typed: &[OsString]) -> Result<()> {
     let address = listener.local_addr()?;
     let token = args.token.map(|given| given.map_or_else(Token::random, Ok)).transpose()?;
     if !address.ip().is_loopback() && token.is_none() {
-        say(
+        print_stderr(
             "warning: anyone who can reach this port can read the logs; use --token to require an access token",
         );
     }
@@ -98,19 +98,20 @@ pub(super) fn run(args: Args, typed: &[OsString]) -> Result<()> {
         listener.set_nonblocking(true)?;
         let listener = tokio::net::TcpListener::from_std(listener)?;
         let stopped = stop_signal()?;
-        let _info =
-            InfoFile::write(typed, store.logdir(), address.port(), &prefix).inspect_err(|error| {
-                say(format_args!("warning: notebooks will not find this server: {error}"))
-            });
+        let _info = InfoFile::write(raw_args, store.logdir(), address.port(), &prefix).inspect_err(
+            |error| {
+                print_stderr(format_args!("warning: notebooks will not find this server: {error}"))
+            },
+        );
         let version = env!("CARGO_PKG_VERSION");
-        say(format_args!("Scopeboard {version} at {url} (Press CTRL+C to quit)"));
-        tunnel::advice(address, |name| env::var(name).ok()).inspect(|advice| say(advice));
+        print_stderr(format_args!("Scopeboard {version} at {url} (Press CTRL+C to quit)"));
+        tunnel::advice(address, |name| env::var(name).ok()).inspect(|advice| print_stderr(advice));
         if args.open
             && let Err(error) = open::that_detached(&url)
         {
-            say(format_args!("warning: cannot open a browser: {error}"));
+            print_stderr(format_args!("warning: cannot open a browser: {error}"));
         }
-        tokio::spawn(warn_of_problems(store));
+        tokio::spawn(print_warnings(store));
         tokio::select! {
             result = http::serve(listener, router) => result,
             () = stopped => Ok(()),
@@ -148,7 +149,7 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-async fn warn_of_problems(store: Arc<Store>) {
+async fn print_warnings(store: Arc<Store>) {
     let (mut revisions, mut warnings) = (store.subscribe(), Warnings::default());
     loop {
         warnings.print_new(&store.problems());

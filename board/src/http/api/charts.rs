@@ -10,8 +10,8 @@ use super::wire::{self, EncodedTraces};
 use crate::http::stream::{CSV, streamed};
 use crate::http::{App, HttpError};
 use crate::query::chart::Chart;
-use crate::query::export::{self, Named};
-use crate::query::figure::{self, Look};
+use crate::query::export::{self, NamedSeries};
+use crate::query::figure::{self, FigureOptions};
 use crate::query::groups::Group;
 
 /// Keeps the work that one request can ask for in proportion to its size.
@@ -47,7 +47,7 @@ struct FigureRequest {
     chart: Chart,
     sources: Vec<FigureSource>,
     #[serde(default)]
-    look: Look,
+    look: FigureOptions,
 }
 
 /// One line or band of a figure.
@@ -79,7 +79,7 @@ fn points(app: &App, PointsRequest { tags, runs }: PointsRequest) -> Reply<Downl
     let (runs, restarts) = (app.runs_named(&runs), app.restarts);
     let body = streamed(move |out| {
         let all = runs.iter().flat_map(|run| {
-            tags.iter().map(|tag| Named {
+            tags.iter().map(|tag| NamedSeries {
                 run: (**run.name()).into(),
                 tag: tag.into(),
                 series: Series::of(run, tag, restarts),

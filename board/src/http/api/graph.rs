@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::route::{Answer, Api, Reply};
-use crate::answers::diff::both_graphs;
-use crate::answers::overlay::{self, Family, Placed};
+use crate::answers::diff::merged_graph;
+use crate::answers::overlay::{self, AttachedTag, Family};
 use crate::http::{App, HttpError};
 use crate::query::graphs::{self, Choice};
 
@@ -43,7 +43,7 @@ impl GraphTarget {
     fn load(&self, app: &App) -> Result<Arc<Graph>, HttpError> {
         let cache = &app.caches.graphs;
         let loaded = match &self.against {
-            Some(other) => both_graphs([&app.trial(other)?, &app.trial(&self.run)?], cache),
+            Some(other) => merged_graph([&app.trial(other)?, &app.trial(&self.run)?], cache),
             None => {
                 let run = app.run(&self.run)?;
                 let choices = graphs::choices(&run);
@@ -168,7 +168,7 @@ fn search(app: &App, SearchRequest { target, text }: SearchRequest) -> Reply<Fou
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 struct GraphTags<'a> {
-    tags: Vec<Placed<'a>>,
+    tags: Vec<AttachedTag<'a>>,
     non_finite: Option<NonFiniteOp>,
 }
 
@@ -189,7 +189,7 @@ fn tags(app: &App, target: GraphTarget) -> Reply<GraphTags<'static>> {
             let (at, step) = (graph.locate(&op)?, located.item.step.0.to_string());
             Some(NonFiniteOp { op, node: at.node, ancestors: at.ancestors, step })
         });
-    Ok(Answer::json(GraphTags { tags: overlay::placed(&run, &graph), non_finite }))
+    Ok(Answer::json(GraphTags { tags: overlay::attached_tags(&run, &graph), non_finite }))
 }
 
 #[derive(Deserialize, TS)]

@@ -13,7 +13,7 @@ use ts_rs::TS;
 
 use crate::query::graphs;
 use crate::query::liveness::Liveness;
-use crate::query::media::{Undrawn, undrawn};
+use crate::query::media::{UnsupportedData, unsupported_data};
 use crate::query::palette;
 
 /// The page lists no more problems than this.
@@ -140,7 +140,9 @@ fn now() -> f64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }
 
-fn describe_undrawn((kind, Undrawn { runs, tags }): (String, Undrawn)) -> UndrawnKind {
+fn describe_undrawn(
+    (kind, UnsupportedData { runs, tags }): (String, UnsupportedData),
+) -> UndrawnKind {
     let first_tags = tags.iter().take(MAX_UNDRAWN_TAGS).cloned().collect();
     UndrawnKind { kind, runs: runs.len(), tags: first_tags, tag_count: tags.len() }
 }
@@ -196,7 +198,7 @@ impl ChangeTracker {
             return;
         }
         let mut free = (0..).filter(|color| !taken.contains(color));
-        for run in palette::by_age(runs) {
+        for run in palette::by_start_time(runs) {
             let entry = self.entries.get_mut(run.name()).expect("every run has an entry");
             let color = entry.color.filter(|_| self.was_loaded).or_else(|| free.next());
             if color != entry.color {
@@ -244,7 +246,7 @@ impl ChangeTracker {
             problem_count,
             tag_sets,
             media_sets,
-            undrawn: undrawn(store).into_iter().map(describe_undrawn).collect(),
+            undrawn: unsupported_data(store).into_iter().map(describe_undrawn).collect(),
             runs: changed,
         }
     }

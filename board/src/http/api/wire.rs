@@ -51,7 +51,7 @@ pub fn encode(chart: &Chart, traces: &[Trace]) -> Vec<u8> {
 
 fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> TraceHeader<'a> {
     let Trace {
-        source, tag, role, writer, writers, counts, start, ref samples, ref spreads, ..
+        source, tag, role, writer, writers, counts, start, ref samples, ref intervals, ..
     } = *trace;
     let of = |field: fn(&Sample) -> f64| samples.iter().map(field);
     let is_aggregate = role == Role::Aggregate;
@@ -63,13 +63,14 @@ fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> Trace
         columns.push(("smooth", derived(of(|sample| sample.smooth), body)));
     }
     if is_aggregate && (chart.band != Band::None || writers > 1) {
-        columns.push(("low", derived(spreads.iter().map(|spread| spread.low), body)));
-        columns.push(("high", derived(spreads.iter().map(|spread| spread.high), body)));
+        columns.push(("low", derived(intervals.iter().map(|interval| interval.low), body)));
+        columns.push(("high", derived(intervals.iter().map(|interval| interval.high), body)));
     }
     if is_aggregate {
         // Folded writers are one run.
-        let runs =
-            spreads.iter().map(|spread| if writers > 1 { 1.0 } else { spread.members as f64 });
+        let runs = intervals
+            .iter()
+            .map(|interval| if writers > 1 { 1.0 } else { interval.members as f64 });
         columns.push(("members", floats(runs, 0.0, body)));
     } else {
         columns.push(("step", steps(samples, body)));

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::AsMap;
 use crate::http::{App, HttpError};
-use crate::query::palette::by_age;
+use crate::query::palette::by_start_time;
 
 /// In TensorBoard's order.
 const PLUGINS: &str = "timeseries scalars custom_scalars images audio debugger-v2 graphs \
@@ -31,7 +31,7 @@ pub(super) fn routes() -> Router<App> {
 
 /// By start time and then name. Runs with no event come last.
 async fn runs(State(app): State<App>) -> Json<Vec<RunName>> {
-    Json(by_age(&app.store.runs()).into_iter().map(|run| run.name().clone()).collect())
+    Json(by_start_time(&app.store.runs()).into_iter().map(|run| run.name().clone()).collect())
 }
 
 async fn environment(State(app): State<App>) -> Json<Value> {
@@ -52,7 +52,7 @@ async fn plugins(State(app): State<App>) -> Result<Response, HttpError> {
         let describe = |plugin| {
             let listing = json!({
                 "disable_reload": false,
-                "enabled": runs.iter().any(|run| shows(run, plugin)),
+                "enabled": runs.iter().any(|run| has_plugin_data(run, plugin)),
                 "remove_dom": false,
                 "tab_name": plugin,
                 "loading_mechanism": {"type": "NONE"},
@@ -65,7 +65,7 @@ async fn plugins(State(app): State<App>) -> Result<Response, HttpError> {
 }
 
 /// Whether the run has data that this plugin of TensorBoard's would show, and we do too.
-fn shows(run: &Run, plugin: &str) -> bool {
+fn has_plugin_data(run: &Run, plugin: &str) -> bool {
     let has = |kind| !run.tags(&kind).is_empty();
     match (plugin, Kind::of_plugin(plugin)) {
         ("timeseries", _) => has(Kind::Scalars) || has(Kind::Histograms) || has(Kind::Images),

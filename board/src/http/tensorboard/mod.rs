@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::stream::{JSON, streamed};
 use super::{App, HttpError};
-use crate::query::media::spread;
+use crate::query::media::sample_evenly;
 use crate::query::media::text::markdown;
 
 pub(super) fn routes() -> Router<App> {
@@ -43,8 +43,8 @@ impl FromStr for SampleLimits {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let limit = |item: &str| {
-            let (plugin, most) = item.split_once('=')?;
-            Some((Kind::of_plugin(plugin.trim()), most.trim().parse().ok()?))
+            let (plugin, limit) = item.split_once('=')?;
+            Some((Kind::of_plugin(plugin.trim()), limit.trim().parse().ok()?))
         };
         let limits: Option<_> =
             text.split(',').filter(|item| !item.is_empty()).map(limit).collect();
@@ -59,9 +59,9 @@ impl SampleLimits {
         kind: &Kind,
         all: impl Fn() -> I,
     ) -> impl Iterator<Item = T> {
-        let most = self.0.get(kind).copied().filter(|&most| most > 0);
-        let count = most.map_or(usize::MAX, |_| all().count());
-        spread(all(), count, most.unwrap_or(usize::MAX))
+        let limit = self.0.get(kind).copied().filter(|&limit| limit > 0);
+        let count = limit.map_or(usize::MAX, |_| all().count());
+        sample_evenly(all(), count, limit.unwrap_or(usize::MAX))
     }
 }
 

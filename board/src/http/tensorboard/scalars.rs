@@ -40,7 +40,13 @@ async fn scalars(
         out.write_all(b"Wall time,Step,Value\r\n")?;
         Points::new(&app, &run, &name.tag).iter().try_for_each(
             |Point { step, wall_time, value }| {
-                write!(out, "{},{},{}\r\n", as_python(wall_time.0), step.0, as_python(value))
+                write!(
+                    out,
+                    "{},{},{}\r\n",
+                    format_like_python(wall_time.0),
+                    step.0,
+                    format_like_python(value)
+                )
             },
         )
     })?;
@@ -87,7 +93,7 @@ impl Serialize for Points<'_> {
 }
 
 /// Python has the digits of our JSON, but an exponent from 1e-5 down, of at least two digits.
-fn as_python(number: f64) -> String {
+fn format_like_python(number: f64) -> String {
     let Some(text) = serde_json::Number::from_f64(number).map(|finite| finite.to_string()) else {
         return number.to_string().to_lowercase();
     };
@@ -104,11 +110,11 @@ fn as_python(number: f64) -> String {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn numbers_are_spelled_as_python_does() {
+    fn numbers_are_formatted_as_in_python() {
         let all = "2.0 10.00001 0.0001 -1e-05 2.5e-05 1.0000000116860974e-07 195.54299926757812 \
                    1000000000000000.0 1e+16 -1.5e+300 nan -inf";
         for text in all.split(' ') {
-            assert_eq!(super::as_python(text.parse().unwrap()), text);
+            assert_eq!(super::format_like_python(text.parse().unwrap()), text);
         }
     }
 }

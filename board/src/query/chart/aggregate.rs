@@ -1,7 +1,8 @@
 //! Combines several runs into one curve with a band.
 //!
-//! All are read at the same x positions, each between its own two nearest points and never beyond
-//! its ends. So runs that log at different steps combine, and each position knows how many did.
+//! All runs are sampled at the same x positions, by linear interpolation and with no extrapolation.
+//! So runs that log at different steps can be combined. Each position records how many runs
+//! contributed to it.
 
 use clap::ValueEnum;
 use rayon::prelude::*;
@@ -11,97 +12,104 @@ use ts_rs::TS;
 use super::axis::Columns;
 use super::line::Line;
 use super::reduce::Reducer;
-use super::smooth::towards;
-use super::{Chart, Role, Sample, Spread, Trace, plottable};
+use super::smooth::lerp;
+use super::{BandInterval, Chart, Role, Sample, Trace, plottable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum Combine {
     #[default]
+    /// The mean of the runs at each x position.
     Mean,
+    /// The median of the runs at each x position.
     Median,
-    /// One run that was resumed in each folder in turn.
+    /// Concatenate the runs, as parts of one run that was resumed in a new folder each time.
     Join,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum Band {
-    /// One sample standard deviation to each side.
+    /// Plus and minus one sample standard deviation.
     #[default]
     Std,
-    /// One standard error to each side.
+    /// Plus and minus one standard error of the mean.
     Sem,
-    /// From the lowest to the highest.
+    /// From the minimum to the maximum.
     Range,
+    /// No band.
     None,
 }
 
-/// A line's values at one position.
+/// A line's interpolated values at one grid position.
 #[derive(Clone, Copy)]
-struct Reading {
+struct GridValue {
     raw: f64,
     smooth: f64,
-    /// Whether the line comes here from the position before, unbroken.
+    /// Whether the line is continuous from the previous grid position.
     joined: bool,
 }
 
-/// The aggregate, and its flaws if it has any. A member's writers are averaged, and count as one.
+/// The aggregate trace, then a trace of the unplottable points if there are any. The parallel
+/// writers of a member are averaged first, so each member counts once.
 pub fn traces(chart: &Chart, members: &[Vec<Line>], combine: Combine, band: Band) -> Vec<Trace> {
     let lines = || members.iter().flatten();
     let columns = Columns::new(chart, || {
         let extents = lines().map(Line::extent);
         extents.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
     });
-    let (mut survey, mut flaws) = (Survey::new(chart, columns), Reducer::new(chart, columns));
+    let (mut grid_builder, mut omitted) =
+        (GridBuilder::new(chart, columns), Reducer::new(chart, columns));
     for line in lines() {
-        survey.add(line, |flaw| flaws.extend(&[Sample { joined: false, ..flaw }]));
+        grid_builder
+            .add(line, |unplottable| omitted.extend(&[Sample { joined: false, ..unplottable }]));
     }
-    let grid = survey.grid();
-    let readings: Vec<_> =
-        members.par_iter().map(|writers| read_member(chart, writers, &grid)).collect();
+    let grid = grid_builder.grid();
+    let grid_values: Vec<_> =
+        members.par_iter().map(|writers| resample_member(chart, writers, &grid)).collect();
 
-    let (flaws, counts) = flaws.finish();
+    let (omitted, counts) = omitted.finish();
     let mut trace = Trace { role: Role::Aggregate, counts, ..Trace::default() };
     trace.counts.superseded = lines().map(|line| line.superseded).sum();
     let (mut raws, mut smooths) = (Vec::new(), Vec::new());
     for (index, &x) in grid.iter().enumerate() {
-        let present = || readings.iter().filter_map(|member| member[index]);
-        raws.splice(.., present().map(|reading| reading.raw));
-        smooths.splice(.., present().map(|reading| reading.smooth));
+        let present = || grid_values.iter().filter_map(|member| member[index]);
+        raws.splice(.., present().map(|value| value.raw));
+        smooths.splice(.., present().map(|value| value.smooth));
         if !raws.is_empty() {
             let (raw, smooth) = (centre(&mut raws, combine), centre(&mut smooths, combine));
-            let joined = present().any(|reading| reading.joined);
+            let joined = present().any(|value| value.joined);
             trace.samples.push(Sample { x, raw, smooth, joined, ..Sample::default() });
-            trace.spreads.push(spread(&smooths, smooth, band));
+            trace.intervals.push(interval(&smooths, smooth, band));
         }
     }
-    let flaws = Trace { role: Role::Flaws, samples: flaws, ..Trace::default() };
-    [trace].into_iter().chain(Some(flaws).filter(|flaws| !flaws.samples.is_empty())).collect()
+    let omitted = Trace { role: Role::Flaws, samples: omitted, ..Trace::default() };
+    [trace].into_iter().chain(Some(omitted).filter(|omitted| !omitted.samples.is_empty())).collect()
 }
 
-/// Chooses the x positions: all that any line has, if they are few. If not, each column's first
-/// and last, and those where a line rises and falls the most, so that a spike cannot vanish.
-struct Survey<'a> {
+/// Chooses the x positions at which the lines are sampled. If the lines have few distinct
+/// positions, all are used. Otherwise each pixel column gets its first and last position, and the
+/// positions of the largest rise and the largest fall, so that spikes are preserved.
+struct GridBuilder<'a> {
     chart: &'a Chart,
     columns: Columns,
     all: Option<Vec<f64>>,
-    /// For each column and each of the four reasons, the best score and its x.
+    /// For each column, the best (score, x) for: first, last, largest rise and largest fall.
     best: Vec<[(f64, f64); 4]>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> GridBuilder<'a> {
     fn new(chart: &'a Chart, columns: Columns) -> Self {
         let best = vec![[(f64::NEG_INFINITY, f64::NAN); 4]; columns.count + 2];
         Self { chart, columns, all: Some(Vec::new()), best }
     }
 
-    fn add(&mut self, line: &Line, mut flaw: impl FnMut(Sample)) {
-        let (most, mut before) = (4 * self.columns.count, None);
+    fn add(&mut self, line: &Line, mut unplottable: impl FnMut(Sample)) {
+        let (max_positions, mut before) = (4 * self.columns.count, None);
         let mut add = |sample: Sample| {
             let Sample { x, raw, .. } = sample;
             if !plottable(x, self.chart.log_x) || !plottable(raw, self.chart.log_y) {
-                return flaw(sample);
+                return unplottable(sample);
             }
             let column = self.columns.of(x);
             let rise = raw / 2.0 - before.replace(raw).unwrap_or(raw) / 2.0;
@@ -112,12 +120,13 @@ impl<'a> Survey<'a> {
             }
             if let Some(all) = self.all.as_mut().filter(|_| self.columns.is_inside(column)) {
                 all.push(x);
-                if all.len() > 4 * most {
-                    self.all = self.all.take().map(distinct).filter(|all| all.len() <= most);
+                if all.len() > 4 * max_positions {
+                    self.all =
+                        self.all.take().map(distinct).filter(|all| all.len() <= max_positions);
                 }
             }
         };
-        line.walk(&mut |block| block.iter().for_each(|&sample| add(sample)));
+        line.visit_raw(&mut |block| block.iter().for_each(|&sample| add(sample)));
     }
 
     fn grid(self) -> Vec<f64> {
@@ -133,28 +142,29 @@ fn distinct(mut positions: Vec<f64>) -> Vec<f64> {
     positions
 }
 
-fn read_member(chart: &Chart, writers: &[Line], grid: &[f64]) -> Vec<Option<Reading>> {
-    let mut means = vec![None::<Reading>; grid.len()];
+fn resample_member(chart: &Chart, writers: &[Line], grid: &[f64]) -> Vec<Option<GridValue>> {
+    let mut means = vec![None::<GridValue>; grid.len()];
     let mut counts = vec![0.0; grid.len()];
     for line in writers {
-        for ((mean, count), reading) in
-            means.iter_mut().zip(&mut counts).zip(read(chart, line, grid))
+        for ((mean, count), value) in
+            means.iter_mut().zip(&mut counts).zip(resample(chart, line, grid))
         {
-            let Some(reading) = reading else { continue };
+            let Some(value) = value else { continue };
             *count += 1.0;
-            let mean = mean.get_or_insert(reading);
-            mean.raw = towards(mean.raw, reading.raw, 1.0 / *count);
-            mean.smooth = towards(mean.smooth, reading.smooth, 1.0 / *count);
-            mean.joined |= reading.joined;
+            let mean = mean.get_or_insert(value);
+            mean.raw = lerp(mean.raw, value.raw, 1.0 / *count);
+            mean.smooth = lerp(mean.smooth, value.smooth, 1.0 / *count);
+            mean.joined |= value.joined;
         }
     }
     means
 }
 
-/// Where a line passes a position more than once, its last pass counts.
-fn read(chart: &Chart, line: &Line, grid: &[f64]) -> Vec<Option<Reading>> {
-    let mut readings = vec![None; grid.len()];
-    // The stroke has passed the positions from `first` up to `next`.
+/// Interpolates `line` at each grid position. If the line passes a position more than once, the
+/// last pass is used.
+fn resample(chart: &Chart, line: &Line, grid: &[f64]) -> Vec<Option<GridValue>> {
+    let mut grid_values = vec![None; grid.len()];
+    // The current continuous piece of the line has covered the grid indexes `first..next`.
     let (mut first, mut next, mut before) = (0, 0, None::<Sample>);
     let mut pass = |sample: Sample| {
         let Sample { x, raw, smooth, joined, .. } = sample;
@@ -172,20 +182,17 @@ fn read(chart: &Chart, line: &Line, grid: &[f64]) -> Vec<Option<Reading>> {
         }
         while let Some(&position) = grid.get(next).filter(|&&position| position <= x) {
             let back = if position == x { 0.0 } else { (x - position) / (x - from.x) };
-            let (raw, smooth) = (towards(raw, from.raw, back), towards(smooth, from.smooth, back));
-            readings[next] = Some(Reading { raw, smooth, joined: next > first });
+            let (raw, smooth) = (lerp(raw, from.raw, back), lerp(smooth, from.smooth, back));
+            grid_values[next] = Some(GridValue { raw, smooth, joined: next > first });
             next += 1;
         }
     };
-    line.visit(|block| block.iter().for_each(|&sample| pass(sample)));
-    readings
+    line.visit_smoothed(|block| block.iter().for_each(|&sample| pass(sample)));
+    grid_values
 }
 
 fn mean(values: &[f64]) -> f64 {
-    values
-        .iter()
-        .zip(1u32..)
-        .fold(0.0, |mean, (&value, n)| towards(mean, value, 1.0 / f64::from(n)))
+    values.iter().zip(1u32..).fold(0.0, |mean, (&value, n)| lerp(mean, value, 1.0 / f64::from(n)))
 }
 
 fn centre(values: &mut [f64], combine: Combine) -> f64 {
@@ -197,20 +204,22 @@ fn centre(values: &mut [f64], combine: Combine) -> f64 {
     if is_odd { middle } else { middle.midpoint(below.iter().copied().fold(f64::MIN, f64::max)) }
 }
 
-fn spread(values: &[f64], centre: f64, band: Band) -> Spread {
+fn interval(values: &[f64], centre: f64, band: Band) -> BandInterval {
     let members = values.len();
     let lowest = values.iter().copied().fold(f64::MAX, f64::min);
     let highest = values.iter().copied().fold(f64::MIN, f64::max);
-    // In units of half the range, so that no square overflows or underflows.
+    // Values are scaled by half the range, so that their squares do not overflow or underflow.
     let (mean, unit) = (mean(values), highest / 2.0 - lowest / 2.0);
     let squares: f64 = values.iter().map(|value| (value / unit - mean / unit).powi(2)).sum();
     let deviation = if unit > 0.0 { unit * (squares / (members - 1) as f64).sqrt() } else { 0.0 };
-    let around = |reach: f64| ((centre - reach).max(f64::MIN), (centre + reach).min(f64::MAX));
+    let around = |half_width: f64| {
+        ((centre - half_width).max(f64::MIN), (centre + half_width).min(f64::MAX))
+    };
     let (low, high) = match band {
         Band::Std => around(deviation),
         Band::Sem => around(deviation / (members as f64).sqrt()),
         Band::Range => (lowest, highest),
         Band::None => (centre, centre),
     };
-    Spread { low, high, members }
+    BandInterval { low, high, members }
 }

@@ -1,4 +1,4 @@
-//! Where along the x axis a point lies.
+//! Maps points to x coordinates, and x coordinates to pixel columns.
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use scopeboard_reader::{Point, Restarts, Run, Series, SortedSeries, Step};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use super::smooth::towards;
+use super::smooth::lerp;
 use super::{Chart, MAX_COLUMNS};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, TS)]
@@ -19,7 +19,7 @@ pub enum XAxis {
     /// Seconds since the run began.
     Relative,
     Wall,
-    /// How many points of the line came before.
+    /// The point's index in its line.
     Index,
     /// The value that this tag has at the point's step.
     Tag(String),
@@ -48,16 +48,16 @@ impl TryFrom<String> for XAxis {
     }
 }
 
-/// An x axis, prepared for one run.
+/// Computes the x coordinates of one run's points.
 #[derive(Clone)]
-pub enum Placer<'a> {
+pub enum XMapper<'a> {
     Step,
     SecondsSince(f64),
     Index,
     Lookup(Arc<SortedSeries<'a>>),
 }
 
-impl<'a> Placer<'a> {
+impl<'a> XMapper<'a> {
     pub fn new(axis: &XAxis, runs: &'a [Arc<Run>], start: f64) -> Self {
         match axis {
             XAxis::Step => Self::Step,
@@ -73,9 +73,9 @@ impl<'a> Placer<'a> {
         }
     }
 
-    /// It is NaN for a point that has no place.
+    /// Returns NaN if the point has no x coordinate on this axis.
     #[inline]
-    pub fn place(&self, point: Point, index: usize) -> f64 {
+    pub fn x_of(&self, point: Point, index: usize) -> f64 {
         match self {
             Self::Step => point.step.0 as f64,
             Self::SecondsSince(origin) => point.wall_time.0 - origin,
@@ -90,13 +90,13 @@ fn interpolate(series: &SortedSeries<'_>, step: Step) -> f64 {
         None => f64::NAN,
         Some([(at, value), _]) if at == step => value,
         Some([(from, low), (to, high)]) => {
-            towards(low, high, step.0.abs_diff(from.0) as f64 / to.0.abs_diff(from.0) as f64)
+            lerp(low, high, step.0.abs_diff(from.0) as f64 / to.0.abs_diff(from.0) as f64)
         }
     }
 }
 
-/// Cuts the x axis into pixel columns. Column 0 is all that lies to the left of the limits, and
-/// column `count + 1` all that lies to their right.
+/// Divides the x axis into pixel columns. Column 0 holds everything left of the x limits, and
+/// column `count + 1` everything right of them.
 #[derive(Clone, Copy)]
 pub struct Columns {
     pub count: usize,
@@ -108,7 +108,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// `extent` gives the data's lowest and highest x. It is called only if a limit is missing.
+    /// `extent` returns the data's minimum and maximum x, and is called only if a limit is missing.
     pub fn new(chart: &Chart, extent: impl FnOnce() -> (f64, f64)) -> Self {
         let (count, log) = (chart.columns.clamp(1, MAX_COLUMNS), chart.log_x);
         let (min, max) = match chart.x_limits.map(|end| end.filter(|&x| super::plottable(x, log))) {
@@ -118,8 +118,15 @@ impl Columns {
                 (min.unwrap_or(lowest), max.unwrap_or(highest))
             }
         };
-        let origin = warp(min, log);
-        Self { count, min, max, log, origin, density: count as f64 / (warp(max, log) - origin) }
+        let origin = to_axis_space(min, log);
+        Self {
+            count,
+            min,
+            max,
+            log,
+            origin,
+            density: count as f64 / (to_axis_space(max, log) - origin),
+        }
     }
 
     #[inline]
@@ -129,8 +136,8 @@ impl Columns {
         } else if x > self.max {
             self.count + 1
         } else {
-            // With no width the product is NaN, which becomes 0.
-            let column = ((warp(x, self.log) - self.origin) * self.density) as i32;
+            // If the axis has zero width the product is NaN, which the cast turns into 0.
+            let column = ((to_axis_space(x, self.log) - self.origin) * self.density) as i32;
             1 + (column as usize).min(self.count - 1)
         }
     }
@@ -141,8 +148,9 @@ impl Columns {
     }
 }
 
-/// Halved when linear, so that the span of any two finite values is finite.
+/// Maps a value to a coordinate that is linear along the axis. On a linear axis the value is
+/// halved, so that the difference between any two finite values is finite.
 #[inline]
-pub fn warp(value: f64, log: bool) -> f64 {
+pub fn to_axis_space(value: f64, log: bool) -> f64 {
     if log { value.log10() } else { value / 2.0 }
 }

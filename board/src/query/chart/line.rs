@@ -1,28 +1,28 @@
-//! One writer's points of one tag, as samples. They are streamed, never collected.
+//! One writer's points of one tag, converted to samples. Samples are streamed, never collected.
 
 use std::mem;
 use std::sync::Arc;
 
 use scopeboard_reader::{Point, Restarts, Run, Segment, Series, Step};
 
-use super::axis::{Columns, Placer};
+use super::axis::{Columns, XMapper};
 use super::reduce::Reducer;
 use super::smooth::{Exponential, Smoother, Smoothing, Window};
 use super::{Chart, Role, Sample, Trace, plottable};
 
-/// Each stage takes this many samples at a time, in a loop of its own, which halves its cost.
-const BLOCK: usize = 128;
+/// Samples are processed in blocks of this size, with one loop per stage, which halves the cost.
+const BLOCK_SAMPLES: usize = 128;
 
 pub struct Line<'a> {
     chart: &'a Chart,
     segments: Vec<Segment<'a>>,
-    placer: Placer<'a>,
+    x_mapper: XMapper<'a>,
     start: f64,
     pub superseded: usize,
 }
 
 impl<'a> Line<'a> {
-    /// The lines of a run, or of several runs taken as one.
+    /// The lines of a run, or of several runs that are concatenated.
     pub fn all(chart: &'a Chart, runs: &'a [Arc<Run>], tag: &str, restarts: Restarts) -> Vec<Self> {
         let lines = Series::joined(runs.iter().map(|run| &**run), tag, restarts).lines();
         if lines.is_empty() {
@@ -30,21 +30,21 @@ impl<'a> Line<'a> {
         }
         let starts = runs.iter().filter_map(|run| Some(run.start_time()?.0));
         let start = starts.reduce(f64::min).unwrap_or_default();
-        let placer = Placer::new(&chart.x_axis, runs, start);
+        let x_mapper = XMapper::new(&chart.x_axis, runs, start);
         let line = |mut segments: Vec<Segment<'a>>| {
             let superseded = segments.iter().map(Segment::superseded_count).sum();
             if chart.count_superseded {
                 segments.iter_mut().for_each(|segment| segment.cut = None);
             }
-            Self { chart, segments, placer: placer.clone(), start, superseded }
+            Self { chart, segments, x_mapper: x_mapper.clone(), start, superseded }
         };
         lines.into_iter().map(line).collect()
     }
 
-    /// The line, and then its superseded branches if it has any.
+    /// The line's trace, then a trace of its superseded branches if there are any.
     pub fn traces(&self) -> impl Iterator<Item = Trace> + use<> {
         let mut reducer = Reducer::new(self.chart, Columns::new(self.chart, || self.extent()));
-        let restarts = self.visit(|block| reducer.extend(block));
+        let restarts = self.visit_smoothed(|block| reducer.extend(block));
         let (samples, mut counts) = reducer.finish();
         counts.superseded = self.superseded;
         let line = Trace { samples, counts, restarts, start: self.start, ..Trace::default() };
@@ -54,40 +54,40 @@ impl<'a> Line<'a> {
 
     /// The lowest and highest x that the line reaches.
     pub fn extent(&self) -> (f64, f64) {
-        if matches!(self.placer, Placer::Step) && !self.chart.log_x {
+        if matches!(self.x_mapper, XMapper::Step) && !self.chart.log_x {
             let (min, max) = self.step_range();
             return (min.0 as f64, max.0 as f64);
         }
         let mut extent = Extent::new(self.chart);
-        self.walk(&mut |block| block.iter().for_each(|&sample| extent.widen(sample)));
+        self.visit_raw(&mut |block| block.iter().for_each(|&sample| extent.widen(sample)));
         extent.ends
     }
 
-    /// Gives `sink` every point that is not superseded, smoothed. Returns the x of each restart.
-    pub fn visit(&self, mut sink: impl FnMut(&[Sample])) -> Vec<f64> {
+    /// Passes every point that is not superseded to `sink`, smoothed. Returns each restart's x.
+    pub fn visit_smoothed(&self, mut sink: impl FnMut(&[Sample])) -> Vec<f64> {
         let mut smoother: Box<dyn Smoother> = match self.chart.smoothing {
             Smoothing::Weight(weight) if weight > 0.0 => {
                 let (min, max) = self.step_range();
                 Box::new(Exponential::new(weight, max.0.abs_diff(min.0)))
             }
             Smoothing::Window(steps) if steps > 0 => Box::new(Window::new(steps)),
-            _ => return self.walk(&mut |block| sink(block)),
+            _ => return self.visit_raw(&mut |block| sink(block)),
         };
-        self.walk(&mut |block| {
+        self.visit_raw(&mut |block| {
             smoother.smooth(block, self.chart.log_y);
             sink(block);
         })
     }
 
-    /// Like `visit`, with no smoothing.
-    pub fn walk(&self, sink: &mut dyn FnMut(&mut [Sample])) -> Vec<f64> {
-        let (mut block, mut length) = ([Sample::default(); BLOCK], 0);
+    /// Like `visit_smoothed`, without smoothing.
+    pub fn visit_raw(&self, sink: &mut dyn FnMut(&mut [Sample])) -> Vec<f64> {
+        let (mut block, mut length) = ([Sample::default(); BLOCK_SAMPLES], 0);
         let (mut index, mut last_step, mut restarts) = (0, Step(0), Vec::new());
         let mut flush = |block: &mut [Sample]| {
             for sample in block.iter_mut() {
                 let point =
                     Point { step: sample.step, wall_time: sample.wall_time, value: sample.raw };
-                (sample.x, sample.smooth) = (self.placer.place(point, index), sample.raw);
+                (sample.x, sample.smooth) = (self.x_mapper.x_of(point, index), sample.raw);
                 sample.joined = index > 0 && point.step >= last_step;
                 (index, last_step) = (index + 1, point.step);
             }
@@ -97,14 +97,14 @@ impl<'a> Line<'a> {
         let mut before = 0;
         for (number, segment) in self.segments.iter().enumerate() {
             if number > 0 && segment.is_training() {
-                restarts.push(self.placer.place(segment.first(), before));
+                restarts.push(self.x_mapper.x_of(segment.first(), before));
             }
             for chunk in segment.chunks() {
                 for Point { step, wall_time, value } in chunk.points() {
                     let sample = &mut block[length];
                     (sample.step, sample.wall_time, sample.raw) = (step, wall_time, value);
                     length += usize::from(!segment.supersedes(step));
-                    if length == BLOCK {
+                    if length == BLOCK_SAMPLES {
                         flush(&mut block);
                         length = 0;
                     }
@@ -124,7 +124,7 @@ impl<'a> Line<'a> {
     fn sample(&self, point: Point, index: usize, joined: bool) -> Sample {
         let Point { step, wall_time, value } = point;
         Sample {
-            x: self.placer.place(point, index),
+            x: self.x_mapper.x_of(point, index),
             raw: value,
             smooth: value,
             step,
@@ -136,17 +136,18 @@ impl<'a> Line<'a> {
     fn branches(&self) -> Trace {
         let columns = Columns::new(self.chart, || {
             let mut extent = Extent::new(self.chart);
-            self.walk_branches(|sample| extent.widen(sample));
+            self.visit_branches(|sample| extent.widen(sample));
             extent.ends
         });
         let mut reducer = Reducer::new(self.chart, columns);
-        self.walk_branches(|sample| reducer.extend(&[sample]));
+        self.visit_branches(|sample| reducer.extend(&[sample]));
         let (samples, _) = reducer.finish();
         Trace { role: Role::Superseded, samples, start: self.start, ..Trace::default() }
     }
 
-    /// Gives `sink` the superseded points. Each branch begins at the point where it left the line.
-    fn walk_branches(&self, mut sink: impl FnMut(Sample)) {
+    /// Passes the superseded points to `sink`. Each branch starts at the point where it forks from
+    /// the line.
+    fn visit_branches(&self, mut sink: impl FnMut(Sample)) {
         let mut kept = 0;
         for segment in &self.segments {
             if segment.cut.is_none() {

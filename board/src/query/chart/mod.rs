@@ -1,7 +1,8 @@
-//! What a chart draws: every point is smoothed, and then only those that a pixel can show are kept.
+//! Computes a chart's traces. Every point is smoothed, and then the points are downsampled to the
+//! chart's width in pixels.
 //!
-//! The answer for a run or group does not depend on the others in the chart, so the page can ask
-//! again for just the runs that changed.
+//! The traces of a run or group do not depend on the chart's other runs, so the page can request
+//! only the runs that changed.
 
 mod aggregate;
 mod axis;
@@ -19,15 +20,15 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::aggregate::{Band, Combine};
-pub use self::axis::{XAxis, warp};
+pub use self::axis::{XAxis, to_axis_space};
 use self::line::Line;
-pub use self::smooth::{Smoothing, towards};
+pub use self::smooth::{Smoothing, lerp};
 
-/// More parallel writers than this fold into one band.
+/// A run with more parallel writers than this is drawn as their mean, with a band.
 const MAX_SEPARATE_WRITERS: usize = 4;
 const MAX_COLUMNS: usize = 8192;
 
-/// The ends of an axis. One that is `None` fits the data.
+/// The lower and upper limit of an axis. A limit that is `None` is fitted to the data.
 pub type Limits = [Option<f64>; 2];
 
 #[derive(Clone, Debug, Default, Deserialize, TS)]
@@ -52,10 +53,10 @@ pub struct Sample {
     pub x: f64,
     pub raw: f64,
     pub smooth: f64,
-    /// An aggregate's samples have neither.
+    /// `step` and `wall_time` are not set in an aggregate's samples.
     pub step: Step,
     pub wall_time: WallTime,
-    /// Whether a stroke leads here from the sample before.
+    /// Whether a line segment connects this sample to the previous sample.
     pub joined: bool,
 }
 
@@ -64,14 +65,15 @@ pub struct Sample {
 pub enum Role {
     #[default]
     Line,
-    /// The branches of a line that a restart went back over.
+    /// The branches of a line that a restart superseded.
     Superseded,
     Aggregate,
-    /// The points that an aggregate left out as they have no place on the y axis.
+    /// The points that an aggregate omits because the y axis cannot show them.
     Flaws,
 }
 
-/// How many points are of each awkward kind. The first three count only within the x limits.
+/// Counts of the points that are not drawn normally. `nan`, `infinite` and `non_positive` count
+/// only points within the x limits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Counts {
@@ -79,14 +81,14 @@ pub struct Counts {
     pub infinite: usize,
     /// Zeros and negatives, if the y axis is logarithmic.
     pub non_positive: usize,
-    /// Points that have no place on the x axis.
+    /// Points that the x axis cannot show.
     pub unplaced: usize,
     pub superseded: usize,
 }
 
 /// An aggregate's band at one sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spread {
+pub struct BandInterval {
     pub low: f64,
     pub high: f64,
     pub members: usize,
@@ -98,27 +100,27 @@ pub struct Trace {
     pub source: usize,
     pub tag: usize,
     pub role: Role,
-    /// Which of the run's parallel writers this is, or `None` if they are folded into one.
+    /// The index of the run's parallel writer, or `None` if the writers are aggregated.
     pub writer: Option<usize>,
     pub writers: usize,
     pub samples: Vec<Sample>,
-    /// One for each sample of an aggregate.
-    pub spreads: Vec<Spread>,
-    /// The x positions at which the run was started again.
+    /// The band at each sample. Empty unless the trace is an aggregate.
+    pub intervals: Vec<BandInterval>,
+    /// The x positions at which the run was restarted.
     pub restarts: Vec<f64>,
     pub counts: Counts,
-    /// When the run began.
+    /// The run's start time, in Unix seconds.
     pub start: f64,
 }
 
-/// Whether an axis has a place for `value` anywhere along it.
+/// Whether `value` is finite and, on a logarithmic axis, positive.
 #[inline]
 pub fn plottable(value: f64, log: bool) -> bool {
     value < f64::INFINITY && value > if log { 0.0 } else { f64::NEG_INFINITY }
 }
 
 impl Chart {
-    /// The traces of each source, which is one run or a group of them.
+    /// The traces of each source. A source is one run or a group of runs.
     pub fn traces(&self, sources: &[Vec<Arc<Run>>], restarts: Restarts) -> Vec<Trace> {
         let pairs = (0..sources.len() * self.tags.len()).into_par_iter();
         let traces = pairs.flat_map_iter(|pair| {

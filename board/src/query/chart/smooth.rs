@@ -12,9 +12,9 @@ use super::{Sample, plottable};
 pub enum Smoothing {
     #[default]
     None,
-    /// An exponential average, with a weight from 0 to 1.
+    /// An exponential moving average, with a weight from 0 to 1.
     Weight(f64),
-    /// The mean of the points in this many steps up to each one.
+    /// A moving average over this many steps, ending at each point.
     Window(u64),
 }
 
@@ -28,12 +28,12 @@ impl Smoothing {
     }
 }
 
-/// Takes the finite values of one line in order. Steps go back only across a `restart`.
+/// Receives the finite values of one line in order. Steps decrease only after a call to `restart`.
 pub trait Smoother {
     fn restart(&mut self);
     fn next(&mut self, step: i64, value: f64) -> f64;
 
-    /// Passes over the values that the y axis cannot show.
+    /// Skips the values that the y axis cannot show.
     fn smooth(&mut self, samples: &mut [Sample], log_y: bool) {
         for sample in samples {
             if !sample.joined {
@@ -48,15 +48,15 @@ pub trait Smoother {
 
 pub struct Exponential {
     weight: f64,
-    /// The distance in steps over which the past fades by `weight`.
+    /// The distance in steps over which earlier values decay by a factor of `weight`.
     unit: f64,
     last_step: i64,
-    /// The last distance between points, and the decay that goes with it.
+    /// The last distance in steps between two points, and the decay factor for that distance.
     stride: u64,
     decay: f64,
     /// The sum of the weights so far, and the weighted mean. Unlike a weighted sum, the mean
     /// cannot overflow, and stays exact for a constant.
-    mass: f64,
+    total_weight: f64,
     mean: f64,
 }
 
@@ -64,13 +64,13 @@ impl Exponential {
     /// `step_range` is the distance from the line's lowest step to its highest.
     pub fn new(weight: f64, step_range: u64) -> Self {
         let (weight, unit) = (weight.clamp(0.0, 1.0), step_range as f64 / 1000.0);
-        Self { weight, unit, last_step: 0, stride: 0, decay: weight, mass: 0.0, mean: 0.0 }
+        Self { weight, unit, last_step: 0, stride: 0, decay: weight, total_weight: 0.0, mean: 0.0 }
     }
 }
 
 impl Smoother for Exponential {
     fn restart(&mut self) {
-        (self.mass, self.mean) = (0.0, 0.0);
+        (self.total_weight, self.mean) = (0.0, 0.0);
     }
 
     #[inline(always)]
@@ -81,18 +81,19 @@ impl Smoother for Exponential {
             (self.stride, self.decay) = (stride, self.weight.powf(exponent));
         }
         self.last_step = step;
-        self.mass = self.decay * self.mass + 1.0;
-        let share = 1.0 / self.mass;
-        self.mean += value * share - self.mean * share;
+        self.total_weight = self.decay * self.total_weight + 1.0;
+        let fraction = 1.0 / self.total_weight;
+        self.mean += value * fraction - self.mean * fraction;
         self.mean
     }
 }
 
-/// Never subtracts a value that leaves the window, since a huge one would wipe out the small ones.
+/// A moving average. Values that leave the window are never subtracted from a sum, since a huge
+/// value would destroy the precision of the small values.
 pub struct Window {
     steps: u64,
-    /// The points in the window. The first `old` hold, in place of a value, the mean from there to
-    /// the last old point.
+    /// The points in the window. Each of the first `old` entries holds, instead of its value, the
+    /// mean of the values from that entry to the last old entry.
     points: VecDeque<(i64, f64)>,
     old: usize,
     new_mean: f64,
@@ -107,7 +108,7 @@ impl Window {
         if self.old == 0 {
             let mut mean = 0.0;
             for ((_, value), count) in self.points.iter_mut().rev().zip(1u32..) {
-                mean = towards(mean, *value, 1.0 / f64::from(count));
+                mean = lerp(mean, *value, 1.0 / f64::from(count));
                 *value = mean;
             }
             (self.old, self.new_mean) = (self.points.len(), 0.0);
@@ -130,13 +131,13 @@ impl Smoother for Window {
         }
         self.points.push_back((step, value));
         let count = self.points.len();
-        self.new_mean = towards(self.new_mean, value, 1.0 / (count - self.old) as f64);
-        towards(self.new_mean, self.points[0].1, self.old as f64 / count as f64)
+        self.new_mean = lerp(self.new_mean, value, 1.0 / (count - self.old) as f64);
+        lerp(self.new_mean, self.points[0].1, self.old as f64 / count as f64)
     }
 }
 
-/// `share` of the way from `from` to `to`. It is exact where they are equal, and cannot overflow.
+/// Linear interpolation. The result is exact if `from` equals `to`, and cannot overflow.
 #[inline]
-pub fn towards(from: f64, to: f64, share: f64) -> f64 {
-    from + (to * share - from * share)
+pub fn lerp(from: f64, to: f64, fraction: f64) -> f64 {
+    from + (to * fraction - from * fraction)
 }

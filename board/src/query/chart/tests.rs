@@ -10,7 +10,7 @@ fn smooth(mut smoother: impl Smoother, points: &[(i64, f64)]) -> Vec<f64> {
     points.iter().map(|&(step, value)| smoother.next(step, value)).collect()
 }
 
-/// Points whose steps never go back.
+/// Points whose steps never decrease.
 fn points() -> impl Strategy<Value = Vec<(i64, f64)>> {
     let stride = prop_oneof![Just(1), 0..4i64, 0..5000i64];
     prop::collection::vec((stride, -10.0..10.0), 1..300).prop_map(|mut points| {
@@ -35,7 +35,7 @@ fn sample(x: usize, raw: f64, joined: bool) -> Sample {
 }
 
 #[test]
-fn a_short_run_gets_tensorboards_numbers() {
+fn smoothing_of_a_short_run_matches_tensorboard() {
     let shown = smooth(Exponential::new(0.6, 3), &[(0, 1.0), (1, 2.0), (3, 4.0)]);
     assert_eq!(shown[..2], [1.0, 1.625]);
     assert!((shown[2] - 2.836_734_693_877_551).abs() < 1e-14);
@@ -51,13 +51,13 @@ fn a_constant_stays_exact_and_huge_values_stay_finite() {
 }
 
 #[test]
-fn a_spike_that_left_the_window_leaves_no_trace() {
+fn a_spike_outside_the_window_does_not_affect_the_mean() {
     let points: Vec<_> = (0..20).map(|step| (step, if step == 4 { 1e30 } else { 1.0 })).collect();
     assert_eq!(smooth(Window::new(3), &points)[7..], [1.0; 13]);
 }
 
 #[test]
-fn steps_that_keep_going_back_fold_into_an_envelope() {
+fn repeated_steps_are_reduced_to_an_envelope() {
     let value = |index| if index == 54_321 { 9.0 } else { 1.0 };
     let samples: Vec<_> = (0..200_000).map(|i| sample(i % 100, value(i), i % 100 > 0)).collect();
     let (kept, ..) = reduce(&samples, 50, [None, None]);
@@ -66,7 +66,7 @@ fn steps_that_keep_going_back_fold_into_an_envelope() {
 }
 
 #[test]
-fn a_zoom_keeps_the_neighbours_that_lead_into_it() {
+fn a_zoom_keeps_the_nearest_sample_on_each_side() {
     let samples: Vec<_> = (0..100).map(|x| sample(x, 1.0, x > 0)).collect();
     let (kept, ..) = reduce(&samples, 50, [Some(10.2), Some(10.8)]);
     let shape: Vec<_> = kept.iter().map(|sample| (sample.x, sample.joined)).collect();
@@ -98,7 +98,7 @@ proptest! {
     }
 
     #[test]
-    fn each_column_keeps_its_ends_extremes_and_flaws(
+    fn each_column_keeps_its_ends_extremes_and_nans(
         values in prop::collection::vec(prop_oneof![50 => -1.0..1.0, 1 => Just(f64::NAN)], 1..3000),
         count in 1..40usize,
         from in prop::option::of(0.0..500.0),

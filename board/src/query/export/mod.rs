@@ -1,4 +1,4 @@
-//! Every scalar point, one to a row.
+//! Exports scalar points, one per row.
 
 mod parquet;
 
@@ -23,14 +23,14 @@ pub struct Row<'a> {
     pub superseded: bool,
 }
 
-/// One run's points of one tag, and the names to give their rows.
-pub struct Named<'a> {
+/// One run's points of one tag, with the run and tag names for their rows.
+pub struct NamedSeries<'a> {
     pub run: Cow<'a, str>,
     pub tag: Cow<'a, str>,
     pub series: Series<'a>,
 }
 
-impl Named<'_> {
+impl NamedSeries<'_> {
     fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         self.series.marked().map(|(point, superseded)| Row {
             run: &self.run,
@@ -44,9 +44,9 @@ impl Named<'_> {
 }
 
 /// Every series of `runs`, by run and then by tag.
-pub fn all_series(runs: &[Arc<Run>], restarts: Restarts) -> impl Iterator<Item = Named<'_>> {
+pub fn all_series(runs: &[Arc<Run>], restarts: Restarts) -> impl Iterator<Item = NamedSeries<'_>> {
     runs.iter().flat_map(move |run| {
-        run.tags(&Kind::Scalars).iter().map(move |tag| Named {
+        run.tags(&Kind::Scalars).iter().map(move |tag| NamedSeries {
             run: Cow::Borrowed(run.name()),
             tag: Cow::Borrowed(tag),
             series: Series::of(run, tag, restarts),
@@ -56,7 +56,7 @@ pub fn all_series(runs: &[Arc<Run>], restarts: Restarts) -> impl Iterator<Item =
 
 pub fn write_jsonl<'a>(
     out: &mut dyn Write,
-    all: impl Iterator<Item = Named<'a>>,
+    all: impl Iterator<Item = NamedSeries<'a>>,
 ) -> io::Result<()> {
     let mut line = Vec::new();
     for named in all {
@@ -70,7 +70,10 @@ pub fn write_jsonl<'a>(
     Ok(())
 }
 
-pub fn write_csv<'a>(out: &mut dyn Write, all: impl Iterator<Item = Named<'a>>) -> io::Result<()> {
+pub fn write_csv<'a>(
+    out: &mut dyn Write,
+    all: impl Iterator<Item = NamedSeries<'a>>,
+) -> io::Result<()> {
     let mut csv = csv::WriterBuilder::new().has_headers(false).from_writer(out);
     csv.write_record(COLUMNS).map_err(io_error)?;
     for named in all {
@@ -82,14 +85,14 @@ pub fn write_csv<'a>(out: &mut dyn Write, all: impl Iterator<Item = Named<'a>>) 
     csv.flush()
 }
 
-/// `text`, with a leading `'` if a spreadsheet could take it for a formula.
+/// `text`, with a leading `'` if a spreadsheet could interpret it as a formula.
 pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     let risky =
         text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
     if risky { format!("'{text}").into() } else { text.into() }
 }
 
-/// Keeps the error's kind, which the crate's own conversion loses.
+/// Preserves the I/O error's kind, which the `csv` crate's own conversion loses.
 fn io_error(error: csv::Error) -> io::Error {
     match error.into_kind() {
         csv::ErrorKind::Io(error) => error,

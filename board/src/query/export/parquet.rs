@@ -11,7 +11,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 
-use super::Named;
+use super::NamedSeries;
 
 const SCHEMA: &str = "message scalars {
     required binary run (STRING);
@@ -21,22 +21,25 @@ const SCHEMA: &str = "message scalars {
     required double value;
     required boolean superseded;
 }";
-/// This bounds the extra memory, at about 25 bytes a row and then its encoding.
+/// Bounds the extra memory, which is about 25 bytes per row plus the encoded row group.
 const GROUP_ROWS: usize = 1 << 19;
 const BATCH_ROWS: usize = 1024;
 
 pub fn write_parquet<'a>(
     out: &mut (dyn Write + Send),
-    all: impl Iterator<Item = Named<'a>>,
+    all: impl Iterator<Item = NamedSeries<'a>>,
 ) -> io::Result<()> {
     write(out, all).map_err(|error| match error {
-        // Its kind tells a closed pipe from a failure.
+        // Preserve the I/O error's kind, which distinguishes a closed pipe from a failure.
         ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |io| *io),
         other => other.into(),
     })
 }
 
-fn write<'a>(out: &mut (dyn Write + Send), all: impl Iterator<Item = Named<'a>>) -> Result<()> {
+fn write<'a>(
+    out: &mut (dyn Write + Send),
+    all: impl Iterator<Item = NamedSeries<'a>>,
+) -> Result<()> {
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_dictionary_enabled(false)
@@ -45,14 +48,14 @@ fn write<'a>(out: &mut (dyn Write + Send), all: impl Iterator<Item = Named<'a>>)
         .set_column_encoding("step".into(), Encoding::DELTA_BINARY_PACKED);
     let schema = Arc::new(parse_message_type(SCHEMA)?);
     let mut file = SerializedFileWriter::new(out, schema, Arc::new(properties.build()))?;
-    let mut group = Group::default();
+    let mut group = RowGroup::default();
     for named in all {
         let names = [&*named.run, &*named.tag].map(ByteArray::from);
-        group.stretches.push((names.clone(), group.steps.len()));
+        group.series_starts.push((names.clone(), group.steps.len()));
         for row in named.rows() {
             if group.steps.len() == GROUP_ROWS {
                 group.write(file.next_row_group()?)?;
-                group = Group { stretches: vec![(names.clone(), 0)], ..Group::default() };
+                group = RowGroup { series_starts: vec![(names.clone(), 0)], ..RowGroup::default() };
             }
             group.steps.push(row.step.0);
             group.wall_times.push(row.wall_time.0);
@@ -67,20 +70,21 @@ fn write<'a>(out: &mut (dyn Write + Send), all: impl Iterator<Item = Named<'a>>)
 }
 
 #[derive(Default)]
-struct Group {
-    /// A run and tag, and the row from which they hold.
-    stretches: Vec<([ByteArray; 2], usize)>,
+struct RowGroup {
+    /// The run and tag names of each series, and the index of the series' first row.
+    series_starts: Vec<([ByteArray; 2], usize)>,
     steps: Vec<i64>,
     wall_times: Vec<f64>,
     values: Vec<f64>,
     superseded: Vec<bool>,
 }
 
-impl Group {
+impl RowGroup {
     fn write(&self, mut out: SerializedRowGroupWriter<'_, impl Write + Send>) -> Result<()> {
         for which in 0..2 {
-            let ends = self.stretches.iter().skip(1).map(|next| next.1).chain([self.steps.len()]);
-            let names = (self.stretches.iter().zip(ends))
+            let ends =
+                self.series_starts.iter().skip(1).map(|next| next.1).chain([self.steps.len()]);
+            let names = (self.series_starts.iter().zip(ends))
                 .flat_map(|((names, start), end)| iter::repeat_n(&names[which], end - start));
             write_column::<ByteArrayType>(&mut out, names)?;
         }

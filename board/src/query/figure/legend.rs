@@ -1,16 +1,16 @@
-//! What stands under a figure's plot: which line is which, and how they were made.
+//! The legend and the notes below a figure's plot.
 
 use scopeboard_web::figure::{Figure, Shape};
 
 use super::shapes::solid;
-use super::{label, shortened, text_width};
+use super::{label, text_width, truncate_start};
 use crate::query::chart::{Band, Chart, Combine, Counts, Role, Smoothing, Trace};
 
 const MAX_ENTRIES: usize = 40;
-const SIZE: f64 = 12.0;
+const FONT_SIZE: f64 = 12.0;
 const NOTE_SIZE: f64 = 10.0;
-const ROW: f64 = 17.0;
-const KEY: f64 = 22.0;
+const ROW_HEIGHT: f64 = 17.0;
+const KEY_WIDTH: f64 = 22.0;
 
 pub struct Entry {
     pub name: String,
@@ -18,18 +18,18 @@ pub struct Entry {
     pub dash: &'static str,
 }
 
-/// Adds the legend and notes at the figure's bottom, which grows to hold them.
+/// Adds the legend and notes at the bottom of the figure, and increases its height to fit them.
 pub fn append(figure: &mut Figure, entries: &[Entry], mut notes: Vec<String>) {
-    let (left, room) = (figure.plot.left, figure.plot.width);
+    let (left, max_width) = (figure.plot.left, figure.plot.width);
     let shown = &entries[..entries.len().min(MAX_ENTRIES)];
-    let name = |entry: &Entry| shortened(&entry.name, room - KEY - 6.0, SIZE);
-    let widest = shown.iter().map(|entry| text_width(&name(entry), SIZE)).fold(0.0, f64::max);
-    let pitch = widest + KEY + 22.0;
-    for row in shown.chunks((((room + 16.0) / pitch) as usize).max(1)) {
-        figure.height += ROW;
+    let name = |entry: &Entry| truncate_start(&entry.name, max_width - KEY_WIDTH - 6.0, FONT_SIZE);
+    let widest = shown.iter().map(|entry| text_width(&name(entry), FONT_SIZE)).fold(0.0, f64::max);
+    let column_width = widest + KEY_WIDTH + 22.0;
+    for row in shown.chunks((((max_width + 16.0) / column_width) as usize).max(1)) {
+        figure.height += ROW_HEIGHT;
         for (entry, column) in row.iter().zip(0..) {
-            let (x, y) = (left + f64::from(column) * pitch, figure.height - 4.0);
-            let path = format!("M{x:.1} {:.1}h{KEY}", y - 4.0);
+            let (x, y) = (left + f64::from(column) * column_width, figure.height - 4.0);
+            let path = format!("M{x:.1} {:.1}h{KEY_WIDTH}", y - 4.0);
             let key = Shape {
                 class: "key",
                 path,
@@ -38,7 +38,13 @@ pub fn append(figure: &mut Figure, entries: &[Entry], mut notes: Vec<String>) {
                 ..solid(&entry.color)
             };
             figure.shapes.push(Shape { clipped: false, ..key });
-            figure.labels.push(label("legend", &name(entry), (x + KEY + 6.0, y), SIZE, "start"));
+            figure.labels.push(label(
+                "legend",
+                &name(entry),
+                (x + KEY_WIDTH + 6.0, y),
+                FONT_SIZE,
+                "start",
+            ));
         }
     }
     if entries.len() > shown.len() {
@@ -48,20 +54,20 @@ pub fn append(figure: &mut Figure, entries: &[Entry], mut notes: Vec<String>) {
     for note in notes {
         match rows
             .last_mut()
-            .filter(|row| text_width(row, NOTE_SIZE) + text_width(&note, NOTE_SIZE) < room)
+            .filter(|row| text_width(row, NOTE_SIZE) + text_width(&note, NOTE_SIZE) < max_width)
         {
             Some(row) => *row += &format!(" {note}"),
             None => rows.push(note),
         }
     }
     for row in rows {
-        figure.height += ROW;
+        figure.height += ROW_HEIGHT;
         figure.labels.push(label("note", &row, (left, figure.height - 3.0), NOTE_SIZE, "start"));
     }
     figure.height += 8.0;
 }
 
-/// What a reader must know to trust the figure.
+/// Notes on how the data was aggregated and smoothed, and on points that are not drawn normally.
 pub fn notes(chart: &Chart, traces: &[Trace]) -> Vec<String> {
     let smoothing = match chart.smoothing {
         _ if chart.smoothing.is_off() => None,

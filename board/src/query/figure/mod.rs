@@ -18,26 +18,27 @@ use super::groups::Group;
 
 const TICK_SIZE: f64 = 12.0;
 const TITLE_SIZE: f64 = 13.0;
-/// Columns for each pixel of the figure's width, which is enough for print.
+/// Downsampling columns per pixel of the figure's width. This resolution is enough for print.
 const OVERSAMPLING: f64 = 2.0;
 
-/// What a figure needs to know beyond its chart.
+/// The options of a figure that are not part of its chart.
 #[derive(Clone, Debug, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Look {
+#[ts(rename = "Look")]
+pub struct FigureOptions {
     pub y_limits: Limits,
     pub hide_superseded: bool,
-    /// How many seconds the reader's clock is ahead of UTC.
+    /// The offset of the user's time zone from UTC, in seconds.
     pub utc_offset: i32,
-    /// In pixels. The legend adds to the height.
+    /// The width and height in pixels, not counting the legend.
     #[serde(skip)]
     pub size: (f64, f64),
-    /// How finely lines are drawn, if not finely enough for print.
+    /// The number of downsampling columns. The default is enough for print.
     #[serde(skip)]
     pub columns: Option<usize>,
 }
 
-impl Default for Look {
+impl Default for FigureOptions {
     fn default() -> Self {
         Self {
             y_limits: [None, None],
@@ -49,14 +50,19 @@ impl Default for Look {
     }
 }
 
-pub fn svg(chart: &Chart, sources: &[Group], look: &Look, restarts: Restarts) -> String {
-    let columns = look.columns.unwrap_or((look.size.0 * OVERSAMPLING) as usize);
+pub fn svg(
+    chart: &Chart,
+    sources: &[Group],
+    options: &FigureOptions,
+    restarts: Restarts,
+) -> String {
+    let columns = options.columns.unwrap_or((options.size.0 * OVERSAMPLING) as usize);
     let chart = &Chart { columns, ..chart.clone() };
     let runs: Vec<_> = sources.iter().map(|source| source.runs.clone()).collect();
     let mut traces = chart.traces(&runs, restarts);
-    traces.retain(|trace| !look.hide_superseded || trace.role != Role::Superseded);
+    traces.retain(|trace| !options.hide_superseded || trace.role != Role::Superseded);
 
-    let (mut figure, plot) = axes(chart, &traces, look);
+    let (mut figure, plot) = axes(chart, &traces, options);
     let color = |trace: &Trace| sources[trace.source].color.as_str();
     let dash = |trace: &Trace| shapes::dash_of(trace, chart.tags.len());
     let curves =
@@ -64,13 +70,13 @@ pub fn svg(chart: &Chart, sources: &[Group], look: &Look, restarts: Restarts) ->
     let smoothed = !chart.smoothing.is_off();
     figure
         .shapes
-        .extend(traces.iter().flat_map(|trace| plot.backdrop(trace, color(trace), smoothed)));
+        .extend(traces.iter().flat_map(|trace| plot.background(trace, color(trace), smoothed)));
     figure.shapes.extend(curves().flat_map(|trace| plot.curve(trace, color(trace), dash(trace))));
     figure.shapes.extend(traces.iter().flat_map(|trace| plot.marks(trace, color(trace))));
     figure.shapes.retain(|shape| !shape.path.is_empty());
 
     let entry = |trace: &Trace| Entry {
-        name: name_of(chart, &sources[trace.source], trace),
+        name: legend_name(chart, &sources[trace.source], trace),
         color: color(trace).into(),
         dash: dash(trace),
     };
@@ -82,8 +88,8 @@ pub fn svg(chart: &Chart, sources: &[Group], look: &Look, restarts: Restarts) ->
     figure.to_string()
 }
 
-fn name_of(chart: &Chart, source: &Group, trace: &Trace) -> String {
-    let members = trace.spreads.iter().map(|spread| spread.members).max();
+fn legend_name(chart: &Chart, source: &Group, trace: &Trace) -> String {
+    let members = trace.intervals.iter().map(|interval| interval.members).max();
     let detail = match (trace.writers, trace.writer) {
         (2.., Some(writer)) => Some(format!("writer {}", writer + 1)),
         (writers @ 2.., None) => Some(format!("{writers} writers")),
@@ -98,25 +104,25 @@ fn name_of(chart: &Chart, source: &Group, trace: &Trace) -> String {
     )
 }
 
-/// A figure that holds only its axes, and where they put a point.
-fn axes(chart: &Chart, traces: &[Trace], look: &Look) -> (Figure, Plot) {
-    let (width, height) = look.size;
+/// A figure with only its axes, and the mapping from data to pixel coordinates.
+fn axes(chart: &Chart, traces: &[Trace], options: &FigureOptions) -> (Figure, Plot) {
+    let (width, height) = options.size;
     let xs = traces.iter().flat_map(|trace| &trace.samples).map(|sample| sample.x);
     let x = Scale::fit(xs, chart.log_x, 0.0, chart.x_limits);
     let y = Scale::fit(
-        traces.iter().flat_map(|trace| heights(trace, x)),
+        traces.iter().flat_map(|trace| visible_y_values(trace, x)),
         chart.log_y,
         0.05,
-        look.y_limits,
+        options.y_limits,
     );
     let widest = |ticks: &[Tick]| {
         ticks.iter().map(|tick| text_width(&tick.label, TICK_SIZE)).fold(0.0, f64::max)
     };
     let y_ticks = y.ticks((height / 42.0).max(3.0), 0.0);
     let left = widest(&y_ticks).ceil() + 40.0;
-    let (mut x_ticks, x_title) = x_axis(chart, x, look, (width - left) / 64.0);
+    let (mut x_ticks, x_title) = x_axis(chart, x, options, (width - left) / 64.0);
     if x_ticks.len() as f64 * (widest(&x_ticks) + 16.0) > width - left {
-        x_ticks = x_axis(chart, x, look, (width - left) / (widest(&x_ticks) + 24.0)).0;
+        x_ticks = x_axis(chart, x, options, (width - left) / (widest(&x_ticks) + 24.0)).0;
     }
     let right = (widest(&x_ticks) / 2.0).ceil().max(14.0) + 4.0;
     let frame =
@@ -127,30 +133,31 @@ fn axes(chart: &Chart, traces: &[Trace], look: &Look) -> (Figure, Plot) {
     let axes = format!("M{left} {}V{bottom}h{}", frame.top, frame.width);
     let mut figure = Figure { title, width, height, plot: frame, axes, ..Figure::default() };
     for Tick { value, label: text } in x_ticks {
-        let x = plot.across(value);
+        let x = plot.pixel_x(value);
         figure.grid += &format!("M{x:.1} {}V{bottom}", frame.top);
         figure.axes += &format!("M{x:.1} {bottom}v4");
         figure.labels.push(label("x-tick", &text, (x, bottom + 18.0), TICK_SIZE, "middle"));
     }
     for Tick { value, label: text } in y_ticks {
-        let y = plot.down(value);
+        let y = plot.pixel_y(value);
         figure.grid += &format!("M{left} {y:.1}h{}", frame.width);
         figure.axes += &format!("M{left} {y:.1}h-4");
         figure.labels.push(label("y-tick", &text, (left - 8.0, y + 4.0), TICK_SIZE, "end"));
     }
-    let title = |class, text: &str, room, at| {
-        label(class, &shortened(text, room, TITLE_SIZE), at, TITLE_SIZE, "middle")
+    let title = |class, text: &str, max_width, at| {
+        label(class, &truncate_start(text, max_width, TITLE_SIZE), at, TITLE_SIZE, "middle")
     };
     let x_title =
         title("x-title", &x_title, frame.width, (left + frame.width / 2.0, bottom + 38.0));
     let y_title =
         title("y-title", &figure.title, frame.height, (19.0, frame.top + frame.height / 2.0));
-    figure.labels.extend([x_title, Label { turned: true, ..y_title }]);
+    figure.labels.extend([x_title, Label { rotated: true, ..y_title }]);
     (figure, plot)
 }
 
-/// The heights drawn within `x`, or if it lies between two samples, theirs.
-fn heights(trace: &Trace, x: Scale) -> impl Iterator<Item = f64> {
+/// The y values drawn within the range `x`. If that range lies between two samples, the y values of
+/// those two samples.
+fn visible_y_values(trace: &Trace, x: Scale) -> impl Iterator<Item = f64> {
     let samples = &trace.samples;
     let mut within: Vec<_> =
         (0..samples.len()).filter(|&index| x.contains(samples[index].x)).collect();
@@ -161,14 +168,17 @@ fn heights(trace: &Trace, x: Scale) -> impl Iterator<Item = f64> {
         within = (1..samples.len()).filter(spans).flat_map(|index| [index - 1, index]).collect();
     }
     within.into_iter().flat_map(|index| {
-        let band =
-            trace.spreads.get(index).into_iter().flat_map(|spread| [spread.low, spread.high]);
+        let band = trace
+            .intervals
+            .get(index)
+            .into_iter()
+            .flat_map(|interval| [interval.low, interval.high]);
         band.chain([samples[index].raw, samples[index].smooth])
     })
 }
 
-/// The ticks and the title.
-fn x_axis(chart: &Chart, x: Scale, look: &Look, count: f64) -> (Vec<Tick>, String) {
+/// The ticks and the title of the x axis.
+fn x_axis(chart: &Chart, x: Scale, options: &FigureOptions, count: f64) -> (Vec<Tick>, String) {
     let count = count.max(2.0);
     match &chart.x_axis {
         XAxis::Step => (x.ticks(count, 1.0), "step".into()),
@@ -184,7 +194,7 @@ fn x_axis(chart: &Chart, x: Scale, look: &Look, count: f64) -> (Vec<Tick>, Strin
         }
         XAxis::Wall => {
             let (offset, minutes) =
-                (f64::from(look.utc_offset), look.utc_offset.unsigned_abs() / 60);
+                (f64::from(options.utc_offset), options.utc_offset.unsigned_abs() / 60);
             let sign = if offset < 0.0 { '−' } else { '+' };
             let zone = (minutes > 0).then(|| format!("{sign}{}:{:02}", minutes / 60, minutes % 60));
             let from = scale::date(x.min + offset).map(|date| format!(", from {date}"));
@@ -202,23 +212,27 @@ fn label(
     size: f64,
     anchor: &'static str,
 ) -> Label {
-    Label { class, text: printable(text), x, y, size, anchor, turned: false }
+    Label { class, text: printable(text), x, y, size, anchor, rotated: false }
 }
 
-/// Replaces what XML cannot hold.
+/// Replaces control characters, and other characters that XML does not allow, with spaces.
 fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
-/// An estimate, since the reader's font is not known.
+/// An estimate, since the viewer's font is not known.
 fn text_width(text: &str, size: f64) -> f64 {
     0.56 * size * text.width() as f64
 }
 
-/// The end of `text` that fits in `room`, since names differ at their ends.
-fn shortened(text: &str, room: f64, size: f64) -> String {
+/// Truncates the start of `text` to fit `max_width`, since names usually differ at their ends.
+fn truncate_start(text: &str, max_width: f64, size: f64) -> String {
     let starts = text.char_indices().rev().map(|(start, _)| start);
-    match starts.take(1000).take_while(|&start| text_width(&text[start..], size) <= room).last() {
+    match starts
+        .take(1000)
+        .take_while(|&start| text_width(&text[start..], size) <= max_width)
+        .last()
+    {
         Some(start @ 1..) => format!("…{}", &text[start..]),
         _ => text.into(),
     }

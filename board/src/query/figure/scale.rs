@@ -1,10 +1,10 @@
-//! A figure's axes: their ends, their ticks and the ticks' labels.
+//! The range, ticks and tick labels of a figure's axis.
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
-use crate::query::chart::{Limits, plottable, warp};
+use crate::query::chart::{Limits, plottable, to_axis_space};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Scale {
@@ -19,7 +19,8 @@ pub struct Tick {
 }
 
 impl Scale {
-    /// Shows all of `values`, with `padding` of their span to spare at each end that has no limit.
+    /// A range that covers `values`. Each end without a limit is extended by the fraction
+    /// `padding`.
     pub fn fit(values: impl Iterator<Item = f64>, log: bool, padding: f64, limits: Limits) -> Self {
         let [low, high] = limits.map(|end| end.filter(|&end| plottable(end, log)));
         let values = values.filter(|&value| plottable(value, log)).map(|value| (value, value));
@@ -27,12 +28,14 @@ impl Scale {
         let min = low.unwrap_or(min.min(high.unwrap_or(min)));
         let max = high.unwrap_or(max.max(min));
         if max - min <= min.abs().max(max.abs()) * 1e-13 + 1e-320 {
-            let reach = if min.abs() > 1e-290 { min.abs() / 10.0 } else { 1.0 };
-            let (min, max) = if log { (min / 2.0, min * 2.0) } else { (min - reach, min + reach) };
+            let margin = if min.abs() > 1e-290 { min.abs() / 10.0 } else { 1.0 };
+            let (min, max) =
+                if log { (min / 2.0, min * 2.0) } else { (min - margin, min + margin) };
             return Self { min: finite(min, log), max: finite(max, log), log };
         }
         let beyond = |position: f64| {
-            let warped = warp(min, log) + position * (warp(max, log) - warp(min, log));
+            let warped = to_axis_space(min, log)
+                + position * (to_axis_space(max, log) - to_axis_space(min, log));
             finite(if log { 10f64.powf(warped) } else { 2.0 * warped }, log)
         };
         let (min, max) =
@@ -44,14 +47,14 @@ impl Scale {
         (self.min..=self.max).contains(&value)
     }
 
-    /// 0 at the low end, and 1 at the high end.
+    /// The position of `value` on the axis, from 0 at `min` to 1 at `max`.
     pub fn position(&self, value: f64) -> f64 {
-        let origin = warp(self.min, self.log);
-        (warp(value, self.log) - origin) / (warp(self.max, self.log) - origin)
+        let origin = to_axis_space(self.min, self.log);
+        (to_axis_space(value, self.log) - origin) / (to_axis_space(self.max, self.log) - origin)
     }
 
-    /// At most about `count` ticks, no closer than `least_step`.
-    pub fn ticks(&self, count: f64, least_step: f64) -> Vec<Tick> {
+    /// At most about `count` ticks, at least `min_step` apart.
+    pub fn ticks(&self, count: f64, min_step: f64) -> Vec<Tick> {
         let (low, high) = (self.min.log10(), self.max.log10());
         if self.log && high - low >= 1.0 {
             let digits: &[f64] =
@@ -64,7 +67,7 @@ impl Scale {
             });
             return ticks.filter(|tick| self.contains(tick.value)).collect();
         }
-        let step = round_step(self.max / count - self.min / count).max(least_step);
+        let step = round_step(self.max / count - self.min / count).max(min_step);
         let first = exponent(self.min.abs().max(self.max.abs()));
         multiples(self.min, self.max, step)
             .map(|value| tick(value, first, exponent(step)))
@@ -114,12 +117,12 @@ fn exponent(value: f64) -> i32 {
     format!("{value:e}").split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
 }
 
-/// Parsing rounds correctly, where `powi` does not.
+/// `digit` × 10^`power`. Parsing rounds correctly, and `powi` does not.
 fn scientific(digit: f64, power: i32) -> f64 {
     format!("{digit}e{power}").parse().expect("it is a number")
 }
 
-/// The least of 1, 2, 5, 10, 20… that is at least `rough`.
+/// The smallest of 1, 2, 5, 10, 20… that is at least `rough`.
 fn round_step(rough: f64) -> f64 {
     let steps = [1.0, 2.0, 5.0, 10.0].map(|digit| scientific(digit, exponent(rough)));
     steps.into_iter().find(|&step| step >= rough).unwrap_or(rough)
@@ -130,7 +133,7 @@ fn multiples(min: f64, max: f64, step: f64) -> impl Iterator<Item = f64> {
     (first..=last).take(100).map(move |n| n as f64 * step)
 }
 
-/// Labels `value` down to the digit 10^`last`, in the style that suits numbers near 10^`first`.
+/// Labels `value` to a precision of 10^`last`, in the notation that suits numbers near 10^`first`.
 fn tick(value: f64, first: i32, last: i32) -> Tick {
     let trimmed = |digits: &str| match digits.contains('.') {
         true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
@@ -170,7 +173,7 @@ mod tests {
     }
 
     #[test]
-    fn awkward_ranges_read_well() {
+    fn extreme_ranges_get_readable_labels() {
         assert!(labels(&[0.001f32.into()], false).contains(&"0.001".into()));
         assert_eq!(labels(&[1e6, 1e6 + 10.0], false)[..2], ["1000000", "1000002"]);
         assert_eq!(labels(&[1e-30, 3e-30], false)[..2], ["1e−30", "1.5e−30"]);
@@ -179,7 +182,7 @@ mod tests {
     }
 
     #[test]
-    fn dates_know_leap_years() {
+    fn dates_account_for_leap_years() {
         assert_eq!(
             [0.0, 1_709_251_199.0, -1.0].map(|seconds| date(seconds).unwrap().to_string()),
             ["1970-01-01", "2024-02-29", "1969-12-31"]

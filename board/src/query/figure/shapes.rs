@@ -1,16 +1,17 @@
-//! Turns traces into the shapes inside a figure's plot. They mean what they do in the page.
+//! Converts traces into the shapes of a figure's plot, with the same styles as in the page.
 
 use std::collections::BTreeSet;
 
 use scopeboard_web::figure::{Frame, Shape};
 
 use super::scale::Scale;
-use crate::query::chart::{Role, Sample, Spread, Trace, plottable};
+use crate::query::chart::{BandInterval, Role, Sample, Trace, plottable};
 
 /// The same as in `web/client/curves/data/lines.ts`.
 const DASHES: [&str; 6] = ["", "6 3", "1.5 3", "8 3 1.5 3", "12 4", "4 2 4 6"];
-/// Far enough outside to keep a stroke's direction, and near enough for any renderer.
-const FAR: f64 = 1e5;
+/// Pixel coordinates are clamped to this magnitude. It is large enough to preserve the direction of
+/// a line segment, and small enough for any renderer.
+const MAX_COORDINATE: f64 = 1e5;
 
 pub fn dash_of(trace: &Trace, tags: usize) -> &'static str {
     DASHES[(trace.tag + trace.writer.unwrap_or(0) * tags) % DASHES.len()]
@@ -24,18 +25,20 @@ pub struct Plot {
 }
 
 impl Plot {
-    pub fn across(&self, x: f64) -> f64 {
-        (self.frame.left + self.x.position(x) * self.frame.width).clamp(-FAR, FAR)
+    pub fn pixel_x(&self, x: f64) -> f64 {
+        (self.frame.left + self.x.position(x) * self.frame.width)
+            .clamp(-MAX_COORDINATE, MAX_COORDINATE)
     }
 
-    /// What the axis has no place for goes to its bottom.
-    pub fn down(&self, y: f64) -> f64 {
+    /// A value that the y axis cannot show is placed at the bottom.
+    pub fn pixel_y(&self, y: f64) -> f64 {
         let position = if plottable(y, self.y.log) { self.y.position(y) } else { 0.0 };
-        (self.frame.top + (1.0 - position) * self.frame.height).clamp(-FAR, FAR)
+        (self.frame.top + (1.0 - position) * self.frame.height)
+            .clamp(-MAX_COORDINATE, MAX_COORDINATE)
     }
 
-    /// What lies behind the curves: a band, raw values or superseded branches.
-    pub fn backdrop(&self, trace: &Trace, color: &str, smoothed: bool) -> Vec<Shape> {
+    /// The shapes behind the curves: a band, raw values or superseded branches.
+    pub fn background(&self, trace: &Trace, color: &str, smoothed: bool) -> Vec<Shape> {
         let faint = |class, opacity, dash| Shape {
             class,
             opacity,
@@ -65,17 +68,17 @@ impl Plot {
         )
     }
 
-    /// Restarts, and at the frame a cross for NaN, a filled arrowhead for an infinity and a hollow
-    /// one for any other value that has no place inside.
+    /// Lines at restarts, and markers at the edge of the frame: a cross for NaN, a filled arrowhead
+    /// for an infinity, and a hollow arrowhead for any other value outside the y range.
     pub fn marks(&self, trace: &Trace, color: &str) -> [Shape; 3] {
         let Frame { top, height, .. } = self.frame;
         let restarts =
-            trace.restarts.iter().map(|&x| format!("M{:.1} {top}v{height}", self.across(x)));
+            trace.restarts.iter().map(|&x| format!("M{:.1} {top}v{height}", self.pixel_x(x)));
         let (mut hollow, mut filled, mut marked) = (String::new(), String::new(), BTreeSet::new());
         for sample in
             trace.samples.iter().filter(|s| self.x.contains(s.x) && !self.y.contains(s.raw))
         {
-            let (x, up) = (self.across(sample.x), sample.raw > self.y.max);
+            let (x, up) = (self.pixel_x(sample.x), sample.raw > self.y.max);
             let (tip, rise) = if up { (top - 3.0, 6) } else { (top + height + 3.0, -6) };
             if !marked.insert(((x / 5.0) as i64, up, sample.raw.is_nan(), sample.raw.is_finite())) {
                 continue;
@@ -101,13 +104,13 @@ impl Plot {
         ]
     }
 
-    /// The strokes, and a dot for each that is too short to see.
+    /// The continuous pieces of a line, with a dot for each piece that is too short to see.
     fn line(&self, trace: &Trace, height: fn(&Sample) -> f64, style: Shape) -> [Shape; 2] {
         let (mut path, mut dots) = (String::new(), String::new());
         let drawn = |sample: &Sample| plottable(height(sample), self.y.log);
         for stroke in trace.samples.chunk_by(|a, b| b.joined && drawn(a) && drawn(b)) {
-            let points = stroke.iter().map(|s| (self.across(s.x), self.down(height(s))));
-            let (x, y) = (self.across(stroke[0].x), self.down(height(&stroke[0])));
+            let points = stroke.iter().map(|s| (self.pixel_x(s.x), self.pixel_y(height(s))));
+            let (x, y) = (self.pixel_x(stroke[0].x), self.pixel_y(height(&stroke[0])));
             if points.clone().any(|point| (point.0 - x).hypot(point.1 - y) >= 2.0) {
                 path += &polyline(points);
             } else if self.x.contains(stroke[0].x) && self.y.contains(height(&stroke[0])) {
@@ -126,14 +129,14 @@ impl Plot {
     }
 
     fn band(&self, trace: &Trace) -> String {
-        let pairs: Vec<_> = trace.samples.iter().zip(&trace.spreads).collect();
+        let pairs: Vec<_> = trace.samples.iter().zip(&trace.intervals).collect();
         let pieces = pairs.chunk_by(|_, (sample, _)| sample.joined);
         let outlines =
-            pieces.filter(|piece| piece.iter().any(|(_, spread)| spread.low < spread.high));
-        let outline = |piece: &[(&Sample, &Spread)]| {
-            let upper = piece.iter().map(|(sample, spread)| (sample.x, spread.high));
-            let lower = piece.iter().rev().map(|(sample, spread)| (sample.x, spread.low));
-            polyline(upper.chain(lower).map(|(x, y)| (self.across(x), self.down(y)))) + "z"
+            pieces.filter(|piece| piece.iter().any(|(_, interval)| interval.low < interval.high));
+        let outline = |piece: &[(&Sample, &BandInterval)]| {
+            let upper = piece.iter().map(|(sample, interval)| (sample.x, interval.high));
+            let lower = piece.iter().rev().map(|(sample, interval)| (sample.x, interval.low));
+            polyline(upper.chain(lower).map(|(x, y)| (self.pixel_x(x), self.pixel_y(y)))) + "z"
         };
         outlines.map(outline).collect()
     }

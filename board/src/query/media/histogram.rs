@@ -2,7 +2,7 @@
 
 use scopeboard_reader::Bucket;
 
-use crate::query::chart::towards;
+use crate::query::chart::lerp;
 
 /// In basis points: the extremes, and a normal curve's median, ±0.5σ, ±1σ and ±1.5σ.
 pub const QUANTILES: [u16; 9] = [0, 668, 1587, 3085, 5000, 6915, 8413, 9332, 10000];
@@ -13,7 +13,7 @@ pub struct Histogram(pub Vec<Bucket>);
 
 impl Histogram {
     /// The buckets that are not empty. An edge that is not finite is moved to the other edge.
-    pub fn filled(&self) -> impl DoubleEndedIterator<Item = Bucket> + Clone {
+    pub fn non_empty_buckets(&self) -> impl DoubleEndedIterator<Item = Bucket> + Clone {
         self.0.iter().filter_map(|&Bucket { left, right, count }| {
             let edges = [left, right].into_iter().filter(|edge| edge.is_finite());
             let (left, right) = (edges.clone().reduce(f64::min)?, edges.reduce(f64::max)?);
@@ -22,26 +22,26 @@ impl Histogram {
     }
 
     pub fn total(&self) -> f64 {
-        self.filled().fold(0.0, |total, bucket| total + bucket.count)
+        self.non_empty_buckets().fold(0.0, |total, bucket| total + bucket.count)
     }
 
     /// Assumes that each bucket's values lie at its middle.
     pub fn root_mean_square(&self) -> Option<f64> {
         let square = |bucket: Bucket| bucket.count * bucket.left.midpoint(bucket.right).powi(2);
-        Some((self.filled().map(square).reduce(|a, b| a + b)? / self.total()).sqrt())
+        Some((self.non_empty_buckets().map(square).reduce(|a, b| a + b)? / self.total()).sqrt())
     }
 
     /// The value at each of [`QUANTILES`], or `None` if it is empty.
     pub fn quantiles(&self) -> Option<[f64; 9]> {
-        let (highest, total) = (self.filled().next_back()?.right, self.total());
-        let (mut buckets, mut below) = (self.filled().peekable(), 0.0);
+        let (highest, total) = (self.non_empty_buckets().next_back()?.right, self.total());
+        let (mut buckets, mut below) = (self.non_empty_buckets().peekable(), 0.0);
         Some(QUANTILES.map(|points| {
             let rank = total * (f64::from(points) / 10000.0);
             while let Some(passed) = buckets.next_if(|bucket| below + bucket.count <= rank) {
                 below += passed.count;
             }
             buckets.peek().map_or(highest, |bucket| {
-                towards(bucket.left, bucket.right, (rank - below) / bucket.count)
+                lerp(bucket.left, bucket.right, (rank - below) / bucket.count)
             })
         }))
     }
@@ -56,7 +56,7 @@ mod tests {
     }
 
     #[test]
-    fn the_quantiles_are_tensorboards() {
+    fn quantiles_match_tensorboard() {
         let histogram = histogram(&[[0.5, 1.0, 1.0], [1.0, 2.0, 2.0], [2.0, 2.5, 1.0]]);
         let expected = [0.5, 0.6336, 0.8174, 1.117, 1.5, 1.883, 2.1826, 2.3664, 2.5];
         for (found, expected) in histogram.quantiles().unwrap().into_iter().zip(expected) {
@@ -71,7 +71,7 @@ mod tests {
     }
 
     #[test]
-    fn an_infinite_extreme_does_not_spoil_the_rest() {
+    fn an_infinite_edge_gives_finite_quantiles() {
         let histogram = histogram(&[[0.0, 1.0, 9.0], [1.0, f64::INFINITY, 1.0]]);
         assert_eq!(histogram.quantiles().unwrap()[8], 1.0);
     }

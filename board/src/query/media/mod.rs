@@ -28,12 +28,12 @@ pub fn find(run: &Run, kind: &Kind, tag: &str, wanted: &str) -> Option<Located> 
 }
 
 /// Picks at most `most` of the `count` items in `all`, evenly spaced. The last is always picked.
-pub fn spread<T>(
+pub fn sample_evenly<T>(
     all: impl Iterator<Item = T>,
     count: usize,
-    most: usize,
+    limit: usize,
 ) -> impl Iterator<Item = T> {
-    let (last, gaps) = (count.saturating_sub(1) as u128, most.saturating_sub(1) as u128);
+    let (last, gaps) = (count.saturating_sub(1) as u128, limit.saturating_sub(1) as u128);
     // How many picks are due by each index. One is taken wherever that rises.
     let due = move |index: u128| index * gaps / last.max(1);
     all.zip(0..).filter_map(move |(item, index)| {
@@ -44,14 +44,14 @@ pub fn spread<T>(
 
 /// Where a kind of data that Scopeboard does not draw was found.
 #[derive(Debug, Default, Serialize)]
-pub struct Undrawn {
+pub struct UnsupportedData {
     pub runs: BTreeSet<RunName>,
     pub tags: BTreeSet<Tag>,
 }
 
 /// By plugin. Tensors that name none are under `unknown`.
-pub fn undrawn(store: &Store) -> BTreeMap<String, Undrawn> {
-    let mut all = BTreeMap::<String, Undrawn>::new();
+pub fn unsupported_data(store: &Store) -> BTreeMap<String, UnsupportedData> {
+    let mut all = BTreeMap::<String, UnsupportedData>::new();
     for run in store.runs() {
         for (kind, tags) in run.tags_by_kind() {
             let name = match kind {
@@ -74,13 +74,13 @@ pub fn undrawn(store: &Store) -> BTreeMap<String, Undrawn> {
 
 #[cfg(test)]
 mod tests {
-    use super::spread;
+    use super::sample_evenly;
 
     #[test]
-    fn spreading_keeps_the_ends_and_takes_as_many_as_it_may() {
-        for (count, most) in (0..40).flat_map(|count| (1..45).map(move |most| (count, most))) {
-            let picked: Vec<usize> = spread(0..count, count, most).collect();
-            assert_eq!(picked.len(), count.min(most), "{most} of {count}");
+    fn sampling_keeps_the_ends_and_fills_the_limit() {
+        for (count, limit) in (0..40).flat_map(|count| (1..45).map(move |limit| (count, limit))) {
+            let picked: Vec<usize> = sample_evenly(0..count, count, limit).collect();
+            assert_eq!(picked.len(), count.min(limit), "{limit} of {count}");
             assert_eq!(picked.last().copied(), count.checked_sub(1));
             assert!(picked.len() < 2 || picked[0] == 0);
         }

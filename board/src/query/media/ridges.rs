@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::histogram::Histogram;
-use super::spread;
-use crate::query::chart::{Limits, towards};
+use super::sample_evenly;
+use crate::query::chart::{Limits, lerp};
 
 const MAX_STEPS: usize = 2000;
 const MAX_BINS: usize = 200;
 /// A step is an outlier if it reaches further than this many times the usual width beyond the usual ends.
-const REACH: f64 = 2.0;
+const OUTLIER_WIDTHS: f64 = 2.0;
 
 #[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(default)]
@@ -56,7 +56,8 @@ impl Ridges {
         let all = MediaSeries::of(run, &Kind::Histograms, &request.tag, restarts).kept();
         let shown = all.filter(|located| steps.contains(&(located.item.step.0 as f64)));
         let total = shown.clone().count();
-        let picked: Vec<_> = spread(shown, total, request.most.clamp(1, MAX_STEPS)).collect();
+        let picked: Vec<_> =
+            sample_evenly(shown, total, request.most.clamp(1, MAX_STEPS)).collect();
         let read = run.values().histograms(&picked, Histogram);
         let error = picked.iter().zip(&read).find_map(|(located, histogram)| {
             Some(format!("step {}: {}", located.item.step.0, histogram.as_ref().err()?))
@@ -64,9 +65,11 @@ impl Ridges {
 
         let read =
             picked.iter().zip(read).filter_map(|(located, read)| Some((located, read.ok()?)));
-        let read: Vec<_> =
-            read.map(|(located, one)| (located.item, one.quantiles(), one)).collect();
-        let range = usual_range(read.iter().filter_map(|(_, all, _)| all.map(|q| [q[0], q[8]])));
+        let read: Vec<_> = read
+            .map(|(located, histogram)| (located.item, histogram.quantiles(), histogram))
+            .collect();
+        let range =
+            range_without_outliers(read.iter().filter_map(|(_, all, _)| all.map(|q| [q[0], q[8]])));
         let grid = range.filter(|_| request.bins > 0);
         let ridges = read.into_iter().map(|(item, quantiles, histogram)| Ridge {
             step: item.step.0.to_string(),
@@ -81,7 +84,7 @@ impl Ridges {
 }
 
 /// Covers every extent but the outliers. The usual ends leave out the widest tenth on each side.
-fn usual_range(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f64; 2]> {
+fn range_without_outliers(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f64; 2]> {
     let (mut lows, mut highs): (Vec<f64>, Vec<f64>) =
         extents.map(|[low, high]| (low, high)).unzip();
     lows.sort_by(f64::total_cmp);
@@ -89,9 +92,9 @@ fn usual_range(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f64; 2]> {
     let usual = if lows.len() > 2 { lows.len().div_ceil(10) } else { 0 };
     let (low, high) = (*lows.get(usual)?, highs[usual]);
     // If the usual histogram is a constant, there is no width to measure outliers against.
-    let reach = if high > low { REACH * (high - low) } else { f64::INFINITY };
-    let low = lows.into_iter().find(|&end| end >= low - reach)?;
-    let high = highs.into_iter().find(|&end| end <= high + reach)?;
+    let tolerance = if high > low { OUTLIER_WIDTHS * (high - low) } else { f64::INFINITY };
+    let low = lows.into_iter().find(|&end| end >= low - tolerance)?;
+    let high = highs.into_iter().find(|&end| end <= high + tolerance)?;
     if high > low {
         return Some([low, high]);
     }
@@ -101,15 +104,14 @@ fn usual_range(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f64; 2]> {
 
 /// Each bucket is spread evenly over its width. One with no width falls whole into a bin.
 fn shares(histogram: &Histogram, [low, high]: [f64; 2], bins: usize) -> Vec<f32> {
-    let edges: Vec<f64> =
-        (0..bins).map(|bin| towards(low, high, bin as f64 / bins as f64)).collect();
+    let edges: Vec<f64> = (0..bins).map(|bin| lerp(low, high, bin as f64 / bins as f64)).collect();
     let edges = [&[f64::NEG_INFINITY], &edges[..], &[high, f64::INFINITY]].concat();
     let slot = |value: f64| match value == high {
         true => bins,
         false => edges.partition_point(|&edge| edge <= value) - 1,
     };
     let (mut shares, total) = (vec![0.0; bins + 2], histogram.total());
-    for bucket in histogram.filled() {
+    for bucket in histogram.non_empty_buckets() {
         // Halved, so that the width between any two finite edges is finite.
         let width = |left: f64, right: f64| right / 2.0 - left / 2.0;
         let whole = width(bucket.left, bucket.right);
@@ -136,15 +138,15 @@ mod tests {
     #[test]
     fn one_outlier_is_left_out_and_steady_growth_is_not() {
         let outlier = [[-1.0, 1.0], [-1e6, 1e9], [-1.5, 1.2]];
-        assert_eq!(usual_range(outlier.into_iter()), Some([-1.5, 1.2]));
+        assert_eq!(range_without_outliers(outlier.into_iter()), Some([-1.5, 1.2]));
         let growing = (1..=100).map(|n| [-f64::from(n), f64::from(n * n)]);
-        assert_eq!(usual_range(growing), Some([-100.0, 10000.0]));
+        assert_eq!(range_without_outliers(growing), Some([-100.0, 10000.0]));
     }
 
     #[test]
     fn a_constant_lies_inside_its_range() {
         for value in [-100.0, 0.0, 1e-320, 3.0] {
-            let [low, high] = usual_range([[value; 2]; 5].into_iter()).unwrap();
+            let [low, high] = range_without_outliers([[value; 2]; 5].into_iter()).unwrap();
             assert!(low < value && value < high, "{value}");
         }
     }
@@ -153,7 +155,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..<_>::default() })]
 
         #[test]
-        fn binning_loses_nothing(
+        fn bin_shares_sum_to_one(
             buckets in prop::collection::vec((-1e3..1e3, prop_oneof![Just(0.0), 0.0..1e3], 0.1..1e6), 1..40),
             (low, width, bins) in (-1e3..1e3, 1e-6..1e3, 1usize..60),
         ) {

@@ -77,9 +77,9 @@ fn preformatted(text: &str) -> String {
 
 /// Markdown with tables, as safe HTML.
 pub fn markdown(text: &str) -> String {
-    static CLEANER: LazyLock<ammonia::Builder> = LazyLock::new(|| {
-        let mut cleaner = ammonia::Builder::empty();
-        cleaner
+    static SANITIZER: LazyLock<ammonia::Builder> = LazyLock::new(|| {
+        let mut sanitizer = ammonia::Builder::empty();
+        sanitizer
             .tags(ELEMENTS.split(' ').chain(["a"]).collect())
             .generic_attributes(HashSet::new())
             .tag_attributes(HashMap::from([
@@ -88,7 +88,7 @@ pub fn markdown(text: &str) -> String {
             ]))
             .url_schemes(["http", "https", "mailto"].into())
             .url_relative(UrlRelative::Deny);
-        cleaner
+        sanitizer
     });
     let Some(events) = Some(text).filter(|text| text.len() <= MAX_MARKDOWN_BYTES).and_then(parse)
     else {
@@ -96,7 +96,7 @@ pub fn markdown(text: &str) -> String {
     };
     let mut rendered = String::new();
     html::push_html(&mut rendered, events.into_iter());
-    CLEANER.clean(rendered.trim_end()).to_string()
+    SANITIZER.clean(rendered.trim_end()).to_string()
 }
 
 /// Images become links, as a browser would fetch them unasked. Gives `None` past a limit.
@@ -162,7 +162,7 @@ mod tests {
     }
 
     #[test]
-    fn json_keeps_its_underscores_and_gets_lines() {
+    fn json_is_pretty_printed_and_not_read_as_markdown() {
         let text = Text(TextTable { rank: 1, rows: vec![vec![r#"{"_a_": "<b>"}"#.into()]] });
         assert_eq!(
             text.html(Style::Page),

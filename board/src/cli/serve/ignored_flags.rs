@@ -5,7 +5,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 /// The ignored flags that were given on the command line.
-pub(super) struct Needless(Vec<String>);
+pub(super) struct IgnoredFlags(Vec<String>);
 
 fn flags() -> Vec<Arg> {
     let flag = |name: &'static str| Arg::new(name).long(name).hide(true);
@@ -40,7 +40,7 @@ fn flags() -> Vec<Arg> {
     ]
 }
 
-impl Needless {
+impl IgnoredFlags {
     pub fn note(&self) -> Option<String> {
         let verb = if self.0.len() == 1 { "is" } else { "are" };
         let names = Some(self.0.join(", ")).filter(|names| !names.is_empty())?;
@@ -50,7 +50,7 @@ impl Needless {
     }
 }
 
-impl clap::FromArgMatches for Needless {
+impl clap::FromArgMatches for IgnoredFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let names = flags().into_iter().map(|flag| flag.get_id().to_string());
         let given =
@@ -63,7 +63,7 @@ impl clap::FromArgMatches for Needless {
     }
 }
 
-impl clap::Args for Needless {
+impl clap::Args for IgnoredFlags {
     fn augment_args(command: Command) -> Command {
         let help = Arg::new("helpfull").long("helpfull").hide(true).action(ArgAction::HelpLong);
         command.args(flags()).arg(help)

@@ -3,13 +3,13 @@
 use scopeboard_reader::{Point, Step};
 
 use crate::answers::statistics::{median_abs_diff, quantile};
-use crate::query::chart::towards;
+use crate::query::chart::lerp;
 
 /// Values this close, relative to their size, differ only by the order of a sum.
-const ROUNDING: f64 = 1e-5;
+const RELATIVE_TOLERANCE: f64 = 1e-5;
 /// The curves are compared in so many stretches, the finer first, of which so many in a row must be apart.
-const STRETCHES: [usize; 3] = [50, 15, 6];
-const IN_A_ROW: usize = 3;
+const WINDOW_COUNTS: [usize; 3] = [50, 15, 6];
+const CONSECUTIVE_WINDOWS: usize = 3;
 
 /// Both are sorted by step. Curves that were equal for a while part where they first differ. Others
 /// part where the gap between them first outgrows its noise for good.
@@ -18,7 +18,9 @@ pub fn step(a: &[Point], b: &[Point]) -> Option<Step> {
     let pairs: Vec<(Point, f64)> =
         sparse.iter().filter_map(|&point| Some((point, value_at(dense, point.step)?))).collect();
     let is_equal = |a: f64, b: f64| {
-        a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= ROUNDING * a.abs().min(b.abs())
+        a == b
+            || (a.is_nan() && b.is_nan())
+            || (a - b).abs() <= RELATIVE_TOLERANCE * a.abs().min(b.abs())
     };
     let first_difference =
         pairs.iter().position(|&(point, other)| !is_equal(point.value, other))?;
@@ -28,12 +30,12 @@ pub fn step(a: &[Point], b: &[Point]) -> Option<Step> {
     let finite = pairs.iter().take_while(|(point, other)| (point.value - other).is_finite());
     let (values, gaps): (Vec<f64>, Vec<f64>) =
         finite.map(|(point, other)| (point.value, point.value - other)).unzip();
-    let broken = pairs.get(gaps.len()).filter(|&&(point, other)| !is_equal(point.value, other));
-    STRETCHES
+    let non_finite = pairs.get(gaps.len()).filter(|&&(point, other)| !is_equal(point.value, other));
+    WINDOW_COUNTS
         .into_iter()
-        .find_map(|stretches| lasting_gap(&values, &gaps, stretches))
+        .find_map(|window_count| persistent_gap_start(&values, &gaps, window_count))
         .map(|index| &pairs[index])
-        .or(broken)
+        .or(non_finite)
         .map(|(point, _)| point.step)
 }
 
@@ -46,18 +48,21 @@ fn value_at(points: &[Point], step: Step) -> Option<f64> {
     }
     let before = points[index.checked_sub(1)?];
     let share = step.0.abs_diff(before.step.0) as f64 / after.step.0.abs_diff(before.step.0) as f64;
-    Some(towards(before.value, after.value, share))
+    Some(lerp(before.value, after.value, share))
 }
 
-fn lasting_gap(values: &[f64], gaps: &[f64], stretches: usize) -> Option<usize> {
-    let length = (gaps.len() / stretches).max(1);
-    let noise =
-        if gaps.len() > IN_A_ROW { median_abs_diff(gaps) / (length as f64).sqrt() } else { 0.0 };
-    let least = 3.0 * noise + (quantile(values, 0.95) - quantile(values, 0.05)) / 100.0;
+fn persistent_gap_start(values: &[f64], gaps: &[f64], window_count: usize) -> Option<usize> {
+    let length = (gaps.len() / window_count).max(1);
+    let noise = if gaps.len() > CONSECUTIVE_WINDOWS {
+        median_abs_diff(gaps) / (length as f64).sqrt()
+    } else {
+        0.0
+    };
+    let threshold = 3.0 * noise + (quantile(values, 0.95) - quantile(values, 0.05)) / 100.0;
     let means: Vec<f64> =
         gaps.chunks_exact(length).map(|gaps| gaps.iter().sum::<f64>() / length as f64).collect();
-    let is_apart = |means: &[f64]| means.iter().all(|mean| mean * means[0].signum() > least);
-    let apart = means.windows(IN_A_ROW.min(means.len()).max(1)).position(is_apart)?;
+    let is_apart = |means: &[f64]| means.iter().all(|mean| mean * means[0].signum() > threshold);
+    let apart = means.windows(CONSECUTIVE_WINDOWS.min(means.len()).max(1)).position(is_apart)?;
     // The gap began to open before it could be proved.
     let close = means[..apart].iter().rposition(|mean| mean * means[apart].signum() <= noise);
     Some(close.map_or(0, |close| (close + 1) * length))
@@ -81,7 +86,7 @@ mod tests {
     }
 
     #[test]
-    fn equal_curves_part_exactly_where_they_differ() {
+    fn equal_curves_diverge_at_their_first_difference() {
         let slower = curve(1, |step| fall(step) + if step >= 417 { 1e-3 } else { 0.0 });
         assert_eq!(step(&curve(1, fall), &slower), Some(Step(417)));
         assert_eq!(step(&curve(1, fall), &curve(10, fall)[..50]), None);
@@ -95,7 +100,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 40, ..<_>::default() })]
 
         #[test]
-        fn noise_alone_is_no_parting_and_does_not_hide_one(
+        fn noise_neither_causes_nor_hides_a_divergence(
             noise in prop::collection::vec(-0.1..0.1, 2000),
             at in 100usize..800,
         ) {

@@ -9,7 +9,7 @@ pub struct Figure {
     pub width: f64,
     pub height: f64,
     pub plot: Frame,
-    /// Path data.
+    /// `grid` and `axes` are SVG path data.
     pub grid: String,
     pub axes: String,
     /// From back to front.
@@ -27,28 +27,28 @@ pub struct Frame {
 
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
-    /// What it shows, such as `curve` or `band`, for those who restyle the file.
+    /// A CSS class such as `curve` or `band`, for users who restyle the file.
     pub class: &'static str,
     pub path: String,
     pub color: String,
     pub opacity: f64,
-    /// The width of its stroke. With none, it is filled.
+    /// The stroke width. If `None`, the shape is filled instead.
     pub stroke: Option<f64>,
     pub dash: &'static str,
-    /// Whether it ends at the plot's frame.
+    /// Whether the shape is clipped to the plot's frame.
     pub clipped: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Label {
     pub class: &'static str,
-    /// It may hold no control character, since XML cannot.
+    /// Must contain no control characters, which XML does not allow.
     pub text: String,
     pub x: f64,
     pub y: f64,
     pub size: f64,
     /// `start`, `middle` or `end`.
     pub anchor: &'static str,
-    /// Whether it reads upwards.
+    /// Whether the text is rotated by 90°, to read from bottom to top.
     pub rotated: bool,
 }

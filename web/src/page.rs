@@ -30,14 +30,14 @@ static ASSETS: [Asset; 3] = [
     },
 ];
 
-/// Part of every asset's address, so that browsers may cache them for ever.
+/// Part of every asset's URL, so that browsers can cache assets forever.
 static VERSION: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
     ASSETS.iter().for_each(|asset| asset.body.hash(&mut hasher));
     hasher.finish()
 });
 
-/// A hash of the assets. The page compares it with its own, to notice that the server was upgraded.
+/// A hash of the assets. The page compares this with its own version to detect a server upgrade.
 pub fn version() -> u64 {
     *VERSION
 }
@@ -53,7 +53,7 @@ struct Page<'a> {
     version: u64,
 }
 
-/// The page's HTML. Every address in it is relative, so it works under any prefix.
+/// The page's HTML. All its URLs are relative, so the page works under any path prefix.
 pub fn html(title: &str) -> String {
     Page { title, version: version() }.to_string()
 }

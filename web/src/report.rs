@@ -12,7 +12,7 @@ pub struct Report {
     pub summary: String,
     pub version: &'static str,
     pub findings: Vec<Finding>,
-    /// Sentences, in which commands stand between backticks.
+    /// Notes on omitted content. Commands in a note are enclosed in backticks.
     pub left_out: Vec<String>,
     pub table: Table,
     pub charts: Vec<Chart>,
@@ -25,7 +25,7 @@ pub struct Finding {
     pub run: String,
     pub step: String,
     pub message: String,
-    /// The index of the chart that shows it.
+    /// The index of the chart that shows the finding.
     pub chart: Option<usize>,
 }
 
@@ -42,8 +42,8 @@ pub struct Chart {
 }
 
 impl Chart {
-    /// Figures that share a document cannot share the id of their clip. Their text is escaped, so
-    /// a quote can only be the figure's own.
+    /// Gives the figure's clip path an id that is unique in the report. The replacements cannot
+    /// match text from a log, since quotes in that text are escaped.
     pub fn new(index: usize, tag: &str, figure: &str) -> Self {
         let svg = figure
             .replace(r#"id="plot""#, &format!(r#"id="plot-{index}""#))

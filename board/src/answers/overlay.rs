@@ -1,4 +1,4 @@
-//! A run's curves and histograms, placed on its graph.
+//! Attaches a run's scalar and histogram tags to the nodes of its graph.
 
 use std::collections::BTreeSet;
 
@@ -29,7 +29,7 @@ pub struct AttachedTag<'a> {
     pub at: Attachment,
 }
 
-/// The tags that are about some node of `graph`.
+/// The tags that match a node of `graph`.
 pub fn attached_tags<'a>(run: &'a Run, graph: &Graph) -> Vec<AttachedTag<'a>> {
     let matcher = &graph.matcher();
     let of_kind = |kind: &'static Kind| {
@@ -41,7 +41,8 @@ pub fn attached_tags<'a>(run: &'a Run, graph: &Graph) -> Vec<AttachedTag<'a>> {
     [&Kind::Scalars, &Kind::Histograms].into_iter().flat_map(of_kind).collect()
 }
 
-/// For each run, the op that the engine named, and where it logged the name. This reads files.
+/// For each run, the name of the first non-finite op, and the location of that text in the log.
+/// This reads files.
 pub fn first_non_finite(runs: &[&Run], restarts: Restarts) -> Vec<Option<(String, Located)>> {
     let first = |run| MediaSeries::of(run, &Kind::Text, FIRST_NON_FINITE, restarts).kept().next();
     let logged: Vec<_> = runs.iter().copied().map(first).collect();
@@ -54,12 +55,12 @@ pub fn first_non_finite(runs: &[&Run], restarts: Restarts) -> Vec<Option<(String
         .collect()
 }
 
-/// Tags that measure the same thing in different places, at a few steps.
+/// Tags that measure the same quantity at different nodes, sampled at a few steps.
 #[derive(Debug, Serialize, TS)]
 pub struct Family<'a> {
-    /// Exact digits, rising.
+    /// The steps in ascending order, as decimal strings so that JavaScript does not round them.
     pub steps: Vec<String>,
-    /// Each tag's latest value at each step. A histogram's is its root mean square.
+    /// Each tag's latest value at each step. A histogram's value is its root mean square.
     pub values: Vec<(&'a Tag, Vec<Option<Number>>)>,
 }
 
@@ -116,8 +117,8 @@ fn sample_histograms(run: &Run, tags: &[&Tag], restarts: Restarts) -> Sampled {
     (steps, picked.iter().map(|row| row.iter().map(&mut value).collect()).collect())
 }
 
-/// For each of `steps`, the value that was written last among those since the step before, or
-/// failing that the one before.
+/// For each of `steps`, the last value written after the previous entry of `steps` and up to this
+/// one. If there is no such value, the previous result is repeated.
 fn latest<T: Clone>(steps: &[Step], values: impl Iterator<Item = (Step, T)>) -> Vec<Option<T>> {
     let mut slots = vec![None; steps.len()];
     for (step, value) in values {

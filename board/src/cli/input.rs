@@ -1,4 +1,4 @@
-//! The flags that say which logs a command reads, and the reading itself.
+//! The flags that select which logs a command reads, and the code that loads those logs.
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -17,9 +17,9 @@ use scopeboard_reader::{
 use super::Usage;
 use super::terminal::{self, Warnings};
 
-/// Threads that read a bucket mostly wait.
-const BUCKET_THREADS: NonZero<usize> = NonZero::new(16).expect("it is not zero");
-/// Longer than a request's own retries, which end with a better message.
+/// Threads that read a bucket mostly wait for the network, so more threads than cores are useful.
+const BUCKET_THREADS: NonZero<usize> = NonZero::new(16).expect("16 is not zero");
+/// Longer than a request's own retries take, since those fail with a more useful message.
 const BUCKET_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
@@ -58,7 +58,7 @@ pub(super) struct Logs {
 }
 
 impl Input {
-    /// Reads only the runs with these names, and those within them.
+    /// Reads only the runs with these names, and the runs nested in them.
     pub fn of_runs(mut logs: Logs, names: &[&str]) -> Self {
         if logs.run.is_empty() && !names.contains(&".") {
             logs.run = names.iter().map(|name| format!("^{}(/|$)", regex::escape(name))).collect();
@@ -70,7 +70,7 @@ impl Input {
         if self.logs.purge_orphaned_data { Restarts::Supersede } else { Restarts::KeepAll }
     }
 
-    /// Reads the logs once. It shows progress on a terminal, and warns of what it passed over.
+    /// Reads the logs once. Shows progress on a terminal, and warns about data that was skipped.
     pub fn load(&self) -> Result<Arc<Store>> {
         let logdir = self.logdir()?;
         let source = Mounts::new(&logdir, None)?;
@@ -94,8 +94,8 @@ impl Input {
         Ok(store)
     }
 
-    /// Starts to read the logs and follow them. The logdir need not exist yet. `pace` is the least
-    /// time between two listings of a bucket.
+    /// Starts to read and follow the logs. The logdir need not exist yet. `min_list_interval` is
+    /// the minimum time between two listings of a bucket.
     pub fn follow(
         &self,
         follow: Follow,
@@ -104,7 +104,7 @@ impl Input {
         let logdir = self.logdir()?;
         let (store, ingest) =
             self.open(Mounts::new(&logdir, min_list_interval)?, logdir, follow)?;
-        // A pattern that does not compile may still be a name, which only the logs can tell.
+        // An invalid regular expression may still be a run or tag name, so load the logs to check.
         if pattern_error(store.selection()).is_some() {
             finish_loading(&store)?;
         }

@@ -1,4 +1,4 @@
-//! Who may ask: the `Host` rule, which stops DNS rebinding, and the optional token.
+//! Access control: the `Host` header check, which prevents DNS rebinding, and the optional token.
 
 use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
@@ -14,14 +14,14 @@ use axum::response::{AppendHeaders, IntoResponse};
 use super::HttpError;
 
 pub struct Access {
-    /// Where the server listens. The `Host` rule holds only on loopback.
+    /// The listening address. The `Host` header is checked only if this is a loopback address.
     pub address: SocketAddr,
-    /// The names allowed beside `localhost` and IP addresses. `*` allows any.
+    /// The host names allowed besides `localhost` and IP addresses. `*` allows any name.
     pub names: Vec<String>,
     pub token: Option<Token>,
 }
 
-/// A secret that can stand in an address or a cookie as it is.
+/// An access token. Its characters need no escaping in a URL or a cookie.
 #[derive(Clone)]
 pub struct Token(String);
 
@@ -64,7 +64,8 @@ impl Access {
                 .any(|name| name == "*" || without_port(name).eq_ignore_ascii_case(host))
     }
 
-    /// Lets a request in, perhaps with cookies that will carry the token from now on.
+    /// Checks the host and the token. Returns the cookies to set, which carry the token from then
+    /// on.
     fn authorize(&self, request: &Request) -> Result<Vec<String>, HttpError> {
         let header = |name| {
             request
@@ -91,7 +92,8 @@ impl Access {
                 .any(|candidate| token.matches(candidate))
         };
         if contains_token(request.uri().query().unwrap_or_default(), '&', "token=") {
-            // The second is for a frame on another site. Browsers take it only on HTTPS and localhost.
+            // The second cookie is for cross-site iframes. Browsers accept it only on HTTPS and
+            // localhost.
             let policies = ["SameSite=Lax", "SameSite=None; Secure; Partitioned"];
             Ok(policies
                 .map(|policy| format!("{cookie_name}{token}; Path=/; HttpOnly; {policy}"))

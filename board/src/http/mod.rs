@@ -1,4 +1,4 @@
-//! The server. Handlers parse a request, run a query and encode the answer.
+//! The HTTP server. Handlers parse a request, run a query and encode the response.
 //!
 //! Routes under `/data/` are TensorBoard's, and stable. Those under `/api/` serve our own page, and
 //! may change in any release. No route reads a path taken from a request.
@@ -36,12 +36,12 @@ use crate::query::graphs::GraphCache;
 use crate::query::trials::Trial;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
-/// After this long, a client that is silent or reads nothing is suspected of being gone.
+/// After this long, a client that sends or reads nothing is suspected to have disconnected.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
-/// The `Cache-Control` of an answer whose address changes if it does.
+/// The `Cache-Control` of a response whose URL changes whenever its content does.
 const CACHE_IMMUTABLE: &str = "private, max-age=31536000, immutable";
 
-/// What handlers share.
+/// The state that all handlers share.
 #[derive(Clone)]
 pub struct App {
     pub store: Arc<Store>,
@@ -67,7 +67,7 @@ pub fn router(app: App, prefix: PathPrefix, access: Access) -> Router {
         .merge(tensorboard::routes())
         .fallback(async || HttpError::not_found("there is nothing at this address"))
         .with_state(app);
-    // A router's own layers run after it has chosen a route, too late to change the path.
+    // A router's own layers run after routing, which is too late to rewrite the path.
     Router::new()
         .fallback_service(routes)
         .layer(middleware::map_request_with_state(Arc::new(prefix), prefix::strip))
@@ -80,11 +80,11 @@ pub fn router(app: App, prefix: PathPrefix, access: Access) -> Router {
 }
 
 pub async fn serve(listener: TcpListener, router: Router) -> io::Result<()> {
-    // A connection that refuses either option still works.
+    // Errors are ignored, since a connection works without these options.
     let tune = |stream: &mut TcpStream| {
-        // Without this, a small live update can wait 40 ms for the last one to be acknowledged.
+        // Without this, a small live update can wait 40 ms for the previous one to be acknowledged.
         let _ = stream.set_nodelay(true);
-        // This ends the connections of clients that vanished without closing them.
+        // Keepalive closes the connections of clients that disappeared without closing them.
         let _ =
             SockRef::from(&*stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(IDLE_TIMEOUT));
     };
@@ -92,7 +92,7 @@ pub async fn serve(listener: TcpListener, router: Router) -> io::Result<()> {
 }
 
 impl App {
-    /// Runs a query on a thread where it may take long or block.
+    /// Runs a query on Tokio's blocking thread pool.
     async fn query<T: Send + 'static>(
         self,
         query: impl FnOnce(&Self) -> Result<T, HttpError> + Send + 'static,
@@ -109,7 +109,7 @@ impl App {
         diff::find(&self.store.runs(), name).ok_or_else(|| HttpError::no_run(name))
     }
 
-    /// A run that is gone by now is left out: the page is about to hear of it.
+    /// Skips runs that no longer exist. The page's next live update reports their removal.
     fn runs_named(&self, names: &[String]) -> Vec<Arc<Run>> {
         names.iter().filter_map(|name| self.store.run(name)).collect()
     }
@@ -132,7 +132,7 @@ impl HttpError {
         Self(StatusCode::BAD_REQUEST, message.into())
     }
 
-    /// The request is fine, but what the log holds cannot be shown.
+    /// The request is valid, but the logged data cannot be read or shown.
     fn unreadable(cause: impl ToString) -> Self {
         Self(StatusCode::UNPROCESSABLE_ENTITY, cause.to_string())
     }
@@ -150,7 +150,7 @@ impl IntoResponse for HttpError {
     }
 }
 
-/// Refuses a body by its declared length, before any of it is read and whatever the route.
+/// Rejects a request by its declared body length, on every route, before any of the body is read.
 async fn reject_large_body(request: Request) -> Result<Request, HttpError> {
     if request.body().size_hint().lower() > MAX_BODY_BYTES as u64 {
         let message = "the request's body is over the limit of 1 MiB";

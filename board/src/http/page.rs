@@ -9,7 +9,7 @@ use scopeboard_web::page;
 
 use super::{App, CACHE_IMMUTABLE, HttpError};
 
-/// Whatever a log holds, the page runs only its own script and asks no other host for anything.
+/// Whatever a log contains, the page runs only its own script and makes no requests to other hosts.
 const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; \
                       img-src 'self' blob: data:; media-src 'self' blob:; \
                       object-src 'none'; base-uri 'none'";

@@ -1,5 +1,5 @@
-//! Takes from a request's path what TensorBoard does: `--path_prefix`, a leading
-//! `/experiment/NAME`, and one final slash.
+//! Strips from a request's path the same parts as TensorBoard does: `--path_prefix`, a leading
+//! `/experiment/NAME`, and one trailing slash.
 
 use std::fmt;
 use std::str::FromStr;
@@ -15,7 +15,7 @@ use super::HttpError;
 const PATH_ENCODE_SET: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'?').add(b'\\').add(b'`');
 
-/// Empty, or a path with no final slash. It is held as it stands in a URL.
+/// A percent-encoded path without a trailing slash, or empty.
 #[derive(Clone, Debug, Default)]
 pub struct PathPrefix(String);
 
@@ -25,7 +25,7 @@ impl FromStr for PathPrefix {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let path = text.trim_end_matches('/');
         if !path.is_empty() && !path.starts_with('/') {
-            return Err("it must begin with a slash");
+            return Err("the prefix must begin with a slash");
         }
         Ok(Self(utf8_percent_encode(path, PATH_ENCODE_SET).to_string()))
     }
@@ -38,7 +38,7 @@ impl fmt::Display for PathPrefix {
 }
 
 impl PathPrefix {
-    /// The rest of `path`, which is empty or begins with a slash.
+    /// `path` without the prefix and the experiment. The result is empty or begins with a slash.
     fn route<'a>(&self, mut path: &'a str) -> Option<&'a str> {
         for expected in self.0.split('/').skip(1) {
             let (part, rest) = split_first_segment(path)?;
@@ -63,7 +63,7 @@ pub(super) async fn strip(
     let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
     let route = match prefix.route(path) {
         Some("/") => "/",
-        // The page's relative addresses need the slash.
+        // The page's relative URLs need the trailing slash.
         Some("") => {
             let location = [(header::LOCATION, format!("{path}/{query}"))];
             return Err((StatusCode::MOVED_PERMANENTLY, location).into_response());

@@ -1,4 +1,5 @@
-//! Sends an answer as it is written, so that a long one takes little memory however slow its reader.
+//! Streams a response while it is written, so that a large response takes little memory even if the
+//! client is slow.
 
 use std::io::{self, BufWriter, Write};
 use std::thread;
@@ -15,7 +16,8 @@ pub const CSV: &str = "text/csv; charset=utf-8";
 pub const JSON: &str = "application/json";
 const CHUNK_BYTES: usize = 32 << 10;
 
-/// `write` gets a thread of its own, so that slow readers cannot use up those that answer queries.
+/// `write` runs on its own thread, so that slow clients cannot exhaust the threads that run
+/// queries.
 pub(super) fn streamed(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
 ) -> Result<Body, HttpError> {
@@ -25,13 +27,14 @@ pub(super) fn streamed(
     let work = move || {
         let written = write(&mut out).and_then(|()| out.flush());
         let (ChannelWriter { sender, .. }, _) = out.into_parts();
-        // If the reader has gone, there is nobody to tell.
+        // If the client has disconnected, the error cannot be reported.
         let _ = written.map(|()| sender.blocking_send(None));
     };
     thread::Builder::new()
         .spawn(work)
         .map_err(|error| HttpError(StatusCode::SERVICE_UNAVAILABLE, error.to_string()))?;
-    // Ending without the writer's word breaks the transfer, so that a part is not taken for the whole.
+    // If the channel closes without the end marker, abort the transfer, so that the client does not
+    // mistake a truncated response for a complete one.
     Ok(Body::from_stream(
         stream::poll_fn(move |context| {
             receiver.poll_recv(context).map(|sent| match sent {
@@ -44,7 +47,7 @@ pub(super) fn streamed(
 }
 
 struct ChannelWriter {
-    /// `None` says that the answer is complete.
+    /// `None` marks the end of the response.
     sender: mpsc::Sender<Option<Vec<u8>>>,
     runtime: Handle,
 }

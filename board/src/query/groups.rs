@@ -1,4 +1,4 @@
-//! Sorts runs into groups. A run that a rule says nothing about is a group of its own.
+//! Groups runs by a rule. A run that the rule does not match forms its own group.
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
@@ -12,11 +12,11 @@ use super::trials::{format_hparam, read_hparams, split_name, trials};
 
 #[derive(Clone, Debug)]
 pub enum GroupBy {
-    /// The name without its seed or counter.
+    /// The run's name without its seed or counter.
     Seed,
-    /// The folder above the run.
+    /// The run's parent folder.
     Folder,
-    /// What the pattern's groups capture, or its whole match if it has none.
+    /// The pattern's capture groups, or the whole match if the pattern has no groups.
     Regex(Regex),
     /// The values of these hyperparameters.
     Hparams(Vec<String>),
@@ -33,9 +33,7 @@ impl FromStr for GroupBy {
                 Filter::compile(pattern).map(Self::Regex).map_err(|e| e.to_string())
             }
             ("hparam", names) => Ok(Self::Hparams(names.split(',').map(Into::into).collect())),
-            _ => {
-                Err("runs are grouped by seed, folder, regex:PATTERN or hparam:NAME[,NAME]".into())
-            }
+            _ => Err("the rule must be seed, folder, regex:PATTERN or hparam:NAME[,NAME]".into()),
         }
     }
 }
@@ -46,7 +44,8 @@ pub struct Group {
     pub runs: Vec<Arc<Run>>,
 }
 
-/// The groups in order of name; with no rule, one for each run. Hyperparameters make this block.
+/// The groups, sorted by name. Without a rule, each run is a group. Grouping by hyperparameters
+/// reads files.
 pub fn groups(runs: &[Arc<Run>], by: Option<&GroupBy>) -> Vec<Group> {
     let by_hparams = match by {
         Some(GroupBy::Hparams(names)) => keys_by_hparams(runs, names),
@@ -79,7 +78,8 @@ fn captured(regex: &Regex, name: &str) -> Option<String> {
     Some(parts.map(|part| part.as_str()).collect::<Vec<_>>().join(", "))
 }
 
-/// Drops `seed3` with any counter after it. Failing that, drops the last counter that ends a folder.
+/// Removes a seed such as `seed3`, and any counter after it. If there is no seed, removes the last
+/// counter that ends a folder name.
 fn without_seed(name: &str) -> String {
     static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         [
@@ -100,7 +100,7 @@ fn without_seed(name: &str) -> String {
     if rest.is_empty() { "all seeds".into() } else { rest.into() }
 }
 
-/// Keras's `train` and `validation` stay apart, as their curves should not be averaged.
+/// Keras's `train` and `validation` get separate keys, since their curves should not be averaged.
 fn keys_by_hparams(runs: &[Arc<Run>], names: &[String]) -> BTreeMap<String, String> {
     let mut keys = BTreeMap::new();
     let trials = trials(runs);

@@ -1,4 +1,4 @@
-//! What each run holds, and how far it has got.
+//! A summary of each run's contents and progress, for `board inspect`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -34,7 +34,7 @@ pub struct RunDigest {
     pub other: BTreeMap<String, Counts>,
     pub hparams: BTreeMap<String, serde_json::Value>,
     pub graph: Option<GraphDigest>,
-    /// The highest of the scalars' last steps or, with no scalars, of any summary's steps.
+    /// The highest last step of any scalar tag. Without scalars, the highest step of any summary.
     pub last_step: Option<Step>,
     pub last_wall_time: Option<WallTime>,
     /// Each scalar tag's last value that is not superseded.
@@ -54,7 +54,7 @@ pub fn inspect(store: &Store, restarts: Restarts) -> Inspection {
                     file: path_text(&graph.located.file),
                     offset: graph.located.item.offset,
                     bytes: graph.located.item.length.into(),
-                    message: format!("its graph cannot be read: {error}"),
+                    message: format!("the graph cannot be read: {error}"),
                     run: Some(run.name().clone()),
                 }),
             }

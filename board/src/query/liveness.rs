@@ -1,30 +1,32 @@
-//! Whether a run is still going, judged by how often it has written so far. Times are Unix seconds.
+//! Estimates whether a run is still live from how often it has written. Times are Unix seconds.
 
 use scopeboard_reader::Run;
 
-/// PyTorch may hold its events back for 120 s.
+/// The timeout until the flush interval is known. PyTorch may buffer its events for 120 s.
 const UNKNOWN_FLUSH_INTERVAL: f64 = 150.0;
-/// After this many arrivals, the gaps between them show how the writer flushes.
+/// After this many arrivals, the gaps between them give the writer's flush interval.
 const MIN_ARRIVALS_FOR_ESTIMATE: usize = 5;
-/// A run stops being live after this many of its usual gaps, and no sooner than after `MIN_SILENCE`.
+/// A run stops being live after this many typical gaps without data, but not before `MIN_TIMEOUT`.
 const TIMEOUT_GAPS: f64 = 3.0;
 const MIN_TIMEOUT: f64 = 20.0;
 
-/// When one run's writes have arrived.
+/// The arrival times of one run's new data.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Liveness {
-    /// The wall time of its latest summary, and when that was first seen.
+    /// The wall time of the run's latest summary. `last_arrival` is when that summary was first
+    /// seen.
     written: Option<f64>,
     last_arrival: f64,
     arrivals: usize,
-    /// The longest recent gap between arrivals. It shrinks a little at each arrival.
+    /// The longest recent gap between arrivals, which decays slightly at each arrival.
     longest_gap: f64,
-    /// The usual time between two points of its most frequent tag.
+    /// The typical time between two points of the run's most frequent tag.
     interval: f64,
 }
 
 impl Liveness {
-    /// Notes that a run has changed. While `loading`, new points do not show that the run is live.
+    /// Records that a run has changed. While `loading`, new points do not show that the run is
+    /// live.
     pub fn observe(&mut self, run: &Run, now: f64, loading: bool) {
         let written = run.last_time().or(run.start_time()).map(|time| time.0);
         self.record_write(written, run.logging_interval().unwrap_or(0.0), now, loading);
@@ -46,7 +48,7 @@ impl Liveness {
         (self.written, self.interval) = (written, interval);
     }
 
-    /// Until when the run counts as live if nothing more arrives.
+    /// The time until which the run counts as live if no more data arrives.
     pub fn live_until(&self) -> f64 {
         let known = self.arrivals >= MIN_ARRIVALS_FOR_ESTIMATE;
         let min_timeout = if known { MIN_TIMEOUT } else { UNKNOWN_FLUSH_INTERVAL };

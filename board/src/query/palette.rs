@@ -1,14 +1,15 @@
-//! The colours of runs and groups, on light and dark backgrounds alike.
+//! The colours of runs and groups, for both light and dark backgrounds.
 
 use std::sync::Arc;
 
 use scopeboard_reader::Run;
 
-/// From the sets of Okabe and Ito and of Paul Tol, which stay apart under colour blindness.
+/// From the colour-blind safe palettes of Okabe and Ito and of Paul Tol.
 const BASE_COLORS: [u32; 9] =
     [0x1f7fc9, 0xe69f00, 0x009e73, 0xd55e00, 0xcc79a7, 0x56b4e9, 0xaa4499, 0x999933, 0x808890];
 
-/// As `#rrggbb`. After the first few, hues go round by the golden angle, so that neighbours differ.
+/// The colour as `#rrggbb`. After the base colours, the hue advances by the golden angle, so that
+/// consecutive colours differ.
 pub fn color(index: usize) -> String {
     if let Some(rgb) = BASE_COLORS.get(index) {
         return format!("#{rgb:06x}");
@@ -24,7 +25,8 @@ pub fn color(index: usize) -> String {
     format!("#{:02x}{:02x}{:02x}", channel(0.0), channel(8.0), channel(4.0))
 }
 
-/// The order in which runs get their colours: oldest first, so that a new one changes no other.
+/// Sorts runs oldest first. Colours are assigned in this order, so that a new run does not change
+/// the colours of the others.
 pub fn by_start_time(runs: &[Arc<Run>]) -> Vec<&Arc<Run>> {
     let start = |run: &Run| run.start_time().map_or(f64::INFINITY, |time| time.0);
     let mut runs: Vec<_> = runs.iter().collect();

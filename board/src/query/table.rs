@@ -18,7 +18,7 @@ const SUGGESTED_METRICS: usize = 2;
 pub struct Table {
     /// The union of the trials' hyperparameters.
     pub hparams: Vec<String>,
-    /// Every tag that could be chosen, and those that were.
+    /// The tags that can be chosen as result columns. `chosen` lists those that are.
     pub metrics: Vec<String>,
     pub chosen: Vec<String>,
     pub rows: Vec<Row>,
@@ -29,7 +29,7 @@ pub struct Table {
 pub struct Row {
     pub name: String,
     pub runs: Vec<RunName>,
-    /// Null where the trial has none. A null that it logged is the text `null`.
+    /// Null where the trial lacks the hyperparameter. A logged null is the string `null`.
     #[ts(type = "Array<string | number | boolean | null>")]
     pub hparams: Vec<Value>,
     /// The last, lowest and highest value of each chosen tag.
@@ -37,7 +37,7 @@ pub struct Row {
 }
 
 impl Table {
-    /// With nothing `chosen`, it picks tags that look like results. This reads files.
+    /// If `chosen` is empty, tags that look like results are chosen. This reads files.
     pub fn new(runs: &[Arc<Run>], mut chosen: Vec<String>, restarts: Restarts) -> Self {
         let trials = trials(runs);
         let mut metrics = BTreeMap::<String, usize>::new();
@@ -75,7 +75,8 @@ impl Table {
     }
 }
 
-/// The hyperparameters that are not the same in every trial that has some. This reads files.
+/// The hyperparameters whose values differ between trials, ignoring trials that have no
+/// hyperparameters. This reads files.
 pub fn differing_hparams(runs: &[Arc<Run>]) -> Vec<String> {
     let mut all = read_hparams(&trials(runs));
     all.retain(|hparams| !hparams.is_empty());
@@ -84,7 +85,8 @@ pub fn differing_hparams(runs: &[Arc<Run>]) -> Vec<String> {
     names.into_iter().filter(differs).cloned().collect()
 }
 
-/// Prefers names that sound like a result, and like one on held-out data; then common ones.
+/// Ranks first the tags named like a result on held-out data, then those named like any result.
+/// Ties go to the tag that more trials have.
 fn suggest(counts: &BTreeMap<String, usize>) -> Vec<String> {
     let mut ranked: Vec<_> = counts.iter().collect();
     ranked.sort_by_cached_key(|&(name, &count)| {

@@ -23,11 +23,11 @@ pub struct Trial {
 
 pub struct Member {
     pub run: Arc<Run>,
-    /// What its tags are prefixed with in the trial: `train/`, `validation/` or nothing.
+    /// The prefix of this run's tags in the trial: `train/`, `validation/` or empty.
     pub prefix: String,
 }
 
-/// Lowest and highest are among the values that are not NaN.
+/// The last, minimum and maximum value of a metric. `min` and `max` ignore NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct MetricSummary {
     pub last: Number,
@@ -35,7 +35,7 @@ pub struct MetricSummary {
     pub max: Number,
 }
 
-/// The folder above a run, and the run's own part of its name.
+/// Splits a run's name into its parent folder and its last component.
 pub fn split_name(name: &str) -> (&str, &str) {
     name.rsplit_once('/').unwrap_or((".", name))
 }
@@ -51,7 +51,7 @@ pub fn trials(runs: &[Arc<Run>]) -> Vec<Trial> {
     let mut joined = BTreeMap::<&str, (&str, String)>::new();
     for (&parent, children) in &children {
         let records: Vec<_> = children.iter().filter(|run| is_hparams_record(run)).collect();
-        // A writer that records several settings has run several trials.
+        // A writer that recorded different hyperparameters has run several trials.
         let agree = records.windows(2).all(|pair| pair[0].hparams() == pair[1].hparams());
         if agree && by_name.contains_key(parent) {
             joined.extend(records.iter().map(|run| (&**run.name(), (parent, String::new()))));
@@ -78,7 +78,8 @@ pub fn trials(runs: &[Arc<Run>]) -> Vec<Trial> {
     trials.into_iter().map(|(name, members)| Trial { name: name.into(), members }).collect()
 }
 
-/// Whether `add_hparams` wrote this run: it is named by the time, or has results but no curves.
+/// Whether `add_hparams` wrote this run: the run has hyperparameters, and either is named by a
+/// timestamp or has only single-point scalars.
 fn is_hparams_record(run: &Run) -> bool {
     let named_by_time = split_name(run.name()).1.parse().is_ok_and(|seconds: f64| seconds > 1e9);
     let tags = || run.logged_tags().filter(|(kind, _)| **kind == Kind::Scalars);
@@ -90,8 +91,8 @@ fn is_hparams_record(run: &Run) -> bool {
         && (named_by_time || (tags().next().is_some() && tags().all(is_result)))
 }
 
-/// Each trial's hyperparameters, with those that it logged as JSON in text. This reads files, and
-/// leaves out a text that cannot be read now. `--tag` does not narrow hyperparameters.
+/// Each trial's hyperparameters, including those logged as JSON text. This reads files, and skips a
+/// text that cannot be read now. `--tag` does not filter hyperparameters.
 pub fn read_hparams<'a>(trials: impl IntoIterator<Item = &'a Trial> + Clone) -> Vec<Hparams> {
     let runs =
         || trials.clone().into_iter().flat_map(|trial| &trial.members).map(|entry| &entry.run);
@@ -122,7 +123,7 @@ pub fn read_hparams<'a>(trials: impl IntoIterator<Item = &'a Trial> + Clone) -> 
 }
 
 impl Trial {
-    /// Its scalar tags, with their members' prefixes.
+    /// The trial's scalar tags, each with its member's prefix.
     pub fn metrics(&self) -> impl Iterator<Item = String> {
         self.members.iter().flat_map(|Member { run, prefix }| {
             let has_result = |tag: &&Tag| {
@@ -135,7 +136,8 @@ impl Trial {
         })
     }
 
-    /// The points of one of its [`metrics`](Self::metrics), from the first member that has it.
+    /// The points of one of the [`metrics`](Self::metrics), from the first member that has that
+    /// metric.
     pub fn series(&self, metric: &str, restarts: Restarts) -> Option<Series<'_>> {
         let mut all = self.members.iter().filter_map(|Member { run, prefix }| {
             Some(Series::of(run, metric.strip_prefix(prefix)?, restarts))
@@ -143,7 +145,7 @@ impl Trial {
         all.find(|series| !series.is_empty())
     }
 
-    /// If several members have the metric, the first answers, which is the trial's own run.
+    /// If several members have the metric, the first is used, which is the trial's own run.
     pub fn summary(&self, metric: &str, restarts: Restarts) -> Option<MetricSummary> {
         let of =
             |member: &Member| summary(&member.run, metric.strip_prefix(&member.prefix)?, restarts);
@@ -151,7 +153,7 @@ impl Trial {
     }
 }
 
-/// A hyperparameter's value as a person would write it.
+/// Formats a hyperparameter's value: strings without quotes, and whole numbers without `.0`.
 pub fn format_hparam(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
@@ -179,7 +181,7 @@ fn summary(run: &Run, tag: &str, restarts: Restarts) -> Option<MetricSummary> {
 pub(super) fn parse_config(text: &str) -> Option<Value> {
     let fenced = text.trim().trim_matches('`');
     let json = fenced.strip_prefix("json").unwrap_or(fenced);
-    // Python writes these three bare, which JSON does not allow.
+    // Python writes these three values without quotes, which is not valid JSON.
     let quoted = || {
         ["NaN", "Infinity", "-Infinity"].iter().fold(json.to_owned(), |json, word| {
             json.replace(&format!("\": {word}"), &format!("\": \"{word}\""))
@@ -191,7 +193,7 @@ pub(super) fn parse_config(text: &str) -> Option<Value> {
         .filter(Value::is_object)
 }
 
-/// Nested names are joined by dots. A list stays whole, as its JSON.
+/// Nested keys are joined with dots. A list is stored as one JSON string.
 fn flatten(name: &str, value: &Value, into: &mut Hparams) {
     let mut pending = vec![(name.to_owned(), value)];
     while let Some((name, value)) = pending.pop() {

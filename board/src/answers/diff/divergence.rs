@@ -1,18 +1,20 @@
-//! The step from which two curves go their own ways.
+//! Finds the step at which two curves diverge.
 
 use scopeboard_reader::{Point, Step};
 
 use crate::answers::statistics::{median_abs_diff, quantile};
 use crate::query::chart::lerp;
 
-/// Values this close, relative to their size, differ only by the order of a sum.
+/// A relative difference this small is rounding error, as from a different order of summation.
 const RELATIVE_TOLERANCE: f64 = 1e-5;
-/// The curves are compared in so many stretches, the finer first, of which so many in a row must be apart.
+/// The curves are divided into this many windows, trying the finest division first. They diverge if
+/// they differ in `CONSECUTIVE_WINDOWS` consecutive windows.
 const WINDOW_COUNTS: [usize; 3] = [50, 15, 6];
 const CONSECUTIVE_WINDOWS: usize = 3;
 
-/// Both are sorted by step. Curves that were equal for a while part where they first differ. Others
-/// part where the gap between them first outgrows its noise for good.
+/// `a` and `b` must be sorted by step. Curves that start with at least three equal points diverge
+/// at their first difference. Other curves diverge where the gap between them first exceeds its
+/// noise persistently.
 pub fn step(a: &[Point], b: &[Point]) -> Option<Step> {
     let (sparse, dense) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     let pairs: Vec<(Point, f64)> =
@@ -39,7 +41,7 @@ pub fn step(a: &[Point], b: &[Point]) -> Option<Step> {
         .map(|(point, _)| point.step)
 }
 
-/// Between two points it is interpolated, and beyond the ends there is none.
+/// The value at `step`, by linear interpolation. Returns `None` outside the range of `points`.
 fn value_at(points: &[Point], step: Step) -> Option<f64> {
     let index = points.partition_point(|point| point.step < step);
     let after = points.get(index)?;
@@ -63,7 +65,7 @@ fn persistent_gap_start(values: &[f64], gaps: &[f64], window_count: usize) -> Op
         gaps.chunks_exact(length).map(|gaps| gaps.iter().sum::<f64>() / length as f64).collect();
     let is_apart = |means: &[f64]| means.iter().all(|mean| mean * means[0].signum() > threshold);
     let apart = means.windows(CONSECUTIVE_WINDOWS.min(means.len()).max(1)).position(is_apart)?;
-    // The gap began to open before it could be proved.
+    // The gap starts before it is significant, so go back to the last window within the noise.
     let close = means[..apart].iter().rposition(|mean| mean * means[apart].signum() <= noise);
     Some(close.map_or(0, |close| (close + 1) * length))
 }

@@ -1,4 +1,4 @@
-//! What differs between two runs: settings, graph and curves.
+//! Compares the hyperparameters, graphs and curves of two runs.
 
 mod divergence;
 
@@ -23,15 +23,15 @@ pub struct Diff {
     /// Whether nothing differs.
     pub same: bool,
     pub hparams: Vec<HparamDiff>,
-    /// `None` if neither has a graph.
+    /// `None` if neither run has a graph.
     pub graph: Option<GraphDiff>,
-    /// Those that both have.
+    /// The tags that both runs have.
     pub tags: Vec<TagDiff>,
     pub only_in_a: Vec<String>,
     pub only_in_b: Vec<String>,
 }
 
-/// A side that lacks it has no key.
+/// A hyperparameter that differs. `a` or `b` is absent if that run lacks the hyperparameter.
 #[derive(Serialize, TS)]
 #[ts(rename = "Setting")]
 pub struct HparamDiff {
@@ -47,9 +47,9 @@ pub struct HparamDiff {
 #[derive(Default, Serialize, TS)]
 pub struct GraphDiff {
     pub changes: Vec<Change>,
-    /// Why the two could not be compared.
+    /// Why the graphs could not be compared.
     pub problem: Option<String>,
-    /// Both in one.
+    /// The two graphs merged into one.
     #[serde(skip)]
     pub drawing: Option<Arc<Graph>>,
 }
@@ -59,9 +59,10 @@ pub struct TagDiff {
     pub tag: String,
     pub a: CurveSummary,
     pub b: CurveSummary,
-    /// Whether every step and value is.
+    /// Whether all steps and values are equal.
     pub same: bool,
-    /// `None` if, as far as both go, they stay within their noise of each other.
+    /// The step at which the curves diverge, or `None` if they differ only by noise over the steps
+    /// that both cover.
     pub parts_at: Option<Step>,
 }
 
@@ -74,7 +75,7 @@ pub struct CurveSummary {
     pub best_step: Step,
 }
 
-/// A row of the runs table, or else a single run, by its name.
+/// Finds the trial with this name, or else the single run with this name.
 pub fn find(runs: &[Arc<Run>], name: &str) -> Option<Trial> {
     trials(runs).into_iter().find(|trial| trial.name == name).or_else(|| {
         let run = runs.iter().find(|run| **run.name() == *name)?.clone();
@@ -82,7 +83,7 @@ pub fn find(runs: &[Arc<Run>], name: &str) -> Option<Trial> {
     })
 }
 
-/// The first graph of each in one, or `None` unless both have one. This blocks.
+/// Merges the first graphs of the two trials. Returns `None` unless both have a graph. This blocks.
 pub fn merged_graph(trials: [&Trial; 2], cache: &GraphCache) -> Option<Loaded> {
     let [a, b] = trials.map(first_graph);
     let ((run_a, choice_a), (run_b, choice_b)) = a.zip(b)?;
@@ -105,7 +106,7 @@ impl Diff {
                 settings.entry(name).or_default()[side] = Some(value);
             }
         }
-        // JSON in text tells 1 from 1.0, which is no difference.
+        // Hyperparameters logged as JSON text distinguish 1 from 1.0, but the values are equal.
         let number = |value: &Option<Value>| value.as_ref().and_then(Value::as_f64);
         settings.retain(|_, [a, b]| a != b && (number(a).is_none() || number(a) != number(b)));
         let hparams: Vec<_> =
@@ -164,7 +165,7 @@ impl TagDiff {
         let identity =
             |point: Point| (point.step, Some(point.value).filter(|value| !value.is_nan()));
         let same = a.kept().map(identity).eq(b.kept().map(identity));
-        // If the name does not say which direction is better, the direction of the first run does.
+        // If the tag's name does not say whether lower is better, use the first run's trend.
         let has_fallen = || Some(a.kept().last()?.value < a.kept().next()?.value);
         let sign = if Words::new(tag).is_lower_better().or_else(has_fallen)? { 1.0 } else { -1.0 };
         let summarize = |series: &Series<'_>| {
@@ -180,7 +181,7 @@ impl TagDiff {
                 best_step: best.step,
             })
         };
-        // Finding where two curves part takes statistics of all their points.
+        // Finding the divergence needs statistics over all points of both curves.
         let sorted = |series| SortedSeries::new(series).points().collect::<Vec<_>>();
         let parts_at = if same { None } else { divergence::step(&sorted(&a), &sorted(&b)) };
         Some(Self { tag: tag.into(), a: summarize(&a)?, b: summarize(&b)?, same, parts_at })

@@ -1,4 +1,4 @@
-//! The report's charts, as fine as its size allows.
+//! The report's charts, at the highest resolution that the report's size budget allows.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -17,7 +17,8 @@ use crate::words::{count, natural_order};
 
 const MAX_CHARTS: usize = 48;
 const SIZE: (f64, f64) = (520.0, 290.0);
-/// Over all lines. A column keeps up to four points, of about 12 bytes each, and any spike with them.
+/// The total number of columns over all lines. A column keeps up to four points of about 12 bytes
+/// each, which include any spike.
 const COLUMN_BUDGET: usize = 20_000;
 const MIN_COLUMNS: usize = 20;
 
@@ -45,14 +46,14 @@ pub fn charts(
     });
     if tags.len() > MAX_CHARTS {
         left_out.push(format!(
-            "The charts of {}: there are {MAX_CHARTS}, those with findings and then losses and \
-             scores. Choose with --tag, or with the filter in the page.",
+            "The charts of {}: the report shows up to {MAX_CHARTS} charts, first tags with findings \
+             and then losses and scores. Select tags with --tag, or with the filter in the page.",
             count(tags.len() - MAX_CHARTS, "tag")
         ));
         tags.truncate(MAX_CHARTS);
     }
 
-    // Smoothing draws each line twice, and keeps half as many points again.
+    // A smoothed line is drawn twice (raw and smoothed), and keeps 1.5 times as many points.
     let cost = tags.iter().map(|tag| tag.1).sum::<usize>()
         * if request.smoothing.is_off() { 1 } else { 3 };
     let columns = (COLUMN_BUDGET / cost.max(1)).clamp(MIN_COLUMNS, SIZE.0 as usize);

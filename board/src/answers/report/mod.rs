@@ -21,14 +21,14 @@ const MAX_GRAPH_BYTES: usize = 600 << 10;
 
 pub struct Request<'a> {
     pub runs: &'a [Arc<Run>],
-    /// With none, all the scalar tags.
+    /// The tags to chart. If empty, all scalar tags are charted.
     pub tags: &'a [String],
     pub smoothing: Smoothing,
-    /// Those of other runs are passed over.
+    /// Findings about runs that are not in `runs` are ignored.
     pub findings: &'a [Finding],
 }
 
-/// What was left out is said in the report, and also returned. This blocks.
+/// Returns the HTML, and the notes on omitted content that the report also contains. This blocks.
 pub fn html(store: &Store, request: &Request<'_>, restarts: Restarts) -> (String, Vec<String>) {
     let mut left_out = Vec::new();
     let names: HashMap<_, _> = request.runs.iter().map(|run| (run.name(), run)).collect();
@@ -36,15 +36,15 @@ pub fn html(store: &Store, request: &Request<'_>, restarts: Restarts) -> (String
     findings.retain(|finding| finding.run.as_ref().is_none_or(|run| names.contains_key(run)));
     if findings.len() > MAX_FINDINGS {
         let rest = count(findings.len() - MAX_FINDINGS, "finding");
-        left_out.push(format!("The least grave {rest}. `board check` lists them all."));
+        left_out.push(format!("The {rest} of lowest severity. `board check` lists all findings."));
     }
 
     let runs = by_priority(request.runs, &findings);
     let charted = &runs[..runs.len().min(MAX_CHARTED_RUNS)];
     if charted.len() < runs.len() {
         left_out.push(format!(
-            "The curves of {}: the charts have {MAX_CHARTED_RUNS}, those with findings and then the \
-             latest. Choose with --run, or by ticking runs in the page.",
+            "The curves of {}: the charts show up to {MAX_CHARTED_RUNS} runs, first those with \
+             findings and then the most recent. Select runs with --run, or in the page.",
             count(runs.len() - charted.len(), "run")
         ));
     }
@@ -72,9 +72,9 @@ pub fn html(store: &Store, request: &Request<'_>, restarts: Restarts) -> (String
     (report.to_string(), left_out)
 }
 
-/// Those with errors, those with warnings, and then the latest.
+/// Sorts runs with errors first, then runs with warnings, then the most recently updated.
 fn by_priority(runs: &[Arc<Run>], findings: &[Finding]) -> Vec<Arc<Run>> {
-    // Later entries win, and the gravest come first.
+    // Findings are sorted most severe first, and the last entry for a key wins, so reverse them.
     let worst_severity: HashMap<_, _> =
         findings.iter().rev().map(|finding| (finding.run.as_ref(), finding.severity)).collect();
     let mut runs = runs.to_vec();
@@ -90,13 +90,18 @@ fn graph(runs: &[Arc<Run>], left_out: &mut Vec<String>) -> Option<report::Graph>
         runs.iter().filter_map(|run| Some((run, graphs::choices(run).into_iter().next()?)));
     let (run, choice) = drawable.next()?;
     if let others @ 1.. = drawable.count() {
-        left_out.push(format!("The graphs of {}. Choose with --run.", count(others, "other run")));
+        left_out.push(format!(
+            "The graphs of {}. Select a run with --run.",
+            count(others, "other run")
+        ));
     }
     let graph = choice.load(run).inspect_err(|error| left_out.push(format!("The graph: {error}.")));
     let drawn = graph.ok()?.scope_pages(MAX_GRAPH_BYTES, scopeboard_web::graph::svg);
     if drawn.undrawn > 0 {
         let scopes = count(drawn.undrawn, "scope");
-        left_out.push(format!("The insides of {scopes}. `board graph --expand SCOPE` draws any."));
+        left_out.push(format!(
+            "The contents of {scopes}. To draw a scope, use `board graph --expand SCOPE`."
+        ));
     }
     Some(report::Graph { run: run.name().to_string(), pages: drawn.pages })
 }

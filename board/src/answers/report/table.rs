@@ -14,12 +14,12 @@ const MAX_ROWS: usize = 200;
 const MAX_HPARAMS: usize = 12;
 const MAX_CELL_WIDTH: usize = 80;
 
-/// `runs` has the most interesting first.
+/// `runs` must be sorted by priority, highest first.
 pub fn table(runs: &[Arc<Run>], restarts: Restarts, left_out: &mut Vec<String>) -> report::Table {
     let Table { hparams, chosen, mut rows, .. } = Table::new(runs, Vec::new(), restarts);
     if rows.len() > MAX_ROWS {
         left_out.push(format!(
-            "{} of the table. Choose with --run.",
+            "{} of the table. Select runs with --run.",
             count(rows.len() - MAX_ROWS, "row")
         ));
         let ranks: HashMap<_, _> = runs.iter().map(|run| run.name()).zip(0..).collect();
@@ -32,8 +32,8 @@ pub fn table(runs: &[Arc<Run>], restarts: Restarts, left_out: &mut Vec<String>) 
         settings.retain(|&at| rows.iter().any(|row| row.hparams[at] != rows[0].hparams[at]));
         settings.truncate(MAX_HPARAMS);
         left_out.push(format!(
-            "{}: the table has up to {MAX_HPARAMS} that differ. `board inspect --json` and \
-             `board diff` have the rest.",
+            "{}: the table shows up to {MAX_HPARAMS} that differ between runs. \
+             `board inspect --json` and `board diff` show the rest.",
             count(hparams.len() - settings.len(), "hyperparameter")
         ));
     }

@@ -60,7 +60,7 @@ pub(super) struct Args {
     ignored_flags: IgnoredFlags,
 }
 
-/// `typed` is the command line as it came, without the program's name.
+/// `raw_args` is the command line before normalisation, without the program's name.
 pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
     args.ignored_flags.note().inspect(|note| print_stderr(note));
     if args.inspect {
@@ -117,17 +117,17 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
             () = stopped => Ok(()),
         }
     });
-    // Open pages never end their requests, and a read may be stuck in the source.
+    // Do not wait for tasks: open pages never end their requests, and a read may be stuck.
     runtime.shutdown_background();
     Ok(served?)
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.ok_or("give a number of seconds, from 0 up")
+    duration.ok_or("give a number of seconds, 0 or more")
 }
 
-/// The handlers are in place when this returns, and so before the address is printed.
+/// The signal handlers are installed when this returns, and therefore before the URL is printed.
 #[cfg(unix)]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use signal::unix::{SignalKind, signal};

@@ -1,4 +1,4 @@
-//! What the server is, and which runs and kinds of data it has.
+//! The routes that describe the server, and list its runs and plugins.
 
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
@@ -29,7 +29,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/data/experiment_runs", get(Json(json!([]))))
 }
 
-/// By start time and then name. Runs with no event come last.
+/// The run names, sorted by start time and then by name. Runs with no event come last.
 async fn runs(State(app): State<App>) -> Json<Vec<RunName>> {
     Json(by_start_time(&app.store.runs()).into_iter().map(|run| run.name().clone()).collect())
 }
@@ -64,7 +64,7 @@ async fn plugins(State(app): State<App>) -> Result<Response, HttpError> {
     .await
 }
 
-/// Whether the run has data that this plugin of TensorBoard's would show, and we do too.
+/// Whether the run has data for this TensorBoard plugin that Scopeboard also displays.
 fn has_plugin_data(run: &Run, plugin: &str) -> bool {
     let has = |kind| !run.tags(&kind).is_empty();
     match (plugin, Kind::of_plugin(plugin)) {

@@ -1,4 +1,4 @@
-//! Histograms, images, audio and text. A value that cannot be read is `null` in its place.
+//! Histograms, images, audio and text. A value that cannot be read is returned as `null`.
 
 use std::collections::BTreeMap;
 
@@ -56,7 +56,7 @@ struct Sample {
     sample: usize,
 }
 
-/// A route that lists the steps that have a sample, each with the query that fetches it.
+/// A route that lists the steps that have a sample, each with the query string to fetch the sample.
 fn sample_list(kind: Kind) -> MethodRouter<App> {
     get(
         async move |State(app): State<App>,
@@ -106,7 +106,7 @@ struct Markdown {
     markdown: Option<String>,
 }
 
-/// Here alone, an unknown run or tag is no error.
+/// Unlike the other routes, this route returns an empty list for an unknown run or tag.
 async fn text(
     State(app): State<App>,
     Query(name): Query<SeriesName>,

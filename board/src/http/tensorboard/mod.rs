@@ -1,4 +1,5 @@
-//! The routes of TensorBoard that scripts use. Unlike its own, they are not sampled unless asked.
+//! The TensorBoard routes that scripts use. Unlike in TensorBoard, series are not downsampled
+//! unless `--samples_per_plugin` is given.
 
 mod about;
 mod media;
@@ -34,7 +35,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/data/{*rest}", any(not_served))
 }
 
-/// `--samples_per_plugin`: the most values that these routes give of one series.
+/// `--samples_per_plugin`: the maximum number of values that these routes return for one series.
 #[derive(Clone, Debug, Default)]
 pub struct SampleLimits(HashMap<Kind, usize>);
 
@@ -48,12 +49,12 @@ impl FromStr for SampleLimits {
         };
         let limits: Option<_> =
             text.split(',').filter(|item| !item.is_empty()).map(limit).collect();
-        limits.map(Self).ok_or("give whole numbers by plugin, as in scalars=1000,images=0")
+        limits.map(Self).ok_or("give a whole number for each plugin, as in scalars=1000,images=0")
     }
 }
 
 impl SampleLimits {
-    /// A limit of 0 keeps all. `all` is called twice if there is a limit.
+    /// A limit of 0 keeps all values. `all` is called twice if there is a limit.
     fn apply<T, I: Iterator<Item = T>>(
         &self,
         kind: &Kind,
@@ -72,7 +73,7 @@ struct SeriesName {
 }
 
 impl SeriesName {
-    /// Its run, if that has the tag.
+    /// Returns the run, or a 404 error if the run or the tag does not exist.
     fn find(&self, app: &App, kind: &Kind) -> Result<Arc<Run>, HttpError> {
         let (Self { run: name, tag }, run) = (self, app.run(&self.run)?);
         if !has_tag(&run, kind, tag) {
@@ -110,7 +111,7 @@ struct TagListing<'a> {
     display_name: &'a str,
     /// HTML.
     description: String,
-    /// The most images or clips at any one step.
+    /// The maximum number of images or clips at any step.
     #[serde(skip_serializing_if = "Option::is_none")]
     samples: Option<u32>,
 }

@@ -92,7 +92,8 @@ impl Serialize for Points<'_> {
     }
 }
 
-/// Python has the digits of our JSON, but an exponent from 1e-5 down, of at least two digits.
+/// Python prints the same digits as our JSON, but uses an exponent from 1e-5 down, and pads
+/// exponents to two digits.
 fn format_like_python(number: f64) -> String {
     let Some(text) = serde_json::Number::from_f64(number).map(|finite| finite.to_string()) else {
         return number.to_string().to_lowercase();

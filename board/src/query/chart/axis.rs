@@ -35,7 +35,7 @@ impl FromStr for XAxis {
             ("wall", _) => Ok(Self::Wall),
             ("index", _) => Ok(Self::Index),
             (_, Some(tag)) => Ok(Self::Tag(tag.into())),
-            _ => Err("an x axis is step, relative, wall, index or tag:TAG".into()),
+            _ => Err("the x axis must be step, relative, wall, index or tag:TAG".into()),
         }
     }
 }

@@ -48,7 +48,10 @@ pub fn append(figure: &mut Figure, entries: &[Entry], mut notes: Vec<String>) {
         }
     }
     if entries.len() > shown.len() {
-        notes.insert(0, format!("{} more lines are not named.", entries.len() - shown.len()));
+        notes.insert(
+            0,
+            format!("{} more lines are not in the legend.", entries.len() - shown.len()),
+        );
     }
     let mut rows = Vec::<String>::new();
     for note in notes {

@@ -119,7 +119,7 @@ fn exponent(value: f64) -> i32 {
 
 /// `digit` × 10^`power`. Parsing rounds correctly, and `powi` does not.
 fn scientific(digit: f64, power: i32) -> f64 {
-    format!("{digit}e{power}").parse().expect("it is a number")
+    format!("{digit}e{power}").parse().expect("the text is a valid number")
 }
 
 /// The smallest of 1, 2, 5, 10, 20… that is at least `rough`.

@@ -1,10 +1,11 @@
-//! One histogram: its buckets, and the quantiles that they imply.
+//! The buckets of one histogram, and the quantiles estimated from them.
 
 use scopeboard_reader::Bucket;
 
 use crate::query::chart::lerp;
 
-/// In basis points: the extremes, and a normal curve's median, ±0.5σ, ±1σ and ±1.5σ.
+/// In basis points: the minimum, the maximum, and a normal distribution's median, ±0.5σ, ±1σ and
+/// ±1.5σ.
 pub const QUANTILES: [u16; 9] = [0, 668, 1587, 3085, 5000, 6915, 8413, 9332, 10000];
 
 /// Buckets from left to right, as they were logged.
@@ -12,7 +13,7 @@ pub const QUANTILES: [u16; 9] = [0, 668, 1587, 3085, 5000, 6915, 8413, 9332, 100
 pub struct Histogram(pub Vec<Bucket>);
 
 impl Histogram {
-    /// The buckets that are not empty. An edge that is not finite is moved to the other edge.
+    /// The buckets with a positive, finite count. A non-finite edge is replaced by the other edge.
     pub fn non_empty_buckets(&self) -> impl DoubleEndedIterator<Item = Bucket> + Clone {
         self.0.iter().filter_map(|&Bucket { left, right, count }| {
             let edges = [left, right].into_iter().filter(|edge| edge.is_finite());
@@ -25,13 +26,13 @@ impl Histogram {
         self.non_empty_buckets().fold(0.0, |total, bucket| total + bucket.count)
     }
 
-    /// Assumes that each bucket's values lie at its middle.
+    /// Assumes that each bucket's values lie at its midpoint.
     pub fn root_mean_square(&self) -> Option<f64> {
         let square = |bucket: Bucket| bucket.count * bucket.left.midpoint(bucket.right).powi(2);
         Some((self.non_empty_buckets().map(square).reduce(|a, b| a + b)? / self.total()).sqrt())
     }
 
-    /// The value at each of [`QUANTILES`], or `None` if it is empty.
+    /// The value at each of [`QUANTILES`], or `None` if the histogram is empty.
     pub fn quantiles(&self) -> Option<[f64; 9]> {
         let (highest, total) = (self.non_empty_buckets().next_back()?.right, self.total());
         let (mut buckets, mut below) = (self.non_empty_buckets().peekable(), 0.0);

@@ -1,4 +1,4 @@
-//! The charts that a program asked for with TensorBoard's "custom scalars".
+//! The chart layouts that a program logged for TensorBoard's "custom scalars" plugin.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::words::natural_order;
 #[derive(Debug, Default, Serialize, TS)]
 pub struct Layout {
     pub categories: Vec<Category>,
-    /// What could not be read or understood.
+    /// Errors from reading the layouts and from compiling their patterns.
     pub errors: Vec<String>,
 }
 
@@ -27,7 +27,7 @@ pub struct Category {
 #[derive(Debug, Serialize, TS)]
 pub struct LayoutChart {
     pub title: String,
-    /// The scalar tags that its patterns match.
+    /// The scalar tags that the chart's patterns match.
     pub tags: Vec<Tag>,
     pub margins: Vec<Margin>,
 }

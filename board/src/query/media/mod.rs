@@ -1,4 +1,4 @@
-//! Values other than scalars. Each is read from its file when it is asked for.
+//! Values other than scalars. Each value is read from its file on demand.
 
 pub mod histogram;
 pub mod layout;
@@ -14,7 +14,7 @@ use foldhash::quality::FixedState;
 use scopeboard_reader::{Item, Kind, Located, MediaSeries, Restarts, Run, RunName, Store, Tag};
 use serde::Serialize;
 
-/// A value's id. It changes if the value does, so an answer can be cached under it forever.
+/// A value's id. The id changes if the value does, so a response for an id can be cached forever.
 pub fn key(located: &Located) -> String {
     let Item { step, wall_time, offset, length, index, .. } = located.item;
     let identity = (&located.file, step, wall_time.0.to_bits(), offset, length, index);
@@ -27,14 +27,15 @@ pub fn find(run: &Run, kind: &Kind, tag: &str, wanted: &str) -> Option<Located> 
         .rfind(|located| key(located) == wanted)
 }
 
-/// Picks at most `most` of the `count` items in `all`, evenly spaced. The last is always picked.
+/// Picks at most `limit` of the `count` items in `all`, evenly spaced, always including the last.
 pub fn sample_evenly<T>(
     all: impl Iterator<Item = T>,
     count: usize,
     limit: usize,
 ) -> impl Iterator<Item = T> {
     let (last, gaps) = (count.saturating_sub(1) as u128, limit.saturating_sub(1) as u128);
-    // How many picks are due by each index. One is taken wherever that rises.
+    // The number of picks that are due by each index. An item is picked where this number
+    // increases.
     let due = move |index: u128| index * gaps / last.max(1);
     all.zip(0..).filter_map(move |(item, index)| {
         let picked = if index == 0 { gaps > 0 } else { due(index) > due(index - 1) };
@@ -42,14 +43,14 @@ pub fn sample_evenly<T>(
     })
 }
 
-/// Where a kind of data that Scopeboard does not draw was found.
+/// The runs and tags that hold a kind of data that Scopeboard does not display.
 #[derive(Debug, Default, Serialize)]
 pub struct UnsupportedData {
     pub runs: BTreeSet<RunName>,
     pub tags: BTreeSet<Tag>,
 }
 
-/// By plugin. Tensors that name none are under `unknown`.
+/// The unsupported data, by plugin name. Tensors without a plugin name are listed under `unknown`.
 pub fn unsupported_data(store: &Store) -> BTreeMap<String, UnsupportedData> {
     let mut all = BTreeMap::<String, UnsupportedData>::new();
     for run in store.runs() {

@@ -17,7 +17,8 @@ pub struct PrCurve {
 }
 
 impl PrCurve {
-    /// The last thresholds are left out if nothing passes them, as they have no precision.
+    /// Omits the highest thresholds if no prediction reaches them, since precision is undefined
+    /// there.
     pub fn new(all: &[PrCounts]) -> Self {
         let passed = |counts: &PrCounts| counts.true_positives + counts.false_positives > 0.0;
         let length = 1 + all.iter().rposition(passed).unwrap_or(0);

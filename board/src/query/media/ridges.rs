@@ -1,4 +1,4 @@
-//! A tag's histograms over time, on one grid of bins that no outlier can stretch.
+//! A tag's histograms over time, rebinned onto a shared grid whose range excludes outliers.
 
 use scopeboard_reader::{Kind, MediaSeries, Number, Restarts, Run, WallTime};
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,8 @@ use crate::query::chart::{Limits, lerp};
 
 const MAX_STEPS: usize = 2000;
 const MAX_BINS: usize = 200;
-/// A step is an outlier if it reaches further than this many times the usual width beyond the usual ends.
+/// A histogram is an outlier if it extends beyond the typical range by more than this many times
+/// the width of that range.
 const OUTLIER_WIDTHS: f64 = 2.0;
 
 #[derive(Clone, Debug, Default, Deserialize, TS)]
@@ -19,9 +20,9 @@ pub struct RidgesRequest {
     pub tag: String,
     /// The first and last step to show.
     pub limits: Limits,
-    /// How many steps to read. If there are more, they are picked evenly.
+    /// The maximum number of steps to read. If there are more, they are sampled evenly.
     pub most: usize,
-    /// With 0, only quantiles are given.
+    /// The number of bins. With 0, only quantiles are returned.
     pub bins: usize,
 }
 
@@ -32,19 +33,20 @@ pub struct Ridges {
     /// The ends of the grid, or `None` if every histogram is empty.
     pub range: Option<[f64; 2]>,
     pub ridges: Vec<Ridge>,
-    /// The first error among the histograms that could not be read, and so are left out.
+    /// The first read error. Histograms that could not be read are omitted.
     pub error: Option<String>,
 }
 
 #[derive(Debug, Serialize, TS)]
 pub struct Ridge {
-    /// Exact digits.
+    /// The step as a decimal string, so that JavaScript does not round it.
     pub step: String,
     pub time: WallTime,
     pub count: Number,
-    /// `None` if it is empty.
+    /// `None` if the histogram is empty.
     pub quantiles: Option<[f64; 9]>,
-    /// The share of its values in each bin. First and last are those to the left and right of the grid.
+    /// The fraction of the values in each bin. The first and last entries are the fractions to the
+    /// left and right of the grid.
     pub shares: Vec<f32>,
 }
 
@@ -83,7 +85,8 @@ impl Ridges {
     }
 }
 
-/// Covers every extent but the outliers. The usual ends leave out the widest tenth on each side.
+/// The range that covers all extents except outliers. Outliers are measured against the typical
+/// range, which excludes the most extreme tenth of the extents on each side.
 fn range_without_outliers(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f64; 2]> {
     let (mut lows, mut highs): (Vec<f64>, Vec<f64>) =
         extents.map(|[low, high]| (low, high)).unzip();
@@ -91,7 +94,7 @@ fn range_without_outliers(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f6
     highs.sort_by(|a, b| b.total_cmp(a));
     let usual = if lows.len() > 2 { lows.len().div_ceil(10) } else { 0 };
     let (low, high) = (*lows.get(usual)?, highs[usual]);
-    // If the usual histogram is a constant, there is no width to measure outliers against.
+    // If the typical range has zero width, there is no scale by which to identify outliers.
     let tolerance = if high > low { OUTLIER_WIDTHS * (high - low) } else { f64::INFINITY };
     let low = lows.into_iter().find(|&end| end >= low - tolerance)?;
     let high = highs.into_iter().find(|&end| end <= high + tolerance)?;
@@ -102,7 +105,8 @@ fn range_without_outliers(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f6
     Some([(low - margin).max(f64::MIN), (low + margin).min(f64::MAX)])
 }
 
-/// Each bucket is spread evenly over its width. One with no width falls whole into a bin.
+/// Rebins a histogram, assuming that values are uniform within each bucket. A bucket of zero width
+/// goes entirely into one bin.
 fn shares(histogram: &Histogram, [low, high]: [f64; 2], bins: usize) -> Vec<f32> {
     let edges: Vec<f64> = (0..bins).map(|bin| lerp(low, high, bin as f64 / bins as f64)).collect();
     let edges = [&[f64::NEG_INFINITY], &edges[..], &[high, f64::INFINITY]].concat();

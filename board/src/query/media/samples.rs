@@ -1,7 +1,7 @@
-//! The type of an encoded image or audio clip.
+//! Detects the media type of an encoded image or audio clip.
 
-/// The type under which a sample may be served. The type that a log states is not trusted, and only
-/// formats that cannot hold script are recognised, which leaves SVG out.
+/// The `Content-Type` with which a sample may be served. The type stated in the log is not trusted.
+/// Only formats that cannot contain scripts are recognised, which excludes SVG.
 pub fn content_type(sample: &[u8]) -> Option<&'static str> {
     type Test = fn(&[u8]) -> bool;
     const TYPES: [(Test, &str); 9] = [

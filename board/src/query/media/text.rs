@@ -1,4 +1,4 @@
-//! Logged text as HTML that runs nothing and fetches nothing.
+//! Renders logged text as sanitized HTML, which runs no scripts and loads no resources.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -10,20 +10,21 @@ use scopeboard_reader::TextTable;
 
 use crate::query::trials::parse_config;
 
-/// Longer text is shown as it is, and so is text nested more deeply, or with more tags, since
-/// the cost of cleaning HTML grows with the square of its depth.
+/// Text that exceeds any of these three limits is shown as plain text, since the cost of sanitizing
+/// HTML grows with the square of its nesting depth.
 const MAX_MARKDOWN_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 64;
 const MAX_RAW_TAGS: usize = 5000;
-/// These may be written as HTML, with no attributes. Any other tag, such as `<unk>`, is text.
+/// The HTML elements that text may contain, without attributes. Any other tag, such as `<unk>`, is
+/// escaped.
 const ELEMENTS: &str = "p br hr h1 h2 h3 h4 h5 h6 ul ol li pre code blockquote strong em b i table thead tbody tr th td";
 
-/// A logged string, or a table of them.
+/// A logged string, or a table of strings.
 pub struct Text(pub TextTable);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
-    /// JSON is shown as code, and a lone cell needs no table.
+    /// Markdown, except that JSON is shown as code, and a single cell is shown without a table.
     Page,
     Markdown,
     Plain,
@@ -59,7 +60,7 @@ impl Text {
     }
 }
 
-/// A JSON object, on several lines.
+/// `text` formatted on several lines, if it is a JSON object.
 fn as_json(text: &str) -> Option<String> {
     let value = parse_config(Some(text.trim()).filter(|text| text.starts_with('{'))?)?;
     Some(if text.trim().contains('\n') { text.trim().into() } else { format!("{value:#}") })
@@ -99,7 +100,8 @@ pub fn markdown(text: &str) -> String {
     SANITIZER.clean(rendered.trim_end()).to_string()
 }
 
-/// Images become links, as a browser would fetch them unasked. Gives `None` past a limit.
+/// Turns images into links, so that the browser does not fetch them. Returns `None` if the text
+/// exceeds `MAX_DEPTH` or `MAX_RAW_TAGS`.
 fn parse(text: &str) -> Option<Vec<Event<'_>>> {
     static RAW_TAG: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!(r"(?i)</?(?:{}) */?>", ELEMENTS.replace(' ', "|")))

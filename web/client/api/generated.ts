@@ -126,7 +126,8 @@ graph?: string,
 against?: string | null, };
 
 /**
- * How many points are of each awkward kind. The first three count only within the x limits.
+ * Counts of the points that are not drawn normally. `nan`, `infinite` and `non_positive` count
+ * only points within the x limits.
  */
 export type Counts = { nan: number, infinite: number,
 /**
@@ -134,7 +135,7 @@ export type Counts = { nan: number, infinite: number,
  */
 nonPositive: number,
 /**
- * Points that have no place on the x axis.
+ * Points that the x axis cannot show.
  */
 unplaced: number, superseded: number, };
 
@@ -160,11 +161,11 @@ export type Diff = { a: string, b: string,
  */
 same: boolean, hparams: Array<Setting>,
 /**
- * `None` if neither has a graph.
+ * `None` if neither run has a graph.
  */
 graph: GraphDiff | null,
 /**
- * Those that both have.
+ * The tags that both runs have.
  */
 tags: Array<TagDiff>, only_in_a: Array<string>, only_in_b: Array<string>, };
 
@@ -197,15 +198,15 @@ against?: string | null, };
 export type EncodedTraces = ArrayBuffer;
 
 /**
- * Tags that measure the same thing in different places, at a few steps.
+ * Tags that measure the same quantity at different nodes, sampled at a few steps.
  */
 export type Family = {
 /**
- * Exact digits, rising.
+ * The steps in ascending order, as decimal strings so that JavaScript does not round them.
  */
 steps: Array<string>,
 /**
- * Each tag's latest value at each step. A histogram's is its root mean square.
+ * Each tag's latest value at each step. A histogram's value is its root mean square.
  */
 values: Array<[Tag, Array<Float | null>]>, };
 
@@ -273,7 +274,7 @@ version: string, time: WallTime | null, };
 
 export type GraphDiff = { changes: Array<Change>,
 /**
- * Why the two could not be compared.
+ * Why the graphs could not be compared.
  */
 problem: string | null, };
 
@@ -345,11 +346,11 @@ export type HistogramsRequest = { run: string, tag: string,
  */
 limits: [number | null, number | null],
 /**
- * How many steps to read. If there are more, they are picked evenly.
+ * The maximum number of steps to read. If there are more, they are sampled evenly.
  */
 most: number,
 /**
- * With 0, only quantiles are given.
+ * The number of bins. With 0, only quantiles are returned.
  */
 bins: number, };
 
@@ -360,13 +361,13 @@ export type Kind = string;
 
 export type Layout = { categories: Array<Category>,
 /**
- * What could not be read or understood.
+ * Errors from reading the layouts and from compiling their patterns.
  */
 errors: Array<string>, };
 
 export type LayoutChart = { title: string,
 /**
- * The scalar tags that its patterns match.
+ * The scalar tags that the chart's patterns match.
  */
 tags: Array<Tag>, margins: Array<Margin>, };
 
@@ -376,11 +377,11 @@ tags: Array<Tag>, margins: Array<Margin>, };
 export type Loading = { done: number, total: number, };
 
 /**
- * What a figure needs to know beyond its chart.
+ * The options of a figure that are not part of its chart.
  */
 export type Look = { yLimits: [number | null, number | null], hideSuperseded: boolean,
 /**
- * How many seconds the reader's clock is ahead of UTC.
+ * The offset of the user's time zone from UTC, in seconds.
  */
 utcOffset: number, };
 
@@ -526,15 +527,16 @@ export type ReportRequest = { runs: Array<string>, tags: Array<string>, smoothin
 
 export type Ridge = {
 /**
- * Exact digits.
+ * The step as a decimal string, so that JavaScript does not round it.
  */
 step: string, time: WallTime, count: Float,
 /**
- * `None` if it is empty.
+ * `None` if the histogram is empty.
  */
 quantiles: [number, number, number, number, number, number, number, number, number] | null,
 /**
- * The share of its values in each bin. First and last are those to the left and right of the grid.
+ * The fraction of the values in each bin. The first and last entries are the fractions to the
+ * left and right of the grid.
  */
 shares: Array<number>, };
 
@@ -548,7 +550,7 @@ total: number,
  */
 range: [number, number] | null, ridges: Array<Ridge>,
 /**
- * The first error among the histograms that could not be read, and so are left out.
+ * The first read error. Histograms that could not be read are omitted.
  */
 error: string | null, };
 
@@ -607,7 +609,7 @@ against?: string | null, };
 export type ServerEvent = "changed" | "alive";
 
 /**
- * A side that lacks it has no key.
+ * A hyperparameter that differs. `a` or `b` is absent if that run lacks the hyperparameter.
  */
 export type Setting = { name: string, a?: string | number | boolean | null, b?: string | number | boolean | null, };
 
@@ -625,7 +627,7 @@ export type Table = {
  */
 hparams: Array<string>,
 /**
- * Every tag that could be chosen, and those that were.
+ * The tags that can be chosen as result columns. `chosen` lists those that are.
  */
 metrics: Array<string>, chosen: Array<string>, rows: Array<TableRow>, };
 
@@ -633,7 +635,7 @@ export type TableRequest = { metrics: Array<string>, };
 
 export type TableRow = { name: string, runs: Array<RunName>,
 /**
- * Null where the trial has none. A null that it logged is the text `null`.
+ * Null where the trial lacks the hyperparameter. A logged null is the string `null`.
  */
 hparams: Array<string | number | boolean | null>,
 /**
@@ -648,11 +650,12 @@ export type Tag = string;
 
 export type TagDiff = { tag: string, a: Outcome, b: Outcome,
 /**
- * Whether every step and value is.
+ * Whether all steps and values are equal.
  */
 same: boolean,
 /**
- * `None` if, as far as both go, they stay within their noise of each other.
+ * The step at which the curves diverge, or `None` if they differ only by noise over the steps
+ * that both cover.
  */
 parts_at: Step | null, };
 

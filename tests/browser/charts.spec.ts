@@ -32,6 +32,7 @@ test("cards are grouped, filtered, pinned and shown full size @firefox", async (
   await expect(page.locator(".card > header h3")).toHaveText(["train/loss", "val/loss"]);
 
   const chart = await new Chart(page, "val/loss").drawn();
+  await expect(chart.card.getByRole("button", { name: "Pin" })).toHaveCSS("width", "0px");
   await chart.press("Pin");
   await page.getByLabel("Filter tags").fill("lr");
   await expect(headings).toHaveText(["Pinned", "Scalars"]);

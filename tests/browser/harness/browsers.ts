@@ -6,6 +6,8 @@ import { root } from "./board";
 /** Each worker process has its own folder. */
 export const FIREFOX_DOWNLOADS = join(root, `tests/browser/test-results/downloads-${process.pid}`);
 
+const FINE_POINTER_WITH_HOVER = 6;
+
 /** The path in the environment variable, or else the first of `names` that is on PATH. */
 function find(variable: string, names: string[]): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -26,9 +28,11 @@ export function chromium() {
  */
 export function firefox() {
   const executablePath = find("FIREFOX", ["firefox-esr", "firefox", "firefox.exe"]);
+  // A headless Firefox reports no mouse, and would get the layout for touch screens.
+  const firefoxUserPrefs = { "ui.primaryPointerCapabilities": FINE_POINTER_WITH_HOVER };
   return {
     browserName: "firefox",
     channel: "moz-firefox",
-    launchOptions: { executablePath, downloadsPath: FIREFOX_DOWNLOADS },
+    launchOptions: { executablePath, firefoxUserPrefs, downloadsPath: FIREFOX_DOWNLOADS },
   } as const;
 }

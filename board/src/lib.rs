@@ -7,4 +7,6 @@ pub mod answers;
 pub mod cli;
 pub mod http;
 pub mod query;
+#[cfg(test)]
+mod shared_cases;
 mod words;

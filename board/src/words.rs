@@ -6,7 +6,9 @@ pub use scopeboard_graph::text::{count, natural_order};
 /// Four significant digits, or all of a whole number's.
 pub fn number(value: f64) -> String {
     let size = value.abs();
-    if !value.is_finite() || (value.fract() == 0.0 && size < 1e9) {
+    if value == 0.0 {
+        "0".into()
+    } else if !value.is_finite() || (value.fract() == 0.0 && size < 1e9) {
         value.to_string()
     } else if (1e-3..1e6).contains(&size) {
         let decimals = (3.0 - size.log10().floor()).max(0.0) as usize;

@@ -18,16 +18,33 @@ pub fn count(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", with_commas(count as u64), if count == 1 { "" } else { "s" })
 }
 
-/// Sorts `layer_2` before `layer_10`: a run of digits compares by its length first.
+/// Orders names by the numbers in them: `layer_2` before `layer_10`, and `lr0.03` before `lr0.1`.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
-    fn tokens(text: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        let runs = text.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-        runs.map(|run| (if run[0].is_ascii_digit() { b'0' } else { run[0] }, run.len(), run))
-    }
     let (a, b) = (a.as_bytes(), b.as_bytes());
     let shared = a.iter().zip(b).take_while(|(a, b)| a == b).count();
     let start = a[..shared].iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1);
-    tokens(&a[start..]).cmp(tokens(&b[start..]))
+    sort_keys(a, start).cmp(sort_keys(b, start)).then_with(|| a.cmp(b))
+}
+
+/// A key for each run of digits, and for each other byte, from `start` on.
+fn sort_keys(name: &[u8], start: usize) -> impl Iterator<Item = (u8, usize, &[u8])> {
+    let mut end = start;
+    name[start..].chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(move |run| {
+        let before = &name[..end];
+        end += run.len();
+        if !run[0].is_ascii_digit() {
+            return (run[0], 0, run);
+        }
+        // `lr0.10` holds a fraction, but `v10.10` and `layer0.10.bias` do not.
+        let is_fraction = before.strip_suffix(b"0.").is_some_and(|stem| {
+            !matches!(stem.last(), Some(b'0'..=b'9' | b'.')) && name.get(end) != Some(&b'.')
+        });
+        if is_fraction {
+            return (b'0', usize::MAX, run);
+        }
+        let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
+        (b'0', digits.len(), digits)
+    })
 }
 
 /// Removes the counter that makes a name unique: `add_2` becomes `add`.

@@ -6,7 +6,6 @@ import { packNames, unpackNames } from "../../web/client/runs/nameSet";
 import { toCsv } from "../../web/client/table/cells";
 import { fit, positioner } from "../../web/client/ui/axis/scale";
 import { ticksFor } from "../../web/client/ui/axis/ticks";
-import { byName } from "../../web/client/ui/names";
 
 function seeded(state: number): () => number {
   return () => {
@@ -72,11 +71,6 @@ test("short sections share a row, and every card is placed once", () => {
     ["0:4.0", "1:5.0"],
   ]);
   expect(placed(["1", "3"])).toEqual(placed([]).toSpliced(3, 1));
-});
-
-test("names sort by their numbers", () => {
-  const names = ["layer1.2", "layer1.10", "layer2", "layer10", "lr0.0003_b", "lr0.003_a", "lr0.1"];
-  expect(names.toReversed().sort(byName)).toEqual(names);
 });
 
 test("CSV escapes names that look like formulas", () => {

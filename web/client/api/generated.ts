@@ -583,7 +583,7 @@ step: string | null,
 /**
  * When the run last logged.
  */
-time: number | null,
+time: WallTime | null,
 /**
  * Until when the run counts as live if it logs nothing more, on the server's clock.
  */

@@ -108,6 +108,6 @@ function Row({ kind, name, runs: members, owner }: Entry) {
 
 function describe({ name, step, time }: Run): string {
   if (step === null || time === null) return name;
-  const age = formatDuration(Math.max(0, Math.round(serverTime.value - time)));
+  const age = formatDuration(Math.max(0, Math.round(serverTime.value - Number(time))));
   return `${name}\nstep ${formatStep(step)}, ${age} ago`;
 }

@@ -82,9 +82,13 @@ export function rowFilter(query: string, columns: readonly Column[]): (row: Row)
 }
 
 /** Text that a spreadsheet could take for a formula gets a leading apostrophe. */
+export function spreadsheetText(text: string): string {
+  return /^([\t\r]|[\s\u0085]*[=+\-@])/.test(text) ? `'${text}` : text;
+}
+
 function csvField(cell: Cell): string {
   if (typeof cell !== "string") return String(cell ?? "");
-  const text = /^([\t\r]|\s*[=+\-@])/.test(cell) ? `'${cell}` : cell;
+  const text = spreadsheetText(cell);
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

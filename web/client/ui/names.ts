@@ -1,13 +1,14 @@
 const collator = new Intl.Collator("en", { numeric: true });
 
-function withEvenFractions(name: string): string {
+/** `lr0.10` holds a fraction, but `v10.10` and `layer0.10.bias` do not. */
+function padFractions(name: string): string {
   if (!name.includes("0.")) return name;
-  return name.replace(/(?<![\d.])0\.\d+/g, (fraction) => fraction.padEnd(14, "0"));
+  return name.replace(/(?<![\d.])0\.\d+(?![\d.])/g, (fraction) => fraction.padEnd(14, "0"));
 }
 
 /** Orders names by the numbers in them: `layer2` before `layer10`, and `lr0.03` before `lr0.1`. */
 export function byName(a: string, b: string): number {
-  return collator.compare(withEvenFractions(a), withEvenFractions(b));
+  return collator.compare(padFractions(a), padFractions(b));
 }
 
 /** A case-insensitive test for a filter box. An invalid regular expression is matched literally. */

@@ -77,7 +77,6 @@ struct RunOverview {
     /// The latest step, as exact digits.
     step: Option<String>,
     /// When the run last logged.
-    #[ts(as = "Option<f64>")]
     time: Option<WallTime>,
     /// Until when the run counts as live if it logs nothing more, on the server's clock.
     live_until: f64,

@@ -1,8 +1,8 @@
 //! A chart as a figure with a legend and labelled axes, for `board plot` and the page's downloads.
 
 mod legend;
-mod scale;
-mod shapes;
+pub(crate) mod scale;
+pub(crate) mod shapes;
 
 use scopeboard_reader::Restarts;
 use scopeboard_web::figure::{Figure, Frame, Label};

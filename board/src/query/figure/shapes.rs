@@ -7,7 +7,7 @@ use scopeboard_web::figure::{Frame, Shape};
 use super::scale::Scale;
 use crate::query::chart::{BandInterval, Role, Sample, Trace, plottable};
 
-/// The same as in `web/client/curves/data/lines.ts`.
+/// The page uses the same patterns.
 const DASHES: [&str; 6] = ["", "6 3", "1.5 3", "8 3 1.5 3", "12 4", "4 2 4 6"];
 /// Pixel coordinates are clamped to this magnitude. It is large enough to preserve the direction of
 /// a line segment, and small enough for any renderer.

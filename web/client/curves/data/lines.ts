@@ -3,10 +3,8 @@
 import type { Counts } from "../../api/generated";
 import type { Trace } from "../../api/traces";
 import type { Source } from "../../runs/groups";
+import { dashOf } from "./dashes";
 import type { Loaded } from "./TraceLoader";
-
-/** The server's figures use the same patterns. */
-const DASHES = [[], [6, 3], [1.5, 3], [8, 3, 1.5, 3], [12, 4], [4, 2, 4, 6]];
 
 export interface Line {
   trace: Trace;
@@ -27,7 +25,7 @@ export function linesOf(loaded: Loaded, sources: readonly Source[]): Line[] {
         tags.length > 1 && tags[tag],
         writers > 1 && (writer === null ? `${writers} writers` : `writer ${writer + 1}`),
       ];
-      const dash = DASHES[(tag + (writer ?? 0) * tags.length) % DASHES.length] ?? [];
+      const dash = dashOf(trace, tags.length);
       return { trace, source: name, variant: variant.filter(Boolean).join(", "), color, dash };
     }),
   );

@@ -49,7 +49,7 @@ impl FromStr for SampleLimits {
         };
         let limits: Option<_> =
             text.split(',').filter(|item| !item.is_empty()).map(limit).collect();
-        limits.map(Self).ok_or("give a whole number for each plugin, as in scalars=1000,images=0")
+        limits.map(Self).ok_or("give whole numbers by plugin, as in scalars=1000,images=0")
     }
 }
 

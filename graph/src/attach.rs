@@ -1,7 +1,10 @@
-//! Finds the node that each tag is about. An unsure match is no match.
+//! Finds the node that each tag is about. A tag that is ambiguous gets no node.
 //!
-//! In this order, a tag belongs to: the variable, module or layer whose name it holds; the op that
-//! the summary op with this tag watches; the scope or op with which it begins.
+//! A tag belongs to the first of these that exists:
+//!
+//! 1. the variable, module or layer whose name it contains;
+//! 2. the op whose output a summary op logs under this tag;
+//! 3. the scope or op whose name it begins with.
 
 use foldhash::HashMap;
 use serde::Serialize;
@@ -15,16 +18,16 @@ use super::tree::{Kind, Node, NodeId};
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Attachment {
     pub node: String,
-    /// From its parent outwards.
+    /// The ids of the node's ancestors, from its parent outwards.
     pub ancestors: Vec<String>,
-    /// The tag with `*` for the name in it, which is equal for tags that measure the same thing.
+    /// The tag with `*` in place of the node's name. Tags that measure the same thing share it.
     pub family: Option<String>,
 }
 
 pub struct Matcher<'a> {
     graph: &'a Graph,
     rules: TagRules,
-    /// By scope and name, whatever stacks lie between. It is `None` if two have that name.
+    /// Nodes by scope and name, ignoring stacks. `None` if two nodes have that name.
     children: HashMap<(NodeId, &'a str), Option<NodeId>>,
     /// The scope in which the path of a tag begins.
     top: NodeId,
@@ -119,7 +122,7 @@ impl Matcher<'_> {
         tag.split(separators).map(part).collect()
     }
 
-    /// The nodes along the path that `parts` spell, each with the number of parts up to it.
+    /// The nodes along the path that `parts` spell, each with the number of parts used.
     fn walk(&self, parts: &[Part<'_>]) -> Vec<(NodeId, usize)> {
         let (mut scope, mut path) = (self.top, Vec::new());
         for (index, part) in parts.iter().enumerate() {
@@ -144,13 +147,13 @@ impl Matcher<'_> {
         path
     }
 
-    /// The deepest holder of parameters that the tag names, and the tag's family.
+    /// The deepest node with parameters that the tag names, and the tag's family.
     fn owner(&self, tag: &str, parts: &[Part<'_>]) -> Option<(NodeId, String)> {
         let tree = &self.graph.tree;
         let holds_parameters =
             |node: NodeId| !self.rules.needs_parameters || tree[node].totals.parameters > 0;
         for start in (0..parts.len()).filter(|&start| !parts[start].dotted) {
-            // What comes before must say what is measured. `layer9/` names some other module.
+            // A prefix must say what is measured. One like `layer9/` names some other module.
             if start > 0 && parts[start - 1].text.ends_with(|c: char| c.is_ascii_digit()) {
                 return None;
             }

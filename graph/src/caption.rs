@@ -1,4 +1,4 @@
-//! What is written on a node and beside it.
+//! The text on a node and beside it.
 
 use petgraph::visit::EdgeRef;
 
@@ -9,9 +9,9 @@ use super::tree::{Kind, Node, NodeId};
 
 const MAX_LABEL: usize = 40;
 const MAX_DETAIL: usize = 56;
-const MAX_CHIP: usize = 24;
-/// On each side of a node.
-const MAX_CHIPS: usize = 3;
+const MAX_EMBEDDED_TEXT: usize = 24;
+/// The most embedded ops listed on each side of a node.
+const MAX_EMBEDDED: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Caption {
@@ -37,7 +37,7 @@ impl Caption {
             label: shorten(&node.label, MAX_LABEL),
             detail: shorten(&detail, MAX_DETAIL),
             arguments,
-            summaries: chips(summaries.collect()),
+            summaries: embedded_lines(summaries.collect()),
         }
     }
 }
@@ -69,7 +69,7 @@ fn op_detail(node: &Node, op: &Op) -> String {
 fn scope_detail(graph: &Graph, node: &Node) -> String {
     let ops = count(node.totals.ops + node.totals.inlined, graph.ops.noun());
     let parameters = (node.totals.parameters > 0).then(|| parameters(node.totals.parameters));
-    // "7 × Add" has said how many.
+    // A class such as "7 × Add" gives the count already.
     let is_counted = node.children.iter().all(|&child| graph.tree[child].kind != Kind::Scope)
         && node.kind == Kind::Stack
         && node.class.contains('×');
@@ -77,7 +77,7 @@ fn scope_detail(graph: &Graph, node: &Node) -> String {
     joined([class, if is_counted { "" } else { &ops }, &parameters.unwrap_or_default()])
 }
 
-/// Where an op has weights, they say more about it than its dozen settings.
+/// The arguments to list beside an op. If it has weights, only those are listed.
 fn arguments(graph: &Graph, op: OpId) -> Vec<String> {
     let sources = graph.ops.inputs(op).into_iter().map(|edge| edge.source());
     let embedded = sources.filter(|&op| graph.tree.is_embedded(op)).map(|op| &graph.ops.ops[op]);
@@ -85,7 +85,7 @@ fn arguments(graph: &Graph, op: OpId) -> Vec<String> {
     if embedded.iter().any(|op| op.role == Role::Weight) {
         embedded.retain(|op| op.role == Role::Weight);
     }
-    chips(
+    embedded_lines(
         embedded
             .iter()
             .map(|op| if op.value.is_empty() { op.short_name() } else { &op.value })
@@ -93,8 +93,8 @@ fn arguments(graph: &Graph, op: OpId) -> Vec<String> {
     )
 }
 
-fn chips(texts: Vec<&str>) -> Vec<String> {
-    let shown = if texts.len() > MAX_CHIPS { MAX_CHIPS - 1 } else { texts.len() };
+fn embedded_lines(texts: Vec<&str>) -> Vec<String> {
+    let shown = if texts.len() > MAX_EMBEDDED { MAX_EMBEDDED - 1 } else { texts.len() };
     let rest = (shown < texts.len()).then(|| format!("{} more", texts.len() - shown));
-    texts[..shown].iter().map(|text| shorten(text, MAX_CHIP)).chain(rest).collect()
+    texts[..shown].iter().map(|text| shorten(text, MAX_EMBEDDED_TEXT)).chain(rest).collect()
 }

@@ -23,10 +23,10 @@ impl ChangeKind {
     }
 }
 
-/// What became of one op.
+/// How one op differs between two graphs.
 #[derive(Clone, Debug)]
 pub(crate) struct OpChange {
-    pub fate: ChangeKind,
+    pub kind: ChangeKind,
     pub differences: Vec<Difference>,
 }
 
@@ -60,9 +60,9 @@ pub struct Change {
     /// How many ops it stands for.
     pub ops: usize,
     pub differences: Vec<Difference>,
-    /// Whether it serves training or saving, and so mostly follows from the other changes.
+    /// Whether it serves training or saving. Such a change mostly follows from the others.
     pub housekeeping: bool,
-    /// Where it is drawn in the graph that holds both, and what must be open to see that.
+    /// Its node in the merged graph. That is visible when the `ancestors` are open.
     pub node: String,
     pub ancestors: Vec<String>,
 }

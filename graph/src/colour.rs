@@ -13,20 +13,20 @@ use super::tree::{Kind, NodeId};
 use super::view::{Colouring, Visible};
 use super::{ChangeKind, Graph};
 
-/// The entries of a legend, not counting the one for all the rest.
+/// The most entries in a legend, not counting "other".
 const MAX_ENTRIES: usize = 10;
 const PALETTE: [u32; MAX_ENTRIES] = [
     0x2f7df6, 0x10b981, 0xf5a50b, 0x9b5cf6, 0xec4899, 0x06c3e0, 0x8fc412, 0xf4541d, 0x9a6a3a,
     0x2433b8,
 ];
 const CLASS_OPACITY: u8 = 26;
-/// A scope that is open keeps a trace of its colour.
+/// An open scope keeps a faint tint.
 const OPEN_OPACITY: u8 = 6;
 const HEAT: u32 = 0xf0522c;
 const OTHER: u32 = 0x8a93a3;
 
 impl Colouring {
-    /// Those for which the graph has something to show.
+    /// The colourings for which the graph has data.
     pub fn available(graph: &Graph) -> Vec<Self> {
         let has_devices = graph.ops.ops.node_indices().any(|op| !graph.device(op).is_empty());
         let all = [
@@ -51,7 +51,7 @@ impl Colouring {
         let costs =
             || graph.ops.ops.node_indices().map(|op| (graph.tree.node_of(op), graph.cost(op)));
         match self {
-            Self::Changes => by_fate(visible),
+            Self::Changes => by_change(visible),
             Self::Structure => by_structure(visible),
             Self::OpType => by_category(visible, "Op type", |_, op| &op.op_type),
             Self::Device => by_category(visible, "Device", |id, _| graph.device(id)),
@@ -73,7 +73,7 @@ impl Colouring {
     }
 }
 
-/// After the palette come hues a golden angle apart, so that no colour comes twice.
+/// Past the end of the palette, hues are a golden angle apart, so that no colour repeats.
 fn class_colour(number: usize) -> u32 {
     if let Some(&rgb) = PALETTE.get(number) {
         return rgb;
@@ -92,20 +92,20 @@ fn swatch(rgb: u32, text: &str) -> Swatch {
     Swatch { tint: Tint { rgb, opacity: CLASS_OPACITY }, text: shorten(text, 44) }
 }
 
-fn by_fate(visible: &Visible<'_>) -> (Vec<Paint>, Legend) {
-    let colour = |fate| match fate {
+fn by_change(visible: &Visible<'_>) -> (Vec<Paint>, Legend) {
+    let colour = |kind| match kind {
         ChangeKind::Added => 0x10b981,
         ChangeKind::Removed => 0xef3b4a,
         ChangeKind::Changed => 0xf5a50b,
     };
-    let fates = visible.graph.fates();
+    let change_kinds = visible.graph.change_kinds();
     let paints = visible.items.iter().map(|item| {
         let opacity = if item.open { OPEN_OPACITY } else { CLASS_OPACITY };
-        let tint = fates[item.node.index()].map(|fate| Tint { rgb: colour(fate), opacity });
+        let tint = change_kinds[item.node.index()].map(|kind| Tint { rgb: colour(kind), opacity });
         Paint { tint, ..Paint::default() }
     });
     let entries = [ChangeKind::Added, ChangeKind::Removed, ChangeKind::Changed]
-        .map(|fate| swatch(colour(fate), fate.word()));
+        .map(|kind| swatch(colour(kind), kind.word()));
     (paints.collect(), Legend { title: "Changes".into(), entries: entries.into() })
 }
 
@@ -141,16 +141,16 @@ fn by_category<'a>(
     let drawn: Vec<(usize, &str)> =
         drawn.map(|op| (visible.item_of(tree.node_of(op)), category(op, &ops.ops[op]))).collect();
 
-    // Ops that can be seen come first in the claim on a colour, and housekeeping last.
-    let mut claims: BTreeMap<&str, [usize; 3]> = BTreeMap::new();
+    // Colours go first to the categories of visible ops, then hidden ops, then housekeeping.
+    let mut counts_by_name: BTreeMap<&str, [usize; 3]> = BTreeMap::new();
     for &(item, name) in drawn.iter().filter(|(_, name)| !name.is_empty()) {
         let node = &tree[visible.items[item].node];
         let seen = matches!(node.kind, Kind::Op(_));
-        claims.entry(name).or_default()[if node.housekeeping { 2 } else { usize::from(!seen) }] +=
-            1;
+        counts_by_name.entry(name).or_default()
+            [if node.housekeeping { 2 } else { usize::from(!seen) }] += 1;
     }
-    let mut names: Vec<&str> = claims.keys().copied().collect();
-    names.sort_by_key(|name| Reverse(claims[name]));
+    let mut names: Vec<&str> = counts_by_name.keys().copied().collect();
+    names.sort_by_key(|name| Reverse(counts_by_name[name]));
     names.truncate(MAX_ENTRIES);
     let colour = |slot: usize| if slot < names.len() { class_colour(slot) } else { OTHER };
 
@@ -172,13 +172,16 @@ fn by_category<'a>(
     let mut entries: Vec<Swatch> =
         names.iter().enumerate().map(|(slot, name)| swatch(colour(slot), name)).collect();
     if counts.iter().any(|counts| counts[MAX_ENTRIES] > 0) {
-        entries
-            .push(swatch(OTHER, if claims.len() > names.len() { "other" } else { "none given" }));
+        entries.push(swatch(
+            OTHER,
+            if counts_by_name.len() > names.len() { "other" } else { "none given" },
+        ));
     }
     (paints.collect(), Legend { title: title.into(), entries })
 }
 
-/// Closed nodes, by the square root of their share of the largest, so that small ones still show.
+/// Shades closed nodes by the square root of their share of the largest amount, so that small
+/// amounts still show.
 fn by_amount(
     visible: &Visible<'_>,
     title: String,

@@ -1,4 +1,4 @@
-//! What a selected node is joined to: its edges that are not drawn, and all up and down its stream.
+//! A selected node's edges, including hidden ones, and everything upstream and downstream of it.
 
 use foldhash::HashSet;
 use serde::Serialize;
@@ -6,24 +6,24 @@ use serde::Serialize;
 use super::tree::{Link, NodeId};
 use super::view::Visible;
 
-/// Of edges that are drawn only for the selection.
+/// The most hidden edges that are shown for a selected node.
 const MAX_HIDDEN: usize = 500;
 
-/// Everything is given by the ids of visible nodes.
+/// All ids are those of visible nodes.
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Connections<'a> {
     /// Each edge into or out of the node: its two ends, and whether it is a control edge.
     pub edges: Vec<(&'a str, &'a str, bool)>,
-    /// The edges along which something reaches the node.
+    /// The edges on any path to the node.
     pub upstream: Vec<[&'a str; 2]>,
-    /// The edges along which its results go on.
+    /// The edges on any path from the node.
     pub downstream: Vec<[&'a str; 2]>,
 }
 
 impl<'a> Visible<'a> {
-    /// Streams are followed op by op, so a closed scope passes on only what really flows through it.
-    pub fn connections(&self, id: &str, with_streams: bool) -> Option<Connections<'a>> {
+    /// Paths are traced op by op, so a path crosses a closed scope only if its data does.
+    pub fn connections(&self, id: &str, trace: bool) -> Option<Connections<'a>> {
         let tree = &self.graph.tree;
         let members = tree.subtree(tree.find(id)?);
         let items: HashSet<usize> = members.iter().map(|&node| self.item_of(node)).collect();
@@ -31,18 +31,19 @@ impl<'a> Visible<'a> {
             self.bundles.iter().filter(|b| items.contains(&b.from) != items.contains(&b.to));
         let (hidden, drawn): (Vec<_>, Vec<_>) = crossing.partition(|bundle| bundle.hidden);
         let edges = drawn.into_iter().chain(hidden.into_iter().take(MAX_HIDDEN));
-        let stream = |ends| if with_streams { self.stream(&members, ends) } else { Vec::new() };
+        let traced = |ends| if trace { self.trace(&members, ends) } else { Vec::new() };
         Some(Connections {
             edges: edges
                 .map(|bundle| (self.id(bundle.from), self.id(bundle.to), bundle.control))
                 .collect(),
-            upstream: stream(|link| [link.to, link.from]),
-            downstream: stream(|link| [link.from, link.to]),
+            upstream: traced(|link| [link.to, link.from]),
+            downstream: traced(|link| [link.from, link.to]),
         })
     }
 
-    /// Follows links from the first of their `ends` to the second. From the model, it stays there.
-    fn stream(&self, start: &[NodeId], ends: fn(&Link) -> [NodeId; 2]) -> Vec<[&'a str; 2]> {
+    /// Follows links from the first of their `ends` to the second. A trace that starts in the model
+    /// does not enter housekeeping.
+    fn trace(&self, start: &[NodeId], ends: fn(&Link) -> [NodeId; 2]) -> Vec<[&'a str; 2]> {
         let tree = &self.graph.tree;
         let mut links: Vec<&Link> = tree.links.iter().collect();
         links.sort_unstable_by_key(|link| ends(link)[0]);

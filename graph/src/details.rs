@@ -1,4 +1,4 @@
-//! All that is known of one node, for the panel beside the graph.
+//! The details of one node, for the panel beside the graph.
 
 use foldhash::HashSet;
 use petgraph::visit::EdgeRef;
@@ -9,7 +9,7 @@ use super::ops::{Edge, Granularity, OpId, Role, UNKNOWN_PORT};
 use super::text::{self, count, natural_order, shorten};
 use super::tree::{Kind, NodeId};
 
-/// In any one list.
+/// The most rows in any one list.
 const MAX_ROWS: usize = 100;
 
 #[derive(Serialize)]
@@ -19,7 +19,7 @@ pub struct Details {
     pub label: String,
     #[cfg_attr(feature = "typescript", ts(type = r#""op" | "scope" | "stack""#))]
     pub kind: &'static str,
-    /// What must be open for it to be seen.
+    /// The scopes that must be open for the node to be visible.
     pub ancestors: Vec<String>,
     pub facts: Vec<(&'static str, String)>,
     pub attributes: Vec<(String, String)>,
@@ -37,16 +37,16 @@ pub struct Neighbours {
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Neighbour {
-    /// The node to go to, unless it is embedded here.
+    /// The neighbour's node. It is missing if the neighbour is embedded in this node.
     pub id: Option<String>,
     pub name: String,
-    /// The value of what is embedded, or else the shape of what flows.
+    /// An embedded op's value, or else the shape of the tensor.
     pub note: String,
     pub control: bool,
 }
 
-/// An edge as seen from one end: the op at the other, the op whose output it is, and the edge.
-type Contact = (OpId, OpId, Edge);
+/// An edge as seen from one end: the op at the other end, the edge's source, and the edge.
+type Adjacent = (OpId, OpId, Edge);
 
 impl Graph {
     pub fn details(&self, id: &str) -> Option<Details> {
@@ -57,7 +57,7 @@ impl Graph {
         let members: Vec<OpId> = self.ops.ops.node_indices().filter(|&op| is_within(op)).collect();
         let own_op = if let Kind::Op(op) = node.kind { Some(op) } else { node.own_op };
 
-        let (mut inputs, mut outputs): (Vec<Contact>, Vec<Contact>) = Default::default();
+        let (mut inputs, mut outputs): (Vec<Adjacent>, Vec<Adjacent>) = Default::default();
         let ends = if let Kind::Op(op) = node.kind { vec![op] } else { members.clone() };
         for op in ends {
             inputs
@@ -88,14 +88,14 @@ impl Graph {
         })
     }
 
-    /// The model before housekeeping, and data before control. An op is listed once.
-    fn sort(&self, contacts: &mut Vec<Contact>) {
-        let key = |&(op, _, edge): &Contact| {
+    /// Sorts the model before housekeeping and data before control, and lists each op once.
+    fn sort(&self, adjacent: &mut Vec<Adjacent>) {
+        let key = |&(op, _, edge): &Adjacent| {
             (self.tree[self.tree.node_of(op)].housekeeping, edge.control)
         };
-        let name = |contact: &Contact| &self.ops.ops[contact.0].name;
-        contacts.sort_by(|a, b| key(a).cmp(&key(b)).then_with(|| natural_order(name(a), name(b))));
-        contacts.dedup_by_key(|contact| contact.0);
+        let name = |one: &Adjacent| &self.ops.ops[one.0].name;
+        adjacent.sort_by(|a, b| key(a).cmp(&key(b)).then_with(|| natural_order(name(a), name(b))));
+        adjacent.dedup_by_key(|one| one.0);
     }
 
     fn facts(
@@ -145,13 +145,13 @@ impl Graph {
         facts
     }
 
-    fn neighbours(&self, at: NodeId, contacts: &[Contact]) -> Neighbours {
-        let shown = contacts.iter().take(MAX_ROWS).map(|&(other, source, edge)| {
-            let (op, home) = (&self.ops.ops[other], self.tree.node_of(other));
+    fn neighbours(&self, at: NodeId, adjacent: &[Adjacent]) -> Neighbours {
+        let shown = adjacent.iter().take(MAX_ROWS).map(|&(other, source, edge)| {
+            let (op, node) = (&self.ops.ops[other], self.tree.node_of(other));
             let embedded = self.tree.is_embedded(other);
             let mut name = match op.anonymous {
                 true if embedded => op.op_type.clone(),
-                true => self.label_path(home),
+                true => self.label_path(node),
                 false => op.name.clone(),
             };
             if other == source && (1..UNKNOWN_PORT).contains(&edge.port) {
@@ -162,15 +162,15 @@ impl Graph {
                 true => op.value.clone(),
                 false => shape.map(|shape| shorten(&shape.to_string(), 40)).unwrap_or_default(),
             };
-            let is_elsewhere = home != at && (!embedded || op.role == Role::Summary);
+            let is_elsewhere = node != at && (!embedded || op.role == Role::Summary);
             Neighbour {
-                id: is_elsewhere.then(|| self.tree[home].id.clone()),
+                id: is_elsewhere.then(|| self.tree[node].id.clone()),
                 name,
                 note,
                 control: edge.control,
             }
         });
-        Neighbours { shown: shown.collect(), total: contacts.len() }
+        Neighbours { shown: shown.collect(), total: adjacent.len() }
     }
 
     /// Such as `layer1/BasicBlock[0]/conv1/convolution`.

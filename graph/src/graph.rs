@@ -41,14 +41,14 @@ impl Graph {
             + self.ops.ops.edge_count() as u64 * BYTES_PER_EDGE
     }
 
-    /// The ids to open so that the node called `name`, and its children, can be seen.
+    /// The ids of the scopes to open so that the node called `name` and its children are visible.
     pub fn path_to(&self, name: &str) -> Option<Vec<String>> {
         let node = self.tree.find(name).or_else(|| self.find_by_op_name(name))?;
         let path = self.tree.ancestors(node).chain([node]);
         Some(path.map(|node| self.tree[node].id.clone()).collect())
     }
 
-    /// The node of an op with this name, or of one under it, where no scope is drawn for that name.
+    /// For a name that has no node: the node of the first op with that name, or under that name.
     fn find_by_op_name(&self, name: &str) -> Option<NodeId> {
         let name = name.trim_end_matches('/');
         let is_under = |&op: &OpId| {
@@ -60,7 +60,7 @@ impl Graph {
             .or_else(|| Some(self.tree.node_of(self.ops.ops.node_indices().find(is_under)?)))
     }
 
-    /// Where an op was asked to run, or else where it did.
+    /// The device that an op was assigned to, or else the device on which it was measured.
     pub(crate) fn device(&self, op: OpId) -> &str {
         let op = &self.ops.ops[op];
         let measured = self.profile.as_ref().and_then(|profile| profile.device(&op.name));

@@ -4,18 +4,18 @@
 pub mod metrics {
     pub const LABEL_SIZE: i32 = 13;
     pub const DETAIL_SIZE: i32 = 11;
-    /// Of edge labels and embedded ops.
+    /// The font size of edge labels and embedded ops.
     pub const SMALL_SIZE: i32 = 10;
     /// Inside an open scope, and around the whole drawing.
     pub const PADDING: i32 = 14;
     pub const TITLE_HEIGHT: i32 = 32;
     /// How far the cards behind a stack show below it.
     pub const STACK_DEPTH: i32 = 8;
-    /// From one embedded op to the next.
-    pub const CHIP_PITCH: i32 = 13;
+    /// The line height of embedded ops.
+    pub const EMBEDDED_PITCH: i32 = 13;
     /// From a node's side to the text of an embedded op.
-    pub const CHIP_REACH: i32 = 17;
-    /// From one line below the drawing to the next.
+    pub const EMBEDDED_OFFSET: i32 = 17;
+    /// The line height of the legend and the notes.
     pub const FOOTER_PITCH: i32 = 18;
     /// From the start of a legend's line to its text.
     pub const SWATCH_WIDTH: i32 = 22;
@@ -82,7 +82,7 @@ pub enum Form {
 
 /// All text must be free of the characters that XML forbids.
 pub struct Node<'a> {
-    /// Its place in the list of nodes that goes with the drawing.
+    /// Its index among the nodes of the drawing's JSON.
     pub index: usize,
     pub id: String,
     pub form: Form,
@@ -98,13 +98,13 @@ pub struct Node<'a> {
 }
 
 pub struct Edge<'a> {
-    /// At least two. It is drawn as a curve between any two that differ in x.
+    /// At least two points. A step that changes x is drawn as a curve.
     pub points: Vec<(i32, i32)>,
     /// In tenths of a pixel.
     pub width: i32,
     pub control: bool,
     pub reversed: bool,
-    /// What it carries, for a tooltip.
+    /// The shapes of its tensors, for a tooltip.
     pub title: String,
     pub label: Option<&'a (String, Rect)>,
 }
@@ -112,7 +112,7 @@ pub struct Edge<'a> {
 pub struct Picture<'a> {
     pub width: i32,
     pub height: i32,
-    /// Each before its children.
+    /// Each node comes before its children.
     pub nodes: Vec<Node<'a>>,
     pub edges: Vec<Edge<'a>>,
     pub aside_headings: Vec<(i32, i32)>,

@@ -9,7 +9,7 @@ pub(crate) struct Cost {
 }
 
 pub struct Profile {
-    /// The tag under which it was logged.
+    /// The tag under which the measurements were logged.
     pub(crate) name: String,
     devices: Vec<String>,
     /// By op name, with the index of the device that ran it.

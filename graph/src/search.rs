@@ -11,7 +11,7 @@ const MAX_MATCHES: usize = 50;
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Found {
-    /// The best few.
+    /// The best matches, in order.
     pub matches: Vec<Match>,
     pub total: usize,
 }
@@ -19,7 +19,7 @@ pub struct Found {
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Match {
-    /// The node to go to. For an embedded op, that is the one that it sits beside.
+    /// The node to select. For an embedded op, this is the node in which it is embedded.
     pub id: String,
     pub name: String,
     pub label: String,

@@ -1,4 +1,4 @@
-//! Names, counts and text as the user reads them.
+//! Formats, sorts and measures names and numbers for display.
 
 use std::cmp::Ordering;
 
@@ -53,7 +53,7 @@ pub(crate) fn unnumbered(name: &str) -> &str {
     stem.strip_suffix('_').filter(|_| stem.len() < name.len()).unwrap_or(name)
 }
 
-/// At most three digits, and the unit among `units`, each 1,000 of the last, that allows it.
+/// A number with at most three digits and a unit. Each of `units` is 1,000 times the one before.
 fn scaled(number: u64, units: &[&str]) -> String {
     let (mut value, mut unit) = (number as f64, 0);
     while value >= 999.5 && unit + 1 < units.len() {
@@ -88,15 +88,15 @@ pub(crate) fn printable(text: &str) -> String {
     text.chars().map(symbol).collect()
 }
 
-/// Printable text of at most `most` characters. The middle goes, since names differ at the ends.
-pub(crate) fn shorten(text: &str, most: usize) -> String {
+/// Printable text of at most `max` characters. The middle is cut, since names differ at the ends.
+pub(crate) fn shorten(text: &str, max: usize) -> String {
     let length = text.chars().count();
-    if length <= most {
+    if length <= max {
         return printable(text);
     }
-    let tail = (most - 1) / 3;
+    let tail = (max - 1) / 3;
     let kept =
-        text.chars().take(most - 1 - tail).chain(['…']).chain(text.chars().skip(length - tail));
+        text.chars().take(max - 1 - tail).chain(['…']).chain(text.chars().skip(length - tail));
     printable(&kept.collect::<String>())
 }
 
@@ -115,12 +115,12 @@ pub(crate) fn width(text: &str, font_size: i32) -> i32 {
     (text.chars().map(hundredths_of_em).sum::<i32>() * font_size + 99) / 100
 }
 
-/// Breaks `text` at spaces into lines that are at most `most` pixels wide, if its words allow.
-pub(crate) fn wrap(text: &str, font_size: i32, most: i32) -> Vec<String> {
+/// Breaks `text` at spaces into lines of at most `max` pixels, unless a word is wider.
+pub(crate) fn wrap(text: &str, font_size: i32, max: i32) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split(' ') {
         match lines.last_mut() {
-            Some(line) if width(&format!("{line} {word}"), font_size) <= most => {
+            Some(line) if width(&format!("{line} {word}"), font_size) <= max => {
                 *line += &format!(" {word}")
             }
             _ => lines.push(word.into()),

@@ -1,4 +1,4 @@
-//! What can be seen of a graph, given what is open: its visible nodes and the edges between them.
+//! Finds the visible nodes of a graph, and the edges between them, given which scopes are open.
 
 use std::collections::VecDeque;
 
@@ -15,7 +15,7 @@ use super::tree::{NodeId, siblings};
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Colouring {
-    /// Scopes that are built alike share a colour.
+    /// Scopes with the same structure share a colour.
     #[default]
     Structure,
     OpType,
@@ -29,18 +29,18 @@ pub enum Colouring {
     Changes,
 }
 
-/// The user's choices, by node id. Ids that the graph does not have are passed over.
+/// The user's choices, as node ids. Ids that the graph does not have are ignored.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 #[cfg_attr(feature = "typescript", ts(rename = "GraphView"))]
 pub struct View {
-    /// Open, as long as all around them are.
+    /// Scopes that are open, provided that their ancestors are.
     pub open: Vec<String>,
-    /// Closed, even though they would open by themselves or with `all`.
+    /// Scopes that are closed, even if they would open by default or with `all`.
     pub closed: Vec<String>,
     pub all: bool,
-    /// Moved aside if they start in the main graph, and back if they start aside.
+    /// Nodes that are moved aside if they start in the main graph, and back if they start aside.
     pub moved: Vec<String>,
     pub colour: Colouring,
     /// With `all`, scopes open level by level, the model's first, until this many nodes are visible.
@@ -64,11 +64,11 @@ pub(crate) struct Bundle {
     pub to: usize,
     /// The two siblings that hold its ends.
     pub between: [usize; 2],
-    /// It has nothing but control edges.
+    /// All its edges are control edges.
     pub control: bool,
-    /// It has nothing but the edges on which a loop turns.
+    /// All its edges are back edges of loops.
     pub loops: bool,
-    /// It meets something that is set aside, and is not drawn.
+    /// One end is set aside, so the bundle is not drawn.
     pub hidden: bool,
     /// The distinct outputs that it carries.
     pub tensors: Vec<(OpId, u32)>,
@@ -82,7 +82,7 @@ pub struct Visible<'a> {
     pub(crate) items: Vec<Item>,
     pub(crate) bundles: Vec<Bundle>,
     pub notes: Vec<String>,
-    /// By node: its item, or that of the closed scope around it.
+    /// For each node, its item, or the item of the closed scope that hides it.
     item_of: Vec<usize>,
 }
 
@@ -93,7 +93,7 @@ impl Graph {
 }
 
 impl<'a> Visible<'a> {
-    /// What lies within `top`, with the edges that have both ends there.
+    /// The visible nodes inside `top`, and the edges that have both ends inside it.
     pub(crate) fn within(graph: &'a Graph, top: NodeId, view: &View) -> Self {
         let tree = &graph.tree;
         let mut notes = if top == NodeId::ROOT { graph.ops.notes.clone() } else { Vec::new() };
@@ -129,7 +129,7 @@ impl<'a> Visible<'a> {
         &self.graph.tree[self.items[item].node].id
     }
 
-    /// From `item` outwards, up to and with `top`.
+    /// `item` and its ancestors, up to and including `top`.
     pub(crate) fn climb(&self, item: usize, top: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(item), move |&item| {
             (item != top).then(|| self.items[item].parent)

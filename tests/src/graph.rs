@@ -1,4 +1,4 @@
-//! Builds small graphs by hand.
+//! Builds small graphs for tests.
 
 use scopeboard_writer::proto::{Attr, AttrList, AttrValue, GraphDef, NodeDef, TensorShapeProto};
 

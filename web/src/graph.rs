@@ -84,8 +84,8 @@ impl SvgNode<'_> {
 
     /// Each of `texts` with its y, in a column that is centred on the node.
     fn column<'t>(&self, texts: &'t [String]) -> impl Iterator<Item = (&'t String, i32)> {
-        let first = (self.rect.height - metrics::CHIP_PITCH * (texts.len() as i32 - 1)) / 2;
-        texts.iter().zip((first..).step_by(metrics::CHIP_PITCH as usize))
+        let first = (self.rect.height - metrics::EMBEDDED_PITCH * (texts.len() as i32 - 1)) / 2;
+        texts.iter().zip((first..).step_by(metrics::EMBEDDED_PITCH as usize))
     }
 
     /// The colour, x and width of each part of its bar.

@@ -18,19 +18,19 @@ use crate::query::graphs::{self, Choice};
 pub(super) struct Args {
     #[command(flatten)]
     input: Input,
-    /// Open this scope or stack, and those around it; can be repeated
+    /// Open this scope or stack, and the scopes that contain it; can be repeated
     #[arg(long, value_name = "SCOPE", allow_hyphen_values = true)]
     expand: Vec<String>,
     /// Open every scope
     #[arg(long)]
     expand_all: bool,
-    /// Which of the run's graphs, such as `graph@1` or `keras:keras` [default: the last op graph]
+    /// Which of the run's graphs to draw, such as `graph@1` or `keras:keras` [default: the latest op graph]
     #[arg(long, value_name = "NAME")]
     graph: Option<String>,
-    /// What the colours show
+    /// What to colour the nodes by
     #[arg(long, alias = "colour", value_name = "BY", default_value = "structure")]
     color: ColorBy,
-    /// [default: svg]
+    /// Output format [default: from the extension of -o, else svg]
     #[arg(long)]
     format: Option<Format>,
     #[command(flatten)]
@@ -39,7 +39,9 @@ pub(super) struct Args {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
+    /// A standalone drawing
     Svg,
+    /// Nodes and edges, with their coordinates
     Json,
     /// An outline of nodes and edges, with no coordinates
     #[value(alias = "txt")]
@@ -79,7 +81,7 @@ pub(super) fn run(args: Args) -> Result<()> {
     if args.format.is_none() && args.output.extension() == Some("png") {
         bail!(Usage("a graph is written as .svg, .json or .txt; the page can save a PNG".into()));
     }
-    let (run, choices) = sole_run(args.input.load()?.runs())?;
+    let (run, choices) = only_run_with_graph(args.input.load()?.runs())?;
     let choice = choose(&choices, args.graph.as_deref())?;
     let graph = choice.load(&run).with_context(|| format!("run {}", printable(run.name())))?;
     let visible = graph.show(&view(&graph, &args)?);
@@ -93,9 +95,7 @@ pub(super) fn run(args: Args) -> Result<()> {
     }
     let colouring = args.color.into();
     if !Colouring::available(&graph).contains(&colouring) {
-        print_stderr(
-            "note: the log does not hold what --color asks for, so nothing is coloured by it",
-        );
+        print_stderr("note: the log has no data for this --color, so the nodes are not coloured");
     }
     let drawing = visible.draw(colouring);
     warn(drawing.notes());
@@ -110,20 +110,20 @@ pub(super) fn run(args: Args) -> Result<()> {
     })
 }
 
-fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+fn indented_list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     names.map(|name| format!("\n  {}", printable(name))).collect()
 }
 
-fn sole_run(runs: Vec<Arc<Run>>) -> Result<(Arc<Run>, Vec<Choice>)> {
+fn only_run_with_graph(runs: Vec<Arc<Run>>) -> Result<(Arc<Run>, Vec<Choice>)> {
     let mut runs: Vec<_> =
         runs.into_iter().map(|run| (Arc::clone(&run), graphs::choices(&run))).collect();
     runs.retain(|(_, choices)| !choices.is_empty());
-    // A graph that is only made from tags does not compete with one that was logged.
+    // A graph that is only made from tags is used only if no run logged a graph.
     if runs.iter().any(|(_, choices)| choices[0].logged().is_some()) {
         runs.retain(|(_, choices)| choices[0].logged().is_some());
     }
     if runs.len() > 1 {
-        let names = listed(runs.iter().map(|(run, _)| &**run.name()));
+        let names = indented_list(runs.iter().map(|(run, _)| &**run.name()));
         bail!(Usage(format!("{} runs have a graph; choose one with --run:{names}", runs.len())));
     }
     runs.pop().context("no selected run has a graph")
@@ -131,7 +131,7 @@ fn sole_run(runs: Vec<Arc<Run>>) -> Result<(Arc<Run>, Vec<Choice>)> {
 
 fn choose<'a>(choices: &'a [Choice], name: Option<&str>) -> Result<&'a Choice, Usage> {
     choices.iter().find(|choice| name.is_none_or(|name| choice.name == name)).ok_or_else(|| {
-        let names = listed(choices.iter().map(|choice| &*choice.name));
+        let names = indented_list(choices.iter().map(|choice| &*choice.name));
         Usage(format!("the run has no graph {:?}; it has:{names}", name.unwrap_or_default()))
     })
 }
@@ -141,7 +141,7 @@ fn view(graph: &Graph, args: &Args) -> Result<View, Usage> {
     for scope in &args.expand {
         view.open.extend(graph.path_to(scope).ok_or_else(|| {
             let found = graph.search(scope.rsplit('/').next().unwrap_or(scope));
-            let names = listed(found.matches.iter().take(5).map(|found| &*found.name));
+            let names = indented_list(found.matches.iter().take(5).map(|found| &*found.name));
             let hint = if names.is_empty() { "" } else { "; these names are like it:" };
             Usage(format!("the graph has no scope {scope:?}{hint}{names}"))
         })?);

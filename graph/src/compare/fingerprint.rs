@@ -1,16 +1,16 @@
-//! What an op is, apart from the numbers that a framework hands out as it goes.
+//! Fingerprints of ops, which ignore the counters in generated names.
 
 use petgraph::visit::EdgeRef;
 
 use crate::hash::hash;
 use crate::ops::{Attribute, Modules, Op, OpGraph};
 
-/// Hashes of one op. Each is equal for ops that agree in what it covers.
+/// Hashes of one op. Each is equal for ops that agree in that respect.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Print {
+pub(super) struct OpFingerprint {
     /// Its module's path, and its identity within the module.
     pub name: u64,
-    /// Its name, and that of its scope, with no numbers that could have shifted.
+    /// The same without the numbers that could have shifted. `scope` covers the module's part alone.
     pub stem: u64,
     pub scope: u64,
     pub op_type: u64,
@@ -18,19 +18,22 @@ pub(super) struct Print {
     pub content: u64,
     /// The stems of its inputs, with their ports.
     pub inputs: u64,
-    /// The stems and wiring of all that leads to it, and of all that it leads to.
+    /// The stems and connections of all the ops upstream, and of all the ops downstream.
     pub upstream: u64,
     pub downstream: u64,
 }
 
-/// By op.
-pub(super) fn prints(graph: &OpGraph) -> Vec<Print> {
+/// Indexed by op.
+pub(super) fn fingerprints(graph: &OpGraph) -> Vec<OpFingerprint> {
     let modules = module_hashes(&graph.modules);
-    let mut all: Vec<Print> =
-        graph.ops.node_weights().map(|op| own_print(op, modules[op.module.index()])).collect();
+    let mut all: Vec<OpFingerprint> = graph
+        .ops
+        .node_weights()
+        .map(|op| own_fingerprint(op, modules[op.module.index()]))
+        .collect();
     let flow = graph.flow_order();
     for &op in &flow {
-        let of_inputs = |all: &[Print], part: fn(&Print) -> u64| {
+        let of_inputs = |all: &[OpFingerprint], part: fn(&OpFingerprint) -> u64| {
             let (mut control, data): (Vec<_>, Vec<_>) = (graph.inputs(op).iter())
                 .map(|edge| {
                     (edge.weight().control, edge.weight().port, part(&all[edge.source().index()]))
@@ -63,15 +66,15 @@ fn module_hashes(modules: &Modules) -> Vec<[u64; 2]> {
 }
 
 /// The parts of a fingerprint that do not depend on other ops.
-fn own_print(op: &Op, [path, scope]: [u64; 2]) -> Print {
+fn own_fingerprint(op: &Op, [path, scope]: [u64; 2]) -> OpFingerprint {
     let attributes: Vec<_> = attributes(op).map(|one| (&one.name, one.fingerprint())).collect();
-    Print {
+    OpFingerprint {
         name: hash((path, op.identity())),
         stem: hash((scope, op.stem.as_deref().unwrap_or(op.identity()))),
         scope,
         op_type: hash(&op.op_type),
         content: hash((&op.shapes, attributes)),
-        ..Print::default()
+        ..OpFingerprint::default()
     }
 }
 

@@ -1,4 +1,4 @@
-//! What differs between two graphs, as a list and as one graph that holds both.
+//! Compares two graphs. The result is a merged graph, and a list of changes.
 
 mod fingerprint;
 mod pairing;
@@ -15,24 +15,24 @@ use super::ops::{Attribute, Op, OpGraph, OpId};
 use super::tree::{Kind, NodeId};
 
 impl Graph {
-    /// The graph `b`, with what only `a` has put back in, and each op marked with its fate.
+    /// Merges two graphs: `b`, plus the ops that only `a` has, with each op's change marked.
     pub fn compare(a: &Self, b: &Self) -> Self {
         let (a, b) = (&a.ops, &b.ops);
         let pairing = Pairing::new([a, b]);
-        let mark = |fate| Some(OpChange { fate, differences: Vec::new() });
-        let mark_of = |op: OpId| match pairing.partners[1][op.index()] {
-            None => mark(ChangeKind::Added),
+        let change = |kind| Some(OpChange { kind, differences: Vec::new() });
+        let change_of = |op: OpId| match pairing.partners[1][op.index()] {
+            None => change(ChangeKind::Added),
             Some(partner) => Some(differences(&pairing, [(a, partner), (b, op)]))
                 .filter(|differences| !differences.is_empty())
-                .map(|differences| OpChange { fate: ChangeKind::Changed, differences }),
+                .map(|differences| OpChange { kind: ChangeKind::Changed, differences }),
         };
-        let mut marks: Vec<_> = b.ops.node_indices().map(mark_of).collect();
+        let mut op_changes: Vec<_> = b.ops.node_indices().map(change_of).collect();
 
         let mut both = OpGraph { notes: Vec::new(), ..b.clone() };
         let modules = both.modules.merge(&a.modules);
         let place = |op: OpId| {
             pairing.partners[0][op.index()].unwrap_or_else(|| {
-                marks.push(mark(ChangeKind::Removed));
+                op_changes.push(change(ChangeKind::Removed));
                 both.ops
                     .add_node(Op { module: modules[a.ops[op].module.index()], ..a.ops[op].clone() })
             })
@@ -44,13 +44,13 @@ impl Graph {
                 both.ops.add_edge(from, to, *edge.weight());
             }
         }
-        Self { op_changes: marks, ..Self::new(both) }
+        Self { op_changes, ..Self::new(both) }
     }
 
-    /// By node, the fate that all its ops share, or `Changed` if they differ.
-    pub(crate) fn fates(&self) -> Vec<Option<ChangeKind>> {
+    /// For each node, the kind of change that all its ops share, or `Changed` if they differ.
+    pub(crate) fn change_kinds(&self) -> Vec<Option<ChangeKind>> {
         let tree = &self.tree;
-        let mut fates: Vec<Option<Option<ChangeKind>>> = vec![None; tree.node_count()];
+        let mut kinds: Vec<Option<Option<ChangeKind>>> = vec![None; tree.node_count()];
         let merge = |all: &mut Option<Option<ChangeKind>>, one: Option<ChangeKind>| {
             *all = Some(if all.is_none_or(|all| all == one) {
                 one
@@ -58,34 +58,34 @@ impl Graph {
                 Some(ChangeKind::Changed)
             });
         };
-        for (op, mark) in self.ops.ops.node_indices().zip(&self.op_changes) {
-            merge(&mut fates[tree.node_of(op).index()], mark.as_ref().map(|mark| mark.fate));
+        for (op, change) in self.ops.ops.node_indices().zip(&self.op_changes) {
+            merge(&mut kinds[tree.node_of(op).index()], change.as_ref().map(|change| change.kind));
         }
         for node in tree.subtree(NodeId::ROOT).into_iter().skip(1).rev() {
-            let fate = fates[node.index()].flatten();
-            merge(&mut fates[tree[node].parent.index()], fate);
+            let kind = kinds[node.index()].flatten();
+            merge(&mut kinds[tree[node].parent.index()], kind);
         }
-        fates.into_iter().map(Option::flatten).collect()
+        kinds.into_iter().map(Option::flatten).collect()
     }
 
-    /// Of a graph that [`compare`](Self::compare) made: the model's and then the housekeeping.
-    /// In each, what was added, removed or retyped comes first, and then the order is the flow's.
+    /// The changes in a graph that [`compare`](Self::compare) made, with housekeeping last. Ops that
+    /// were added, removed or changed in type come first, and otherwise the order is the data flow's.
     pub fn changes(&self) -> Vec<Change> {
-        let (tree, fates) = (&self.tree, self.fates());
+        let (tree, kinds) = (&self.tree, self.change_kinds());
         let is_whole = |node: &NodeId| {
             tree[*node].kind != Kind::Stack
-                && matches!(fates[node.index()], Some(ChangeKind::Added | ChangeKind::Removed))
+                && matches!(kinds[node.index()], Some(ChangeKind::Added | ChangeKind::Removed))
         };
         let mut listed = vec![false; tree.node_count()];
         let mut changes = Vec::new();
         for id in self.ops.flow_order() {
-            let Some(Some(mark)) = self.op_changes.get(id.index()) else { continue };
-            let (op, home) = (&self.ops.ops[id], tree.node_of(id));
-            let whole = [home].into_iter().chain(tree.ancestors(home)).filter(is_whole).last();
+            let Some(Some(change)) = self.op_changes.get(id.index()) else { continue };
+            let (op, own) = (&self.ops.ops[id], tree.node_of(id));
+            let whole = [own].into_iter().chain(tree.ancestors(own)).filter(is_whole).last();
             if whole.is_some_and(|node| std::mem::replace(&mut listed[node.index()], true)) {
                 continue;
             }
-            let node = &tree[whole.unwrap_or(home)];
+            let node = &tree[whole.unwrap_or(own)];
             let (name, class) = match (node.kind, whole) {
                 (Kind::Op(op), Some(_)) => {
                     (readable_name(&self.ops, op), &self.ops.ops[op].op_type)
@@ -94,19 +94,16 @@ impl Graph {
                 (_, None) => (readable_name(&self.ops, id), &op.op_type),
             };
             changes.push(Change {
-                change: mark.fate,
+                change: change.kind,
                 kind: node.kind.name(),
                 name,
                 class: class.clone(),
                 ops: whole.map_or(1, |_| node.totals.ops + node.totals.inlined),
-                differences: mark.differences.clone(),
-                housekeeping: tree
-                    .ancestors(home)
-                    .chain([home])
-                    .any(|node| tree[node].housekeeping),
+                differences: change.differences.clone(),
+                housekeeping: tree.ancestors(own).chain([own]).any(|node| tree[node].housekeeping),
                 node: node.id.clone(),
                 ancestors: tree
-                    .ancestors(whole.unwrap_or(home))
+                    .ancestors(whole.unwrap_or(own))
                     .map(|at| tree[at].id.clone())
                     .collect(),
             });
@@ -130,8 +127,8 @@ fn readable_name(graph: &OpGraph, id: OpId) -> String {
 }
 
 fn differences(pairing: &Pairing, pair: [(&OpGraph, OpId); 2]) -> Vec<Difference> {
-    let [print_a, print_b] = [0, 1].map(|side| &pairing.prints[side][pair[side].1.index()]);
-    if print_a.agrees(print_b) {
+    let [old, new] = [0, 1].map(|side| &pairing.fingerprints[side][pair[side].1.index()]);
+    if old.agrees(new) {
         return Vec::new();
     }
     let ops = pair.map(|(graph, op)| &graph.ops[op]);
@@ -154,15 +151,15 @@ fn differences(pairing: &Pairing, pair: [(&OpGraph, OpId); 2]) -> Vec<Difference
             note(key, [a, b].map(|value| value.map(Attribute::describe)));
         }
     }
-    // An input that is new, gone or of another type is a change of its own.
+    // An input that was added, removed or changed in type is reported as its own change.
     let is_same = |side: usize, source: OpId| {
-        let stem = |side: usize, op: OpId| pairing.prints[side][op.index()].stem;
+        let stem = |side: usize, op: OpId| pairing.fingerprints[side][op.index()].stem;
         let partner = pairing.partners[side][source.index()];
         partner.is_some_and(|partner| stem(1 - side, partner) == stem(side, source))
     };
     let is_rewired =
         (0..2).all(|side| pair[side].0.sources(pair[side].1).all(|op| is_same(side, op)));
-    if print_a.inputs != print_b.inputs && is_rewired {
+    if old.inputs != new.inputs && is_rewired {
         let inputs = pair.map(|(graph, op)| {
             let names =
                 graph.inputs(op).into_iter().map(|edge| readable_name(graph, edge.source()));

@@ -8,21 +8,22 @@ use foldhash::fast::RandomState;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{OptionsBuilder, Weighter};
 
-use super::{Layout, Problem};
+use super::solve::solve;
+use super::types::{Layout, LayoutInput};
 
 /// In cells and links, for one graph.
 const CAPACITY: u64 = 300_000;
 
-pub(crate) struct LayoutCache(Cache<Arc<Problem>, Arc<Layout>, BySize, RandomState>);
+pub(crate) struct LayoutCache(Cache<Arc<LayoutInput>, Arc<Layout>, BySize, RandomState>);
 
 #[derive(Clone)]
 struct BySize {
     max_weight: u64,
 }
 
-impl Weighter<Arc<Problem>, Arc<Layout>> for BySize {
-    fn weight(&self, problem: &Arc<Problem>, _: &Arc<Layout>) -> u64 {
-        ((problem.cells.len() + problem.links.len()) as u64).clamp(1, self.max_weight)
+impl Weighter<Arc<LayoutInput>, Arc<Layout>> for BySize {
+    fn weight(&self, input: &Arc<LayoutInput>, _: &Arc<Layout>) -> u64 {
+        ((input.cells.len() + input.links.len()) as u64).clamp(1, self.max_weight)
     }
 }
 
@@ -47,10 +48,10 @@ impl LayoutCache {
     }
 
     /// Threads that ask for the same layout at the same time compute it once.
-    pub(crate) fn solve(&self, problem: Problem) -> Arc<Layout> {
-        let problem = Arc::new(problem);
-        let solve = || Ok::<_, Infallible>(Arc::new(problem.solve()));
-        let Ok(layout) = self.0.get_or_insert_with(&problem, solve);
+    pub(crate) fn solve(&self, input: LayoutInput) -> Arc<Layout> {
+        let input = Arc::new(input);
+        let compute = || Ok::<_, Infallible>(Arc::new(solve(&input)));
+        let Ok(layout) = self.0.get_or_insert_with(&input, compute);
         layout
     }
 }
@@ -60,8 +61,8 @@ mod tests {
     use super::*;
     use crate::layout::Cell;
 
-    fn row(cells: usize) -> Problem {
-        Problem { cells: vec![Cell::default(); cells], links: Vec::new() }
+    fn row(cells: usize) -> LayoutInput {
+        LayoutInput { cells: vec![Cell::default(); cells], links: Vec::new() }
     }
 
     #[test]

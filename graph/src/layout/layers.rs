@@ -3,16 +3,16 @@
 use foldhash::HashMap;
 
 use super::rank::Ranks;
-use super::{Cell, End, Link, Problem, Stroke};
+use super::types::{Cell, End, LayoutInput, LineStyle, Link};
 
 /// Past this many bends in one scope, its longest links are left out.
 const MAX_BENDS: usize = 20_000;
 
-/// Indexes whatever comes in pairs: a segment's two ends, or a vertex's two sides.
+/// Indexes into pairs: a segment's two ends, or a vertex's two sides.
 pub(super) const UP: usize = 0;
 pub(super) const DOWN: usize = 1;
 
-/// A cell, a gate, or a bend where a link passes through a layer.
+/// A cell, a border port, or a bend: a dummy vertex where a link passes through a layer.
 pub(super) struct Vertex {
     pub layer: usize,
     pub cell: Cell,
@@ -21,27 +21,27 @@ pub(super) struct Vertex {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Joint {
+pub(super) struct Endpoint {
     pub vertex: usize,
     /// From the vertex's axis, if fixed.
     pub port: Option<i32>,
 }
 
-impl Joint {
+impl Endpoint {
     pub(super) fn offset(self) -> i32 {
         self.port.unwrap_or(0)
     }
 }
 
 pub(super) struct Segment {
-    pub ends: [Joint; 2],
+    pub ends: [Endpoint; 2],
     /// How many links run along it.
     pub weight: u64,
-    /// Its claim to be drawn straight.
+    /// Segments with a higher priority are straightened first.
     pub priority: i32,
 }
 
-/// Whether long links with one start run together until they must part.
+/// Whether long links with the same start share their bends until they branch.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Trunks {
     Shared,
@@ -49,7 +49,7 @@ pub(super) enum Trunks {
 }
 
 pub(super) struct Layers {
-    /// The problem's cells come first, in order.
+    /// The input's cells come first, in order.
     pub vertices: Vec<Vertex>,
     pub cell_count: usize,
     pub segments: Vec<Segment>,
@@ -60,44 +60,44 @@ pub(super) struct Layers {
 }
 
 impl Layers {
-    pub(super) fn new(problem: &Problem, ranks: &Ranks, sharing: Trunks) -> Self {
+    pub(super) fn new(input: &LayoutInput, ranks: &Ranks, sharing: Trunks) -> Self {
         let mut layers = Self {
             vertices: Vec::new(),
-            cell_count: problem.cells.len(),
+            cell_count: input.cells.len(),
             segments: Vec::new(),
             rows: vec![Vec::new(); ranks.bottom + 1],
             paths: Vec::new(),
         };
-        for (&cell, &layer) in problem.cells.iter().zip(&ranks.cells) {
+        for (&cell, &layer) in input.cells.iter().zip(&ranks.cells) {
             layers.add_vertex(layer, cell);
         }
-        let most_bends = affordable_bends(problem, ranks);
-        let mut gates = HashMap::default();
-        let mut trunks: HashMap<(End, Stroke), Vec<usize>> = HashMap::default();
-        for (link, &importance) in problem.links.iter().zip(&ranks.importance) {
+        let max_bends = max_bends_per_link(input, ranks);
+        let mut border_ports = HashMap::default();
+        let mut trunks: HashMap<(End, LineStyle), Vec<usize>> = HashMap::default();
+        for (link, &importance) in input.links.iter().zip(&ranks.importance) {
             let bends = bends(link, ranks);
-            if bends > most_bends {
+            if bends > max_bends {
                 layers.paths.push(Vec::new());
                 continue;
             }
-            let mut joint = |end, gate_layer| match end {
-                End::Cell(vertex) => Joint { vertex, port: None },
-                End::Port(vertex, offset) => Joint { vertex, port: Some(offset) },
-                End::Gate(gate) => {
-                    let add = || layers.add_vertex(gate_layer, Cell::default());
-                    Joint {
-                        vertex: *gates.entry((gate_layer, gate)).or_insert_with(add),
+            let mut endpoint = |end, border_layer| match end {
+                End::Cell(vertex) => Endpoint { vertex, port: None },
+                End::Port(vertex, offset) => Endpoint { vertex, port: Some(offset) },
+                End::Border(port) => {
+                    let add = || layers.add_vertex(border_layer, Cell::default());
+                    Endpoint {
+                        vertex: *border_ports.entry((border_layer, port)).or_insert_with(add),
                         port: None,
                     }
                 }
             };
-            let ends = [joint(link.from, 0), joint(link.to, ranks.bottom)];
-            let trunk = trunks.entry((link.from, link.stroke)).or_default();
+            let ends = [endpoint(link.from, 0), endpoint(link.to, ranks.bottom)];
+            let trunk = trunks.entry((link.from, link.style)).or_default();
             if sharing == Trunks::Separate {
                 trunk.clear();
             }
             let path = layers.add_path(ends, bends, trunk);
-            let minor = link.stroke.control || link.stroke.reversed;
+            let minor = link.style.control || link.style.reversed;
             for &segment in &path {
                 let segment = &mut layers.segments[segment];
                 segment.weight += 1;
@@ -127,7 +127,7 @@ impl Layers {
         self.vertices.len() - 1
     }
 
-    fn add_segment(&mut self, ends: [Joint; 2]) -> usize {
+    fn add_segment(&mut self, ends: [Endpoint; 2]) -> usize {
         let index = self.segments.len();
         self.vertices[ends[UP].vertex].segments[DOWN].push(index);
         self.vertices[ends[DOWN].vertex].segments[UP].push(index);
@@ -136,14 +136,19 @@ impl Layers {
     }
 
     /// Follows `trunk` for `bends` layers, making it longer if need be, and then branches off.
-    fn add_path(&mut self, ends: [Joint; 2], bends: usize, trunk: &mut Vec<usize>) -> Vec<usize> {
+    fn add_path(
+        &mut self,
+        ends: [Endpoint; 2],
+        bends: usize,
+        trunk: &mut Vec<usize>,
+    ) -> Vec<usize> {
         let tip = |layers: &Self, trunk: &[usize]| {
             trunk.last().map_or(ends[UP], |&last| layers.segments[last].ends[DOWN])
         };
         while trunk.len() < bends {
             let from = tip(self, trunk);
             let vertex = self.add_vertex(self.vertices[from.vertex].layer + 1, Cell::default());
-            let segment = self.add_segment([from, Joint { vertex, port: None }]);
+            let segment = self.add_segment([from, Endpoint { vertex, port: None }]);
             if !trunk.is_empty() {
                 // Between two bends a link must run straight, whatever else has to give way.
                 self.segments[segment].priority = i32::MAX;
@@ -162,13 +167,13 @@ fn bends(link: &Link, ranks: &Ranks) -> usize {
 }
 
 /// The most bends that a link may have if all trunks together are to stay within [`MAX_BENDS`].
-fn affordable_bends(problem: &Problem, ranks: &Ranks) -> usize {
-    let mut links: Vec<_> = problem.links.iter().map(|link| (bends(link, ranks), link)).collect();
+fn max_bends_per_link(input: &LayoutInput, ranks: &Ranks) -> usize {
+    let mut links: Vec<_> = input.links.iter().map(|link| (bends(link, ranks), link)).collect();
     links.sort_by_key(|&(bends, _)| bends);
     let mut trunks = HashMap::default();
     let mut total = 0;
     for (bends, link) in links {
-        total += bends - trunks.insert((link.from, link.stroke), bends).unwrap_or(0);
+        total += bends - trunks.insert((link.from, link.style), bends).unwrap_or(0);
         if total > MAX_BENDS {
             return bends - 1;
         }

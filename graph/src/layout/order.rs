@@ -3,24 +3,24 @@
 
 use std::cmp::Ordering;
 
-use super::layers::{DOWN, Joint, Layers, UP};
+use super::layers::{DOWN, Endpoint, Layers, UP};
 
-/// Segments times starts. A small scope gets many starts, and a huge one only the first two.
-const EFFORT: usize = 6_000;
+/// The budget for segments times starts. A small scope gets many starts, and a huge one gets two.
+const SEARCH_BUDGET: usize = 6_000;
 const MAX_STARTS: usize = 32;
 const MAX_SWEEPS: usize = 16;
 /// Sweeps in a row that gain nothing before a start is given up.
 const PATIENCE: usize = 4;
 const MAX_SWAP_PASSES: usize = 8;
-/// Pairs of segments compared, for each segment, after which only the sweeps go on. Comparing is
-/// quadratic in a vertex's degree.
+/// The budget for comparing pairs of segments, per segment. Once it is spent only the sweeps go on,
+/// since comparing is quadratic in a vertex's degree.
 const COMPARISONS: usize = 400;
 /// How many places a vertex may jump in one move.
 const SIFT_REACH: usize = 12;
 
-/// Returns how many remain.
+/// Returns the number of crossings that remain.
 pub(super) fn reduce_crossings(layers: &mut Layers) -> u64 {
-    let starts = (EFFORT / layers.segments.len().max(1)).clamp(2, MAX_STARTS);
+    let starts = (SEARCH_BUDGET / layers.segments.len().max(1)).clamp(2, MAX_STARTS);
     let mut best = (u64::MAX, Vec::new());
     for start in 0..starts {
         let mut order = Order::depth_first(layers, start);
@@ -55,8 +55,8 @@ struct Order<'a> {
 }
 
 impl<'a> Order<'a> {
-    /// Vertices as a search meets them, which draws a tree with no crossing. Even starts search
-    /// downwards and odd ones upwards; all but the first two take the branches in a scrambled order.
+    /// Orders vertices by depth-first search, which draws a tree with no crossing. Even starts search
+    /// downwards and odd ones upwards. All but the first two take the branches in a scrambled order.
     fn depth_first(layers: &'a Layers, start: usize) -> Self {
         let (onwards, back) = if start.is_multiple_of(2) { (DOWN, UP) } else { (UP, DOWN) };
         let turn = |vertex: usize| if start < 2 { vertex as u64 } else { scramble(start, vertex) };
@@ -79,7 +79,7 @@ impl<'a> Order<'a> {
             let row = &mut order.rows[layers.vertices[vertex].layer];
             order.positions[vertex] = row.len();
             row.push(vertex);
-            let mut next: Vec<[Joint; 2]> = layers.vertices[vertex].segments[onwards]
+            let mut next: Vec<[Endpoint; 2]> = layers.vertices[vertex].segments[onwards]
                 .iter()
                 .map(|&segment| layers.segments[segment].ends)
                 .collect();
@@ -89,13 +89,13 @@ impl<'a> Order<'a> {
         order
     }
 
-    /// Sorts like the joint's x.
-    fn key(&self, joint: Joint) -> (usize, i32) {
-        (self.positions[joint.vertex], joint.offset())
+    /// A key that sorts in the order of the endpoint's x.
+    fn key(&self, endpoint: Endpoint) -> (usize, i32) {
+        (self.positions[endpoint.vertex], endpoint.offset())
     }
 
-    /// The joints at the far end of the segments on one side of a vertex, with their weights.
-    fn far_ends(&self, vertex: usize, side: usize) -> impl Iterator<Item = (Joint, u64)> {
+    /// The endpoints at the far end of the segments on one side of a vertex, with their weights.
+    fn far_ends(&self, vertex: usize, side: usize) -> impl Iterator<Item = (Endpoint, u64)> {
         let segments = self.layers.vertices[vertex].segments[side].iter();
         let segments = segments.map(|&segment| &self.layers.segments[segment]);
         segments.map(move |segment| (segment.ends[side], segment.weight))
@@ -103,10 +103,10 @@ impl<'a> Order<'a> {
 
     fn barycentre(&self, vertex: usize, side: usize) -> Option<f64> {
         let (mut sum, mut total) = (0.0, 0.0);
-        for (joint, weight) in self.far_ends(vertex, side) {
-            let cell = self.layers.vertices[joint.vertex].cell;
-            let within = f64::from(joint.offset()) / f64::from(cell.left + cell.right + 1);
-            sum += (self.positions[joint.vertex] as f64 + within) * weight as f64;
+        for (endpoint, weight) in self.far_ends(vertex, side) {
+            let cell = self.layers.vertices[endpoint.vertex].cell;
+            let within = f64::from(endpoint.offset()) / f64::from(cell.left + cell.right + 1);
+            sum += (self.positions[endpoint.vertex] as f64 + within) * weight as f64;
             total += weight as f64;
         }
         (total > 0.0).then(|| sum / total)
@@ -129,25 +129,25 @@ impl<'a> Order<'a> {
         }
     }
 
-    /// Crossings between the segments of two vertices in a row: as they stand, and if swapped.
-    /// Both are 0 once no more comparisons can be afforded.
+    /// Crossings between the segments of two vertices in a row: now, and if they were swapped.
+    /// Both are 0 once the budget for comparisons is spent.
     fn pair_crossings(&mut self, left: usize, right: usize) -> (u64, u64) {
         let degree = |vertex: usize, side: usize| self.layers.vertices[vertex].segments[side].len();
         let cost = degree(left, UP) * degree(right, UP) + degree(left, DOWN) * degree(right, DOWN);
         self.comparisons_left = self.comparisons_left.saturating_sub(cost);
-        let (mut standing, mut swapped) = (0, 0);
+        let (mut current, mut swapped) = (0, 0);
         for side in [UP, DOWN].into_iter().filter(|_| self.comparisons_left > 0) {
             for (a, a_weight) in self.far_ends(left, side) {
                 for (b, b_weight) in self.far_ends(right, side) {
                     match self.key(a).cmp(&self.key(b)) {
-                        Ordering::Greater => standing += a_weight * b_weight,
+                        Ordering::Greater => current += a_weight * b_weight,
                         Ordering::Less => swapped += a_weight * b_weight,
                         Ordering::Equal => {}
                     }
                 }
             }
         }
-        (standing, swapped)
+        (current, swapped)
     }
 
     /// Swapping on ties too lets a crossing travel to a layer where it can be undone.
@@ -157,11 +157,11 @@ impl<'a> Order<'a> {
             for layer in 0..self.rows.len() {
                 for place in 1..self.rows[layer].len() {
                     let (left, right) = (self.rows[layer][place - 1], self.rows[layer][place]);
-                    let (standing, swapped) = self.pair_crossings(left, right);
-                    if swapped < standing || (on_ties && standing > 0 && swapped == standing) {
+                    let (current, swapped) = self.pair_crossings(left, right);
+                    if swapped < current || (on_ties && current > 0 && swapped == current) {
                         self.rows[layer].swap(place - 1, place);
                         self.positions.swap(left, right);
-                        gained |= swapped < standing;
+                        gained |= swapped < current;
                     }
                 }
             }
@@ -182,9 +182,9 @@ impl<'a> Order<'a> {
             for place in leftwards.chain(rightwards) {
                 let other = self.rows[layer][place];
                 let pair = if place < from { (other, vertex) } else { (vertex, other) };
-                let (standing, swapped) = self.pair_crossings(pair.0, pair.1);
+                let (current, swapped) = self.pair_crossings(pair.0, pair.1);
                 let gain = &mut gains[usize::from(place > from)];
-                *gain += standing as i64 - swapped as i64;
+                *gain += current as i64 - swapped as i64;
                 if *gain > best.0 {
                     best = (*gain, place);
                 }
@@ -209,7 +209,7 @@ impl<'a> Order<'a> {
             .iter()
             .flat_map(|&vertex| &self.layers.vertices[vertex].segments[DOWN])
             .map(|&segment| &self.layers.segments[segment])
-            .map(|segment| (segment.ends.map(|joint| self.key(joint)), segment.weight))
+            .map(|segment| (segment.ends.map(|endpoint| self.key(endpoint)), segment.weight))
             .collect();
         segments.sort_unstable();
         let mut lower: Vec<_> = segments.iter().map(|(ends, _)| ends[DOWN]).collect();
@@ -233,7 +233,7 @@ impl<'a> Order<'a> {
     }
 }
 
-/// A fixed stand-in for a random number.
+/// A deterministic pseudo-random number.
 fn scramble(seed: usize, value: usize) -> u64 {
     const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
     let mixed = ((seed as u64) << 32 | value as u64).wrapping_mul(GOLDEN);

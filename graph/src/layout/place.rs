@@ -90,20 +90,20 @@ impl Pass<'_> {
         let count = self.layers.rows.len();
         for step in 0..count {
             let row = &self.layers.rows[if self.side == UP { step } else { count - 1 - step }];
-            let mut wishes: Vec<&Segment> = row.iter().flat_map(|&v| self.medians(v)).collect();
+            let mut candidates: Vec<&Segment> = row.iter().flat_map(|&v| self.medians(v)).collect();
             let near_end = |segment: &Segment| segment.ends[1 - self.side];
-            wishes.sort_by_key(|s| (Reverse(s.priority), self.position(near_end(s).vertex)));
+            candidates.sort_by_key(|s| (Reverse(s.priority), self.position(near_end(s).vertex)));
             // Near position to far position. Both rise together, so blocks never cross.
-            let mut granted = BTreeMap::new();
-            for segment in wishes {
+            let mut aligned = BTreeMap::new();
+            for segment in candidates {
                 let (near, far) = (near_end(segment), segment.ends[self.side]);
                 let (here, there) = (self.position(near.vertex), self.position(far.vertex));
-                let before = granted.range(..=here).next_back();
-                let after = granted.range(here..).next();
+                let before = aligned.range(..=here).next_back();
+                let after = aligned.range(here..).next();
                 if before.is_none_or(|(_, &other)| other < there)
                     && after.is_none_or(|(_, &other)| other > there)
                 {
-                    granted.insert(here, there);
+                    aligned.insert(here, there);
                     let Member { block, shift } = members[far.vertex];
                     members[near.vertex] =
                         Member { block, shift: shift + far.offset() - near.offset() };

@@ -4,15 +4,15 @@ use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 
-use super::Problem;
+use super::types::LayoutInput;
 
-/// Arcs looked at before the search settles for the ranking that it has, which is always valid.
+/// The search stops after examining this many arcs. The ranking so far is always valid.
 const WORK_LIMIT: usize = 20_000_000;
 
 pub(super) struct Ranks {
-    /// From 1 on: layer 0 holds the top gates.
+    /// Each cell's layer, from 1 on. Layer 0 holds the ports on the top border.
     pub cells: Vec<usize>,
-    /// The layer of the bottom gates.
+    /// The layer of the ports on the bottom border.
     pub bottom: usize,
     /// For each link, the length of the longest path through it.
     pub importance: Vec<i32>,
@@ -21,19 +21,19 @@ pub(super) struct Ranks {
 /// The cells, then the top and the bottom border. The first arcs are the links, in order.
 type Network = DiGraph<(), i64>;
 
-pub(super) fn rank(problem: &Problem) -> Ranks {
-    let count = problem.cells.len();
+pub(super) fn rank(input: &LayoutInput) -> Ranks {
+    let count = input.cells.len();
     let (top, bottom) = (NodeIndex::new(count), NodeIndex::new(count + 1));
     let mut network = Network::new();
     for _ in 0..count + 2 {
         network.add_node(());
     }
-    for link in &problem.links {
+    for link in &input.links {
         let from = link.from.cell().map_or(top, NodeIndex::new);
         let to = link.to.cell().map_or(bottom, NodeIndex::new);
-        network.add_edge(from, to, if link.stroke.control { 1 } else { 2 });
+        network.add_edge(from, to, if link.style.control { 1 } else { 2 });
     }
-    let sorted = toposort(&network, None).expect("the links of a problem form no cycle");
+    let sorted = toposort(&network, None).expect("the links form no cycle");
     let importance = importance(&network, &sorted, [top, bottom]);
     for cell in (0..count).map(NodeIndex::new) {
         network.add_edge(top, cell, 0);
@@ -141,8 +141,8 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Swaps an arc that had better be longer for one that can be made tight, if there is one.
-    /// The choice rotates with `turn`, so that swaps which gain nothing do not repeat.
+    /// Exchanges a tree arc that has a negative cut value for the tightest arc across that cut.
+    /// Returns false if there is none. The choice rotates with `turn`, so that the search cannot cycle.
     fn pivot(&mut self, turn: usize) -> bool {
         let mut outflow = self.balance.clone();
         let mut size = vec![1; outflow.len()];

@@ -4,7 +4,7 @@ use std::mem;
 
 use serde::Serialize;
 
-use super::Drawing;
+use super::drawing::Drawing;
 use crate::view::Bundle;
 
 #[derive(Serialize)]
@@ -13,7 +13,7 @@ pub struct Json<'a> {
     pub height: i32,
     pub nodes: Vec<Node<'a>>,
     pub edges: Vec<Edge<'a>>,
-    /// Those that meet something set aside. They have no points.
+    /// Edges with an end that is set aside. They have no points.
     pub hidden_edges: Vec<Edge<'a>>,
     pub notes: &'a [String],
 }
@@ -29,7 +29,7 @@ pub struct Node<'a> {
     pub label: &'a str,
     pub detail: &'a str,
     pub open: bool,
-    /// It opens by itself.
+    /// It is open by default, because it has no siblings in the model.
     pub wrapper: bool,
     pub aside: bool,
     pub ops: usize,
@@ -38,7 +38,7 @@ pub struct Node<'a> {
     pub y: i32,
     pub width: i32,
     pub height: i32,
-    /// Those that are about it, or about what it hides.
+    /// The tags that belong to the node, or to a node that it hides.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(feature = "typescript", ts(skip))]
     pub tags: Vec<&'a str>,
@@ -90,9 +90,9 @@ impl Drawing<'_> {
             label: visible.label(bundle),
             points,
         };
-        let edges = scene.edges.iter().map(|stroked| {
-            let points = stroked.points.iter().map(|point| [point.x, point.y]);
-            edge(&visible.bundles[stroked.bundle], points.collect())
+        let edges = scene.edges.iter().map(|routed| {
+            let points = routed.points.iter().map(|point| [point.x, point.y]);
+            edge(&visible.bundles[routed.bundle], points.collect())
         });
         let hidden = visible.bundles.iter().filter(|bundle| bundle.hidden);
         let [width, height] = self.size();

@@ -1,4 +1,4 @@
-//! The visible nodes and edges as text with no coordinates, which outlives any change of layout.
+//! The visible nodes and edges as text with no coordinates, so that no change of layout affects it.
 
 use std::io::{self, Write};
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use foldhash::HashSet;
 
-use super::Drawing;
+use super::drawing::Drawing;
 use crate::picture::Rect;
 use crate::tree::NodeId;
 use crate::view::Visible;

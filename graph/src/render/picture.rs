@@ -2,17 +2,17 @@
 
 use crate::picture::{Edge, Form, Node, Picture};
 
-use super::Drawing;
+use super::drawing::Drawing;
 use crate::ops::Role;
-use crate::scene::Stroked;
+use crate::scene::RoutedEdge;
 use crate::text::{printable, shorten};
 use crate::tree::Kind;
 
-/// Stroke widths, in tenths of a pixel.
+/// LineStyle widths, in tenths of a pixel.
 const THINNEST: i32 = 10;
 const THICKEST: i32 = 60;
 const DOTTED: i32 = 14;
-/// Of shapes listed in an edge's tooltip.
+/// The most shapes listed in an edge's tooltip.
 const MAX_SHAPES: usize = 8;
 
 impl Drawing<'_> {
@@ -58,8 +58,8 @@ impl Drawing<'_> {
     }
 
     /// Each tenfold growth in the elements that it carries makes an edge a little wider.
-    fn edge<'s>(&self, stroked: &'s Stroked) -> Edge<'s> {
-        let bundle = &self.visible.bundles[stroked.bundle];
+    fn edge<'s>(&self, routed: &'s RoutedEdge) -> Edge<'s> {
+        let bundle = &self.visible.bundles[routed.bundle];
         let sizes =
             self.visible.shapes(bundle).map(|shape| shape.map_or(1, |shape| shape.elements()));
         let doublings = sizes.fold(0, u64::saturating_add).max(1).ilog2() as i32;
@@ -68,16 +68,16 @@ impl Drawing<'_> {
         let more =
             if !shapes.is_empty() && shapes.len() < bundle.tensors.len() { ", …" } else { "" };
         Edge {
-            points: stroked.points.iter().map(|point| (point.x, point.y)).collect(),
+            points: routed.points.iter().map(|point| (point.x, point.y)).collect(),
             width: if bundle.control {
                 DOTTED
             } else {
                 (THINNEST + doublings * 3 / 2).min(THICKEST)
             },
             control: bundle.control,
-            reversed: stroked.reversed,
+            reversed: routed.reversed,
             title: shapes.join(", ") + more,
-            label: stroked.label.as_ref(),
+            label: routed.label.as_ref(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Chooses the edges that run upwards, so that the rest form no cycle.
 //!
-//! The choice is made between siblings, so opening a scope never turns an edge round.
+//! The choice is made between siblings, so opening a scope never reverses an edge.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,7 @@ pub(super) fn reversed_pairs(visible: &Visible<'_>) -> HashSet<[usize; 2]> {
         let first = &mut first_output[bundle.between[0]];
         *first = bundle.depth.min(*first);
     }
-    // An edge on which a loop turns is known to run upwards, so the search meets it turned.
+    // A loop's back edge is known to run upwards, so it is reversed before the search.
     let mut siblings = DiGraph::<(), ()>::with_capacity(visible.items.len(), only_loops.len());
     for _ in &visible.items {
         siblings.add_node(());

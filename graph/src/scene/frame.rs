@@ -1,5 +1,6 @@
-//! Lays out one open scope: the layered graph of its linked children, then columns of the children
-//! with no links, then columns of those set aside, all under a title that no edge runs through.
+//! Lays out one open scope. From left to right: the layered graph of the children that have edges,
+//! columns of the children that have none, and columns of the children that are set aside. Above
+//! them is a title that no edge runs through.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -8,10 +9,10 @@ use crate::picture::Rect;
 use crate::picture::metrics::{DETAIL_SIZE, PADDING, TITLE_HEIGHT};
 use foldhash::{HashMap, HashSet};
 
-use super::Strand;
+use super::edges::{DownwardEdge, EdgePiece};
 use super::measure::{Measured, title_width};
 use crate::caption::Caption;
-use crate::layout::{End, Layout, Link, Point, Problem, Stroke};
+use crate::layout::{End, Layout, LayoutInput, LineStyle, Link, Point};
 use crate::text::width;
 use crate::view::Visible;
 
@@ -22,22 +23,15 @@ const ASIDE_HEADING: i32 = 22;
 /// Between a title's words and an edge.
 const CLEARANCE: i32 = 10;
 
-/// The part of a strand that lies directly within a scope. A missing end is on the border.
-pub(super) struct Piece {
-    pub strand: usize,
-    pub from: Option<usize>,
-    pub to: Option<usize>,
-}
-
-/// Strands from one item, stroked alike, share a gate.
+/// Where edges cross a scope's border. Edges from one item in one style share a port.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Gate {
+struct BorderPort {
     upper: usize,
-    stroke: Stroke,
+    style: LineStyle,
     at_top: bool,
 }
 
-/// Places are in the scope's space, from its top left corner.
+/// The layout of an open scope. Coordinates are in the scope's space, from its top left corner.
 pub(super) struct Frame {
     pub width: i32,
     pub height: i32,
@@ -47,20 +41,25 @@ pub(super) struct Frame {
     pub origin: Point,
     pub detail_x: i32,
     pub aside_heading: Option<Point>,
-    /// The x of each gate, in the layout's space.
-    gates: HashMap<Gate, i32>,
+    /// The x of each border port, in the layout's space.
+    ports: HashMap<BorderPort, i32>,
 }
 
 pub(super) struct Inputs<'a> {
     pub visible: &'a Visible<'a>,
     pub captions: &'a [Caption],
-    /// By item. Every open scope within the one at hand has its frame.
+    /// Indexed by item. Every open scope inside the current scope has its frame already.
     pub frames: &'a [Option<Frame>],
 }
 
 impl Inputs<'_> {
-    pub(super) fn lay_out(&self, scope: usize, pieces: &[Piece], strands: &mut [Strand]) -> Frame {
-        let pieces: Vec<&Piece> = pieces.iter().filter(|p| !strands[p.strand].dropped).collect();
+    pub(super) fn lay_out(
+        &self,
+        scope: usize,
+        pieces: &[EdgePiece],
+        edges: &mut [DownwardEdge],
+    ) -> Frame {
+        let pieces: Vec<&EdgePiece> = pieces.iter().filter(|p| !edges[p.edge].dropped).collect();
         let ends: HashSet<usize> = pieces.iter().flat_map(|p| [p.from, p.to]).flatten().collect();
         let items = &self.visible.items;
         let (linked, unlinked): (Vec<usize>, Vec<usize>) =
@@ -68,19 +67,19 @@ impl Inputs<'_> {
         let (aside, loose): (Vec<usize>, Vec<usize>) =
             unlinked.iter().partition(|&&child| items[child].aside);
 
-        let (problem, links) = self.problem(&linked, &pieces, strands);
-        let layout = self.visible.graph.layouts.solve(problem);
-        let mut gates = HashMap::default();
+        let (input, links) = self.layout_input(&linked, &pieces, edges);
+        let layout = self.visible.graph.layouts.solve(input);
+        let mut ports = HashMap::default();
         for (piece, link) in pieces.into_iter().zip(links) {
-            let strand = &mut strands[piece.strand];
-            strand.links.push((scope, link));
+            let edge = &mut edges[piece.edge];
+            edge.links.push((scope, link));
             match layout.routes[link].as_ref().map(|route| &route.points) {
-                None => strand.dropped = true,
+                None => edge.dropped = true,
                 Some(points) if piece.from.is_none() => {
-                    _ = gates.insert(strand.gate(true), points[0].x)
+                    _ = ports.insert(edge.port(true), points[0].x)
                 }
                 Some(points) if piece.to.is_none() => {
-                    gates.insert(strand.gate(false), points[points.len() - 1].x);
+                    ports.insert(edge.port(false), points[points.len() - 1].x);
                 }
                 Some(_) => {}
             }
@@ -95,7 +94,7 @@ impl Inputs<'_> {
             origin: Point::default(),
             detail_x: 0,
             aside_heading: None,
-            gates,
+            ports,
         };
         if !loose.is_empty() {
             let x = frame.next_column(COLUMN_GAP);
@@ -124,50 +123,47 @@ impl Inputs<'_> {
         (item, Rect { x: at.x - width / 2, y: at.y + (cell.height - height) / 2, width, height })
     }
 
-    /// Returns with the problem each piece's link in it.
-    fn problem(
+    /// The input for the layered layout, and the index of each piece's link in that input.
+    fn layout_input(
         &self,
         linked: &[usize],
-        pieces: &[&Piece],
-        strands: &[Strand],
-    ) -> (Problem, Vec<usize>) {
+        pieces: &[&EdgePiece],
+        edges: &[DownwardEdge],
+    ) -> (LayoutInput, Vec<usize>) {
         let cells = linked.iter().map(|&child| self.measure(child).cell).collect();
-        let mut problem = Problem { cells, links: Vec::new() };
-        let mut gates = HashMap::default();
+        let mut input = LayoutInput { cells, links: Vec::new() };
+        let mut ports = HashMap::default();
         let mut known = HashMap::default();
         let links = pieces.iter().map(|piece| {
-            let strand = &strands[piece.strand];
+            let edge = &edges[piece.edge];
             let mut end = |child: Option<usize>, is_start: bool| {
                 let Some(child) = child else {
-                    let next = gates.len();
-                    return End::Gate(*gates.entry(strand.gate(is_start)).or_insert(next));
+                    let next = ports.len();
+                    return End::Border(*ports.entry(edge.port(is_start)).or_insert(next));
                 };
                 let cell = linked.partition_point(|&other| other < child);
                 self.frames[child].as_ref().map_or(End::Cell(cell), |frame| {
                     End::Port(
                         cell,
-                        frame.origin.x + frame.gates[&strand.gate(!is_start)] - frame.width / 2,
+                        frame.origin.x + frame.ports[&edge.port(!is_start)] - frame.width / 2,
                     )
                 })
             };
-            let link = Link {
-                from: end(piece.from, true),
-                to: end(piece.to, false),
-                stroke: strand.stroke,
-            };
+            let link =
+                Link { from: end(piece.from, true), to: end(piece.to, false), style: edge.style };
             match known.entry(link) {
                 Entry::Occupied(entry) => *entry.get(),
                 Entry::Vacant(entry) => {
-                    problem.links.push(link);
-                    *entry.insert(problem.links.len() - 1)
+                    input.links.push(link);
+                    *entry.insert(input.links.len() - 1)
                 }
             }
         });
         let links = links.collect();
-        (problem, links)
+        (input, links)
     }
 
-    /// Fills columns from `start`, as tall as the frame or as makes them roughly square.
+    /// Fills columns from `start`. They are as tall as the frame, or taller to stay roughly square.
     fn add_columns(&self, frame: &mut Frame, items: &[usize], start: Point) {
         let cells: Vec<_> = items.iter().map(|&item| self.measure(item).cell).collect();
         let area = cells.iter().map(|cell| {
@@ -187,9 +183,9 @@ impl Inputs<'_> {
     }
 }
 
-impl Strand {
-    fn gate(&self, at_top: bool) -> Gate {
-        Gate { upper: self.upper, stroke: self.stroke, at_top }
+impl DownwardEdge {
+    fn port(&self, at_top: bool) -> BorderPort {
+        BorderPort { upper: self.upper, style: self.style, at_top }
     }
 }
 
@@ -205,7 +201,7 @@ impl Frame {
         let mut right = PADDING + self.width;
         if let Some(caption) = title {
             let mut entries: Vec<i32> =
-                self.gates.iter().filter(|(gate, _)| gate.at_top).map(|(_, &x)| x).collect();
+                self.ports.iter().filter(|(port, _)| port.at_top).map(|(_, &x)| x).collect();
             entries.sort_unstable();
             let label_end = PADDING + title_width(caption) + CLEARANCE;
             let detail = width(&caption.detail, DETAIL_SIZE);

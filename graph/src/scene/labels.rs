@@ -6,14 +6,14 @@ use crate::picture::Rect;
 use crate::picture::metrics::SMALL_SIZE;
 use foldhash::{HashMap, HashSet};
 
-use super::Stroked;
+use super::edges::RoutedEdge;
 use crate::layout::Point;
 use crate::text::{shorten, width};
 use crate::view::Visible;
 
 const HEIGHT: i32 = 14;
 const MAX_LENGTH: usize = 28;
-/// The side of the squares by which labels are looked up.
+/// The cell size of the grid that is used to find nearby labels.
 const SQUARE: i32 = 64;
 
 /// Where an edge's label may be centred, and the scope that it must stay within.
@@ -23,7 +23,7 @@ pub(super) struct Spots {
 }
 
 /// Short edges go first, and a tensor that fans out is labelled once.
-pub(super) fn place(visible: &Visible<'_>, edges: &mut [Stroked], spots: &[Spots]) {
+pub(super) fn place(visible: &Visible<'_>, edges: &mut [RoutedEdge], spots: &[Spots]) {
     let mut order: Vec<usize> = (0..edges.len()).collect();
     order.sort_by_key(|&edge| {
         let tensors = visible.bundles[edges[edge].bundle].tensors.len();

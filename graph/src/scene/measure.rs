@@ -1,4 +1,4 @@
-//! How much room a closed node and its embedded ops take.
+//! Measures the space that a node and its embedded ops take.
 
 use crate::picture::metrics::*;
 
@@ -31,11 +31,11 @@ impl Measured {
         };
         let text = label.max(width(&caption.detail, DETAIL_SIZE));
         let half = ((text + 2 * TEXT_MARGIN).max(least) + 1) / 2;
-        let chips = caption.arguments.len().max(caption.summaries.len()) as i32;
+        let lines = caption.arguments.len().max(caption.summaries.len()) as i32;
         let cell = Cell {
-            left: half + chips_width(&caption.arguments),
-            right: half + chips_width(&caption.summaries),
-            height: height.max(chips * CHIP_PITCH),
+            left: half + embedded_width(&caption.arguments),
+            right: half + embedded_width(&caption.summaries),
+            height: height.max(lines * EMBEDDED_PITCH),
             reach: (half - 10).min(half * 2 / 3),
         };
         Self { width: 2 * half, height, cell }
@@ -52,6 +52,6 @@ pub(super) fn title_width(caption: &Caption) -> i32 {
     width(&caption.label, LABEL_SIZE) * 9 / 8
 }
 
-fn chips_width(chips: &[String]) -> i32 {
-    chips.iter().map(|text| CHIP_REACH + width(text, SMALL_SIZE)).max().unwrap_or(0)
+fn embedded_width(lines: &[String]) -> i32 {
+    lines.iter().map(|text| EMBEDDED_OFFSET + width(text, SMALL_SIZE)).max().unwrap_or(0)
 }

@@ -12,7 +12,7 @@ fn is_argument(role: Role) -> bool {
     matches!(role, Role::Argument | Role::Weight)
 }
 
-/// By op: the drawn op that stands for it, which is itself unless it is embedded.
+/// For each op, its host: the op in which it is embedded, or else the op itself.
 pub(super) fn hosts(graph: &OpGraph, flow: &[OpId]) -> Vec<OpId> {
     let mut hosts: Vec<Option<OpId>> = (graph.ops.node_indices())
         .map(|op| match graph.ops[op].role {
@@ -29,7 +29,7 @@ pub(super) fn hosts(graph: &OpGraph, flow: &[OpId]) -> Vec<OpId> {
     hosts.into_iter().flatten().collect()
 }
 
-/// The one drawn op that a summary reads.
+/// The drawn op that a summary logs, if there is exactly one.
 fn watched(graph: &OpGraph, summary: OpId) -> Option<OpId> {
     let mut sources = graph.sources(summary).filter(|&op| !is_argument(graph.ops[op].role));
     let source = sources.next()?;

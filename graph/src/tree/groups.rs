@@ -1,4 +1,4 @@
-//! Folds the children of a crowded scope into groups, so that no one layout is large.
+//! Folds the children of a crowded scope into groups, so that no layout is large.
 
 use super::nodes::{Kind, NodeId, Tree};
 use crate::text::shorten;
@@ -29,7 +29,7 @@ pub(super) fn fold(tree: &mut Tree) {
             continue;
         }
         let mut children = std::mem::take(&mut tree[scope].children);
-        // A few ops that everything meets say more outside the groups than inside one.
+        // A few ops with very many edges stay outside the groups, where they can be seen.
         let hubs = children.extract_if(.., |child| degrees[child.index()] > GROUP_SIZE);
         let mut kept: Vec<NodeId> = hubs.take(GROUP_SIZE / 4).collect();
         // In the order of the flow, so that groups of ops form no cycle.
@@ -40,7 +40,7 @@ pub(super) fn fold(tree: &mut Tree) {
 }
 
 fn group(tree: &mut Tree, children: Vec<NodeId>) -> Vec<NodeId> {
-    // Each with the first and the last of the scope's own children within it.
+    // Each entry is a node, with the first and the last of the scope's children that it holds.
     let mut level: Vec<[NodeId; 3]> = children.into_iter().map(|child| [child; 3]).collect();
     while level.len() > GROUP_SIZE {
         let size = level.len().div_ceil(level.len().div_ceil(GROUP_SIZE));

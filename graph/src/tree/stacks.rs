@@ -1,7 +1,7 @@
-//! Folds numbered siblings that are built alike into stacks, such as `layer_[1-30]`.
+//! Folds numbered siblings with the same structure into stacks, such as `layer_[1-30]`.
 //!
-//! Connections count. Series that take turns (`layer_1`, `tanh_1`, `layer_2`, …) share a stack, and
-//! a series that would make a cycle, or whose members have nothing to do with each other, makes none.
+//! Series that alternate (`layer_1`, `tanh_1`, `layer_2`, …) share a stack. A series is not folded
+//! if its stack would create a cycle, or if its members share no neighbours.
 
 use std::cmp::Reverse;
 
@@ -15,7 +15,7 @@ use crate::text::count;
 
 const MIN_LENGTH: usize = 5;
 
-/// A series, or a lone sibling, which has no label.
+/// A numbered series of siblings, or a single sibling. Only a series has a label.
 struct Unit {
     members: Vec<NodeId>,
     label: Option<String>,
@@ -43,7 +43,7 @@ pub(super) fn fold(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[NodeI
     }
 }
 
-/// The text around a label's last number, and that number. `add` is `add_0`.
+/// Splits a label at its last number, into prefix, number and suffix. `add` counts as `add_0`.
 fn numbered(label: &str) -> (String, u64, &str) {
     let end = label.rfind(|c: char| c.is_ascii_digit()).map_or(0, |at| at + 1);
     let prefix = label[..end].trim_end_matches(|c: char| c.is_ascii_digit());

@@ -1,5 +1,5 @@
-//! Finds scopes that are built alike: the same children, joined in the same way. Names, shapes and
-//! the order of nodes play no part.
+//! Finds scopes with the same structure: the same children, connected in the same way. Names,
+//! shapes and the order of nodes are ignored.
 
 use foldhash::HashMap;
 

@@ -57,7 +57,7 @@ fn empty_segments_make_no_nameless_scopes() {
 }
 
 #[test]
-fn names_stay_text() {
+fn markup_and_control_characters_in_names_are_escaped() {
     let mut graph = nodes("length Op; __proto__ Op length; <script>alert(1)</x> \"&\" __proto__");
     graph.push(node("bell\u{7}\n\u{1b}[2J", "Op", &["length"]));
     let graph = build(&graph_def(graph));
@@ -122,7 +122,7 @@ fn calls_that_multiply_stop_at_a_limit() {
 }
 
 /// Draws the path to `name`, and returns the most children that any scope on it has.
-fn most_children_on_the_way(graph: &Graph, name: &str) -> usize {
+fn max_children_on_path(graph: &Graph, name: &str) -> usize {
     let open = graph.path_to(name).unwrap();
     let drawn = draw(graph, &View { open, ..View::default() });
     drawn.node(name);
@@ -137,13 +137,13 @@ fn a_chain_of_50_000_ops_in_one_scope_folds_into_groups() {
         let name = |number: i32| pattern.replace('#', &number.to_string());
         let chain = (0..50_000).map(|i| node(&name(i), "Op", &[&name((i - 1).max(0))]));
         let graph = build(&graph_def(chain.collect()));
-        assert!(most_children_on_the_way(&graph, &name(31_415)) <= 100);
+        assert!(max_children_on_path(&graph, &name(31_415)) <= 100);
         let everything = graph.show(&all_open()).draw(Default::default());
         let edges = everything.json([]).edges;
         assert_eq!(edges.len(), 49_999);
         assert!(
             edges.iter().all(|edge| edge.points[0][1] < edge.points[1][1]),
-            "the flow never turns back"
+            "every edge runs downwards"
         );
     }
 }
@@ -153,7 +153,7 @@ fn a_node_with_10_000_consumers() {
     let consumers = (0..10_000).map(|i| node(&format!("use{i}x"), "Op", &["hub"]));
     let graph = build(&graph_def(consumers.chain(nodes("hub Op")).collect()));
     assert_eq!(draw(&graph, &View::default()).node("hub").parent, None);
-    assert!(most_children_on_the_way(&graph, "use777x") <= 101);
+    assert!(max_children_on_path(&graph, "use777x") <= 101);
     assert_eq!(graph.show(&all_open()).draw(Default::default()).json([]).edges.len(), 10_000);
     let outputs = graph.details("hub").unwrap().outputs;
     assert_eq!((outputs.shown.len(), outputs.total), (100, 10_000));
@@ -179,7 +179,7 @@ fn a_tangled_scope_loses_its_longest_edges_with_a_note() {
 }
 
 #[test]
-fn a_scope_in_which_all_feed_all() {
+fn a_complete_bipartite_scope_keeps_every_edge() {
     let sources: Vec<String> = (0..60).map(|i| format!("a{i}x")).collect();
     let inputs: Vec<&str> = sources.iter().map(String::as_str).collect();
     let pairs = inputs

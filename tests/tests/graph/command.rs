@@ -1,4 +1,4 @@
-//! `board graph`: choosing a run and a graph, formats, and mistakes.
+//! `board graph`: choosing a run and a graph, formats, and errors.
 
 use std::fs;
 use std::process::Command;
@@ -18,7 +18,7 @@ fn failure(mut command: Command) -> (i32, String) {
 
 /// The test that `docs/graphs.md` shows to users.
 #[test]
-fn the_model_is_as_it_was() {
+fn the_model_is_unchanged() {
     let log = fixture("keras3-fit");
     let output =
         board().args(["graph", "--expand-all", "--format=text"]).arg(log).output().unwrap();
@@ -38,7 +38,7 @@ fn several_runs_with_a_graph_are_listed() {
 }
 
 #[test]
-fn mistakes_name_their_cause() {
+fn errors_name_their_cause() {
     let (status, message) = failure(board_graph(&fixture("sb3"), &[]));
     assert_eq!((status, &*message), (1, "error: no selected run has a graph\n"));
     let (status, message) = failure(board_graph(&fixture("tf1-linear"), &["--expand=outp"]));

@@ -1,4 +1,4 @@
-//! What holds for every drawing, checked from its JSON alone.
+//! Invariants of every drawing, checked from its JSON alone.
 
 use std::collections::{HashMap, HashSet};
 

@@ -84,7 +84,7 @@ proptest! {
     })]
 
     #[test]
-    fn any_view_is_sound_and_accounts_for_every_op(
+    fn any_view_is_valid_and_accounts_for_every_op(
         nodes in graphs(false),
         picks in prop::collection::vec(any::<Index>(), 0..6),
     ) {
@@ -98,7 +98,7 @@ proptest! {
     }
 
     #[test]
-    fn the_order_of_nodes_changes_no_byte(
+    fn the_output_does_not_depend_on_the_order_of_nodes(
         (nodes, shuffled) in graphs(false).prop_flat_map(|nodes| (Just(nodes.clone()), Just(nodes).prop_shuffle())),
     ) {
         let [first, second] = [nodes, shuffled].map(|nodes| build(&graph_def(nodes)));
@@ -141,7 +141,7 @@ proptest! {
     }
 
     #[test]
-    fn damaged_bytes_give_an_error_or_a_sound_drawing(nodes in graphs(false), at in any::<Index>(), byte in any::<u8>()) {
+    fn damaged_bytes_give_an_error_or_a_valid_drawing(nodes in graphs(false), at in any::<Index>(), byte in any::<u8>()) {
         let mut bytes = prost::Message::encode_to_vec(&graph_def(nodes));
         *at.get_mut(&mut bytes) = byte;
         match Graph::from_bytes(&GRAPH_DEF, bytes) {

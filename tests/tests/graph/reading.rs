@@ -33,7 +33,7 @@ fn edges_are_bundled_and_show_their_shape_or_count() {
 }
 
 #[test]
-fn a_loop_turns_upwards_where_it_iterates() {
+fn a_loops_back_edges_run_upwards() {
     let drawn = drawn_by_command(&fixture("tf1-control-flow"), &["--expand=loop/inner"]);
     let upwards = drawn.edges.iter().filter(|edge| edge.runs_upwards());
     let sources: Vec<&str> = upwards.map(|edge| edge.from.rsplit('/').next().unwrap()).collect();
@@ -110,7 +110,7 @@ fn repeated_ops_and_scopes_fold_into_stacks_that_open() {
 }
 
 #[test]
-fn series_that_take_turns_share_a_stack() {
+fn alternating_series_share_a_stack() {
     let drawn = drawn_by_command(&fixture("tf1-control-flow"), &[]);
     assert!(drawn.node("layer_[1-30]").detail.starts_with("with tanh_[1-30]"));
     assert!(!drawn.edges.iter().any(Edge::runs_upwards));
@@ -144,7 +144,7 @@ fn tint_of(svg: &str, id: &str) -> Option<String> {
 }
 
 #[test]
-fn scopes_that_are_built_alike_share_a_colour_that_no_others_have() {
+fn only_scopes_with_the_same_structure_share_a_colour() {
     let twins = repeated(0..=14, |i| {
         format!("p{i}x/a T{i}; p{i}x/b Op p{i}x/a; q{i}x/z T{i}; q{i}x/y Op q{i}x/z")
     });

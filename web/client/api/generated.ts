@@ -69,11 +69,11 @@ type: string,
  */
 ops: number, differences: Array<Difference>,
 /**
- * Whether it serves training or saving, and so mostly follows from the other changes.
+ * Whether it serves training or saving. Such a change mostly follows from the others.
  */
 housekeeping: boolean,
 /**
- * Where it is drawn in the graph that holds both, and what must be open to see that.
+ * Its node in the merged graph. That is visible when the `ancestors` are open.
  */
 node: string, ancestors: Array<string>, };
 
@@ -95,7 +95,7 @@ export type ColumnType = "f32" | "f64" | "i32" | "i64";
 export type Combine = "mean" | "median" | "join";
 
 /**
- * Everything is given by the ids of visible nodes.
+ * All ids are those of visible nodes.
  */
 export type Connections = {
 /**
@@ -103,11 +103,11 @@ export type Connections = {
  */
 edges: Array<[string, string, boolean]>,
 /**
- * The edges along which something reaches the node.
+ * The edges on any path to the node.
  */
 upstream: Array<[string, string]>,
 /**
- * The edges along which its results go on.
+ * The edges on any path from the node.
  */
 downstream: Array<[string, string]>, };
 
@@ -141,7 +141,7 @@ unplaced: number, superseded: number, };
 
 export type Details = { id: string, label: string, kind: "op" | "scope" | "stack",
 /**
- * What must be open for it to be seen.
+ * The scopes that must be open for the node to be visible.
  */
 ancestors: Array<string>, facts: Array<[string, string]>, attributes: Array<[string, string]>, inputs: Neighbours, outputs: Neighbours, };
 
@@ -258,7 +258,7 @@ export type Float = number | "NaN" | "Infinity" | "-Infinity";
 
 export type Found = {
 /**
- * The best few.
+ * The best matches, in order.
  */
 matches: Array<Match>, total: number, };
 
@@ -298,7 +298,7 @@ legend: [string, Array<[string, string]>], notes: Array<string>, colourings: Arr
 
 export type GraphNode = { id: string, kind: "op" | "scope" | "stack", parent: string | null, label: string, detail: string, open: boolean,
 /**
- * It opens by itself.
+ * It is open by default, because it has no siblings in the model.
  */
 wrapper: boolean, aside: boolean, ops: number, parameters: number, x: number, y: number, width: number, height: number, };
 
@@ -318,19 +318,19 @@ graph?: string,
 against?: string | null, };
 
 /**
- * The user's choices, by node id. Ids that the graph does not have are passed over.
+ * The user's choices, as node ids. Ids that the graph does not have are ignored.
  */
 export type GraphView = {
 /**
- * Open, as long as all around them are.
+ * Scopes that are open, provided that their ancestors are.
  */
 open: Array<string>,
 /**
- * Closed, even though they would open by themselves or with `all`.
+ * Scopes that are closed, even if they would open by default or with `all`.
  */
 closed: Array<string>, all: boolean,
 /**
- * Moved aside if they start in the main graph, and back if they start aside.
+ * Nodes that are moved aside if they start in the main graph, and back if they start aside.
  */
 moved: Array<string>, colour: Colouring, };
 
@@ -392,7 +392,7 @@ export type Margin = { value: string, lower: string, upper: string, };
 
 export type Match = {
 /**
- * The node to go to. For an embedded op, that is the one that it sits beside.
+ * The node to select. For an embedded op, this is the node in which it is embedded.
  */
 id: string, name: string, label: string,
 /**
@@ -424,11 +424,11 @@ export type MediaValue = Download | TextValue | PrCurve;
 
 export type Neighbour = {
 /**
- * The node to go to, unless it is embedded here.
+ * The neighbour's node. It is missing if the neighbour is embedded in this node.
  */
 id: string | null, name: string,
 /**
- * The value of what is embedded, or else the shape of what flows.
+ * An embedded op's value, or else the shape of the tensor.
  */
 note: string, control: boolean, };
 
@@ -487,11 +487,11 @@ since: string, };
 
 export type Placed = { tag: Tag, kind: "scalars" | "histograms", node: string,
 /**
- * From its parent outwards.
+ * The ids of the node's ancestors, from its parent outwards.
  */
 ancestors: Array<string>,
 /**
- * The tag with `*` for the name in it, which is equal for tags that measure the same thing.
+ * The tag with `*` in place of the node's name. Tags that measure the same thing share it.
  */
 family: string | null, };
 

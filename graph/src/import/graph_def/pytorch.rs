@@ -149,7 +149,7 @@ fn classify(graph: &OpGraph, id: OpId) -> (Role, String) {
     }
 }
 
-/// PyTorch prints all attributes into one string, such as `{ value : 1}`.
+/// PyTorch fingerprints all attributes into one string, such as `{ value : 1}`.
 fn printed_attributes(op: &Op) -> Option<String> {
     let Attr::S(text) = wire::decode(op.attribute("attr")?.bytes())? else { return None };
     String::from_utf8(text).ok()

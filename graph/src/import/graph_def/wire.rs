@@ -1,4 +1,4 @@
-//! A shallow reading of `GraphDef`, whose attributes stay encoded and share the record's bytes.
+//! A shallow reading of `GraphDef`, whose attributes stay encoded and share the file's bytes.
 //!
 //! Decoding every attribute would take several kilobytes a node, and copy every frozen weight.
 

@@ -19,7 +19,7 @@ pub(super) fn parse(value: &Value) -> Option<Shape> {
     sizes.collect::<Option<_>>().map(Shape)
 }
 
-/// `layers` has each op's JSON.
+/// `layers` has the JSON of each op, in order.
 pub(super) fn infer(graph: &mut OpGraph, layers: &[&Value]) {
     for id in graph.flow_order() {
         let layer = layers[id.index()];

@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 
-use prost::bytes::Bytes;
+use bytes::Bytes;
 
 use crate::Error;
 use crate::ops::OpGraph;

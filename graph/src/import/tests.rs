@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io;
 use std::ops::Range;
 
-use prost::bytes::Bytes;
+use bytes::Bytes;
 
 use super::*;
 use crate::View;

@@ -1,6 +1,6 @@
 //! An op's attributes. A value may stay encoded until it is shown or compared.
 
-use prost::bytes::Bytes;
+use bytes::Bytes;
 
 use crate::hash::hash;
 use crate::text::shorten;

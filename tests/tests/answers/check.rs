@@ -180,7 +180,7 @@ fn vanishing_and_exploding_gradients_are_warnings_and_one_dead_parameter_is_not(
 }
 
 #[test]
-fn the_exit_status_follows_the_gravest_finding() {
+fn the_exit_status_follows_the_most_severe_finding() {
     let runs = logdir([
         ("fine", healthy("loss")),
         (

@@ -10,9 +10,9 @@ mod tensorflow;
 mod wire;
 
 use builder::{Builder, Names};
+use bytes::Bytes;
 use library::Library;
 use prost::Message;
-use prost::bytes::Bytes;
 
 use super::format::{ModelFormat, read_all};
 use crate::ops::OpGraph;

@@ -4,8 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use bytes::Bytes;
 use prost::Message;
-use prost::bytes::Bytes;
 use prost::encoding::{DecodeContext, decode_key, skip_field};
 use scopeboard_writer::proto::{ArgAttrs, Attr, AttrValue, OpDef};
 

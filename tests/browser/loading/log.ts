@@ -3,19 +3,24 @@ import { join } from "node:path";
 import { fixture, Log, type Page } from "../harness";
 import { histogram, images, numbers, png, text } from "../media/values";
 
-/** Two runs, `a` and `b`, with a graph and a tag of most kinds. Returns the log of `b`. */
+/**
+ * Writes the runs `a` and `b`, with a graph and a tag of most kinds, and the run `layers`, with a
+ * family of tags. Returns the log of `b`.
+ */
 export function writeRuns(logdir: string): Log {
   const write = (name: string, rate: number) =>
     new Log(join(logdir, name))
       .graph(["x", "Placeholder"], ["one/y", "Relu", "x"], ["two/y", "Relu", "one/y"])
       .curve("loss", [4, rate])
-      .curve("grad_norm/one", [1, 2])
-      .curve("grad_norm/two", [1, 2])
+      .curve("one/norm", [1, 2])
       .value("config", 0, text(JSON.stringify({ rate })))
       .value("digit", 0, images(png(7)))
       .value("weights", 0, histogram([0, 1, 2], [1, 2, 3]))
       .value("pr", 0, numbers("pr_curves", Array(6).fill([1, 0.5]), 2))
       .flush();
+  const layers = new Log(join(logdir, "layers"));
+  for (const layer of ["stem", "body", "head"]) layers.curve(`grad_norm/${layer}.weight`, [1, 1]);
+  layers.flush();
   write("a", 2);
   return write("b", 3);
 }

@@ -46,7 +46,9 @@ const CASES: Record<Exclude<keyof Routes, Download | "events">, Case[]> = {
     },
   ],
   "graph/tags": [{ fragment: "view=graph", loaded: ".sparkline" }],
-  "graph/family": [{ fragment: "view=graph&family=gradients", loaded: ".family-bar" }],
+  "graph/family": [
+    { fragment: "view=graph&graph-run=layers&family=gradients", loaded: ".family-bar" },
+  ],
   "media/histograms": [{ fragment: `${ONE_RUN}weights`, loaded: ".ridge" }],
   "media/layout": [{ fragment: "", torch: true, loaded: "h2 >> text=Losses" }],
   "media/steps": [

@@ -101,7 +101,7 @@ impl ReadPool {
         let mut started = Vec::<Arc<Batch>>::new();
         let mut running = lock(&self.shared.running);
         loop {
-            started.retain(|batch| batch.silence().is_some_and(|silence| silence < self.timeout));
+            started.retain(|batch| self.is_worth_waiting_for(batch));
             let mut active = started.iter().filter(|batch| batch.silence() < Some(STALL)).count();
             let mut index = 0;
             while let Some((file, jobs)) =
@@ -129,6 +129,15 @@ impl ReadPool {
             let waited = self.shared.batch_ended.wait_timeout(running, STALL.min(self.timeout));
             running = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
+    }
+
+    /// False once the batch has ended or timed out.
+    fn is_worth_waiting_for(&self, batch: &Batch) -> bool {
+        let Some(silence) = batch.silence() else { return false };
+        if silence >= self.timeout {
+            tracing::warn!(file = path_text(&batch.file), ?silence, "a read timed out");
+        }
+        silence < self.timeout
     }
 
     fn admit(&self, file: &Path, running: &[Arc<Batch>]) -> Admission {
@@ -174,8 +183,6 @@ impl ReadPool {
         } else {
             format!("all {MAX_THREADS} threads are waiting for other files that do not answer")
         };
-        drop(running);
-        tracing::warn!(file = path_text(file), "a read timed out: {cause}");
         io::Error::new(io::ErrorKind::TimedOut, format!("{}: timed out: {cause}", path_text(file)))
     }
 }

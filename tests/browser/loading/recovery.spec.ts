@@ -101,6 +101,7 @@ test("histograms that partly failed are retried", async ({ page, open, logdir })
   const restore = await fakeRoute(page, "media/histograms", { json });
   await open(logdir, "runs=only:b&tags=weights");
   await expect(cardOf(page, "weights")).toContainText("b, step 0: the read timed out");
+  await expect(cardOf(page, "weights")).not.toContainText("No values");
   restore();
   await expect(page.locator(".ridge")).toHaveCount(1);
   await expect(page.locator(".fault")).toHaveCount(0);

@@ -22,10 +22,11 @@ interface Props {
  * A ridgeline plot of one run's histograms, with the oldest at the back. Dragging zooms in on a
  * range of steps.
  */
-export function Ridges({ id, run, histograms: { range, ridges }, size }: Props) {
+export function Ridges({ id, run, histograms: { range, ridges, error }, size }: Props) {
   const [pointed, setPointed] = useState<{ index: number; across: number } | null>(null);
   const [dragFrom, setDragFrom] = useState<number | null>(null);
-  if (!range) return <p class="fault muted">No values in these steps.</p>;
+  // The card shows the error.
+  if (!range) return error ? null : <p class="fault muted">No values in these steps.</p>;
 
   const scale = { min: range[0], max: range[1], log: false };
   const labels = ridges.map(({ step }) => formatStep(step));

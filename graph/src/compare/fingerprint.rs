@@ -3,7 +3,7 @@
 use petgraph::visit::EdgeRef;
 
 use crate::hash::hash;
-use crate::ops::{Attribute, Modules, Op, OpGraph};
+use crate::ops::{Attribute, Op, OpGraph};
 
 /// Hashes of one op. Each is equal for ops that agree in that respect.
 #[derive(Clone, Copy, Default)]
@@ -25,11 +25,11 @@ pub(super) struct OpFingerprint {
 
 /// Indexed by op.
 pub(super) fn fingerprints(graph: &OpGraph) -> Vec<OpFingerprint> {
-    let modules = module_hashes(&graph.modules);
+    let modules = module_hashes(graph);
     let mut all: Vec<OpFingerprint> = graph
         .ops
         .node_weights()
-        .map(|op| own_fingerprint(op, modules[op.module.index()]))
+        .map(|op| own_fingerprint(graph, op, modules[op.module.index()]))
         .collect();
     let flow = graph.flow_order();
     for &op in &flow {
@@ -54,23 +54,26 @@ pub(super) fn fingerprints(graph: &OpGraph) -> Vec<OpFingerprint> {
     all
 }
 
+fn stem(graph: &OpGraph, name: &str) -> String {
+    graph.stem.map_or_else(|| name.into(), |stem| stem(name))
+}
+
 /// For each module, a hash of its path and a hash of the stems in its path.
-fn module_hashes(modules: &Modules) -> Vec<[u64; 2]> {
+fn module_hashes(graph: &OpGraph) -> Vec<[u64; 2]> {
     let mut hashes = vec![[0; 2]];
-    for (place, module) in modules.iter().skip(1) {
+    for place in graph.modules.places().skip(1) {
         let [path, stems] = hashes[place.parent.index()];
-        let stem = module.stem.as_deref().unwrap_or(&place.name);
-        hashes.push([hash((path, &place.name)), hash((stems, stem))]);
+        hashes.push([hash((path, &place.name)), hash((stems, stem(graph, &place.name)))]);
     }
     hashes
 }
 
 /// The parts of a fingerprint that do not depend on other ops.
-fn own_fingerprint(op: &Op, [path, scope]: [u64; 2]) -> OpFingerprint {
+fn own_fingerprint(graph: &OpGraph, op: &Op, [path, scope]: [u64; 2]) -> OpFingerprint {
     let attributes: Vec<_> = attributes(op).map(|one| (&one.name, one.fingerprint())).collect();
     OpFingerprint {
         name: hash((path, op.identity())),
-        stem: hash((scope, op.stem.as_deref().unwrap_or(op.identity()))),
+        stem: hash((scope, stem(graph, op.identity()))),
         scope,
         op_type: hash(&op.op_type),
         content: hash((&op.shapes, attributes)),

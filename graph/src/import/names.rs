@@ -26,17 +26,10 @@ pub(super) fn assign_modules(
     Ok(())
 }
 
-/// Assigns modules and stems where names are made unique by a counter: `dense_1/add_2`.
+/// Interprets names that are made unique by a counter, such as `dense_1/add_2`.
 pub(super) fn assign_numbered_names(graph: &mut OpGraph) -> Result<(), Error> {
-    for op in graph.ops.node_weights_mut() {
-        op.stem = stem(op.short_name()).map(Into::into);
-    }
-    assign_modules(graph, |name| Module { stem: stem(name), ..Module::default() })
-}
-
-fn stem(name: &str) -> Option<String> {
-    let may_have_number = |pair: &[u8]| pair[0] == b'_' && pair[1].is_ascii_digit();
-    name.as_bytes().windows(2).any(may_have_number).then(|| without_numbers(name))
+    graph.stem = Some(without_numbers);
+    assign_modules(graph, |_| Module::default())
 }
 
 /// `gradients/add_1_grad/Sum_2` becomes `gradients/add_grad/Sum`.

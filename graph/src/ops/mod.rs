@@ -47,6 +47,9 @@ pub(crate) struct OpGraph {
     pub modules: Modules,
     pub granularity: Granularity,
     pub tag_rules: TagRules,
+    /// Takes the name of a module or the identity of an op, and gives its stem: the name without
+    /// any number that may shift when the model is edited. `None` if names have no such numbers.
+    pub stem: Option<fn(&str) -> String>,
     /// Sentences that tell the user what was left out.
     pub notes: Vec<String>,
 }

@@ -29,8 +29,6 @@ pub(crate) struct Module {
     pub class: String,
     /// What a tag calls it, as in `grad_norm/encoder.0.weight`.
     pub name_in_tags: Option<String>,
-    /// Its name without any number that may shift when the model is edited.
-    pub stem: Option<String>,
 }
 
 /// Where a module is in the tree.
@@ -50,11 +48,15 @@ impl Equivalent<ModulePlace> for ModulePlace<&str> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Modules(IndexMap<ModulePlace, Module, RandomState>);
+pub(crate) struct Modules {
+    table: IndexMap<ModulePlace, Module, RandomState>,
+    /// The path that was added last. The next mostly begins the same way, which saves lookups.
+    last_path: Vec<ModuleId>,
+}
 
 impl Default for Modules {
     fn default() -> Self {
-        Self(IndexMap::from_iter([Default::default()]))
+        Self { table: IndexMap::from_iter([Default::default()]), last_path: Vec::new() }
     }
 }
 
@@ -62,7 +64,7 @@ impl Index<ModuleId> for Modules {
     type Output = Module;
 
     fn index(&self, module: ModuleId) -> &Module {
-        &self.0[module.index()]
+        &self.table[module.index()]
     }
 }
 
@@ -77,11 +79,18 @@ impl Modules {
         if depth > MAX_DEPTH {
             return Err(Error::TooDeep(depth));
         }
-        Ok(path.filter(|name| !name.is_empty()).fold(ModuleId::ROOT, |parent, name| {
-            self.child(parent, name).unwrap_or_else(|| {
-                self.insert(ModulePlace { parent, name: name.into(), call: 0 }, describe(name))
-            })
-        }))
+        let mut parent = ModuleId::ROOT;
+        for (level, name) in path.filter(|name| !name.is_empty()).enumerate() {
+            if self.last_path.get(level).is_none_or(|&last| *self.place(last).name != *name) {
+                let module = self.child(parent, name).unwrap_or_else(|| {
+                    self.insert(ModulePlace { parent, name: name.into(), call: 0 }, describe(name))
+                });
+                self.last_path.truncate(level);
+                self.last_path.push(module);
+            }
+            parent = self.last_path[level];
+        }
+        Ok(parent)
     }
 
     /// Finds or adds the module that stands for one call of `module`. Call 0 is `module` itself.
@@ -92,7 +101,7 @@ impl Modules {
     /// Adds the modules of `other` that are missing. Returns the id here of each of `other`'s.
     pub(crate) fn merge(&mut self, other: &Self) -> Vec<ModuleId> {
         let mut ids = vec![ModuleId::ROOT];
-        for (place, module) in other.0.iter().skip(1) {
+        for (place, module) in other.table.iter().skip(1) {
             let place = ModulePlace { parent: ids[place.parent.index()], ..place.clone() };
             ids.push(self.insert(place, module.clone()));
         }
@@ -100,24 +109,24 @@ impl Modules {
     }
 
     fn insert(&mut self, place: ModulePlace, module: Module) -> ModuleId {
-        let entry = self.0.entry(place);
+        let entry = self.table.entry(place);
         let id = ModuleId(entry.index() as u32);
         entry.or_insert(module);
         id
     }
 
     pub(crate) fn child(&self, parent: ModuleId, name: &str) -> Option<ModuleId> {
-        let index = self.0.get_index_of(&ModulePlace { parent, name, call: 0 })?;
+        let index = self.table.get_index_of(&ModulePlace { parent, name, call: 0 })?;
         (index > 0).then_some(ModuleId(index as u32))
     }
 
     pub(crate) fn place(&self, module: ModuleId) -> &ModulePlace {
-        self.0.get_index(module.index()).expect("the id is from this table").0
+        self.table.get_index(module.index()).expect("the id is from this table").0
     }
 
     /// In the order of their ids, from the root on.
-    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (&ModulePlace, &Module)> {
-        self.0.iter()
+    pub(crate) fn places(&self) -> impl ExactSizeIterator<Item = &ModulePlace> {
+        self.table.keys()
     }
 
     /// `module` and the modules around it, from the inside out, without the root.

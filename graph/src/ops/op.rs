@@ -30,9 +30,6 @@ pub(crate) struct Op {
     pub value: String,
     /// The framework generated the name, so users know the op by its module and its label.
     pub anonymous: bool,
-    /// Its [`identity`](Self::identity) without any number that may shift when the model is edited,
-    /// if it has such a number.
-    pub stem: Option<Box<str>>,
     /// The tag under which a summary op logs.
     pub tag: Option<Box<str>>,
     /// An input or output of the whole model, which is drawn at the top level whatever its module.

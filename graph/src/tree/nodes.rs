@@ -124,6 +124,11 @@ impl Tree {
         Self { nodes: vec![Node::default()], op_nodes, ..Self::default() }
     }
 
+    pub(super) fn reserve(&mut self, more_nodes: usize) {
+        self.nodes.reserve(more_nodes);
+        self.by_id.reserve(more_nodes);
+    }
+
     pub(crate) fn node_count(&self) -> usize {
         self.nodes.len()
     }

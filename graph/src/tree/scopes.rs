@@ -6,13 +6,14 @@ use crate::text::natural_order;
 
 /// `hosts` gives, for each op, the drawn op that stands for it.
 pub(crate) fn build(graph: &OpGraph, hosts: &[OpId]) -> Tree {
-    let mut scopes = vec![None; graph.modules.iter().len()];
+    let mut scopes = vec![None; graph.modules.places().len()];
     scopes[ModuleId::ROOT.index()] = Some(NodeId::ROOT);
     let mut builder = Builder { graph, tree: Tree::new(hosts.len()), scopes };
 
     // Scopes get their ids first, then ops, and last the ops that share a scope's name.
     let drawn = graph.ops.node_indices().filter(|op| hosts[op.index()] == *op);
     let placed: Vec<(OpId, NodeId)> = drawn.map(|op| (op, builder.scope_of(op))).collect();
+    builder.tree.reserve(placed.len());
     let mut own_ops = Vec::new();
     for (op, parent) in placed {
         match builder.scope_named_like(op) {

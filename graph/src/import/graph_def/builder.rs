@@ -31,6 +31,7 @@ impl Builder {
         let inlined = self.graph.ops.node_count() > 0;
         let mut ids = Vec::with_capacity(nodes.len());
         names.reserve(nodes.len());
+        self.graph.ops.reserve_nodes(nodes.len());
         for node in nodes {
             let id = self.graph.ops.add_node(Op { inlined, ..op(node, full_name(&node.name)) });
             if *names.entry(&node.name).or_insert(id) != id {
@@ -94,14 +95,17 @@ impl Builder {
 }
 
 fn op(node: &wire::Node, name: String) -> Op {
-    let entries = node.attrs.iter().filter(|entry| entry.key != "_output_shapes");
+    let entries = || node.attrs.iter().filter(|entry| entry.key != "_output_shapes");
+    // `collect` would allocate room for at least four.
+    let mut attributes = Vec::with_capacity(entries().count());
+    attributes.extend(entries().map(attributes::attribute));
     let mut op = Op {
         name,
         op_type: node.op.clone(),
         device: node.device.clone(),
         role: tensorflow::role(&node.op),
         shapes: attributes::shapes(node.attr("_output_shapes")),
-        attributes: entries.map(attributes::attribute).collect(),
+        attributes,
         ..Op::default()
     };
     let declared = match op.role {

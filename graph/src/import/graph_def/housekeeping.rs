@@ -21,15 +21,21 @@ pub(crate) fn assign_purposes(graph: &mut OpGraph) {
 fn find(graph: &OpGraph) -> Vec<bool> {
     let mut housekeeping = vec![false; graph.ops.node_count()];
     let owned: HashSet<&str> = graph.ops.node_weights().filter_map(owner_scope).collect();
-    let is_seed = |op: &Op| {
-        is_housekeeping_type(&op.op_type)
-            || scopes(op).any(|(scope, last)| {
-                matches!(unnumbered(last), "gradients" | "gradient_tape") || owned.contains(scope)
-            })
+    let is_housekeeping_scope = |(scope, last): (&str, &str)| {
+        matches!(unnumbered(last), "gradients" | "gradient_tape") || owned.contains(scope)
+    };
+    // Neighbouring ops mostly have the same scopes, which are then checked once.
+    let (mut last_prefix, mut in_housekeeping_scope) = ("", false);
+    let mut is_seed = |id: OpId| {
+        let op = &graph.ops[id];
+        let prefix = &op.name[..op.name.rfind('/').map_or(0, |slash| slash + 1)];
+        if prefix != last_prefix {
+            (last_prefix, in_housekeeping_scope) = (prefix, scopes(op).any(is_housekeeping_scope));
+        }
+        in_housekeeping_scope || is_housekeeping_type(&op.op_type)
     };
     // Everything downstream is housekeeping too, except for a call, which may also run the model.
-    let mut pending: Vec<OpId> =
-        graph.ops.node_indices().filter(|&op| is_seed(&graph.ops[op])).collect();
+    let mut pending: Vec<OpId> = graph.ops.node_indices().filter(|&op| is_seed(op)).collect();
     while let Some(op) = pending.pop() {
         if !std::mem::replace(&mut housekeeping[op.index()], true) {
             pending.extend(graph.consumers(op).filter(|&next| graph.ops[next].role != Role::Call));

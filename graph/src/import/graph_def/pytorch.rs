@@ -28,12 +28,12 @@ pub(crate) fn interpret(graph: &mut OpGraph) -> Result<(), Error> {
         (op.role, op.value) = (role, shorten(&value, 24));
         (op.anonymous, op.terminal) = (true, matches!(role, Role::Input | Role::Output));
         (op.label, op.type_display) = (Some(label(op).into()), TypeDisplay::Hidden);
-        op.stem = stem(op.identity()).map(Into::into);
         if printed_attributes(op).is_some_and(|text| text == "{}") {
             op.attributes.retain(|attribute| &*attribute.name != "attr");
         }
     }
     split_calls(graph, &flow);
+    graph.stem = Some(stem);
     graph.tag_rules = TagRules {
         path_start: PathStart::InsideModel,
         dotted: true,
@@ -63,19 +63,18 @@ fn module(scope: &str) -> Module {
         label: named.map(|(_, attribute)| attribute.into()),
         class: named.map_or("", |(class, _)| class).into(),
         name_in_tags: parts.map(|(_, attribute)| attribute.into()),
-        stem: stem(scope).map(Into::into),
     }
 }
 
 /// `Linear[2]` becomes `Linear`, and `x.1` becomes `x`. `Sequential[net]` becomes `net`, because a
 /// module that has a name stays the same module when its class changes.
-fn stem(name: &str) -> Option<&str> {
+fn stem(name: &str) -> String {
     let stem = match class_and_attribute(name) {
         Some((class, index)) if is_index(index) => class,
         Some((_, attribute)) => attribute,
         None => name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()),
     };
-    (stem != name).then_some(stem)
+    stem.into()
 }
 
 /// PyTorch names values, often by a bare number, so most ops are labelled with their type.
@@ -165,6 +164,6 @@ mod tests {
     #[test]
     fn a_stem_has_no_index_and_no_class_of_a_named_module() {
         let stems = ["Net", "Sequential[layer1]", "Linear[12]", "x.1"].map(super::stem);
-        assert_eq!(stems, [None, Some("layer1"), Some("Linear"), Some("x")]);
+        assert_eq!(stems, ["Net", "layer1", "Linear", "x"]);
     }
 }

@@ -55,6 +55,11 @@ name! {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Step(pub i64);
 
+impl Step {
+    pub const MIN: Self = Self(i64::MIN);
+    pub const MAX: Self = Self(i64::MAX);
+}
+
 /// Unix seconds by the writer's clock. It is kept as written, so it may not be finite.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(as = "Number"))]

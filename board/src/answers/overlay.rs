@@ -93,7 +93,7 @@ fn sample_scalars(run: &Run, tags: &[&Tag], restarts: Restarts) -> Sampled {
         sample_evenly(first.steps(), first.steps().count(), SCALAR_STEPS).collect();
     let values = tags.par_iter().map(|tag| {
         let (series, end) = (Series::of(run, tag, restarts), steps.last().copied());
-        let points = series.range(..=end.unwrap_or_default());
+        let points = series.range(Step::MIN..=end.unwrap_or_default());
         latest(&steps, points.map(|point| (point.step, Number(point.value))))
     });
     let values = values.collect();

@@ -41,7 +41,7 @@ struct ChunkSummary {
 }
 
 impl ChunkSummary {
-    const EMPTY: Self = Self { count: 0, min_step: Step(i64::MAX), max_step: Step(i64::MIN) };
+    const EMPTY: Self = Self { count: 0, min_step: Step::MAX, max_step: Step::MIN };
 }
 
 /// Consecutive points of a series, at least one and at most some 1,600.
@@ -175,6 +175,10 @@ impl Column {
     #[cold]
     fn seal(&mut self) {
         let summary = mem::replace(&mut self.open_summary, ChunkSummary::EMPTY);
+        // Most columns are short, and a `Vec` would otherwise start with room for four chunks.
+        if self.sealed.len() < 4 {
+            self.sealed.reserve_exact(1);
+        }
         self.sealed.push((summary, self.open.as_slice().into()));
         self.sealed_count += summary.count;
         self.open.clear();

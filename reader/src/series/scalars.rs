@@ -1,6 +1,6 @@
 //! Reads the scalars of a tag: whole, by a range of steps, or chunk by chunk.
 
-use std::ops::{Bound, RangeBounds};
+use std::ops::RangeInclusive;
 
 use super::restarts::{Restarts, StepsWritten, Supersession, share_a_scalar, supersessions};
 use crate::contents::{Attempt, Chunk, Column};
@@ -97,14 +97,14 @@ impl<'a> Series<'a> {
 
     /// The points that are not superseded, in the order of writing.
     pub fn kept(&self) -> impl Iterator<Item = Point> {
-        self.range(..)
+        self.range(Step::MIN..=Step::MAX)
     }
 
     /// The points within `steps` that are not superseded, in the order of writing. Only the chunks
     /// that overlap `steps` are decoded.
-    pub fn range(&self, steps: impl RangeBounds<Step>) -> impl Iterator<Item = Point> {
-        let steps = (steps.start_bound().cloned(), steps.end_bound().cloned());
-        self.segments.iter().flat_map(move |segment| segment.range(steps))
+    pub fn range(&self, steps: RangeInclusive<Step>) -> impl Iterator<Item = Point> {
+        let (min, max) = steps.into_inner();
+        self.segments.iter().flat_map(move |segment| segment.range(min, max))
     }
 
     /// The point with the latest wall time that is not superseded.
@@ -158,7 +158,7 @@ impl<'a> Segment<'a> {
 
     /// The points that are not superseded.
     pub fn kept(&self) -> impl Iterator<Item = Point> + Clone + use<'a> {
-        self.range((Bound::Unbounded, Bound::Unbounded))
+        self.range(Step::MIN, Step::MAX)
     }
 
     /// The lowest and highest step that is not superseded.
@@ -176,13 +176,11 @@ impl<'a> Segment<'a> {
         self.chunks().filter(move |chunk| !self.supersedes(chunk.min_step()))
     }
 
-    fn range(self, steps: (Bound<Step>, Bound<Step>)) -> impl Iterator<Item = Point> + Clone {
-        let overlaps = move |chunk: &Chunk<'_>| {
-            (steps.0, Bound::Unbounded).contains(&chunk.max_step())
-                && (Bound::Unbounded, steps.1).contains(&chunk.min_step())
-        };
+    fn range(self, min: Step, max: Step) -> impl Iterator<Item = Point> + Clone {
+        let max = self.cut.map_or(max, |cut| max.min(Step(cut.0.saturating_sub(1))));
+        let overlaps = move |chunk: &Chunk<'_>| chunk.max_step() >= min && chunk.min_step() <= max;
         let points = self.kept_chunks().filter(overlaps).flat_map(Chunk::points);
-        points.filter(move |point| steps.contains(&point.step) && !self.supersedes(point.step))
+        points.filter(move |point| min <= point.step && point.step <= max)
     }
 
     fn last_kept(&self) -> Option<Point> {

@@ -52,7 +52,7 @@ proptest! {
         prop_assert!(sorted.steps().eq(by_step.iter().map(|point| point.step)));
 
         for (from, length) in probes {
-            let steps = Step(from)..Step(from + length);
+            let steps = Step(from)..=Step(from + length);
             let inside = kept.iter().copied().filter(|point| steps.contains(&point.step));
             prop_assert!(series.range(steps.clone()).eq(inside));
 

@@ -24,7 +24,7 @@ const THREADS_PER_QUERY: usize = 8;
 /// A thread has stalled when its file has not answered for this long.
 const STALL: Duration = Duration::from_millis(100);
 /// A thread does at most this many jobs in a row, so that queries on one file take turns.
-const JOBS_PER_BATCH: usize = 32;
+const JOBS_PER_BATCH: usize = 16;
 
 /// Takes the source, and the path that the job was queued with.
 pub(super) type Job<T> = Box<dyn FnOnce(&dyn Source, &Path) -> T + Send>;
@@ -109,7 +109,7 @@ impl ReadPool {
             {
                 match self.admit(file, &running) {
                     Admission::Start => {
-                        let size = jobs.len().div_ceil(THREADS_PER_FILE).min(JOBS_PER_BATCH);
+                        let size = jobs.len().min(JOBS_PER_BATCH);
                         let batch = self.start(file, jobs.drain(..size).collect(), results.clone());
                         running.push(batch.clone());
                         started.push(batch);

@@ -59,10 +59,6 @@ impl ValueReader {
         self.read_all(all, ValueKind::ChartLayout, take!(ChartLayout, Vec::from))
     }
 
-    pub fn histogram(&self, located: &Located) -> Read<Vec<Bucket>> {
-        self.read(located, ValueKind::Histogram, take!(Histogram, Vec::from))
-    }
-
     pub fn text(&self, located: &Located) -> Read<TextTable> {
         self.read(located, ValueKind::Text, take!(Text, TextTable::from))
     }

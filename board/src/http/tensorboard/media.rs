@@ -16,6 +16,9 @@ use crate::http::{App, HttpError};
 use crate::query::media;
 use crate::query::media::text::{Style, Text};
 
+/// A streamed response reads this many values at a time, since each read changes threads.
+const READ_AHEAD: usize = 32;
+
 pub(super) fn routes() -> Router<App> {
     Router::new()
         .route("/data/plugin/histograms/tags", tags(Kind::Histograms))
@@ -41,12 +44,14 @@ async fn histograms(
 ) -> Result<Response, HttpError> {
     let run = name.find(&app, &Kind::Histograms)?;
     streamed_json(move |json| {
-        json.collect_seq(values(&app, &run, &Kind::Histograms, &name.tag).iter().map(|located| {
+        let all = values(&app, &run, &Kind::Histograms, &name.tag);
+        let rows = |buckets: Vec<Bucket>| {
             let row = |Bucket { left, right, count }| [left, right, count].map(Number);
-            let buckets = run.values().histogram(located).ok();
-            let rows = buckets.map(|buckets| buckets.into_iter().map(row).collect::<Vec<_>>());
-            (located.item.wall_time, located.item.step, rows)
-        }))
+            buckets.into_iter().map(row).collect::<Vec<_>>()
+        };
+        let read = all.chunks(READ_AHEAD).flat_map(|batch| run.values().histograms(batch, rows));
+        let entries = all.iter().zip(read);
+        json.collect_seq(entries.map(|(at, rows)| (at.item.wall_time, at.item.step, rows.ok())))
     })
 }
 
@@ -115,8 +120,10 @@ async fn text(
     let Ok(run) = name.find(&app, &Kind::Text) else { return Ok(Json(json!([])).into_response()) };
     let style = if markdown.as_deref() == Some("false") { Style::Plain } else { Style::Markdown };
     streamed_json(move |json| {
-        json.collect_seq(values(&app, &run, &Kind::Text, &name.tag).iter().map(|located| {
-            let text = run.values().text(located).ok().map(|text| Text(text).html(style));
+        let all = values(&app, &run, &Kind::Text, &name.tag);
+        let read = all.chunks(READ_AHEAD).flat_map(|batch| run.values().texts(batch, Text));
+        json.collect_seq(all.iter().zip(read).map(|(located, text)| {
+            let text = text.ok().map(|text| text.html(style));
             json!({"wall_time": located.item.wall_time, "step": located.item.step, "text": text})
         }))
     })

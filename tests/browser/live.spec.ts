@@ -110,6 +110,16 @@ test("damaged files and stale runs are shown", async ({ page, open, logdir }) =>
   await new Chart(page, "other").drawn();
 });
 
+test("a logdir with no run yet is shown as loading", async ({ page, open, logdir }) => {
+  await page.route("**/api/overview*", async (route) => {
+    const json = await (await route.fetch()).json();
+    await route.fulfill({ json: { ...json, loading: { done: 0, total: 4 } } });
+  });
+  await open(logdir);
+  await expect(page.getByText("Reading event files…")).toBeVisible();
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+});
+
 test("loading progress is shown until it ends", async ({ page, open }) => {
   // A log that is small enough for a test loads too fast, so the server's answer is changed.
   let loading = true;

@@ -27,6 +27,7 @@ use self::output::Output;
 /// Shows the graphs and live curves in TensorBoard event files.
 ///
 /// With no command, starts the web server. In long options, `_` and `-` are interchangeable.
+/// To see why a run is slow or missing, set SCOPEBOARD_LOG=debug or SCOPEBOARD_LOG=trace.
 #[derive(Parser)]
 #[command(name = "board", args_conflicts_with_subcommands = true)]
 #[command(args_override_self = true, infer_long_args = true, arg_required_else_help = true)]

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::format::{Budget, Change, Cursor};
-use crate::source::{Entry, Source, WithHeartbeat, path_text};
+use crate::source::{Entry, Source, WithHeartbeat, is_absence, path_text};
 
 /// A job that takes this long is worth the attention of a user who asks why a run is slow.
 const SLOW: Duration = Duration::from_secs(1);
@@ -58,6 +58,9 @@ impl Job {
             }
             Ok(_) if took >= SLOW => tracing::info!(file = path(), bytes, ?took, "slow read"),
             Ok(_) if bytes > 0 => tracing::debug!(file = path(), bytes, ?took, "read"),
+            Err(error) if is_absence(error) => {
+                tracing::trace!(path = path(), "skipped: it is missing, or a link to no folder");
+            }
             _ => {}
         }
         FinishedJob { job: self, result, took }

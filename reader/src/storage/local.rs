@@ -23,17 +23,21 @@ impl Local {
         Self { logdir: logdir.clone() }
     }
 
-    /// Whether the link `folder` makes a cycle, or leads to runs that are listed already.
-    fn is_redundant_link(&self, folder: &Path) -> io::Result<bool> {
+    /// Why the link `folder` is not followed, or `None` if it is followed.
+    fn reason_to_skip(&self, folder: &Path) -> io::Result<Option<&'static str>> {
         let (base, target) = (self.logdir.base_of(folder), fs::canonicalize(folder)?);
         let mut links = 1;
         for ancestor in folder.ancestors().skip(1).take_while(|path| path.starts_with(base)) {
             if fs::canonicalize(ancestor)?.starts_with(&target) {
-                return Ok(true);
+                return Ok(Some("the link leads to one of its own parent folders"));
             }
             links += usize::from(ancestor != base && ancestor.is_symlink());
         }
-        Ok(links > MAX_LINKS || (links > 1 && target.starts_with(fs::canonicalize(base)?)))
+        if links > MAX_LINKS {
+            return Ok(Some("the path passes through too many links"));
+        }
+        let repeats = links > 1 && target.starts_with(fs::canonicalize(base)?);
+        Ok(repeats.then_some("a second link on this path leads back into the logdir"))
     }
 }
 
@@ -42,12 +46,9 @@ impl Source for Local {
         let listing = fs::read_dir(folder)?;
         if folder != self.logdir.base_of(folder)
             && folder.is_symlink()
-            && self.is_redundant_link(folder)?
+            && let Some(reason) = self.reason_to_skip(folder)?
         {
-            tracing::debug!(
-                link = path_text(folder),
-                "skipped a link that makes a cycle, repeats other runs or lies below {MAX_LINKS} links"
-            );
+            tracing::debug!(path = path_text(folder), "skipped: {reason}");
             return Ok(Vec::new());
         }
         let (mut entries, mut links) = (Vec::new(), Vec::new());
@@ -64,7 +65,7 @@ impl Source for Local {
                     // Opening a pipe or a device could block, and a dangling link holds nothing.
                     _ => tracing::debug!(
                         path = path_text(&entry.path()),
-                        "skipped: not a regular file"
+                        "skipped: not a regular file, or a broken link"
                     ),
                 }
                 continue;
@@ -76,7 +77,14 @@ impl Source for Local {
                 Err(error) if !is_absence(&error) => return Err(error),
                 _ => match PluginFile::of(&name) {
                     Some(file) => entries.push(Entry::PluginFile(file)),
-                    None => tracing::trace!(path = path_text(&entry.path()), "skipped: not a log"),
+                    None if name.as_encoded_bytes().starts_with(b".") => tracing::trace!(
+                        path = path_text(&entry.path()),
+                        "skipped: its name starts with a dot"
+                    ),
+                    None => tracing::trace!(
+                        path = path_text(&entry.path()),
+                        "skipped: its name is not that of a log"
+                    ),
                 },
             }
         }

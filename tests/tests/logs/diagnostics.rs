@@ -19,7 +19,9 @@ fn each_path_that_gives_no_run_is_explained() {
     for run in ["kept", "old", "other\x1b[2J"] {
         Log::new(1.0).curve(1.0, "loss", 0..3).append_to(temp.path().join(run).join(FILE));
     }
-    fs::write(temp.path().join("kept/metrics.txt"), "").unwrap();
+    for file in ["kept/metrics.txt", "kept/.tfevents"] {
+        fs::write(temp.path().join(file), "").unwrap();
+    }
 
     let (silent, traced) = (export(temp.path(), ""), export(temp.path(), "trace"));
     assert!(silent.status.success() && silent.stderr.is_empty());
@@ -30,7 +32,8 @@ fn each_path_that_gives_no_run_is_explained() {
         [" read ", "kept/events"],
         ["skipped because of --exclude", "old"],
         ["skipped because of --run", "other"],
-        ["skipped: not a log", "metrics.txt"],
+        ["its name is not that of a log", "metrics.txt"],
+        ["its name starts with a dot", ".tfevents"],
         ["loaded the logs", "files=1"],
     ] {
         assert!(
@@ -39,6 +42,27 @@ fn each_path_that_gives_no_run_is_explained() {
         );
     }
     assert!(!log.contains('\x1b'), "{log}");
+}
+
+#[cfg(unix)]
+#[test]
+fn each_link_that_is_not_followed_is_explained() {
+    let temp = tempdir().unwrap();
+    let links = [
+        ["up", ".", "its own parent"],
+        ["broken", "nowhere", "a link to no folder"],
+        [FILE, "nowhere", "a broken link"],
+    ];
+    for [name, target, _] in links {
+        std::os::unix::fs::symlink(target, temp.path().join(name)).unwrap();
+    }
+    let log = String::from_utf8(export(temp.path(), "trace").stderr).unwrap();
+    for [name, _, reason] in links {
+        assert!(
+            log.lines().any(|line| line.contains(reason) && line.contains(&format!("/{name}\""))),
+            "{name}: {log}"
+        );
+    }
 }
 
 #[test]

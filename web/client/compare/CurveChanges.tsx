@@ -37,7 +37,7 @@ export function CurveChanges({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
                 <td />
                 <th>last</th>
                 <th>best</th>
-                <th>diverge at step</th>
+                <th>differ from step</th>
               </tr>
             </thead>
             <tbody>

@@ -3,7 +3,7 @@ import { status } from "../state/overview";
 /** Says where the server looked, and how to write a log there. */
 export function NoData({ title = "No runs yet" }: { title?: string }) {
   const { logdirs = [], loading } = status.value ?? {};
-  if (loading) return <p class="notice">NearestPoint event files…</p>;
+  if (loading) return <p class="notice">Reading event files…</p>;
   const folder = JSON.stringify(`${(logdirs[0] ?? "log").replace(/\/$/, "")}/first`);
   return (
     <section class="no-data">

@@ -133,7 +133,7 @@ impl<'a> NonFiniteTag<'a> {
             }
             NonFiniteOutcome::Recovered => (
                 Severity::Note,
-                format!("and recovered ({} in all)", count(self.total, "such value")),
+                format!("and recovered ({} in total)", count(self.total, "non-finite value")),
             ),
             NonFiniteOutcome::Superseded => {
                 (Severity::Note, "in a branch that a restart superseded".into())
@@ -141,7 +141,7 @@ impl<'a> NonFiniteTag<'a> {
         };
         let other_tags = match others {
             0 => String::new(),
-            _ => format!("; it was the first of {}", count(others + 1, "tag")),
+            _ => format!("; {} also became non-finite", count(others, "other tag")),
         };
         let message = format!(
             "{tag} became {what} at step {}, {outcome}{other_tags}.",

@@ -44,11 +44,12 @@ pub fn attached_tags<'a>(run: &'a Run, graph: &Graph) -> Vec<AttachedTag<'a>> {
 /// For each run, the name of the first non-finite op, and the location of that text in the log.
 /// This reads files.
 pub fn first_non_finite(runs: &[&Run], restarts: Restarts) -> Vec<Option<(String, Located)>> {
+    let Some(reader) = runs.first().map(|run| run.values()) else { return Vec::new() };
     let first = |run| MediaSeries::of(run, &Kind::Text, FIRST_NON_FINITE, restarts).kept().next();
     let logged: Vec<_> = runs.iter().copied().map(first).collect();
     let texts: Vec<_> = logged.iter().flatten().cloned().collect();
     let first_cell = |text: TextTable| text.rows.into_iter().flatten().next();
-    let mut names = runs.iter().take(1).flat_map(|run| run.values().texts(&texts, first_cell));
+    let mut names = reader.texts(&texts, first_cell).into_iter();
     logged
         .into_iter()
         .map(|located| located.and_then(|at| Some((names.next()?.ok()??, at))))

@@ -88,9 +88,11 @@ impl RunDigest {
         let mut highest_step = None;
         for (kind, tags) in run.tags_by_kind().iter().filter(|(kind, _)| **kind != Kind::Scalars) {
             for tag in tags {
-                let values = MediaSeries::of(run, kind, tag, Restarts::KeepAll).kept();
-                *digest.counts_mut(kind).entry(tag.clone()).or_default() += values.clone().count();
-                highest_step = highest_step.max(values.map(|located| located.item.step).max());
+                let count = digest.counts_mut(kind).entry(tag.clone()).or_default();
+                for located in MediaSeries::of(run, kind, tag, Restarts::KeepAll).kept() {
+                    *count += 1;
+                    highest_step = highest_step.max(Some(located.item.step));
+                }
             }
         }
         digest.last_step = digest.last_step.or(highest_step);

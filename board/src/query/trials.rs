@@ -94,17 +94,18 @@ fn is_hparams_record(run: &Run) -> bool {
 /// Each trial's hyperparameters, including those logged as JSON text. This reads files, and skips a
 /// text that cannot be read now. `--tag` does not filter hyperparameters.
 pub fn read_hparams<'a>(trials: impl IntoIterator<Item = &'a Trial> + Clone) -> Vec<Hparams> {
-    let runs =
-        || trials.clone().into_iter().flat_map(|trial| &trial.members).map(|entry| &entry.run);
+    let members = trials.clone().into_iter().flat_map(|trial| &trial.members);
+    let runs: Vec<&Run> = members.map(|member| &*member.run).collect();
+    let Some(reader) = runs.first().map(|run| run.values()) else { return Vec::new() };
     let (mut tags, mut texts) = (Vec::<Vec<&Tag>>::new(), Vec::new());
-    for run in runs() {
+    for run in runs {
         let mut last = run.last_values(&Kind::Text);
         last.retain(|_, located| located.item.length <= MAX_CONFIG_BYTES);
         tags.push(last.keys().copied().collect());
         texts.extend(last.into_values());
     }
     let parse = |text: TextTable| parse_config(text.rows.first()?.first()?);
-    let mut configs = runs().take(1).flat_map(|run| run.values().texts(&texts, parse));
+    let mut configs = reader.texts(&texts, parse).into_iter();
 
     let mut tags = tags.into_iter();
     let of_trial = |trial: &Trial| {
@@ -119,7 +120,7 @@ pub fn read_hparams<'a>(trials: impl IntoIterator<Item = &'a Trial> + Clone) -> 
         }
         all
     };
-    trials.clone().into_iter().map(of_trial).collect()
+    trials.into_iter().map(of_trial).collect()
 }
 
 impl Trial {

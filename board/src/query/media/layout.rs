@@ -35,6 +35,7 @@ pub struct LayoutChart {
 impl Layout {
     /// The last layout of each run, merged by the titles of categories and charts. This reads files.
     pub fn new(runs: &[Arc<Run>]) -> Self {
+        let Some(reader) = runs.first().map(|run| run.values()) else { return Self::default() };
         let kind = &Kind::CustomScalars;
         let last_layouts = runs.iter().flat_map(|run| {
             let last =
@@ -42,7 +43,7 @@ impl Layout {
             run.tags(kind).iter().filter_map(last).map(|located| (run.name(), located))
         });
         let (names, located): (Vec<_>, Vec<_>) = last_layouts.unzip();
-        let layouts = runs.iter().take(1).flat_map(|run| run.values().chart_layouts(&located));
+        let layouts = reader.chart_layouts(&located);
 
         let mut errors = Vec::new();
         let mut merged = IndexMap::<String, (bool, IndexMap<String, ChartSpec>)>::new();

@@ -36,3 +36,13 @@ pub fn fixture_names() -> Vec<String> {
     assert!(!names.is_empty(), "no fixtures in {LOGS}");
     names
 }
+
+/// The logdir of one case in `fixtures/faults`.
+pub fn fault(name: &str) -> PathBuf {
+    Path::new(LOGS).with_file_name("faults").join(name)
+}
+
+/// A project folder in `fixtures/trackers`, as a trainer left it.
+pub fn tracker(name: &str) -> PathBuf {
+    Path::new(LOGS).with_file_name("trackers").join(name)
+}

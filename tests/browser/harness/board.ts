@@ -13,6 +13,14 @@ export function fixture(name: string): string {
   return join(root, "tests/fixtures/logs", name);
 }
 
+export function fault(name: string): string {
+  return join(root, "tests/fixtures/faults", name);
+}
+
+export function tracker(name: string): string {
+  return join(root, "tests/fixtures/trackers", name);
+}
+
 /** `board`, or an example such as `examples/linear`. BOARD_PROFILE=release picks that build. */
 export function program(name: string): string {
   const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");

@@ -12,6 +12,13 @@ export const runSearch = textParam("search");
 /** `hide:NAMES` or `only:NAMES`, with `hide.` or `only.` before packed names. */
 const checkedParam = textParam("runs");
 
+/** Which runs are checked, as text that `restoreChecked` takes. */
+export const checkedState = computed(() => checkedParam.value);
+
+export function restoreChecked(state: string): void {
+  checkedParam.value = state;
+}
+
 export const isChecked = computed(() => {
   const [only, packed, rest] = [
     checkedParam.value.startsWith("only"),
@@ -63,9 +70,15 @@ export function checkAll(): void {
   checkedParam.value = "";
 }
 
-/** Shows only these runs. If only these runs are shown already, shows every run. */
+/** Whether these runs and no others are checked. A run that the search hides counts too. */
+export function isSolo(names: readonly string[]): boolean {
+  return names.every(isChecked.value) && checkedCount.value === names.length;
+}
+
+const checkedCount = computed(() => runs.value.filter((run) => isChecked.value(run.name)).length);
+
+/** Checks only these runs. If only these runs are checked already, checks every run. */
 export function solo(names: readonly string[]): void {
-  const alone = selectedRuns.value.length === names.length && names.every(isChecked.value);
-  if (alone) checkAll();
+  if (isSolo(names)) checkAll();
   else checkOnly(names);
 }

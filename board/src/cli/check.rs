@@ -28,10 +28,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { input, json, strict, output }: Args) -> Result<()> {
+    let json = output.wants_json(json)?;
     let store = input.load()?;
     let runs = store.runs();
     let findings = Checker::default().check(&runs, &store.problems(), input.restarts());
-    let written = match output.wants_json(json) {
+    let written = match json {
         true => output.write_json(&json!({"findings": findings})),
         false => output.write(|out| write(out, &findings, runs.len(), output.is_terminal())),
     };

@@ -28,8 +28,16 @@ enum Format {
     Parquet,
 }
 
+const EXTENSIONS: [(&str, Format); 5] = [
+    ("csv", Format::Csv),
+    ("txt", Format::Csv),
+    ("jsonl", Format::Jsonl),
+    ("ndjson", Format::Jsonl),
+    ("parquet", Format::Parquet),
+];
+
 pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
-    let format = output.format(format);
+    let format = output.format(format, &EXTENSIONS)?;
     if matches!(format, Format::Parquet) && output.is_terminal() {
         bail!(Usage("Parquet cannot be shown in a terminal: write it with -o FILE".into()));
     }

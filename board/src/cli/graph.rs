@@ -48,6 +48,9 @@ enum Format {
     Text,
 }
 
+const EXTENSIONS: [(&str, Format); 4] =
+    [("svg", Format::Svg), ("json", Format::Json), ("txt", Format::Text), ("text", Format::Text)];
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum ColorBy {
     /// Scopes with the same structure share a colour
@@ -78,9 +81,8 @@ impl From<ColorBy> for Colouring {
 }
 
 pub(super) fn run(args: Args) -> Result<()> {
-    if args.format.is_none() && args.output.extension() == Some("png") {
-        bail!(Usage("a graph is written as .svg, .json or .txt; the page can save a PNG".into()));
-    }
+    let format = (args.output.format(args.format, &EXTENSIONS))
+        .map_err(|Usage(message)| Usage(message + "; the page can save a PNG"))?;
     let (run, choices) = only_run_with_graph(args.input.load()?.runs())?;
     let choice = choose(&choices, args.graph.as_deref())?;
     let graph = choice.load(&run).with_context(|| format!("run {}", printable(run.name())))?;
@@ -88,7 +90,6 @@ pub(super) fn run(args: Args) -> Result<()> {
 
     let warn =
         |notes: &[String]| notes.iter().for_each(|note| print_stderr(format_args!("note: {note}")));
-    let format = args.output.format(args.format);
     if format == Format::Text {
         warn(&visible.notes);
         return args.output.write(|out| visible.write_outline(out));

@@ -5,9 +5,21 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::ValueEnum;
 use scopeboard_reader::path_text;
 use serde::Serialize;
+
+use super::Usage;
+
+/// Extensions that promise a format to whoever opens the file. Others, such as `tmp`, `log` or the
+/// `01` of `lr0.01`, promise none.
+const FORMAT_EXTENSIONS: &str = "\
+    txt md markdown rst adoc tex rtf html htm xhtml mhtml pdf doc docx odt ppt pptx odp ipynb \
+    svg svgz png apng jpg jpeg gif bmp tif tiff webp avif heic jxl ico ppm eps ps pgf tikz emf wmf \
+    mp4 webm mov avi dot gv graphml gml gexf mmd drawio onnx pb pbtxt \
+    csv tsv psv xls xlsx xlsm xlsb ods json jsonl ndjson json5 yaml yml toml xml sarif \
+    parquet parq pq arrow feather ipc orc avro h5 hdf hdf5 nc npy npz mat pkl pickle pt pth \
+    rds rdata dta sav db sqlite sqlite3 duckdb sql msgpack tfrecord \
+    gz gzip tgz bz2 xz lzma lz4 zst zstd br zip 7z rar tar";
 
 #[derive(clap::Args, Default)]
 pub(super) struct Output {
@@ -17,16 +29,26 @@ pub(super) struct Output {
 }
 
 impl Output {
-    /// The format from `--format`, or else the format whose name or alias is the file's extension,
-    /// or else the first variant of `F`.
-    pub fn format<F: ValueEnum>(&self, requested: Option<F>) -> F {
-        requested
-            .or_else(|| F::from_str(self.extension()?, true).ok())
-            .unwrap_or_else(|| F::value_variants()[0].clone())
+    /// The format from a flag, or else the one that `formats` lists under the file's extension, or
+    /// else the first. An extension that names any other format is an error.
+    pub fn format<F: Copy>(&self, flag: Option<F>, formats: &[(&str, F)]) -> Result<F, Usage> {
+        let extension = self.file.as_deref().and_then(Path::extension).unwrap_or_default();
+        let extension = extension.to_string_lossy().to_ascii_lowercase();
+        let listed = formats.iter().find(|(name, _)| *name == extension);
+        match flag.or(listed.map(|&(_, format)| format)) {
+            Some(format) => Ok(format),
+            None if FORMAT_EXTENSIONS.split_whitespace().any(|name| name == extension) => {
+                let names: Vec<_> = formats.iter().map(|(name, _)| format!(".{name}")).collect();
+                let names = names.join(", ");
+                Err(Usage(format!("this command cannot write .{extension}; it writes {names}")))
+            }
+            None => Ok(formats[0].1),
+        }
     }
 
-    pub fn extension(&self) -> Option<&str> {
-        self.file.as_ref()?.extension()?.to_str()
+    /// For a command that writes text or JSON: whether `--json` or the extension asks for JSON.
+    pub fn wants_json(&self, flag: bool) -> Result<bool, Usage> {
+        self.format(flag.then_some(true), &[("txt", false), ("json", true)])
     }
 
     pub fn is_file(&self) -> bool {
@@ -35,11 +57,6 @@ impl Output {
 
     pub fn is_terminal(&self) -> bool {
         self.file.is_none() && io::stdout().is_terminal()
-    }
-
-    /// Whether `--json` was given, or the file's extension is `json`.
-    pub fn wants_json(&self, flag: bool) -> bool {
-        flag || self.extension() == Some("json")
     }
 
     pub fn write_json(&self, value: &impl Serialize) -> Result<()> {

@@ -92,7 +92,7 @@ enum Format {
 }
 
 pub(super) fn run(args: Args) -> Result<()> {
-    let format = args.output.format(args.format);
+    let format = args.output.format(args.format, &[("svg", Format::Svg), ("png", Format::Png)])?;
     if matches!(format, Format::Png) && args.output.is_terminal() {
         bail!(Usage("a PNG cannot be shown in a terminal: write it with -o FILE".into()));
     }

@@ -21,6 +21,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { input, smoothing, output }: Args) -> Result<()> {
+    output.format(None, &[("html", ()), ("htm", ())])?;
     if output.is_terminal() {
         bail!(Usage("a report is an HTML file: write it with -o report.html".into()));
     }

@@ -113,11 +113,42 @@ fn the_output_files_extension_sets_the_format() {
         ("export log -o out.txt", "run,"),
         ("export log --format csv -o csv.jsonl", "run,"),
         ("inspect log -o out.json", "{"),
+        ("inspect log -o out.JSON", "{"),
+        ("inspect log --json -o out.pdf", "{"),
+        ("export log -o lr0.01", "run,"),
+        ("export log -o out.csv.tmp", "run,"),
+        ("export log --format jsonl -o out.json", "{\"run\""),
+        ("plot log -o loss.v2", "<svg"),
+        ("report log -o pdf", "<!"),
     ] {
         assert_eq!(stdout_of(&mut board_in(&temp, args)), "");
         let written = fs::read_to_string(temp.path().join(args.rsplit(' ').next().unwrap()));
         assert!(written.unwrap().starts_with(start), "{args}");
     }
+}
+
+#[test]
+fn an_extension_of_a_format_that_the_command_does_not_write_is_bad_usage() {
+    let temp = tempdir().unwrap();
+    for (command, extensions, written) in [
+        ("inspect", "csv html MD", ".txt, .json"),
+        ("check", "xml jsonl", ".txt, .json"),
+        ("export", "xlsx XLS json tsv csv.gz zip", ".csv, .txt, .jsonl, .ndjson, .parquet"),
+        ("plot", "pdf Pdf jpg eps csv txt", ".svg, .png"),
+        ("graph", "png PNG dot", ".svg, .json, .txt"),
+        ("diff a b", "png html", ".txt, .json, .svg"),
+        ("report", "pdf md json", ".html"),
+    ] {
+        for extension in extensions.split(' ') {
+            // The logdir is missing, which would give status 1 if it were read first.
+            let args = format!("{command} --logdir=missing -o f.{extension}");
+            let output = board_in(&temp, &args).output().unwrap();
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            assert_eq!(output.status.code(), Some(2), "{args}: {stderr}");
+            assert!(stderr.contains(&format!("it writes {written}")), "{args}: {stderr}");
+        }
+    }
+    assert_eq!(fs::read_dir(&temp).unwrap().count(), 0);
 }
 
 #[test]

@@ -32,7 +32,18 @@ pub(super) struct Args {
     output: Output,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Text,
+    Json,
+    Svg,
+}
+
+const EXTENSIONS: [(&str, Format); 3] =
+    [("txt", Format::Text), ("json", Format::Json), ("svg", Format::Svg)];
+
 pub(super) fn run(Args { a, b, logs, json, output }: Args) -> Result<()> {
+    let format = output.format(json.then_some(Format::Json), &EXTENSIONS)?;
     // Shell completion adds a slash to a folder's name.
     let names = [&a, &b].map(|name| name.trim_start_matches("./").trim_end_matches('/'));
     let names = names.map(|name| if name.is_empty() { "." } else { name });
@@ -43,10 +54,10 @@ pub(super) fn run(Args { a, b, logs, json, output }: Args) -> Result<()> {
         diff::find(&runs, name).ok_or_else(missing)
     });
     let diff = Diff::new([&a?, &b?], &GraphCache::default(), input.restarts());
-    if output.wants_json(json) {
+    if format == Format::Json {
         return output.write_json(&diff);
     }
-    if output.extension() != Some("svg") {
+    if format == Format::Text {
         return output.write(|out| text::write(out, &diff));
     }
     let graph = diff.graph.context("neither run has a graph")?;

@@ -33,8 +33,9 @@ impl From<Input> for Args {
 }
 
 pub(super) fn run(Args { input, json, output }: Args) -> Result<()> {
+    let json = output.wants_json(json)?;
     let inspection = inspect(&*input.load()?, input.restarts());
-    if output.wants_json(json) {
+    if json {
         return output.write_json(&inspection);
     }
     let size = Term::stdout().size_checked().filter(|_| output.is_terminal());

@@ -1,7 +1,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { GraphPage } from "../graph/view";
-import { expect, fixture, Log, test, values } from "../harness";
+import { expect, fault, fixture, Log, test, values } from "../harness";
 import { Chart } from "../harness/chart";
 import { text } from "../media/values";
 
@@ -61,6 +61,31 @@ test("settings, graph and curves are compared @firefox", async ({ page, open, lo
   await expect(graph.node("norm").locator(".tint")).toHaveAttribute("fill", "#10b981");
   await graph.press("Graph");
   await expect.poll(() => graph.ids()).toEqual(["act", "norm", "out", "x"]);
+});
+
+test("a comparison opens on a curve, and not on a single point", async ({ page, open }) => {
+  await open(fault("add-hparams"), "view=compare&a=good&b=nan");
+  const chart = await new Chart(page, "train/loss").drawn();
+  await expect(chart.notes).toContainText("they part at 250");
+  await expect(page.getByRole("region", { name: "Curves" }).locator("tbody tr")).toHaveText([
+    /^train.loss.*lowest250$/,
+    /^val.loss.*lowest250$/,
+    /^val.acc.*highest250$/,
+    /^hparam.loss.*lowest–$/,
+  ]);
+});
+
+test("what neither run logged is not called the same", async ({ page, open, logdir }) => {
+  for (const [name, last] of Object.entries({ a: 1, b: 2, copy: 1 }))
+    new Log(join(logdir, name)).curve("loss", [3, last]).flush();
+  await open(logdir, "view=compare");
+  await expect(page.locator(".differences > section > h2")).toHaveText([
+    "Hyperparameters logged by neither run",
+    "Graph logged by neither run",
+    "Curves 1 difference",
+  ]);
+  await page.getByLabel("To", { exact: true }).selectOption("copy");
+  await expect(page.getByText("Neither run logged hyperparameters or a graph.")).toBeVisible();
 });
 
 test("a run and its copy do not differ, and Keras's folders are one run", async ({

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use regex::{Captures, Regex};
 use scopeboard_tests::graph::{graph_def, nodes, with_attr, with_shapes};
 use scopeboard_tests::log::Log;
-use scopeboard_tests::{Server, fixture, fixture_names, stdout_of};
+use scopeboard_tests::{Server, fault, fixture, fixture_names, stdout_of};
 use scopeboard_writer::proto::{Attr, GraphDef};
 use serde_json::{Value, json};
 
@@ -67,11 +67,8 @@ fn no_run_differs_from_its_own_copy() {
                     .arg(temp.path().join(copy)),
             );
         }
-        assert_eq!(
-            stdout_of(command("diff", temp.path()).args(["a", "./b/"])),
-            "a and b do not differ.\n",
-            "{case}"
-        );
+        let printed = stdout_of(command("diff", temp.path()).args(["a", "./b/"]));
+        assert!(printed.starts_with("a and b do not differ.\n"), "{case}: {printed}");
     }
 }
 
@@ -103,9 +100,9 @@ fn each_shared_tag_has_its_last_value_best_value_and_first_difference() {
     let b = Log::new(0.0).values("loss", [4.0, 3.0, 2.0, 5.0, f32::NAN]).values("acc", [0.1, 0.9]);
     let found = diff(a, b);
     let loss = json!({
-        "tag": "loss", "same": false, "parts_at": 3,
-        "a": {"last": 1.5, "last_step": 4, "best": 1.0, "best_step": 3},
-        "b": {"last": "NaN", "last_step": 4, "best": 2.0, "best_step": 2},
+        "tag": "loss", "same": false, "parts_at": 3, "best_is": "lowest",
+        "a": {"last": 1.5, "last_step": 4, "best": 1.0, "best_step": 3, "points": 5},
+        "b": {"last": "NaN", "last_step": 4, "best": 2.0, "best_step": 2, "points": 5},
     });
     assert_eq!(found["tags"][1], loss);
     assert_eq!(
@@ -113,6 +110,77 @@ fn each_shared_tag_has_its_last_value_best_value_and_first_difference() {
         (&json!(1), &json!(null))
     );
     assert_eq!((&found["only_in_a"], &found["same"]), (&json!(["x"]), &json!(false)));
+}
+
+#[test]
+fn which_value_is_best_does_not_depend_on_the_order_of_the_runs() {
+    let rising = || (0..20u8).map(f32::from);
+    let a = Log::new(0.0)
+        .values("collapses", rising())
+        .values("falls", [3.0, 2.0, 1.0])
+        .values("loss", [1.0, 2.0, 3.0])
+        .values("opposite", [1.0, 2.0, 3.0])
+        .values("rises", [1.0, 2.0, 3.0]);
+    let b = Log::new(0.0)
+        .values("collapses", rising().take(10).chain([-5.0; 10]))
+        .values("falls", [2.0, 2.0, 2.0])
+        .values("loss", [2.0, 3.0, 4.0])
+        .values("opposite", [4.0, 3.0, 2.0])
+        .values("rises", [2.0, 4.0, f32::NAN]);
+    let expected = json!([
+        ["highest", 19.0, 9.0],
+        ["lowest", 1.0, 2.0],
+        ["lowest", 1.0, 2.0],
+        ["lowest", 1.0, 2.0],
+        ["highest", 3.0, 4.0]
+    ]);
+    for (found, a, b) in [(diff(a.clone(), b.clone()), "a", "b"), (diff(b, a), "b", "a")] {
+        let brief = |tag: &Value| json!([tag["best_is"], tag[a]["best"], tag[b]["best"]]);
+        assert_eq!(items(&found["tags"]).map(brief).collect::<Value>(), expected);
+    }
+}
+
+#[test]
+fn what_neither_run_logged_is_not_called_the_same() {
+    // These tags are enough to make a graph from.
+    let run = |last| {
+        let layers = ["grad_norm/net.0.weight", "grad_norm/net.1.weight", "grad_norm/net.2.weight"];
+        layers.iter().fold(Log::new(0.0), |log, tag| log.values(tag, [1.0, last]))
+    };
+    let runs = logdir([("a", run(1.0)), ("b", run(2.0)), ("copy", run(1.0))]);
+    let printed = |other| stdout_of(command("diff", runs.path()).args(["a", other]));
+    let sections =
+        "Hyperparameters\n  neither run logged any\n\nGraph\n  neither run logged a graph\n";
+    assert!(printed("b").contains(sections), "{}", printed("b"));
+    assert_eq!(
+        printed("copy"),
+        "a and copy do not differ.\nNeither run logged hyperparameters or a graph.\n"
+    );
+    assert_eq!(diff(run(1.0), run(2.0))["logged"], json!({"hparams": false, "graph": false}));
+}
+
+fn parts_at(case: &str, runs: [&str; 2]) -> Value {
+    let found = json_of(command("diff", &fault(case)).args(runs).arg("--json"));
+    items(&found["tags"]).map(|tag| (text(&tag["tag"]), tag["parts_at"].clone())).collect()
+}
+
+#[test]
+fn curves_part_at_a_late_blow_up_and_not_at_a_small_early_gap() {
+    // The rate is raised for the update of step 300, which comes after that step's training loss
+    // and before its validation.
+    let expected = json!({"train/loss": 301, "val/acc": 300, "val/loss": 300});
+    for runs in [["good0", "tanh0"], ["tanh0", "good0"], ["good1", "tanh1"], ["tanh1", "good0"]] {
+        assert_eq!(parts_at("late-blow-up", runs), expected, "{runs:?}");
+    }
+    assert_eq!(parts_at("late-blow-up", ["good0", "good1"])["train/loss"], json!(null));
+}
+
+#[test]
+fn a_single_point_has_no_step_at_which_it_parts() {
+    assert_eq!(
+        parts_at("add-hparams", ["good", "nan"]),
+        json!({"hparam/loss": null, "train/loss": 250, "val/acc": 250, "val/loss": 250})
+    );
 }
 
 #[test]

@@ -54,6 +54,8 @@ export const METHODS = {
 
 export type Band = "std" | "sem" | "range" | "none";
 
+export type BestIs = "lowest" | "highest";
+
 export type Category = { title: string, closed: boolean, charts: Array<LayoutChart>, };
 
 /**
@@ -159,7 +161,7 @@ export type Diff = { a: string, b: string,
 /**
  * Whether nothing differs.
  */
-same: boolean, hparams: Array<Setting>,
+same: boolean, logged: LoggedByEither, hparams: Array<Setting>,
 /**
  * `None` if neither run has a graph.
  */
@@ -377,6 +379,15 @@ tags: Array<Tag>, margins: Array<Margin>, };
 export type Loading = { done: number, total: number, };
 
 /**
+ * What at least one of the two runs logged. Where neither did, there was nothing to compare.
+ */
+export type LoggedByEither = { hparams: boolean,
+/**
+ * A graph that is made from the names of tags does not count.
+ */
+graph: boolean, };
+
+/**
  * The options of a figure that are not part of its chart.
  */
 export type Look = { yLimits: [number | null, number | null], hideSuperseded: boolean,
@@ -448,7 +459,7 @@ export type NonFiniteOp = { op: string, node: string, ancestors: Array<string>,
  */
 step: string, };
 
-export type Outcome = { last: Float, last_step: Step, best: Float, best_step: Step, };
+export type Outcome = { last: Float, last_step: Step, best: Float, best_step: Step, points: number, };
 
 /**
  * Every run, or the runs that changed since a cursor.
@@ -648,14 +659,14 @@ results: Array<Float | null>, };
  */
 export type Tag = string;
 
-export type TagDiff = { tag: string, a: Outcome, b: Outcome,
+export type TagDiff = { tag: string, a: Outcome, b: Outcome, best_is: BestIs,
 /**
  * Whether all steps and values are equal.
  */
 same: boolean,
 /**
- * The step at which the curves diverge, or `None` if they differ only by noise over the steps
- * that both cover.
+ * The step at which the main gap between the curves starts. `None` if they differ only by
+ * noise over the steps that both cover, or if either has only one step.
  */
 parts_at: Step | null, };
 

@@ -52,13 +52,22 @@ export function CompareView() {
 }
 
 function Differences({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
-  if (diff.same) return <p class="notice">These two do not differ.</p>;
+  if (diff.same) {
+    const { hparams, graph } = diff.logged;
+    const missing = [...(hparams ? [] : ["hyperparameters"]), ...(graph ? [] : ["a graph"])];
+    return (
+      <p class="notice">
+        These two do not differ.
+        {missing.length > 0 && ` Neither run logged ${missing.join(" or ")}.`}
+      </p>
+    );
+  }
   const changes = diff.graph?.changes ?? [];
   return (
     <div class="compare">
       <div class="differences">
-        <Settings settings={diff.hparams} rows={rows} />
-        {diff.graph && <GraphChanges {...diff.graph} />}
+        <Settings diff={diff} rows={rows} />
+        <GraphChanges diff={diff} />
         <CurveChanges diff={diff} rows={rows} />
       </div>
       {changes.length > 0 && (
@@ -68,7 +77,8 @@ function Differences({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
   );
 }
 
-function Settings({ settings, rows }: { settings: Diff["hparams"]; rows: [Row, Row] }) {
+function Settings({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
+  const settings = diff.hparams;
   const cell = (value: unknown) =>
     value === undefined ? (
       <td class="muted">not set</td>
@@ -77,7 +87,7 @@ function Settings({ settings, rows }: { settings: Diff["hparams"]; rows: [Row, R
     );
   return (
     <section aria-label="Hyperparameters">
-      <Heading title="Hyperparameters" differing={settings.length} />
+      <Heading title="Hyperparameters" differing={settings.length} logged={diff.logged.hparams} />
       {settings.length > 0 && (
         <table>
           <thead>

@@ -9,9 +9,12 @@ import { count } from "../ui/names";
 import { Heading, useShowMore } from "./parts";
 import { chosenTag, runsOf } from "./state";
 
-/** Losses come first, and then the curves that diverge earliest. */
+/** Curves that diverge come first, and single points last. Then losses lead, and the earliest. */
 function byInterest(a: TagDiff, b: TagDiff): number {
-  const rank = ({ tag, parts_at }: TagDiff) => 2 * +(parts_at === null) + +!/loss/i.test(tag);
+  const rank = (tagDiff: TagDiff) =>
+    4 * +(Math.min(tagDiff.a.points, tagDiff.b.points) < 2) +
+    2 * +(tagDiff.parts_at === null) +
+    +!/loss/i.test(tagDiff.tag);
   return rank(a) - rank(b) || (a.parts_at ?? 0) - (b.parts_at ?? 0);
 }
 
@@ -27,6 +30,7 @@ export function CurveChanges({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
       <Heading
         title="Curves"
         differing={differing.length + diff.only_in_a.length + diff.only_in_b.length}
+        logged={diff.tags.length + diff.only_in_a.length + diff.only_in_b.length > 0}
       />
       {chosen && (
         <>
@@ -37,6 +41,7 @@ export function CurveChanges({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
                 <td />
                 <th>last</th>
                 <th>best</th>
+                <th>best is</th>
                 <th>differ from step</th>
               </tr>
             </thead>
@@ -54,6 +59,7 @@ export function CurveChanges({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
                   </th>
                   <td>{change(tagDiff, "last")}</td>
                   <td>{change(tagDiff, "best")}</td>
+                  <td>{tagDiff.best_is}</td>
                   <td>{tagDiff.parts_at === null ? "–" : formatStep(String(tagDiff.parts_at))}</td>
                 </tr>
               ))}
@@ -99,7 +105,7 @@ function OverlaidCurves({ tagDiff, rows }: { tagDiff: TagDiff; rows: [Row, Row] 
       : [];
   });
   const id = chartId([...new Set(sides.map(({ tag }) => tag))]);
-  const detail = "From this step on, the curves differ by more than their noise.";
+  const detail = "The main gap between the curves starts at this step.";
   const flag = { source: rows[0].name, severity: "note", label: "they part", detail } as const;
   return (
     <div class="card-slot">

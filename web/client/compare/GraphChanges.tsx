@@ -1,5 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
-import type { GraphDiff } from "../api/generated";
+import type { Diff } from "../api/generated";
 import { jumpTo } from "../graph/actions";
 import { GraphFrame } from "../graph/GraphView";
 import { Legend } from "../graph/Panel";
@@ -12,7 +12,9 @@ const INITIAL_COUNT = 8;
  * Changes to the model come before changes to its training and saving ops, which mostly follow from
  * them.
  */
-export function GraphChanges({ changes, problem }: GraphDiff) {
+export function GraphChanges({ diff }: { diff: Diff }) {
+  const { changes = [], problem } = diff.graph ?? {};
+  const logged = diff.logged.graph;
   const own = changes.filter((change) => !change.housekeeping);
   const ordered = [...own, ...changes.filter((change) => change.housekeeping)];
   const { shown, more } = useShowMore(
@@ -21,10 +23,13 @@ export function GraphChanges({ changes, problem }: GraphDiff) {
   );
   return (
     <section aria-label="Graph changes">
-      {problem ? (
+      {problem && logged ? (
         <p class="muted">The graphs cannot be compared: {problem}.</p>
       ) : (
-        <Heading title="Graph" differing={changes.length} />
+        <Heading title="Graph" differing={changes.length} logged={logged} />
+      )}
+      {!logged && changes.length > 0 && (
+        <p class="muted">These layers come from the names of tags.</p>
       )}
       <ul>
         {shown.map(({ change, name, type, node, differences }, index) => (

@@ -5,11 +5,18 @@ import { count } from "../ui/names";
 
 const PAGE_SIZE = 50;
 
-export function Heading({ title, differing }: { title: string; differing: number }) {
+interface HeadingProps {
+  title: string;
+  differing: number;
+  /** Whether either run logged what the section compares. */
+  logged: boolean;
+}
+
+export function Heading({ title, differing, logged }: HeadingProps) {
+  const differences = differing > 0 ? count(differing, "difference") : "no difference";
   return (
     <h2>
-      {title}{" "}
-      <span class="muted">{differing > 0 ? count(differing, "difference") : "no difference"}</span>
+      {title} <span class="muted">{logged ? differences : "logged by neither run"}</span>
     </h2>
   );
 }

@@ -1,6 +1,8 @@
 //! Compares the hyperparameters, graphs and curves of two runs.
 
+mod direction;
 mod divergence;
+mod gap;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,7 +14,7 @@ use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::names::Words;
+pub use self::direction::BestIs;
 use crate::query::graphs::{self, GraphCache, Loaded};
 use crate::query::trials::{Member, Trial, read_hparams, trials};
 
@@ -22,6 +24,7 @@ pub struct Diff {
     pub b: String,
     /// Whether nothing differs.
     pub same: bool,
+    pub logged: Logged,
     pub hparams: Vec<HparamDiff>,
     /// `None` if neither run has a graph.
     pub graph: Option<GraphDiff>,
@@ -29,6 +32,15 @@ pub struct Diff {
     pub tags: Vec<TagDiff>,
     pub only_in_a: Vec<String>,
     pub only_in_b: Vec<String>,
+}
+
+/// What at least one of the two runs logged. Where neither did, there was nothing to compare.
+#[derive(Serialize, TS)]
+#[ts(rename = "LoggedByEither")]
+pub struct Logged {
+    pub hparams: bool,
+    /// A graph that is made from the names of tags does not count.
+    pub graph: bool,
 }
 
 /// A hyperparameter that differs. `a` or `b` is absent if that run lacks the hyperparameter.
@@ -59,10 +71,11 @@ pub struct TagDiff {
     pub tag: String,
     pub a: CurveSummary,
     pub b: CurveSummary,
+    pub best_is: BestIs,
     /// Whether all steps and values are equal.
     pub same: bool,
-    /// The step at which the curves diverge, or `None` if they differ only by noise over the steps
-    /// that both cover.
+    /// The step at which the main gap between the curves starts. `None` if they differ only by
+    /// noise over the steps that both cover, or if either has only one step.
     pub parts_at: Option<Step>,
 }
 
@@ -73,6 +86,7 @@ pub struct CurveSummary {
     pub last_step: Step,
     pub best: Number,
     pub best_step: Step,
+    pub points: usize,
 }
 
 /// Finds the trial with this name, or else the single run with this name.
@@ -106,6 +120,8 @@ impl Diff {
                 settings.entry(name).or_default()[side] = Some(value);
             }
         }
+        let has_graph = |trial| first_graph(trial).is_some_and(|(_, it)| it.logged().is_some());
+        let logged = Logged { hparams: !settings.is_empty(), graph: has_graph(a) || has_graph(b) };
         // Hyperparameters logged as JSON text distinguish 1 from 1.0, but the values are equal.
         let number = |value: &Option<Value>| value.as_ref().and_then(Value::as_f64);
         settings.retain(|_, [a, b]| a != b && (number(a).is_none() || number(a) != number(b)));
@@ -131,6 +147,7 @@ impl Diff {
             a: a.name.clone(),
             b: b.name.clone(),
             same,
+            logged,
             hparams,
             graph,
             tags,
@@ -165,10 +182,12 @@ impl TagDiff {
         let identity =
             |point: Point| (point.step, Some(point.value).filter(|value| !value.is_nan()));
         let same = a.kept().map(identity).eq(b.kept().map(identity));
-        // If the tag's name does not say whether lower is better, use the first run's trend.
-        let has_fallen = || Some(a.kept().last()?.value < a.kept().next()?.value);
-        let sign = if Words::new(tag).is_lower_better().or_else(has_fallen)? { 1.0 } else { -1.0 };
-        let summarize = |series: &Series<'_>| {
+        // The direction and the divergence need statistics over all points of both curves.
+        let [of_a, of_b] =
+            [&a, &b].map(|series| SortedSeries::new(series).points().collect::<Vec<_>>());
+        let best_is = BestIs::new(tag, [&of_a, &of_b]);
+        let sign = if best_is == BestIs::Lowest { 1.0 } else { -1.0 };
+        let summarize = |series: &Series<'_>, points| {
             let (last, numbers) =
                 (series.last()?, series.kept().filter(|point| !point.value.is_nan()));
             let best = numbers
@@ -179,11 +198,11 @@ impl TagDiff {
                 last_step: last.step,
                 best: Number(best.value),
                 best_step: best.step,
+                points,
             })
         };
-        // Finding the divergence needs statistics over all points of both curves.
-        let sorted = |series| SortedSeries::new(series).points().collect::<Vec<_>>();
-        let parts_at = if same { None } else { divergence::step(&sorted(&a), &sorted(&b)) };
-        Some(Self { tag: tag.into(), a: summarize(&a)?, b: summarize(&b)?, same, parts_at })
+        let parts_at = if same { None } else { divergence::step(&of_a, &of_b) };
+        let (a, b) = (summarize(&a, of_a.len())?, summarize(&b, of_b.len())?);
+        Some(Self { tag: tag.into(), a, b, best_is, same, parts_at })
     }
 }

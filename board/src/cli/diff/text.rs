@@ -15,12 +15,19 @@ const MAX_LINES: usize = 60;
 pub(super) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
     let (a, b) = (printable(&diff.a), printable(&diff.b));
     if diff.same {
-        return writeln!(out, "{a} and {b} do not differ.");
+        writeln!(out, "{a} and {b} do not differ.")?;
+        let missing = match (diff.logged.hparams, diff.logged.graph) {
+            (true, true) => return Ok(()),
+            (true, false) => "a graph",
+            (false, true) => "hyperparameters",
+            (false, false) => "hyperparameters or a graph",
+        };
+        return writeln!(out, "Neither run logged {missing}.");
     }
     writeln!(out, "{a} → {b}")?;
     let sections = [
-        ("Hyperparameters", aligned(diff.hparams.iter().map(setting))),
-        ("Graph", diff.graph.iter().flat_map(graph).collect()),
+        ("Hyperparameters", settings(diff)),
+        ("Graph", graph(diff)),
         ("Curves", curves(&diff.tags)),
         (&format!("Tags only in {a}"), diff.only_in_a.clone()),
         (&format!("Tags only in {b}"), diff.only_in_b.clone()),
@@ -35,12 +42,31 @@ pub(super) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
     Ok(())
 }
 
+fn settings(diff: &Diff) -> Vec<String> {
+    match (diff.logged.hparams, diff.hparams.is_empty()) {
+        (false, _) => vec!["neither run logged any".into()],
+        (true, true) => vec!["the same".into()],
+        (true, false) => aligned(diff.hparams.iter().map(setting)),
+    }
+}
+
 fn setting(HparamDiff { name, a, b }: &HparamDiff) -> Vec<String> {
     let [a, b] = [a, b].map(|value| value.as_ref().map_or("(not set)".into(), format_hparam));
     vec![name.clone(), format!("{a} → {b}")]
 }
 
-fn graph(graph: &GraphDiff) -> Vec<String> {
+fn graph(diff: &Diff) -> Vec<String> {
+    match &diff.graph {
+        Some(graph) if diff.logged.graph => changes(graph),
+        Some(graph) if !graph.changes.is_empty() => {
+            let note = "neither run logged a graph; these layers come from the names of tags";
+            [note.into()].into_iter().chain(changes(graph)).collect()
+        }
+        _ => vec!["neither run logged a graph".into()],
+    }
+}
+
+fn changes(graph: &GraphDiff) -> Vec<String> {
     let (auxiliary, model): (Vec<_>, Vec<_>) =
         graph.changes.iter().partition(|change| change.housekeeping);
     let describe = |change: &Change| {
@@ -69,7 +95,7 @@ fn graph(graph: &GraphDiff) -> Vec<String> {
 
 fn curves(tags: &[TagDiff]) -> Vec<String> {
     let (same, different): (Vec<_>, Vec<_>) = tags.iter().partition(|tag| tag.same);
-    let row = |TagDiff { tag, a, b, parts_at, .. }: &TagDiff| {
+    let row = |TagDiff { tag, a, b, best_is, parts_at, .. }: &TagDiff| {
         let first_difference = match parts_at {
             Some(step) => integer(step.0),
             None if a.last_step == b.last_step => "-".into(),
@@ -78,9 +104,11 @@ fn curves(tags: &[TagDiff]) -> Vec<String> {
             }
         };
         let pair = |a: f64, b: f64| format!("{} → {}", number(a), number(b));
-        vec![tag.clone(), pair(a.last.0, b.last.0), pair(a.best.0, b.best.0), first_difference]
+        let (last, best) = (pair(a.last.0, b.last.0), pair(a.best.0, b.best.0));
+        vec![tag.clone(), last, best, best_is.word().into(), first_difference]
     };
-    let headings = ["TAG", "LAST", "BEST", "PART AT STEP"].map(String::from).to_vec();
+    let headings =
+        ["TAG", "LAST", "BEST", "BEST IS", "DIFFER FROM STEP"].map(String::from).to_vec();
     let headings = (!different.is_empty()).then_some(headings);
     let mut lines = aligned(headings.into_iter().chain(different.into_iter().map(row)));
     lines.extend((!same.is_empty()).then(|| format!("the same in {}", count(same.len(), "tag"))));

@@ -34,9 +34,12 @@ impl LogFormat for EventFiles {
     }
 
     /// A leading dot marks a copy that rsync is still writing, or a `._` metadata file of macOS.
+    /// `huggingface_hub` names its bookkeeping files after each file that it downloads or uploads.
     fn claims(&self, _: &Path, name: &OsStr) -> bool {
         let name = name.to_string_lossy();
-        name.contains("tfevents") && !name.starts_with('.')
+        name.contains("tfevents")
+            && !name.starts_with('.')
+            && ![".metadata", ".lock", ".incomplete"].iter().any(|end| name.ends_with(end))
     }
 
     fn run_of<'a>(&self, file: &'a Path) -> Option<&'a Path> {

@@ -6,6 +6,7 @@
 pub mod answers;
 pub mod cli;
 pub mod http;
+mod labels;
 pub mod query;
 #[cfg(test)]
 mod shared_cases;

@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::labels::shorten;
 use crate::query::chart::Trace;
 use crate::query::export::spreadsheet_text;
 use crate::query::figure::scale::Scale;
@@ -69,6 +70,14 @@ fn the_order_of_names() {
 #[test]
 fn spreadsheet_escaping() {
     check("spreadsheet.json", |case| json!(spreadsheet_text(text(&case["text"]))));
+}
+
+#[test]
+fn labels() {
+    check("labels.json", |case| {
+        let names: Vec<_> = case["names"].as_array().unwrap().iter().map(text).collect();
+        json!(shorten(&names, case["width"].as_u64().unwrap() as usize))
+    });
 }
 
 #[test]

@@ -4,9 +4,11 @@ import { dashOf } from "../../web/client/curves/data/dashes";
 import { spreadsheetText } from "../../web/client/table/cells";
 import { ticksFor } from "../../web/client/ui/axis/ticks";
 import { formatStep, formatValue } from "../../web/client/ui/format";
+import { columnsOf, shorten } from "../../web/client/ui/labels";
 import { byName, count } from "../../web/client/ui/names";
 import dashes from "../cases/dashes.json" with { type: "json" };
 import integers from "../cases/integers.json" with { type: "json" };
+import labels from "../cases/labels.json" with { type: "json" };
 import names from "../cases/names.json" with { type: "json" };
 import numbers from "../cases/numbers.json" with { type: "json" };
 import spreadsheet from "../cases/spreadsheet.json" with { type: "json" };
@@ -37,6 +39,41 @@ test("the order of names", () => {
 
 test("spreadsheet text", () => {
   for (const { text, expected } of spreadsheet) expect.soft(spreadsheetText(text)).toBe(expected);
+});
+
+test("labels", () => {
+  for (const { names, width, expected } of labels)
+    expect.soft(shorten(names, width)).toEqual(expected);
+});
+
+test("distinct names get distinct labels that fit, and keep the words that differ", () => {
+  let seed = 1;
+  const below = (n: number) => {
+    seed = (seed * 48271) % 2147483647;
+    return seed % n;
+  };
+  const list = <T>(length: number, make: () => T) => Array.from({ length }, make);
+  const text = (letters: string[], length: number) =>
+    list(length, () => letters[below(letters.length)] ?? "");
+  for (let round = 0; round < 300; round++) {
+    const [stem, width] = [text([..."ab_实"], below(40)), 4 + below(26)];
+    const edit = () => stem.toSpliced(below(40), 0, ...text([..."ab1._验🙂🙃#"], below(4)));
+    const names = list(1 + below(30), () => edit().join(""));
+    const cut = shorten(names, width);
+    expect(new Set(cut).size).toBe(new Set(names).size);
+    expect(cut.filter((label) => columnsOf(label) > width || /\p{Cs}/u.test(label))).toEqual([]);
+
+    const shared = list(12, () => text([..."abcdefg实验"], 3 + below(7)).join(""));
+    const places = list(3, () => below(12));
+    const rows = [0, 1, 2].map((row) =>
+      shared.map((word, at) => (places.includes(at) ? `${at}x${100 + row}` : word)),
+    );
+    const lost = shorten(
+      rows.map((words) => words.join("_")),
+      22,
+    ).filter((label, row) => places.some((at) => !label.includes(`${at}x${100 + row}`)));
+    expect(lost).toEqual([]);
+  }
 });
 
 test("dash patterns", () => {

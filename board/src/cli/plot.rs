@@ -10,8 +10,8 @@ use scopeboard_reader::{Kind, Run};
 use super::Usage;
 use super::input::Input;
 use super::output::Output;
-use super::terminal::printable;
-use crate::query::chart::{Band, Chart, Combine, Limits, Smoothing, XAxis};
+use super::terminal::{print_stderr, printable};
+use crate::query::chart::{AxisAdvice, Band, Chart, Combine, Limits, Smoothing, XAxis};
 use crate::query::figure::{self, FigureOptions};
 use crate::query::groups::{self, GroupBy};
 
@@ -123,7 +123,10 @@ pub(super) fn run(args: Args) -> Result<()> {
         ..FigureOptions::default()
     };
     let sources = groups::groups(&runs, args.group.as_ref());
-    let svg = figure::svg(&chart, &sources, &options, args.input.restarts());
+    let (svg, advice) = figure::svg_and_advice(&chart, &sources, &options, args.input.restarts());
+    if let Some(AxisAdvice { problem, axis }) = advice {
+        print_stderr(format_args!("note: {problem}. Try --x-axis {axis}"));
+    }
     let bytes = match format {
         Format::Svg => svg.into_bytes(),
         Format::Png => png(&svg)?,

@@ -52,6 +52,16 @@ export const METHODS = {
   "table": "POST",
 } as const;
 
+export type AxisAdvice = {
+/**
+ * A sentence without its full stop.
+ */
+problem: string,
+/**
+ * The axis that works.
+ */
+axis: "step" | "index", };
+
 export type Band = "std" | "sem" | "range" | "none";
 
 export type BestIs = "lowest" | "highest";
@@ -83,7 +93,12 @@ export type Chart = { tags: Array<string>, xAxis: XAxis, xLimits: [number | null
 /**
  * The width in pixels.
  */
-columns: number, smoothing: Smoothing, countSuperseded: boolean, combine: Combine, band: Band, };
+columns: number, smoothing: Smoothing,
+/**
+ * The longest range of steps among the chart's lines that are not asked for. Exponential
+ * smoothing uses the longest range of all.
+ */
+longestRange?: number, countSuperseded: boolean, combine: Combine, band: Band, };
 
 export type ChoicesRequest = { run: string, };
 
@@ -628,6 +643,24 @@ export type Severity = "error" | "warning" | "note";
 
 export type Smoothing = "none" | { "weight": number } | { "window": number };
 
+/**
+ * How a trace's exponential smoothing depends on the chart's other lines. All are distances in
+ * steps. With these, the page can tell which traces a longer or shorter chart changes.
+ */
+export type SmoothingBasis = {
+/**
+ * The range of steps of the chart's longest line, which the trace was smoothed for.
+ */
+longestRange: number,
+/**
+ * The range of steps of the trace's own longest line.
+ */
+ownRange: number,
+/**
+ * Any `longest_range` up to this gives the same values.
+ */
+sameUpTo: number, };
+
 export type Step = number;
 
 export type StepsRequest = { kind: Kind, tag: string, runs: Array<string>, };
@@ -672,7 +705,7 @@ parts_at: Step | null, };
 
 export type TextValue = { html: string, };
 
-export type TraceHeader = { source: number, tag: number, role: Role, writer: number | null, writers: number, breaks: Array<number>, restarts: Array<number>, counts: Counts, start: number, length: number,
+export type TraceHeader = { source: number, tag: number, role: Role, writer: number | null, writers: number, breaks: Array<number>, restarts: Array<number>, counts: Counts, start: number, smoothing?: SmoothingBasis, advice?: AxisAdvice, length: number,
 /**
  * Each column's name and type.
  */
@@ -682,7 +715,11 @@ export type TracesRequest = { chart: Chart,
 /**
  * The runs of each line or band.
  */
-sources: Array<Array<string>>, };
+sources: Array<Array<string>>,
+/**
+ * More sources of the chart, which count only for its longest range of steps.
+ */
+others?: Array<Array<string>>, };
 
 /**
  * A kind of data that the page cannot show.

@@ -14,6 +14,8 @@ export interface Trace extends Omit<TraceHeader, "columns"> {
   low?: Column;
   high?: Column;
   members?: Column;
+  /** The distance from `raw` to either edge, if the band is symmetric. */
+  halfWidth?: Column;
   /** Narrower bands inside the band from `low` to `high`. */
   inner?: [low: Column, high: Column][];
   /** Whether a NaN is drawn as a gap, with no marker. */

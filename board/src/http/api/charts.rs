@@ -34,12 +34,21 @@ struct TracesRequest {
     chart: Chart,
     /// The runs of each line or band.
     sources: Vec<Vec<String>>,
+    /// More sources of the chart, which count only for its longest range of steps.
+    #[ts(optional)]
+    others: Option<Vec<Vec<String>>>,
 }
 
-fn traces(app: &App, TracesRequest { chart, sources }: TracesRequest) -> Reply<EncodedTraces> {
+fn traces(app: &App, request: TracesRequest) -> Reply<EncodedTraces> {
+    let TracesRequest { mut chart, sources, others } = request;
     check_tags(&chart.tags)?;
-    let sources: Vec<_> = sources.iter().map(|names| app.runs_named(names)).collect();
-    Ok(Answer::encoded(wire::encode(&chart, &chart.traces(&sources, app.restarts))))
+    let find = |sources: &[Vec<String>]| -> Vec<_> {
+        sources.iter().map(|names| app.runs_named(names)).collect()
+    };
+    if let Some(others) = others {
+        chart.longest_range = chart.longest_range_with(&find(&others), app.restarts);
+    }
+    Ok(Answer::encoded(wire::encode(&chart, &chart.traces(&find(&sources), app.restarts))))
 }
 
 #[derive(Deserialize, TS)]

@@ -189,17 +189,17 @@ impl ChangeTracker {
         runs
     }
 
-    /// Once the first load is over, a run keeps its colour, and a new one takes the first free one.
+    /// Once the first load is over, a run keeps its colour, and a new one takes a free one.
     fn assign_colors(&mut self, runs: &[Arc<Run>]) {
         let settled = self.entries.values().filter(|_| self.was_loaded);
-        let taken: HashSet<_> = settled.filter_map(|entry| entry.color).collect();
-        if taken.len() == runs.len() {
+        if settled.filter(|entry| entry.color.is_some()).count() == runs.len() {
             return;
         }
-        let mut free = (0..).filter(|color| !taken.contains(color));
-        for run in palette::by_start_time(runs) {
+        let runs = palette::by_start_time(runs);
+        let kept = |run: &Run| self.entries[run.name()].color.filter(|_| self.was_loaded);
+        let named: Vec<(&str, _)> = runs.iter().map(|run| (&**run.name(), kept(run))).collect();
+        for (run, color) in runs.iter().zip(palette::assign(&named).into_iter().map(Some)) {
             let entry = self.entries.get_mut(run.name()).expect("every run has an entry");
-            let color = entry.color.filter(|_| self.was_loaded).or_else(|| free.next());
             if color != entry.color {
                 (entry.color, entry.changed) = (color, self.version);
             }

@@ -7,7 +7,9 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::query::chart::{Band, Chart, Counts, Role, Sample, Trace, XAxis};
+use crate::query::chart::{
+    AxisAdvice, Band, Chart, Counts, Role, Sample, SmoothingBasis, Trace, XAxis,
+};
 
 /// The length of a JSON array of `TraceHeader`, that array, and then each trace's columns.
 #[derive(TS)]
@@ -34,6 +36,12 @@ pub(super) struct TraceHeader<'a> {
     restarts: &'a [f64],
     counts: Counts,
     start: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    smoothing: Option<SmoothingBasis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    advice: Option<AxisAdvice>,
     length: usize,
     /// Each column's name and type.
     columns: Vec<(&'static str, ColumnType)>,
@@ -66,6 +74,10 @@ fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> Trace
         columns.push(("low", derived(intervals.iter().map(|interval| interval.low), body)));
         columns.push(("high", derived(intervals.iter().map(|interval| interval.high), body)));
     }
+    if intervals.first().is_some_and(|interval| interval.half_width.is_some()) {
+        let half_widths = intervals.iter().map(|interval| interval.half_width.unwrap_or(0.0));
+        columns.push(("halfWidth", floats(half_widths, 1e-7, body)));
+    }
     if is_aggregate {
         // Folded writers are one run.
         let runs = intervals
@@ -89,6 +101,8 @@ fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> Trace
         restarts,
         counts,
         start,
+        smoothing: trace.smoothing,
+        advice: trace.advice.clone(),
         length,
         columns,
     }

@@ -2,7 +2,7 @@
 //!
 //! All runs are sampled at the same x positions, by linear interpolation and with no extrapolation.
 //! So runs that log at different steps can be combined. Each position records how many runs
-//! contributed to it.
+//! contributed to it. The band is the spread of the raw values, since smoothing would narrow it.
 
 use clap::ValueEnum;
 use rayon::prelude::*;
@@ -12,7 +12,7 @@ use ts_rs::TS;
 use super::axis::Columns;
 use super::line::Line;
 use super::reduce::Reducer;
-use super::smooth::lerp;
+use super::smooth::{SmoothingBasis, lerp};
 use super::{BandInterval, Chart, Role, Sample, Trace, plottable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum, TS)]
@@ -50,7 +50,7 @@ struct GridValue {
     joined: bool,
 }
 
-/// The aggregate trace, then a trace of the unplottable points if there are any. The parallel
+/// The aggregate trace, then a trace of the NaNs and infinities if there are any. The parallel
 /// writers of a member are averaged first, so each member counts once.
 pub fn traces(chart: &Chart, members: &[Vec<Line>], combine: Combine, band: Band) -> Vec<Trace> {
     let lines = || members.iter().flatten();
@@ -60,17 +60,17 @@ pub fn traces(chart: &Chart, members: &[Vec<Line>], combine: Combine, band: Band
     });
     let (mut grid_builder, mut omitted) =
         (GridBuilder::new(chart, columns), Reducer::new(chart, columns));
-    for line in lines() {
-        grid_builder
-            .add(line, |unplottable| omitted.extend(&[Sample { joined: false, ..unplottable }]));
-    }
+    let mut omit = |sample| omitted.extend(&[Sample { joined: false, ..sample }]);
+    let restarts = distinct(lines().flat_map(|line| grid_builder.add(line, &mut omit)).collect());
     let grid = grid_builder.grid();
-    let grid_values: Vec<_> =
-        members.par_iter().map(|writers| resample_member(chart, writers, &grid)).collect();
+    let (grid_values, bases): (Vec<_>, Vec<_>) =
+        members.par_iter().map(|writers| resample_member(writers, &grid)).unzip();
 
     let (omitted, counts) = omitted.finish();
-    let mut trace = Trace { role: Role::Aggregate, counts, ..Trace::default() };
+    let mut trace = Trace { role: Role::Aggregate, counts, restarts, ..Trace::default() };
     trace.counts.superseded = lines().map(|line| line.superseded).sum();
+    trace.smoothing = bases.into_iter().flatten().reduce(SmoothingBasis::merge);
+    trace.advice = lines().find_map(Line::advice);
     let (mut raws, mut smooths) = (Vec::new(), Vec::new());
     for (index, &x) in grid.iter().enumerate() {
         let present = || grid_values.iter().filter_map(|member| member[index]);
@@ -80,7 +80,9 @@ pub fn traces(chart: &Chart, members: &[Vec<Line>], combine: Combine, band: Band
             let (raw, smooth) = (centre(&mut raws, combine), centre(&mut smooths, combine));
             let joined = present().any(|value| value.joined);
             trace.samples.push(Sample { x, raw, smooth, joined, ..Sample::default() });
-            trace.intervals.push(interval(&smooths, smooth, band));
+            trace.intervals.push(interval(&raws, raw, band));
+            let is_off_axis = !plottable(raw, chart.log_y) && columns.is_inside(columns.of(x));
+            trace.counts.non_positive += usize::from(is_off_axis);
         }
     }
     let omitted = Trace { role: Role::Flaws, samples: omitted, ..Trace::default() };
@@ -104,11 +106,12 @@ impl<'a> GridBuilder<'a> {
         Self { chart, columns, all: Some(Vec::new()), best }
     }
 
-    fn add(&mut self, line: &Line, mut unplottable: impl FnMut(Sample)) {
+    /// Returns the x of each of the line's restarts.
+    fn add(&mut self, line: &Line, mut unplottable: impl FnMut(Sample)) -> Vec<f64> {
         let (max_positions, mut before) = (4 * self.columns.count, None);
         let mut add = |sample: Sample| {
             let Sample { x, raw, .. } = sample;
-            if !plottable(x, self.chart.log_x) || !plottable(raw, self.chart.log_y) {
+            if !plottable(x, self.chart.log_x) || !raw.is_finite() {
                 return unplottable(sample);
             }
             let column = self.columns.of(x);
@@ -126,7 +129,7 @@ impl<'a> GridBuilder<'a> {
                 }
             }
         };
-        line.visit_raw(&mut |block| block.iter().for_each(|&sample| add(sample)));
+        line.visit_raw(&mut |block| block.iter().for_each(|&sample| add(sample)))
     }
 
     fn grid(self) -> Vec<f64> {
@@ -142,13 +145,17 @@ fn distinct(mut positions: Vec<f64>) -> Vec<f64> {
     positions
 }
 
-fn resample_member(chart: &Chart, writers: &[Line], grid: &[f64]) -> Vec<Option<GridValue>> {
+/// The values at each grid position, and the basis of their smoothing.
+type Resampled = (Vec<Option<GridValue>>, Option<SmoothingBasis>);
+
+fn resample_member(writers: &[Line], grid: &[f64]) -> Resampled {
+    let mut bases = Vec::new();
     let mut means = vec![None::<GridValue>; grid.len()];
     let mut counts = vec![0.0; grid.len()];
     for line in writers {
-        for ((mean, count), value) in
-            means.iter_mut().zip(&mut counts).zip(resample(chart, line, grid))
-        {
+        let (values, basis) = resample(line, grid);
+        bases.extend(basis);
+        for ((mean, count), value) in means.iter_mut().zip(&mut counts).zip(values) {
             let Some(value) = value else { continue };
             *count += 1.0;
             let mean = mean.get_or_insert(value);
@@ -157,29 +164,31 @@ fn resample_member(chart: &Chart, writers: &[Line], grid: &[f64]) -> Vec<Option<
             mean.joined |= value.joined;
         }
     }
-    means
+    (means, bases.into_iter().reduce(SmoothingBasis::merge))
 }
 
 /// Interpolates `line` at each grid position. If the line passes a position more than once, the
-/// last pass is used.
-fn resample(chart: &Chart, line: &Line, grid: &[f64]) -> Vec<Option<GridValue>> {
+/// last pass is used. A value depends only on its own position, and not on the rest of the grid.
+fn resample(line: &Line, grid: &[f64]) -> Resampled {
     let mut grid_values = vec![None; grid.len()];
     // The current continuous piece of the line has covered the grid indexes `first..next`.
     let (mut first, mut next, mut before) = (0, 0, None::<Sample>);
+    let mut highest_x = f64::NEG_INFINITY;
     let mut pass = |sample: Sample| {
         let Sample { x, raw, smooth, joined, .. } = sample;
-        if !plottable(x, chart.log_x) || !plottable(raw, chart.log_y) {
+        if !x.is_finite() || !raw.is_finite() {
             before = None;
             return;
         }
         let from = before.replace(sample).filter(|_| joined).unwrap_or_else(|| {
             first = grid.partition_point(|&position| position < x);
-            next = first;
+            (next, highest_x) = (first, x);
             sample
         });
-        if next > first && grid[next - 1] == x {
+        if next > first && grid[next - 1] == x && x == highest_x {
             next -= 1;
         }
+        highest_x = highest_x.max(x);
         while let Some(&position) = grid.get(next).filter(|&&position| position <= x) {
             let back = if position == x { 0.0 } else { (x - position) / (x - from.x) };
             let (raw, smooth) = (lerp(raw, from.raw, back), lerp(smooth, from.smooth, back));
@@ -187,8 +196,8 @@ fn resample(chart: &Chart, line: &Line, grid: &[f64]) -> Vec<Option<GridValue>> 
             next += 1;
         }
     };
-    line.visit_smoothed(|block| block.iter().for_each(|&sample| pass(sample)));
-    grid_values
+    let (_, basis) = line.visit_smoothed(|block| block.iter().for_each(|&sample| pass(sample)));
+    (grid_values, basis)
 }
 
 fn mean(values: &[f64]) -> f64 {
@@ -213,13 +222,14 @@ fn interval(values: &[f64], centre: f64, band: Band) -> BandInterval {
     let squares: f64 = values.iter().map(|value| (value / unit - mean / unit).powi(2)).sum();
     let deviation = if unit > 0.0 { unit * (squares / (members - 1) as f64).sqrt() } else { 0.0 };
     let around = |half_width: f64| {
-        ((centre - half_width).max(f64::MIN), (centre + half_width).min(f64::MAX))
+        let (low, high) = (centre - half_width, centre + half_width);
+        (low.max(f64::MIN), high.min(f64::MAX), Some(half_width))
     };
-    let (low, high) = match band {
+    let (low, high, half_width) = match band {
         Band::Std => around(deviation),
         Band::Sem => around(deviation / (members as f64).sqrt()),
-        Band::Range => (lowest, highest),
-        Band::None => (centre, centre),
+        Band::Range => (lowest, highest, None),
+        Band::None => (centre, centre, None),
     };
-    BandInterval { low, high, members }
+    BandInterval { low, high, half_width, members }
 }

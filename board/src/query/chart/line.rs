@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use scopeboard_reader::{Point, Restarts, Run, Segment, Series, Step};
 
+use super::advice::{AxisAdvice, advice, in_seconds, time_unit};
 use super::axis::{Columns, XMapper};
 use super::reduce::Reducer;
-use super::smooth::{Exponential, Smoother, Smoothing, Window};
+use super::smooth::{Exponential, Smoother, Smoothing, SmoothingBasis, Window};
 use super::{Chart, Role, Sample, Trace, plottable};
 
 /// Samples are processed in blocks of this size, with one loop per stage, which halves the cost.
@@ -18,6 +19,10 @@ pub struct Line<'a> {
     segments: Vec<Segment<'a>>,
     x_mapper: XMapper<'a>,
     start: f64,
+    /// Whether wall times were logged in a unit smaller than seconds.
+    converts_times: bool,
+    /// For each segment, the point at which training went on after it, if it did.
+    resumptions: Vec<Option<Point>>,
     pub superseded: usize,
 }
 
@@ -28,15 +33,20 @@ impl<'a> Line<'a> {
         if lines.is_empty() {
             return Vec::new();
         }
-        let starts = runs.iter().filter_map(|run| Some(run.start_time()?.0));
-        let start = starts.reduce(f64::min).unwrap_or_default();
+        let first_times = lines.iter().flatten().map(|segment| segment.first().wall_time);
+        let converted: Vec<_> = first_times.filter(|&time| time_unit(time).is_some()).collect();
+        let converts_times = !converted.is_empty();
+        let starts = runs.iter().filter_map(|run| run.start_time()).chain(converted);
+        let start = starts.map(|time| in_seconds(time).0).reduce(f64::min).unwrap_or_default();
         let x_mapper = XMapper::new(&chart.x_axis, runs, start);
         let line = |mut segments: Vec<Segment<'a>>| {
             let superseded = segments.iter().map(Segment::superseded_count).sum();
+            let resumptions = (0..segments.len()).map(|at| resumption(&segments[at..])).collect();
             if chart.count_superseded {
                 segments.iter_mut().for_each(|segment| segment.cut = None);
             }
-            Self { chart, segments, x_mapper: x_mapper.clone(), start, superseded }
+            let x_mapper = x_mapper.clone();
+            Self { chart, segments, x_mapper, start, converts_times, resumptions, superseded }
         };
         lines.into_iter().map(line).collect()
     }
@@ -44,12 +54,23 @@ impl<'a> Line<'a> {
     /// The line's trace, then a trace of its superseded branches if there are any.
     pub fn traces(&self) -> impl Iterator<Item = Trace> + use<> {
         let mut reducer = Reducer::new(self.chart, Columns::new(self.chart, || self.extent()));
-        let restarts = self.visit_smoothed(|block| reducer.extend(block));
+        let (restarts, smoothing) = self.visit_smoothed(|block| reducer.extend(block));
         let (samples, mut counts) = reducer.finish();
         counts.superseded = self.superseded;
-        let line = Trace { samples, counts, restarts, start: self.start, ..Trace::default() };
+        let (start, advice) = (self.start, self.advice());
+        let line = Trace { samples, counts, restarts, start, smoothing, advice, ..<_>::default() };
         let has_branches = self.segments.iter().any(|segment| segment.cut.is_some());
         [line].into_iter().chain(has_branches.then(|| self.branches()))
+    }
+
+    pub fn advice(&self) -> Option<AxisAdvice> {
+        advice(&self.chart.x_axis, &self.segments)
+    }
+
+    /// The distance from the line's lowest step to its highest.
+    pub fn length_in_steps(&self) -> f64 {
+        let (min, max) = self.step_range();
+        max.0.abs_diff(min.0) as f64
     }
 
     /// The lowest and highest x that the line reaches.
@@ -63,20 +84,29 @@ impl<'a> Line<'a> {
         extent.ends
     }
 
-    /// Passes every point that is not superseded to `sink`, smoothed. Returns each restart's x.
-    pub fn visit_smoothed(&self, mut sink: impl FnMut(&[Sample])) -> Vec<f64> {
-        let mut smoother: Box<dyn Smoother> = match self.chart.smoothing {
-            Smoothing::Weight(weight) if weight > 0.0 => {
-                let (min, max) = self.step_range();
-                Box::new(Exponential::new(weight, max.0.abs_diff(min.0)))
-            }
-            Smoothing::Window(steps) if steps > 0 => Box::new(Window::new(steps)),
-            _ => return self.visit_raw(&mut |block| sink(block)),
+    /// Passes every point that is not superseded to `sink`, smoothed. Returns each restart's x,
+    /// and the basis of exponential smoothing.
+    pub fn visit_smoothed(
+        &self,
+        mut sink: impl FnMut(&[Sample]),
+    ) -> (Vec<f64>, Option<SmoothingBasis>) {
+        let mut visit = |smoother: &mut dyn Smoother| {
+            self.visit_raw(&mut |block| {
+                smoother.smooth(block);
+                sink(block);
+            })
         };
-        self.visit_raw(&mut |block| {
-            smoother.smooth(block, self.chart.log_y);
-            sink(block);
-        })
+        match self.chart.smoothing {
+            Smoothing::Weight(weight) if weight > 0.0 => {
+                let (longest_range, own_range) = (self.chart.longest_range, self.length_in_steps());
+                let mut smoother = Exponential::new(weight, longest_range);
+                let restarts = visit(&mut smoother);
+                let same_up_to = smoother.same_up_to();
+                (restarts, Some(SmoothingBasis { longest_range, own_range, same_up_to }))
+            }
+            Smoothing::Window(steps) if steps > 0 => (visit(&mut Window::new(steps)), None),
+            _ => (self.visit_raw(&mut |block| sink(block)), None),
+        }
     }
 
     /// Like `visit_smoothed`, without smoothing.
@@ -84,6 +114,9 @@ impl<'a> Line<'a> {
         let (mut block, mut length) = ([Sample::default(); BLOCK_SAMPLES], 0);
         let (mut index, mut last_step, mut restarts) = (0, Step(0), Vec::new());
         let mut flush = |block: &mut [Sample]| {
+            if self.converts_times {
+                block.iter_mut().for_each(|sample| sample.wall_time = in_seconds(sample.wall_time));
+            }
             for sample in block.iter_mut() {
                 let point =
                     Point { step: sample.step, wall_time: sample.wall_time, value: sample.raw };
@@ -94,11 +127,7 @@ impl<'a> Line<'a> {
             sink(block);
             index
         };
-        let mut before = 0;
-        for (number, segment) in self.segments.iter().enumerate() {
-            if number > 0 && segment.is_training() {
-                restarts.push(self.x_mapper.x_of(segment.first(), before));
-            }
+        for (segment, resumption) in self.segments.iter().zip(&self.resumptions) {
             for chunk in segment.chunks() {
                 for Point { step, wall_time, value } in chunk.points() {
                     let sample = &mut block[length];
@@ -110,7 +139,8 @@ impl<'a> Line<'a> {
                     }
                 }
             }
-            before = flush(&mut block[..mem::take(&mut length)]);
+            let before = flush(&mut block[..mem::take(&mut length)]);
+            restarts.extend(resumption.map(|point| self.sample(point, before, false).x));
         }
         restarts.retain(|&x| plottable(x, self.chart.log_x));
         restarts
@@ -122,6 +152,7 @@ impl<'a> Line<'a> {
     }
 
     fn sample(&self, point: Point, index: usize, joined: bool) -> Sample {
+        let point = Point { wall_time: in_seconds(point.wall_time), ..point };
         let Point { step, wall_time, value } = point;
         Sample {
             x: self.x_mapper.x_of(point, index),
@@ -170,6 +201,21 @@ impl<'a> Line<'a> {
             }
         }
     }
+}
+
+/// Where training went on after the first of a line's remaining segments. A tag that is logged
+/// rarely may have no point there, and then only the segment's cut tells of the restart.
+fn resumption(segments: &[Segment]) -> Option<Point> {
+    let (segment, later) = segments.split_first()?;
+    let is_own =
+        |&cut: &Step| later.iter().all(|other| other.first().step != cut && other.cut != Some(cut));
+    let Some(step) = segment.cut.filter(is_own) else {
+        let next = later.first()?;
+        let resumes = next.is_training() || segment.cut == Some(next.first().step);
+        return resumes.then(|| next.first());
+    };
+    let last_point = || segment.chunks().next_back()?.points().last();
+    Some(Point { step, ..later.first().map(Segment::first).or_else(last_point)? })
 }
 
 struct Extent {

@@ -1,9 +1,11 @@
 //! Computes a chart's traces. Every point is smoothed, and then the points are downsampled to the
 //! chart's width in pixels.
 //!
-//! The traces of a run or group do not depend on the chart's other runs, so the page can request
-//! only the runs that changed.
+//! The traces of a run or group depend on the chart's other runs only through
+//! [`Chart::longest_range`], so the page can request only the runs that changed. No value depends on
+//! the scale or the limits of an axis, or on the width: those only choose the points to keep.
 
+mod advice;
 mod aggregate;
 mod axis;
 mod line;
@@ -19,10 +21,11 @@ use scopeboard_reader::{Restarts, Run, Step, WallTime};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use self::advice::AxisAdvice;
 pub use self::aggregate::{Band, Combine};
 pub use self::axis::{XAxis, to_axis_space};
 use self::line::Line;
-pub use self::smooth::{Smoothing, lerp};
+pub use self::smooth::{Smoothing, SmoothingBasis, lerp};
 
 /// A run with more parallel writers than this is drawn as their mean, with a band.
 const MAX_SEPARATE_WRITERS: usize = 4;
@@ -42,6 +45,10 @@ pub struct Chart {
     /// The width in pixels.
     pub columns: usize,
     pub smoothing: Smoothing,
+    /// The longest range of steps among the chart's lines that are not asked for. Exponential
+    /// smoothing uses the longest range of all.
+    #[ts(optional, as = "Option<f64>")]
+    pub longest_range: f64,
     pub count_superseded: bool,
     pub combine: Combine,
     pub band: Band,
@@ -68,7 +75,7 @@ pub enum Role {
     /// The branches of a line that a restart superseded.
     Superseded,
     Aggregate,
-    /// The points that an aggregate omits because the y axis cannot show them.
+    /// The points that an aggregate omits: NaNs and infinities.
     Flaws,
 }
 
@@ -91,6 +98,8 @@ pub struct Counts {
 pub struct BandInterval {
     pub low: f64,
     pub high: f64,
+    /// The distance from the raw value to either edge, if the band is symmetric.
+    pub half_width: Option<f64>,
     pub members: usize,
 }
 
@@ -111,6 +120,8 @@ pub struct Trace {
     pub counts: Counts,
     /// The run's start time, in Unix seconds.
     pub start: f64,
+    pub smoothing: Option<SmoothingBasis>,
+    pub advice: Option<AxisAdvice>,
 }
 
 /// Whether `value` is finite and, on a logarithmic axis, positive.
@@ -122,20 +133,51 @@ pub fn plottable(value: f64, log: bool) -> bool {
 impl Chart {
     /// The traces of each source. A source is one run or a group of runs.
     pub fn traces(&self, sources: &[Vec<Arc<Run>>], restarts: Restarts) -> Vec<Trace> {
+        let longest_range = self.longest_range_with(sources, restarts);
+        let chart = Self { longest_range, ..self.clone() };
         let pairs = (0..sources.len() * self.tags.len()).into_par_iter();
         let traces = pairs.flat_map_iter(|pair| {
             let (source, tag) = (pair / self.tags.len(), pair % self.tags.len());
-            let traces = self.traces_of(&sources[source], &self.tags[tag], restarts);
+            let traces = chart.traces_of(&sources[source], &self.tags[tag], restarts);
             traces.into_iter().map(move |trace| Trace { source, tag, ..trace })
         });
         traces.collect()
     }
 
-    fn traces_of(&self, runs: &[Arc<Run>], tag: &str, restarts: Restarts) -> Vec<Trace> {
+    /// `longest_range`, raised to that of the longest line of `sources` if smoothing needs it.
+    pub fn longest_range_with(&self, sources: &[Vec<Arc<Run>>], restarts: Restarts) -> f64 {
+        if !self.smoothing.is_exponential() {
+            return self.longest_range;
+        }
+        // Another tag as the x axis would be read for nothing.
+        let chart = Self { x_axis: XAxis::Step, ..self.clone() };
+        let lines = sources.par_iter().flat_map_iter(|runs| chart.lines_of(runs, restarts));
+        lines.map(|line| line.length_in_steps()).reduce(|| 0.0, f64::max).max(self.longest_range)
+    }
+
+    /// A source's lines of every tag.
+    fn lines_of<'a>(
+        &'a self,
+        runs: &'a [Arc<Run>],
+        restarts: Restarts,
+    ) -> impl Iterator<Item = Line<'a>> {
+        self.tags.iter().flat_map(move |tag| self.members_of(runs, tag, restarts)).flatten()
+    }
+
+    /// For each member of a source that has the tag, a line for each of its parallel writers.
+    fn members_of<'a>(
+        &'a self,
+        runs: &'a [Arc<Run>],
+        tag: &str,
+        restarts: Restarts,
+    ) -> Vec<Vec<Line<'a>>> {
         let per_member = if self.combine == Combine::Join { runs.len().max(1) } else { 1 };
-        let mut members: Vec<Vec<Line>> =
-            runs.chunks(per_member).map(|runs| Line::all(self, runs, tag, restarts)).collect();
-        members.retain(|writers| !writers.is_empty());
+        let members = runs.chunks(per_member).map(|runs| Line::all(self, runs, tag, restarts));
+        members.filter(|writers| !writers.is_empty()).collect()
+    }
+
+    fn traces_of(&self, runs: &[Arc<Run>], tag: &str, restarts: Restarts) -> Vec<Trace> {
+        let mut members = self.members_of(runs, tag, restarts);
         if members.len() > 1 {
             return aggregate::traces(self, &members, self.combine, self.band);
         }

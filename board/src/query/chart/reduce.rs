@@ -91,12 +91,16 @@ impl Reducer {
     fn update_slots(&mut self, samples: &[Sample]) {
         let (mut bounds, mut best, seen) = (self.bounds, [usize::MAX; 4], self.seen);
         for (index, sample) in samples.iter().enumerate() {
-            if !plottable(sample.raw, self.log_y) {
+            let mut raw = sample.raw;
+            if !plottable(raw, self.log_y) {
                 self.record_unplottable((seen + index, *sample));
-                continue;
+                if !raw.is_finite() {
+                    continue;
+                }
+                // The smoothed value may still be on the axis. NaN is never an extreme.
+                raw = f64::NAN;
             }
-            for (kind, score) in
-                [-sample.raw, sample.raw, -sample.smooth, sample.smooth].into_iter().enumerate()
+            for (kind, score) in [-raw, raw, -sample.smooth, sample.smooth].into_iter().enumerate()
             {
                 if score > bounds[kind] {
                     (bounds[kind], best[kind]) = (score, index);

@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Sample, plottable};
+use super::Sample;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -26,6 +26,31 @@ impl Smoothing {
             Self::Window(steps) => steps == 0,
         }
     }
+
+    pub fn is_exponential(self) -> bool {
+        matches!(self, Self::Weight(weight) if weight > 0.0)
+    }
+}
+
+/// How a trace's exponential smoothing depends on the chart's other lines. All are distances in
+/// steps. With these, the page can tell which traces a longer or shorter chart changes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct SmoothingBasis {
+    /// The range of steps of the chart's longest line, which the trace was smoothed for.
+    pub longest_range: f64,
+    /// The range of steps of the trace's own longest line.
+    pub own_range: f64,
+    /// Any `longest_range` up to this gives the same values.
+    pub same_up_to: f64,
+}
+
+impl SmoothingBasis {
+    /// The basis of a trace that is made of two lines.
+    pub fn merge(self, other: Self) -> Self {
+        let own_range = self.own_range.max(other.own_range);
+        Self { own_range, same_up_to: self.same_up_to.min(other.same_up_to), ..self }
+    }
 }
 
 /// Receives the finite values of one line in order. Steps decrease only after a call to `restart`.
@@ -33,18 +58,21 @@ pub trait Smoother {
     fn restart(&mut self);
     fn next(&mut self, step: i64, value: f64) -> f64;
 
-    /// Skips the values that the y axis cannot show.
-    fn smooth(&mut self, samples: &mut [Sample], log_y: bool) {
+    /// Skips NaN and infinities.
+    fn smooth(&mut self, samples: &mut [Sample]) {
         for sample in samples {
             if !sample.joined {
                 self.restart();
             }
-            if plottable(sample.raw, log_y) {
+            if sample.raw.is_finite() {
                 sample.smooth = self.next(sample.step.0, sample.raw);
             }
         }
     }
 }
+
+/// The chart's longest line is this many units long, as TensorBoard draws this many points of it.
+const UNITS_PER_RANGE: f64 = 1000.0;
 
 pub struct Exponential {
     weight: f64,
@@ -54,6 +82,8 @@ pub struct Exponential {
     /// The last distance in steps between two points, and the decay factor for that distance.
     stride: u64,
     decay: f64,
+    /// The smallest distance between two points, other than 0.
+    min_stride: u64,
     /// The sum of the weights so far, and the weighted mean. Unlike a weighted sum, the mean
     /// cannot overflow, and stays exact for a constant.
     total_weight: f64,
@@ -61,10 +91,24 @@ pub struct Exponential {
 }
 
 impl Exponential {
-    /// `step_range` is the distance from the line's lowest step to its highest.
-    pub fn new(weight: f64, step_range: u64) -> Self {
-        let (weight, unit) = (weight.clamp(0.0, 1.0), step_range as f64 / 1000.0);
-        Self { weight, unit, last_step: 0, stride: 0, decay: weight, total_weight: 0.0, mean: 0.0 }
+    /// `longest_range` is the range of steps of the chart's longest line.
+    pub fn new(weight: f64, longest_range: f64) -> Self {
+        let weight = weight.clamp(0.0, 1.0);
+        Self {
+            weight,
+            unit: longest_range / UNITS_PER_RANGE,
+            last_step: 0,
+            stride: 0,
+            decay: weight,
+            min_stride: u64::MAX,
+            total_weight: 0.0,
+            mean: 0.0,
+        }
+    }
+
+    /// The largest `longest_range` at which no two points so far are less than a unit apart.
+    pub fn same_up_to(&self) -> f64 {
+        self.min_stride as f64 * UNITS_PER_RANGE
     }
 }
 
@@ -76,7 +120,11 @@ impl Smoother for Exponential {
     #[inline(always)]
     fn next(&mut self, step: i64, value: f64) -> f64 {
         let stride = step.abs_diff(self.last_step);
-        if stride != self.stride {
+        // The first point has no point before it, so its distance means nothing.
+        if stride != self.stride && self.total_weight > 0.0 {
+            if stride > 0 {
+                self.min_stride = self.min_stride.min(stride);
+            }
             let exponent = if stride == 0 { 1.0 } else { (stride as f64 / self.unit).min(1.0) };
             (self.stride, self.decay) = (stride, self.weight.powf(exponent));
         }

@@ -36,7 +36,7 @@ fn sample(x: usize, raw: f64, joined: bool) -> Sample {
 
 #[test]
 fn smoothing_of_a_short_run_matches_tensorboard() {
-    let shown = smooth(Exponential::new(0.6, 3), &[(0, 1.0), (1, 2.0), (3, 4.0)]);
+    let shown = smooth(Exponential::new(0.6, 3.0), &[(0, 1.0), (1, 2.0), (3, 4.0)]);
     assert_eq!(shown[..2], [1.0, 1.625]);
     assert!((shown[2] - 2.836_734_693_877_551).abs() < 1e-14);
 }
@@ -45,7 +45,9 @@ fn smoothing_of_a_short_run_matches_tensorboard() {
 fn a_constant_stays_exact_and_huge_values_stay_finite() {
     for value in [0.001, f64::MAX] {
         let points: Vec<_> = (0..5000).map(|step| (step, value)).collect();
-        assert!(smooth(Exponential::new(0.99, 4999), &points).iter().all(|&shown| shown == value));
+        assert!(
+            smooth(Exponential::new(0.99, 4999.0), &points).iter().all(|&shown| shown == value)
+        );
         assert!(smooth(Window::new(77), &points).iter().all(|&shown| shown == value));
     }
 }
@@ -80,12 +82,24 @@ proptest! {
     fn exponential_smoothing_follows_its_definition(points in points(), weight in 0.01..0.999f64) {
         let range = points[points.len() - 1].0 - points[0].0;
         let (mut m, mut k, mut last) = (0.0, 0.0, points[0].0);
-        for (&(step, y), shown) in points.iter().zip(smooth(Exponential::new(weight, range as u64), &points)) {
+        for (&(step, y), shown) in points.iter().zip(smooth(Exponential::new(weight, range as f64), &points)) {
             let fraction = (step - last) as f64 / (range as f64 / 1000.0);
             let d = if step > last { weight.powf(fraction.min(1.0)) } else { weight };
             (m, k, last) = (d * m + y, d * k + 1.0, step);
             prop_assert!((shown - m / k).abs() < 1e-11);
         }
+    }
+
+    #[test]
+    fn a_longer_chart_changes_smoothing_only_beyond_the_stated_range(points in points()) {
+        let mut smoother = Exponential::new(0.9, 0.0);
+        let plain: Vec<_> = points.iter().map(|&(step, y)| smoother.next(step, y)).collect();
+        let strides = points.windows(2).map(|pair| pair[1].0 - pair[0].0);
+        if let Some(least) = strides.filter(|&stride| stride > 0).min() {
+            prop_assert_eq!(smoother.same_up_to(), 1000.0 * least as f64);
+            prop_assert_ne!(&smooth(Exponential::new(0.9, 1001.0 * least as f64), &points), &plain);
+        }
+        prop_assert_eq!(smooth(Exponential::new(0.9, smoother.same_up_to()), &points), plain);
     }
 
     #[test]

@@ -3,7 +3,8 @@
 use scopeboard_web::figure::{Figure, Shape};
 
 use super::shapes::solid;
-use super::{label, text_width, truncate_start};
+use super::{CHAR_WIDTH, label, text_width};
+use crate::labels::shorten;
 use crate::query::chart::{Band, Chart, Combine, Counts, Role, Smoothing, Trace};
 
 const MAX_ENTRIES: usize = 40;
@@ -14,6 +15,8 @@ const KEY_WIDTH: f64 = 22.0;
 
 pub struct Entry {
     pub name: String,
+    /// Follows the name, and is never cut.
+    pub detail: String,
     pub color: String,
     pub dash: &'static str,
 }
@@ -22,12 +25,13 @@ pub struct Entry {
 pub fn append(figure: &mut Figure, entries: &[Entry], mut notes: Vec<String>) {
     let (left, max_width) = (figure.plot.left, figure.plot.width);
     let shown = &entries[..entries.len().min(MAX_ENTRIES)];
-    let name = |entry: &Entry| truncate_start(&entry.name, max_width - KEY_WIDTH - 6.0, FONT_SIZE);
-    let widest = shown.iter().map(|entry| text_width(&name(entry), FONT_SIZE)).fold(0.0, f64::max);
+    let texts = texts(shown, max_width - KEY_WIDTH - 6.0);
+    let widest = texts.iter().map(|text| text_width(text, FONT_SIZE)).fold(0.0, f64::max);
+    let shown: Vec<_> = shown.iter().zip(texts).collect();
     let column_width = widest + KEY_WIDTH + 22.0;
     for row in shown.chunks((((max_width + 16.0) / column_width) as usize).max(1)) {
         figure.height += ROW_HEIGHT;
-        for (entry, column) in row.iter().zip(0..) {
+        for ((entry, text), column) in row.iter().zip(0..) {
             let (x, y) = (left + f64::from(column) * column_width, figure.height - 4.0);
             let path = format!("M{x:.1} {:.1}h{KEY_WIDTH}", y - 4.0);
             let key = Shape {
@@ -38,13 +42,7 @@ pub fn append(figure: &mut Figure, entries: &[Entry], mut notes: Vec<String>) {
                 ..solid(&entry.color)
             };
             figure.shapes.push(Shape { clipped: false, ..key });
-            figure.labels.push(label(
-                "legend",
-                &name(entry),
-                (x + KEY_WIDTH + 6.0, y),
-                FONT_SIZE,
-                "start",
-            ));
+            figure.labels.push(label("legend", text, (x + KEY_WIDTH + 6.0, y), FONT_SIZE, "start"));
         }
     }
     if entries.len() > shown.len() {
@@ -70,6 +68,15 @@ pub fn append(figure: &mut Figure, entries: &[Entry], mut notes: Vec<String>) {
     figure.height += 8.0;
 }
 
+/// The text of each entry, cut to `max_width`.
+fn texts(entries: &[Entry], max_width: f64) -> Vec<String> {
+    let details = entries.iter().map(|entry| text_width(&entry.detail, FONT_SIZE));
+    let columns = (max_width - details.fold(0.0, f64::max)) / (CHAR_WIDTH * FONT_SIZE);
+    let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
+    let labels = shorten(&names, columns as usize).into_iter();
+    labels.zip(entries).map(|(label, entry)| label + &entry.detail).collect()
+}
+
 /// Notes on how the data was aggregated and smoothed, and on points that are not drawn normally.
 pub fn notes(chart: &Chart, traces: &[Trace]) -> Vec<String> {
     let smoothing = match chart.smoothing {
@@ -93,10 +100,13 @@ pub fn notes(chart: &Chart, traces: &[Trace]) -> Vec<String> {
         (total > 0).then(|| format!("{what}: {total}."))
     };
     let superseded = if chart.count_superseded { "Superseded, but counted" } else { "Superseded" };
+    let has_band = has(true) || (has(false) && chart.band != Band::None);
+    let raw_band = (has_band && smoothing.is_some()).then(|| "The band is not smoothed.".into());
     let notes = [
         has(false).then(|| format!("{centre} of runs{band}.")),
         has(true).then(|| "Mean of writers, with minimum to maximum.".into()),
         smoothing,
+        raw_band,
         counted(|counts| counts.nan, "NaN (×)"),
         counted(|counts| counts.infinite, "Infinite (filled arrowhead)"),
         counted(|counts| counts.non_positive, "Zero or negative (hollow arrowhead)"),

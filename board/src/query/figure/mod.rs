@@ -13,9 +13,13 @@ use unicode_width::UnicodeWidthStr;
 use self::legend::Entry;
 use self::scale::{Scale, Tick};
 use self::shapes::Plot;
-use super::chart::{Chart, Limits, Role, Trace, XAxis};
+use super::chart::{AxisAdvice, Chart, Limits, Role, Sample, Trace, XAxis, plottable};
 use super::groups::Group;
 
+/// The share of the y range that is added at each end, as on the page.
+const Y_PADDING: f64 = 0.06;
+/// An estimate of a character's width, as a share of the font size. The viewer's font is not known.
+const CHAR_WIDTH: f64 = 0.56;
 const TICK_SIZE: f64 = 12.0;
 const TITLE_SIZE: f64 = 13.0;
 /// Downsampling columns per pixel of the figure's width. This resolution is enough for print.
@@ -56,6 +60,16 @@ pub fn svg(
     options: &FigureOptions,
     restarts: Restarts,
 ) -> String {
+    svg_and_advice(chart, sources, options, restarts).0
+}
+
+/// The figure, and the first advice about its x axis.
+pub fn svg_and_advice(
+    chart: &Chart,
+    sources: &[Group],
+    options: &FigureOptions,
+    restarts: Restarts,
+) -> (String, Option<AxisAdvice>) {
     let columns = options.columns.unwrap_or((options.size.0 * OVERSAMPLING) as usize);
     let chart = &Chart { columns, ..chart.clone() };
     let runs: Vec<_> = sources.iter().map(|source| source.runs.clone()).collect();
@@ -75,20 +89,16 @@ pub fn svg(
     figure.shapes.extend(traces.iter().flat_map(|trace| plot.marks(trace, color(trace))));
     figure.shapes.retain(|shape| !shape.path.is_empty());
 
-    let entry = |trace: &Trace| Entry {
-        name: legend_name(chart, &sources[trace.source], trace),
-        color: color(trace).into(),
-        dash: dash(trace),
-    };
+    let entry = |trace: &Trace| legend_entry(chart, &sources[trace.source], trace);
     legend::append(
         &mut figure,
         &curves().map(entry).collect::<Vec<_>>(),
         legend::notes(chart, &traces),
     );
-    figure.to_string()
+    (figure.to_string(), traces.into_iter().find_map(|trace| trace.advice))
 }
 
-fn legend_name(chart: &Chart, source: &Group, trace: &Trace) -> String {
+fn legend_entry(chart: &Chart, source: &Group, trace: &Trace) -> Entry {
     let members = trace.intervals.iter().map(|interval| interval.members).max();
     let detail = match (trace.writers, trace.writer) {
         (2.., Some(writer)) => Some(format!("writer {}", writer + 1)),
@@ -97,11 +107,12 @@ fn legend_name(chart: &Chart, source: &Group, trace: &Trace) -> String {
     };
     let tag =
         if chart.tags.len() > 1 { format!(": {}", chart.tags[trace.tag]) } else { String::new() };
-    format!(
-        "{}{tag}{}",
-        source.name,
-        detail.map(|detail| format!(" ({detail})")).unwrap_or_default()
-    )
+    Entry {
+        name: printable(&format!("{}{tag}", source.name)),
+        detail: detail.map(|detail| format!(" ({detail})")).unwrap_or_default(),
+        color: source.color.clone(),
+        dash: shapes::dash_of(trace, chart.tags.len()),
+    }
 }
 
 /// A figure with only its axes, and the mapping from data to pixel coordinates.
@@ -110,9 +121,9 @@ fn axes(chart: &Chart, traces: &[Trace], options: &FigureOptions) -> (Figure, Pl
     let xs = traces.iter().flat_map(|trace| &trace.samples).map(|sample| sample.x);
     let x = Scale::fit(xs, chart.log_x, 0.0, chart.x_limits);
     let y = Scale::fit(
-        traces.iter().flat_map(|trace| visible_y_values(trace, x)),
+        traces.iter().flat_map(|trace| visible_y_values(trace, x, chart.log_y)),
         chart.log_y,
-        0.05,
+        Y_PADDING,
         options.y_limits,
     );
     let widest = |ticks: &[Tick]| {
@@ -155,26 +166,31 @@ fn axes(chart: &Chart, traces: &[Trace], options: &FigureOptions) -> (Figure, Pl
     (figure, plot)
 }
 
-/// The y values drawn within the range `x`. If that range lies between two samples, the y values of
-/// those two samples.
-fn visible_y_values(trace: &Trace, x: Scale) -> impl Iterator<Item = f64> {
-    let samples = &trace.samples;
-    let mut within: Vec<_> =
-        (0..samples.len()).filter(|&index| x.contains(samples[index].x)).collect();
-    if within.is_empty() {
-        let spans = |&index: &usize| {
-            samples[index].joined && samples[index - 1].x < x.min && samples[index].x > x.max
-        };
-        within = (1..samples.len()).filter(spans).flat_map(|index| [index - 1, index]).collect();
+/// The y values drawn within the range `x`, with those at which a line crosses an end of the range.
+fn visible_y_values(trace: &Trace, x: Scale, log_y: bool) -> Vec<f64> {
+    let heights = |index: usize| {
+        let Sample { raw, smooth, .. } = trace.samples[index];
+        let band = trace.intervals.get(index).map_or((raw, raw), |band| (band.low, band.high));
+        [raw, smooth, band.0, band.1]
+    };
+    let mut values = Vec::new();
+    for (index, sample) in trace.samples.iter().enumerate() {
+        if x.contains(sample.x) {
+            values.extend(heights(index));
+        }
+        if index == 0 || !sample.joined {
+            continue;
+        }
+        let before = trace.samples[index - 1].x;
+        let is_crossed = |&end: &f64| before.min(sample.x) < end && end < before.max(sample.x);
+        for end in [x.min, x.max].into_iter().filter(is_crossed) {
+            let share = Scale { min: before, max: sample.x, ..x }.position(end);
+            let segments = heights(index - 1).into_iter().zip(heights(index));
+            let drawn = segments.filter(|&(a, b)| plottable(a, log_y) && plottable(b, log_y));
+            values.extend(drawn.map(|(min, max)| Scale { min, max, log: log_y }.value_at(share)));
+        }
     }
-    within.into_iter().flat_map(|index| {
-        let band = trace
-            .intervals
-            .get(index)
-            .into_iter()
-            .flat_map(|interval| [interval.low, interval.high]);
-        band.chain([samples[index].raw, samples[index].smooth])
-    })
+    values
 }
 
 /// The ticks and the title of the x axis.
@@ -220,9 +236,8 @@ fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
-/// An estimate, since the viewer's font is not known.
 fn text_width(text: &str, size: f64) -> f64 {
-    0.56 * size * text.width() as f64
+    CHAR_WIDTH * size * text.width() as f64
 }
 
 /// Truncates the start of `text` to fit `max_width`, since names usually differ at their ends.

@@ -33,11 +33,7 @@ impl Scale {
                 if log { (min / 2.0, min * 2.0) } else { (min - margin, min + margin) };
             return Self { min: finite(min, log), max: finite(max, log), log };
         }
-        let beyond = |position: f64| {
-            let warped = to_axis_space(min, log)
-                + position * (to_axis_space(max, log) - to_axis_space(min, log));
-            finite(if log { 10f64.powf(warped) } else { 2.0 * warped }, log)
-        };
+        let beyond = |position: f64| Self { min, max, log }.value_at(position);
         let (min, max) =
             if padding > 0.0 { (beyond(-padding), beyond(1.0 + padding)) } else { (min, max) };
         Self { min: low.unwrap_or(min), max: high.unwrap_or(max), log }
@@ -51,6 +47,13 @@ impl Scale {
     pub fn position(&self, value: f64) -> f64 {
         let origin = to_axis_space(self.min, self.log);
         (to_axis_space(value, self.log) - origin) / (to_axis_space(self.max, self.log) - origin)
+    }
+
+    /// The inverse of [`position`](Self::position).
+    pub fn value_at(&self, position: f64) -> f64 {
+        let origin = to_axis_space(self.min, self.log);
+        let warped = origin + position * (to_axis_space(self.max, self.log) - origin);
+        finite(if self.log { 10f64.powf(warped) } else { 2.0 * warped }, self.log)
     }
 
     /// At most about `count` ticks, at least `min_step` apart.

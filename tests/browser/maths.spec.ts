@@ -74,7 +74,12 @@ test("short sections share a row, and every card is placed once", () => {
 });
 
 test("CSV escapes names that look like formulas", () => {
-  const columns = [0, 1, 2].map((index) => ({ key: "", title: `@${index}`, index }));
+  const columns = [0, 1, 2].map((index) => ({
+    key: "",
+    title: `@${index}`,
+    shortTitle: "",
+    index,
+  }));
   const csv = toCsv(columns, [{ name: "", runs: [], cells: [" =1+1", 'a,"b"', -1] }]);
   expect(csv).toBe(`'@0,'@1,'@2\n' =1+1,"a,""b""",-1\n`);
 });

@@ -6,8 +6,10 @@ import { App } from "./shell/App";
 import { CARD_KINDS } from "./shell/cardKinds";
 import { listenForShortcuts } from "./shell/shortcuts";
 import { startLiveUpdates } from "./state/live";
+import { keepFocus } from "./ui/focus";
 
 registerCardKinds(CARD_KINDS);
 startLiveUpdates();
 listenForShortcuts();
+keepFocus();
 render(<App />, document.body);

@@ -167,3 +167,19 @@ test("a clip is not called broken if the browser has no audio output", async ({ 
   });
   await expect(cardOf(page, "tone")).toContainText("the browser has no audio output");
 });
+
+test("text can be seen exactly as it was logged @firefox", async ({ page, open, logdir }) => {
+  const code = "\ndef __init__(self):\r\n\treturn 2*3*4  # <b>&amp;</b><img src=x>\n";
+  const cells = ["_a_", '{"b":1}', "c\nd", "<i>"];
+  new Log(logdir)
+    .value("code", 0, text(code))
+    .value("grid", 0, strings("text", [2, 2], cells))
+    .flush();
+  await open(logdir);
+  await cardOf(page, "code").getByRole("button", { name: "Text as logged" }).click();
+  await expect(page).toHaveURL(/plain=1/);
+  await page.reload();
+  await expect.poll(() => page.locator(".plain pre").allTextContents()).toEqual([code, ...cells]);
+  await expect(cardOf(page, "grid").getByRole("row")).toHaveCount(2);
+  await expect(page.locator(".plain pre *")).toHaveCount(0);
+});

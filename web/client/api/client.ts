@@ -7,6 +7,7 @@ import {
   type Download,
   type EncodedTraces,
   METHODS,
+  type PlainText,
   type PrCurve,
   type Routes,
   type TextValue,
@@ -90,6 +91,7 @@ export async function fetchJson<R extends JsonRoute>(
 
 interface JsonValues {
   TextValue: TextValue;
+  PlainText: PlainText;
   PrCurve: PrCurve;
 }
 

@@ -446,7 +446,7 @@ superseded: Array<number>, };
 /**
  * An image or a clip is sent as its bytes, and the other kinds as JSON.
  */
-export type MediaValue = Download | TextValue | PrCurve;
+export type MediaValue = Download | TextValue | PlainText | PrCurve;
 
 export type Neighbour = {
 /**
@@ -520,6 +520,15 @@ ancestors: Array<string>,
  * The tag with `*` in place of the node's name. Tags that measure the same thing share it.
  */
 family: string | null, };
+
+/**
+ * One string is a table with one cell.
+ */
+export type PlainText = {
+/**
+ * The number of dimensions. Above 2, `rows` is only the first table.
+ */
+rank: number, rows: Array<Array<string>>, };
 
 export type PointsRequest = { tags: Array<string>, runs: Array<string>, };
 
@@ -738,7 +747,11 @@ key: string,
 /**
  * Which of the step's images or clips. The default is the first.
  */
-sample?: number, };
+sample?: number,
+/**
+ * Whether a text is sent as it was logged, and not as HTML.
+ */
+plain?: boolean, };
 
 /**
  * Unix seconds by the writer's clock. It is kept as written, so it may not be finite.

@@ -5,8 +5,9 @@ import { NoData } from "../runs/NoData";
 import { hasCards } from "../state/overview";
 import { useSize } from "../ui/useSize";
 import { CardGrid } from "./CardGrid";
+import { NoCards } from "./NoCards";
 import { Card, sections } from "./registry";
-import { fullCard, tagFilter } from "./settings";
+import { fullCard } from "./settings";
 
 /** The grid of cards, or the one card that is at full size. */
 export function CardsView({ toolbar }: { toolbar: ComponentChildren }) {
@@ -29,16 +30,9 @@ function Cards() {
     addEventListener("keydown", leaveFullSize);
     return () => removeEventListener("keydown", leaveFullSize);
   }, []);
-  const message = tagFilter.value
-    ? "No tag matches the filter."
-    : "No selected run has anything to show.";
   return (
     <div class="curves" ref={box}>
-      {sections.value.length === 0 ? (
-        <p class="notice">{message}</p>
-      ) : (
-        width > 0 && <CardGrid width={width} />
-      )}
+      {sections.value.length === 0 ? <NoCards /> : width > 0 && <CardGrid width={width} />}
       {fullCard.value && <Card key={fullCard.value} id={fullCard.value} full />}
     </div>
   );

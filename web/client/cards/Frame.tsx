@@ -39,6 +39,7 @@ export function Frame({ id, full, title, status, actions, children }: Props) {
           <IconButton
             icon={full ? "collapse" : "expand"}
             label={full ? "Leave full size" : "Full size"}
+            focusKey="full size"
             onClick={() => {
               if (full) fullCard.value = "";
               else showFull(id);

@@ -45,6 +45,7 @@ function LimitFields({ id, axis }: { id: string; axis: "x" | "y" }) {
         placeholder="fit"
         value={min}
         allows={(value) => max === null || value < max}
+        rule={`It must be below ${max}.`}
         onChange={(value) => changeOptions(id, { [axis]: [value, max] })}
       />
       <span>to</span>
@@ -53,6 +54,7 @@ function LimitFields({ id, axis }: { id: string; axis: "x" | "y" }) {
         placeholder="fit"
         value={max}
         allows={(value) => min === null || value > min}
+        rule={`It must be above ${min}.`}
         onChange={(value) => changeOptions(id, { [axis]: [min, value] })}
       />
     </div>

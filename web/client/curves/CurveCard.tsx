@@ -4,7 +4,8 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type CardProps, Frame } from "../cards/Frame";
 import { NodeLink } from "../graph/overlay/NodeLink";
 import type { Source } from "../runs/groups";
-import { revisionKey } from "../state/overview";
+import { NotInSelection } from "../runs/Unselected";
+import { hasTag, revisionKey } from "../state/overview";
 import { ErrorNotice } from "../ui/errors";
 import { formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
@@ -114,7 +115,10 @@ export function CurveCard({ id, full, only, ...props }: Props) {
         {error ? (
           <ErrorNotice error={error} />
         ) : sources.length === 0 ? (
-          <p class="notice">No selected run has this tag.</p>
+          <NotInSelection
+            what="this tag"
+            has={(run) => query.tags.some((tag) => hasTag(run.tags, tag))}
+          />
         ) : (
           scene &&
           width > 0 && <Chart id={id} title={title} scene={scene} width={width} height={height} />

@@ -69,6 +69,7 @@ function Smoothing() {
         placeholder="weight"
         value={windowed ? null : weight.value}
         allows={(value) => value >= 0 && value <= 0.999}
+        rule="The weight is from 0 to 0.999."
         onChange={(value) => setWeight(value ?? 0)}
       />
       <span>or</span>
@@ -77,6 +78,7 @@ function Smoothing() {
         placeholder="steps"
         value={windowed ? windowSteps.value : null}
         allows={(value) => Number.isSafeInteger(value) && value >= 0}
+        rule="The window is a whole number of steps."
         onChange={(value) => {
           windowSteps.value = value ?? 0;
         }}

@@ -6,6 +6,7 @@ import { chartId } from "../curves/settings";
 import { showGraphOf } from "../graph/overlay/links";
 import { colorOf } from "../runs/colors";
 import { selectedRuns } from "../runs/selection";
+import { NoRunSelected } from "../runs/Unselected";
 import { allFindings, chosenFinding, findingsResult, keyOf, kindName } from "../state/findings";
 import { hasTag, runsByName } from "../state/overview";
 import { ErrorNotice } from "../ui/errors";
@@ -43,6 +44,7 @@ export function FindingsView() {
   const others = data.counts.error + data.counts.warning + data.counts.note - listed.length;
   const rest =
     others > 0 && `Not listed: ${count(others, "finding")}, in other runs. board check prints all.`;
+  if (!chosen && selectedRuns.value.length === 0) return <NoRunSelected />;
   if (!chosen) {
     return (
       <p class="notice">

@@ -72,7 +72,7 @@ function HistogramCard(card: MediaProps) {
         {bands ? (
           found && <Bands card={card} available={available} runs={runs} found={found} />
         ) : (
-          <Panes runs={runs} available={available} shape={MIN_PANE}>
+          <Panes card={card} runs={runs} available={available} shape={MIN_PANE}>
             {(run, size) => {
               const own = found?.get(run.name);
               return own && <Ridges id={card.id} run={run} histograms={own} size={size} />;
@@ -121,7 +121,7 @@ function Bands({ found, ...props }: BandsProps) {
     () => new Map([...found].map(([run, own]) => [run, bandsOf(own)])),
     [found],
   );
-  if (props.runs.length === 0) return <NoRun />;
+  if (props.runs.length === 0) return <NoRun {...props.card} />;
   const y = fit(
     extentOf([...found.values()].flatMap(({ range }) => range ?? [])),
     false,

@@ -5,13 +5,16 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { colorOf } from "../runs/colors";
 import { selectedRuns } from "../runs/selection";
+import { NotInSelection } from "../runs/Unselected";
 import { hasTag, type Run, runsByName } from "../state/overview";
 import { IconButton } from "../ui/Icon";
+import { shorten } from "../ui/labels";
 import { inPixels, type Size } from "../ui/useSize";
 import type { MediaProps } from "./mediaCardKind";
 import { tile } from "./tiles";
 
-const [GAP, CAPTION] = [8, 18];
+const [GAP, CAPTION, SWATCH, CHAR_WIDTH] = [8, 18, 15, 6.4];
+const [MIN_LABEL_CHARS, MAX_COMPARED] = [8, 50];
 
 /** One page of the selected runs that have the tag, and the control that changes the page. */
 export function useRuns({ kind, tag }: MediaProps, pageSize: number) {
@@ -35,6 +38,7 @@ export function useRuns({ kind, tag }: MediaProps, pageSize: number) {
 }
 
 interface Props {
+  card: MediaProps;
   runs: readonly Run[];
   available: Size;
   /** The preferred aspect ratio of a pane. */
@@ -43,20 +47,25 @@ interface Props {
   children(run: Run, size: Size): ComponentChildren;
 }
 
-export function Panes({ runs, available, shape, noteOf, children }: Props) {
-  if (runs.length === 0) return <NoRun />;
+export function Panes({ card, runs, available, shape, noteOf, children }: Props) {
+  if (runs.length === 0) return <NoRun {...card} />;
   const captioned = runsByName.value.size > 1 || runs.some((run) => noteOf?.(run));
   const { columns, cell } = tile(runs.length, available, shape, GAP);
   const size = { width: cell.width, height: cell.height - (captioned ? CAPTION : 0) };
+  // Runs on other pages count too, so that a caption differs from theirs.
+  const labels = shorten(
+    [...runs, ...selectedRuns.value.slice(0, MAX_COMPARED)].map((run) => run.name),
+    Math.max(MIN_LABEL_CHARS, Math.floor((cell.width - SWATCH) / CHAR_WIDTH)),
+  );
   return (
     <div class="panes-of-runs" style={{ "--columns": columns }}>
-      {runs.map((run) => (
+      {runs.map((run, index) => (
         <figure key={run.name} aria-label={run.name}>
           {captioned && (
             <figcaption title={run.name}>
               <i class="swatch" style={{ background: colorOf(run) }} />
               <span class="run-name clip">
-                <bdi>{run.name}</bdi>
+                <bdi>{labels[index]}</bdi>
               </span>
               {noteOf?.(run)}
             </figcaption>
@@ -70,8 +79,8 @@ export function Panes({ runs, available, shape, noteOf, children }: Props) {
   );
 }
 
-export function NoRun() {
-  return <p class="notice">No selected run has this tag.</p>;
+export function NoRun({ kind, tag }: MediaProps) {
+  return <NotInSelection what="this tag" has={(run) => hasTag(run.media[kind], tag)} />;
 }
 
 /** Why one run's value cannot be shown. */

@@ -58,7 +58,7 @@ function PrCard(card: MediaProps) {
     <Frame {...card} title={card.tag} status={status}>
       <div class="card-body" ref={body}>
         {runs.length === 0 ? (
-          <NoRun />
+          <NoRun {...card} />
         ) : (
           <Overlay
             {...{ card, available, runs, traces, columns }}

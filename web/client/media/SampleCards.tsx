@@ -5,14 +5,15 @@ import { useRef } from "preact/hooks";
 import { Frame } from "../cards/Frame";
 import { showFull } from "../cards/settings";
 import { ErrorNotice } from "../ui/errors";
+import { IconButton } from "../ui/Icon";
 import type { Size } from "../ui/useSize";
 import { useSize } from "../ui/useSize";
 import { Clips } from "./Clips";
 import { Images, Magnifier } from "./Images";
 import { type MediaProps, mediaCardKind, mediaTitle } from "./mediaCardKind";
 import { Panes, useRuns } from "./Panes";
-import { magnification } from "./settings";
-import { Text } from "./Text";
+import { asLogged, magnification } from "./settings";
+import { PlainText, Text } from "./Text";
 import { capacity } from "./tiles";
 import { useSteps, type Value } from "./useSteps";
 
@@ -38,7 +39,7 @@ function SampleCard({ minSize, status, children, ...card }: Props) {
         {error ? (
           <ErrorNotice error={error} />
         ) : (
-          <Panes runs={runs} available={available} shape={minSize} noteOf={noteOf}>
+          <Panes card={card} runs={runs} available={available} shape={minSize} noteOf={noteOf}>
             {(run, size) => {
               const value = valueIn(run);
               if (value === null) return <p class="fault muted">Nothing this early.</p>;
@@ -71,9 +72,20 @@ function ImageCard(card: MediaProps) {
 }
 
 function TextCard(card: MediaProps) {
+  const plain = asLogged.value;
+  const status = (
+    <IconButton
+      icon="plain"
+      label="Text as logged"
+      pressed={plain}
+      onClick={() => {
+        asLogged.value = !plain;
+      }}
+    />
+  );
   return (
-    <SampleCard {...card} minSize={{ width: 280, height: card.full ? 420 : 84 }}>
-      {({ request }) => <Text request={request} />}
+    <SampleCard {...card} minSize={{ width: 280, height: card.full ? 420 : 84 }} status={status}>
+      {({ request }) => (plain ? <PlainText request={request} /> : <Text request={request} />)}
     </SampleCard>
   );
 }

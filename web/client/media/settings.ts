@@ -4,6 +4,8 @@ import type { SliderPosition } from "./timeline";
 
 /** Whether histograms are drawn as bands of quantiles, and not as ridges. */
 export const asBands = flagParam("bands");
+/** Whether text is shown as it was logged, and not as Markdown. */
+export const asLogged = flagParam("plain");
 /** Screen pixels for each image pixel in a full-size card. 0 fits the image to its pane. */
 export const magnification = numberParam("zoom", 0, 0, 64);
 

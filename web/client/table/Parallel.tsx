@@ -1,26 +1,41 @@
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Select } from "../ui/fields";
+import { shorten } from "../ui/labels";
 import { useSize } from "../ui/useSize";
 import type { Axis } from "./axis";
+import { brushes, setBrushes } from "./brushes";
 import { fullTitle, type Row, STATISTICS } from "./cells";
-import { isHighlighted, marksOf, shorten, useDrag } from "./marks";
-import { axisOf, brushes, plottable, plotted, rows, setBrushes } from "./model";
+import { CHAR_WIDTH, isHighlighted, labelledTicks, labelWidth, marksOf, useDrag } from "./marks";
+import { allColumns, axisOf, plottable, plotted, rows } from "./model";
 
 const [TOP, BOTTOM, SIDE] = [26, 12, 64];
 const MIN_AXIS_SPACING = 84;
-const CHAR_WIDTH = 6.4;
+const MAX_LABEL_CHARS = 16;
 
 /** A line for each row, across an axis for each differing hyperparameter and each result. */
 export function Parallel() {
   const box = useRef<HTMLDivElement>(null);
   const size = useSize(box);
   const { hparams, results } = plottable.value;
-  const named = hparams.length > 0 ? hparams : [{ key: "run", title: "run", index: 0 }];
-  const axes = [...named, ...results].map(axisOf);
-  const width = Math.max(size.width, 2 * SIDE + MIN_AXIS_SPACING * (axes.length - 1));
-  const pitch = (width - 2 * SIDE - 16) / Math.max(1, axes.length - 1);
+  const named = hparams.length > 0 ? hparams : allColumns.value.slice(0, 1);
+  const axes = [...named, ...results]
+    .map(axisOf)
+    .map((axis) => ({ ...axis, ticks: labelledTicks(axis, MAX_LABEL_CHARS) }));
+  // An axis's labels are on its left.
+  const gaps = axes.map(({ ticks }) => Math.max(MIN_AXIS_SPACING, labelWidth(ticks) + 20));
+  const needed = gaps.reduce((sum, gap) => sum + gap, SIDE);
+  const width = Math.max(size.width, needed);
+  const spare = (width - needed) / Math.max(1, axes.length - 1);
+  let right = -spare;
+  const places = gaps.map((gap) => (right += gap + spare));
+  const across = (index: number) => places[index] ?? 0;
   const length = Math.max(1, size.height - TOP - BOTTOM);
-  const across = (index: number) => SIDE + 16 + index * pitch;
+  const titles = shorten(
+    axes.map(({ column }) => column.shortTitle),
+    Math.floor((Math.min(MIN_AXIS_SPACING + spare, 2 * SIDE) - 6) / CHAR_WIDTH),
+  );
+  // The results are the last axes, so a plot that does not fit starts scrolled to its end.
+  useLayoutEffect(() => box.current?.scrollTo(width, 0), [axes.length, size.width]);
   const pathOf = (row: Row) => {
     const heights = axes.map((axis) => (1 - axis.position(row)) * length);
     // The line breaks at a missing value. A short stub keeps an isolated value visible.
@@ -62,7 +77,7 @@ export function Parallel() {
                 axis={axis}
                 x={across(index)}
                 length={length}
-                maxWidth={Math.min(pitch, 2 * SIDE)}
+                title={titles[index] ?? ""}
               />
             ))}
           </g>
@@ -80,21 +95,21 @@ function VerticalAxis({
   axis,
   x,
   length,
-  maxWidth,
+  title,
 }: {
   axis: Axis;
   x: number;
   length: number;
-  maxWidth: number;
+  title: string;
 }) {
-  const { key, title } = axis.column;
-  const { box, handlers } = useDrag((end) => setBrushes([[key, end?.y ?? null]]));
+  const { key } = axis.column;
+  const { box, handlers } = useDrag(["y"], (end) => setBrushes([[key, end?.y ?? null]]));
   const brush = box?.y ?? brushes.value.get(key);
   return (
     <g transform={`translate(${x} 0)`}>
       <text class="title" y={-12} text-anchor="middle">
         <title>{fullTitle(axis.column)}</title>
-        {shorten(title, (maxWidth - 6) / CHAR_WIDTH)}
+        {title}
       </text>
       <path
         class="axis"
@@ -102,7 +117,7 @@ function VerticalAxis({
       />
       {axis.ticks.map(({ position, label }) => (
         <text key={position} x={-7} y={(1 - position) * length + 3.5} text-anchor="end">
-          {shorten(label, 12)}
+          {label}
         </text>
       ))}
       {brush && (

@@ -1,19 +1,26 @@
 import type { Signal } from "@preact/signals";
 import { useRef } from "preact/hooks";
+import { checkOnly, isChecked, setChecked } from "../runs/selection";
 import { useSize } from "../ui/useSize";
 import type { Axis } from "./axis";
-import { type Column, cellText, fullTitle } from "./cells";
-import { isHighlighted, marksOf, shorten, useDrag } from "./marks";
-import { axisOf, brushes, columns, plottable, rows, scatterX, scatterY, setBrushes } from "./model";
+import { brushes, setBrushes } from "./brushes";
+import { type Column, cellText, fullTitle, type Row } from "./cells";
+import { columnOfKey } from "./columnNames";
+import { CHAR_WIDTH, isHighlighted, labelledTicks, labelWidth, marksOf, useDrag } from "./marks";
+import { allColumns, axisOf, columns, plottable, rows, scatterX, scatterY } from "./model";
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [64, 16, 6, 26];
+const [MIN_LEFT, RIGHT, TOP, BOTTOM] = [48, 16, 6, 26];
+const [MIN_LABEL_CHARS, MAX_LABEL_CHARS] = [8, 16];
 
 /** A dot for each row, against any two columns. */
 export function Scatter() {
   const box = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(box);
   const { hparams, results } = plottable.value;
-  const find = (key: string) => columns.value.find((column) => column.key === key);
+  const find = (key: string) => {
+    const column = columnOfKey(key, allColumns.value);
+    return column && columns.value.includes(column) ? column : undefined;
+  };
   const x = find(scatterX.value) ?? hparams[0] ?? results[1] ?? find("run");
   const y = find(scatterY.value) ?? results[0] ?? hparams[1] ?? find("run");
   return (
@@ -24,16 +31,7 @@ export function Scatter() {
         <ColumnChoice label="Scatter x" chosen={scatterX} column={x} />
       </figcaption>
       <div ref={box}>
-        {x && y && width > LEFT + RIGHT && height > TOP + BOTTOM && (
-          <svg width={width} height={height} aria-hidden="true">
-            <Points
-              x={axisOf(x)}
-              y={axisOf(y)}
-              width={width - LEFT - RIGHT}
-              height={height - TOP - BOTTOM}
-            />
-          </svg>
-        )}
+        {x && y && <Points x={axisOf(x)} y={axisOf(y)} width={width} height={height} />}
       </div>
     </figure>
   );
@@ -47,6 +45,7 @@ function ColumnChoice(props: {
   return (
     <select
       aria-label={props.label}
+      title={props.column && fullTitle(props.column)}
       value={props.column?.key}
       onChange={(event) => {
         props.chosen.value = event.currentTarget.value;
@@ -54,7 +53,7 @@ function ColumnChoice(props: {
     >
       {columns.value.map((column) => (
         <option key={column.key} value={column.key}>
-          {fullTitle(column)}
+          {column.statistic ? fullTitle(column) : column.shortTitle}
         </option>
       ))}
     </select>
@@ -68,8 +67,31 @@ interface PointsProps {
   height: number;
 }
 
-function Points(props: PointsProps) {
-  const { x, y, width, height } = props;
+/** A click checks only this row. With Shift, Ctrl or Command, it checks or unchecks it. */
+function pick({ runs }: Row, event: MouseEvent): void {
+  if (event.shiftKey || event.ctrlKey || event.metaKey)
+    setChecked(runs, !runs.some(isChecked.value));
+  else checkOnly(runs);
+}
+
+/** The ticks along the bottom, without those whose labels would overlap. */
+function bottomTicks(axis: Axis, width: number): Axis["ticks"] {
+  const pitch = width / Math.max(1, axis.ticks.length);
+  const ticks = labelledTicks(axis, Math.max(MIN_LABEL_CHARS, Math.floor(pitch / CHAR_WIDTH) - 1));
+  let free = -Infinity;
+  return ticks.filter((tick) => {
+    const [centre, half] = [tick.position * width, labelWidth([tick]) / 2];
+    if (centre - half < free) return false;
+    free = centre + half + CHAR_WIDTH;
+    return true;
+  });
+}
+
+function Points({ x, y, ...outer }: PointsProps) {
+  const yTicks = labelledTicks(y, MAX_LABEL_CHARS);
+  const left = Math.max(MIN_LEFT, labelWidth(yTicks) + 14);
+  const [width, height] = [outer.width - left - RIGHT, outer.height - TOP - BOTTOM];
+  if (width <= 0 || height <= 0) return null;
   const placed = marksOf(rows.value).filter(
     ({ row }) => !Number.isNaN(x.position(row) + y.position(row)),
   );
@@ -78,47 +100,53 @@ function Points(props: PointsProps) {
     ...y.ticks.map(({ position }) => `M0 ${(1 - position) * height}h${width}`),
   ];
   return (
-    <g transform={`translate(${LEFT} ${TOP})`}>
-      <path class="grid" d={grid.join("")} />
-      {x.ticks.map(({ position, label }) => (
-        <text key={position} x={position * width} y={height + 16} text-anchor="middle">
-          {shorten(label, Math.max(6, width / x.ticks.length / 6.4))}
-        </text>
-      ))}
-      {y.ticks.map(({ position, label }) => (
-        <text key={position} x={-7} y={(1 - position) * height + 3.5} text-anchor="end">
-          {shorten(label, 9)}
-        </text>
-      ))}
-      <Brushable {...props} />
-      {placed.map(({ row, color, checked }) => (
-        <circle
-          key={row.name}
-          class={checked ? "row" : "row off"}
-          cx={x.position(row) * width}
-          cy={(1 - y.position(row)) * height}
-          r={placed.length > 100 ? 2.5 : 4}
-          fill={color}
-        >
-          <title>
-            {[row.name, ...[x, y].map(({ column }) => cellText(row.cells[column.index]))].join(
-              "\n",
-            )}
-          </title>
-        </circle>
-      ))}
-    </g>
+    <svg width={outer.width} height={outer.height} aria-hidden="true">
+      <g transform={`translate(${left} ${TOP})`}>
+        <path class="grid" d={grid.join("")} />
+        {bottomTicks(x, width).map(({ position, label }) => (
+          <text key={position} x={position * width} y={height + 16} text-anchor="middle">
+            {label}
+          </text>
+        ))}
+        {yTicks.map(({ position, label }) => (
+          <text key={position} x={-7} y={(1 - position) * height + 3.5} text-anchor="end">
+            {label}
+          </text>
+        ))}
+        <Brushable x={x} y={y} width={width} height={height} />
+        {placed.map(({ row, color, checked }) => (
+          // biome-ignore lint/a11y/noStaticElementInteractions: the table's checkboxes do the same
+          <circle
+            key={row.name}
+            class={checked ? "row" : "row off"}
+            cx={x.position(row) * width}
+            cy={(1 - y.position(row)) * height}
+            r={placed.length > 100 ? 2.5 : 4}
+            fill={color}
+            onClick={(event) => pick(row, event)}
+          >
+            <title>
+              {[
+                row.name,
+                ...[x, y].map(({ column }) => cellText(row.cells[column.index], column)),
+              ].join("\n")}
+            </title>
+          </circle>
+        ))}
+      </g>
+    </svg>
   );
 }
 
 function Brushable({ x, y, width, height }: PointsProps) {
   const [xKey, yKey] = [x.column.key, y.column.key];
-  const { box, handlers } = useDrag((end) =>
-    setBrushes([
-      [xKey, end?.x ?? null],
-      [yKey, end?.y ?? null],
-    ]),
-  );
+  const { box, handlers } = useDrag(["x", "y"], (end) => {
+    if (end)
+      setBrushes([
+        [xKey, end.x],
+        [yKey, end.y],
+      ]);
+  });
   const [across, up] = [box?.x ?? brushes.value.get(xKey), box?.y ?? brushes.value.get(yKey)];
   const [[left, right], [low, high]] = [across ?? [0, 1], up ?? [0, 1]];
   const rings = rows.value.filter(

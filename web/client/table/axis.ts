@@ -1,14 +1,14 @@
 /** A column as an axis of the parallel-coordinates or scatter plot. */
 import { extentOf, fit, positioner } from "../ui/axis/scale";
 import { ticksFor } from "../ui/axis/ticks";
-import { type Column, cellText, compareCells, type Row } from "./cells";
+import { type Cell, type Column, cellText, compareCells, isNumeric, type Row } from "./cells";
 
 export interface Axis {
   column: Column;
   log: boolean;
   /** From 0 to 1, or NaN if the row has no value that the axis can show. */
   position(row: Row): number;
-  ticks: { position: number; label: string }[];
+  ticks: { position: number; label: string; isText?: boolean }[];
 }
 
 /** A hyperparameter with at most this many values gets a tick at each value. */
@@ -19,17 +19,25 @@ export function axisFor(column: Column, rows: readonly Row[]): Axis {
   const cellOf = (row: Row) => row.cells[column.index];
   const values = [...new Set(rows.map(cellOf))].filter((cell) => cell != null).sort(compareCells);
   const numbers = values.filter((cell) => typeof cell === "number");
-  if (numbers.length < values.length || (!column.statistic && values.length <= MAX_CATEGORIES)) {
-    const places = new Map(values.map((cell, index) => [cell, (index + 0.5) / values.length]));
+  const hasScale =
+    column.statistic || (values.length > MAX_CATEGORIES && values.every(Number.isFinite));
+  if (!hasScale) {
+    const places = new Map<Cell, number>(
+      values.map((cell, index) => [cell, (index + 0.5) / values.length]),
+    );
     const stride = Math.ceil(values.length / MAX_LABELS);
     const ticks = [...places]
       .filter((_, index) => index % stride === 0)
-      .map(([cell, position]) => ({ position, label: cellText(cell) }));
+      .map(([cell, position]) => ({
+        position,
+        label: cellText(cell, column),
+        isText: !isNumeric(cell),
+      }));
     return {
       column,
       log: false,
       ticks,
-      position: (row) => places.get(cellOf(row) ?? Number.NaN) ?? Number.NaN,
+      position: (row) => places.get(cellOf(row)) ?? Number.NaN,
     };
   }
   const extent = extentOf(numbers.filter(Number.isFinite));
@@ -40,6 +48,10 @@ export function axisFor(column: Column, rows: readonly Row[]): Axis {
     const cell = cellOf(row);
     return typeof cell === "number" && Number.isFinite(cell) ? place(cell) : Number.NaN;
   };
-  const ticks = ticksFor(scale, 6).map(({ value, label }) => ({ position: place(value), label }));
+  const unit = !column.statistic && numbers.every(Number.isInteger) ? "whole" : "number";
+  const ticks = ticksFor(scale, 6, unit).map(({ value, label }) => ({
+    position: place(value),
+    label,
+  }));
   return { column, log, ticks, position };
 }

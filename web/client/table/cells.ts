@@ -1,16 +1,20 @@
-/** What a table's cells hold, and how they are shown, sorted, filtered and exported. */
-import { formatValue } from "../ui/format";
-import { byName, matcher } from "../ui/names";
+/** What a table's cells hold, and how they are shown, sorted and exported. */
+import { byName } from "../ui/names";
+import { exactText, resultText } from "./digits";
 
 /** Null where a run has no value. */
-export type Cell = string | number | boolean | null | undefined;
+export type Cell = string | number | bigint | boolean | null | undefined;
 
 export const STATISTICS = ["last", "lowest", "highest"] as const;
 
 export interface Column {
   key: string;
   title: string;
+  /** The title, or for a setting with a long name a unique ending of it. */
+  shortTitle: string;
   statistic?: (typeof STATISTICS)[number];
+  /** The significant digits of a result. A setting has none, and is shown exactly. */
+  digits?: number;
   /** An index into a row's cells. */
   index: number;
 }
@@ -21,69 +25,62 @@ export interface Row {
   cells: Cell[];
 }
 
+export function isSetting({ key }: Column): boolean {
+  return key.startsWith("h:");
+}
+
+export function isNumeric(cell: Cell): cell is number | bigint {
+  return typeof cell === "number" || typeof cell === "bigint";
+}
+
+/** JSON has no numbers for integers beyond 2^53 or for values that are not finite, so they come as text. */
+export function settingCell(value: Cell): Cell {
+  if (typeof value !== "string") return value;
+  if (/^(NaN|-?Infinity)$/.test(value)) return Number(value);
+  return /^-?[1-9]\d{15,}$/.test(value) && !Number.isSafeInteger(+value) ? BigInt(value) : value;
+}
+
 export function fullTitle({ title, statistic }: Column): string {
   return statistic ? `${title} (${statistic})` : title;
 }
 
-export function cellText(cell: Cell): string {
-  return typeof cell === "number" ? formatValue(cell) : String(cell ?? "");
+export function cellText(cell: Cell, { digits }: Pick<Column, "digits">): string {
+  if (typeof cell !== "number") return String(cell ?? "");
+  return digits ? resultText(cell, digits) : exactText(cell);
+}
+
+/** With every digit that was logged. */
+export function fullText(cell: Cell, { digits }: Column): string {
+  return cellText(cell, { digits: digits && 17 });
 }
 
 /** Numbers come before text. NaN and missing cells come last, in either direction. */
 export function compareCells(a: Cell, b: Cell, descending = false): number {
-  const rank = (cell: Cell) =>
-    cell == null ? 3 : Number.isNaN(cell) ? 2 : +(typeof cell !== "number");
+  const rank = (cell: Cell) => (cell == null ? 3 : Number.isNaN(cell) ? 2 : +!isNumeric(cell));
   if (rank(a) !== rank(b)) return rank(a) - rank(b);
-  const order =
-    typeof a === "number" && typeof b === "number"
-      ? +(a > b) - +(a < b)
-      : byName(String(a), String(b));
+  const order = isNumeric(a) && isNumeric(b) ? +(a > b) - +(a < b) : byName(String(a), String(b));
   return descending ? -order : order;
 }
 
-const COMPARISONS: Record<string, (order: number) => boolean> = {
-  "=": (order) => order === 0,
-  "==": (order) => order === 0,
-  "!=": (order) => order !== 0,
-  "<": (order) => order < 0,
-  "<=": (order) => order <= 0,
-  ">": (order) => order > 0,
-  ">=": (order) => order >= 0,
-};
-
-/**
- * A row passes if every term matches. `lr<0.01` compares a column, named in full or by a suffix,
- * and a metric's name means its last value. Any other term is a pattern that some cell must match.
- */
-export function rowFilter(query: string, columns: readonly Column[]): (row: Row) => boolean {
-  const terms = query
-    .replace(/\s*([!<>=]?=|[<>])\s*/g, "$1")
-    .split(/\s+/)
-    .filter(Boolean);
-  const tests = terms.map((term) => {
-    const [, name = "", operator = "", text = ""] = /^(.+?)([!<>=]?=|[<>])(.+)$/.exec(term) ?? [];
-    const column =
-      columns.find(({ key, title }) => title === name || key === name) ??
-      columns.find(({ title }) => [".", "/"].some((separator) => title.endsWith(separator + name)));
-    const compare = COMPARISONS[operator];
-    if (!column || !compare) {
-      const matches = matcher(term);
-      return (row: Row) => row.cells.some((cell) => matches(cellText(cell)));
-    }
-    return ({ cells: { [column.index]: cell } }: Row) => {
-      if (cell == null || Number.isNaN(cell)) return operator === "!=";
-      // Text that matches the displayed value is equal, even if the cell has more digits.
-      return compare(
-        cellText(cell) === text ? 0 : compareCells(cell, typeof cell === "number" ? +text : text),
-      );
-    };
-  });
-  return (row) => tests.every((test) => test(row));
+/** The settings whose values differ. Rows with no settings at all do not count. */
+export function differingSettings(columns: readonly Column[], rows: readonly Row[]): Column[] {
+  const settings = columns.filter(isSetting);
+  const [first, ...others] = rows.filter((row) =>
+    settings.some(({ index }) => row.cells[index] != null),
+  );
+  return settings.filter(({ index }) =>
+    others.some((row) => !Object.is(row.cells[index], first?.cells[index])),
+  );
 }
 
-/** Text that a spreadsheet could take for a formula gets a leading apostrophe. */
+/**
+ * Puts an apostrophe wherever a spreadsheet could see the start of a formula. A spreadsheet that
+ * splits at semicolons or tabs ignores our quotes, since they do not open any of its fields. So it
+ * starts a cell after each such character or line break, and may drop the quotes that follow.
+ */
 export function spreadsheetText(text: string): string {
-  return /^([\t\r]|[\s\u0085]*[=+\-@])/.test(text) ? `'${text}` : text;
+  const lead = /^([\t\r]|[\s\u0085]*[=+\-@])/.test(text) ? "'" : "";
+  return lead + text.replace(/[;\t\r\n](?=(?:[^\S\t\r\n]|["\u0085])*[=+\-@])/g, "$&'");
 }
 
 function csvField(cell: Cell): string {

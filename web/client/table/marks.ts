@@ -4,8 +4,10 @@ import { colorOf, highlighted } from "../runs/colors";
 import { groups } from "../runs/groups";
 import { isChecked } from "../runs/selection";
 import { runsByName } from "../state/overview";
+import { shorten } from "../ui/labels";
+import type { Axis } from "./axis";
+import type { Brush } from "./brushes";
 import type { Row } from "./cells";
-import type { Brush } from "./model";
 
 export interface Mark {
   row: Row;
@@ -36,8 +38,22 @@ export function isHighlighted({ name, runs }: Row): boolean {
   return name === highlighted.value || runs.includes(highlighted.value ?? "");
 }
 
-export function shorten(text: string, length: number): string {
-  return text.length > length ? `…${text.slice(1 - Math.max(2, Math.floor(length)))}` : text;
+/** The width of a character in the plots. */
+export const CHAR_WIDTH = 6.4;
+/** A drag of fewer pixels is a click. */
+const CLICK_DISTANCE = 4;
+
+/** The axis's ticks, with text cut to `length` characters. A number is never cut. */
+export function labelledTicks({ ticks }: Axis, length: number): Axis["ticks"] {
+  const labels = shorten(
+    ticks.map(({ label }) => label),
+    length,
+  );
+  return ticks.map((tick, at) => (tick.isText ? { ...tick, label: labels[at] ?? "" } : tick));
+}
+
+export function labelWidth(ticks: Axis["ticks"]): number {
+  return CHAR_WIDTH * Math.max(0, ...ticks.map(({ label }) => label.length));
 }
 
 interface Box {
@@ -47,9 +63,9 @@ interface Box {
 
 /**
  * Pointer handlers for dragging a box, in positions from the element's bottom left corner. A click
- * gives a null box.
+ * gives a null box. Only a drag along one of `sides` counts.
  */
-export function useDrag(onEnd: (box: Box | null) => void) {
+export function useDrag(sides: readonly (keyof Box)[], onEnd: (box: Box | null) => void) {
   const drag = useSignal<{ from: [number, number]; to: [number, number] } | null>(null);
   const positionOf = (event: PointerEvent): [number, number] => {
     const area = (event.currentTarget as Element).getBoundingClientRect();
@@ -68,16 +84,20 @@ export function useDrag(onEnd: (box: Box | null) => void) {
   };
   const handlers = {
     onPointerDown(event: PointerEvent) {
+      if (event.button !== 0) return;
       (event.currentTarget as Element).setPointerCapture(event.pointerId);
       drag.value = { from: positionOf(event), to: positionOf(event) };
     },
     onPointerMove(event: PointerEvent) {
       if (drag.value) drag.value = { ...drag.value, to: positionOf(event) };
     },
-    onLostPointerCapture() {
-      const box = drag.value && boxOf(drag.value);
+    onLostPointerCapture(event: PointerEvent) {
+      if (!drag.value) return;
+      const box = boxOf(drag.value);
+      const { width: x, height: y } = (event.currentTarget as Element).getBoundingClientRect();
+      const lengthOf = (side: keyof Box) => (box[side][1] - box[side][0]) * { x, y }[side];
       drag.value = null;
-      onEnd(box && box.y[1] - box.y[0] > 0.015 ? box : null);
+      onEnd(sides.some((side) => lengthOf(side) > CLICK_DISTANCE) ? box : null);
     },
   };
   return { box: drag.value && boxOf(drag.value), handlers };

@@ -2,13 +2,24 @@
 
 import { computed } from "@preact/signals";
 import { fetchJson } from "../api/client";
-import { checkAll, checkOnly, listedRuns } from "../runs/selection";
+import { listedRuns } from "../runs/selection";
 import { runsByName } from "../state/overview";
 import { choiceParam, flagParam, listParam, textParam } from "../state/url";
 import { lazyResource } from "../state/useResource";
 import { byName } from "../ui/names";
 import { type Axis, axisFor } from "./axis";
-import { type Column, compareCells, type Row, rowFilter, STATISTICS } from "./cells";
+import {
+  type Column,
+  compareCells,
+  differingSettings,
+  isSetting,
+  type Row,
+  STATISTICS,
+  settingCell,
+} from "./cells";
+import { columnOfKey, shortNames } from "./columnNames";
+import { digitsToTellApart } from "./digits";
+import { rowFilter } from "./filter";
 
 /** The tags that get columns. If it is empty, the server picks tags that look like results. */
 export const chosenMetrics = listParam("metrics");
@@ -33,50 +44,73 @@ export const allRows = computed<Row[]>(() =>
   (table.value?.rows ?? [])
     .map(({ name, runs, hparams, results }) => {
       const numbers = results.map((value) => (value === null ? null : Number(value)));
-      return { name, runs, cells: [name, ...hparams, ...numbers] };
+      return { name, runs, cells: [name, ...hparams.map(settingCell), ...numbers] };
     })
     .sort((a, b) => byName(a.name, b.name)),
 );
 
 export const allColumns = computed<Column[]>(() => {
   const { hparams = [], chosen = [] } = table.value ?? {};
-  const columns = [
-    { key: "run", title: "run" },
-    ...hparams.map((title) => ({ key: `h:${title}`, title })),
+  const short = shortNames(hparams);
+  const columns: Omit<Column, "index">[] = [
+    { key: "run", title: "run", shortTitle: "run" },
+    ...hparams.map((title, at) => ({ key: `h:${title}`, title, shortTitle: short[at] ?? title })),
     ...chosen.flatMap((title) =>
-      STATISTICS.map((statistic) => ({ key: `${statistic}:${title}`, title, statistic })),
+      STATISTICS.map((statistic) => ({
+        key: `${statistic}:${title}`,
+        title,
+        shortTitle: title,
+        statistic,
+      })),
     ),
   ];
-  return columns.map((column, index) => ({ ...column, index }));
+  const digitsAt = (index: number) =>
+    digitsToTellApart(allRows.value.map((row) => Number(row.cells[index] ?? Number.NaN)));
+  return columns.map((column, index) => ({
+    ...column,
+    index,
+    digits: column.statistic && digitsAt(index),
+  }));
+});
+
+export const filter = computed(() => rowFilter(rowQuery.value, allColumns.value, allRows.value));
+
+export const sorting = computed(() => {
+  const descending = sortBy.value.startsWith("-");
+  const column = columnOfKey(sortBy.value.slice(+descending), allColumns.value);
+  return column && { column, descending };
+});
+
+/** The rows that match the run search. */
+export const listedRows = computed(() => {
+  const listed = new Set(listedRuns.value.map((run) => run.name));
+  return allRows.value.filter((row) => row.runs.some((run) => listed.has(run)));
 });
 
 /** The rows that match the run search and the filter, in order. */
 export const rows = computed(() => {
-  const listed = new Set(listedRuns.value.map((run) => run.name));
-  const passes = rowFilter(rowQuery.value, allColumns.value);
-  const found = allRows.value.filter(
-    (row) => row.runs.some((run) => listed.has(run)) && passes(row),
-  );
-  const descending = sortBy.value.startsWith("-");
-  const column = allColumns.value.find(({ key }) => key === sortBy.value.slice(+descending));
-  if (!column) return found;
+  const found = listedRows.value.filter(filter.value.passes);
+  if (!sorting.value) return found;
+  const { column, descending } = sorting.value;
   return found.sort((a, b) =>
     compareCells(a.cells[column.index], b.cells[column.index], descending),
   );
 });
 
-const differing = computed(() => {
-  const [first, ...others] = rows.value;
-  const differs = ({ index }: Column) =>
-    others.some((row) => row.cells[index] !== first?.cells[index]);
-  return new Set(allColumns.value.filter(differs));
-});
+const differing = computed(() => differingSettings(allColumns.value, rows.value));
 
 export const columns = computed(() => {
-  const all = !onlyDiffering.value || rows.value.length < 2;
-  return allColumns.value.filter(
-    (column) => all || !column.key.startsWith("h:") || differing.value.has(column),
-  );
+  if (!onlyDiffering.value || rows.value.length < 2) return allColumns.value;
+  const kept = new Set(differing.value);
+  return allColumns.value.filter((column) => !isSetting(column) || kept.has(column));
+});
+
+/** The same columns with the differing settings first, since the others may be out of view. */
+export const gridColumns = computed(() => {
+  const first = new Set(differing.value);
+  const rank = (column: Column) =>
+    column.statistic ? 2 : +(isSetting(column) && !first.has(column));
+  return columns.value.toSorted((a, b) => rank(a) - rank(b));
 });
 
 export function axisOf(column: Column): Axis {
@@ -85,40 +119,9 @@ export function axisOf(column: Column): Axis {
 
 /** The differing hyperparameters, then one statistic of each metric. */
 export const plottable = computed(() => ({
-  hparams: [...differing.value].filter(({ key }) => key.startsWith("h:")),
+  hparams: differing.value,
   results: allColumns.value.filter(
     ({ statistic, index }) =>
       statistic === plotted.value && rows.value.some((row) => row.cells[index] !== null),
   ),
 }));
-
-/** Each item is `from:to:column`, with positions along the column's axis. */
-const brushItems = listParam("brush");
-
-export type Brush = [from: number, to: number];
-
-export const brushes = computed(() => {
-  const entries = brushItems.value.map((item): [string, Brush] => {
-    const [from = "", to = "", ...key] = item.split(":");
-    return [key.join(":"), [+from || 0, +to || 0]];
-  });
-  return new Map(entries);
-});
-
-/** Sets or clears brushes, and checks only the runs that are inside every brush. */
-export function setBrushes(changes: Iterable<[string, Brush | null]>): void {
-  const next = [...new Map([...brushes.value, ...changes])];
-  brushItems.value = next.flatMap(([key, brush]) =>
-    brush ? [[...brush.map((end) => +end.toFixed(3)), key].join(":")] : [],
-  );
-  const tests = allColumns.value.flatMap((column) => {
-    const brush = brushes.value.get(column.key);
-    return brush ? [{ brush, axis: axisOf(column) }] : [];
-  });
-  const inside = (row: Row) =>
-    tests.every(
-      ({ brush: [from, to], axis }) => axis.position(row) >= from && axis.position(row) <= to,
-    );
-  if (tests.length === 0) checkAll();
-  else checkOnly(rows.value.filter(inside).flatMap((row) => row.runs));
-}

@@ -13,6 +13,7 @@ const PATHS = {
   log: "M2.5 2.5v11h11M2.5 4.2h2.5M2.5 6.5h2.5M7 12c.5-5 2.5-7.5 6.5-8.5",
   moon: "M13.5 9.5a5.8 5.8 0 1 1-7-7 4.8 4.8 0 0 0 7 7z",
   pin: "M5.5 2.5h5M6.5 2.5v4L4 9.5h8l-2.5-3v-4M8 9.5V14",
+  plain: "M5 4.5L1.5 8 5 11.5M11 4.5L14.5 8 11 11.5M9.2 3L6.8 13",
   plus: "M8 3v10M3 8h10",
   report: "M3.5 1.5h6l3 3v10h-9zM6 12V9.5M8 12V7M10 12V8.5",
   reset: "M2.5 3v3.5H6M3 6.5A5.3 5.3 0 1 1 3 10",
@@ -40,10 +41,12 @@ interface ButtonProps {
   label: string;
   /** Makes the button a toggle. */
   pressed?: boolean;
+  /** Buttons with the same key pass the focus on when one replaces the other. */
+  focusKey?: string;
   onClick(): void;
 }
 
-export function IconButton({ icon, label, pressed, onClick }: ButtonProps) {
+export function IconButton({ icon, label, pressed, focusKey, onClick }: ButtonProps) {
   return (
     <button
       type="button"
@@ -51,6 +54,7 @@ export function IconButton({ icon, label, pressed, onClick }: ButtonProps) {
       title={label}
       aria-label={label}
       aria-pressed={pressed}
+      data-focus={focusKey}
       onClick={onClick}
     >
       <Icon name={icon} />

@@ -1,8 +1,10 @@
 import { useSignal } from "@preact/signals";
+import { shorten } from "./labels";
 import { matcher } from "./names";
 import { SearchBox } from "./SearchBox";
 
 const LISTED = 50;
+const LABEL_CHARS = 34;
 
 interface Props {
   label: string;
@@ -19,18 +21,20 @@ export function Picker({ label, names, chosen, onToggle }: Props) {
     ...chosen.filter((name) => !found.slice(0, LISTED).includes(name)),
     ...found.slice(0, LISTED),
   ];
+  const labels = shorten(listed, LABEL_CHARS);
   return (
     <div class="picker">
       <SearchBox label={label} text={search} />
       <div class="picker-list">
-        {listed.map((name) => (
+        {listed.map((name, index) => (
           <label class="control" key={name} title={name}>
             <input
               type="checkbox"
+              aria-label={name}
               checked={chosen.includes(name)}
               onChange={() => onToggle(name)}
             />
-            <div class="clip">{name}</div>
+            <div class="clip">{labels[index]}</div>
           </label>
         ))}
         {found.length > LISTED && (

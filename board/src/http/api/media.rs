@@ -81,6 +81,9 @@ struct ValueRequest {
     /// Which of the step's images or clips. The default is the first.
     #[ts(optional)]
     sample: Option<usize>,
+    /// Whether a text is sent as it was logged, and not as HTML.
+    #[ts(optional)]
+    plain: Option<bool>,
 }
 
 /// An image or a clip is sent as its bytes, and the other kinds as JSON.
@@ -90,12 +93,21 @@ struct ValueRequest {
 enum MediaValue {
     Sample(Download),
     Text(TextValue),
+    PlainText(PlainText),
     PrCurve(PrCurve),
 }
 
 #[derive(Serialize, TS)]
 struct TextValue {
     html: String,
+}
+
+/// One string is a table with one cell.
+#[derive(Serialize, TS)]
+struct PlainText {
+    /// The number of dimensions. Above 2, `rows` is only the first table.
+    rank: usize,
+    rows: Vec<Vec<String>>,
 }
 
 fn value(app: &App, request: ValueRequest) -> Reply<MediaValue> {
@@ -105,6 +117,10 @@ fn value(app: &App, request: ValueRequest) -> Reply<MediaValue> {
             let mut samples = run.values().samples(&request.kind, &located)?.into_iter();
             let missing = || HttpError::not_found("this step has no such sample");
             sandboxed(samples.nth(request.sample.unwrap_or(0)).ok_or_else(missing)?)
+        }
+        Kind::Text if request.plain == Some(true) => {
+            let table = run.values().text(&located)?;
+            Json(PlainText { rank: table.rank, rows: table.rows }).into_response()
         }
         Kind::Text => {
             let html = Text(run.values().text(&located)?).html(Style::Page);

@@ -85,11 +85,28 @@ pub fn write_csv<'a>(
     csv.flush()
 }
 
-/// `text`, with a leading `'` if a spreadsheet could interpret it as a formula.
+/// `text`, with a `'` wherever a spreadsheet could see the start of a formula.
+///
+/// A spreadsheet that splits at semicolons or tabs ignores our quotes, since they do not open any
+/// of its fields. So it starts a cell after each such character or line break, and may drop the
+/// quotes that follow.
 pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
-    let risky =
-        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if risky { format!("'{text}").into() } else { text.into() }
+    const SIGNS: [char; 4] = ['=', '+', '-', '@'];
+    const SEPARATORS: [char; 4] = [';', '\t', '\r', '\n'];
+    let is_blank = |c: char| c.is_whitespace() || c == '\u{feff}';
+    let is_risky =
+        text.starts_with(['\t', '\r']) || text.trim_start_matches(is_blank).starts_with(SIGNS);
+    if !is_risky && !text.contains(SEPARATORS) {
+        return text.into();
+    }
+    let mut escaped = String::from(if is_risky { "'" } else { "" });
+    for (index, cell) in text.split_inclusive(SEPARATORS).enumerate() {
+        if index > 0 && cell.trim_start_matches(|c| is_blank(c) || c == '"').starts_with(SIGNS) {
+            escaped.push('\'');
+        }
+        escaped.push_str(cell);
+    }
+    escaped.into()
 }
 
 /// Preserves the I/O error's kind, which the `csv` crate's own conversion loses.

@@ -95,12 +95,27 @@ impl Pair {
             let csv = |server: &Server| server.get("data/plugin/scalars/scalars", &query);
             assert_eq!(csv(&self.ours), csv(&self.theirs), "{run} {tag}");
         }
-        for form in
-            ["tag=accuracy&runs=tf1-mnist-cnn%2Ftest&runs=tf1-mnist-cnn/train&runs=x", "runs=x"]
-        {
+        let multipart = |fields: &[(&str, &str)]| {
+            let part = |(name, value): &(&str, &str)| {
+                format!("--b\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n{value}\r\n")
+            };
+            let body = fields.iter().map(part).collect::<String>() + "--b--\r\n";
+            ("multipart/form-data; boundary=b", body)
+        };
+        let encoded = |body: &str| ("application/x-www-form-urlencoded", body.to_owned());
+        let (test, train) = (("runs", "tf1-mnist-cnn/test"), ("runs", "tf1-mnist-cnn/train"));
+        for (content_type, form) in [
+            encoded("tag=accuracy&runs=tf1-mnist-cnn%2Ftest&runs=tf1-mnist-cnn/train&runs=x"),
+            encoded("runs=x"),
+            multipart(&[test, ("tag", "accuracy"), train, ("runs", "é &%")]),
+            multipart(&[test]),
+            multipart(&[test, ("tag", "accuracy"), ("tag", "loss")]),
+            ("multipart/form-data", "no boundary".into()),
+            ("multipart/form-data; boundary=b", "--b\r\nContent-Dis".into()),
+        ] {
             let [ours, theirs] = [&self.ours, &self.theirs].map(|server| {
                 let route = "data/plugin/scalars/scalars_multirun";
-                let (status, body) = server.post(route, "application/x-www-form-urlencoded", form);
+                let (status, body) = server.post(route, content_type, &form);
                 (status, serde_json::from_str::<Value>(&body).ok())
             });
             assert_eq!(ours, theirs, "{form}");

@@ -2,6 +2,7 @@
 //! unless `--samples_per_plugin` is given.
 
 mod about;
+mod form;
 mod media;
 mod scalars;
 

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use axum::Router;
-use axum::body::Bytes;
 use axum::extract::{Query, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
@@ -11,6 +10,7 @@ use axum::routing::{get, post};
 use scopeboard_reader::{Kind, Number, Point, Run, Series};
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::form::Form;
 use super::{SeriesName, has_tag, streamed_json, tags};
 use crate::http::stream::{CSV, streamed};
 use crate::http::{App, HttpError};
@@ -54,12 +54,8 @@ async fn scalars(
 }
 
 /// The body is a form with one `tag` and any number of `runs`.
-async fn multirun(State(app): State<App>, body: Bytes) -> Result<Response, HttpError> {
-    let values = |key: &'static str| {
-        form_urlencoded::parse(&body)
-            .filter(move |pair| pair.0 == key)
-            .map(|pair| pair.1.into_owned())
-    };
+async fn multirun(State(app): State<App>, form: Form) -> Result<Response, HttpError> {
+    let values = |name| form.values(name).map(String::from);
     let Ok([tag]) = <[String; 1]>::try_from(values("tag").collect::<Vec<_>>()) else {
         return Err(HttpError::bad_request("the form must have exactly one tag"));
     };

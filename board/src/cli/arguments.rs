@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 use std::fs;
 
-use super::Usage;
+use clap::CommandFactory;
 
-/// Expands each `--flagfile`, and turns `--allow_host=a_b` into `--allow-host=a_b`.
+use super::{Cli, Usage};
+
+/// Expands each `--flagfile`, applies `--undefok`, and turns `--allow_host=a_b` into `--allow-host=a_b`.
 pub(super) fn normalized(raw_args: &[OsString]) -> Result<Vec<OsString>, Usage> {
     let (flags, rest) =
         raw_args.split_at(raw_args.iter().position(|arg| arg == "--").unwrap_or(raw_args.len()));
@@ -21,7 +23,29 @@ pub(super) fn normalized(raw_args: &[OsString]) -> Result<Vec<OsString>, Usage> 
             None => all.push(arg.clone()),
         }
     }
-    Ok(all.into_iter().map(with_dashes).chain(rest.iter().cloned()).collect())
+    let all = without_undefined(all.into_iter().map(with_dashes).collect());
+    Ok(all.into_iter().chain(rest.iter().cloned()).collect())
+}
+
+/// Drops `--NAME`, `--noNAME` and `--NAME=VALUE` for each name in Abseil's `--undefok` that is not
+/// a flag of the server.
+fn without_undefined(mut args: Vec<OsString>) -> Vec<OsString> {
+    let list = |(index, arg): (usize, &OsString)| match arg.to_str()?.strip_prefix("--undefok")? {
+        "" => Some(args.get(index + 1)?.to_str()?.replace('_', "-")),
+        value => Some(value.strip_prefix('=')?.replace('_', "-")),
+    };
+    let Some(list) = args.iter().enumerate().rev().find_map(list) else { return args };
+    let command = Cli::command();
+    let is_listed = |name: &str| list.split(',').any(|listed| listed.trim() == name);
+    let is_undefined = |name: &str| {
+        (is_listed(name) || name.strip_prefix("no").is_some_and(is_listed))
+            && command.get_arguments().all(|known| known.get_long() != Some(name))
+    };
+    args.retain(|arg| {
+        let name = arg.to_str().and_then(|arg| arg.strip_prefix("--")?.split('=').next());
+        !name.is_some_and(is_undefined)
+    });
+    args
 }
 
 /// Reads Abseil's flag file format: one argument per line. Blank lines and comments are skipped.

@@ -40,7 +40,7 @@ pub(super) struct Logs {
     #[arg(long, value_name = "NAME:DIR,…", conflicts_with = "logdir")]
     logdir_spec: Option<String>,
     /// Read only the runs that match, or the run with exactly this name; can be repeated
-    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, alias = "ru")]
     run: Vec<String>,
     /// Read only the tags that match, or the tag with exactly this name; can be repeated
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]

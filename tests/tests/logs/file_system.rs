@@ -45,6 +45,22 @@ fn symlinks_are_followed_and_cycles_terminate() {
 }
 
 #[test]
+fn the_bookkeeping_of_a_downloaded_hugging_face_repository_is_no_run() {
+    let temp = tempdir().unwrap();
+    add_run(temp.path().join("runs/a"));
+    // Without `local_dir`, the files themselves lie in this folder.
+    add_run(temp.path().join(".cache/huggingface/hub/snapshot"));
+    let folder = temp.path().join(".cache/huggingface/download/runs/a");
+    fs::create_dir_all(&folder).unwrap();
+    for ending in ["metadata", "lock", "9f86d081.incomplete"] {
+        fs::write(folder.join(format!("{FILE}.{ending}")), "e7da7f22\n9f86d081\n1.7e9\n").unwrap();
+    }
+    let found = inspect(temp.path());
+    assert_eq!(keys(&found["runs"]), [".cache/huggingface/hub/snapshot", "runs/a"]);
+    assert_eq!(found["problems"], json!([]));
+}
+
+#[test]
 fn the_search_of_mutually_linked_folders_terminates() {
     let temp = tempdir().unwrap();
     for from in 0..12 {

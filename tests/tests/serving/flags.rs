@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
 use scopeboard_tests::log::{FILE, Log};
-use scopeboard_tests::{Server, board, eventually, fixture, stdout_of};
+use scopeboard_tests::{Server, board, eventually, fixture, stdout_of, tensorboard};
 use serde_json::json;
 use tempfile::tempdir;
 
@@ -58,6 +58,8 @@ fn mistakes_are_bad_usage_and_are_named() {
         ("--logdir hdfs://x/y", "hdfs:// is not supported"),
         ("--logdir s3://", "bucket's name"),
         ("--log_dir x", "--logdir"),
+        ("--logdir x --nobind_all", "--nobind-all"),
+        ("--logdir x --undefok=a --zz", "--zz"),
         ("--flagfile nowhere", "nowhere"),
     ] {
         let output = board().args(flags.split(' ')).output().unwrap();
@@ -80,6 +82,34 @@ fn tensorboards_loader_flags_are_ignored_with_one_note() {
     assert!(
         note.starts_with("note: --load_fast, --reload_multifile, ") && note.contains("not needed")
     );
+}
+
+#[test]
+fn every_boolean_flag_of_abseil_is_accepted_in_both_forms() {
+    let help = stdout_of(tensorboard().arg("--helpfull"));
+    let names =
+        help.lines().filter_map(|line| line.trim().strip_prefix("--[no]")?.split(':').next());
+    let names: Vec<_> = names.filter(|name| !name.starts_with("help")).collect();
+    assert!(names.contains(&"logtostderr"), "{help}");
+    let flags = names.iter().flat_map(|name| [format!("--{name}"), format!("--no{name}")]);
+    let printed = stdout_of(board().args(flags).arg("--inspect").arg(fixture("tf1-linear")));
+    assert!(printed.contains("loss"), "{printed}");
+}
+
+#[test]
+fn abbreviations_and_abseils_other_flags_work() {
+    let inspect = |flags: &str| {
+        stdout_of(board().arg(fixture("tf1-linear")).arg("--inspect").args(flags.split(' ')))
+    };
+    for flags in [
+        "--no-notify --no_notify --no-n --no- --no --n --o --u=x --ru=.",
+        "--nologto --noalso --logtostderr=false --profile_file x",
+        "--undefok=a_b,c --a_b=1 --noc",
+        "--c --undefok c,inspect",
+    ] {
+        assert!(inspect(flags).contains("loss"), "{flags}");
+    }
+    assert_eq!(inspect("--only_check_args"), "");
 }
 
 #[test]
@@ -116,6 +146,9 @@ fn the_path_prefix_is_required_and_an_experiment_or_trailing_slash_is_ignored() 
     }
     let moved = get("/my%20board?a=b");
     assert!(moved.starts_with("HTTP/1.1 301") && moved.contains("location: /my%20board/?a=b\r"));
+    // A browser would take a location that begins with two slashes for another host.
+    assert!(get("//my%20board").contains("location: /my%20board/\r"));
+    assert!(get("//my%20board/data/runs").starts_with("HTTP/1.1 200"));
 }
 
 #[test]

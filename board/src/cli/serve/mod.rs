@@ -22,6 +22,7 @@ use super::inspect;
 use super::terminal::{Warnings, print_stderr};
 use crate::http::{self, Access, App, PathPrefix, SampleLimits, Token};
 
+// Short aliases keep an abbreviation working where a hidden flag begins with the same letters.
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
@@ -38,13 +39,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "SECRET")]
     token: Option<Option<Token>>,
     /// Open the page in the default browser
-    #[arg(long)]
+    #[arg(long, alias = "o")]
     open: bool,
     /// The page's title
     #[arg(long, value_name = "TEXT")]
     window_title: Option<String>,
     /// Detect changes only by polling, without file system notifications
-    #[arg(long)]
+    #[arg(long, aliases = ["n", "no", "no-"])]
     no_notify: bool,
     /// The minimum polling interval for a bucket; 0 reads any logs only once
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -62,6 +63,9 @@ pub(super) struct Args {
 
 /// `raw_args` is the command line before normalisation, without the program's name.
 pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
+    if args.ignored_flags.only_check {
+        return Ok(());
+    }
     args.ignored_flags.note().inspect(|note| print_stderr(note));
     if args.inspect {
         return inspect::run(args.input.into());

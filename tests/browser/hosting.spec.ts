@@ -92,6 +92,34 @@ test("behind nginx, which strips a prefix and buffers the event stream", async (
   });
 });
 
+test("behind nginx, with or without the last slash @firefox", async ({
+  page,
+  serve,
+  logdir,
+  allowErrors,
+}) => {
+  const log = startRun(join(logdir, "logs"));
+  const board = await serve(join(logdir, "logs"), "--host=127.0.0.1");
+  // The browser looks ahead for the page's files before the address is corrected.
+  allowErrors(/:\d+\/boards\/(assets|api)\//);
+  await behindNginx(logdir, "/boards/mine", board.url, async (url) => {
+    const visits: string[] = [];
+    page.on("request", (request) => request.isNavigationRequest() && visits.push(request.url()));
+    for (const slash of ["", "/"]) {
+      await page.goto("about:blank");
+      const response = await page.goto(`${url}${slash}?a=/#smooth=0.5`);
+      expect(response?.headers()["content-security-policy"]).toMatch(
+        /^default-src 'self'; script-src 'self' 'sha256-[^']+';/,
+      );
+      await expect(page.getByLabel("Smoothing weight")).toHaveValue("0.5");
+      await expect(page).toHaveURL(`${url}/?a=/#smooth=0.5`);
+    }
+    expect(visits.filter((visit) => visit.startsWith(url))).toHaveLength(2);
+    await expectWorking(page, log);
+    await page.close();
+  });
+});
+
 test("TensorBoard's links open the same view", async ({ page, serve }) => {
   const { url } = await serve(fixture("tf1-mnist-cnn"));
   await page.goto(

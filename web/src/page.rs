@@ -30,6 +30,10 @@ static ASSETS: [Asset; 3] = [
     },
 ];
 
+/// The source by which a content security policy allows the one inline script of `page.html`. If
+/// that script changes, the browser's console gives the new hash.
+pub const INLINE_SCRIPT_HASH: &str = "sha256-91HShAU0HP4rMtzhOIgTQ6Tv3UCRPK6S8B6bAuk2cuM=";
+
 /// Part of every asset's URL, so that browsers can cache assets forever.
 static VERSION: LazyLock<u64> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();

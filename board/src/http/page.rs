@@ -10,9 +10,13 @@ use scopeboard_web::page;
 use super::{App, CACHE_IMMUTABLE, HttpError};
 
 /// Whatever a log contains, the page runs only its own script and makes no requests to other hosts.
-const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; \
-                      img-src 'self' blob: data:; media-src 'self' blob:; \
-                      object-src 'none'; base-uri 'none'";
+fn policy() -> String {
+    format!(
+        "default-src 'self'; script-src 'self' '{}'; style-src 'self' 'unsafe-inline'; \
+         img-src 'self' blob: data:; media-src 'self' blob:; object-src 'none'; base-uri 'none'",
+        page::INLINE_SCRIPT_HASH
+    )
+}
 
 pub(super) fn routes() -> Router<App> {
     Router::new().route("/", get(index)).route("/assets/{name}", get(asset))
@@ -24,7 +28,7 @@ async fn index(State(app): State<App>) -> impl IntoResponse {
         "" => folder.map_or("Scopeboard".into(), |folder| format!("{folder} · Scopeboard")),
         title => title.into(),
     };
-    ([(CONTENT_SECURITY_POLICY, POLICY)], Html(page::html(&title)))
+    ([(CONTENT_SECURITY_POLICY, policy())], Html(page::html(&title)))
 }
 
 async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, HttpError> {

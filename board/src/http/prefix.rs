@@ -23,7 +23,7 @@ impl FromStr for PathPrefix {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let path = text.trim_end_matches('/');
+        let path = with_one_leading_slash(text.trim_end_matches('/'));
         if !path.is_empty() && !path.starts_with('/') {
             return Err("the prefix must begin with a slash");
         }
@@ -50,6 +50,12 @@ impl PathPrefix {
     }
 }
 
+/// A proxy that replaces `/prefix` with `/` turns `/prefix/api` into `//api`.
+fn with_one_leading_slash(path: &str) -> &str {
+    let slashes = path.len() - path.trim_start_matches('/').len();
+    &path[slashes.saturating_sub(1)..]
+}
+
 fn split_first_segment(path: &str) -> Option<(&str, &str)> {
     let path = path.strip_prefix('/')?;
     Some(path.split_at(path.find('/').unwrap_or(path.len())))
@@ -59,7 +65,7 @@ pub(super) async fn strip(
     State(prefix): State<Arc<PathPrefix>>,
     mut request: Request,
 ) -> Result<Request, Response> {
-    let path = request.uri().path();
+    let path = with_one_leading_slash(request.uri().path());
     let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
     let route = match prefix.route(path) {
         Some("/") => "/",

@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, fixture, Log, type Page, test } from "./harness";
+import { JUPYTER_TOKEN, withJupyter } from "./harness/jupyter";
 import { behindNginx } from "./harness/nginx";
 import { greys } from "./media/card";
 import { images, png } from "./media/values";
@@ -116,6 +117,30 @@ test("behind nginx, with or without the last slash @firefox", async ({
     }
     expect(visits.filter((visit) => visit.startsWith(url))).toHaveLength(2);
     await expectWorking(page, log);
+    await page.close();
+  });
+});
+
+test("behind jupyter-server-proxy, under a hub's host name", async ({
+  page,
+  serve,
+  logdir,
+  allowErrors,
+}) => {
+  test.slow();
+  const log = startRun(join(logdir, "logs"));
+  const refusing = await serve(join(logdir, "logs"));
+  // Chromium resolves every name under `localhost` to loopback.
+  const allowing = await serve(join(logdir, "logs"), "--allow_host=hub.localhost");
+  allowErrors(/status of 403|\/proxy\/(assets|api)\/|favicon/);
+  await withJupyter(logdir, "/user/me/", async (port) => {
+    const proxied = ({ url }: { url: string }) =>
+      `http://hub.localhost:${port}/user/me/proxy/${new URL(url).port}`;
+    await page.goto(`${proxied(refusing)}/?token=${JUPYTER_TOKEN}`);
+    await expect(page.getByText("start board with --allow_host hub.localhost")).toBeVisible();
+    await page.goto(proxied(allowing));
+    await expectWorking(page, log);
+    await expect(page).toHaveURL(`${proxied(allowing)}/#view=graph`);
     await page.close();
   });
 });

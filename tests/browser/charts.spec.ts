@@ -169,7 +169,7 @@ test("two tags go on one chart", async ({ page, open, logdir }) => {
   await (await new Chart(page, "train/loss").drawn()).press("Limits and tags");
   await page.getByRole("dialog").getByLabel("val/loss").click();
   const both = await new Chart(page, "train/loss, val/loss").drawn();
-  await expect(both.notes.locator(".variant")).toHaveText(["train/loss", "val/loss"]);
+  await expect(both.legend).toContainText(["train/loss", "val/loss"]);
   expect((await both.read(0.5)).map((row) => row.name).sort()).toEqual([
     "a train/loss",
     "a val/loss",
@@ -221,7 +221,7 @@ test("a few parallel writers get their own lines, and many fold into a band", as
       { name: "few writer 1", value: "20" },
     ]);
   await page.evaluate(() => location.replace("#smooth=0&group=folder"));
-  await expect.poll(() => chart.read(0.5)).toMatchObject([{ value: "52", runs: "2" }]);
+  await expect.poll(() => chart.read(0.5)).toMatchObject([{ value: "52 ± 44.548", runs: "2" }]);
 });
 
 test("the keyboard reads and zooms a chart, in the dark, on a phone", async ({

@@ -69,14 +69,13 @@ test("a group interpolates, never extrapolates, and offers each centre and band"
   const at = (x: number) => expect.poll(async () => (await chart.read(x))[0]);
   await at(0.5).toMatchObject({
     name: "x",
-    value: "4",
-    band: "-0.3589 – 8.3589",
+    value: "4 ± 4.3589",
     runs: "3",
     step: "50",
   });
-  await at(0.9).toMatchObject({ value: "2.3", runs: "2" });
+  await at(0.9).toMatchObject({ value: "2.3 ± 1.8385", runs: "2" });
   await page.getByLabel("Band").selectOption("sem");
-  await at(0.5).toMatchObject({ band: "1.4834 – 6.5166" });
+  await at(0.5).toMatchObject({ value: "4 ± 2.5166" });
   await page.getByLabel("Band").selectOption("range");
   await page.getByLabel("Draw").selectOption("median");
   await at(0.5).toMatchObject({ value: "2", band: "1 – 9" });

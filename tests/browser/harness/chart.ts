@@ -80,6 +80,8 @@ export class Chart {
   readonly card: Locator;
   readonly plot: Locator;
   readonly notes: Locator;
+  /** The entries of the legend. */
+  readonly legend: Locator;
 
   constructor(
     private readonly page: Page,
@@ -88,6 +90,7 @@ export class Chart {
     this.card = page.getByRole("article", { name: title, exact: true }).first();
     this.plot = this.card.locator(".u-over");
     this.notes = this.card.locator("footer");
+    this.legend = this.card.locator(".legend-entry");
   }
 
   /** The tick labels of an axis, from its low end up. */

@@ -98,7 +98,7 @@ test("PyTorch's layout becomes charts, and its embedding is named", async ({ pag
   await open(fixture("torch-writer/run"), "smooth=0");
   await expect(page.getByRole("heading", { level: 2 }).first()).toContainText("Losses");
   const both = await new Chart(page, "both").drawn();
-  await expect(both.notes).toHaveText("Loss/old_styleLoss/new_style");
+  await expect(both.legend).toContainText(["Loss/old_style", "Loss/new_style"]);
   const [margin, ...others] = await (await new Chart(page, "band").drawn()).read(1);
   expect(others).toEqual([]);
   expect(margin).toMatchObject({ value: "0.20186", band: "0.13059 – 0.48931" });

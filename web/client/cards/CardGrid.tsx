@@ -7,7 +7,7 @@ import { type Part, rowsOf } from "./rows";
 import { cardSize, closedSections, fullCard } from "./settings";
 
 const MIN_WIDTHS = { small: 250, medium: 340, large: 520 };
-const [GAP, HEADING, SIDES] = [10, 36, 32];
+const [GAP, HEADING, SIDES, LEGEND] = [10, 36, 32, 18];
 
 /** Only the cards in the viewport are mounted, so only those are loaded and drawn. */
 export function CardGrid({ width }: { width: number }) {
@@ -15,9 +15,11 @@ export function CardGrid({ width }: { width: number }) {
   const fitting = Math.floor((width - SIDES + GAP) / (MIN_WIDTHS[cardSize.value] + GAP));
   const total = all.reduce((sum, { cards }) => sum + cards.length, 0);
   const columns = Math.max(1, Math.min(fitting, total));
-  const height = Math.round(
-    Math.max(190, Math.min((0.68 * (width - SIDES)) / columns, columns > 1 ? 340 : 460)),
-  );
+  const height =
+    LEGEND +
+    Math.round(
+      Math.max(190, Math.min((0.68 * (width - SIDES)) / columns, columns > 1 ? 340 : 460)),
+    );
   const rows = useMemo(() => rowsOf(all, closed, columns), [all, closed, columns]);
   const covered = fullCard.value !== "";
   const heightOf = (row: Part[]) =>

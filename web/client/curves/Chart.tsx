@@ -1,12 +1,14 @@
 import { signal, useSignal, useSignalEffect } from "@preact/signals";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { highlighted } from "../runs/colors";
 import { limitsBetween, positioner, type Scale, valueAt } from "../ui/axis/scale";
 import { formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { count } from "../ui/names";
 import { theme } from "../ui/theme";
+import { covers, type Entry, legendRows } from "./data/legend";
 import { isCurve } from "./data/lines";
+import { LEGEND, Legend } from "./Legend";
 import { Plot } from "./plot/Plot";
 import { nearestPoints, nextPoint, type Position } from "./plot/readout";
 import type { Scene } from "./plot/scene";
@@ -17,6 +19,9 @@ import { Tooltip, type TooltipColumns } from "./Tooltip";
  * The x value under the cursor of the hovered chart. Other charts with the same x axis show it too.
  */
 const linkedCursor = signal<{ axis: string; x: number } | null>(null);
+
+/** More lines than this would take too long to draw on top, and would hide each other. */
+const MAX_EMPHASISED = 100;
 
 interface Props {
   id: string;
@@ -33,13 +38,18 @@ function describe(title: string, { lines, x, y }: Scene): string {
   return `${title}: ${curves}, x from ${range(x)}, y from ${range(y)}`;
 }
 
-/** One plot, with its pointer and keyboard handling. */
-export function Chart({ id, title, columns, scene, width, height }: Props) {
+/** One plot, with its legend and its pointer and keyboard handling. */
+export function Chart({ id, title, columns, scene, width, ...props }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const plot = useRef<Plot>(null);
   const latest = useSignal(scene);
   const cursor = useSignal<Position | null>(null);
   const pan = useRef<{ from: number; scale: Scale }>(null);
+
+  const legend = useMemo(() => legendRows(scene.lines, width - LEGEND.sides), [scene.lines, width]);
+  const pointedEntry = useSignal<Entry | null>(null);
+  const legendHeight = legend.length * LEGEND.rowHeight;
+  const height = props.height - legendHeight;
 
   const zoom = (scale: Scale, from: number, to: number) => {
     const x = limitsBetween(scale, from, to);
@@ -90,7 +100,10 @@ export function Chart({ id, title, columns, scene, width, height }: Props) {
     const { lines } = latest.value;
     const several = lines.filter(isCurve).length > 1;
     const pointed = nearest.value ? [nearest.value] : [];
-    const named = lines.filter((line) => line.source === highlighted.value);
+    const entry = pointedEntry.value;
+    const named = lines
+      .filter((line) => (entry ? covers(entry, line) : line.source === highlighted.value))
+      .slice(0, MAX_EMPHASISED);
     plot.current?.emphasise(
       several ? [...named, ...pointed] : [],
       named.length > 0 || lines.length > 40,
@@ -147,6 +160,7 @@ export function Chart({ id, title, columns, scene, width, height }: Props) {
     <>
       <div
         class="chart"
+        style={{ bottom: `${legendHeight}px` }}
         ref={host}
         role="application"
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keys move the cursor and zoom
@@ -162,6 +176,7 @@ export function Chart({ id, title, columns, scene, width, height }: Props) {
         onDblClick={reset}
         onKeyDown={onKeyDown}
       />
+      <Legend rows={legend} pointed={pointedEntry} />
       {cursor.value && area && points.length > 0 && (
         <Tooltip
           columns={columns}

@@ -1,12 +1,14 @@
+import type { AxisAdvice } from "../api/generated";
 import { formatStep } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { count } from "../ui/names";
 import { isCurve, type Line, total } from "./data/lines";
 import type { Flag } from "./flags";
 import type { Scene } from "./plot/scene";
-import { changeOptions, optionsOf, xAxis, xAxisName } from "./settings";
+import { changeOptions, optionsOf, setOwnXAxis, xAxis, xAxisName } from "./settings";
 
 const MAX_FLAGS = 2;
+const AXIS_WORDS = { step: "step", index: "point index" };
 
 interface Props {
   id: string;
@@ -15,15 +17,23 @@ interface Props {
   flags: readonly Flag[];
 }
 
-/** A chart's footer: what its dashes and marks mean, and what it could not draw. */
+/** The first advice about the x axis. It says how many lines it is about, unless it is about all. */
+function adviceFor(lines: readonly Line[]): AxisAdvice | undefined {
+  const all = lines.filter(isCurve).map(({ trace }) => trace.advice);
+  const first = all.find(Boolean);
+  const alike = all.filter((advice) => advice?.problem === first?.problem).length;
+  if (!first || alike === all.length) return first;
+  const share = `${alike.toLocaleString("en")} of ${count(all.length, "line")}`;
+  return { ...first, problem: `${first.problem} (${share})` };
+}
+
+/** A chart's footer: what its marks mean, and what it could not draw. */
 export function ChartFooter({ id, lines, scene, flags }: Props) {
-  const variants = new Map(lines.filter(isCurve).map((line) => [line.variant, line.dash]));
-  variants.delete("");
   const counted = (name: Parameters<typeof total>[1], say: (n: string) => string) => {
     const n = total(lines, name);
     return n > 0 && say(n.toLocaleString("en"));
   };
-  const unplaced = scene.x.log ? "at x ≤ 0" : `with no ${xAxisName(xAxis.value)}`;
+  const unplaced = scene.x.log ? "at x ≤ 0" : `with no ${xAxisName(scene.xAxis)}`;
   const warnings = [
     counted("nan", (n) => `× ${n} NaN`),
     counted("infinite", (n) => `▲ ${n} infinite`),
@@ -37,19 +47,28 @@ export function ChartFooter({ id, lines, scene, flags }: Props) {
     restarts > 0 && `┊ ${count(restarts, "restart")}`,
   ].filter(Boolean);
   const superseded = total(lines, "superseded");
-  const { countSuperseded } = optionsOf(id);
-  if (variants.size + warnings.length + remarks.length + flags.length + superseded === 0)
-    return null;
+  const { countSuperseded, ownXAxis } = optionsOf(id);
+  const advice = adviceFor(lines);
+  const notes = warnings.length + remarks.length + flags.length + superseded;
+  if (notes === 0 && !advice && !ownXAxis) return null;
   return (
     <footer>
-      {[...variants].map(([variant, dash]) => (
-        <span class="variant" key={variant}>
-          <svg width="22" height="4" aria-hidden="true">
-            <path d="M0 2h22" stroke-dasharray={dash.join(" ")} />
-          </svg>
-          <span class="clip">{variant}</span>
+      {advice && (
+        <span>
+          <span class="warning">{advice.problem}.</span>{" "}
+          <button type="button" class="link" onClick={() => setOwnXAxis(id, advice.axis)}>
+            Plot by {AXIS_WORDS[advice.axis]}
+          </button>
         </span>
-      ))}
+      )}
+      {ownXAxis && (
+        <span>
+          x is the {AXIS_WORDS[ownXAxis]} on this chart.{" "}
+          <button type="button" class="link" onClick={() => setOwnXAxis(id, null)}>
+            Back to {xAxisName(xAxis.value)}
+          </button>
+        </span>
+      )}
       {flags.slice(0, MAX_FLAGS).map(({ severity, label, detail, step, onClick }) => (
         <button
           type="button"

@@ -68,12 +68,15 @@ export function CurveCard({ id, full, only, ...props }: Props) {
     settings.hideSuperseded.value,
   ];
   const flags = props.flags ?? findingFlags(query.tags, sources);
+  const drawn = useMemo(
+    () => lines.filter(({ trace }) => !hideSuperseded || trace.role !== "superseded"),
+    [lines, hideSuperseded],
+  );
   const scene = useMemo(() => {
     if (!loaded) return null;
     const { xAxis, logX, logY, xLimits } = loaded.query;
     // A zoom is drawn at once from the loaded points. Resetting the zoom waits for new points.
     const x = xAxis === query.xAxis && !options.x.includes(null) ? options.x : xLimits;
-    const drawn = lines.filter(({ trace }) => !hideSuperseded || trace.role !== "superseded");
     const placed = flags.map((flag) => ({
       x: xOfFlag(flag, lines, xAxis),
       severity: flag.severity,
@@ -82,13 +85,7 @@ export function CurveCard({ id, full, only, ...props }: Props) {
       ...sceneOf(drawn, { xAxis, logX, logY, x, y: options.y, ignoreOutliers }),
       flags: placed,
     };
-  }, [
-    lines,
-    [...options.x, ...options.y].join(),
-    ignoreOutliers,
-    hideSuperseded,
-    JSON.stringify(flags),
-  ]);
+  }, [drawn, [...options.x, ...options.y].join(), ignoreOutliers, JSON.stringify(flags)]);
 
   const title = layoutChart?.title ?? query.tags.join(", ");
   const actions = (

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { at } from "../api/traces";
+import { fitLabels, textWidth } from "../ui/fitLabels";
 import { formatDuration, formatStep, formatTime, formatValue } from "../ui/format";
 import type { NearestPoint, Position } from "./plot/readout";
 import type { Scene } from "./plot/scene";
@@ -7,6 +8,10 @@ import { xAxisName } from "./settings";
 
 const ROWS = 12;
 const GAP = 16;
+/** The font of the nearest row, which is the widest. */
+const FONT = "600 11.5px";
+/** Earlier wall times are not dates, but count from a moment that the log does not give. */
+const EARLIEST_DATE = 1e8;
 
 export type TooltipColumns = [
   name: string,
@@ -29,10 +34,52 @@ function digitsFor({ y }: Scene): number {
   return Math.max(5, Math.min(Math.ceil(needed) || 0, 15));
 }
 
+/** A deviation to the same decimal place as its value, but to at least two digits. */
+function formatDeviation(deviation: number, value: number, digits: number): string {
+  const power = (size: number) => Math.floor(Math.log10(Math.abs(size)));
+  const fewer = Math.max(0, power(value) - power(deviation) || 0);
+  return formatValue(deviation, Math.max(2, digits - fewer));
+}
+
+/** The name of each row, cut to `width` with the note that follows it. */
+function labelsFor(rows: readonly NearestPoint[], { lines }: Scene, width: number) {
+  const labels = (name: "source" | "variant", max: number) =>
+    fitLabels(
+      rows.map(({ line }) => line[name]),
+      lines.map((line) => line[name]),
+      max,
+      FONT,
+    );
+  const widest = (texts: string[]) => Math.max(...texts.map((text) => textWidth(text, FONT)));
+  const whole = widest(rows.map(({ line }) => line.source));
+  const variants = labels("variant", Math.max(width / 2, width - whole));
+  const sources = labels("source", width - widest(variants));
+  return rows.map(({ line }, row) => {
+    const notes = [variants[row], line.trace.role === "superseded" && "superseded"];
+    return { name: sources[row], note: notes.filter(Boolean).join(", ") };
+  });
+}
+
 function columnsFor(scene: Scene): TooltipColumns {
   const value = (name: "raw" | "smooth" | "low" | "high") => (nearestPoint: NearestPoint) => {
     const column = nearestPoint.line.trace[name];
     return column && formatValue(at(column, nearestPoint.index), digitsFor(scene));
+  };
+  const withDeviation = (nearestPoint: NearestPoint) => {
+    const { line, index } = nearestPoint;
+    const { raw, halfWidth, members } = line.trace;
+    if (!halfWidth || members?.[index] === 1) return value("raw")(nearestPoint);
+    const deviation = formatDeviation(at(halfWidth, index), at(raw, index), digitsFor(scene));
+    return `${value("raw")(nearestPoint)} ± ${deviation}`;
+  };
+  const band = (nearestPoint: NearestPoint) => {
+    const { low, halfWidth } = nearestPoint.line.trace;
+    if (!low || halfWidth) return undefined;
+    return `${value("low")(nearestPoint)} – ${value("high")(nearestPoint)}`;
+  };
+  const time = ({ line: { trace }, index }: NearestPoint) => {
+    const seconds = trace.start + (trace.elapsed?.[index] ?? Number.NaN);
+    return seconds >= EARLIEST_DATE ? formatTime(seconds) : undefined;
   };
   const x = ({ line: { trace }, index }: NearestPoint) => {
     const position = at(trace.x, index);
@@ -49,8 +96,8 @@ function columnsFor(scene: Scene): TooltipColumns {
       "smoothed",
       (r) => (r.line.trace.smooth === r.line.trace.raw ? undefined : value("smooth")(r)),
     ],
-    ["value", value("raw")],
-    ["band", (r) => r.line.trace.low && `${value("low")(r)} – ${value("high")(r)}`],
+    ["value", withDeviation],
+    ["band", band],
     ["runs", ({ line, index }) => line.trace.members && String(line.trace.members[index])],
     [xAxisName(scene.xAxis), (r) => (onSteps ? undefined : x(r))],
     ["step", (r) => step(r) ?? (onSteps ? x(r) : undefined)],
@@ -58,11 +105,7 @@ function columnsFor(scene: Scene): TooltipColumns {
       "elapsed",
       ({ line: { trace }, index }) => trace.elapsed && formatDuration(at(trace.elapsed, index)),
     ],
-    [
-      "time",
-      ({ line: { trace }, index }) =>
-        trace.elapsed && formatTime(trace.start + at(trace.elapsed, index)),
-    ],
+    ["time", time],
   ];
 }
 
@@ -87,6 +130,7 @@ export function Tooltip({ scene, points, cursor, area, ...props }: Props) {
 
   const rows = points.slice(0, ROWS).sort((a, b) => (b.point.y || 0) - (a.point.y || 0));
   const columns = (props.columns ?? columnsFor(scene)).filter(([, cell]) => rows.some(cell));
+  const labels = labelsFor(rows, scene, Math.min(300, 0.28 * innerWidth));
   return (
     <>
       {rows
@@ -108,15 +152,14 @@ export function Tooltip({ scene, points, cursor, area, ...props }: Props) {
             </tr>
           </thead>
           <tbody>
-            {rows.map((nearestPoint) => {
-              const { source, variant, color, trace } = nearestPoint.line;
-              const note = [variant, trace.role === "superseded" && "superseded"].filter(Boolean);
+            {rows.map((nearestPoint, row) => {
+              const { color } = nearestPoint.line;
               return (
                 <tr aria-current={nearestPoint === points[0]}>
                   <th>
-                    <div class="clip">
+                    <div class="name">
                       <i class="swatch" style={{ background: color }} />
-                      {source} <span class="muted">{note.join(", ")}</span>
+                      {labels[row]?.name} <span class="muted">{labels[row]?.note}</span>
                     </div>
                   </th>
                   {columns.map(([name, cell]) => (

@@ -38,9 +38,18 @@ export interface ChartOptions {
   /** Whether this chart inverts the global setting for a logarithmic y axis. */
   flipLog: boolean;
   countSuperseded: boolean;
+  /** Replaces the global x axis, where that shows this chart badly. */
+  ownXAxis: "step" | "index" | null;
 }
 
-const PLAIN: ChartOptions = { x: FIT, y: FIT, flipLog: false, countSuperseded: false };
+const PLAIN: ChartOptions = {
+  x: FIT,
+  y: FIT,
+  flipLog: false,
+  countSuperseded: false,
+  ownXAxis: null,
+};
+const AXIS_FLAGS = { step: "t", index: "i" };
 
 /** Each item is `xmin:xmax:ymin:ymax:flags:id`. */
 const optionItems = listParam("axes");
@@ -54,6 +63,8 @@ const optionsById = computed(() => {
       y: [limit(y0), limit(y1)],
       flipLog: flags.includes("l"),
       countSuperseded: flags.includes("s"),
+      ownXAxis:
+        (["step", "index"] as const).find((axis) => flags.includes(AXIS_FLAGS[axis])) ?? null,
     };
     return [id.join(":"), options];
   });
@@ -62,9 +73,10 @@ const optionsById = computed(() => {
 
 function storeOptions(all: Iterable<[string, ChartOptions]>): void {
   optionItems.value = [...all]
-    .map(([id, { x, y, flipLog, countSuperseded }]) =>
-      [...x, ...y, (flipLog ? "l" : "") + (countSuperseded ? "s" : ""), id].join(":"),
-    )
+    .map(([id, { x, y, flipLog, countSuperseded, ownXAxis }]) => {
+      const flags = [flipLog && "l", countSuperseded && "s", ownXAxis && AXIS_FLAGS[ownXAxis]];
+      return [...x, ...y, flags.filter(Boolean).join(""), id].join(":");
+    })
     .filter((item) => !item.startsWith(":::::"));
 }
 
@@ -84,23 +96,34 @@ export function resetZoom(id: string): void {
   changeOptions(id, { x: FIT, y: FIT });
 }
 
-/** Also clears every chart's x limits, which have no meaning on the new axis. */
+/** Also clears every chart's own x axis, and its x limits, which have no meaning on the new axis. */
 export function setXAxis(axis: XAxis): void {
   batch(() => {
     xAxis.value = axis;
-    storeOptions([...optionsById.value].map(([id, options]) => [id, { ...options, x: FIT }]));
+    storeOptions(
+      [...optionsById.value].map(([id, options]) => [id, { ...options, x: FIT, ownXAxis: null }]),
+    );
   });
 }
 
+export function setOwnXAxis(id: string, ownXAxis: ChartOptions["ownXAxis"]): void {
+  changeOptions(id, { ownXAxis, x: FIT });
+}
+
 /**
- * Changes a chart's tags. The result is a pinned chart, so each tag still has its own chart too.
+ * Changes a chart's tags, and keeps its options. The result is a pinned chart, so each tag still has
+ * its own chart too.
  */
 export function setChartTags(id: string, tags: readonly string[]): void {
   const next = chartId(tags);
   const replaced = pins.value.includes(id)
     ? pins.value.map((pin) => (pin === id ? next : pin))
     : [...pins.value, next];
+  const options = new Map(optionsById.value).set(next, optionsOf(id));
+  // A chart of several tags exists only as a pin, unless a training program defined it.
+  if (!id.startsWith("~!") && tagsOf(id).length > 1) options.delete(id);
   batch(() => {
+    storeOptions(options);
     pins.value = [...new Set(replaced)];
     if (fullCard.value === id) fullCard.value = next;
   });

@@ -49,8 +49,9 @@ const CLOCK: Intl.DateTimeFormatOptions = {
 /** Created on first use, since loading the time zones would delay the first curve. */
 let clock: Intl.DateTimeFormat | undefined;
 
-/** Seconds since 1970, in the browser's time zone. */
-export function formatTime(seconds: number): string {
+/** Seconds since 1970, in the browser's time zone. A time after the year 5000 is in a smaller unit. */
+export function formatTime(time: number): string {
+  const seconds = [1, 1e3, 1e6].map((unit) => time / unit).find((own) => own < 1e11) ?? time / 1e9;
   const date = new Date(seconds * 1000);
   clock ??= new Intl.DateTimeFormat("en", CLOCK);
   return Number.isNaN(date.getTime()) ? "" : clock.format(date);

@@ -11,7 +11,7 @@ export function queryOf(id: string): ChartQuery {
   const options = optionsOf(id);
   return {
     tags: tagsOf(id),
-    xAxis: xAxis.value,
+    xAxis: options.ownXAxis ?? xAxis.value,
     xLimits: options.x,
     logX: logX.value,
     logY: logY.value !== options.flipLog,

@@ -201,3 +201,11 @@ test("long names keep the part that differs", async ({ page, open }) => {
   await open(fault("long-run-names"), "view=runs");
   await expect(rowNames(page)).toHaveText([/0\.001/, /0\.003/, /0\.01/]);
 });
+
+test("in a crowd, the hovered dot has a tooltip", async ({ page, open, logdir }) => {
+  for (let run = 0; run < 101; run++)
+    new Log(join(logdir, `r${run}`)).curve("loss", [run < 100 ? run : 200]).flush();
+  await open(logdir, "view=runs");
+  await page.locator("circle.row").last().hover();
+  await expect(page.locator("circle.row title")).toHaveText([/^r100\s+r100\s+200$/]);
+});

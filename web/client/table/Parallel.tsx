@@ -5,7 +5,16 @@ import { useSize } from "../ui/useSize";
 import type { Axis } from "./axis";
 import { brushes, setBrushes } from "./brushes";
 import { fullTitle, type Row, STATISTICS } from "./cells";
-import { CHAR_WIDTH, isHighlighted, labelledTicks, labelWidth, marksOf, useDrag } from "./marks";
+import {
+  CHAR_WIDTH,
+  isCrowd,
+  isHighlighted,
+  labelledTicks,
+  labelWidth,
+  marksOf,
+  tooltip,
+  useDrag,
+} from "./marks";
 import { allColumns, axisOf, plottable, plotted, rows } from "./model";
 
 const [TOP, BOTTOM, SIDE] = [26, 12, 64];
@@ -58,16 +67,15 @@ export function Parallel() {
       <div ref={box}>
         <svg width={width} height={size.height} aria-hidden="true">
           <g transform={`translate(0 ${TOP})`}>
-            <g class={rows.value.length > 100 ? "crowd" : ""}>
+            <g class={isCrowd(rows.value) ? "crowd" : ""}>
               {marksOf(rows.value).map(({ row, color, checked }) => (
                 <path
                   key={row.name}
                   class={checked ? "row" : "row off"}
                   stroke={color}
                   d={pathOf(row)}
-                >
-                  <title>{row.name}</title>
-                </path>
+                  {...tooltip(isCrowd(rows.value), () => row.name)}
+                />
               ))}
             </g>
             <Highlight pathOf={pathOf} />

@@ -6,7 +6,16 @@ import type { Axis } from "./axis";
 import { brushes, setBrushes } from "./brushes";
 import { type Column, cellText, fullTitle, type Row } from "./cells";
 import { columnOfKey } from "./columnNames";
-import { CHAR_WIDTH, isHighlighted, labelledTicks, labelWidth, marksOf, useDrag } from "./marks";
+import {
+  CHAR_WIDTH,
+  isCrowd,
+  isHighlighted,
+  labelledTicks,
+  labelWidth,
+  marksOf,
+  tooltip,
+  useDrag,
+} from "./marks";
 import { allColumns, axisOf, columns, plottable, rows, scatterX, scatterY } from "./model";
 
 const [MIN_LEFT, RIGHT, TOP, BOTTOM] = [48, 16, 6, 26];
@@ -95,6 +104,8 @@ function Points({ x, y, ...outer }: PointsProps) {
   const placed = marksOf(rows.value).filter(
     ({ row }) => !Number.isNaN(x.position(row) + y.position(row)),
   );
+  const describe = (row: Row) =>
+    [row.name, ...[x, y].map(({ column }) => cellText(row.cells[column.index], column))].join("\n");
   const grid = [
     ...x.ticks.map(({ position }) => `M${position * width} 0v${height}`),
     ...y.ticks.map(({ position }) => `M0 ${(1 - position) * height}h${width}`),
@@ -121,17 +132,11 @@ function Points({ x, y, ...outer }: PointsProps) {
             class={checked ? "row" : "row off"}
             cx={x.position(row) * width}
             cy={(1 - y.position(row)) * height}
-            r={placed.length > 100 ? 2.5 : 4}
+            r={isCrowd(placed) ? 2.5 : 4}
             fill={color}
             onClick={(event) => pick(row, event)}
-          >
-            <title>
-              {[
-                row.name,
-                ...[x, y].map(({ column }) => cellText(row.cells[column.index], column)),
-              ].join("\n")}
-            </title>
-          </circle>
+            {...tooltip(isCrowd(placed), () => describe(row))}
+          />
         ))}
       </g>
     </svg>

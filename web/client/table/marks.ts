@@ -1,5 +1,6 @@
 /** Shared by the two plots: the style of rows, and dragging a brush. */
 import { computed, useSignal } from "@preact/signals";
+import { h } from "preact";
 import { colorOf, highlighted } from "../runs/colors";
 import { groups } from "../runs/groups";
 import { isChecked } from "../runs/selection";
@@ -32,6 +33,26 @@ export function marksOf(rows: readonly Row[]): Mark[] {
     checked: row.runs.some(isChecked.value),
   }));
   return marks.sort((a, b) => +a.checked - +b.checked);
+}
+
+export function isCrowd(rows: readonly unknown[]): boolean {
+  return rows.length > 100;
+}
+
+/**
+ * The props that give a mark its tooltip. In a crowd, only the hovered mark has a `title` element,
+ * since Chromium takes seconds to style thousands of them under marks of different colours.
+ */
+export function tooltip(inCrowd: boolean, text: () => string) {
+  if (!inCrowd) return { children: h("title", null, text()) };
+  return {
+    onPointerEnter({ currentTarget: mark }: { currentTarget: Element }) {
+      const title = document.createElementNS(mark.namespaceURI, "title");
+      title.textContent = text();
+      mark.append(title);
+      mark.addEventListener("pointerleave", () => title.remove(), { once: true });
+    },
+  };
 }
 
 export function isHighlighted({ name, runs }: Row): boolean {

@@ -87,6 +87,13 @@ impl Column {
         column
     }
 
+    /// `None` if there are no points.
+    pub fn from_points(mut points: impl Iterator<Item = Point>) -> Option<Self> {
+        let mut column = Self::new(points.next()?);
+        points.for_each(|point| column.push(point));
+        Some(column)
+    }
+
     #[inline]
     pub fn push(&mut self, point: Point) {
         if self.open.len() + MAX_POINT_BYTES > CHUNK_BYTES {
@@ -170,6 +177,11 @@ impl Column {
         self.sealed.iter().fold((min_step, max_step), |(min, max), (summary, _)| {
             (min.min(summary.min_step), max.max(summary.max_step))
         })
+    }
+
+    pub fn has_several_steps(&self) -> bool {
+        let (min, max) = self.step_range();
+        min < max
     }
 
     #[cold]

@@ -4,17 +4,21 @@
 //! file can be decoded in parallel, and a growing file piece by piece.
 
 mod column;
+mod settings;
 mod untyped;
 mod value;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use indexmap::map::Entry;
 
 pub use self::column::Chunk;
 pub(crate) use self::column::Column;
+pub use self::settings::{Settings, is_same_setting, setting_text};
+pub(crate) use self::settings::{SettingsFile, SettingsFileKind, flatten};
 pub(crate) use self::untyped::Untyped;
 pub use self::value::{
     Bucket, ChartCategory, ChartSpec, Item, Margin, PrCounts, TextTable, ValueError,
@@ -37,6 +41,8 @@ pub(crate) struct Contents {
     pub graphs: Vec<(GraphKind, Item)>,
     /// The last value of each hyperparameter.
     pub settings: BTreeMap<String, serde_json::Value>,
+    /// For each tag, the last text that may hold settings.
+    pub settings_texts: BTreeMap<Tag, Arc<str>>,
     pub status: Option<Status>,
     pub damage: Vec<Damage>,
     /// Damage that runs to the end of the file. It is read again when the file grows.
@@ -54,6 +60,8 @@ pub(crate) struct Attempt {
     /// The values of every other kind.
     pub items: Map<(Kind, Tag), Vec<Item>>,
     pub untyped: Map<Tag, Vec<Untyped>>,
+    /// Each tag that a record named as a metric, with how many of its points came before the record.
+    pub declared: Vec<(Tag, usize)>,
 }
 
 /// A tag's metadata.
@@ -66,7 +74,8 @@ pub struct TagInfo {
 }
 
 /// How a run ended, if its log says so.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Status {
     Finished,
     Failed,
@@ -119,6 +128,7 @@ impl Default for Contents {
             tags: Map::default(),
             graphs: Vec::new(),
             settings: BTreeMap::new(),
+            settings_texts: BTreeMap::new(),
             status: None,
             damage: Vec::new(),
             damaged_tail: None,
@@ -145,6 +155,7 @@ impl Contents {
         }
         self.graphs.extend(later.graphs);
         self.settings.extend(later.settings);
+        self.settings_texts.extend(later.settings_texts);
         self.status = later.status.or(self.status);
         later.damage.into_iter().for_each(|damage| self.add_damage(damage));
         self.damaged_tail = later.damaged_tail;
@@ -253,6 +264,10 @@ impl Attempt {
             let before = self.scalars.get(&tag).map_or(0, Column::count);
             let moved = |value: Untyped| Untyped { position: before + value.position, ..value };
             self.untyped.entry(tag).or_default().extend(values.into_iter().map(moved));
+        }
+        for (tag, position) in later.declared {
+            let before = self.scalars.get(&tag).map_or(0, Column::count);
+            self.declared.push((tag, before + position));
         }
         for (tag, column) in later.scalars {
             match self.scalars.entry(tag) {

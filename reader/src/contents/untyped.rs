@@ -50,9 +50,8 @@ fn resolve(attempt: &mut Attempt, kind: Kind, tag: Tag, values: Vec<Untyped>) {
         // The sort is stable, so an untyped value comes before the scalar at its position.
         points.extend(attempt.scalars.get(&tag).into_iter().flat_map(Column::iter).enumerate());
         points.sort_by_key(|&(position, _)| position);
-        let mut column = Column::new(points[0].1);
-        points[1..].iter().for_each(|&(_, point)| column.push(point));
-        attempt.scalars.insert(tag.clone(), column);
+        let column = Column::from_points(points.into_iter().map(|(_, point)| point));
+        attempt.scalars.extend(column.map(|column| (tag.clone(), column)));
     }
     if !items.is_empty() && kind != Kind::Hparams {
         let all = attempt.items_mut(kind, tag);

@@ -12,7 +12,8 @@ use crate::contents::{Contents, Damage, Item, Status, TextTable, Value, ValueErr
 use crate::source::{ReadAt, Sequential, Source, Stamp};
 use crate::types::{Kind, Point, Step, WallTime};
 
-pub const FORMATS: Formats = Formats(&[&MetricFiles, &Table, &Database]);
+pub const FORMATS: Formats =
+    Formats(&[&super::settings::SettingsFiles, &MetricFiles, &Table, &Database]);
 
 fn read_text(file: &dyn ReadAt, range: Range<u64>) -> io::Result<String> {
     io::read_to_string(Sequential { file, offset: range.start }.take(range.end - range.start))

@@ -15,13 +15,14 @@ mod appended;
 pub(crate) mod events;
 #[cfg(test)]
 pub(crate) mod fakes;
+pub(crate) mod settings;
 
 use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::contents::{Contents, Item, Value, ValueError, ValueKind};
+use crate::contents::{Contents, Item, SettingsFile, Value, ValueError, ValueKind};
 use crate::source::{Source, Stamp};
 
 pub(crate) trait LogFormat: Sync {
@@ -35,6 +36,12 @@ pub(crate) trait LogFormat: Sync {
     ///
     /// A run with a path is listed before its file is read, and `--run` can skip the file unread.
     fn run_of<'a>(&self, file: &'a Path) -> Option<&'a Path>;
+
+    /// For a file that holds only settings, the folder that it describes. Such a file is read only
+    /// if there are runs in or below that folder.
+    fn described_folder<'a>(&self, _file: &'a Path) -> Option<&'a Path> {
+        None
+    }
 
     /// A cursor at the start of a file.
     fn cursor(&self) -> Box<dyn Cursor>;
@@ -93,6 +100,8 @@ pub(crate) struct Change {
 pub(crate) enum Edit {
     Append(Contents),
     Replace(Contents),
+    /// The file holds only settings, for the trials in or below the path.
+    Describe(SettingsFile),
     /// The file no longer holds the run.
     Remove,
 }
@@ -102,7 +111,7 @@ pub(crate) enum Edit {
 pub(crate) struct Formats(pub &'static [&'static dyn LogFormat]);
 
 impl Formats {
-    pub const ALL: Self = Self(&[&events::EventFiles]);
+    pub const ALL: Self = Self(&[&events::EventFiles, &settings::SettingsFiles]);
 
     pub fn claim(self, folder: &Path, name: &OsStr) -> bool {
         self.0.iter().any(|format| format.claims(folder, name))

@@ -22,6 +22,8 @@ pub(super) struct Node {
     pub kind: NodeKind,
     pub is_root: bool,
     pub job: JobState,
+    /// For a settings file, which needs no polling besides the listing of its folder.
+    pub is_settings: bool,
     pub failure: Option<String>,
     pub plugin_files: BTreeSet<PluginFile>,
     /// How long its last two polls took.
@@ -53,6 +55,8 @@ pub(super) struct FileNode {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum JobState {
+    /// The file is known, but is not read unless it proves to be needed.
+    Dormant,
     Idle,
     Queued,
     /// `again` is set if another job was asked for meanwhile.
@@ -74,7 +78,15 @@ impl Node {
 
     fn new(kind: NodeKind) -> Self {
         let (failure, plugin_files, costs) = Default::default();
-        Self { kind, is_root: false, job: JobState::Idle, failure, plugin_files, costs }
+        Self {
+            kind,
+            is_root: false,
+            job: JobState::Idle,
+            is_settings: false,
+            failure,
+            plugin_files,
+            costs,
+        }
     }
 
     pub fn into_root(self) -> Self {
@@ -85,10 +97,11 @@ impl Node {
         if let NodeKind::File(file) = &mut self.kind { Some(file) } else { None }
     }
 
-    /// For a file, how many bytes have been read, and how many it has.
+    /// For a file that is not dormant, how many bytes have been read, and how many it has.
     pub fn bytes(&self) -> Option<(u64, u64)> {
         let NodeKind::File(file) = &self.kind else { return None };
-        Some((file.offset, file.stamp.map_or(0, |stamp| stamp.len)))
+        let len = file.stamp.map_or(0, |stamp| stamp.len);
+        (self.job != JobState::Dormant).then_some((file.offset, len))
     }
 
     pub fn note_cost(&mut self, took: Duration) {
@@ -121,7 +134,8 @@ impl Node {
             NodeKind::File(FileNode { stamp, changed, .. }) => {
                 let age = stamp.and_then(|stamp| now.system.duration_since(stamp.modified).ok());
                 let live = age.is_none_or(|age| age < LIVE_FOR) || within(changed, LIVE_FOR);
-                (live || self.is_root || self.failure.is_some()).then_some(PollClass::LiveFiles)
+                ((live && !self.is_settings) || self.is_root || self.failure.is_some())
+                    .then_some(PollClass::LiveFiles)
             }
         }
     }

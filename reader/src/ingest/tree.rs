@@ -1,7 +1,7 @@
 //! The folders and log files that are known, and what each job's result means for them.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, mem};
@@ -32,6 +32,12 @@ pub(super) struct Tree {
     queue: Queue,
     /// Paths that have been neither read to their end nor found to fail.
     unvisited: HashSet<Arc<Path>>,
+    /// The dormant settings files, by the folder that they describe.
+    waiting_settings: HashMap<PathBuf, HashSet<Arc<Path>>>,
+    /// The dormant logs, which `--run` seems to leave out.
+    unselected: HashSet<Arc<Path>>,
+    /// Whether paths were found since the sink was last asked about `unselected`.
+    found_more: bool,
     loaded_once: bool,
     reported: Progress,
 }
@@ -44,8 +50,21 @@ impl Tree {
         watcher: WatcherHandle,
     ) -> Self {
         let (nodes, queue, unvisited, loaded_once, reported) = Default::default();
-        let mut tree =
-            Self { logdir, exclude, sink, watcher, nodes, queue, unvisited, loaded_once, reported };
+        let (waiting_settings, unselected, found_more) = Default::default();
+        let mut tree = Self {
+            logdir,
+            exclude,
+            sink,
+            watcher,
+            nodes,
+            queue,
+            unvisited,
+            waiting_settings,
+            unselected,
+            found_more,
+            loaded_once,
+            reported,
+        };
         for root in tree.logdir.roots().to_vec() {
             let node = match &root {
                 Root::Folder(_) => Node::folder(None),
@@ -158,27 +177,56 @@ impl Tree {
         }
     }
 
-    fn add(&mut self, path: Arc<Path>, node: Node) {
-        let is_file = node.bytes().is_some();
+    fn add(&mut self, path: Arc<Path>, mut node: Node) {
+        let format = node.as_file().is_some().then(|| self.logdir.formats.of(&path));
+        let described = format.and_then(|format| format.described_folder(&path));
+        let is_root = node.is_root;
+        (node.job, node.is_settings) = (JobState::Dormant, described.is_some());
         self.nodes.insert(path.clone(), node);
-        self.unvisited.insert(path.clone());
-        self.enqueue(&path);
-        if !is_file {
+        let Some(format) = format else { return self.wake(&path) };
+        if let Some(folder) = described {
+            // Checkpoints and datasets hold many files with the names of settings files.
+            let kind = self.nodes.get(folder).map(|node| &node.kind);
+            match is_root || matches!(kind, Some(NodeKind::Folder { leads_to_runs: true, .. })) {
+                true => self.wake(&path),
+                false => drop(
+                    self.waiting_settings.entry(folder.into()).or_default().insert(path.clone()),
+                ),
+            }
             return;
         }
-        for folder in path.ancestors().skip(1) {
+        tracing::debug!(file = path_text(&path), format = format.name(), "found a log");
+        self.mark_folders_above_log(&path);
+        let Some(run) = format.run_of(&path) else { return self.wake(&path) };
+        let empty = Change { run: run.into(), edit: Edit::Replace(Contents::default()) };
+        self.publish_changes(&path, vec![empty]);
+        if is_root || self.sink.wants(&self.logdir.run_name(run)) {
+            return self.wake(&path);
+        }
+        tracing::debug!(path = path_text(&path), "skipped because of --run");
+        self.unselected.insert(path.clone());
+        self.found_more = true;
+    }
+
+    fn mark_folders_above_log(&mut self, log: &Path) {
+        for folder in log.ancestors().skip(1) {
             match self.nodes.get_mut(folder).map(|node| &mut node.kind) {
                 Some(NodeKind::Folder { leads_to_runs, .. }) if !*leads_to_runs => {
-                    *leads_to_runs = true;
+                    *leads_to_runs = true
                 }
                 _ => break,
             }
+            let waiting = self.waiting_settings.remove(folder);
+            waiting.iter().flatten().for_each(|file| self.wake(file));
         }
-        let format = self.logdir.formats.of(&path);
-        tracing::debug!(file = path_text(&path), format = format.name(), "found a log");
-        if let Some(run) = format.run_of(&path) {
-            let empty = Change { run: run.into(), edit: Edit::Replace(Contents::default()) };
-            self.publish_changes(&path, vec![empty]);
+    }
+
+    /// Starts to read a dormant path. Loading is not over until it has been read.
+    fn wake(&mut self, path: &Arc<Path>) {
+        if let Some(node) = self.nodes.get_mut(path).filter(|node| node.job == JobState::Dormant) {
+            (node.job, self.found_more) = (JobState::Idle, true);
+            self.unvisited.insert(path.clone());
+            self.enqueue(path);
         }
     }
 
@@ -186,7 +234,9 @@ impl Tree {
         let Some(file) = self.nodes.get_mut(path).and_then(Node::as_file) else { return };
         for Change { run, edit } in &changes {
             match edit {
-                Edit::Append(_) | Edit::Replace(_) => file.runs.insert(run.clone()),
+                Edit::Append(_) | Edit::Replace(_) | Edit::Describe(_) => {
+                    file.runs.insert(run.clone())
+                }
                 Edit::Remove => file.runs.remove(run),
             };
         }
@@ -213,13 +263,24 @@ impl Tree {
                 node.job = JobState::Queued;
                 self.queue.push(path.clone(), node.priority());
             }
-            JobState::Queued => {}
+            JobState::Dormant | JobState::Queued => {}
             JobState::Running { again, .. } => *again = true,
         }
     }
 
     fn mark_visited(&mut self, path: &Path) {
         self.unvisited.remove(path);
+        if self.unvisited.is_empty()
+            && !self.unselected.is_empty()
+            && mem::take(&mut self.found_more)
+        {
+            let (wanted, formats) = (self.sink.wanted_later(), self.logdir.formats);
+            let is_wanted = |file: &Arc<Path>| {
+                formats.of(file).run_of(file).is_some_and(|run| wanted.contains(run))
+            };
+            let files: Vec<_> = self.unselected.extract_if(is_wanted).collect();
+            files.iter().for_each(|file| self.wake(file));
+        }
         if self.unvisited.is_empty() {
             self.report_progress();
         }
@@ -294,8 +355,8 @@ impl Tree {
             (Some(NodeKind::File(_)), Some(_)) => self.enqueue(path),
             _ => {
                 self.remove(path);
-                if let Some(flag) = self.skipped_by(path, file.is_some()) {
-                    tracing::debug!(path = path_text(path), "skipped because of {flag}");
+                if self.is_excluded(path) {
+                    tracing::debug!(path = path_text(path), "skipped because of --exclude");
                     return false;
                 }
                 let node = match file {
@@ -308,14 +369,10 @@ impl Tree {
         true
     }
 
-    /// The flag that leaves `path` out, if any does.
-    fn skipped_by(&self, path: &Path, is_file: bool) -> Option<&'static str> {
+    fn is_excluded(&self, path: &Path) -> bool {
         let matches = |part: &Path| !self.exclude.is_empty() && self.exclude.is_match(part);
-        if matches(self.logdir.relative(path)) || matches(Path::new(path.file_name()?)) {
-            return Some("--exclude");
-        }
-        let run = is_file.then(|| self.logdir.formats.of(path).run_of(path))??;
-        (!self.sink.wants(&self.logdir.run_name(run))).then_some("--run")
+        matches(self.logdir.relative(path))
+            || path.file_name().is_some_and(|name| matches(name.as_ref()))
     }
 
     /// Drops what was read from `path`. Roots and folders stay in the tree, empty: a root may come
@@ -347,6 +404,8 @@ impl Tree {
             self.set_plugin_files(&path, BTreeSet::new());
             self.remove_from_runs(&path);
             self.unvisited.remove(&path);
+            self.unselected.remove(&path);
+            self.waiting_settings.remove(&*path);
             if let Some(NodeKind::Folder { children: Some(children), .. }) =
                 self.nodes.remove(&path).map(|node| node.kind)
             {

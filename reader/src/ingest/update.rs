@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use crate::format::Change;
 use crate::source::PluginFile;
 
@@ -11,6 +13,9 @@ use crate::source::PluginFile;
 pub(crate) trait Sink: Send + Sync {
     /// Whether the run with this name is worth reading.
     fn wants(&self, run: &str) -> bool;
+
+    /// The paths of the runs that have proved to be needed, now that the wanted ones are read.
+    fn wanted_later(&self) -> HashSet<Arc<Path>>;
 
     fn publish(&self, update: Update);
 }

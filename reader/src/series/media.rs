@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::restarts::{Restarts, StepsWritten, share_a_scalar, supersessions};
 use crate::contents::{Attempt, Item};
-use crate::store::{Located, Run};
+use crate::run::restarts::{AttemptSteps, StepsWritten, share_a_scalar, supersessions};
+use crate::run::{Located, Restarts, Run};
 use crate::types::{Kind, Step, Tag};
 
 /// The histograms, images or other values of one tag.
@@ -18,23 +18,32 @@ impl<'a> MediaSeries<'a> {
     /// The series is empty if the run lacks the tag, or the selection leaves the tag out.
     pub fn of(run: &'a Run, kind: &Kind, tag: &str, restarts: Restarts) -> Self {
         let key = (kind.clone(), Tag::from(tag));
-        let attempts = run.attempts().filter(|_| run.selects(tag));
-        let lists: Vec<_> =
-            attempts.map(|(file, attempt)| (file, attempt, attempt.items.get(&key))).collect();
+        let attempts = run.attempts().zip(run.histories()).filter(|_| run.selects(tag));
+        let lists: Vec<_> = attempts
+            .map(|((file, attempt), history)| (file, attempt, history, attempt.items.get(&key)))
+            .collect();
         let written = |items: &Vec<Item>| {
             let steps = || items.iter().map(|item| item.step);
             Some(StepsWritten { first: steps().next()?, min: steps().min()?, max: steps().max()? })
         };
-        let steps: Vec<_> =
-            lists.iter().map(|&(_, attempt, items)| (attempt, items.and_then(written))).collect();
+        let steps = lists.iter().map(|&(_, attempt, history, items)| AttemptSteps {
+            attempt,
+            marker: history.marker,
+            written: items.and_then(written),
+        });
+        let steps: Vec<_> = steps.collect();
         let share_a_tag = |a: &Attempt, b: &Attempt| {
             share_a_scalar(a, b) || a.items.keys().any(|key| b.items.contains_key(key))
         };
         let segments = lists
             .into_iter()
-            .filter_map(|(file, _, items)| Some((file, items?.as_slice())))
+            .filter_map(|(file, _, history, items)| Some((file, history, items?.as_slice())))
             .zip(supersessions(&steps, restarts, share_a_tag))
-            .map(|((file, items), supersession)| (file, items, supersession.cut));
+            .map(|((file, history, items), supersession)| {
+                let rollback = history.rollback.filter(|_| restarts == Restarts::Supersede);
+                let times = items.iter().map(|item| (item.step, item.wall_time));
+                (file, items, supersession.cut.or_else(|| rollback?.cut(times)))
+            });
         Self { segments: segments.collect() }
     }
 

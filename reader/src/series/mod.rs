@@ -4,13 +4,11 @@
 //! the points are kept.
 
 mod media;
-mod restarts;
 mod scalars;
 mod sorted;
 #[cfg(test)]
 mod tests;
 
 pub use media::MediaSeries;
-pub use restarts::Restarts;
 pub use scalars::{Segment, Series};
 pub use sorted::SortedSeries;

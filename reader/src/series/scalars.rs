@@ -2,9 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use super::restarts::{Restarts, StepsWritten, Supersession, share_a_scalar, supersessions};
 use crate::contents::{Attempt, Chunk, Column};
-use crate::store::Run;
+use crate::run::restarts::{
+    AttemptSteps, StepsWritten, Supersession, share_a_scalar, supersessions,
+};
+use crate::run::{Restarts, Run};
 use crate::types::{Point, Step};
 
 /// The scalars of a tag. Making one costs little, and reading it copies no points.
@@ -21,45 +23,49 @@ pub struct Segment<'a> {
     pub cut: Option<Step>,
     /// The segments of one line follow each other in time. Parallel writers have different lines.
     pub line: usize,
+    /// The step to which a later attempt took the training back, as its most frequent tag counts.
+    pub rollback: Option<Step>,
+    is_training: bool,
 }
 
 impl<'a> Series<'a> {
     /// The series is empty if the run lacks the tag, or the selection leaves the tag out.
     pub fn of(run: &'a Run, tag: &str, restarts: Restarts) -> Self {
-        Self::joined([run], tag, restarts)
+        match run.selects(tag) {
+            true => Self::ignoring_selection(run, tag, restarts),
+            false => Self { segments: Vec::new() },
+        }
     }
 
-    /// The series as if all these runs were one.
-    pub fn joined(runs: impl IntoIterator<Item = &'a Run>, tag: &str, restarts: Restarts) -> Self {
-        Self::ignoring_selection(runs.into_iter().filter(|run| run.selects(tag)), tag, restarts)
-    }
-
-    /// Like [`joined`](Self::joined), for a tag that is needed even if `--tag` leaves it out.
-    pub fn ignoring_selection(
-        runs: impl IntoIterator<Item = &'a Run>,
-        tag: &str,
-        restarts: Restarts,
-    ) -> Self {
-        let attempts = runs.into_iter().flat_map(Run::attempts);
-        let columns: Vec<_> =
-            attempts.map(|(_, attempt)| (attempt, attempt.scalars.get(tag))).collect();
-        let written = |column: &Column| {
-            let (min, max) = column.step_range();
-            StepsWritten { first: column.first().step, min, max }
-        };
-        let steps: Vec<_> =
-            columns.iter().map(|&(attempt, column)| (attempt, column.map(written))).collect();
-        let segments = columns
-            .into_iter()
-            .filter_map(|(attempt, column)| Some((attempt, column?)))
-            .zip(supersessions(&steps, restarts, share_a_scalar))
-            .map(|((attempt, column), Supersession { cut, line })| Segment {
+    /// Like [`of`](Self::of), for a tag that is needed even if `--tag` leaves it out.
+    pub fn ignoring_selection(run: &'a Run, tag: &str, restarts: Restarts) -> Self {
+        let (mut steps, mut writers) = (Vec::new(), Vec::new());
+        for (index, ((_, attempt), history)) in run.attempts().zip(run.histories()).enumerate() {
+            let column = run.column(index, attempt, tag);
+            // A declaration at step 0 does not mean that the attempt began there.
+            let written = column
+                .map(|all| StepsWritten::of(run.results_of(index, attempt, tag).unwrap_or(all)));
+            steps.push(AttemptSteps { attempt, marker: history.marker, written });
+            writers.extend(
+                column.zip(written).map(|(column, written)| (attempt, history, column, written)),
+            );
+        }
+        let mut segments = Vec::with_capacity(writers.len());
+        for ((attempt, history, column, written), Supersession { cut, line }) in
+            writers.into_iter().zip(supersessions(&steps, restarts, share_a_scalar))
+        {
+            let rollback = history.rollback.filter(|_| restarts == Restarts::Supersede);
+            let times = column.iter().map(|point| (point.step, point.wall_time));
+            segments.push(Segment {
                 attempt,
                 column,
-                cut,
+                cut: cut.or_else(|| rollback?.cut(times)),
                 line,
+                rollback: rollback.map(|rollback| rollback.step),
+                is_training: history.marker.is_some() || written.min < written.max,
             });
-        Self { segments: segments.collect() }
+        }
+        Self { segments }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -122,8 +128,7 @@ impl<'a> Segment<'a> {
 
     /// False if the attempt only evaluated: it wrote one step, and no start marker.
     pub fn is_training(&self) -> bool {
-        let (min, max) = self.column.step_range();
-        self.attempt.marker.is_some() || min < max
+        self.is_training
     }
 
     /// How many points there are, superseded ones included.

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::format::Edit;
+use crate::run::Restarts;
 use crate::testing::{empty_store, losses, publish, seeded};
 use crate::types::{Point, Step};
 

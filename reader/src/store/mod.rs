@@ -1,13 +1,8 @@
 //! Everything that has been read, as snapshots that queries use with no lock held.
 
-mod graphs;
-mod problems;
-mod read_pool;
-mod run;
-mod selection;
 #[cfg(test)]
 mod tests;
-mod values;
+mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -16,25 +11,24 @@ use std::path::Path;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
+use foldhash::HashSet;
 use tokio::sync::watch;
 
-pub use self::graphs::LoggedGraph;
-pub use self::problems::Problem;
-use self::read_pool::ReadPool;
-use self::run::Context;
-pub use self::run::Run;
-pub use self::selection::{Filter, Selection};
-pub use self::values::{Located, ValueReader};
+use self::trials::Derived;
 use crate::format::{Change, Edit};
 use crate::ingest::{Ingest, Options, Progress, Sink, Update};
+use crate::run::{Context, Problem, ReadPool, Run, Selection, ValueReader};
 use crate::source::{PluginFile, Source, path_text};
 use crate::storage::Logdir;
+use crate::trials::SettingsFiles;
 use crate::types::RunName;
 
 /// The runs of a logdir. The runs that the selection leaves out are hidden.
 pub struct Store {
     logdir: Logdir,
     context: Arc<Context>,
+    /// Its lock is taken before that of `state`.
+    derived: Mutex<Option<Arc<Derived>>>,
     state: Mutex<State>,
     progressed: Condvar,
     revisions: watch::Sender<u64>,
@@ -46,8 +40,11 @@ struct State {
     runs: BTreeMap<RunName, Arc<Run>>,
     failures: BTreeMap<Arc<Path>, String>,
     plugin_files: BTreeMap<Arc<Path>, BTreeSet<PluginFile>>,
+    settings_files: SettingsFiles,
     progress: Progress,
     revision: u64,
+    /// The revision of the last change that could affect which trials there are.
+    outline_revision: u64,
 }
 
 impl Store {
@@ -75,6 +72,7 @@ impl Store {
         Ok(Self {
             logdir,
             context: Arc::new(Context { values, selection }),
+            derived: Mutex::default(),
             state: Mutex::default(),
             progressed: Condvar::new(),
             revisions: watch::Sender::new(0),
@@ -91,19 +89,35 @@ impl Store {
 
     /// The runs, in order of name.
     pub fn runs(&self) -> Vec<Arc<Run>> {
-        let selected = |run: &&Arc<Run>| self.selection().runs.matches(run.name());
-        self.lock().runs.values().filter(selected).cloned().collect()
+        let selects = self.selects();
+        self.lock().runs.values().filter(|run| selects(run.name())).cloned().collect()
     }
 
     pub fn run(&self, name: &str) -> Option<Arc<Run>> {
-        self.lock().runs.get(name).filter(|_| self.selection().runs.matches(name)).cloned()
+        self.selects()(name).then(|| self.lock().runs.get(name).cloned())?
     }
 
-    /// Paths that fail or hang, then the damage in each run.
+    /// Tells whether the selection keeps the run with an id.
+    fn selects(&self) -> impl Fn(&str) -> bool + use<> {
+        let derived = (!self.selection().runs.is_empty()).then(|| self.derived());
+        move |id| derived.as_ref().is_none_or(|derived| derived.selects(id))
+    }
+
+    /// Paths that fail or hang, then the damage in each run, then faulty settings files.
     pub fn problems(&self) -> Vec<Problem> {
         let failure = |(path, message): (&Arc<Path>, &String)| Problem::failure(path, message);
         let mut problems: Vec<_> = self.lock().failures.iter().map(failure).collect();
         self.runs().iter().for_each(|run| problems.extend(run.damage()));
+        if self.lock().settings_files.values().any(|file| file.problem.is_some()) {
+            let derived = self.derived();
+            let outlines = derived.index.outlines.iter();
+            let selected =
+                outlines.filter(|one| one.members.iter().any(|(id, _)| derived.selects(id)));
+            let files = selected.flat_map(|outline| &outline.files);
+            let faulty: BTreeMap<_, _> =
+                files.filter_map(|(path, file)| Some((path, file.problem.as_ref()?))).collect();
+            problems.extend(faulty.into_iter().map(failure));
+        }
         problems
     }
 
@@ -117,7 +131,8 @@ impl Store {
             let run = RunName::from(self.logdir.run_name(run).as_str());
             all.extend(files.iter().map(|&file| (file, run.clone())));
         }
-        all.retain(|(_, run)| self.selection().runs.matches(run));
+        let selects = self.selects();
+        all.retain(|(_, run)| self.selection().runs.matches(run) || selects(run));
         all
     }
 
@@ -163,7 +178,20 @@ impl Store {
 
     /// A run exists for as long as some file holds contents for it.
     fn apply(&self, state: &mut State, file: &Arc<Path>, Change { run: path, edit }: Change) {
+        if let Edit::Describe(settings) = edit {
+            state.settings_files.insert(file.clone(), settings.into());
+            state.outline_revision = state.revision;
+            return;
+        }
         let name = self.name_of_run(state, &path);
+        let earlier = state.runs.get(&name).and_then(|run| run.files.get(file));
+        if !matches!((earlier, &edit), (Some(earlier), Edit::Append(later)) if !trials::changes_outline(earlier, later))
+        {
+            state.outline_revision = state.revision;
+        }
+        if state.settings_files.remove(file).is_some() {
+            return;
+        }
         let new_run = || Run::new(name.clone(), path, self.context.clone()).into();
         let run = state.runs.entry(name.clone()).or_insert_with(new_run);
         let files = &mut Run::edit(run, state.revision).files;
@@ -172,7 +200,7 @@ impl Store {
                 Arc::make_mut(files.entry(file.clone()).or_default()).append(later)
             }
             Edit::Replace(contents) => drop(files.insert(file.clone(), contents.into())),
-            Edit::Remove => drop(files.remove(file)),
+            Edit::Remove | Edit::Describe(_) => drop(files.remove(file)),
         }
         if files.is_empty() {
             state.runs.remove(&name);
@@ -194,12 +222,23 @@ impl Store {
     }
 
     fn update_selection(&self, state: &mut State) {
-        let Selection { runs, tags } = self.selection();
-        runs.resolve(|name| state.runs.contains_key(name));
-        let selected = || state.runs.values().filter(|run| runs.matches(run.name()));
-        if tags.resolve(|tag| {
-            selected().any(|run| run.files.values().any(|file| file.tags.contains_key(tag)))
-        }) {
+        let Selection { runs, tags, .. } = self.selection();
+        if runs.resolve(|name| state.runs.contains_key(name)) {
+            state.outline_revision = state.revision;
+        }
+        let matching = || state.runs.values().filter(|run| runs.matches(run.name()));
+        let has = |run: &Run, tag: &str| run.files.values().any(|file| file.tags.contains_key(tag));
+        let exists = |name: &str| {
+            // A metric such as `Loss/val` is the tag `Loss` in a run whose id ends with `val`.
+            let is_metric = |run: &Run| {
+                name.rsplit_once('/')
+                    .is_some_and(|(tag, key)| run.name().ends_with(key) && has(run, tag))
+            };
+            let is_in = |run: &Arc<Run>| has(run, name) || is_metric(run);
+            // A trial's name may match no id. Then only its runs, and few others, have been read.
+            matching().any(is_in) || (matching().next().is_none() && state.runs.values().any(is_in))
+        };
+        if tags.resolve(exists) {
             for run in state.runs.values_mut() {
                 Run::edit(run, state.revision);
             }
@@ -210,6 +249,12 @@ impl Store {
 impl Sink for Store {
     fn wants(&self, run: &str) -> bool {
         self.selection().runs.could_match(run)
+    }
+
+    fn wanted_later(&self) -> HashSet<Arc<Path>> {
+        // The loading that ends here has not been reported yet.
+        self.update_selection(&mut self.lock());
+        self.paths_to_read()
     }
 
     fn publish(&self, update: Update) {

@@ -9,7 +9,7 @@ use proptest::sample::select;
 
 use super::*;
 use crate::testing::{self, empty_store, losses, path, publish, run_names, seeded, steps};
-use crate::{Kind, Restarts, Series};
+use crate::{Filter, Kind, Restarts, Series};
 
 #[test]
 fn a_run_that_a_query_holds_never_changes() {
@@ -47,8 +47,11 @@ fn a_failing_path_makes_only_the_runs_below_it_stale() {
 
 #[test]
 fn an_exact_name_narrows_the_selection_only_while_that_run_exists() {
-    let selection =
-        Selection { runs: Filter::new(["a".into()]), tags: Filter::new(["acc".into()]) };
+    let selection = Selection {
+        runs: Filter::new(["a".into()]),
+        tags: Filter::new(["acc".into()]),
+        ..Selection::default()
+    };
     let store = testing::store(&Arc::default(), selection, Duration::MAX);
     store.publish(Update::Progress(Progress { loaded: true, ..Progress::default() }));
     for run in ["a2", "b"] {
@@ -62,7 +65,7 @@ fn an_exact_name_narrows_the_selection_only_while_that_run_exists() {
 
     let run = store.run("a2").unwrap();
     assert!(run.tags(&Kind::Scalars).is_empty() && steps(&store, "a2", "loss").is_empty());
-    assert_eq!(Series::ignoring_selection([&*run], "loss", Restarts::KeepAll).count(), 1);
+    assert_eq!(Series::ignoring_selection(&run, "loss", Restarts::KeepAll).count(), 1);
 }
 
 #[cfg(unix)]

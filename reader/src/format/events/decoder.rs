@@ -8,6 +8,7 @@ use scopeboard_writer::record::{self, FOOTER, HEADER};
 use super::skim::{Event, Payload, Value, What};
 use super::{hparams, scalars, tensor};
 use crate::contents::{Column, Contents, Damage, GraphKind, Item, TagInfo, Untyped};
+use crate::format::settings::text::may_hold_settings;
 use crate::types::{Kind, Point, Step, WallTime};
 
 impl From<record::Damage> for Damage {
@@ -126,7 +127,7 @@ impl Decoder {
     fn add_value(&mut self, value: Value, mut item: Item) {
         let metadata = value.metadata.unwrap_or_default();
         let plugin = metadata.plugin_data.unwrap_or_default();
-        let mut images = 1;
+        let (mut images, mut settings_text) = (1, None);
         let (kind, number) = match value.payload {
             Some(Payload::Number(number)) => (Kind::Scalars, Some(number.into())),
             Some(Payload::Histogram(_)) => (Kind::Histograms, None),
@@ -136,6 +137,12 @@ impl Decoder {
                 // A tensor of images begins with their width and height.
                 if let Some(rows) = tensor::rows(&tensor) {
                     (item.samples, images) = (rows, rows.saturating_sub(2));
+                }
+                // TensorFlow 1 names the plugin only with a tag's first value.
+                if [Kind::Text.plugin(), ""].contains(&&*plugin.plugin_name) {
+                    settings_text = tensor::first_string(&tensor)
+                        .filter(|text| may_hold_settings(text))
+                        .map(Into::into);
                 }
                 (Kind::of_plugin(&plugin.plugin_name), tensor::single_number(&tensor))
             }
@@ -147,6 +154,7 @@ impl Decoder {
             display_name: metadata.display_name.into(),
             description: metadata.summary_description.into(),
         });
+        self.contents.settings_texts.extend(settings_text.map(|text| (tag.clone(), text)));
         match (kind, number) {
             (Kind::Scalars, Some(value)) => {
                 self.add_point_by_name(
@@ -156,6 +164,11 @@ impl Decoder {
             }
             (Kind::Hparams, _) if let Ok(hparams) = hparams::parse(&plugin.content) => {
                 self.contents.settings.extend(hparams);
+                let attempt = self.contents.attempt();
+                for metric in hparams::declared_metrics(&plugin.content) {
+                    let before = attempt.scalars.get(metric).map_or(0, Column::count);
+                    attempt.declared.push((metric.into(), before));
+                }
             }
             (kind, _) if kind.plugin().is_empty() => {
                 let attempt = self.contents.attempt();

@@ -61,6 +61,11 @@ impl Tensor {
     }
 }
 
+/// An encoded tensor's first string, if that is text.
+pub(super) fn first_string(encoded: &[u8]) -> Option<&str> {
+    str::from_utf8(fields(encoded, 8).next()?.ok()?).ok()
+}
+
 /// An encoded tensor's value, if it has exactly one element and that is a real number or a boolean.
 pub(super) fn single_number(encoded: &[u8]) -> Option<f64> {
     if encoded.len() > MAX_BYTES {

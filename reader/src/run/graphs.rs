@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::run::Run;
+use super::Run;
 use super::values::Located;
 use crate::contents::GraphKind;
 use crate::types::{Kind, Tag};

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::contents::Damage;
+use crate::format::Formats;
 use crate::source::path_text;
 use crate::types::RunName;
 
@@ -21,10 +22,13 @@ pub struct Problem {
     pub message: String,
     /// The run that is damaged, or `None` for a path that fails.
     pub run: Option<RunName>,
+    /// Whether only a settings file is affected, and no log.
+    #[serde(skip)]
+    pub is_in_settings: bool,
 }
 
 impl Problem {
-    pub(super) fn damage(run: &RunName, file: &Path, damage: &Damage) -> Self {
+    pub(crate) fn damage(run: &RunName, file: &Path, damage: &Damage) -> Self {
         let Damage { offset, bytes, .. } = *damage;
         Self {
             file: path_text(file),
@@ -32,10 +36,13 @@ impl Problem {
             bytes,
             message: damage.to_string(),
             run: Some(run.clone()),
+            is_in_settings: false,
         }
     }
 
-    pub(super) fn failure(path: &Path, message: &str) -> Self {
-        Self { file: path_text(path), offset: 0, bytes: 0, message: message.into(), run: None }
+    pub(crate) fn failure(path: &Path, message: &str) -> Self {
+        let (file, message) = (path_text(path), message.into());
+        let is_in_settings = Formats::ALL.of(path).described_folder(path).is_some();
+        Self { file, offset: 0, bytes: 0, message, run: None, is_in_settings }
     }
 }

@@ -11,6 +11,19 @@ const MAX_REGEX_BYTES: usize = 1 << 20;
 pub struct Selection {
     pub runs: Filter,
     pub tags: Filter,
+    pub unit: Unit,
+    /// Whether each run is a trial by itself.
+    pub no_join: bool,
+}
+
+/// What a pattern for runs selects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unit {
+    /// A matching run, and with a trial's main run the whole trial.
+    #[default]
+    Trial,
+    /// Only a matching run. A trial's name counts only if the pattern matches no run.
+    Run,
 }
 
 /// Matches what any of its patterns does, or everything if it has none.
@@ -21,10 +34,29 @@ pub struct Selection {
 pub struct Filter(Vec<Pattern>);
 
 #[derive(Debug)]
-struct Pattern {
+pub(crate) struct Pattern {
     text: String,
     regex: Result<Regex, regex::Error>,
     is_name: AtomicBool,
+}
+
+impl Pattern {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether the text is exactly the id of a run, or the name of a tag.
+    pub fn is_name(&self) -> bool {
+        self.is_name.load(Ordering::Relaxed)
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.text == name || (!self.is_name() && self.matches_as_regex(name))
+    }
+
+    fn matches_as_regex(&self, name: &str) -> bool {
+        self.regex.as_ref().is_ok_and(|regex| regex.is_match(name))
+    }
 }
 
 impl Filter {
@@ -47,34 +79,31 @@ impl Filter {
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        self.any(name, |pattern| !pattern.is_name.load(Ordering::Relaxed))
+        self.is_empty() || self.0.iter().any(|pattern| pattern.matches(name))
     }
 
-    /// The error of a pattern that is neither an exact name nor a valid regular expression.
-    pub fn error(&self) -> Option<&regex::Error> {
-        let unnamed = self.0.iter().filter(|pattern| !pattern.is_name.load(Ordering::Relaxed));
+    /// The error of a pattern that is not a valid regular expression, an exact name, or a name
+    /// that `is_other_name` knows.
+    pub fn error(&self, is_other_name: impl Fn(&str) -> bool) -> Option<&regex::Error> {
+        let invalid = self.0.iter().filter(|pattern| pattern.regex.is_err());
+        let unnamed = invalid.filter(|pattern| !pattern.is_name() && !is_other_name(&pattern.text));
         unnamed.filter_map(|pattern| pattern.regex.as_ref().err()).next()
     }
 
     /// Whether `name` may match, before it is known which patterns are exact names.
-    pub(super) fn could_match(&self, name: &str) -> bool {
-        self.any(name, |_| true)
+    pub(crate) fn could_match(&self, name: &str) -> bool {
+        self.is_empty() || self.0.iter().any(|one| one.text == name || one.matches_as_regex(name))
     }
 
     /// Finds which patterns are exact names. Returns whether that changed.
-    pub(super) fn resolve(&self, exists: impl Fn(&str) -> bool) -> bool {
+    pub(crate) fn resolve(&self, exists: impl Fn(&str) -> bool) -> bool {
         self.0.iter().fold(false, |changed, pattern| {
             let is_name = exists(&pattern.text);
             (pattern.is_name.swap(is_name, Ordering::Relaxed) != is_name) | changed
         })
     }
 
-    fn any(&self, name: &str, as_regex: impl Fn(&Pattern) -> bool) -> bool {
-        self.is_empty()
-            || self.0.iter().any(|pattern| {
-                pattern.text == name
-                    || (as_regex(pattern)
-                        && pattern.regex.as_ref().is_ok_and(|regex| regex.is_match(name)))
-            })
+    pub(crate) fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        self.0.iter()
     }
 }

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::contents::Attempt;
+use crate::contents::{Attempt, Column};
 use crate::types::{Step, WallTime};
 
 /// Whether restarts supersede anything: `--purge_orphaned_data`.
@@ -17,36 +17,52 @@ pub enum Restarts {
 
 /// The steps at which an attempt wrote one tag.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct StepsWritten {
+pub(crate) struct StepsWritten {
     pub first: Step,
     pub min: Step,
     pub max: Step,
 }
 
+impl StepsWritten {
+    pub fn of(column: &Column) -> Self {
+        let (min, max) = column.step_range();
+        Self { first: column.first().step, min, max }
+    }
+}
+
+/// One attempt, with the marker that counts and the steps at which it wrote one tag.
+#[derive(Clone, Copy)]
+pub(crate) struct AttemptSteps<'a> {
+    pub attempt: &'a Attempt,
+    pub marker: Option<Step>,
+    pub written: Option<StepsWritten>,
+}
+
 /// What the rule decides for one attempt's values of a tag.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Supersession {
+pub(crate) struct Supersession {
     /// Values at or after this step are superseded. It is `None` if no value is.
     pub cut: Option<Step>,
     /// The line that they are part of. Lines are numbered from 0 as they begin.
     pub line: usize,
 }
 
-/// Applies the rule to one tag. `attempts` lists every attempt of the run, each with the steps at
-/// which it wrote the tag. The result has an entry for each attempt that wrote the tag.
-pub(super) fn supersessions(
-    attempts: &[(&Attempt, Option<StepsWritten>)],
+/// Applies the rule to one tag. `attempts` lists every attempt of the run. The result has an entry
+/// for each attempt that wrote the tag.
+pub(crate) fn supersessions(
+    attempts: &[AttemptSteps<'_>],
     restarts: Restarts,
     share_a_tag: impl Fn(&Attempt, &Attempt) -> bool,
 ) -> Vec<Supersession> {
     let writers: Vec<_> =
-        attempts.iter().filter_map(|&(attempt, written)| Some((attempt, written?))).collect();
-    let resumed = Resumptions::new(writers.iter().map(|&(attempt, written)| {
-        let is_evaluation = attempt.marker.is_none() && written.min == written.max;
-        (attempt, (!is_evaluation).then_some(written.first))
+        attempts.iter().filter_map(|one| Some((one.attempt, one.written?))).collect();
+    let resumed = Resumptions::new(attempts.iter().filter_map(|one| {
+        let written = one.written?;
+        let is_evaluation = one.marker.is_none() && written.min == written.max;
+        Some((one.attempt, (!is_evaluation).then_some(written.first)))
     }));
-    let silent = attempts.iter().filter(|(_, written)| written.is_none());
-    let marked = Resumptions::new(silent.map(|&(attempt, _)| (attempt, attempt.marker)));
+    let silent = attempts.iter().filter(|one| one.written.is_none());
+    let marked = Resumptions::new(silent.map(|one| (one.attempt, one.marker)));
 
     let cut = |attempt: &Attempt, written: StepsWritten| {
         let (_, end) = attempt.span.filter(|_| restarts == Restarts::Supersede)?;
@@ -69,7 +85,7 @@ pub(super) fn supersessions(
     writers.iter().zip(lines).map(supersession).collect()
 }
 
-pub(super) fn share_a_scalar(a: &Attempt, b: &Attempt) -> bool {
+pub(crate) fn share_a_scalar(a: &Attempt, b: &Attempt) -> bool {
     let (fewer, more) = if a.scalars.len() < b.scalars.len() { (a, b) } else { (b, a) };
     fewer.scalars.keys().any(|tag| more.scalars.contains_key(tag))
 }

@@ -27,11 +27,11 @@ const STALL: Duration = Duration::from_millis(100);
 const JOBS_PER_BATCH: usize = 16;
 
 /// Takes the source, and the path that the job was queued with.
-pub(super) type Job<T> = Box<dyn FnOnce(&dyn Source, &Path) -> T + Send>;
+pub(crate) type Job<T> = Box<dyn FnOnce(&dyn Source, &Path) -> T + Send>;
 /// Jobs on one file, each with the index of its result.
 type Jobs<T> = VecDeque<(usize, Job<T>)>;
 
-pub(super) struct ReadPool {
+pub(crate) struct ReadPool {
     shared: Arc<Shared>,
     timeout: Duration,
     /// Only its threads for blocking work are used. It is `None` once the pool is dropped.

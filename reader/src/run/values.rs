@@ -25,8 +25,8 @@ pub struct Located {
 /// methods that take a list read it in parallel, and apply `map` to each value as it arrives, so
 /// that only the results are held.
 pub struct ValueReader {
-    pub(super) pool: ReadPool,
-    pub(super) formats: Formats,
+    pub(crate) pool: ReadPool,
+    pub(crate) formats: Formats,
 }
 
 type Read<T> = Result<T, ValueError>;
@@ -74,7 +74,7 @@ impl ValueReader {
         self.read(located, ValueKind::PrCurve, take!(PrCurve, Vec::from))
     }
 
-    pub(super) fn graph(&self, kind: &GraphKind, located: &Located) -> io::Result<Vec<u8>> {
+    pub(crate) fn graph(&self, kind: &GraphKind, located: &Located) -> io::Result<Vec<u8>> {
         let read = self.read(located, ValueKind::Graph(kind.clone()), take!(Graph, Vec::from));
         read.map_err(|error| match error {
             ValueError::Read(error) => error,

@@ -1,0 +1,106 @@
+//! The store's trials, and the runs that the selection keeps. Both are derived when they are asked
+//! for, and again only after a change that could affect them.
+
+use std::path::Path;
+use std::sync::{Arc, PoisonError};
+
+use foldhash::HashSet;
+
+use super::{State, Store};
+use crate::contents::Contents;
+use crate::run::Run;
+use crate::trials::{Index, Outline, Trial, runs_to_read, selected_runs};
+use crate::types::RunName;
+
+pub(super) struct Derived {
+    /// The state's `outline_revision` that this was derived from.
+    revision: u64,
+    pub index: Index,
+    /// `None` if every run is selected.
+    selected: Option<HashSet<RunName>>,
+}
+
+impl Derived {
+    pub fn selects(&self, run: &str) -> bool {
+        self.selected.as_ref().is_none_or(|selected| selected.contains(run))
+    }
+
+    fn is_current(&self, state: &State) -> bool {
+        let is_unchanged = |(id, revision): &(RunName, u64)| {
+            state.runs.get(id).is_some_and(|run| run.revision() == *revision)
+        };
+        self.revision == state.outline_revision && self.index.watched.iter().all(is_unchanged)
+    }
+
+    fn trial(&self, outline: &Arc<Outline>, state: &State) -> Option<Trial> {
+        Trial::new(outline, |id| state.runs.get(id).cloned(), |id| self.selects(id))
+    }
+}
+
+impl Store {
+    /// The trials, in order of id.
+    pub fn trials(&self) -> Vec<Trial> {
+        let (derived, state) = (self.derived(), self.lock());
+        derived.index.outlines.iter().filter_map(|outline| derived.trial(outline, &state)).collect()
+    }
+
+    /// The trial with this name or id, or with a run that has this id.
+    pub fn trial(&self, key: &str) -> Option<Trial> {
+        self.trials_named([key]).pop()
+    }
+
+    /// Like [`trial`](Self::trial), for several keys. A key that names nothing is skipped.
+    pub fn trials_named(&self, keys: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Trial> {
+        let (derived, state) = (self.derived(), self.lock());
+        let mut seen = HashSet::default();
+        let outlines = keys.into_iter().filter_map(|key| derived.index.find(key.as_ref()));
+        let distinct = outlines.filter(|outline| seen.insert(&outline.id));
+        distinct.filter_map(|outline| derived.trial(outline, &state)).collect()
+    }
+
+    /// Ingest can go on publishing while this derives, since it works on a snapshot.
+    pub(super) fn derived(&self) -> Arc<Derived> {
+        let mut cached = self.derived.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = self.lock();
+        if let Some(derived) = cached.as_ref().filter(|derived| derived.is_current(&state)) {
+            return derived.clone();
+        }
+        let (revision, files) = (state.outline_revision, state.settings_files.clone());
+        let runs: Vec<_> = state.runs.values().cloned().collect();
+        drop(state);
+        let (started, selection) = (std::time::Instant::now(), self.selection());
+        let index =
+            Index::new(&Vec::from_iter(runs.iter().map(|run| &**run)), &files, !selection.no_join);
+        let selected = (!selection.runs.is_empty()).then(|| selected_runs(&index, selection));
+        let (trials, took) = (index.outlines.len(), started.elapsed());
+        tracing::debug!(runs = runs.len(), trials, ?took, "derived the trials");
+        cached.insert(Derived { revision, index, selected }.into()).clone()
+    }
+
+    pub(super) fn paths_to_read(&self) -> HashSet<Arc<Path>> {
+        let derived = self.derived();
+        let runs: Vec<_> = self.lock().runs.values().cloned().collect();
+        let runs: Vec<&Run> = runs.iter().map(|run| &**run).collect();
+        runs_to_read(&runs, &derived.index, self.selection())
+            .iter()
+            .map(|run| run.path.clone())
+            .collect()
+    }
+}
+
+/// Whether appending `later` could change which trials there are, or their names or settings.
+/// More points of a curve cannot, except in the runs that the index watches.
+pub(super) fn changes_outline(earlier: &Contents, later: &Contents) -> bool {
+    let ([added], Some(last)) = (&later.attempts[..], earlier.attempts.last()) else { return true };
+    !later.settings.is_empty()
+        || !added.declared.is_empty()
+        || later
+            .settings_texts
+            .iter()
+            .any(|(tag, text)| earlier.settings_texts.get(tag) != Some(text))
+        || later.tags.keys().any(|tag| !earlier.tags.contains_key(tag))
+        || added
+            .scalars
+            .keys()
+            .any(|tag| last.scalars.get(tag).is_none_or(|column| column.count() < 2))
+}

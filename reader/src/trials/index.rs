@@ -1,0 +1,110 @@
+//! Which runs form each trial. The index holds no points, so it outlives changes to them.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+
+use super::children::{self, Launch};
+use super::files::{self, SettingsFiles};
+use super::names::{self, Subject};
+use super::resumes::{self, Chain};
+use super::settings;
+use crate::contents::{Settings, SettingsFile};
+use crate::run::{PartKind, Run};
+use crate::types::RunName;
+
+pub(crate) struct Outline {
+    pub id: RunName,
+    pub name: String,
+    /// By launch, in order of time.
+    pub members: Vec<(RunName, PartKind)>,
+    pub files: Vec<(Arc<Path>, Arc<SettingsFile>)>,
+    pub settings: OnceLock<Settings>,
+}
+
+#[derive(Default)]
+pub(crate) struct Index {
+    /// In order of id.
+    pub outlines: Vec<Arc<Outline>>,
+    /// The index into `outlines` for each trial's id, name and runs.
+    positions: HashMap<Box<str>, usize>,
+    /// The runs in which a new point could change the index, each with its revision.
+    pub watched: Vec<(RunName, u64)>,
+}
+
+impl Index {
+    pub fn new(runs: &[&Run], files: &SettingsFiles, join: bool) -> Self {
+        let mut watched = Vec::new();
+        let chains = match join {
+            true => resumes::chains(children::launches(runs), &mut watched),
+            false => runs.iter().map(|run| vec![Launch::alone(run)]).collect(),
+        };
+        let ids: Vec<RunName> = chains.iter().map(id_of).collect();
+        let files = files::assign(&chains, files);
+        let members = |index: usize| chains[index].iter().flat_map(|launch| &launch.members);
+        let subject = |index: usize| Subject {
+            id: &ids[index],
+            folder: chains[index][0].folder,
+            overrides: (files[index].iter().map(|(_, file)| &file.overrides))
+                .find(|overrides| !overrides.is_empty())
+                .map_or(&[], Vec::as_slice),
+            runs: members(index).map(|(run, _)| run.name()).collect(),
+        };
+        let subjects: Vec<_> = (0..chains.len()).map(subject).collect();
+        let names =
+            names::names(&subjects, |index| run_name(members(index).map(|member| member.0)));
+
+        let outline = |(index, name): (usize, String)| {
+            Arc::new(Outline {
+                id: ids[index].clone(),
+                name,
+                members: members(index)
+                    .map(|(run, kind)| (run.name().clone(), kind.clone()))
+                    .collect(),
+                files: files[index]
+                    .iter()
+                    .map(|&(path, file)| (path.clone(), file.clone()))
+                    .collect(),
+                settings: OnceLock::new(),
+            })
+        };
+        let mut outlines: Vec<_> = names.into_iter().enumerate().map(outline).collect();
+        outlines.sort_by(|a, b| a.id.cmp(&b.id));
+        let mut positions = HashMap::default();
+        for (position, outline) in outlines.iter().enumerate() {
+            let runs = outline.members.iter().map(|(run, _)| &**run);
+            positions.extend(
+                runs.chain([&*outline.id, &outline.name]).map(|key| (key.into(), position)),
+            );
+        }
+        let watched = watched.iter().map(|run| (run.name().clone(), run.revision())).collect();
+        Self { outlines, positions, watched }
+    }
+
+    /// The trial with this name or id, or with a run that has this id.
+    pub fn find(&self, key: &str) -> Option<&Arc<Outline>> {
+        Some(&self.outlines[*self.positions.get(key)?])
+    }
+}
+
+/// The id of the first launch's own run. Keras logs nothing in that folder, so there the id is the
+/// one that such a run would have.
+fn id_of(chain: &Chain<'_>) -> RunName {
+    let Launch { folder, members } = &chain[0];
+    let run = members[0].0;
+    let levels = run.path.strip_prefix(folder).map_or(0, |below| below.iter().count());
+    match levels {
+        0 => run.name().clone(),
+        _ => run.name().rsplitn(levels + 1, '/').nth(levels).unwrap_or(".").into(),
+    }
+}
+
+/// The Hugging Face Trainer's `run_name`. Older versions fill it with the output folder.
+fn run_name<'a>(runs: impl Iterator<Item = &'a Run>) -> Option<String> {
+    let settings = settings::logged(runs.filter(|run| run.settings_texts().next().is_some()));
+    let name = settings
+        .get("args.run_name")
+        .filter(|&name| Some(name) != settings.get("args.output_dir"))?;
+    Some(name.as_str().filter(|name| !name.is_empty())?.into())
+}

@@ -1,0 +1,70 @@
+//! Applies `--run`, which takes a trial's name as well as a pattern for the ids of runs.
+
+use std::path::Path;
+
+use foldhash::HashSet;
+
+use super::children::KERAS_FOLDERS;
+use super::folders::output_folder;
+use super::index::{Index, Outline};
+use crate::run::{PartKind, Run, Selection, Unit};
+use crate::types::RunName;
+
+/// The ids of the selected runs.
+pub(crate) fn selected_runs(index: &Index, selection: &Selection) -> HashSet<RunName> {
+    let ids = |outline: &Outline| Vec::from_iter(outline.members.iter().map(|(id, _)| id.clone()));
+    let mut selected = HashSet::default();
+    for pattern in selection.runs.patterns() {
+        let members = index.outlines.iter().flat_map(|outline| {
+            let matching = outline.members.iter().filter(|(id, _)| pattern.matches(id));
+            matching.map(move |member| (outline, member))
+        });
+        let matching: Vec<_> = members.collect();
+        let named = index.find(pattern.text()).filter(|_| !pattern.is_name());
+        match (selection.unit, named) {
+            (Unit::Trial, Some(outline)) => selected.extend(ids(outline)),
+            (Unit::Run, Some(outline)) if matching.is_empty() => selected.extend(ids(outline)),
+            (unit, _) => {
+                for (outline, (id, kind)) in matching {
+                    match unit == Unit::Trial && *kind == PartKind::Main {
+                        true => selected.extend(ids(outline)),
+                        false => drop(selected.insert(id.clone())),
+                    }
+                }
+            }
+        }
+    }
+    selected
+}
+
+/// The runs that must be read to know the selected trials. A run that has not been read joins
+/// nothing, so the paths decide which runs might.
+pub(crate) fn runs_to_read<'a>(
+    runs: &[&'a Run],
+    index: &Index,
+    selection: &Selection,
+) -> Vec<&'a Run> {
+    let selected = selected_runs(index, selection);
+    let is_unmatched = selection.runs.patterns().any(|pattern| {
+        index.find(pattern.text()).is_none() && !selected.iter().any(|id| pattern.matches(id))
+    });
+    let is_named = |run: &Run| !selection.runs.matches(run.name());
+    let family = |run: &'a Run| {
+        let is_split = KERAS_FOLDERS.iter().any(|split| run.path.ends_with(split));
+        let folder = run.path.parent().filter(|_| is_split).unwrap_or(&run.path);
+        output_folder(folder).unwrap_or(folder)
+    };
+    let chosen = runs.iter().copied().filter(|run| selected.contains(run.name()));
+    let chosen: Vec<_> =
+        chosen.filter(|run| selection.unit == Unit::Trial || is_named(run)).collect();
+    let families: HashSet<&Path> = chosen.iter().map(|run| family(run)).collect();
+    let parents: HashSet<&Path> = chosen.iter().flat_map(|run| run.path.ancestors()).collect();
+    let is_needed = |run: &&Run| {
+        let mut folders = run.path.ancestors();
+        parents.contains(&*run.path)
+            || folders.clone().any(|folder| families.contains(folder))
+            // Launches get their final names only once they are read.
+            || (is_unmatched && folders.any(|folder| output_folder(folder).is_some()))
+    };
+    runs.iter().copied().filter(is_needed).collect()
+}

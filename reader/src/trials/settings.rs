@@ -1,0 +1,92 @@
+//! Merges a trial's settings from its logs and the files beside them.
+
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::contents::{Settings, SettingsFile, flatten, is_same_setting};
+use crate::format::settings::text;
+use crate::run::Run;
+
+/// The settings in these runs' logs. A later run overrides an earlier one.
+pub(super) fn logged<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Settings {
+    let mut all = Settings::new();
+    for run in runs {
+        run.settings_texts().for_each(|(tag, logged)| all.extend(text::parse(tag, logged)));
+        for (name, value) in run.hparams() {
+            // Past the limit, the settings that fit are kept.
+            let _ = flatten(name, value.clone(), &mut all);
+        }
+    }
+    all
+}
+
+/// Adds `files` to the `logged` settings. A later file overrides an earlier one.
+///
+/// Where both have a setting, the log is right, since the program may have changed the value. But
+/// a log holds integers and booleans as floats and lists as text, so the file's form is preferred.
+pub(super) fn merged(mut logged: Settings, files: &[Arc<SettingsFile>]) -> Settings {
+    // The Hugging Face Trainer logs the model's `config.json` as text, long before it saves the file.
+    let has_model_config = logged.contains_key("model_config.transformers_version");
+    let is_repeat = |file: &&Arc<SettingsFile>| {
+        has_model_config && file.settings.contains_key("transformers_version")
+    };
+    let mut all = Settings::new();
+    for file in files.iter().filter(|file| !is_repeat(file)) {
+        for (name, value) in &file.settings {
+            if !(is_unresolved(value) && all.contains_key(name)) {
+                all.insert(name.clone(), value.clone());
+            }
+        }
+    }
+    if all.is_empty() {
+        return logged;
+    }
+    for (name, value) in std::mem::take(&mut logged) {
+        // Lightning joins nested keys with a slash.
+        let name =
+            Some(name.replace('/', ".")).filter(|name| all.contains_key(name)).unwrap_or(name);
+        if !all.get(&name).is_some_and(|exact| is_logged_form(&value, exact)) {
+            logged.insert(name, value);
+        }
+    }
+    all.extend(logged);
+    all
+}
+
+/// Whether this is one of Hydra's `${…}` references.
+fn is_unresolved(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.contains("${"))
+}
+
+fn is_logged_form(logged: &Value, exact: &Value) -> bool {
+    match (logged, exact) {
+        (Value::String(text), Value::Array(_)) => {
+            text.starts_with(['[', '(']) && !exact.to_string().contains("${")
+        }
+        (Value::String(text), Value::Null) => text == "None",
+        (Value::Number(number), Value::Bool(flag)) => number.as_f64() == Some(f64::from(*flag)),
+        (Value::Number(number), Value::String(digits)) => number.as_f64() == digits.parse().ok(),
+        _ => is_same_setting(logged, exact),
+    }
+}
+
+/// Whether a setting says where, when or on what machine a training ran, and not what it did.
+pub fn is_bookkeeping(name: &str) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        let outputs = "out|output|outputs|log|logs|logging|logger|save|saving|run|exp|experiment|\
+            result|results|work|tb|tensorboard|default_root|cache|checkpoints?|ckpts?|snapshot";
+        let names = [
+            &format!(
+                "({outputs})_?(dir|directory|folder|root)|(out|output|log|save|run|exp)_?path"
+            ),
+            "(run|job|slurm_job|trial)_id|(run|job)_name|hub_model_id|uuid|pid|wandb_[a-z_]*",
+            "host|hostname|port|master_(addr|port)|dist_url|device|gpu|gpu_id|(local|global)_rank",
+            "date|time|datetime|timestamp|start_time|resume|resume_from|resume_from_checkpoint",
+        ];
+        let pattern = format!(r"(?i-u)(^|[./])({})$|(^|[./])wandb[./]", names.join("|"));
+        Regex::new(&pattern).expect("it is valid")
+    });
+    PATTERN.is_match(name)
+}

@@ -1,0 +1,191 @@
+//! An immutable snapshot of one trial.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
+
+use super::index::Outline;
+use super::settings;
+use crate::contents::{Settings, Status};
+use crate::run::{PartKind, Restarts, Run};
+use crate::series::Series;
+use crate::types::{Kind, RunName, Step, WallTime};
+
+/// One training. A *metric* is the trial's name for a scalar series: see [`PartKind::metric`].
+#[derive(Clone)]
+pub struct Trial {
+    outline: Arc<Outline>,
+    /// The selected runs, by launch in order of time. It is never empty.
+    members: Vec<(Arc<Run>, PartKind)>,
+    /// The runs that the selection leaves out. They still give settings.
+    others: Vec<Arc<Run>>,
+    parts: OnceLock<Vec<Part>>,
+}
+
+/// What all launches of a trial logged in one role.
+#[derive(Clone)]
+pub struct Part {
+    pub kind: PartKind,
+    /// The launches' runs as one run, without the points that only declare a metric.
+    pub run: Arc<Run>,
+}
+
+impl Trial {
+    /// `None` if none of its runs is selected.
+    pub(crate) fn new(
+        outline: &Arc<Outline>,
+        run: impl Fn(&RunName) -> Option<Arc<Run>>,
+        is_selected: impl Fn(&RunName) -> bool,
+    ) -> Option<Self> {
+        let (mut members, mut others) = (Vec::with_capacity(outline.members.len()), Vec::new());
+        for (id, kind) in &outline.members {
+            match is_selected(id) {
+                true => members.extend(run(id).map(|run| (run, kind.clone()))),
+                false => others.extend(run(id)),
+            }
+        }
+        (!members.is_empty()).then(|| Self {
+            outline: outline.clone(),
+            members,
+            others,
+            parts: OnceLock::new(),
+        })
+    }
+
+    /// One of its runs as a trial by itself, under the run's id.
+    pub fn only(&self, id: &str) -> Option<Self> {
+        let run = self.runs().find(|run| **run.name() == *id)?.clone();
+        let applies = |folder: &std::path::Path| run.path.starts_with(folder);
+        let outline = Outline {
+            id: run.name().clone(),
+            name: id.into(),
+            members: vec![(run.name().clone(), PartKind::Main)],
+            files: self
+                .outline
+                .files
+                .iter()
+                .filter(|(_, file)| applies(&file.folder))
+                .cloned()
+                .collect(),
+            settings: OnceLock::new(),
+        };
+        Self::new(&outline.into(), |_| Some(run.clone()), |_| true)
+    }
+
+    /// The id of its first run, or of the folder that holds Keras's two runs. Unlike the name, it
+    /// does not depend on the other trials.
+    pub fn id(&self) -> &RunName {
+        &self.outline.id
+    }
+
+    pub fn name(&self) -> &str {
+        &self.outline.name
+    }
+
+    /// The runs that it is made of, by launch in order of time.
+    pub fn members(&self) -> &[(Arc<Run>, PartKind)] {
+        &self.members
+    }
+
+    pub fn runs(&self) -> impl DoubleEndedIterator<Item = &Arc<Run>> + Clone {
+        self.members.iter().map(|(run, _)| run)
+    }
+
+    pub fn run_ids(&self) -> Vec<RunName> {
+        self.runs().map(|run| run.name().clone()).collect()
+    }
+
+    /// The main part comes first, and the results last.
+    pub fn parts(&self) -> &[Part] {
+        self.parts.get_or_init(|| {
+            let mut by_kind = BTreeMap::<_, Vec<&Arc<Run>>>::new();
+            for (run, kind) in &self.members {
+                // Two calls of `add_scalars` may use the same key.
+                let tag =
+                    run.logged_tags().next().filter(|_| matches!(kind, PartKind::ScalarKey(_)));
+                by_kind.entry((kind, tag)).or_default().push(run);
+            }
+            let part = |((kind, _), runs): ((&PartKind, _), Vec<_>)| Part {
+                kind: kind.clone(),
+                run: Run::joined(&runs, kind),
+            };
+            by_kind.into_iter().map(part).collect()
+        })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        self.outline.settings.get_or_init(|| {
+            let files: Vec<_> = self.outline.files.iter().map(|(_, file)| file.clone()).collect();
+            let runs = self.others.iter().chain(self.runs());
+            settings::merged(settings::logged(runs.map(|run| &**run)), &files)
+        })
+    }
+
+    /// How it ended, according to the last of its runs that says.
+    pub fn status(&self) -> Option<Status> {
+        self.runs().rev().find_map(|run| run.status())
+    }
+
+    /// The store's revision when one of its runs last changed.
+    pub fn revision(&self) -> u64 {
+        self.runs().map(|run| run.revision()).max().unwrap_or(0)
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.runs().any(|run| run.is_stale())
+    }
+
+    pub fn start_time(&self) -> Option<WallTime> {
+        self.runs().filter_map(|run| run.start_time()).min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    pub fn last_time(&self) -> Option<WallTime> {
+        self.runs().filter_map(|run| run.last_time()).max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    pub fn current_step(&self) -> Option<Step> {
+        self.parts().iter().filter_map(|part| part.run.current_step()).max()
+    }
+
+    /// The selected metrics, sorted.
+    pub fn metrics(&self) -> BTreeSet<Cow<'_, str>> {
+        let parts = self.parts().iter();
+        parts
+            .flat_map(|part| part.run.tags(&Kind::Scalars).iter().map(|tag| part.kind.metric(tag)))
+            .collect()
+    }
+
+    /// The first part that holds `name`, and its tag there. The name is a metric or, failing that,
+    /// a tag as it was logged.
+    pub fn find<'a>(&self, kind: &Kind, name: &'a str) -> Option<(&Part, &'a str)> {
+        let parts = || self.parts().iter();
+        let candidates = parts().filter_map(|part| Some((part, part.kind.tag(name)?)));
+        candidates
+            .chain(parts().map(|part| (part, name)))
+            .find(|(part, tag)| part.run.has(kind, tag))
+    }
+
+    pub fn series(&self, metric: &str, restarts: Restarts) -> Option<Series<'_>> {
+        let (part, tag) = self.find(&Kind::Scalars, metric)?;
+        Some(Series::of(&part.run, tag, restarts))
+    }
+
+    /// The series that a chart of `name` draws, each as its part and its tag there. A tag that
+    /// several parts logged, such as Keras's `epoch_loss`, gives a series for each.
+    pub fn charted<'a>(&self, name: &'a str) -> Vec<(&Part, &'a str)> {
+        let has_curve =
+            |part: &&Part| part.kind != PartKind::Results && part.run.has(&Kind::Scalars, name);
+        let logged: Vec<_> =
+            self.parts().iter().filter(has_curve).map(|part| (part, name)).collect();
+        if logged.is_empty() { Vec::from_iter(self.find(&Kind::Scalars, name)) } else { logged }
+    }
+
+    /// The id of the run that `part` logged to at `time`.
+    pub fn run_at(&self, part: &Part, time: WallTime) -> &RunName {
+        let mut runs = self.runs().filter(|run| part.run.includes(run));
+        let first = runs.clone().next().unwrap_or(&self.members[0].0);
+        runs.rfind(|run| run.start_time().is_some_and(|start| start <= time))
+            .unwrap_or(first)
+            .name()
+    }
+}

@@ -36,6 +36,27 @@ pub fn span(seconds: f64) -> String {
     format!("{} {unit}", (seconds / length) as u64)
 }
 
+/// The few of `names` that are most like `typed`, the best first. A name's last part counts too.
+pub fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let typed: String = typed.to_lowercase().chars().take(200).collect();
+    let likeness = |name: &str| {
+        let name = name.to_lowercase();
+        let last = name.rsplit(['.', '/']).next().unwrap_or_default();
+        // `lr` stands for `learning_rate`.
+        let initials: String = last.split('_').filter_map(|word| word.chars().next()).collect();
+        let bonus = f64::from(name.contains(&typed) || initials == typed);
+        strsim::jaro(&typed, &name).max(strsim::jaro(&typed, last)) + bonus
+    };
+    let mut ranked: Vec<_> = names.map(|name| (likeness(name), name)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.into_iter().take(5).map(|(_, name)| name).collect()
+}
+
+/// A run's id as its folder and its last part.
+pub fn split_id(id: &str) -> (&str, &str) {
+    id.rsplit_once('/').unwrap_or((".", id))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -30,11 +30,11 @@ pub(super) struct Args {
 pub(super) fn run(Args { input, json, strict, output }: Args) -> Result<()> {
     let json = output.wants_json(json)?;
     let store = input.load()?;
-    let runs = store.runs();
-    let findings = Checker::default().check(&runs, &store.problems(), input.restarts());
+    let trials = store.trials();
+    let findings = Checker::default().check(&trials, &store.problems(), input.restarts());
     let written = match json {
         true => output.write_json(&json!({"findings": findings})),
-        false => output.write(|out| write(out, &findings, runs.len(), output.is_terminal())),
+        false => output.write(|out| write(out, &findings, trials.len(), output.is_terminal())),
     };
     let max_allowed = if strict { Severity::Note } else { Severity::Warning };
     if findings.iter().any(|finding| finding.severity < max_allowed) {
@@ -51,7 +51,7 @@ fn write(
     runs: usize,
     on_terminal: bool,
 ) -> io::Result<()> {
-    for Finding { kind, severity, run, message, .. } in findings {
+    for Finding { kind, severity, trial, message, .. } in findings {
         let heading = style(format!("{}[{kind}]", severity.word())).bold();
         let heading = match severity {
             Severity::Error => heading.red(),
@@ -59,7 +59,8 @@ fn write(
             Severity::Note => heading,
         };
         let heading = heading.force_styling(on_terminal && console::colors_enabled());
-        let run = run.as_ref().map(|run| format!(" in run {}", printable(run))).unwrap_or_default();
+        let run =
+            trial.as_ref().map(|name| format!(" in run {}", printable(name))).unwrap_or_default();
         writeln!(out, "{heading}{run}\n  {}", printable(message))?;
     }
     let gap = if findings.is_empty() { "" } else { "\n" };

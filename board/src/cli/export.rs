@@ -41,6 +41,7 @@ pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
     if matches!(format, Format::Parquet) && output.is_terminal() {
         bail!(Usage("Parquet cannot be shown in a terminal: write it with -o FILE".into()));
     }
+    let input = input.by_run();
     let runs = input.load()?.runs();
     let count =
         export::all_series(&runs, input.restarts()).map(|named| named.series.count() as u64).sum();

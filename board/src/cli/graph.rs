@@ -1,10 +1,8 @@
 //! `board graph`
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result, bail};
 use scopeboard_graph::{Colouring, Graph, View};
-use scopeboard_reader::Run;
+use scopeboard_reader::{Run, Trial};
 use scopeboard_web::graph::svg;
 
 use super::Usage;
@@ -83,9 +81,10 @@ impl From<ColorBy> for Colouring {
 pub(super) fn run(args: Args) -> Result<()> {
     let format = (args.output.format(args.format, &EXTENSIONS))
         .map_err(|Usage(message)| Usage(message + "; the page can save a PNG"))?;
-    let (run, choices) = only_run_with_graph(args.input.load()?.runs())?;
+    let trials = args.input.load()?.trials();
+    let (trial, (run, choices)) = only_trial_with_graph(&trials)?;
     let choice = choose(&choices, args.graph.as_deref())?;
-    let graph = choice.load(&run).with_context(|| format!("run {}", printable(run.name())))?;
+    let graph = choice.load(run).with_context(|| format!("run {}", printable(trial.name())))?;
     let visible = graph.show(&view(&graph, &args)?);
 
     let warn =
@@ -104,7 +103,7 @@ pub(super) fn run(args: Args) -> Result<()> {
         if format == Format::Svg {
             return out.write_all(svg(&drawing).as_bytes());
         }
-        let placed = overlay::attached_tags(&run, &graph);
+        let placed = overlay::attached_tags(run, &graph);
         let tags = placed.iter().map(|one| (&**one.tag, &*one.at.node));
         serde_json::to_writer(&mut *out, &drawing.json(tags))?;
         writeln!(out)
@@ -115,19 +114,18 @@ fn indented_list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     names.map(|name| format!("\n  {}", printable(name))).collect()
 }
 
-fn only_run_with_graph(runs: Vec<Arc<Run>>) -> Result<(Arc<Run>, Vec<Choice>)> {
-    let mut runs: Vec<_> =
-        runs.into_iter().map(|run| (Arc::clone(&run), graphs::choices(&run))).collect();
-    runs.retain(|(_, choices)| !choices.is_empty());
+fn only_trial_with_graph(trials: &[Trial]) -> Result<(&Trial, (&Run, Vec<Choice>))> {
+    let mut found: Vec<_> =
+        trials.iter().filter_map(|trial| Some((trial, graphs::of_trial(trial)?))).collect();
     // A graph that is only made from tags is used only if no run logged a graph.
-    if runs.iter().any(|(_, choices)| choices[0].logged().is_some()) {
-        runs.retain(|(_, choices)| choices[0].logged().is_some());
+    if found.iter().any(|(_, (_, choices))| choices[0].logged().is_some()) {
+        found.retain(|(_, (_, choices))| choices[0].logged().is_some());
     }
-    if runs.len() > 1 {
-        let names = indented_list(runs.iter().map(|(run, _)| &**run.name()));
-        bail!(Usage(format!("{} runs have a graph; choose one with --run:{names}", runs.len())));
+    if found.len() > 1 {
+        let names = indented_list(found.iter().map(|(trial, _)| trial.name()));
+        bail!(Usage(format!("{} runs have a graph; choose one with --run:{names}", found.len())));
     }
-    runs.pop().context("no selected run has a graph")
+    found.pop().context("no selected run has a graph")
 }
 
 fn choose<'a>(choices: &'a [Choice], name: Option<&str>) -> Result<&'a Choice, Usage> {

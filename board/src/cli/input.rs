@@ -11,7 +11,7 @@ use clap::builder::BoolishValueParser;
 use globset::{Glob, GlobBuilder, GlobSet};
 use scopeboard_reader::{
     Filter, Follow, Ingest, Logdir, Mounts, Options, Restarts, Root, Selection, Source, Store,
-    path_text,
+    Unit, path_text,
 };
 
 use super::Usage;
@@ -29,6 +29,11 @@ pub(super) struct Input {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     logs: Logs,
+    #[arg(skip)]
+    unit: Unit,
+    /// Names or folders that stand in for `--run`.
+    #[arg(skip)]
+    folders: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -39,7 +44,7 @@ pub(super) struct Logs {
     /// Several folders to search. The name of each run starts with its folder's NAME
     #[arg(long, value_name = "NAME:DIR,…", conflicts_with = "logdir")]
     logdir_spec: Option<String>,
-    /// Read only the runs that match, or the run with exactly this name; can be repeated
+    /// Read only the runs that match, or the run with exactly this id or name; can be repeated
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true, alias = "ru")]
     run: Vec<String>,
     /// Read only the tags that match, or the tag with exactly this name; can be repeated
@@ -51,6 +56,9 @@ pub(super) struct Logs {
     /// How many threads read files [default: the number of cores, from 2 to 8; 16 for a bucket]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<u8>>,
+    /// Show each folder of event files by itself, and do not join the folders of one training
+    #[arg(long)]
+    no_join: bool,
     /// Whether a restart supersedes the points that were logged earlier at the same or later steps
     #[arg(long, value_name = "BOOL", default_value_t = true, hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
@@ -58,12 +66,16 @@ pub(super) struct Logs {
 }
 
 impl Input {
-    /// Reads only the runs with these names, and the runs nested in them.
-    pub fn of_runs(mut logs: Logs, names: &[&str]) -> Self {
-        if logs.run.is_empty() && !names.contains(&".") {
-            logs.run = names.iter().map(|name| format!("^{}(/|$)", regex::escape(name))).collect();
-        }
-        Self { paths: Vec::new(), logs }
+    /// Reads only the trials with these names, and the runs in these folders.
+    pub fn of_runs(logs: Logs, names: &[&str]) -> Self {
+        let folders =
+            names.iter().filter(|_| !names.contains(&".")).map(|&name| name.into()).collect();
+        Self { paths: Vec::new(), logs, unit: Unit::Trial, folders }
+    }
+
+    /// For a command that lists runs: `--run` then selects no run that it does not match.
+    pub fn by_run(self) -> Self {
+        Self { unit: Unit::Run, ..self }
     }
 
     pub fn restarts(&self) -> Restarts {
@@ -84,7 +96,7 @@ impl Input {
         let (store, _ingest) = self.open(source, logdir, Follow::No)?;
         finish_loading(&store)?;
         Warnings::default().print_new(&store.problems());
-        if store.runs().is_empty() {
+        if store.runs().is_empty() && self.folders.is_empty() {
             let which = if self.logs.run.is_empty() { "" } else { " in the selected runs" };
             terminal::print_stderr(format_args!(
                 "warning: {} holds no event files{which}",
@@ -105,7 +117,7 @@ impl Input {
         let (store, ingest) =
             self.open(Mounts::new(&logdir, min_list_interval)?, logdir, follow)?;
         // An invalid regular expression may still be a run or tag name, so load the logs to check.
-        if pattern_error(store.selection()).is_some() {
+        if pattern_error(&store).is_some() {
             finish_loading(&store)?;
         }
         Ok((store, ingest))
@@ -124,9 +136,15 @@ impl Input {
     }
 
     fn open(&self, source: Mounts, logdir: Logdir, follow: Follow) -> Result<(Arc<Store>, Ingest)> {
+        let runs = match self.logs.run.is_empty() {
+            true => Filter::of_folders(&Vec::from_iter(self.folders.iter().map(String::as_str))),
+            false => Filter::new(self.logs.run.clone()),
+        };
         let selection = Selection {
-            runs: Filter::new(self.logs.run.clone()),
+            runs,
             tags: Filter::new(self.logs.tag.clone()),
+            unit: self.unit,
+            no_join: self.logs.no_join,
         };
         let mut defaults = Options::new(follow);
         if source.has_buckets() {
@@ -156,12 +174,13 @@ fn finish_loading(store: &Store) -> Result<()> {
         });
         bar.set_message(format!("{} of {} files", progress.files_read, progress.files));
     }
-    pattern_error(store.selection()).map_or(Ok(()), |error| Err(error.into()))
+    pattern_error(store).map_or(Ok(()), |error| Err(error.into()))
 }
 
-fn pattern_error(Selection { runs, tags }: &Selection) -> Option<Usage> {
+fn pattern_error(store: &Store) -> Option<Usage> {
+    let Selection { runs, tags, .. } = store.selection();
     [("run", runs), ("tag", tags)].into_iter().find_map(|(noun, filter)| {
-        let error = filter.error()?;
+        let error = filter.error(|name| noun == "run" && store.trial(name).is_some())?;
         Some(Usage(format!(
             "--{noun} is neither a {noun}'s name nor a regular expression: {error}"
         )))

@@ -55,7 +55,7 @@ enum Command {
     Graph(graph::Args),
     /// Find training problems, such as NaN and divergence; exit with status 1 for an error
     Check(check::Args),
-    /// Compare the hyperparameters, graphs and curves of two runs
+    /// Compare the settings, graphs and curves of two runs
     Diff(diff::Args),
     /// Write a self-contained HTML report
     Report(report::Args),

@@ -1,11 +1,10 @@
 //! `board plot`
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use resvg::{tiny_skia, usvg};
-use scopeboard_reader::{Kind, Run};
+use scopeboard_reader::{Filter, Kind, Trial};
 
 use super::Usage;
 use super::input::Input;
@@ -96,9 +95,10 @@ pub(super) fn run(args: Args) -> Result<()> {
     if matches!(format, Format::Png) && args.output.is_terminal() {
         bail!(Usage("a PNG cannot be shown in a terminal: write it with -o FILE".into()));
     }
-    let runs = args.input.load()?.runs();
+    let store = args.input.load()?;
+    let trials = store.trials();
     let chart = Chart {
-        tags: tags_of(&runs)?,
+        tags: tags_of(&trials, &store.selection().tags)?,
         x_axis: args.x_axis,
         x_limits: args.x_limits.unwrap_or_default(),
         log_x: args.log_x,
@@ -109,10 +109,10 @@ pub(super) fn run(args: Args) -> Result<()> {
         ..Chart::default()
     };
     if let XAxis::Tag(tag) = &chart.x_axis
-        && !runs
-            .iter()
-            .flat_map(|run| run.logged_tags())
-            .any(|(kind, logged)| *kind == Kind::Scalars && **logged == **tag)
+        && !trials.iter().flat_map(Trial::parts).any(|part| {
+            let is_it = |logged: &str| logged == tag || part.kind.metric(logged) == **tag;
+            part.run.logged_tags().any(|(kind, logged)| *kind == Kind::Scalars && is_it(logged))
+        })
     {
         bail!("no run has the tag {tag:?} for the x axis");
     }
@@ -122,7 +122,11 @@ pub(super) fn run(args: Args) -> Result<()> {
         size: (args.width.into(), args.height.into()),
         ..FigureOptions::default()
     };
-    let sources = groups::groups(&runs, args.group.as_ref());
+    let sources = match &args.group {
+        Some(by) => groups::groups(&trials, by)
+            .map_err(|cause| Usage(format!("--group: {}", printable(&cause))))?,
+        None => groups::ungrouped(&trials),
+    };
     let (svg, advice) = figure::svg_and_advice(&chart, &sources, &options, args.input.restarts());
     if let Some(AxisAdvice { problem, axis }) = advice {
         print_stderr(format_args!("note: {problem}. Try --x-axis {axis}"));
@@ -134,8 +138,17 @@ pub(super) fn run(args: Args) -> Result<()> {
     args.output.write(|out| out.write_all(&bytes))
 }
 
-fn tags_of(runs: &[Arc<Run>]) -> Result<Vec<String>> {
-    let tags: BTreeSet<_> = runs.iter().flat_map(|run| run.tags(&Kind::Scalars)).collect();
+/// The selected tags. A part of a tag, such as `Loss/val`, is listed if only that name selects it.
+fn tags_of(trials: &[Trial], filter: &Filter) -> Result<Vec<String>> {
+    let mut tags = BTreeSet::new();
+    for part in trials.iter().flat_map(Trial::parts) {
+        let logged = part.run.tags(&Kind::Scalars).iter();
+        tags.extend(
+            logged.map(
+                |tag| if filter.matches(tag) { (**tag).into() } else { part.kind.metric(tag) },
+            ),
+        );
+    }
     if tags.is_empty() {
         bail!("there is nothing to plot: no selected run has a selected scalar tag");
     }
@@ -147,7 +160,7 @@ fn tags_of(runs: &[Arc<Run>]) -> Result<Vec<String>> {
             "a figure holds up to {MAX_TAGS} tags; choose with --tag from these {count}:{listed}"
         )));
     }
-    Ok(tags.into_iter().map(ToString::to_string).collect())
+    Ok(tags.into_iter().map(Into::into).collect())
 }
 
 fn png(svg: &str) -> Result<Vec<u8>> {

@@ -26,9 +26,9 @@ pub(super) fn run(Args { input, smoothing, output }: Args) -> Result<()> {
         bail!(Usage("a report is an HTML file: write it with -o report.html".into()));
     }
     let store = input.load()?;
-    let runs = &store.runs();
-    let findings = &Checker::default().check(runs, &store.problems(), input.restarts());
-    let request = Request { runs, tags: &[], smoothing: smoothing.into(), findings };
+    let trials = &store.trials();
+    let findings = &Checker::default().check(trials, &store.problems(), input.restarts());
+    let request = Request { trials, tags: &[], smoothing: smoothing.into(), findings };
     let (html, left_out) = report::html(&store, &request, input.restarts());
     left_out.iter().for_each(|sentence| print_stderr(format_args!("left out: {sentence}")));
     output.write(|out| out.write_all(html.as_bytes()))

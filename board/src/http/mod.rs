@@ -21,7 +21,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
-use scopeboard_reader::{Restarts, Run, Store, ValueError};
+use scopeboard_reader::{Restarts, Run, Store, Trial, ValueError};
 use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpListener, TcpStream};
 use tower_http::CompressionLevel;
@@ -31,9 +31,7 @@ pub use self::access::{Access, Token};
 pub use self::prefix::PathPrefix;
 pub use self::tensorboard::SampleLimits;
 use crate::answers::check::Checker;
-use crate::answers::diff;
 use crate::query::graphs::GraphCache;
-use crate::query::trials::Trial;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// After this long, a client that sends or reads nothing is suspected to have disconnected.
@@ -106,10 +104,10 @@ impl App {
     }
 
     fn trial(&self, name: &str) -> Result<Trial, HttpError> {
-        diff::find(&self.store.runs(), name).ok_or_else(|| HttpError::no_run(name))
+        self.store.trial(name).ok_or_else(|| HttpError::no_run(name))
     }
 
-    /// Skips runs that no longer exist. The page's next live update reports their removal.
+    /// Skips runs that no longer exist.
     fn runs_named(&self, names: &[String]) -> Vec<Arc<Run>> {
         names.iter().filter_map(|name| self.store.run(name)).collect()
     }

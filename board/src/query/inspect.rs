@@ -1,17 +1,18 @@
-//! A summary of each run's contents and progress, for `board inspect`.
+//! A summary of each trial and run, for `board inspect`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use scopeboard_graph::import::GraphDigest;
 use scopeboard_reader::{
-    GraphKind, Kind, MediaSeries, Number, Problem, Restarts, Run, RunName, Series, Step, Store,
-    Tag, WallTime, path_text,
+    GraphKind, Kind, MediaSeries, Number, Problem, Restarts, Run, RunName, Series, Settings,
+    Status, Step, Store, Tag, Trial, WallTime, path_text,
 };
 use serde::Serialize;
 
 use super::graphs;
 use super::media::{UnsupportedData, unsupported_data};
+use crate::words::natural_order;
 
 /// How many values each tag has, superseded ones included.
 pub type Counts = BTreeMap<Tag, usize>;
@@ -19,12 +20,42 @@ pub type Counts = BTreeMap<Tag, usize>;
 #[derive(Debug, Serialize)]
 pub struct Inspection {
     pub runs: BTreeMap<RunName, RunDigest>,
-    pub problems: Vec<Problem>,
+    pub trials: Vec<TrialDigest>,
+    pub problems: Vec<TrialProblem>,
     pub undrawn: BTreeMap<String, UnsupportedData>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TrialDigest {
+    pub name: String,
+    pub runs: Vec<RunName>,
+    pub settings: Settings,
+    pub status: Option<Status>,
+    #[serde(skip)]
+    pub progress: Progress,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TrialProblem {
+    #[serde(flatten)]
+    pub problem: Problem,
+    pub trial: Option<String>,
+}
+
+/// How far a trial has got.
+#[derive(Debug)]
+pub struct Progress {
+    pub last_step: Option<Step>,
+    pub last_wall_time: Option<WallTime>,
+    /// Each metric's last value that is not superseded.
+    pub latest: BTreeMap<Tag, Number>,
+    pub stale: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
 pub struct RunDigest {
+    /// The name of the trial that the run is a part of.
+    pub trial: String,
     pub scalars: Counts,
     pub histograms: Counts,
     pub images: Counts,
@@ -45,10 +76,10 @@ pub struct RunDigest {
 /// This blocks, as it reads the graphs from their files.
 pub fn inspect(store: &Store, restarts: Restarts) -> Inspection {
     let mut problems = store.problems();
-    let digest = |run: Arc<Run>| {
-        let mut digest = RunDigest::of(&run, restarts);
+    let digest = |(trial, run): (&Trial, &Arc<Run>)| {
+        let mut digest = RunDigest { trial: trial.name().into(), ..RunDigest::of(run, restarts) };
         if let Some(graph) = run.op_graph() {
-            match graphs::digest(&run, &graph) {
+            match graphs::digest(run, &graph) {
                 Ok(read) => digest.graph = Some(read),
                 Err(error) => problems.push(Problem {
                     file: path_text(&graph.located.file),
@@ -56,13 +87,41 @@ pub fn inspect(store: &Store, restarts: Restarts) -> Inspection {
                     bytes: graph.located.item.length.into(),
                     message: format!("the graph cannot be read: {error}"),
                     run: Some(run.name().clone()),
+                    is_in_settings: false,
                 }),
             }
         }
         (run.name().clone(), digest)
     };
-    let runs = store.runs().into_iter().map(digest).collect();
-    Inspection { runs, problems, undrawn: unsupported_data(store) }
+    let trials = store.trials();
+    let runs = trials.iter().flat_map(|trial| trial.runs().map(move |run| (trial, run)));
+    let runs: BTreeMap<_, _> = runs.map(digest).collect();
+    let mut trials: Vec<_> =
+        trials.iter().map(|trial| TrialDigest::of(trial, &runs, restarts)).collect();
+    trials.sort_by(|a, b| natural_order(&a.name, &b.name));
+    let with_trial = |problem: Problem| {
+        let trial = problem.run.as_ref().and_then(|run| Some(runs.get(run)?.trial.clone()));
+        TrialProblem { problem, trial }
+    };
+    let problems = problems.into_iter().map(with_trial).collect();
+    Inspection { runs, trials, problems, undrawn: unsupported_data(store) }
+}
+
+impl TrialDigest {
+    fn of(trial: &Trial, runs: &BTreeMap<RunName, RunDigest>, restarts: Restarts) -> Self {
+        let last =
+            |metric: &str| Some((Tag::from(metric), trial.series(metric, restarts)?.last()?));
+        let points: Vec<_> = trial.metrics().iter().filter_map(|metric| last(metric)).collect();
+        let of_runs = || trial.runs().filter_map(|run| runs[run.name()].last_step).max();
+        let progress = Progress {
+            last_step: points.iter().map(|(_, point)| point.step).max().or_else(of_runs),
+            last_wall_time: trial.last_time().or(trial.start_time()),
+            latest: points.into_iter().map(|(tag, point)| (tag, Number(point.value))).collect(),
+            stale: trial.is_stale(),
+        };
+        let (name, settings) = (trial.name().into(), trial.settings().clone());
+        Self { name, runs: trial.run_ids(), settings, status: trial.status(), progress }
+    }
 }
 
 impl RunDigest {

@@ -1,6 +1,6 @@
 //! Estimates whether a run is still live from how often it has written. Times are Unix seconds.
 
-use scopeboard_reader::Run;
+use scopeboard_reader::Trial;
 
 /// The timeout until the flush interval is known. PyTorch may buffer its events for 120 s.
 const UNKNOWN_FLUSH_INTERVAL: f64 = 150.0;
@@ -27,9 +27,10 @@ pub struct Liveness {
 impl Liveness {
     /// Records that a run has changed. While `loading`, new points do not show that the run is
     /// live.
-    pub fn observe(&mut self, run: &Run, now: f64, loading: bool) {
-        let written = run.last_time().or(run.start_time()).map(|time| time.0);
-        self.record_write(written, run.logging_interval().unwrap_or(0.0), now, loading);
+    pub fn observe(&mut self, trial: &Trial, now: f64, loading: bool) {
+        let written = trial.last_time().or(trial.start_time()).map(|time| time.0);
+        let intervals = trial.parts().iter().filter_map(|part| part.run.logging_interval());
+        self.record_write(written, intervals.reduce(f64::min).unwrap_or(0.0), now, loading);
     }
 
     fn record_write(&mut self, written: Option<f64>, interval: f64, now: f64, loading: bool) {

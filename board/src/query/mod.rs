@@ -9,5 +9,6 @@ pub mod inspect;
 pub mod liveness;
 pub mod media;
 pub mod palette;
+pub mod setting_names;
 pub mod table;
-pub mod trials;
+pub mod tags;

@@ -1,9 +1,8 @@
 //! The colours of runs and groups, for both light and dark backgrounds.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
-use std::sync::Arc;
 
-use scopeboard_reader::Run;
+use scopeboard_reader::Trial;
 
 use crate::words::natural_order;
 
@@ -66,12 +65,12 @@ pub fn assign(named: &[(&str, Option<usize>)]) -> Vec<usize> {
     colors.into_iter().flatten().collect()
 }
 
-/// Sorts runs oldest first, as [`assign`] needs them.
-pub fn by_start_time(runs: &[Arc<Run>]) -> Vec<&Arc<Run>> {
-    let start = |run: &Run| run.start_time().map_or(f64::INFINITY, |time| time.0);
-    let mut runs: Vec<_> = runs.iter().collect();
-    runs.sort_by(|a, b| start(a).total_cmp(&start(b)).then_with(|| a.name().cmp(b.name())));
-    runs
+/// Sorts trials oldest first, as [`assign`] needs them.
+pub fn by_start_time(trials: &[Trial]) -> Vec<&Trial> {
+    let start = |trial: &Trial| trial.start_time().map_or(f64::INFINITY, |time| time.0);
+    let mut timed: Vec<_> = trials.iter().map(|trial| (start(trial), trial)).collect();
+    timed.sort_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.id().cmp(b.1.id())));
+    timed.into_iter().map(|(_, trial)| trial).collect()
 }
 
 /// After the base colours, the hue advances by the golden angle, and the lightness and chroma by

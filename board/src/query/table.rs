@@ -1,22 +1,19 @@
-//! The runs table: a row for each trial, with every hyperparameter and the chosen results.
+//! The runs table: a row for each trial, with every setting and the chosen results.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use rayon::prelude::*;
-use scopeboard_reader::{Number, Restarts, Run, RunName};
+use scopeboard_reader::{Number, Restarts, RunName, Trial, is_same_setting};
 use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
-
-use super::trials::{Hparams, Trial, read_hparams, trials};
 
 const SUGGESTED_METRICS: usize = 2;
 
 #[derive(Serialize, TS)]
 pub struct Table {
-    /// The union of the trials' hyperparameters.
+    /// The union of the trials' settings.
     pub hparams: Vec<String>,
     /// The tags that can be chosen as result columns. `chosen` lists those that are.
     pub metrics: Vec<String>,
@@ -27,9 +24,10 @@ pub struct Table {
 #[derive(Serialize, TS)]
 #[ts(rename = "TableRow")]
 pub struct Row {
+    pub id: RunName,
     pub name: String,
-    pub runs: Vec<RunName>,
-    /// Null where the trial lacks the hyperparameter. A logged null is the string `null`.
+    /// Null where the trial lacks the setting. A logged null, a list and an integer that JavaScript
+    /// would round are strings.
     #[ts(type = "Array<string | number | boolean | null>")]
     pub hparams: Vec<Value>,
     /// The last, lowest and highest value of each chosen tag.
@@ -37,52 +35,79 @@ pub struct Row {
 }
 
 impl Table {
-    /// If `chosen` is empty, tags that look like results are chosen. This reads files.
-    pub fn new(runs: &[Arc<Run>], mut chosen: Vec<String>, restarts: Restarts) -> Self {
-        let trials = trials(runs);
+    /// If `chosen` is empty, tags that look like results are chosen.
+    pub fn new(trials: &[Trial], mut chosen: Vec<String>, restarts: Restarts) -> Self {
         let mut metrics = BTreeMap::<String, usize>::new();
-        trials
-            .iter()
-            .flat_map(Trial::metrics)
-            .for_each(|name| *metrics.entry(name).or_default() += 1);
+        for name in trials.iter().flat_map(Trial::metrics) {
+            match metrics.get_mut(&*name) {
+                Some(count) => *count += 1,
+                None => drop(metrics.insert(name.into(), 1)),
+            }
+        }
+        chosen.retain(|name| metrics.contains_key(name));
         if chosen.is_empty() {
             chosen = suggest(&metrics);
         }
-        chosen.retain(|name| metrics.contains_key(name));
-
-        let settings: Vec<Hparams> = read_hparams(&trials);
-        let names: BTreeSet<&String> = settings.iter().flat_map(Hparams::keys).collect();
-        let row = |(trial, settings): (&Trial, &Hparams)| {
-            let cell = |name: &&String| match settings.get(*name) {
-                Some(Value::Null) => "null".into(),
-                value => value.cloned().unwrap_or_default(),
-            };
-            let results = chosen.iter().flat_map(|metric| {
-                let summary = trial.summary(metric, restarts);
-                summary
-                    .map_or([None; 3], |summary| [summary.last, summary.min, summary.max].map(Some))
-            });
-            Row {
-                name: trial.name.clone(),
-                runs: trial.members.iter().map(|member| member.run.name().clone()).collect(),
-                hparams: names.iter().map(cell).collect(),
-                results: results.collect(),
-            }
+        let names = setting_names(trials);
+        let row = |trial: &Trial| Row {
+            id: trial.id().clone(),
+            name: trial.name().into(),
+            hparams: names
+                .iter()
+                .map(|&name| trial.settings().get(name).map_or(Value::Null, cell))
+                .collect(),
+            results: chosen.iter().flat_map(|metric| results(trial, metric, restarts)).collect(),
         };
-        let rows = trials.par_iter().zip(&settings).map(row).collect();
-        let hparams = names.into_iter().cloned().collect();
+        let rows = trials.par_iter().map(row).collect();
+        let hparams = names.into_iter().map(Into::into).collect();
         Self { hparams, metrics: metrics.into_keys().collect(), chosen, rows }
     }
 }
 
-/// The hyperparameters whose values differ between trials, ignoring trials that have no
-/// hyperparameters. This reads files.
-pub fn differing_hparams(runs: &[Arc<Run>]) -> Vec<String> {
-    let mut all = read_hparams(&trials(runs));
-    all.retain(|hparams| !hparams.is_empty());
-    let names: BTreeSet<&String> = all.iter().flat_map(Hparams::keys).collect();
-    let differs = |name: &&String| all.iter().any(|entry| entry.get(*name) != all[0].get(*name));
-    names.into_iter().filter(differs).cloned().collect()
+/// A setting as one value that JavaScript holds exactly.
+pub fn cell(value: &Value) -> Value {
+    let is_too_large = |number: i128| number.unsigned_abs() > 1 << 53;
+    match value {
+        Value::Number(number) if number.as_i128().is_some_and(is_too_large) => {
+            value.to_string().into()
+        }
+        Value::Null | Value::Array(_) => value.to_string().into(),
+        _ => value.clone(),
+    }
+}
+
+/// The last, lowest and highest value. The extremes ignore NaN.
+fn results(trial: &Trial, metric: &str, restarts: Restarts) -> [Option<Number>; 3] {
+    let summarize = || {
+        let series = trial.series(metric, restarts)?;
+        let last = series.last()?.value;
+        let widen = |(min, max): (f64, f64), value| (min.min(value), max.max(value));
+        let (min, max) = series.kept().map(|point| point.value).fold((last, last), widen);
+        Some([last, min, max].map(|value| Some(Number(value))))
+    };
+    summarize().unwrap_or_default()
+}
+
+/// The names of all settings of these trials.
+pub fn setting_names(trials: &[Trial]) -> BTreeSet<&str> {
+    let names = trials.par_iter().fold(foldhash::HashSet::default, |mut names, trial| {
+        names.extend(trial.settings().keys().map(String::as_str));
+        names
+    });
+    names.flatten_iter().collect()
+}
+
+/// The settings whose values differ between trials, ignoring trials that have no settings.
+pub fn differing_settings(trials: &[Trial]) -> Vec<&str> {
+    let names = setting_names(trials);
+    let all: Vec<_> =
+        trials.iter().map(Trial::settings).filter(|settings| !settings.is_empty()).collect();
+    let differs = |&name: &&str| {
+        let first = all[0].get(name);
+        !all.iter()
+            .all(|other| other.get(name).zip(first).is_some_and(|(a, b)| is_same_setting(a, b)))
+    };
+    names.into_iter().filter(differs).collect()
 }
 
 /// Ranks first the tags named like a result on held-out data, then those named like any result.

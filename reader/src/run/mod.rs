@@ -67,13 +67,16 @@ impl Run {
         Self { name, path, context, revision: 0, stale: false, files, part, derived }
     }
 
-    /// Several runs as one part of a trial, under the id of the first. `runs` must not be empty.
-    pub fn joined(runs: &[&Arc<Self>], kind: &PartKind) -> Arc<Self> {
+    /// The parts of several trials as one, under the id of the first. `runs` must not be empty.
+    pub fn joined(runs: &[&Arc<Self>]) -> Arc<Self> {
+        Self::part(runs, runs[0].part.as_ref().unwrap_or(&PartKind::Main))
+    }
+
+    /// Several runs as one part of a trial.
+    pub(crate) fn part(runs: &[&Arc<Self>], kind: &PartKind) -> Arc<Self> {
         let first = runs[0];
         let is_plain = || !first.attempts().any(|(_, attempt)| declarations::may_declare(attempt));
-        if runs.len() == 1
-            && (first.part.as_ref() == Some(kind) || (*kind == PartKind::Main && is_plain()))
-        {
+        if runs.len() == 1 && *kind == PartKind::Main && is_plain() {
             return first.clone();
         }
         Arc::new(Self {

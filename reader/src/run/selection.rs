@@ -66,6 +66,15 @@ impl Filter {
         Self(patterns.into_iter().map(pattern).collect())
     }
 
+    /// Matches these names, and the paths below them.
+    pub fn of_folders(names: &[&str]) -> Self {
+        let pattern = |&name: &&str| {
+            let regex = Self::compile(&format!("^{}(/|$)", regex::escape(name)));
+            Pattern { text: name.into(), regex, is_name: false.into() }
+        };
+        Self(names.iter().map(pattern).collect())
+    }
+
     /// Compiles a user's regular expression, within the limit on its size.
     pub fn compile(pattern: &str) -> Result<Regex, regex::Error> {
         if pattern.len() > MAX_REGEX_BYTES {

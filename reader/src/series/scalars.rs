@@ -1,6 +1,7 @@
 //! Reads the scalars of a tag: whole, by a range of steps, or chunk by chunk.
 
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use crate::contents::{Attempt, Chunk, Column};
 use crate::run::restarts::{
@@ -17,6 +18,7 @@ pub struct Series<'a> {
 /// What one attempt wrote of a tag. It has at least one point.
 #[derive(Clone, Copy)]
 pub struct Segment<'a> {
+    file: &'a Path,
     attempt: &'a Attempt,
     column: &'a Column,
     /// Points at or after this step are superseded. It is `None` if no point is.
@@ -40,23 +42,26 @@ impl<'a> Series<'a> {
     /// Like [`of`](Self::of), for a tag that is needed even if `--tag` leaves it out.
     pub fn ignoring_selection(run: &'a Run, tag: &str, restarts: Restarts) -> Self {
         let (mut steps, mut writers) = (Vec::new(), Vec::new());
-        for (index, ((_, attempt), history)) in run.attempts().zip(run.histories()).enumerate() {
+        for (index, ((file, attempt), history)) in run.attempts().zip(run.histories()).enumerate() {
             let column = run.column(index, attempt, tag);
             // A declaration at step 0 does not mean that the attempt began there.
             let written = column
                 .map(|all| StepsWritten::of(run.results_of(index, attempt, tag).unwrap_or(all)));
             steps.push(AttemptSteps { attempt, marker: history.marker, written });
             writers.extend(
-                column.zip(written).map(|(column, written)| (attempt, history, column, written)),
+                column
+                    .zip(written)
+                    .map(|(column, written)| (file, attempt, history, column, written)),
             );
         }
         let mut segments = Vec::with_capacity(writers.len());
-        for ((attempt, history, column, written), Supersession { cut, line }) in
+        for ((file, attempt, history, column, written), Supersession { cut, line }) in
             writers.into_iter().zip(supersessions(&steps, restarts, share_a_scalar))
         {
             let rollback = history.rollback.filter(|_| restarts == Restarts::Supersede);
             let times = column.iter().map(|point| (point.step, point.wall_time));
             segments.push(Segment {
+                file,
                 attempt,
                 column,
                 cut: cut.or_else(|| rollback?.cut(times)),
@@ -66,6 +71,12 @@ impl<'a> Series<'a> {
             });
         }
         Self { segments }
+    }
+
+    /// What one of the runs that were joined for this series wrote of it.
+    pub fn written_by(&self, run: &Run) -> Self {
+        let own = self.segments.iter().filter(|segment| run.files.contains_key(segment.file));
+        Self { segments: own.copied().collect() }
     }
 
     pub fn is_empty(&self) -> bool {

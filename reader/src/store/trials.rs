@@ -58,6 +58,11 @@ impl Store {
         distinct.filter_map(|outline| derived.trial(outline, &state)).collect()
     }
 
+    /// The names of all trials, selected or not.
+    pub fn trial_names(&self) -> Vec<String> {
+        self.derived().index.outlines.iter().map(|outline| outline.name.clone()).collect()
+    }
+
     /// Ingest can go on publishing while this derives, since it works on a snapshot.
     pub(super) fn derived(&self) -> Arc<Derived> {
         let mut cached = self.derived.lock().unwrap_or_else(PoisonError::into_inner);

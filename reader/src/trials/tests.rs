@@ -142,7 +142,7 @@ fn a_name_leaves_out_what_tools_add_and_what_all_share() {
     assert_eq!(names_of(&["a/tensorboard", "b"]), ["a", "b"]);
     assert_eq!(names_of(&["a", "a/logs"]), ["a", "a/logs"]);
     assert_eq!(names_of(&["x/a", "x/x/a"]), ["a", "x/x/a"], "x/a is the id of the first");
-    assert_eq!(names_of(&["runs/Dec26_19-21-37_vm"]), ["logs"], "the logdir's own name");
+    assert_eq!(names_of(&["out/a/runs/Dec26_19-21-37_vm"]), ["a"]);
 }
 
 #[test]

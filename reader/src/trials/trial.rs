@@ -107,7 +107,7 @@ impl Trial {
             }
             let part = |((kind, _), runs): ((&PartKind, _), Vec<_>)| Part {
                 kind: kind.clone(),
-                run: Run::joined(&runs, kind),
+                run: Run::part(&runs, kind),
             };
             by_kind.into_iter().map(part).collect()
         })

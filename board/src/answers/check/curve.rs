@@ -1,5 +1,7 @@
 //! A tag's finite values, prepared as input for the rules.
 
+use std::borrow::Cow;
+
 use scopeboard_reader::{Point, Restarts, Run, Series, Tag};
 
 use super::Location;
@@ -39,6 +41,11 @@ impl<'a> Curve<'a> {
             let values = points.iter().map(|point| point.value).collect();
             Some(Self { run, tag, points, values, restarts })
         })
+    }
+
+    /// The tag's name in its trial, for messages.
+    pub fn metric(&self) -> Cow<'a, str> {
+        self.run.metric(self.tag)
     }
 
     pub fn location(&self, index: usize) -> Location<'a> {

@@ -23,7 +23,7 @@ pub fn check(curve: &Curve<'_>, should_fall: bool) -> Option<Finding> {
     let location = curve.location(loss.onset(end));
     let message = format!(
         "{} diverged at step {}: it rose from {} to {} and did not recover.",
-        curve.tag,
+        curve.metric(),
         integer(location.point.step.0),
         number(loss.best),
         number(end)

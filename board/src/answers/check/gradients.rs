@@ -90,7 +90,7 @@ fn describe_change(
     };
     let message = format!(
         "{} {verb} from step {}, going from {} to {}{others}.",
-        norm.location.tag,
+        norm.location.metric(),
         integer(norm.location.point.step.0),
         number(norm.start),
         number(norm.end)
@@ -121,9 +121,9 @@ fn vanished_across_layers(norms: &[GradientNorm<'_>]) -> Option<Finding> {
                 "Gradients vanish across {}, from {} in {} to {} in {}.",
                 count(layers.len(), "layer"),
                 number(last.late),
-                last.location.tag,
+                last.location.metric(),
                 number(smallest.late),
-                smallest.location.tag
+                smallest.location.metric()
             );
             smallest.location.finding(
                 VANISHING,

@@ -19,6 +19,7 @@ pub fn check(run: &Run, restarts: Restarts) -> Vec<Finding> {
     };
     let line = series.lines().into_iter().max_by_key(Vec::len).unwrap_or_default();
     let location = |point| Location { run, tag, point };
+    let tag = run.metric(tag);
 
     let resumed: Vec<_> = line.iter().skip(1).filter(|segment| segment.is_training()).collect();
     let restart = resumed.last().map(|last| {

@@ -1,12 +1,12 @@
 //! Classifies the losses of a training job, and applies the rules that suit each loss.
 
-use scopeboard_reader::{Kind, Restarts, Run};
+use scopeboard_reader::{Kind, Part, PartKind, Restarts, Trial};
 
 use super::curve::{Curve, block_medians};
 use super::{Finding, divergence, overfitting, spikes};
 use crate::answers::names::Words;
 use crate::answers::statistics::{median, tail};
-use crate::query::trials::split_name;
+use crate::words::split_id;
 
 pub struct Losses<'a>(Vec<Loss<'a>>);
 
@@ -19,14 +19,16 @@ struct Loss<'a> {
 }
 
 impl<'a> Losses<'a> {
-    /// `runs` are the runs of one training job.
-    pub fn new(runs: &[&'a Run], restarts: Restarts) -> Self {
+    /// `trials` are those of one training job.
+    pub fn new(trials: &[&'a Trial], restarts: Restarts) -> Self {
         let (mut all, mut is_rl_or_gan) = (Vec::new(), false);
-        for &run in runs {
+        let parts = trials.iter().flat_map(|trial| trial.parts());
+        for Part { kind, run } in parts.filter(|part| part.kind != PartKind::Results) {
+            let folder = Words::new(split_id(run.name()).1);
             let folder_is_validation =
-                Words::new(split_name(run.name()).1).is_validation().filter(|_| runs.len() > 1);
+                folder.is_validation().filter(|_| trials.len() > 1 && *kind == PartKind::Main);
             for tag in run.tags(&Kind::Scalars) {
-                let words = Words::new(tag);
+                let words = Words::new(&run.metric(tag));
                 is_rl_or_gan |=
                     words.is_reinforcement() || (words.is_loss() && words.is_adversarial());
                 if words.is_loss() {

@@ -12,19 +12,21 @@ mod non_finite;
 mod overfitting;
 mod spikes;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use scopeboard_reader::{
-    Located, Number, Point, Problem, Restarts, Run, RunName, Step, Tag, WallTime,
+    Located, Number, Part, PartKind, Point, Problem, Restarts, Run, RunName, Step, Tag, Trial,
+    WallTime,
 };
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::names::Words;
 use super::overlay::first_non_finite;
-use crate::query::trials::split_name;
+use crate::words::split_id;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -50,6 +52,9 @@ pub struct Finding {
     pub severity: Severity,
     /// `None` for a path that cannot be read.
     pub run: Option<RunName>,
+    /// The name of the trial that `run` is a part of.
+    pub trial: Option<String>,
+    /// As `run` logged it.
     pub tag: Option<Tag>,
     pub step: Option<Step>,
     pub wall_time: Option<WallTime>,
@@ -67,7 +72,12 @@ struct Location<'a> {
     point: Point,
 }
 
-impl Location<'_> {
+impl<'a> Location<'a> {
+    /// The tag's name in its trial, for messages.
+    fn metric(self) -> Cow<'a, str> {
+        self.run.metric(self.tag)
+    }
+
     fn finding<const N: usize>(
         self,
         (severity, kind): (Severity, &'static str),
@@ -78,6 +88,7 @@ impl Location<'_> {
             kind,
             severity,
             run: Some(self.run.name().clone()),
+            trial: None,
             tag: Some(self.tag.clone()),
             step: Some(self.point.step),
             wall_time: Some(self.point.wall_time),
@@ -92,64 +103,86 @@ impl Location<'_> {
 #[derive(Default)]
 pub struct Checker(Mutex<HashMap<Revisions, Vec<Finding>>>);
 
-/// The cache key: for each run of one training job, its name, its revision, and whether the name of
-/// its first non-finite op could be read.
-type Revisions = Vec<(RunName, u64, bool)>;
+/// The cache key: for each run of one training job, its id, its revision, its role, and whether the
+/// name of its first non-finite op could be read.
+type Revisions = Vec<(RunName, u64, PartKind, bool)>;
 
-/// By run: the op that first gave a non-finite value, and where the engine logged its name.
+/// By part: the op that first gave a non-finite value, and where the engine logged its name.
 type NonFiniteOps<'a> = HashMap<&'a RunName, (String, Located)>;
 
 impl Checker {
     /// Returns the findings, sorted by severity (errors first), run and step. This reads files.
     pub fn check(
         &self,
-        runs: &[Arc<Run>],
+        trials: &[Trial],
         problems: &[Problem],
         restarts: Restarts,
     ) -> Vec<Finding> {
         // Files can hang, so they are read before the lock is taken and outside rayon's pool.
-        let ops = first_non_finite(&Vec::from_iter(runs.iter().map(|run| &**run)), restarts);
-        let ops: NonFiniteOps =
-            runs.iter().zip(ops).filter_map(|(run, op)| Some((run.name(), op?))).collect();
+        let parts: Vec<&Run> =
+            trials.iter().flat_map(Trial::parts).map(|part| &*part.run).collect();
+        let ops = parts.iter().zip(first_non_finite(&parts, restarts));
+        let ops: NonFiniteOps = ops.filter_map(|(run, op)| Some((run.name(), op?))).collect();
         let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let check = |job: Vec<&Run>| {
-            let version =
-                |run: &&Run| (run.name().clone(), run.revision(), ops.contains_key(run.name()));
-            let key: Vec<_> = job.iter().map(version).collect();
+        let check = |job: Vec<&Trial>| {
+            let key = job.iter().flat_map(|trial| trial.members()).map(|(run, kind)| {
+                (run.name().clone(), run.revision(), kind.clone(), ops.contains_key(run.name()))
+            });
+            let key: Vec<_> = key.collect();
             let found = cache.get(&key).cloned().unwrap_or_else(|| check_job(&job, &ops, restarts));
             (key, found)
         };
-        *cache = jobs(runs).into_par_iter().map(check).collect();
+        *cache = jobs(trials).into_par_iter().map(check).collect();
         let mut all: Vec<_> = cache.values().flatten().cloned().chain(damage(problems)).collect();
+        // Names change as other trials appear, so they are not cached.
+        let names =
+            trials.iter().flat_map(|trial| trial.runs().map(|run| (run.name(), trial.name())));
+        let names: HashMap<_, _> = names.collect();
+        for finding in &mut all {
+            finding.trial = finding.run.as_ref().and_then(|run| Some((*names.get(run)?).into()));
+        }
         all.sort_by(|a, b| (a.severity, &a.run, a.step).cmp(&(b.severity, &b.run, b.step)));
         all
     }
 }
 
-/// Groups the runs that one training job wrote: `train` and `validation`, `Loss_train` and
-/// `Loss_val`, or a run and its `eval`.
-fn jobs(runs: &[Arc<Run>]) -> Vec<Vec<&Run>> {
-    let mut jobs = BTreeMap::<(&str, Words), Vec<&Run>>::new();
-    for run in runs {
-        let (parent, folder) = split_name(run.name());
+/// Groups the trials whose folders look like the data splits of one training job: `train` and
+/// `test`, or a run and its `eval`. That is too weak a reason to join them into one trial.
+fn jobs(trials: &[Trial]) -> Vec<Vec<&Trial>> {
+    let mut jobs = BTreeMap::<(&str, Words), Vec<&Trial>>::new();
+    for trial in trials {
+        let (parent, folder) = split_id(trial.id());
         let words = Words::new(folder);
-        let key = match words.is_validation() {
+        let key = match words.is_validation().filter(|_| trial.members().len() == 1) {
             Some(_) => (parent, words.without_split()),
-            None => (&**run.name(), Words::default()),
+            None => (&**trial.id(), Words::default()),
         };
-        jobs.entry(key).or_default().push(run);
+        jobs.entry(key).or_default().push(trial);
     }
     jobs.into_values().collect()
 }
 
-fn check_job(runs: &[&Run], ops: &NonFiniteOps<'_>, restarts: Restarts) -> Vec<Finding> {
-    let losses = losses::Losses::new(runs, restarts);
+fn check_job(trials: &[&Trial], ops: &NonFiniteOps<'_>, restarts: Restarts) -> Vec<Finding> {
+    let losses = losses::Losses::new(trials, restarts);
     let mut found = losses.findings();
-    for run in runs {
+    let parts =
+        || trials.iter().flat_map(|&trial| trial.parts().iter().map(move |part| (trial, part)));
+    for (_, Part { kind, run }) in parts() {
+        // A final result that is not finite only repeats an error in the curves.
+        if *kind == PartKind::Results && found.iter().any(|one| one.severity == Severity::Error) {
+            continue;
+        }
         found.extend(ops.get(run.name()).map(|(op, at)| non_finite::first_op(run, op, at)));
         found.extend(non_finite::check(run, restarts));
         found.extend(gradients::check(run, losses.has_learned(), restarts));
         found.extend(interruptions::check(run, restarts));
+    }
+    // A part has the id of its first launch, and a finding names the launch that logged its point.
+    for finding in &mut found {
+        let part = parts().find(|(_, part)| finding.run.as_ref() == Some(part.run.name()));
+        if let Some(((trial, part), time)) = part.zip(finding.wall_time) {
+            finding.run = Some(trial.run_at(part, time).clone());
+        }
     }
     found
 }
@@ -157,7 +190,7 @@ fn check_job(runs: &[&Run], ops: &NonFiniteOps<'_>, restarts: Restarts) -> Vec<F
 /// One finding for each damaged file.
 fn damage(problems: &[Problem]) -> impl Iterator<Item = Finding> {
     problems.chunk_by(|a, b| a.file == b.file).map(|in_file| {
-        let Problem { file, message, run, offset, .. } = &in_file[0];
+        let Problem { file, message, run, offset, is_in_settings, .. } = &in_file[0];
         let more = match in_file.len() - 1 {
             0 => String::new(),
             others => format!(", and is damaged in {}", crate::words::count(others, "more place")),
@@ -165,8 +198,9 @@ fn damage(problems: &[Problem]) -> impl Iterator<Item = Finding> {
         let bytes: u64 = in_file.iter().map(|problem| problem.bytes).sum();
         Finding {
             kind: "damaged",
-            severity: Severity::Warning,
+            severity: if *is_in_settings { Severity::Note } else { Severity::Warning },
             run: run.clone(),
+            trial: None,
             tag: None,
             step: None,
             wall_time: None,

@@ -104,7 +104,7 @@ impl<'a> NonFiniteTag<'a> {
             }
         }
         let earliest = first.or(superseded)?;
-        let is_loss = Words::new(tag).is_loss();
+        let is_loss = Words::new(&run.metric(tag)).is_loss();
         let (outcome, point) = match (first, streak) {
             (None, _) => (NonFiniteOutcome::Superseded, earliest),
             _ if is_loss => (NonFiniteOutcome::Fatal, earliest),
@@ -121,7 +121,7 @@ impl<'a> NonFiniteTag<'a> {
 
     /// `others` is the number of other tags with the same outcome.
     fn finding(&self, others: usize) -> Finding {
-        let Location { tag, point, .. } = self.location;
+        let (tag, point) = (self.location.metric(), self.location.point);
         let what = if point.value.is_nan() { "NaN" } else { "infinite" };
         let (severity, outcome) = match self.outcome {
             NonFiniteOutcome::Fatal if self.trailing == 0 => {

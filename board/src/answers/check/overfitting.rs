@@ -40,13 +40,15 @@ pub fn check(validation: &Curve<'_>, training: &Curve<'_>) -> Option<Finding> {
         return None;
     }
     let location = validation.location(index);
-    let name = match training.run.name() == validation.run.name() {
-        true => training.tag.to_string(),
+    let is_clear =
+        training.run.name() == validation.run.name() || training.metric() != **training.tag;
+    let name = match is_clear {
+        true => training.metric().into_owned(),
         false => format!("{} of {}", training.tag, training.run.name()),
     };
     let message = format!(
         "{} rose from {} to {} after step {}, while {name} fell from {} to {}.",
-        validation.tag,
+        validation.metric(),
         number(best),
         number(end),
         integer(location.point.step.0),

@@ -128,7 +128,7 @@ fn describe(curve: &Curve<'_>, &Jump { peak, baseline, length, .. }: &Jump) -> F
     };
     let message = format!(
         "{} leapt from about {} to {} at step {}, and {outcome}.",
-        curve.tag,
+        curve.metric(),
         number(baseline.median),
         number(location.point.value),
         integer(location.point.step.0)

@@ -1,27 +1,32 @@
-//! Compares the hyperparameters, graphs and curves of two runs.
+//! Compares the settings, graphs and curves of two trials.
 
 mod direction;
 mod divergence;
 mod gap;
+mod pair;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use scopeboard_graph::{Change, Graph};
-use scopeboard_reader::{Number, Point, Restarts, Run, Series, SortedSeries, Step};
+use scopeboard_reader::{
+    Number, Point, Restarts, Run, Series, SortedSeries, Step, Trial, is_same_setting,
+};
 use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
 
 pub use self::direction::BestIs;
+pub use self::pair::find;
 use crate::query::graphs::{self, GraphCache, Loaded};
-use crate::query::trials::{Member, Trial, read_hparams, trials};
 
 #[derive(Serialize, TS)]
 pub struct Diff {
+    /// The ids of the two runs.
     pub a: String,
     pub b: String,
+    pub trial: TrialNames,
     /// Whether nothing differs.
     pub same: bool,
     pub logged: Logged,
@@ -32,6 +37,12 @@ pub struct Diff {
     pub tags: Vec<TagDiff>,
     pub only_in_a: Vec<String>,
     pub only_in_b: Vec<String>,
+}
+
+#[derive(Serialize, TS)]
+pub struct TrialNames {
+    pub a: String,
+    pub b: String,
 }
 
 /// What at least one of the two runs logged. Where neither did, there was nothing to compare.
@@ -89,14 +100,6 @@ pub struct CurveSummary {
     pub points: usize,
 }
 
-/// Finds the trial with this name, or else the single run with this name.
-pub fn find(runs: &[Arc<Run>], name: &str) -> Option<Trial> {
-    trials(runs).into_iter().find(|trial| trial.name == name).or_else(|| {
-        let run = runs.iter().find(|run| **run.name() == *name)?.clone();
-        Some(Trial { name: name.into(), members: vec![Member { run, prefix: String::new() }] })
-    })
-}
-
 /// Merges the first graphs of the two trials. Returns `None` unless both have a graph. This blocks.
 pub fn merged_graph(trials: [&Trial; 2], cache: &GraphCache) -> Option<Loaded> {
     let [a, b] = trials.map(first_graph);
@@ -105,30 +108,30 @@ pub fn merged_graph(trials: [&Trial; 2], cache: &GraphCache) -> Option<Loaded> {
 }
 
 fn first_graph(trial: &Trial) -> Option<(&Run, graphs::Choice)> {
-    trial
-        .members
-        .iter()
-        .find_map(|Member { run, .. }| Some((&**run, graphs::choices(run).into_iter().next()?)))
+    let (run, choices) = graphs::of_trial(trial)?;
+    Some((run, choices.into_iter().next()?))
 }
 
 impl Diff {
     /// This blocks.
     pub fn new([a, b]: [&Trial; 2], cache: &GraphCache, restarts: Restarts) -> Self {
         let mut settings = BTreeMap::<String, [Option<Value>; 2]>::new();
-        for (side, hparams) in read_hparams([a, b]).into_iter().enumerate() {
-            for (name, value) in hparams {
-                settings.entry(name).or_default()[side] = Some(value);
+        for (side, trial) in [a, b].into_iter().enumerate() {
+            for (name, value) in trial.settings() {
+                let value = if value.is_array() { value.to_string().into() } else { value.clone() };
+                settings.entry(name.clone()).or_default()[side] = Some(value);
             }
         }
         let has_graph = |trial| first_graph(trial).is_some_and(|(_, it)| it.logged().is_some());
         let logged = Logged { hparams: !settings.is_empty(), graph: has_graph(a) || has_graph(b) };
-        // Hyperparameters logged as JSON text distinguish 1 from 1.0, but the values are equal.
-        let number = |value: &Option<Value>| value.as_ref().and_then(Value::as_f64);
-        settings.retain(|_, [a, b]| a != b && (number(a).is_none() || number(a) != number(b)));
+        settings.retain(|_, [a, b]| {
+            !a.as_ref().zip(b.as_ref()).is_some_and(|(a, b)| is_same_setting(a, b))
+        });
         let hparams: Vec<_> =
             settings.into_iter().map(|(name, [a, b])| HparamDiff { name, a, b }).collect();
 
-        let [in_a, in_b] = [a, b].map(|trial| trial.metrics().collect::<BTreeSet<_>>());
+        let [in_a, in_b] = [a, b]
+            .map(|trial| trial.metrics().into_iter().map(String::from).collect::<BTreeSet<_>>());
         let shared: Vec<_> = in_a.intersection(&in_b).collect();
         let compare =
             |tag: &String| TagDiff::new(tag, [a.series(tag, restarts)?, b.series(tag, restarts)?]);
@@ -144,8 +147,9 @@ impl Diff {
         let only_in_a = in_a.difference(&in_b).cloned().collect();
         let only_in_b = in_b.difference(&in_a).cloned().collect();
         Self {
-            a: a.name.clone(),
-            b: b.name.clone(),
+            a: a.id().to_string(),
+            b: b.id().to_string(),
+            trial: TrialNames { a: a.name().into(), b: b.name().into() },
             same,
             logged,
             hparams,
@@ -170,7 +174,7 @@ impl GraphDiff {
             Some(Err(error)) => error.to_string(),
             None => format!(
                 "only {} has a graph",
-                trials.iter().find(|trial| first_graph(trial).is_some())?.name
+                trials.iter().find(|trial| first_graph(trial).is_some())?.name()
             ),
         };
         Some(Self { problem: Some(problem), ..Self::default() })

@@ -1,10 +1,9 @@
 //! The report's charts, at the highest resolution that the report's size budget allows.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
 
 use rayon::prelude::*;
-use scopeboard_reader::{Kind, Restarts, Run};
+use scopeboard_reader::{Kind, Restarts, Trial};
 use scopeboard_web::report;
 
 use super::Request;
@@ -12,7 +11,7 @@ use crate::answers::check::{Finding, Severity};
 use crate::answers::names::Words;
 use crate::query::chart::Chart;
 use crate::query::figure::{self, FigureOptions};
-use crate::query::groups::groups;
+use crate::query::groups::ungrouped;
 use crate::words::{count, natural_order};
 
 const MAX_CHARTS: usize = 48;
@@ -23,7 +22,7 @@ const COLUMN_BUDGET: usize = 20_000;
 const MIN_COLUMNS: usize = 20;
 
 pub fn charts(
-    runs: &[Arc<Run>],
+    runs: &[Trial],
     request: &Request<'_>,
     findings: &[Finding],
     restarts: Restarts,
@@ -31,7 +30,7 @@ pub fn charts(
 ) -> Vec<report::Chart> {
     let wanted: HashSet<&str> = request.tags.iter().map(String::as_str).collect();
     let mut lines = BTreeMap::<&str, usize>::new();
-    for tag in runs.iter().flat_map(|run| run.tags(&Kind::Scalars)) {
+    for tag in runs.iter().flat_map(Trial::parts).flat_map(|part| part.run.tags(&Kind::Scalars)) {
         if wanted.is_empty() || wanted.contains(&**tag) {
             *lines.entry(tag).or_default() += 1;
         }
@@ -58,7 +57,7 @@ pub fn charts(
         * if request.smoothing.is_off() { 1 } else { 3 };
     let columns = (COLUMN_BUDGET / cost.max(1)).clamp(MIN_COLUMNS, SIZE.0 as usize);
     let (sources, options) = (
-        groups(runs, None),
+        ungrouped(runs),
         FigureOptions { size: SIZE, columns: Some(columns), ..FigureOptions::default() },
     );
     let draw = |(index, &(tag, _)): (usize, &(&str, usize))| {

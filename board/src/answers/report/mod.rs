@@ -4,10 +4,9 @@ mod charts;
 mod table;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
 
-use scopeboard_reader::{Restarts, Run, Store};
+use scopeboard_reader::{Restarts, Store, Trial};
 use scopeboard_web::report::{self, Report};
 
 use super::check::{Finding, Severity, tally};
@@ -20,26 +19,26 @@ const MAX_FINDINGS: usize = 100;
 const MAX_GRAPH_BYTES: usize = 600 << 10;
 
 pub struct Request<'a> {
-    pub runs: &'a [Arc<Run>],
+    pub trials: &'a [Trial],
     /// The tags to chart. If empty, all scalar tags are charted.
     pub tags: &'a [String],
     pub smoothing: Smoothing,
-    /// Findings about runs that are not in `runs` are ignored.
+    /// Findings about runs that are not in `trials` are ignored.
     pub findings: &'a [Finding],
 }
 
 /// Returns the HTML, and the notes on omitted content that the report also contains. This blocks.
 pub fn html(store: &Store, request: &Request<'_>, restarts: Restarts) -> (String, Vec<String>) {
     let mut left_out = Vec::new();
-    let names: HashMap<_, _> = request.runs.iter().map(|run| (run.name(), run)).collect();
+    let names: HashSet<_> = request.trials.iter().map(Trial::name).collect();
     let mut findings = request.findings.to_vec();
-    findings.retain(|finding| finding.run.as_ref().is_none_or(|run| names.contains_key(run)));
+    findings.retain(|finding| finding.trial.as_deref().is_none_or(|name| names.contains(name)));
     if findings.len() > MAX_FINDINGS {
         let rest = count(findings.len() - MAX_FINDINGS, "finding");
         left_out.push(format!("The {rest} of lowest severity. `board check` lists all findings."));
     }
 
-    let runs = by_priority(request.runs, &findings);
+    let runs = by_priority(request.trials, &findings);
     let charted = &runs[..runs.len().min(MAX_CHARTED_RUNS)];
     if charted.len() < runs.len() {
         left_out.push(format!(
@@ -54,7 +53,7 @@ pub fn html(store: &Store, request: &Request<'_>, restarts: Restarts) -> (String
     let describe = |finding: &Finding| report::Finding {
         severity: finding.severity.word(),
         kind: finding.kind.replace('_', " "),
-        run: finding.run.as_deref().unwrap_or_default().into(),
+        run: finding.trial.clone().unwrap_or_default(),
         step: finding.step.map(|step| integer(step.0)).unwrap_or_default(),
         message: finding.message.clone(),
         chart: charts.iter().position(|chart| finding.tag.as_deref() == Some(&chart.tag)),
@@ -73,10 +72,10 @@ pub fn html(store: &Store, request: &Request<'_>, restarts: Restarts) -> (String
 }
 
 /// Sorts runs with errors first, then runs with warnings, then the most recently updated.
-fn by_priority(runs: &[Arc<Run>], findings: &[Finding]) -> Vec<Arc<Run>> {
+fn by_priority(runs: &[Trial], findings: &[Finding]) -> Vec<Trial> {
     // Findings are sorted most severe first, and the last entry for a key wins, so reverse them.
     let worst_severity: HashMap<_, _> =
-        findings.iter().rev().map(|finding| (finding.run.as_ref(), finding.severity)).collect();
+        findings.iter().rev().map(|finding| (finding.trial.as_deref(), finding.severity)).collect();
     let mut runs = runs.to_vec();
     runs.sort_by_cached_key(|run| {
         let severity = worst_severity.get(&Some(run.name())).copied().unwrap_or(Severity::Note);
@@ -85,17 +84,17 @@ fn by_priority(runs: &[Arc<Run>], findings: &[Finding]) -> Vec<Arc<Run>> {
     runs
 }
 
-fn graph(runs: &[Arc<Run>], left_out: &mut Vec<String>) -> Option<report::Graph> {
-    let mut drawable =
-        runs.iter().filter_map(|run| Some((run, graphs::choices(run).into_iter().next()?)));
-    let (run, choice) = drawable.next()?;
+fn graph(runs: &[Trial], left_out: &mut Vec<String>) -> Option<report::Graph> {
+    let mut drawable = runs.iter().filter_map(|run| Some((run, graphs::of_trial(run)?)));
+    let (run, (part, choices)) = drawable.next()?;
     if let others @ 1.. = drawable.count() {
         left_out.push(format!(
             "The graphs of {}. Select a run with --run.",
             count(others, "other run")
         ));
     }
-    let graph = choice.load(run).inspect_err(|error| left_out.push(format!("The graph: {error}.")));
+    let graph =
+        choices[0].load(part).inspect_err(|error| left_out.push(format!("The graph: {error}.")));
     let drawn = graph.ok()?.scope_pages(MAX_GRAPH_BYTES, scopeboard_web::graph::svg);
     if drawn.undrawn > 0 {
         let scopes = count(drawn.undrawn, "scope");

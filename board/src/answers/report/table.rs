@@ -1,13 +1,11 @@
 //! The report's runs table, as text.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use scopeboard_reader::{Restarts, Run};
+use scopeboard_reader::{Restarts, Trial, setting_text};
 use scopeboard_web::report;
 
 use crate::query::table::{Row, Table};
-use crate::query::trials::format_hparam;
 use crate::words::{count, natural_order, number};
 
 const MAX_ROWS: usize = 200;
@@ -15,15 +13,15 @@ const MAX_HPARAMS: usize = 12;
 const MAX_CELL_WIDTH: usize = 80;
 
 /// `runs` must be sorted by priority, highest first.
-pub fn table(runs: &[Arc<Run>], restarts: Restarts, left_out: &mut Vec<String>) -> report::Table {
+pub fn table(runs: &[Trial], restarts: Restarts, left_out: &mut Vec<String>) -> report::Table {
     let Table { hparams, chosen, mut rows, .. } = Table::new(runs, Vec::new(), restarts);
     if rows.len() > MAX_ROWS {
         left_out.push(format!(
             "{} of the table. Select runs with --run.",
             count(rows.len() - MAX_ROWS, "row")
         ));
-        let ranks: HashMap<_, _> = runs.iter().map(|run| run.name()).zip(0..).collect();
-        rows.sort_by_cached_key(|row| row.runs.iter().map(|run| ranks[run]).min());
+        let ranks: HashMap<_, _> = runs.iter().map(Trial::id).zip(0..).collect();
+        rows.sort_by_cached_key(|row| ranks[&row.id]);
         rows.truncate(MAX_ROWS);
     }
     rows.sort_by(|a, b| natural_order(&a.name, &b.name));
@@ -40,7 +38,7 @@ pub fn table(runs: &[Arc<Run>], restarts: Restarts, left_out: &mut Vec<String>) 
     let cells = |row: &Row| {
         let setting = |&at: &usize| match &row.hparams[at] {
             serde_json::Value::Null => String::new(),
-            value => console::truncate_str(&format_hparam(value), MAX_CELL_WIDTH, "…").into_owned(),
+            value => console::truncate_str(&setting_text(value), MAX_CELL_WIDTH, "…").into_owned(),
         };
         let results =
             row.results.iter().map(|result| result.map(|n| number(n.0)).unwrap_or_default());

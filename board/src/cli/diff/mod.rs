@@ -9,6 +9,7 @@ use scopeboard_web::graph::svg;
 use super::Usage;
 use super::input::{Input, Logs};
 use super::output::Output;
+use super::terminal::printable;
 use crate::answers::diff::{self, Diff};
 use crate::query::graphs::GraphCache;
 
@@ -48,12 +49,14 @@ pub(super) fn run(Args { a, b, logs, json, output }: Args) -> Result<()> {
     let names = [&a, &b].map(|name| name.trim_start_matches("./").trim_end_matches('/'));
     let names = names.map(|name| if name.is_empty() { "." } else { name });
     let input = Input::of_runs(logs, &names);
-    let runs = input.load()?.runs();
-    let [a, b] = names.map(|name| {
-        let missing = || Usage(format!("there is no run {name:?}; `board inspect` lists the runs"));
-        diff::find(&runs, name).ok_or_else(missing)
-    });
-    let diff = Diff::new([&a?, &b?], &GraphCache::default(), input.restarts());
+    let [a, b] = diff::find(&*input.load()?, names).map_err(|cause| Usage(printable(&cause)))?;
+    let mut diff = Diff::new([&a, &b], &GraphCache::default(), input.restarts());
+    // A run that is asked for by its id keeps that id in the answer.
+    for (id, trial, asked) in [(&mut diff.a, &a, names[0]), (&mut diff.b, &b, names[1])] {
+        if trial.runs().any(|run| **run.name() == *asked) {
+            *id = asked.into();
+        }
+    }
     if format == Format::Json {
         return output.write_json(&diff);
     }

@@ -3,17 +3,17 @@
 use std::io::{self, Write};
 
 use scopeboard_graph::Change;
+use scopeboard_reader::setting_text;
 
 use crate::answers::diff::{Diff, GraphDiff, HparamDiff, TagDiff};
 use crate::cli::terminal::{aligned, printable};
-use crate::query::trials::format_hparam;
 use crate::words::{count, integer, number};
 
 /// The limit for each section.
 const MAX_LINES: usize = 60;
 
 pub(super) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
-    let (a, b) = (printable(&diff.a), printable(&diff.b));
+    let (a, b) = (printable(&diff.trial.a), printable(&diff.trial.b));
     if diff.same {
         writeln!(out, "{a} and {b} do not differ.")?;
         let missing = match (diff.logged.hparams, diff.logged.graph) {
@@ -51,7 +51,7 @@ fn settings(diff: &Diff) -> Vec<String> {
 }
 
 fn setting(HparamDiff { name, a, b }: &HparamDiff) -> Vec<String> {
-    let [a, b] = [a, b].map(|value| value.as_ref().map_or("(not set)".into(), format_hparam));
+    let [a, b] = [a, b].map(|value| value.as_ref().map_or("(not set)".into(), setting_text));
     vec![name.clone(), format!("{a} → {b}")]
 }
 

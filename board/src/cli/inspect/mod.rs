@@ -18,7 +18,7 @@ const DEFAULT_WIDTH: u16 = 120;
 pub(super) struct Args {
     #[command(flatten)]
     input: Input,
-    /// Print every count, hyperparameter and problem as JSON
+    /// Print every count, setting and problem as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -34,6 +34,7 @@ impl From<Input> for Args {
 
 pub(super) fn run(Args { input, json, output }: Args) -> Result<()> {
     let json = output.wants_json(json)?;
+    let input = input.by_run();
     let inspection = inspect(&*input.load()?, input.restarts());
     if json {
         return output.write_json(&inspection);

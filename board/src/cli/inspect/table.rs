@@ -1,4 +1,4 @@
-//! Formats an inspection as text: a row for each run, then a line for each kind of summary.
+//! Formats an inspection as text: a row for each trial, then a line for each kind of summary.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -6,10 +6,10 @@ use std::io::{self, Write};
 
 use console::{Alignment, measure_text_width, pad_str};
 use indexmap::IndexMap;
-use scopeboard_reader::{Problem, Tag};
+use scopeboard_reader::Tag;
 
 use crate::cli::terminal::printable;
-use crate::query::inspect::{Inspection, RunDigest};
+use crate::query::inspect::{Inspection, Progress, RunDigest, TrialProblem};
 use crate::words;
 
 const GAP: &str = "  ";
@@ -33,7 +33,7 @@ pub(super) fn write(
     out.write_all(sections.join("\n").as_bytes())
 }
 
-/// A column of the table: its heading, then a cell for each run.
+/// A column of the table: its heading, then a cell for each trial.
 struct Column {
     cells: Vec<String>,
     width: usize,
@@ -51,13 +51,13 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
     if inspection.runs.is_empty() {
         return Vec::new();
     }
-    let digests = || inspection.runs.values();
-    let last_write = |run: &RunDigest| {
+    let digests = || inspection.trials.iter().map(|trial| &trial.progress);
+    let last_write = |run: &Progress| {
         let age = run.last_wall_time.map(|time| words::age(now - time.0));
         if run.stale { Some(age.map_or("stale".into(), |age| age + ", stale")) } else { age }
     };
     let mut columns = vec![
-        Column::new("RUN", inspection.runs.keys().map(|name| Some(printable(name)))),
+        Column::new("RUN", inspection.trials.iter().map(|trial| Some(printable(&trial.name)))),
         Column::new("STEP", digests().map(|run| run.last_step.map(|step| words::integer(step.0)))),
         Column::new("LAST WRITE", digests().map(last_write)),
     ];
@@ -82,7 +82,7 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
         });
         cells.collect::<Vec<_>>().join(GAP)
     };
-    let mut lines: Vec<_> = (0..=inspection.runs.len()).map(row).collect();
+    let mut lines: Vec<_> = (0..=inspection.trials.len()).map(row).collect();
     if shown < tags.len() {
         lines
             .push(format!("({}; choose with --tag)", words::count(tags.len() - shown, "more tag")));
@@ -94,7 +94,7 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
 /// the `PRIORITY_WORDS`, then the tags that most runs have.
 fn tags_by_priority(inspection: &Inspection) -> Vec<&Tag> {
     let mut found = BTreeMap::<&Tag, (usize, bool)>::new();
-    for (tag, value) in inspection.runs.values().flat_map(|run| &run.latest) {
+    for (tag, value) in inspection.trials.iter().flat_map(|trial| &trial.progress.latest) {
         let (runs, finite) = found.entry(tag).or_insert((0, true));
         (*runs, *finite) = (*runs + 1, *finite && value.0.is_finite());
     }
@@ -124,14 +124,15 @@ fn contents(inspection: &Inspection, width: usize) -> Vec<String> {
         })
         .collect();
     let hparams: BTreeSet<_> =
-        inspection.runs.values().flat_map(|run| run.hparams.keys()).collect();
+        inspection.trials.iter().flat_map(|trial| trial.settings.keys()).collect();
     entries.push((
-        "hparams".into(),
+        "settings".into(),
         words::count(hparams.len(), "name"),
         hparams.into_iter().map(|name| printable(name)).collect(),
     ));
-    let graphs = inspection.runs.iter().filter_map(|(name, run)| {
-        Some(format!("{} ({})", printable(name), words::count(run.graph.as_ref()?.nodes, "node")))
+    let graphs = inspection.trials.iter().filter_map(|trial| {
+        let graph = trial.runs.iter().rev().find_map(|run| inspection.runs[run].graph.as_ref())?;
+        Some(format!("{} ({})", printable(&trial.name), words::count(graph.nodes, "node")))
     });
     let graphs: Vec<_> = graphs.collect();
     entries.push(("graphs".into(), format!("in {}", words::count(graphs.len(), "run")), graphs));
@@ -159,7 +160,7 @@ fn contents(inspection: &Inspection, width: usize) -> Vec<String> {
 
 fn problems(inspection: &Inspection) -> Vec<String> {
     let all = &inspection.problems;
-    let line = |problem: &Problem| {
+    let line = |TrialProblem { problem, .. }: &TrialProblem| {
         format!("{GAP}{}: {}", printable(&problem.file), printable(&problem.message))
     };
     let heading = (!all.is_empty()).then(|| words::count(all.len(), "problem") + ":");

@@ -18,7 +18,7 @@ pub(super) fn add(api: Api) -> Api {
 }
 
 fn all_findings(app: &App) -> Vec<Finding> {
-    app.caches.checker.check(&app.store.runs(), &app.store.problems(), app.restarts)
+    app.caches.checker.check(&app.store.trials(), &app.store.problems(), app.restarts)
 }
 
 #[derive(Serialize, TS)]
@@ -64,7 +64,7 @@ struct ReportRequest {
 }
 
 fn report(app: &App, ReportRequest { runs, tags, smoothing }: ReportRequest) -> Reply<Download> {
-    let (runs, findings) = (&app.runs_named(&runs), &all_findings(app));
-    let request = Request { runs, tags: &tags, smoothing, findings };
+    let (trials, findings) = (&app.store.trials_named(&runs), &all_findings(app));
+    let request = Request { trials, tags: &tags, smoothing, findings };
     Ok(Answer::encoded(Html(report::html(&app.store, &request, app.restarts).0)))
 }

@@ -1,7 +1,6 @@
 //! A chart's traces, and its downloads.
 
 use axum::http::header::CONTENT_TYPE;
-use scopeboard_reader::Series;
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -9,7 +8,7 @@ use super::route::{Answer, Api, Download, Reply};
 use super::wire::{self, EncodedTraces};
 use crate::http::stream::{CSV, streamed};
 use crate::http::{App, HttpError};
-use crate::query::chart::Chart;
+use crate::query::chart::{Chart, Combine, members};
 use crate::query::export::{self, NamedSeries};
 use crate::query::figure::{self, FigureOptions};
 use crate::query::groups::Group;
@@ -32,7 +31,7 @@ fn check_tags(tags: &[String]) -> Result<(), HttpError> {
 #[derive(Deserialize, TS)]
 struct TracesRequest {
     chart: Chart,
-    /// The runs of each line or band.
+    /// The trials of each line or band.
     sources: Vec<Vec<String>>,
     /// More sources of the chart, which count only for its longest range of steps.
     #[ts(optional)]
@@ -43,7 +42,7 @@ fn traces(app: &App, request: TracesRequest) -> Reply<EncodedTraces> {
     let TracesRequest { mut chart, sources, others } = request;
     check_tags(&chart.tags)?;
     let find = |sources: &[Vec<String>]| -> Vec<_> {
-        sources.iter().map(|names| app.runs_named(names)).collect()
+        sources.iter().map(|names| app.store.trials_named(names)).collect()
     };
     if let Some(others) = others {
         chart.longest_range = chart.longest_range_with(&find(&others), app.restarts);
@@ -69,8 +68,11 @@ struct FigureSource {
 
 fn figure(app: &App, FigureRequest { chart, sources, look }: FigureRequest) -> Reply<Download> {
     check_tags(&chart.tags)?;
-    let group =
-        |FigureSource { name, color, runs }| Group { name, color, runs: app.runs_named(&runs) };
+    let group = |FigureSource { name, color, runs }| Group {
+        name,
+        color,
+        trials: app.store.trials_named(&runs),
+    };
     let sources: Vec<_> = sources.into_iter().map(group).collect();
     let svg = figure::svg(&chart, &sources, &look, app.restarts);
     Ok(Answer::encoded(([(CONTENT_TYPE, "image/svg+xml")], svg)))
@@ -79,19 +81,30 @@ fn figure(app: &App, FigureRequest { chart, sources, look }: FigureRequest) -> R
 #[derive(Deserialize, TS)]
 struct PointsRequest {
     tags: Vec<String>,
-    runs: Vec<String>,
+    /// The trials of each line or band.
+    sources: Vec<Vec<String>>,
+    #[serde(default)]
+    combine: Combine,
 }
 
-/// Every point, in the CSV form of `board export`. The answer is streamed.
-fn points(app: &App, PointsRequest { tags, runs }: PointsRequest) -> Reply<Download> {
+/// Every point of a chart under the id of its run, in the CSV form of `board export`. The answer is
+/// streamed.
+fn points(app: &App, PointsRequest { tags, sources, combine }: PointsRequest) -> Reply<Download> {
     check_tags(&tags)?;
-    let (runs, restarts) = (app.runs_named(&runs), app.restarts);
+    let sources: Vec<_> = sources.iter().map(|ids| app.store.trials_named(ids)).collect();
+    let restarts = app.restarts;
     let body = streamed(move |out| {
-        let all = runs.iter().flat_map(|run| {
-            tags.iter().map(|tag| NamedSeries {
+        let charted = sources
+            .iter()
+            .flat_map(|trials| tags.iter().flat_map(|tag| members::by_part(trials, tag, combine)));
+        let members: Vec<_> = charted.flat_map(|(_, members)| members).collect();
+        let all = members.iter().flat_map(|member| {
+            let (series, runs) =
+                (member.series(restarts), member.trials.iter().flat_map(|trial| trial.runs()));
+            runs.map(move |run| NamedSeries {
                 run: (**run.name()).into(),
-                tag: tag.into(),
-                series: Series::of(run, tag, restarts),
+                tag: member.tag.into(),
+                series: series.written_by(run),
             })
         });
         export::write_csv(out, all)

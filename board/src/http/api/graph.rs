@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use scopeboard_graph::{Colouring, Connections, Details, Found, Graph, JsonNode, View};
-use scopeboard_reader::{Kind, WallTime};
+use scopeboard_reader::{Kind, Run, Trial, WallTime};
 use scopeboard_web::graph::{css_colour, svg};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -44,16 +44,19 @@ impl GraphTarget {
         let cache = &app.caches.graphs;
         let loaded = match &self.against {
             Some(other) => merged_graph([&app.trial(other)?, &app.trial(&self.run)?], cache),
-            None => {
-                let run = app.run(&self.run)?;
-                let choices = graphs::choices(&run);
+            None => graphs::of_trial(&app.trial(&self.run)?).map(|(run, choices)| {
                 let choice = choices.iter().find(|one| Some(&one.name) == self.graph.as_ref());
-                choice.or(choices.first()).map(|choice| cache.load(&run, choice))
-            }
+                cache.load(run, choice.unwrap_or(&choices[0]))
+            }),
         };
         let loaded = loaded.ok_or_else(|| HttpError::not_found("the run has no graph"))?;
         loaded.map_err(HttpError::unreadable)
     }
+}
+
+/// The part whose tags are placed on the trial's graph.
+fn graph_part(trial: &Trial) -> &Run {
+    graphs::of_trial(trial).map_or(&trial.parts()[0].run, |(run, _)| run)
 }
 
 #[derive(Deserialize, TS)]
@@ -75,7 +78,8 @@ fn choices(app: &App, ChoicesRequest { run }: ChoicesRequest) -> Reply<Vec<Graph
         let time = choice.logged().map(|graph| graph.located.item.wall_time);
         GraphChoice { version: choice.version().to_string(), name: choice.name, time }
     };
-    Ok(Answer::json(graphs::choices(&*app.run(&run)?).into_iter().map(describe).collect()))
+    let choices = graphs::of_trial(&app.trial(&run)?).map(|(_, choices)| choices);
+    Ok(Answer::json(choices.into_iter().flatten().map(describe).collect()))
 }
 
 #[derive(Deserialize, TS)]
@@ -183,13 +187,14 @@ struct NonFiniteOp {
 }
 
 fn tags(app: &App, target: GraphTarget) -> Reply<GraphTags<'static>> {
-    let (run, graph) = (app.run(&target.run)?, target.load(app)?);
+    let (trial, graph) = (app.trial(&target.run)?, target.load(app)?);
+    let run = graph_part(&trial);
     let non_finite =
-        overlay::first_non_finite(&[&run], app.restarts).remove(0).and_then(|(op, located)| {
+        overlay::first_non_finite(&[run], app.restarts).remove(0).and_then(|(op, located)| {
             let (at, step) = (graph.locate(&op)?, located.item.step.0.to_string());
             Some(NonFiniteOp { op, node: at.node, ancestors: at.ancestors, step })
         });
-    Ok(Answer::json(GraphTags { tags: overlay::attached_tags(&run, &graph), non_finite }))
+    Ok(Answer::json(GraphTags { tags: overlay::attached_tags(run, &graph), non_finite }))
 }
 
 #[derive(Deserialize, TS)]
@@ -202,7 +207,7 @@ struct FamilyRequest {
 }
 
 fn family(app: &App, request: FamilyRequest) -> Reply<Family<'static>> {
-    let (run, graph) = (app.run(&request.target.run)?, request.target.load(app)?);
+    let (trial, graph) = (app.trial(&request.target.run)?, request.target.load(app)?);
     let kind = if request.histograms { Kind::Histograms } else { Kind::Scalars };
-    Ok(Answer::json(Family::new(&run, &graph, &kind, &request.family, app.restarts)))
+    Ok(Answer::json(Family::new(graph_part(&trial), &graph, &kind, &request.family, app.restarts)))
 }

@@ -57,16 +57,19 @@ fn steps(
     StepsRequest { kind, tag, runs }: StepsRequest,
 ) -> Reply<BTreeMap<RunName, MediaSteps>> {
     let mut all = BTreeMap::new();
-    for run in app.runs_named(&runs) {
+    for trial in app.store.trials_named(&runs) {
         let mut steps = MediaSteps::default();
-        for (located, superseded) in MediaSeries::of(&run, &kind, &tag, app.restarts).marked() {
+        let series = trial
+            .find(&kind, &tag)
+            .map(|(part, tag)| MediaSeries::of(&part.run, &kind, tag, app.restarts));
+        for (located, superseded) in series.iter().flat_map(MediaSeries::marked) {
             steps.superseded.extend(superseded.then_some(steps.keys.len()));
             steps.steps.push(located.item.step.0.to_string());
             steps.times.push(located.item.wall_time);
             steps.keys.push(media::key(&located));
             steps.samples.push(located.item.samples);
         }
-        all.insert(run.name().clone(), steps);
+        all.insert(trial.id().clone(), steps);
     }
     Ok(Answer::json(all))
 }
@@ -134,12 +137,12 @@ fn value(app: &App, request: ValueRequest) -> Reply<MediaValue> {
 
 impl ValueRequest {
     fn find(&self, app: &App) -> Result<(Arc<Run>, Located), HttpError> {
-        let run = app.run(&self.run)?;
-        let located = media::find(&run, &self.kind, &self.tag, &self.key);
-        Ok((
-            run,
-            located.ok_or_else(|| HttpError::not_found("the log no longer holds this value"))?,
-        ))
+        let trial = app.trial(&self.run)?;
+        let found = trial.members().iter().find_map(|(run, part)| {
+            let mut tags = part.tag(&self.tag).into_iter().chain([&*self.tag]);
+            Some((run.clone(), tags.find_map(|tag| media::find(run, &self.kind, tag, &self.key))?))
+        });
+        found.ok_or_else(|| HttpError::not_found("the log no longer holds this value"))
     }
 }
 
@@ -163,7 +166,11 @@ struct HistogramsRequest {
 }
 
 fn histograms(app: &App, HistogramsRequest { run, request }: HistogramsRequest) -> Reply<Ridges> {
-    Ok(Answer::json(Ridges::new(&*app.run(&run)?, &request, app.restarts)))
+    let trial = app.trial(&run)?;
+    let found = trial.find(&Kind::Histograms, &request.tag);
+    let (part, tag) = found.unwrap_or((&trial.parts()[0], &request.tag));
+    let request = RidgesRequest { tag: tag.into(), ..request.clone() };
+    Ok(Answer::json(Ridges::new(&part.run, &request, app.restarts)))
 }
 
 fn layout(app: &App, _: NoParameters) -> Reply<Layout> {

@@ -1,13 +1,18 @@
-//! Tells the page which runs there are. With a cursor, it tells only what changed since.
+//! Tells the page which trials there are. With a cursor, it tells only what changed since.
+//!
+//! The page calls a trial a run, as its user does.
 
 use std::collections::{BTreeMap, HashMap};
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
-use scopeboard_reader::{Kind, Problem, Run, RunName, Store, Tag, WallTime, path_text};
+use scopeboard_reader::{
+    Kind, PartKind, Problem, Run, RunName, Store, Tag, Trial, WallTime, path_text,
+};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -15,6 +20,7 @@ use crate::query::graphs;
 use crate::query::liveness::Liveness;
 use crate::query::media::{UnsupportedData, unsupported_data};
 use crate::query::palette;
+use crate::query::tags::card_tags;
 
 /// The page lists no more problems than this.
 const MAX_PROBLEMS: usize = 100;
@@ -66,7 +72,15 @@ struct UndrawnKind {
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 struct RunOverview {
-    name: RunName,
+    id: RunName,
+    /// The trial's name, if it differs from the id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    label: Option<String>,
+    /// The folders that it is made of, unless that is only the folder `id`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    members: Option<Vec<RunMember>>,
     /// Changes whenever anything in the run does.
     revision: u64,
     color: String,
@@ -82,6 +96,13 @@ struct RunOverview {
     live_until: f64,
     /// Whether its files cannot be read now, so that what is shown may be old.
     stale: bool,
+}
+
+#[derive(Serialize, TS)]
+struct RunMember {
+    id: RunName,
+    #[ts(type = r#""launch" | "split" | "scalars" | "results""#)]
+    role: &'static str,
 }
 
 /// Starts tracking when a page first asks, so that a server with no page does none of this work.
@@ -117,7 +138,6 @@ async fn track_liveness(tracker: Arc<Mutex<ChangeTracker>>, store: Arc<Store>) {
 struct ChangeTracker {
     /// Versions count on from the microsecond at which the server started, so that a cursor or
     /// revision from an earlier server is never taken for one of ours.
-    first_version: u64,
     version: u64,
     last_removal: u64,
     store_revision: Option<u64>,
@@ -127,8 +147,11 @@ struct ChangeTracker {
 
 #[derive(Default)]
 struct Entry {
-    run_revision: u64,
+    /// Of the revisions and roles of its runs.
+    runs_hash: u64,
+    name: String,
     changed: u64,
+    runs_changed: u64,
     tags_hash: u64,
     tags_changed: u64,
     color: Option<usize>,
@@ -150,37 +173,35 @@ impl ChangeTracker {
     fn new() -> Self {
         let version = (now() * 1e6) as u64;
         let entries = HashMap::new();
-        Self {
-            first_version: version,
-            version,
-            last_removal: version,
-            store_revision: None,
-            was_loaded: false,
-            entries,
-        }
+        Self { version, last_removal: version, store_revision: None, was_loaded: false, entries }
     }
 
     /// Catches up with the store, and returns the runs that it saw.
-    fn refresh(&mut self, store: &Store) -> Vec<Arc<Run>> {
-        let (revision, loaded, runs) = (store.revision(), store.progress().loaded, store.runs());
+    fn refresh(&mut self, store: &Store) -> Vec<Trial> {
+        let (revision, loaded, runs) = (store.revision(), store.progress().loaded, store.trials());
         if self.store_revision.replace(revision) == Some(revision) && store.revision() == revision {
             return runs;
         }
         self.version += 1;
         let (version, now) = (self.version, now());
         for run in &runs {
-            let entry = self.entries.entry(run.name().clone()).or_default();
-            if entry.run_revision != run.revision() {
-                (entry.run_revision, entry.changed) = (run.revision(), version);
+            let entry = self.entries.entry(run.id().clone()).or_default();
+            if entry.name != run.name() {
+                (entry.name, entry.changed) = (run.name().into(), version);
+            }
+            let mut hasher = FixedState::default().build_hasher();
+            run.members().iter().for_each(|(run, kind)| (run.revision(), kind).hash(&mut hasher));
+            if mem::replace(&mut entry.runs_hash, hasher.finish()) != hasher.finish() {
+                (entry.runs_changed, entry.changed) = (version, version);
                 entry.liveness.observe(run, now, !(loaded && self.was_loaded));
-                let hash = FixedState::default().hash_one(run.tags_by_kind());
+                let hash = FixedState::default().hash_one(card_tags(run));
                 if hash != entry.tags_hash {
                     (entry.tags_hash, entry.tags_changed) = (hash, version);
                 }
             }
         }
         if self.entries.len() > runs.len() {
-            let names: HashSet<_> = runs.iter().map(|run| run.name()).collect();
+            let names: HashSet<_> = runs.iter().map(|run| run.id()).collect();
             self.entries.retain(|name, _| names.contains(name));
             self.last_removal = version;
         }
@@ -190,16 +211,16 @@ impl ChangeTracker {
     }
 
     /// Once the first load is over, a run keeps its colour, and a new one takes a free one.
-    fn assign_colors(&mut self, runs: &[Arc<Run>]) {
+    fn assign_colors(&mut self, runs: &[Trial]) {
         let settled = self.entries.values().filter(|_| self.was_loaded);
         if settled.filter(|entry| entry.color.is_some()).count() == runs.len() {
             return;
         }
         let runs = palette::by_start_time(runs);
-        let kept = |run: &Run| self.entries[run.name()].color.filter(|_| self.was_loaded);
-        let named: Vec<(&str, _)> = runs.iter().map(|run| (&**run.name(), kept(run))).collect();
+        let kept = |run: &Trial| self.entries[run.id()].color.filter(|_| self.was_loaded);
+        let named: Vec<(&str, _)> = runs.iter().map(|run| (run.name(), kept(run))).collect();
         for (run, color) in runs.iter().zip(palette::assign(&named).into_iter().map(Some)) {
-            let entry = self.entries.get_mut(run.name()).expect("every run has an entry");
+            let entry = self.entries.get_mut(run.id()).expect("every run has an entry");
             if color != entry.color {
                 (entry.color, entry.changed) = (color, self.version);
             }
@@ -214,22 +235,21 @@ impl ChangeTracker {
         let mut media_sets = Vec::new();
         let mut changed = Vec::new();
         for run in &runs {
-            let Some(entry) = self.entries.get(run.name()).filter(|entry| is_new(entry.changed))
+            let Some(entry) = self.entries.get(run.id()).filter(|entry| is_new(entry.changed))
             else {
                 continue;
             };
             let tags = is_new(entry.tags_changed).then(|| {
                 *indexes.entry(entry.tags_hash).or_insert_with(|| {
-                    tag_sets.push(run.tags(&Kind::Scalars).to_vec());
-                    let media =
-                        run.tags_by_kind().iter().filter(|(kind, _)| Kind::MEDIA.contains(kind));
-                    media_sets.push(
-                        media.map(|(kind, tags)| (kind.plugin().into(), tags.clone())).collect(),
-                    );
+                    let mut all = card_tags(run);
+                    tag_sets.push(all.remove(&Kind::Scalars).unwrap_or_default());
+                    let media = all.into_iter().filter(|(kind, _)| Kind::MEDIA.contains(kind));
+                    media_sets
+                        .push(media.map(|(kind, tags)| (kind.plugin().into(), tags)).collect());
                     tag_sets.len() - 1
                 })
             });
-            changed.push(self.describe(run, entry, tags));
+            changed.push(describe(run, entry, tags));
         }
         let (progress, mut problems) = (store.progress(), store.problems());
         let problem_count = problems.len();
@@ -249,18 +269,30 @@ impl ChangeTracker {
             runs: changed,
         }
     }
+}
 
-    fn describe(&self, run: &Run, entry: &Entry, tags: Option<usize>) -> RunOverview {
-        RunOverview {
-            name: run.name().clone(),
-            revision: self.first_version + run.revision(),
-            color: palette::color(entry.color.unwrap_or(0)),
-            tags,
-            graphs: graphs::choices(run).len(),
-            step: run.current_step().map(|step| step.0.to_string()),
-            time: run.last_time(),
-            live_until: entry.liveness.live_until(),
-            stale: run.is_stale(),
-        }
+fn describe(trial: &Trial, entry: &Entry, tags: Option<usize>) -> RunOverview {
+    let member = |(run, kind): &(Arc<Run>, PartKind)| RunMember {
+        id: run.name().clone(),
+        role: match kind {
+            PartKind::Main => "launch",
+            PartKind::Split(_) => "split",
+            PartKind::ScalarKey(_) => "scalars",
+            PartKind::Results => "results",
+        },
+    };
+    let is_one_folder = trial.runs().all(|run| run.name() == trial.id());
+    RunOverview {
+        id: trial.id().clone(),
+        label: (*trial.name() != **trial.id()).then(|| trial.name().into()),
+        members: (!is_one_folder).then(|| trial.members().iter().map(member).collect()),
+        revision: entry.runs_changed,
+        color: palette::color(entry.color.unwrap_or(0)),
+        tags,
+        graphs: graphs::of_trial(trial).map_or(0, |(_, choices)| choices.len()),
+        step: trial.current_step().map(|step| step.0.to_string()),
+        time: trial.last_time(),
+        live_until: entry.liveness.live_until(),
+        stale: trial.is_stale(),
     }
 }

@@ -23,22 +23,25 @@ struct GroupsRequest {
 struct RunGroup {
     name: String,
     color: String,
+    /// The ids of its trials.
     runs: Vec<RunName>,
 }
 
 fn groups(app: &App, GroupsRequest { by }: GroupsRequest) -> Reply<Vec<RunGroup>> {
     let by: GroupBy = by.parse().map_err(HttpError::bad_request)?;
-    let describe = |Group { name, color, runs }| RunGroup {
+    let describe = |Group { name, color, trials }| RunGroup {
         name,
         color,
-        runs: runs.iter().map(|run| run.name().clone()).collect(),
+        runs: trials.iter().map(|trial| trial.id().clone()).collect(),
     };
-    let groups = groups::groups(&app.store.runs(), Some(&by));
+    let groups = groups::groups(&app.store.trials(), &by).map_err(HttpError::bad_request)?;
     Ok(Answer::json(groups.into_iter().map(describe).collect()))
 }
 
 fn differing_hparams(app: &App, _: NoParameters) -> Reply<Vec<String>> {
-    Ok(Answer::json(table::differing_hparams(&app.store.runs())))
+    Ok(Answer::json(
+        table::differing_settings(&app.store.trials()).into_iter().map(Into::into).collect(),
+    ))
 }
 
 #[derive(Deserialize, TS)]
@@ -47,5 +50,5 @@ struct TableRequest {
 }
 
 fn table(app: &App, TableRequest { metrics }: TableRequest) -> Reply<Table> {
-    Ok(Answer::json(Table::new(&app.store.runs(), metrics, app.restarts)))
+    Ok(Answer::json(Table::new(&app.store.trials(), metrics, app.restarts)))
 }

@@ -29,6 +29,9 @@ enum ColumnType {
 pub(super) struct TraceHeader<'a> {
     source: usize,
     tag: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    part: Option<&'a str>,
     role: Role,
     writer: Option<usize>,
     writers: usize,
@@ -94,6 +97,7 @@ fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> Trace
     TraceHeader {
         source,
         tag,
+        part: Some(trace.part.as_str()).filter(|part| !part.is_empty()),
         role,
         writer,
         writers,

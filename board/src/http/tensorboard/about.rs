@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 use super::AsMap;
 use crate::http::{App, HttpError};
-use crate::query::palette::by_start_time;
 
 /// In TensorBoard's order.
 const PLUGINS: &str = "timeseries scalars custom_scalars images audio debugger-v2 graphs \
@@ -31,7 +30,10 @@ pub(super) fn routes() -> Router<App> {
 
 /// The run names, sorted by start time and then by name. Runs with no event come last.
 async fn runs(State(app): State<App>) -> Json<Vec<RunName>> {
-    Json(by_start_time(&app.store.runs()).into_iter().map(|run| run.name().clone()).collect())
+    let mut runs = app.store.runs();
+    let start = |run: &Run| run.start_time().map_or(f64::INFINITY, |time| time.0);
+    runs.sort_by(|a, b| start(a).total_cmp(&start(b)));
+    Json(runs.iter().map(|run| run.name().clone()).collect())
 }
 
 async fn environment(State(app): State<App>) -> Json<Value> {

@@ -3,10 +3,11 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use scopeboard_reader::{Point, Restarts, Run, Series, SortedSeries, Step};
+use scopeboard_reader::{Point, SortedSeries, Step};
 use serde::Deserialize;
 use ts_rs::TS;
 
+use super::members::Member;
 use super::smooth::lerp;
 use super::{Chart, MAX_COLUMNS};
 
@@ -58,18 +59,13 @@ pub enum XMapper<'a> {
 }
 
 impl<'a> XMapper<'a> {
-    pub fn new(axis: &XAxis, runs: &'a [Arc<Run>], start: f64) -> Self {
+    pub fn new(axis: &XAxis, member: &'a Member<'_>, start: f64) -> Self {
         match axis {
             XAxis::Step => Self::Step,
             XAxis::Relative => Self::SecondsSince(start),
             XAxis::Wall => Self::SecondsSince(0.0),
             XAxis::Index => Self::Index,
-            XAxis::Tag(tag) => {
-                // `--tag` chooses which tags are drawn, and does not limit the x axis.
-                let runs = runs.iter().map(|run| &**run);
-                let series = Series::ignoring_selection(runs, tag, Restarts::KeepAll);
-                Self::Lookup(SortedSeries::new(&series).into())
-            }
+            XAxis::Tag(tag) => Self::Lookup(SortedSeries::new(&member.axis_series(tag)).into()),
         }
     }
 

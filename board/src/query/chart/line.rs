@@ -1,12 +1,12 @@
 //! One writer's points of one tag, converted to samples. Samples are streamed, never collected.
 
 use std::mem;
-use std::sync::Arc;
 
-use scopeboard_reader::{Point, Restarts, Run, Segment, Series, Step};
+use scopeboard_reader::{Point, Restarts, Segment, Step};
 
 use super::advice::{AxisAdvice, advice, in_seconds, time_unit};
 use super::axis::{Columns, XMapper};
+use super::members::Member;
 use super::reduce::Reducer;
 use super::smooth::{Exponential, Smoother, Smoothing, SmoothingBasis, Window};
 use super::{Chart, Role, Sample, Trace, plottable};
@@ -27,18 +27,18 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    /// The lines of a run, or of several runs that are concatenated.
-    pub fn all(chart: &'a Chart, runs: &'a [Arc<Run>], tag: &str, restarts: Restarts) -> Vec<Self> {
-        let lines = Series::joined(runs.iter().map(|run| &**run), tag, restarts).lines();
+    /// A line for each of the member's parallel writers.
+    pub fn all(chart: &'a Chart, member: &'a Member<'_>, restarts: Restarts) -> Vec<Self> {
+        let lines = member.series(restarts).lines();
         if lines.is_empty() {
             return Vec::new();
         }
         let first_times = lines.iter().flatten().map(|segment| segment.first().wall_time);
         let converted: Vec<_> = first_times.filter(|&time| time_unit(time).is_some()).collect();
         let converts_times = !converted.is_empty();
-        let starts = runs.iter().filter_map(|run| run.start_time()).chain(converted);
+        let starts = member.trials.iter().filter_map(|trial| trial.start_time()).chain(converted);
         let start = starts.map(|time| in_seconds(time).0).reduce(f64::min).unwrap_or_default();
-        let x_mapper = XMapper::new(&chart.x_axis, runs, start);
+        let x_mapper = XMapper::new(&chart.x_axis, member, start);
         let line = |mut segments: Vec<Segment<'a>>| {
             let superseded = segments.iter().map(Segment::superseded_count).sum();
             let resumptions = (0..segments.len()).map(|at| resumption(&segments[at..])).collect();
@@ -207,6 +207,18 @@ impl<'a> Line<'a> {
 /// rarely may have no point there, and then only the segment's cut tells of the restart.
 fn resumption(segments: &[Segment]) -> Option<Point> {
     let (segment, later) = segments.split_first()?;
+    let last_point = || segment.chunks().next_back()?.points().last();
+    // The training's own step is used if it falls between this tag's points.
+    let end = segment.cut.or(later.first().map(|next| next.first().step));
+    let fits = |&step: &Step| {
+        segment.kept_step_range().is_none_or(|(_, last)| last < step)
+            && end.is_some_and(|end| step <= end)
+    };
+    if let Some(step) = segment.rollback.filter(fits)
+        && later.iter().all(|other| other.rollback != Some(step) || other.cut.is_none())
+    {
+        return Some(Point { step, ..later.first().map(Segment::first).or_else(last_point)? });
+    }
     let is_own =
         |&cut: &Step| later.iter().all(|other| other.first().step != cut && other.cut != Some(cut));
     let Some(step) = segment.cut.filter(is_own) else {
@@ -214,7 +226,6 @@ fn resumption(segments: &[Segment]) -> Option<Point> {
         let resumes = next.is_training() || segment.cut == Some(next.first().step);
         return resumes.then(|| next.first());
     };
-    let last_point = || segment.chunks().next_back()?.points().last();
     Some(Point { step, ..later.first().map(Segment::first).or_else(last_point)? })
 }
 

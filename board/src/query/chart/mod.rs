@@ -9,15 +9,14 @@ mod advice;
 mod aggregate;
 mod axis;
 mod line;
+pub mod members;
 mod reduce;
 mod smooth;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
-use scopeboard_reader::{Restarts, Run, Step, WallTime};
+use scopeboard_reader::{Restarts, Step, Trial, WallTime};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -25,6 +24,7 @@ pub use self::advice::AxisAdvice;
 pub use self::aggregate::{Band, Combine};
 pub use self::axis::{XAxis, to_axis_space};
 use self::line::Line;
+use self::members::Member;
 pub use self::smooth::{Smoothing, SmoothingBasis, lerp};
 
 /// A run with more parallel writers than this is drawn as their mean, with a band.
@@ -108,6 +108,8 @@ pub struct Trace {
     /// Indexes into the sources and the chart's tags.
     pub source: usize,
     pub tag: usize,
+    /// Which part of the trial it is, such as `validation`. Empty if the tag says it all.
+    pub part: String,
     pub role: Role,
     /// The index of the run's parallel writer, or `None` if the writers are aggregated.
     pub writer: Option<usize>,
@@ -131,53 +133,48 @@ pub fn plottable(value: f64, log: bool) -> bool {
 }
 
 impl Chart {
-    /// The traces of each source. A source is one run or a group of runs.
-    pub fn traces(&self, sources: &[Vec<Arc<Run>>], restarts: Restarts) -> Vec<Trace> {
+    /// The traces of each source. A source is one trial or a group of trials.
+    pub fn traces(&self, sources: &[Vec<Trial>], restarts: Restarts) -> Vec<Trace> {
         let longest_range = self.longest_range_with(sources, restarts);
         let chart = Self { longest_range, ..self.clone() };
         let pairs = (0..sources.len() * self.tags.len()).into_par_iter();
         let traces = pairs.flat_map_iter(|pair| {
             let (source, tag) = (pair / self.tags.len(), pair % self.tags.len());
-            let traces = chart.traces_of(&sources[source], &self.tags[tag], restarts);
-            traces.into_iter().map(move |trace| Trace { source, tag, ..trace })
+            let mut all = Vec::new();
+            for (part, members) in members::by_part(&sources[source], &self.tags[tag], self.combine)
+            {
+                let traces = chart.traces_of(&members, restarts).into_iter();
+                all.extend(traces.map(|trace| Trace { source, tag, part: part.into(), ..trace }));
+            }
+            all
         });
         traces.collect()
     }
 
     /// `longest_range`, raised to that of the longest line of `sources` if smoothing needs it.
-    pub fn longest_range_with(&self, sources: &[Vec<Arc<Run>>], restarts: Restarts) -> f64 {
+    pub fn longest_range_with(&self, sources: &[Vec<Trial>], restarts: Restarts) -> f64 {
         if !self.smoothing.is_exponential() {
             return self.longest_range;
         }
         // Another tag as the x axis would be read for nothing.
         let chart = Self { x_axis: XAxis::Step, ..self.clone() };
-        let lines = sources.par_iter().flat_map_iter(|runs| chart.lines_of(runs, restarts));
-        lines.map(|line| line.length_in_steps()).reduce(|| 0.0, f64::max).max(self.longest_range)
+        let longest = |trials: &Vec<Trial>| {
+            let parts =
+                self.tags.iter().flat_map(|tag| members::by_part(trials, tag, self.combine));
+            let lengths = parts.flat_map(|(_, members)| members).map(|member| {
+                Line::all(&chart, &member, restarts)
+                    .iter()
+                    .map(Line::length_in_steps)
+                    .fold(0.0, f64::max)
+            });
+            lengths.fold(0.0, f64::max)
+        };
+        sources.par_iter().map(longest).reduce(|| 0.0, f64::max).max(self.longest_range)
     }
 
-    /// A source's lines of every tag.
-    fn lines_of<'a>(
-        &'a self,
-        runs: &'a [Arc<Run>],
-        restarts: Restarts,
-    ) -> impl Iterator<Item = Line<'a>> {
-        self.tags.iter().flat_map(move |tag| self.members_of(runs, tag, restarts)).flatten()
-    }
-
-    /// For each member of a source that has the tag, a line for each of its parallel writers.
-    fn members_of<'a>(
-        &'a self,
-        runs: &'a [Arc<Run>],
-        tag: &str,
-        restarts: Restarts,
-    ) -> Vec<Vec<Line<'a>>> {
-        let per_member = if self.combine == Combine::Join { runs.len().max(1) } else { 1 };
-        let members = runs.chunks(per_member).map(|runs| Line::all(self, runs, tag, restarts));
-        members.filter(|writers| !writers.is_empty()).collect()
-    }
-
-    fn traces_of(&self, runs: &[Arc<Run>], tag: &str, restarts: Restarts) -> Vec<Trace> {
-        let mut members = self.members_of(runs, tag, restarts);
+    fn traces_of(&self, members: &[Member<'_>], restarts: Restarts) -> Vec<Trace> {
+        let mut members: Vec<_> =
+            members.iter().map(|member| Line::all(self, member, restarts)).collect();
         if members.len() > 1 {
             return aggregate::traces(self, &members, self.combine, self.band);
         }

@@ -4,6 +4,8 @@ mod legend;
 pub(crate) mod scale;
 pub(crate) mod shapes;
 
+use std::collections::BTreeSet;
+
 use scopeboard_reader::Restarts;
 use scopeboard_web::figure::{Figure, Frame, Label};
 use serde::Deserialize;
@@ -72,13 +74,18 @@ pub fn svg_and_advice(
 ) -> (String, Option<AxisAdvice>) {
     let columns = options.columns.unwrap_or((options.size.0 * OVERSAMPLING) as usize);
     let chart = &Chart { columns, ..chart.clone() };
-    let runs: Vec<_> = sources.iter().map(|source| source.runs.clone()).collect();
-    let mut traces = chart.traces(&runs, restarts);
+    let trials: Vec<_> = sources.iter().map(|source| source.trials.clone()).collect();
+    let mut traces = chart.traces(&trials, restarts);
     traces.retain(|trace| !options.hide_superseded || trace.role != Role::Superseded);
 
     let (mut figure, plot) = axes(chart, &traces, options);
     let color = |trace: &Trace| sources[trace.source].color.as_str();
-    let dash = |trace: &Trace| shapes::dash_of(trace, chart.tags.len());
+    let parts: BTreeSet<&str> = traces.iter().map(|trace| trace.part.as_str()).collect();
+    let dash = |trace: &Trace| {
+        let tag = trace.tag * parts.len() + parts.range(..trace.part.as_str()).count();
+        let variant = Trace { tag, writer: trace.writer, ..Trace::default() };
+        shapes::dash_of(&variant, chart.tags.len() * parts.len())
+    };
     let curves =
         || traces.iter().filter(|trace| matches!(trace.role, Role::Line | Role::Aggregate));
     let smoothed = !chart.smoothing.is_off();
@@ -89,7 +96,7 @@ pub fn svg_and_advice(
     figure.shapes.extend(traces.iter().flat_map(|trace| plot.marks(trace, color(trace))));
     figure.shapes.retain(|shape| !shape.path.is_empty());
 
-    let entry = |trace: &Trace| legend_entry(chart, &sources[trace.source], trace);
+    let entry = |trace: &Trace| legend_entry(chart, &sources[trace.source], trace, dash(trace));
     legend::append(
         &mut figure,
         &curves().map(entry).collect::<Vec<_>>(),
@@ -98,20 +105,21 @@ pub fn svg_and_advice(
     (figure.to_string(), traces.into_iter().find_map(|trace| trace.advice))
 }
 
-fn legend_entry(chart: &Chart, source: &Group, trace: &Trace) -> Entry {
+fn legend_entry(chart: &Chart, source: &Group, trace: &Trace, dash: &'static str) -> Entry {
     let members = trace.intervals.iter().map(|interval| interval.members).max();
     let detail = match (trace.writers, trace.writer) {
         (2.., Some(writer)) => Some(format!("writer {}", writer + 1)),
         (writers @ 2.., None) => Some(format!("{writers} writers")),
         _ => members.map(|members| format!("n = {members}")),
     };
-    let tag =
-        if chart.tags.len() > 1 { format!(": {}", chart.tags[trace.tag]) } else { String::new() };
+    let tag = if chart.tags.len() > 1 { chart.tags[trace.tag].as_str() } else { "" };
+    let variant = [tag, &trace.part].into_iter().filter(|word| !word.is_empty());
+    let tag: String = variant.zip([": ", ", "]).flat_map(|(word, before)| [before, word]).collect();
     Entry {
         name: printable(&format!("{}{tag}", source.name)),
         detail: detail.map(|detail| format!(" ({detail})")).unwrap_or_default(),
         color: source.color.clone(),
-        dash: shapes::dash_of(trace, chart.tags.len()),
+        dash,
     }
 }
 

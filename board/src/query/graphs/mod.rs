@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use scopeboard_graph::import::{self, GraphDigest};
 use scopeboard_graph::{Error, Graph};
-use scopeboard_reader::{GraphKind, Kind, LoggedGraph, Run, Tag};
+use scopeboard_reader::{GraphKind, Kind, LoggedGraph, Run, Tag, Trial};
 
 /// How many of a run's latest step statistics are tried, in case some are empty.
 const PROFILES_TRIED: usize = 3;
@@ -74,6 +74,12 @@ pub fn choices(run: &Run) -> Vec<Choice> {
         choices.extend(from_tags(run));
     }
     choices
+}
+
+/// The part of a trial that has its graphs, with those graphs. A logged graph is preferred.
+pub fn of_trial(trial: &Trial) -> Option<(&Run, Vec<Choice>)> {
+    let parts = trial.parts().iter().map(|part| (&*part.run, choices(&part.run)));
+    parts.filter(|(_, all)| !all.is_empty()).min_by_key(|(_, all)| all[0].logged().is_none())
 }
 
 /// A graph of the modules that the run's tags name, if they name at least two parameters.

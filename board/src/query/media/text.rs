@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 use ammonia::UrlRelative;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
 use regex::Regex;
-use scopeboard_reader::TextTable;
-
-use crate::query::trials::parse_config;
+use scopeboard_reader::{TextTable, parse_python_json};
 
 /// Text that exceeds any of these three limits is shown as plain text, since the cost of sanitizing
 /// HTML grows with the square of its nesting depth.
@@ -62,7 +60,7 @@ impl Text {
 
 /// `text` formatted on several lines, if it is a JSON object.
 fn as_json(text: &str) -> Option<String> {
-    let value = parse_config(Some(text.trim()).filter(|text| text.starts_with('{'))?)?;
+    let value = parse_python_json(Some(text.trim()).filter(|text| text.starts_with('{'))?).ok()?;
     Some(if text.trim().contains('\n') { text.trim().into() } else { format!("{value:#}") })
 }
 

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 /// Python writes `NaN` and `Infinity` without quotes, and integers of any size. These become strings.
-pub(super) fn parse(text: &str) -> serde_json::Result<Value> {
+pub fn parse(text: &str) -> serde_json::Result<Value> {
     // Strings are matched too, so that nothing inside a string is changed.
     static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#""(?:[^"\\]|\\.)*"|NaN|-?Infinity|-?[0-9][0-9.eE+-]*"#).expect("it is valid")

@@ -1,6 +1,6 @@
 //! The settings files that trainers leave beside their logs, and settings that are logged as text.
 
-mod json;
+pub(crate) mod json;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;

@@ -1,0 +1,101 @@
+//! Groups trials by a rule. A trial that the rule does not match forms its own group.
+
+mod seedless;
+mod seeds;
+
+use std::str::FromStr;
+
+use indexmap::IndexMap;
+use regex::Regex;
+use scopeboard_reader::{Filter, Trial, setting_text};
+
+use super::{palette, setting_names, table};
+use crate::words::split_id;
+
+#[derive(Clone, Debug)]
+pub enum GroupBy {
+    /// The settings without the seed or, for a trial with no settings, the name without it.
+    Seed,
+    /// The trial's parent folder.
+    Folder,
+    /// The pattern's capture groups, or the whole match if the pattern has no groups.
+    Regex(Regex),
+    /// The values of these settings.
+    Hparams(Vec<String>),
+}
+
+impl FromStr for GroupBy {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once(':').unwrap_or((text, "")) {
+            ("seed", "") => Ok(Self::Seed),
+            ("folder", "") => Ok(Self::Folder),
+            ("regex", pattern) => {
+                Filter::compile(pattern).map(Self::Regex).map_err(|e| e.to_string())
+            }
+            ("hparam", names) => Ok(Self::Hparams(names.split(',').map(Into::into).collect())),
+            _ => Err("the rule must be seed, folder, regex:PATTERN or hparam:NAME[,NAME]".into()),
+        }
+    }
+}
+
+pub struct Group {
+    pub name: String,
+    pub color: String,
+    pub trials: Vec<Trial>,
+}
+
+/// Each trial as a group by itself, sorted by name.
+pub fn ungrouped(trials: &[Trial]) -> Vec<Group> {
+    collect(trials, |_| None)
+}
+
+/// The groups, sorted by name. The error says why a setting that the rule names was not found.
+pub fn groups(trials: &[Trial], by: &GroupBy) -> Result<Vec<Group>, String> {
+    Ok(match by {
+        GroupBy::Seed => {
+            let names = seeds::group_names(trials);
+            let by_id: foldhash::HashMap<_, _> = trials.iter().map(Trial::id).zip(names).collect();
+            collect(trials, |trial| by_id.get(trial.id()).cloned())
+        }
+        GroupBy::Folder => collect(trials, |trial| Some(split_id(trial.id()).0.into())),
+        GroupBy::Regex(regex) => collect(trials, |trial| {
+            captured(regex, trial.id()).or_else(|| captured(regex, trial.name()))
+        }),
+        GroupBy::Hparams(typed) => {
+            let all = table::setting_names(trials);
+            let names =
+                typed.iter().map(|typed| Ok((typed, setting_names::find(&all, typed.trim())?)));
+            let names = names.collect::<Result<Vec<_>, String>>()?;
+            collect(trials, |trial| {
+                let item = |&(typed, name): &(&String, &str)| {
+                    Some(format!("{}={}", typed.trim(), setting_text(trial.settings().get(name)?)))
+                };
+                Some(names.iter().filter_map(item).collect::<Vec<_>>().join(", "))
+            })
+        }
+    })
+}
+
+fn collect(trials: &[Trial], name_of: impl Fn(&Trial) -> Option<String>) -> Vec<Group> {
+    let mut members = IndexMap::<String, Vec<Trial>>::new();
+    for trial in palette::by_start_time(trials) {
+        let name = name_of(trial).filter(|name| !name.is_empty());
+        members.entry(name.unwrap_or_else(|| trial.name().into())).or_default().push(trial.clone());
+    }
+    let colors = palette::assign(&Vec::from_iter(members.keys().map(|name| (&**name, None))));
+    let group = |((name, mut trials), color): ((_, Vec<Trial>), _)| {
+        trials.sort_by(|a, b| a.id().cmp(b.id()));
+        Group { name, color: palette::color(color), trials }
+    };
+    let mut groups: Vec<_> = members.into_iter().zip(colors).map(group).collect();
+    groups.sort_by(|a, b| a.name.cmp(&b.name));
+    groups
+}
+
+fn captured(regex: &Regex, name: &str) -> Option<String> {
+    let captures = regex.captures(name)?;
+    let parts = captures.iter().skip(usize::from(captures.len() > 1)).flatten();
+    Some(parts.map(|part| part.as_str()).collect::<Vec<_>>().join(", "))
+}

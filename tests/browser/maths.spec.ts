@@ -80,6 +80,6 @@ test("CSV escapes names that look like formulas", () => {
     shortTitle: "",
     index,
   }));
-  const csv = toCsv(columns, [{ name: "", runs: [], cells: [" =1+1", 'a,"b"', -1] }]);
+  const csv = toCsv(columns, [{ name: "", cells: [" =1+1", 'a,"b"', -1] }]);
   expect(csv).toBe(`'@0,'@1,'@2\n' =1+1,"a,""b""",-1\n`);
 });

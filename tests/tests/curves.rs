@@ -116,7 +116,7 @@ fn every_real_tag_makes_a_figure_of_finite_numbers_on_every_axis() {
         let server = loaded(&fixture(&name));
         let overview = server.json("api/overview", &[]);
         let runs: Vec<_> =
-            overview["runs"].as_array().unwrap().iter().map(|run| &run["name"]).collect();
+            overview["runs"].as_array().unwrap().iter().map(|run| &run["id"]).collect();
         let tags =
             overview["tagSets"].as_array().unwrap().iter().flat_map(|set| set.as_array().unwrap());
         let axes = ["step", "wall", "relative", "index", "step"].into_iter().cycle();
@@ -151,8 +151,8 @@ fn the_size_of_a_chart_response_does_not_grow_with_the_run() {
 #[test]
 fn a_spike_in_one_run_stays_visible_in_its_group() {
     let folder = tempfile::tempdir().unwrap();
-    for (run, level) in [("a_1", 1.0), ("a_2", 50.0)] {
-        let value = |step| if (run, step) == ("a_1", 12_345) { 11.0 } else { level };
+    for (run, level) in [("a_seed1", 1.0), ("a_seed2", 50.0)] {
+        let value = |step| if (run, step) == ("a_seed1", 12_345) { 11.0 } else { level };
         let log =
             (0..20_000).fold(Log::new(0.0), |log, step| log.scalar(0.0, step, "y", value(step)));
         log.append_to(folder.path().join(run).join("tfevents"));
@@ -168,7 +168,7 @@ fn bad_requests_are_refused_with_their_cause() {
         ("groups", json!({"by": "regex:("}), 400, "unclosed group"),
         ("groups", json!({"by": "regex:\\w{9999}"}), 400, "size limit"),
         ("chart", json!({"chart": {"xAxis": "up"}, "sources": []}), 422, "tag:TAG"),
-        ("points", json!({"tags": vec![""; 65], "runs": []}), 400, "64 tags"),
+        ("points", json!({"tags": vec![""; 65], "sources": []}), 400, "64 tags"),
     ] {
         let answer = post(&server, path, &body);
         let message = String::from_utf8(answer.1).unwrap();

@@ -119,7 +119,13 @@ impl Run {
         &self.context.values
     }
 
-    /// The wall time of its first record. A program can give its values times of its own, which
+    /// The wall time of its first record.
+    pub fn first_record_time(&self) -> Option<WallTime> {
+        let times = self.files.values().filter_map(|file| file.first_time);
+        times.filter(|time| time.0.is_finite()).min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// When it began: at its first record, as a rule. A program can give its values times of its own, which
     /// have nothing to do with the time at which it opened the file. Then the first value counts.
     pub fn start_time(&self) -> Option<WallTime> {
         let times = self.files.values().filter_map(|file| {

@@ -45,6 +45,8 @@ pub(crate) struct Supersession {
     pub cut: Option<Step>,
     /// The line that they are part of. Lines are numbered from 0 as they begin.
     pub line: usize,
+    /// Whether a later attempt has logged enough of the tag to show where it resumes it.
+    pub is_resumed: bool,
 }
 
 /// Applies the rule to one tag. `attempts` lists every attempt of the run. The result has an entry
@@ -80,8 +82,13 @@ pub(crate) fn supersessions(
         cut
     };
     let lines = lines(&writers.iter().map(|(attempt, _)| attempt.span).collect::<Vec<_>>());
-    let supersession =
-        |(&(attempt, written), line)| Supersession { cut: cut(attempt, written), line };
+    let is_resumed =
+        |attempt: &Attempt| attempt.span.is_some_and(|(_, end)| !resumed.after(end).is_empty());
+    let supersession = |(&(attempt, written), line)| Supersession {
+        cut: cut(attempt, written),
+        line,
+        is_resumed: is_resumed(attempt),
+    };
     writers.iter().zip(lines).map(supersession).collect()
 }
 

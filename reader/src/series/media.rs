@@ -40,7 +40,9 @@ impl<'a> MediaSeries<'a> {
             .filter_map(|(file, _, history, items)| Some((file, history, items?.as_slice())))
             .zip(supersessions(&steps, restarts, share_a_tag))
             .map(|((file, history, items), supersession)| {
-                let rollback = history.rollback.filter(|_| restarts == Restarts::Supersede);
+                let rollback = history
+                    .rollback
+                    .filter(|_| restarts == Restarts::Supersede && !supersession.is_resumed);
                 let times = items.iter().map(|item| (item.step, item.wall_time));
                 (file, items, supersession.cut.or_else(|| rollback?.cut(times)))
             });

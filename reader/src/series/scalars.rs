@@ -55,7 +55,7 @@ impl<'a> Series<'a> {
             );
         }
         let mut segments = Vec::with_capacity(writers.len());
-        for ((file, attempt, history, column, written), Supersession { cut, line }) in
+        for ((file, attempt, history, column, written), Supersession { cut, line, is_resumed }) in
             writers.into_iter().zip(supersessions(&steps, restarts, share_a_scalar))
         {
             let rollback = history.rollback.filter(|_| restarts == Restarts::Supersede);
@@ -64,7 +64,7 @@ impl<'a> Series<'a> {
                 file,
                 attempt,
                 column,
-                cut: cut.or_else(|| rollback?.cut(times)),
+                cut: cut.or_else(|| rollback.filter(|_| !is_resumed)?.cut(times)),
                 line,
                 rollback: rollback.map(|rollback| rollback.step),
                 is_training: history.marker.is_some() || written.min < written.max,

@@ -30,10 +30,7 @@ fn the_model_is_unchanged() {
 fn several_runs_with_a_graph_are_listed() {
     let (status, message) = failure(board_graph(&fixture("lightning"), &[]));
     assert_eq!(status, 2);
-    assert!(
-        message.ends_with("--run:\n  lightning_logs/version_0\n  lightning_logs/version_1\n"),
-        "{message}"
-    );
+    assert!(message.ends_with("--run:\n  version_0\n  version_1\n"), "{message}");
     drawn_by_command(&fixture("lightning"), &["--run=version_1"]).node("Regressor");
 }
 

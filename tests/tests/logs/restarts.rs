@@ -54,6 +54,39 @@ impl Attempt {
     }
 }
 
+/// The attempts without the markers that only repeat the one before. The rule looks at scalars.
+fn without_repeated_markers(attempts: &[Attempt], are_scalars: bool) -> Vec<Attempt> {
+    let mut all = attempts.to_vec();
+    for (pair, result) in attempts.windows(2).zip(&mut all[1..]) {
+        let goes_back = pair[1].steps.iter().any(|(tag, steps)| {
+            pair[0]
+                .steps
+                .get(tag)
+                .is_some_and(|earlier| earlier.iter().any(|&step| steps[0] < step))
+        });
+        if pair[0].marker == pair[1].marker && !(are_scalars && goes_back) {
+            result.marker = None;
+        }
+    }
+    all
+}
+
+/// The step from which an attempt's scalars of `tag` are superseded only because the training went
+/// back. All points of an attempt have one wall time here.
+fn rollback(attempts: &[Attempt], attempt: &Attempt, tag: &str) -> Option<i64> {
+    let steps_of =
+        |tag: &'static str| attempts.iter().filter_map(move |one| one.steps.get(tag)).flatten();
+    let main = TAGS.into_iter().rev().max_by_key(|tag| steps_of(tag).count())?;
+    let followers = || attempts.iter().filter(|later| later.begin > attempt.end);
+    let cut = |tag: &str| {
+        let max = *attempt.steps.get(tag)?.iter().max()?;
+        (0..=max).find(|&step| followers().any(|later| later.supersedes(attempt, tag, step)))
+    };
+    let is_resumed =
+        followers().any(|later| later.steps.contains_key(tag) && later.resumes(tag).is_some());
+    cut(main).filter(|step| Some(step) > steps_of(main).next() && !is_resumed && cut(tag).is_none())
+}
+
 fn attempt() -> impl Strategy<Value = Attempt> {
     let steps = prop::collection::btree_map(
         prop::sample::select(&TAGS),
@@ -78,15 +111,21 @@ proptest! {
         let (store, _ingest) = load(temp.path(), Options::new(Follow::No));
         let (scalars, images) = (store.run("scalars").unwrap(), store.run("images").unwrap());
         for tag in TAGS {
-            let mut expected = Vec::new();
-            for attempt in &attempts {
-                let superseded = |&step: &i64| attempts.iter().any(|later| later.supersedes(attempt, tag, step));
-                expected.extend(attempt.steps.get(tag).into_iter().flatten().map(superseded));
-            }
+            let expected = |are_scalars| {
+                let (attempts, mut marks) = (without_repeated_markers(&attempts, are_scalars), Vec::new());
+                for attempt in &attempts {
+                    let rollback = rollback(&attempts, attempt, tag).filter(|_| are_scalars);
+                    let superseded = |&step: &i64| {
+                        rollback.is_some_and(|cut| step >= cut) || attempts.iter().any(|later| later.supersedes(attempt, tag, step))
+                    };
+                    marks.extend(attempt.steps.get(tag).into_iter().flatten().map(superseded));
+                }
+                marks
+            };
             let series = Series::of(&scalars, tag, Restarts::Supersede);
-            prop_assert_eq!(&series.marked().map(|(_, mark)| mark).collect::<Vec<_>>(), &expected);
+            prop_assert_eq!(series.marked().map(|(_, mark)| mark).collect::<Vec<_>>(), expected(true));
             let items = MediaSeries::of(&images, &Kind::Images, tag, Restarts::Supersede);
-            prop_assert_eq!(&items.marked().map(|(_, mark)| mark).collect::<Vec<_>>(), &expected);
+            prop_assert_eq!(items.marked().map(|(_, mark)| mark).collect::<Vec<_>>(), expected(false));
         }
     }
 }

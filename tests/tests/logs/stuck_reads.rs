@@ -127,10 +127,7 @@ fn past_the_deadline_only_the_stuck_cards_fail_and_they_recover() {
             );
         }
         assert_charts_and_the_good_run_work(server);
-        assert_eq!(
-            findings_and_table(server),
-            (vec![json!("good")], vec![json!(0.1), json!(null)])
-        );
+        assert_eq!(findings_and_table(server), (vec![json!("good")], vec![json!(0.1); 2]));
         assert!(server.api("diff", json!({"a": "good", "b": "stuck"}))["tags"][0]["same"] == true);
 
         faults.clear();

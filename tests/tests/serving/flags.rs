@@ -161,7 +161,7 @@ fn bind_all_answers_on_loopback_under_any_name() {
 fn sample_limits_apply_only_to_tensorboards_routes_and_0_means_all() {
     let few = serve("tf1-linear", &["--samples_per_plugin", "images=1,scalars=3"]).loaded();
     assert_eq!(few.steps("."), [0, 100, 199]);
-    let request = json!({"tags": ["loss"], "runs": ["."]}).to_string();
+    let request = json!({"tags": ["loss"], "sources": [["."]]}).to_string();
     assert_eq!(few.post("api/points", "application/json", &request).1.lines().count(), 201);
     assert_eq!(serve("tf1-linear", &["--samples=scalars=0"]).loaded().steps("."), steps(200));
 }

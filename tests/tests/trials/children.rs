@@ -44,7 +44,7 @@ fn both_writers_folders_are_found_whatever_the_tag_and_the_key() {
         ("other", curve("loss")),
     ]);
     let trials = &json(logs.path(), "inspect")["trials"];
-    assert_eq!(find(trials, "name", ".")["runs"], json!([".", "acc_top/1"]));
+    assert_eq!(trials[0]["runs"], json!([".", "acc_top/1"]));
     assert_eq!(trials.as_array().unwrap().len(), 3);
 }
 

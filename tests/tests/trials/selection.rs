@@ -32,7 +32,7 @@ fn a_name_that_is_not_in_the_path_selects_its_runs() {
 
 #[test]
 fn a_name_selects_only_its_trial_and_leaves_other_logs_unread() {
-    let curve = |time, steps| Log::new(time).curve(time, "loss", steps);
+    let curve = |time, steps| Log::new(time).curve(time, "reward", steps);
     let logs = logdir([
         ("out/a1/version_0", curve(0.0, 0..50)),
         ("out/a1/version_1", curve(100.0, 30..90)),

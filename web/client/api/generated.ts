@@ -172,7 +172,11 @@ graph?: string,
  */
 against?: string | null, };
 
-export type Diff = { a: string, b: string,
+export type Diff = {
+/**
+ * The ids of the two runs.
+ */
+a: string, b: string, trial: TrialNames,
 /**
  * Whether nothing differs.
  */
@@ -250,7 +254,15 @@ export type Finding = { kind: string, severity: Severity,
 /**
  * `None` for a path that cannot be read.
  */
-run: RunName | null, tag: Tag | null, step: Step | null, wall_time: WallTime | null,
+run: RunName | null,
+/**
+ * The name of the trial that `run` is a part of.
+ */
+trial: string | null,
+/**
+ * As `run` logged it.
+ */
+tag: Tag | null, step: Step | null, wall_time: WallTime | null,
 /**
  * One sentence for the user.
  */
@@ -530,7 +542,11 @@ export type PlainText = {
  */
 rank: number, rows: Array<Array<string>>, };
 
-export type PointsRequest = { tags: Array<string>, runs: Array<string>, };
+export type PointsRequest = { tags: Array<string>,
+/**
+ * The trials of each line or band.
+ */
+sources: Array<Array<string>>, combine: Combine, };
 
 /**
  * Each list has an entry for each threshold.
@@ -591,14 +607,28 @@ error: string | null, };
 
 export type Role = "line" | "superseded" | "aggregate" | "flaws";
 
-export type RunGroup = { name: string, color: string, runs: Array<RunName>, };
+export type RunGroup = { name: string, color: string,
+/**
+ * The ids of its trials.
+ */
+runs: Array<RunName>, };
+
+export type RunMember = { id: RunName, role: "launch" | "split" | "scalars" | "results", };
 
 /**
  * A run's id: its path, relative to the logdir.
  */
 export type RunName = string;
 
-export type RunOverview = { name: RunName,
+export type RunOverview = { id: RunName,
+/**
+ * The trial's name, if it differs from the id.
+ */
+label?: string,
+/**
+ * The folders that it is made of, unless that is only the folder `id`.
+ */
+members?: Array<RunMember>,
 /**
  * Changes whenever anything in the run does.
  */
@@ -676,7 +706,7 @@ export type StepsRequest = { kind: Kind, tag: string, runs: Array<string>, };
 
 export type Table = {
 /**
- * The union of the trials' hyperparameters.
+ * The union of the trials' settings.
  */
 hparams: Array<string>,
 /**
@@ -686,9 +716,10 @@ metrics: Array<string>, chosen: Array<string>, rows: Array<TableRow>, };
 
 export type TableRequest = { metrics: Array<string>, };
 
-export type TableRow = { name: string, runs: Array<RunName>,
+export type TableRow = { id: RunName, name: string,
 /**
- * Null where the trial lacks the hyperparameter. A logged null is the string `null`.
+ * Null where the trial lacks the setting. A logged null, a list and an integer that JavaScript
+ * would round are strings.
  */
 hparams: Array<string | number | boolean | null>,
 /**
@@ -714,7 +745,7 @@ parts_at: Step | null, };
 
 export type TextValue = { html: string, };
 
-export type TraceHeader = { source: number, tag: number, role: Role, writer: number | null, writers: number, breaks: Array<number>, restarts: Array<number>, counts: Counts, start: number, smoothing?: SmoothingBasis, advice?: AxisAdvice, length: number,
+export type TraceHeader = { source: number, tag: number, part?: string, role: Role, writer: number | null, writers: number, breaks: Array<number>, restarts: Array<number>, counts: Counts, start: number, smoothing?: SmoothingBasis, advice?: AxisAdvice, length: number,
 /**
  * Each column's name and type.
  */
@@ -722,13 +753,15 @@ columns: Array<[string, ColumnType]>, };
 
 export type TracesRequest = { chart: Chart,
 /**
- * The runs of each line or band.
+ * The trials of each line or band.
  */
 sources: Array<Array<string>>,
 /**
  * More sources of the chart, which count only for its longest range of steps.
  */
 others?: Array<Array<string>>, };
+
+export type TrialNames = { a: string, b: string, };
 
 /**
  * A kind of data that the page cannot show.

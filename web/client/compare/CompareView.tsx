@@ -1,6 +1,7 @@
 import "./compare.css";
 import { batch } from "@preact/signals";
 import type { Diff } from "../api/generated";
+import { idOfName } from "../state/overview";
 import type { Row } from "../table/cells";
 import { allRows, table, tableError } from "../table/model";
 import { ErrorNotice } from "../ui/errors";
@@ -13,8 +14,8 @@ import { chosenA, chosenB, diffResult, pair } from "./state";
 
 function choose(a: string, b: string): void {
   batch(() => {
-    chosenA.value = a;
-    chosenB.value = b;
+    chosenA.value = idOfName(a);
+    chosenB.value = idOfName(b);
   });
 }
 
@@ -42,7 +43,7 @@ export function CompareView() {
       </div>
       {error ? (
         <ErrorNotice error={error} />
-      ) : data?.a === a.name && data.b === b.name ? (
+      ) : data?.a === idOfName(a.name) && data.b === idOfName(b.name) ? (
         <Differences diff={data} rows={pair.value} />
       ) : (
         <p class="notice">Comparing…</p>

@@ -1,7 +1,6 @@
 import type { Diff, TagDiff } from "../api/generated";
 import { CurveCard } from "../curves/CurveCard";
 import { chartId } from "../curves/settings";
-import { hasTag } from "../state/overview";
 import type { Row } from "../table/cells";
 import { colorOfRow } from "../table/marks";
 import { formatStep, formatValue } from "../ui/format";
@@ -69,8 +68,8 @@ export function CurveChanges({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
       )}
       {more}
       {identical > 0 && <p class="muted">The same in {count(identical, "tag")}.</p>}
-      <OnlyIn name={diff.a} tags={diff.only_in_a} />
-      <OnlyIn name={diff.b} tags={diff.only_in_b} />
+      <OnlyIn name={diff.trial.a} tags={diff.only_in_a} />
+      <OnlyIn name={diff.trial.b} tags={diff.only_in_b} />
     </section>
   );
 }
@@ -85,26 +84,9 @@ function OnlyIn({ name, tags }: { name: string; tags: string[] }) {
   );
 }
 
-/**
- * Finds the run of a row that has a metric, and its tag in that run. A row prefixes Keras's tags
- * with their folder.
- */
-function findMetric(row: Row, metric: string) {
-  return runsOf(row).flatMap((run) => {
-    const prefix = `${run.name.split("/").at(-1)}/`;
-    const tags = [metric, ...(metric.startsWith(prefix) ? [metric.slice(prefix.length)] : [])];
-    return tags.filter((tag) => hasTag(run.tags, tag)).map((tag) => ({ run, tag }));
-  })[0];
-}
-
 function OverlaidCurves({ tagDiff, rows }: { tagDiff: TagDiff; rows: [Row, Row] }) {
-  const sides = rows.flatMap((row) => {
-    const found = findMetric(row, tagDiff.tag);
-    return found
-      ? [{ tag: found.tag, name: row.name, color: colorOfRow(row), runs: [found.run] }]
-      : [];
-  });
-  const id = chartId([...new Set(sides.map(({ tag }) => tag))]);
+  const sides = rows.map((row) => ({ name: row.name, color: colorOfRow(row), runs: runsOf(row) }));
+  const id = chartId([tagDiff.tag]);
   const detail = "The main gap between the curves starts at this step.";
   const flag = { source: rows[0].name, severity: "note", label: "they part", detail } as const;
   return (

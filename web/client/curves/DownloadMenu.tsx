@@ -2,7 +2,7 @@ import { fetchFile } from "../api/client";
 import type { Source } from "../runs/groups";
 import { rasterise } from "../ui/rasterise";
 import { SaveMenu } from "../ui/SaveMenu";
-import { queryOf, runNames } from "./data/query";
+import { queryOf, runIds } from "./data/query";
 import type { Scene } from "./plot/scene";
 import { hideSuperseded, ignoreOutliers, optionsOf, tagsOf } from "./settings";
 
@@ -16,14 +16,14 @@ interface Props {
 }
 
 async function csv({ id, sources }: Props): Promise<Blob> {
-  const tags = tagsOf(id);
-  return fetchFile("points", { tags, runs: sources.flatMap(runNames) }, ["text/csv"]);
+  const { tags, combine } = queryOf(id);
+  return fetchFile("points", { tags, combine, sources: sources.map(runIds) }, ["text/csv"]);
 }
 
 async function svg({ id, scene, ...props }: Props): Promise<Blob> {
   // The server chooses the number of columns for a figure.
   const chart = { ...queryOf(id), columns: 0 };
-  const sources = props.sources.map((source) => ({ ...source, runs: runNames(source) }));
+  const sources = props.sources.map((source) => ({ ...source, runs: runIds(source) }));
   const look = {
     yLimits: ignoreOutliers.value ? ([scene.y.min, scene.y.max] as const) : optionsOf(id).y,
     hideSuperseded: hideSuperseded.value,

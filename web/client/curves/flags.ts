@@ -1,9 +1,10 @@
 /** Flags mark steps on a chart: findings, or the step at which two runs diverge. */
 
-import type { Severity } from "../api/generated";
+import type { Finding, Severity } from "../api/generated";
 import { at } from "../api/traces";
 import type { Source } from "../runs/groups";
 import { flaggedByTag, kindName, showFinding } from "../state/findings";
+import { nameOfId } from "../state/overview";
 import type { Line } from "./data/lines";
 
 export interface Flag {
@@ -16,17 +17,26 @@ export interface Flag {
   onClick?: () => void;
 }
 
+/** A finding has the tag as it was logged, so `Loss/val` is `Loss` in a folder that ends in `val`. */
+function findingsOf(tag: string): Finding[] {
+  const [flagged, slash] = [flaggedByTag.value, tag.lastIndexOf("/")];
+  const inFolders = slash < 0 ? [] : (flagged.get(tag.slice(0, slash)) ?? []);
+  const ofKey = inFolders.filter(({ run }) => run?.endsWith(tag.slice(slash + 1)));
+  return [...(flagged.get(tag) ?? []), ...ofKey];
+}
+
 export function findingFlags(tags: readonly string[], sources: readonly Source[]): Flag[] {
-  const findings = tags.flatMap((tag) => flaggedByTag.value.get(tag) ?? []);
+  const findings = [...new Set(tags.flatMap(findingsOf))];
   if (findings.length === 0) return [];
   const owners = new Map(sources.flatMap(({ name, runs }) => runs.map((run) => [run.name, name])));
   return findings.flatMap((finding) => {
     const { step, run, severity, message } = finding;
-    const source = owners.get(run ?? "");
+    const name = nameOfId(run ?? "");
+    const source = owners.get(name);
     if (step === null || source === undefined) return [];
     const onClick = () => showFinding(finding);
     return [
-      { step, source, severity, label: kindName(finding), detail: `${run}: ${message}`, onClick },
+      { step, source, severity, label: kindName(finding), detail: `${name}: ${message}`, onClick },
     ];
   });
 }

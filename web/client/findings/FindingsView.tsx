@@ -8,7 +8,7 @@ import { colorOf } from "../runs/colors";
 import { selectedRuns } from "../runs/selection";
 import { NoRunSelected } from "../runs/Unselected";
 import { allFindings, chosenFinding, findingsResult, keyOf, kindName } from "../state/findings";
-import { hasTag, runsByName } from "../state/overview";
+import { hasTag, nameOfId, runsByName } from "../state/overview";
 import { ErrorNotice } from "../ui/errors";
 import { formatValue } from "../ui/format";
 import { count } from "../ui/names";
@@ -20,7 +20,7 @@ const NON_FINITE_OP_TAG = "first_non_finite";
 const findings = computed(() => {
   const all = allFindings.value;
   const selected = new Set(all.length > 0 ? selectedRuns.value.map((run) => run.name) : []);
-  return all.filter(({ run }) => run === null || selected.has(run));
+  return all.filter(({ run }) => run === null || selected.has(nameOfId(run)));
 });
 
 /** The badge on the Findings tab. */
@@ -67,7 +67,7 @@ export function FindingsView() {
 }
 
 function Entry({ finding, chosen }: { finding: Finding; chosen: boolean }) {
-  const run = runsByName.value.get(finding.run ?? "");
+  const run = runsByName.value.get(nameOfId(finding.run ?? ""));
   return (
     <li>
       <button
@@ -96,7 +96,7 @@ function Entry({ finding, chosen }: { finding: Finding; chosen: boolean }) {
 /** The curve that a finding is about, and the numbers that support the finding. */
 function Evidence({ finding }: { finding: Finding }) {
   const { tag, evidence } = finding;
-  const run = runsByName.value.get(finding.run ?? "");
+  const run = runsByName.value.get(nameOfId(finding.run ?? ""));
   return (
     <section aria-label="Evidence">
       {run && tag !== null && hasTag(run.tags, tag) ? (

@@ -1,5 +1,6 @@
 import { batch } from "@preact/signals";
 import type { GraphChoice } from "../api/generated";
+import { idOfName } from "../state/overview";
 import { controlled, Select } from "../ui/fields";
 import { formatTime } from "../ui/format";
 import { SaveMenu } from "../ui/SaveMenu";
@@ -63,7 +64,7 @@ export function Toolbar() {
       <Picker
         label="Run"
         current={state.run.value}
-        choose={(name) => (state.chosenRun.value = name)}
+        choose={(name) => (state.chosenRun.value = idOfName(name))}
         options={state.graphRuns.value.map((name) => [name, name])}
       />
       <Picker

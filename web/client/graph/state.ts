@@ -7,7 +7,7 @@ import { computed, signal } from "@preact/signals";
 import { fetchJson, type Params } from "../api/client";
 import type { Colouring, GraphTarget, Placed, Routes } from "../api/generated";
 import { selectedRuns } from "../runs/selection";
-import { runs, runsByName } from "../state/overview";
+import { nameOfId, runs, runsByName } from "../state/overview";
 import { Resource } from "../state/Resource";
 import { immediately } from "../state/scheduling";
 import { choiceParam, flagParam, listParam, param, textParam } from "../state/url";
@@ -45,9 +45,10 @@ export const graphRuns = computed(() => {
   return ticked.length > 0 ? ticked : offered(runs.value);
 });
 
-export const run = computed(() =>
-  graphRuns.value.includes(chosenRun.value) ? chosenRun.value : graphRuns.value[0],
-);
+export const run = computed(() => {
+  const chosen = nameOfId(chosenRun.value);
+  return graphRuns.value.includes(chosen) ? chosen : graphRuns.value[0];
+});
 
 type GraphRoute = `graph/${"choices" | "draw" | "details" | "connections" | "search"}`;
 

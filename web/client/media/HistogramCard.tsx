@@ -41,7 +41,9 @@ function HistogramCard(card: MediaProps) {
   };
   const { requests, byRun, errors } = usePerRun({
     requests:
-      available.width > 0 ? runs.map(({ name }) => [name, { ...request, run: name }] as const) : [],
+      available.width > 0
+        ? runs.map(({ id, name }) => [name, { ...request, run: id }] as const)
+        : [],
     revision: revisionKey(runs),
     load: (request, signal) => fetchJson("media/histograms", request, signal),
     errorIn: ({ error }) => error,

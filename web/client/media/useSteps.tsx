@@ -16,12 +16,12 @@ export interface Value extends Item {
 
 /** A slider over every step of these runs, and each run's value at the chosen step. */
 export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[]) {
-  const names = runs.map((run) => run.name);
+  const ids = runs.map((run) => run.id);
   const { data, error } = useResource<Record<string, MediaSteps>>({
-    key: JSON.stringify(names),
+    key: JSON.stringify(ids),
     revision: revisionKey(runs),
     load: async (signal) =>
-      names.length > 0 ? fetchJson("media/steps", { kind, tag, runs: names }, signal) : {},
+      ids.length > 0 ? fetchJson("media/steps", { kind, tag, runs: ids }, signal) : {},
   });
   const { items, positions, latest } = useMemo(() => {
     const items = new Map(Object.entries(data ?? {}).map(([run, steps]) => [run, itemsOf(steps)]));
@@ -32,11 +32,11 @@ export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[]) {
   const position = positions[index];
 
   /** Null if the run has no value at or before this step, and undefined while loading. */
-  const valueIn = ({ name }: Run): Value | null | undefined => {
-    const own = items.get(name);
+  const valueIn = ({ id }: Run): Value | null | undefined => {
+    const own = items.get(id);
     const item = own && position && itemAt(own, position);
     if (!item) return own && null;
-    return { ...item, request: { kind, run: name, tag, key: item.key } };
+    return { ...item, request: { kind, run: id, tag, key: item.key } };
   };
   const noteOf = (run: Run) => {
     const value = valueIn(run);

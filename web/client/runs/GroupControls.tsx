@@ -9,7 +9,7 @@ import { band, combine, groupBy, groupError } from "./groups";
 
 const RULES = [
   ["", "No groups", ""],
-  ["seed", "Name without seed", "ppo_seed1, version_0"],
+  ["seed", "Seeds", "runs that differ only in their seed"],
   ["folder", "Folder", "ppo/1, ppo/2"],
 ] as const;
 
@@ -98,18 +98,18 @@ function Rules({ close }: { close(): void }) {
         onInput={(event) => choose("regex", event.currentTarget.value)}
       />
       {groupBy.value && groupError.value && <pre class="group-error">{groupError.value}</pre>}
-      <h3>By hyperparameter</h3>
+      <h3>By setting</h3>
       {error ? (
         <p class="group-error">{error}</p>
       ) : hparams.length > 0 ? (
         <Picker
-          label="Find a hyperparameter"
+          label="Find a setting"
           names={hparams}
           chosen={chosen}
           onToggle={(name) => choose("hparam", toggled(chosen, name).join(","))}
         />
       ) : (
-        <span class="muted">No hyperparameter differs between these runs.</span>
+        <span class="muted">No setting differs between these runs.</span>
       )}
     </>
   );

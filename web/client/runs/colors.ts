@@ -1,24 +1,30 @@
 /** The server assigns colours, and the user can override them. */
 import { computed, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
+import { nameOfId } from "../state/overview";
 import { listParam } from "../state/url";
 
-/** Each item is six hex digits, followed by the name of a run or group. */
+/** Each item is six hex digits, followed by the id of a run or the name of a group. */
 const choices = listParam("colors");
 const chosen = computed(
-  () => new Map(choices.value.map((item) => [item.slice(6), `#${item.slice(0, 6)}`])),
+  () => new Map(choices.value.map((item) => [nameOfId(item.slice(6)), `#${item.slice(0, 6)}`])),
 );
 
-export function colorOf({ name, color }: { name: string; color: string }): string {
-  const choice = chosen.value.get(name);
+/** A run, or a group, which has no id. */
+export interface Colored {
+  id?: string;
+  name: string;
+  color: string;
+}
+
+export function colorOf({ name, color }: Colored): string {
+  const choice = chosen.value.get(name) ?? chosen.value.get(nameOfId(name));
   return choice && /^#[0-9a-f]{6}$/.test(choice) ? choice : color;
 }
 
-export function setColor(name: string, color: string): void {
-  choices.value = [
-    ...choices.value.filter((item) => item.slice(6) !== name),
-    color.slice(1) + name,
-  ];
+export function setColor({ id, name }: Colored, color: string): void {
+  const others = choices.value.filter((item) => nameOfId(item.slice(6)) !== nameOfId(name));
+  choices.value = [...others, color.slice(1) + (id ?? name)];
 }
 
 /** The run or group that is hovered in a list. Charts highlight its lines. */

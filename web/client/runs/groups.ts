@@ -3,7 +3,7 @@
 import { computed } from "@preact/signals";
 import { fetchJson } from "../api/client";
 import type { RunGroup } from "../api/generated";
-import { type Run, runsByName } from "../state/overview";
+import { nameOfId, type Run, runsByName } from "../state/overview";
 import { Resource, sameJson, throttle } from "../state/Resource";
 import { immediately } from "../state/scheduling";
 import { choiceParam, textParam } from "../state/url";
@@ -19,7 +19,6 @@ export const band = choiceParam("band", ["std", "sem", "range", "none"]);
 
 async function loadGroups(by: string, signal: AbortSignal): Promise<RunGroup[]> {
   const groups = await fetchJson("groups", { by }, signal);
-  for (const group of groups) group.runs.sort(byName);
   return groups.sort((a, b) => byName(a.name, b.name));
 }
 
@@ -34,8 +33,11 @@ track(resource, () => {
   return by && runsByName.value ? { key: by, load: (signal) => loadGroups(by, signal) } : null;
 });
 
-/** Null when runs are not grouped, and until the groups have first loaded. */
-export const groups = computed(() => (groupBy.value && resource.result.value.data) || null);
+/** Each with the names of its runs. Null when runs are not grouped, and until the first load. */
+export const groups = computed(() => {
+  const named = (group: RunGroup) => ({ ...group, runs: group.runs.map(nameOfId).sort(byName) });
+  return (groupBy.value && resource.result.value.data?.map(named)) || null;
+});
 export const groupError = computed(() => resource.result.value.error ?? "");
 
 export interface Source {

@@ -1,6 +1,6 @@
 /** The selected runs are those that match the search and are checked. */
 import { computed } from "@preact/signals";
-import { runs } from "../state/overview";
+import { idsOf, namesById, type Run, runs } from "../state/overview";
 import { parseList, printList, textParam } from "../state/url";
 import { matcher } from "../ui/names";
 import { packNames, unpackNames } from "./nameSet";
@@ -9,7 +9,7 @@ import { packNames, unpackNames } from "./nameSet";
 const READABLE_LENGTH = 160;
 
 export const runSearch = textParam("search");
-/** `hide:NAMES` or `only:NAMES`, with `hide.` or `only.` before packed names. */
+/** `hide:IDS` or `only:IDS`, with `hide.` or `only.` before packed ids. */
 const checkedParam = textParam("runs");
 
 /** Which runs are checked, as text that `restoreChecked` takes. */
@@ -26,14 +26,28 @@ export const isChecked = computed(() => {
     checkedParam.value.slice(5),
   ];
   const listed = new Set(packed ? [] : parseList(rest));
-  const isListed = packed ? unpackNames(rest) : (name: string) => listed.has(name);
-  return (name: string) => isListed(name) === only;
+  const isListed = packed ? unpackNames(rest) : (id: string) => listed.has(id);
+  // An address may list a run's folders, or its name, in place of its id.
+  const names = new Set(listed);
+  if (rest) for (const [id, name] of namesById.value) if (isListed(id)) names.add(name);
+  if (!only) {
+    for (const { id, name, members } of names.size > 0 ? runs.peek() : [])
+      if (
+        members &&
+        !isListed(id) &&
+        !listed.has(name) &&
+        !members.every((one) => isListed(one.id))
+      )
+        names.delete(name);
+  }
+  return (name: string) => names.has(name) === only;
 });
 
 /** The runs that match the search, whether or not they are checked. */
 export const listedRuns = computed(() => {
   const matches = matcher(runSearch.value);
-  return runSearch.value ? runs.value.filter((run) => matches(run.name)) : runs.value;
+  const isFound = (run: Run) => matches(run.name) || idsOf(run).some(matches);
+  return runSearch.value ? runs.value.filter(isFound) : runs.value;
 });
 
 /** The runs that the views show. */
@@ -46,10 +60,11 @@ export const selectedRuns = computed(() =>
  * shorter.
  */
 function store(checked: (name: string) => boolean, only: boolean): void {
-  const names = runs.value.map((run) => run.name);
-  const [on, off] = [names.filter(checked), names.filter((name) => !checked(name))];
+  const on = runs.value.filter(({ name }) => checked(name));
+  const off = runs.value.filter(({ name }) => !checked(name));
   const listOn = only ? on.length <= off.length + 50 : on.length + 50 < off.length;
-  const [members, others] = listOn ? [on, off] : [off, on];
+  const members = (listOn ? on : off).map((run) => run.id);
+  const others = (listOn ? off : on).flatMap(idsOf);
   const readable = printList(members);
   const list =
     readable.length > READABLE_LENGTH ? `.${packNames(members, others)}` : `:${readable}`;

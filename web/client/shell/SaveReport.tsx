@@ -7,7 +7,7 @@ import { count, matcher } from "../ui/names";
 import { type DownloadOption, SaveMenu } from "../ui/SaveMenu";
 
 function report(): DownloadOption[] {
-  const runs = selectedRuns.value.map((run) => run.name);
+  const runs = selectedRuns.value.map((run) => run.id);
   const tags = [
     ...new Set([
       ...pins.value.flatMap(tagsOf),

@@ -1,12 +1,15 @@
 /** The server's runs and status. Only `live.ts` writes them. */
 
 import { batch, computed, effect, signal } from "@preact/signals";
-import type { Overview, RunOverview } from "../api/generated";
+import type { Overview, RunMember, RunOverview } from "../api/generated";
 import { byName } from "../ui/names";
 
 export type MediaKind = "histograms" | "images" | "text" | "audio" | "pr_curves";
 
-export interface Run extends Omit<RunOverview, "tags"> {
+/** One training, which the server calls a trial. */
+export interface Run extends Omit<RunOverview, "tags" | "label"> {
+  /** It is unique, but can change when other runs appear. So the URL holds the `id`. */
+  name: string;
   /** The scalar tags. Runs with the same tags often share one array. */
   tags: readonly string[];
   /** The tags of the other kinds, which are shared in the same way. */
@@ -16,6 +19,8 @@ export interface Run extends Omit<RunOverview, "tags"> {
 type Status = Pick<Overview, "logdirs" | "loading" | "problems" | "problemCount" | "undrawn">;
 
 export const runsByName = signal<ReadonlyMap<string, Run>>(new Map());
+/** The name of the run that each id belongs to, also for the ids of a run's folders. */
+export const namesById = signal<ReadonlyMap<string, string>>(new Map());
 /** Null until the server first answers. */
 export const status = signal<Status | null>(null);
 /** The server's clock in Unix seconds, updated every two seconds. */
@@ -25,30 +30,52 @@ const names = signal<readonly string[]>([]);
 /** Every run, sorted by name. */
 export const runs = computed(() => names.value.flatMap((name) => runsByName.value.get(name) ?? []));
 
+let byId: ReadonlyMap<string, Run> = new Map();
 let clockOffset = 0;
 setInterval(() => {
   serverTime.value = Date.now() / 1000 + clockOffset;
 }, 2000);
 
 export function applyUpdate(update: Overview): void {
-  const before = runsByName.peek();
-  const after = new Map(update.complete ? [] : before);
-  for (const run of update.runs) {
+  const after = new Map(update.complete ? [] : byId);
+  let isRenamed = update.complete;
+  for (const { label, ...run } of update.runs) {
+    const [before, name] = [byId.get(run.id), label ?? run.id];
+    isRenamed ||= before?.name !== name || idsOf(before).join() !== idsOf(run).join();
     const { tags = [], media = {} } =
       run.tags === null
-        ? (before.get(run.name) ?? {})
+        ? (before ?? {})
         : { tags: update.tagSets[run.tags], media: update.mediaSets[run.tags] };
-    after.set(run.name, { ...run, tags, media });
+    after.set(run.id, { ...run, name, tags, media });
   }
+  byId = after;
   const { logdirs, loading, problems, problemCount, undrawn } = update;
   const next = { logdirs, loading, problems, problemCount, undrawn };
   clockOffset = update.now - Date.now() / 1000;
   batch(() => {
     serverTime.value = update.now;
     if (JSON.stringify(next) !== JSON.stringify(status.peek())) status.value = next;
-    if (update.complete || update.runs.length > 0) runsByName.value = after;
-    if (update.complete || after.size !== before.size) names.value = [...after.keys()].sort(byName);
+    if (!update.complete && update.runs.length === 0) return;
+    const all = [...after.values()];
+    runsByName.value = new Map(all.map((run) => [run.name, run]));
+    if (!isRenamed) return;
+    names.value = all.map((run) => run.name).sort(byName);
+    namesById.value = new Map(all.flatMap((run) => idsOf(run).map((id) => [id, run.name])));
   });
+}
+
+/** The run's id, and the ids of its folders. */
+export function idsOf({ id, members }: Pick<Run, "id" | "members">): string[] {
+  return members ? [id, ...members.map((member) => member.id)] : [id];
+}
+
+/** The name of the run that an id belongs to. Anything else, such as a name, is returned as it is. */
+export function nameOfId(id: string): string {
+  return namesById.value.get(id) ?? id;
+}
+
+export function idOfName(name: string): string {
+  return runsByName.peek().get(name)?.id ?? name;
 }
 
 export function isLive(run: Run): boolean {
@@ -72,6 +99,15 @@ export function hasTag(list: readonly string[] | undefined, tag: string): boolea
   const set = tagSets.get(list) ?? new Set(list);
   tagSets.set(list, set);
   return set.has(tag);
+}
+
+/** Whether a chart of `tag` has a line for this run. `train/loss` may be `loss` in Keras's `train`. */
+export function hasScalar({ tags, members }: Run, tag: string): boolean {
+  const isInSplit = ({ id, role }: RunMember) => {
+    const prefix = `${id.split("/").at(-1)}/`;
+    return role === "split" && tag.startsWith(prefix) && hasTag(tags, tag.slice(prefix.length));
+  };
+  return hasTag(tags, tag) || (members?.some(isInSplit) ?? false);
 }
 
 /** A string that changes whenever any of these runs changes. */

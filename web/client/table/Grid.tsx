@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { useHighlight } from "../runs/colors";
 import { RunCheckbox } from "../runs/RunCheckbox";
+import { idOfName } from "../state/overview";
 import { shorten } from "../ui/labels";
 import { useSize } from "../ui/useSize";
 import { VirtualList } from "../ui/VirtualList";
@@ -107,9 +108,9 @@ function BodyRow(props: { row: Row; label: string | undefined; children: Compone
   const { row } = props;
   return (
     <tr {...useHighlight(row.name)}>
-      <th scope="row" title={[...new Set([row.name, ...row.runs])].join("\n")}>
+      <th scope="row" title={[...new Set([row.name, idOfName(row.name)])].join("\n")}>
         <div class="control">
-          <RunCheckbox label={row.name} names={row.runs} />
+          <RunCheckbox label={row.name} names={[row.name]} />
           <i class="swatch" style={{ background: colorOfRow(row) }} />
           <div class="run-name clip">
             <bdi>{props.label}</bdi>

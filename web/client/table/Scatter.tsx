@@ -77,10 +77,9 @@ interface PointsProps {
 }
 
 /** A click checks only this row. With Shift, Ctrl or Command, it checks or unchecks it. */
-function pick({ runs }: Row, event: MouseEvent): void {
-  if (event.shiftKey || event.ctrlKey || event.metaKey)
-    setChecked(runs, !runs.some(isChecked.value));
-  else checkOnly(runs);
+function pick({ name }: Row, event: MouseEvent): void {
+  if (event.shiftKey || event.ctrlKey || event.metaKey) setChecked([name], !isChecked.value(name));
+  else checkOnly([name]);
 }
 
 /** The ticks along the bottom, without those whose labels would overlap. */

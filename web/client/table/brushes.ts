@@ -31,7 +31,7 @@ const brushedRuns = computed(() => {
       ({ brush: [from, to], axis }) => axis.position(row) >= from && axis.position(row) <= to,
     ),
   );
-  return inside.flatMap((row) => row.runs);
+  return inside.map((row) => row.name);
 });
 
 let checkedBeforeBrushing = "";

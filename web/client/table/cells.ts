@@ -21,7 +21,6 @@ export interface Column {
 
 export interface Row {
   name: string;
-  runs: string[];
   cells: Cell[];
 }
 

@@ -20,7 +20,7 @@ const groupOf = computed(
   () => new Map(groups.value?.flatMap((group) => group.runs.map((run) => [run, group]))),
 );
 
-export function colorOfRow({ runs: [name = ""] }: Row): string {
+export function colorOfRow({ name }: Row): string {
   const owner = groupOf.value.get(name) ?? runsByName.value.get(name);
   return owner ? colorOf(owner) : "gray";
 }
@@ -30,7 +30,7 @@ export function marksOf(rows: readonly Row[]): Mark[] {
   const marks = rows.map((row) => ({
     row,
     color: colorOfRow(row),
-    checked: row.runs.some(isChecked.value),
+    checked: isChecked.value(row.name),
   }));
   return marks.sort((a, b) => +a.checked - +b.checked);
 }
@@ -55,8 +55,8 @@ export function tooltip(inCrowd: boolean, text: () => string) {
   };
 }
 
-export function isHighlighted({ name, runs }: Row): boolean {
-  return name === highlighted.value || runs.includes(highlighted.value ?? "");
+export function isHighlighted({ name }: Row): boolean {
+  return name === highlighted.value;
 }
 
 /** The width of a character in the plots. */

@@ -3,7 +3,7 @@
 import { computed } from "@preact/signals";
 import { fetchJson } from "../api/client";
 import { listedRuns } from "../runs/selection";
-import { runsByName } from "../state/overview";
+import { namesById, runsByName } from "../state/overview";
 import { choiceParam, flagParam, listParam, textParam } from "../state/url";
 import { lazyResource } from "../state/useResource";
 import { byName } from "../ui/names";
@@ -42,9 +42,10 @@ export const table = computed(() => result.value.data);
 
 export const allRows = computed<Row[]>(() =>
   (table.value?.rows ?? [])
-    .map(({ name, runs, hparams, results }) => {
+    .map(({ id, hparams, results, ...row }) => {
+      const name = namesById.value.get(id) ?? row.name;
       const numbers = results.map((value) => (value === null ? null : Number(value)));
-      return { name, runs, cells: [name, ...hparams.map(settingCell), ...numbers] };
+      return { name, cells: [name, ...hparams.map(settingCell), ...numbers] };
     })
     .sort((a, b) => byName(a.name, b.name)),
 );
@@ -84,7 +85,7 @@ export const sorting = computed(() => {
 /** The rows that match the run search. */
 export const listedRows = computed(() => {
   const listed = new Set(listedRuns.value.map((run) => run.name));
-  return allRows.value.filter((row) => row.runs.some((run) => listed.has(run)));
+  return allRows.value.filter((row) => listed.has(row.name));
 });
 
 /** The rows that match the run search and the filter, in order. */

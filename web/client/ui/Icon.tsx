@@ -8,6 +8,7 @@ const PATHS = {
   download: "M8 2.5v8M4.5 7.5L8 11l3.5-3.5M3 13.5h10",
   expand: "M9.5 2.5h4v4M6.5 13.5h-4v-4M13.5 2.5L9 7M2.5 13.5L7 9",
   flag: "M3.5 14V2.5h9L10.5 5.5l2 3h-9",
+  folder: "M2 4h4.5L8 5.5h6V13H2z",
   graph: "M5.5 2h5v3h-5zM1.5 11h5v3h-5zM9.5 11h5v3h-5zM8 5v3M4 11V8h8v3",
   left: "M10 4L6 8l4 4",
   log: "M2.5 2.5v11h11M2.5 4.2h2.5M2.5 6.5h2.5M7 12c.5-5 2.5-7.5 6.5-8.5",

@@ -167,13 +167,21 @@ fn check_job(trials: &[&Trial], ops: &NonFiniteOps<'_>, restarts: Restarts) -> V
     let mut found = losses.findings();
     let parts =
         || trials.iter().flat_map(|&trial| trial.parts().iter().map(move |part| (trial, part)));
-    for (_, Part { kind, run }) in parts() {
-        // A final result that is not finite only repeats an error in the curves.
-        if *kind == PartKind::Results && found.iter().any(|one| one.severity == Severity::Error) {
-            continue;
-        }
+    for (trial, Part { kind, run }) in parts() {
         found.extend(ops.get(run.name()).map(|(op, at)| non_finite::first_op(run, op, at)));
-        found.extend(non_finite::check(run, restarts));
+        let mut non_finite = non_finite::check(run, restarts);
+        // A final result, or the same tag in another part, only repeats an error of the trial.
+        non_finite.retain(|new| {
+            let is_same = |old: &Finding| {
+                *kind == PartKind::Results || (old.kind, &old.tag) == (new.kind, &new.tag)
+            };
+            let is_in_trial =
+                |old: &Finding| trial.runs().any(|run| Some(run.name()) == old.run.as_ref());
+            !found
+                .iter()
+                .any(|old| old.severity == Severity::Error && is_same(old) && is_in_trial(old))
+        });
+        found.extend(non_finite);
         found.extend(gradients::check(run, losses.has_learned(), restarts));
         found.extend(interruptions::check(run, restarts));
     }

@@ -61,8 +61,11 @@ pub fn check<'a>(run: &'a Run, restarts: Restarts) -> Vec<Finding> {
         let losses = group
             .iter()
             .filter(|affected| affected.is_loss && affected.outcome == NonFiniteOutcome::Fatal);
-        let losses =
-            losses.filter(|affected| affected.location.tag != first.location.tag).take(MAX_LOSSES);
+        // The same loss on other data only repeats the first finding.
+        let term = |affected: &NonFiniteTag<'_>| Words::new(&affected.location.metric()).term();
+        let is_other =
+            |affected: &&NonFiniteTag<'_>| !first.is_loss || term(affected) != term(first);
+        let losses = losses.filter(is_other).take(MAX_LOSSES);
         found.extend(losses.map(|affected| affected.finding(0)));
     }
     found

@@ -31,7 +31,7 @@ pub(super) fn routes() -> Router<App> {
 /// The run names, sorted by start time and then by name. Runs with no event come last.
 async fn runs(State(app): State<App>) -> Json<Vec<RunName>> {
     let mut runs = app.store.runs();
-    let start = |run: &Run| run.start_time().map_or(f64::INFINITY, |time| time.0);
+    let start = |run: &Run| run.first_record_time().map_or(f64::INFINITY, |time| time.0);
     runs.sort_by(|a, b| start(a).total_cmp(&start(b)));
     Json(runs.iter().map(|run| run.name().clone()).collect())
 }

@@ -11,6 +11,7 @@ use super::Combine;
 pub struct Member<'a> {
     /// More than one if trials were concatenated.
     pub trials: Vec<&'a Trial>,
+    kind: &'a PartKind,
     pub run: Arc<Run>,
     /// The tag as `run` logged it.
     pub tag: &'a str,
@@ -32,17 +33,18 @@ pub fn by_part<'a>(
             };
             parts.entry(label).or_default().push(Member {
                 trials: vec![trial],
+                kind,
                 run: run.clone(),
                 tag,
             });
         }
     }
-    for members in
-        parts.values_mut().filter(|members| combine == Combine::Join && members.len() > 1)
-    {
-        let runs: Vec<_> = members.iter().map(|member| &member.run).collect();
-        let trials = members.iter().flat_map(|member| &member.trials).copied().collect();
-        *members = vec![Member { trials, run: Run::joined(&runs), tag: members[0].tag }];
+    for members in parts.values_mut().filter(|_| combine == Combine::Join && trials.len() > 1) {
+        // A trial without the tag counts too, since its restart can supersede the tag's points.
+        let Member { kind, tag, .. } = members[0];
+        let all = trials.iter().flat_map(Trial::parts).filter(|part| part.kind == *kind);
+        let run = Run::joined(&Vec::from_iter(all.map(|part| &part.run)));
+        *members = vec![Member { trials: trials.iter().collect(), kind, run, tag }];
     }
     parts
 }

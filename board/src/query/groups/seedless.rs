@@ -15,7 +15,8 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     [
         // CleanRL: `ENV__ALGO__SEED__TIME`.
         format!("(__[0-9]+__{unix_time}){end}"),
-        // Stable-Baselines3 adds a counter to the name that it is given.
+        // Stable-Baselines3 logs no settings, and numbers the repeats of a name: `DQN_2`, `a_seed1_1`.
+        "(?:^|/)(?:A2C|ARS|DDPG|DQN|(?:Maskable|Recurrent)?PPO|QRDQN|SAC|TD3|TQC|TRPO)(_[0-9]+)(?:$|/)".into(),
         format!(r"{start}((?:[a-z]+\.)*(?i:(?:random_?)?seed)[-_=: /]?[0-9]+(?:_[0-9]\b)?)(?:$|[^0-9.]|\.[^0-9])"),
         format!("{start}({date}(?:[-_T /]+{clock})?){end}"),
         // PyTorch: `Dec26_19-21-37_HOST`.
@@ -74,6 +75,7 @@ mod tests {
             ("a-Seed3-wide", "a-wide"),
             ("optim=adam,train.seed=0,lr=0.1", "optim=adam,lr=0.1"),
             ("seed4", ""),
+            ("cartpole/DQN_12", "cartpole/DQN"),
             ("CartPole-v1__ppo__1__1700000000", "CartPole-v1__ppo"),
             ("resnet18_1798312886.25", "resnet18"),
             ("resnet18_1798312886250", "resnet18"),
@@ -95,7 +97,7 @@ mod tests {
             "bs32",
             "bs_64",
             "layers/12",
-            "DQN_1",
+            "MLP_2",
             "version_0",
             "lr_1e-3",
             "lr0.1",

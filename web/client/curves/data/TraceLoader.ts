@@ -4,7 +4,7 @@ import type { Trace } from "../../api/traces";
 import type { Source } from "../../runs/groups";
 import { revisionKey } from "../../state/overview";
 import { Resource } from "../../state/Resource";
-import { type ChartQuery, runNames } from "./query";
+import { type ChartQuery, runIds } from "./query";
 import { basisOf, longestRangeOf, outdated, type Smoothed } from "./smoothing";
 
 /** A small first batch puts curves on screen early, even over a slow link. */
@@ -112,8 +112,8 @@ export class TraceLoader {
       isExponential(query);
     const known = longestRangeOf(rest.map(({ name }) => cache.get(name)));
     const chart = { ...query, longestRange: Math.max(known, this.expectedRange ?? 0) };
-    const others = asks ? unknown.map(runNames) : [];
-    const traces = await fetchTraces({ chart, sources: batch.map(runNames), others }, signal);
+    const others = asks ? unknown.map(runIds) : [];
+    const traces = await fetchTraces({ chart, sources: batch.map(runIds), others }, signal);
     if (asks) this.expectedRange = basisOf(traces)?.longestRange;
     batch.forEach(({ name, runs }, index) => {
       const own = traces.filter((trace) => trace.source === index);

@@ -10,7 +10,7 @@ export interface Line {
   trace: Trace;
   /** The run or group. */
   source: string;
-  /** The tag or writer that distinguishes this line from the source's other lines. */
+  /** The tag, part or writer that distinguishes this line from the source's other lines. */
   variant: string;
   color: string;
   dash: number[];
@@ -18,14 +18,18 @@ export interface Line {
 
 export function linesOf(loaded: Loaded, sources: readonly Source[]): Line[] {
   const { tags } = loaded.query;
-  return sources.flatMap(({ name, color }) =>
-    (loaded.traces.get(name) ?? []).map((trace) => {
-      const { tag, writer, writers } = trace;
+  const tracesOf = ({ name }: Source) => loaded.traces.get(name) ?? [];
+  const parts = [...new Set(sources.flatMap(tracesOf).map(({ part = "" }) => part))].sort();
+  return sources.flatMap((source) =>
+    tracesOf(source).map((trace) => {
+      const [{ name, color }, { tag, part = "", writer, writers }] = [source, trace];
       const variant = [
         tags.length > 1 && tags[tag],
+        part,
         writers > 1 && (writer === null ? `${writers} writers` : `writer ${writer + 1}`),
       ];
-      const dash = dashOf(trace, tags.length);
+      const series = tag * parts.length + parts.indexOf(part);
+      const dash = dashOf({ tag: series, writer }, tags.length * parts.length);
       return { trace, source: name, variant: variant.filter(Boolean).join(", "), color, dash };
     }),
   );

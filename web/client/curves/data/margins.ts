@@ -23,7 +23,7 @@ export function withMargins(
 ): Line[] {
   const tagOf = (line: Line) => tags[line.trace.tag];
   const key = (line: Line, tag = tagOf(line)) =>
-    JSON.stringify([line.source, line.trace.writer, tag]);
+    JSON.stringify([line.source, line.trace.part, line.trace.writer, tag]);
   const curves = new Map(lines.filter(isCurve).map((line) => [key(line), line]));
   const used = new Set<Line>();
   const banded = lines.map((line) => {

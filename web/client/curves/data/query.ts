@@ -2,7 +2,7 @@
 import type { DeepReadonly } from "../../api/client";
 import type { Chart } from "../../api/generated";
 import { band, combine, groups, type Source, sources } from "../../runs/groups";
-import { hasTag } from "../../state/overview";
+import { hasScalar } from "../../state/overview";
 import { logX, logY, optionsOf, smoothing, tagsOf, xAxis } from "../settings";
 
 export type ChartQuery = DeepReadonly<Omit<Chart, "columns">>;
@@ -25,10 +25,10 @@ export function queryOf(id: string): ChartQuery {
 /** The selected runs or groups that have any of these tags. */
 export function sourcesWith(tags: readonly string[]): Source[] {
   return sources.value.filter(({ runs }) =>
-    runs.some((run) => tags.some((tag) => hasTag(run.tags, tag))),
+    runs.some((run) => tags.some((tag) => hasScalar(run, tag))),
   );
 }
 
-export function runNames({ runs }: Source): string[] {
-  return runs.map((run) => run.name);
+export function runIds({ runs }: Source): string[] {
+  return runs.map((run) => run.id);
 }

@@ -2,6 +2,7 @@
 
 import { batch } from "@preact/signals";
 import { fetchJson } from "../../api/client";
+import { idOfName } from "../../state/overview";
 import { chosenView } from "../../state/view";
 import { reveal } from "../actions";
 import { chosenRun, type NodePath } from "../state";
@@ -19,7 +20,7 @@ export async function showGraphOf(run: string, what: "op" | "gradients"): Promis
   // If this fails, the graph view reports the error.
   const tags = what === "op" ? await fetchJson("graph/tags", { run }).catch(() => null) : null;
   batch(() => {
-    chosenRun.value = run;
+    chosenRun.value = idOfName(run);
     chosenView.value = "graph";
     if (what === "gradients") chosenFamily.value = "gradients";
     if (tags?.nonFinite) reveal(tags.nonFinite);

@@ -9,7 +9,7 @@ import { listedRuns, selectedRuns } from "./selection";
 
 export const onlyTicked = flagParam("ticked");
 /** The keys of the folders and groups that are closed. */
-const closedKeys = listParam("folded");
+const closedKeys = listParam("collapsed");
 
 export interface Entry {
   kind: "run" | "folder" | "group" | "member";

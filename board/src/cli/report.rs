@@ -28,8 +28,8 @@ pub(super) fn run(Args { input, smoothing, output }: Args) -> Result<()> {
     let store = input.load()?;
     let trials = &store.trials();
     let findings = &Checker::default().check(trials, &store.problems(), input.restarts());
-    let request = Request { trials, tags: &[], smoothing: smoothing.into(), findings };
-    let (html, left_out) = report::html(&store, &request, input.restarts());
+    let request = Request { trials, tags: &[], smoothing: smoothing.into(), findings, view: None };
+    let (html, left_out) = report::html(&store, request, input.restarts());
     left_out.iter().for_each(|sentence| print_stderr(format_args!("left out: {sentence}")));
     output.write(|out| out.write_all(html.as_bytes()))
 }

@@ -1,8 +1,9 @@
 use std::path::Path;
 
 use regex::Regex;
-use scopeboard_tests::log::{FILE, Log};
+use scopeboard_tests::log::{FILE, Log, summary};
 use scopeboard_tests::{Server, fixture, stdout_of};
+use scopeboard_writer::proto::{Image, Payload};
 use serde_json::json;
 
 use crate::{command, logdir};
@@ -26,10 +27,11 @@ fn every_link_is_internal_and_names_are_escaped() {
         let mut ids = captured(&html, r#" id="([^"]*)""#);
         ids.sort_unstable();
         assert!(ids.windows(2).all(|pair| pair[0] != pair[1]), "{case}");
-        for link in captured(&html, r#"(?:href="|src="|url\()([^")]*)"#) {
+        let links = captured(&html, r#"(?:href="|src="|url\()([^")]*)"#);
+        for link in links.into_iter().filter(|link| !link.starts_with("data:image/png;base64,")) {
             assert!(link.strip_prefix('#').is_some_and(|id| ids.contains(&id)), "{case}: {link}");
         }
-        assert!(!html.contains("<script") && !html.contains("<img"), "{case}");
+        assert!(!html.contains("<script"), "{case}");
     }
 }
 
@@ -82,4 +84,41 @@ fn the_page_gets_a_report_of_its_selection() {
     let (_, html) = server.post("api/report", "application/json", &request.to_string());
     assert_eq!(captured(&html, "<figcaption>([^<]*)"), ["train/loss"]);
     assert_eq!(captured(&html, r#"<th scope="row">([^<]*)"#), ["DQN_1", "DQN_2"]);
+}
+
+fn with_image(log: Log, step: i64, tag: &str, bytes: &[u8]) -> Log {
+    let image = Image { encoded_image_string: bytes.into(), ..<_>::default() };
+    log.value(1.0, step, summary(tag, "images", Payload::Image(image)))
+}
+
+#[test]
+fn images_are_the_last_safe_ones_that_fit() {
+    let huge = [b"GIF89a".as_slice(), &vec![0; 8_000_000]].concat();
+    let images: [(_, _, &[u8]); 4] = [
+        (1, "small", b"GIF89a-first"),
+        (2, "small", b"GIF89a-latest"),
+        (1, "huge", &huge),
+        (1, "drawing", b"<svg xmlns='http://www.w3.org/2000/svg'/>"),
+    ];
+    let log = images
+        .into_iter()
+        .fold(Log::new(0.0), |log, (step, tag, bytes)| with_image(log, step, tag, bytes));
+    let log = log.text(1.0, 0, "notes/text_summary", "**bold** <script>");
+    let html = report(logdir([("a", log)]).path());
+    assert_eq!(captured(&html, r#"src="([^"]*)"#), ["data:image/gif;base64,R0lGODlhLWxhdGVzdA=="]);
+    for part in [
+        "Images over the limit of 10 MB: huge of a.",
+        "Images that cannot be shown: drawing of a",
+        "<strong>bold</strong> &lt;script&gt;",
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:\"",
+    ] {
+        assert!(html.contains(part), "{part}");
+    }
+}
+
+#[test]
+fn results_have_enough_digits_to_tell_the_rows_apart() {
+    let log = |loss| Log::new(0.0).values("loss", [loss]);
+    let html = report(logdir([("a", log(0.123_451)), ("b", log(0.123_454))]).path());
+    assert_eq!(captured(&html, "</th><td>([^<]*)"), ["0.123451", "0.123454"]);
 }

@@ -574,7 +574,65 @@ message: string,
  */
 run: RunName | null, };
 
-export type ReportRequest = { runs: Array<string>, tags: Array<string>, smoothing: Smoothing, };
+export type ReportChart = { title: string, chart: Chart, look: Look,
+/**
+ * Whether it is kept before all others if there are too many.
+ */
+pinned: boolean, };
+
+export type ReportGroup = { name: string, color: string,
+/**
+ * Indexes into `runs`.
+ */
+runs: Array<number>, };
+
+export type ReportMedia = { kind: Kind, tag: string,
+/**
+ * The slider's step, in digits. The default is each run's last step.
+ */
+step?: string,
+/**
+ * Which of the values of that step, from 0.
+ */
+repeat?: number, };
+
+export type ReportRequest = { runs: Array<string>, tags?: Array<string>, smoothing?: Smoothing,
+/**
+ * It replaces `tags` and `smoothing`.
+ */
+view?: ReportView, };
+
+export type ReportRow = { id: string, name: string,
+/**
+ * The last, lowest and highest value of each metric.
+ */
+results: Array<string>, settings: Array<string>, };
+
+/**
+ * A table whose rows are chosen and sorted, and whose cells are written out.
+ */
+export type ReportTable = {
+/**
+ * How the rows were filtered and sorted.
+ */
+note: string, metrics: Array<string>,
+/**
+ * The whole name and the short name of each.
+ */
+settings: Array<[string, string]>, rows: Array<ReportRow>, };
+
+/**
+ * What the page shows.
+ */
+export type ReportView = {
+/**
+ * One for each of `runs`.
+ */
+colors: Array<string>,
+/**
+ * Null if the runs are not grouped.
+ */
+groups: Array<ReportGroup> | null, charts: Array<ReportChart>, media: Array<ReportMedia>, table: ReportTable, leftOut: Array<string>, };
 
 export type Ridge = {
 /**

@@ -5,7 +5,7 @@ import { fetchJson } from "../api/client";
 import { cardId } from "../cards/ids";
 import { runs } from "../state/overview";
 import { printList } from "../state/url";
-import { lazyResource } from "../state/useResource";
+import { lazyResource, whenLoaded } from "../state/useResource";
 
 const layout = lazyResource(
   () =>
@@ -15,6 +15,8 @@ const layout = lazyResource(
   1000,
   ({ errors }) => errors.length > 0,
 );
+
+export const layoutLoaded = () => whenLoaded(layout);
 
 export const layoutErrors = computed(() => {
   const { data, error } = layout.value;

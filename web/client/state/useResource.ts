@@ -31,12 +31,14 @@ export function track<T>(resource: Resource<T>, query: () => Query<T> | null): (
   };
 }
 
+export type LazyResult<T> = ReadonlySignal<Result<T>> & { loading: ReadonlySignal<boolean> };
+
 /** A result that is shared by the whole page, and is loaded only while something reads it. */
 export function lazyResource<T>(
   query: () => Query<T> | null,
   minPauseMs: number,
   isPartial?: (data: T) => boolean,
-): ReadonlySignal<Result<T>> {
+): LazyResult<T> {
   let stop: (() => void) | undefined;
   const resource: Resource<T> = new Resource<T>(
     { pauseMs: throttle(minPauseMs), equals: sameJson, isPartial },
@@ -47,5 +49,16 @@ export function lazyResource<T>(
       unwatched: () => stop?.(),
     },
   );
-  return resource.result;
+  return Object.assign(resource.result, { loading: resource.loading });
+}
+
+/** Waits until the result is up to date, whether or not anything else reads it. */
+export function whenLoaded(result: LazyResult<unknown>): Promise<void> {
+  const before = result.peek();
+  let stop: (() => void) | undefined;
+  return new Promise<void>((resolve) => {
+    stop = effect(() => {
+      if (result.value !== before || !result.loading.value) resolve();
+    });
+  }).finally(stop);
 }

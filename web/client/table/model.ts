@@ -5,7 +5,7 @@ import { fetchJson } from "../api/client";
 import { listedRuns } from "../runs/selection";
 import { namesById, runsByName } from "../state/overview";
 import { choiceParam, flagParam, listParam, textParam } from "../state/url";
-import { lazyResource } from "../state/useResource";
+import { lazyResource, whenLoaded } from "../state/useResource";
 import { byName } from "../ui/names";
 import { type Axis, axisFor } from "./axis";
 import {
@@ -37,6 +37,7 @@ const result = lazyResource(() => {
   return runsByName.value && { key: JSON.stringify(metrics), load };
 }, 300);
 
+export const tableLoaded = () => whenLoaded(result);
 export const tableError = computed(() => result.value.error);
 export const table = computed(() => result.value.data);
 

@@ -1,17 +1,19 @@
 //! The report's charts, at the highest resolution that the report's size budget allows.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
 use scopeboard_reader::{Kind, Restarts, Trial};
 use scopeboard_web::report;
+use serde::Deserialize;
+use ts_rs::TS;
 
-use super::Request;
+use super::listed;
 use crate::answers::check::{Finding, Severity};
 use crate::answers::names::Words;
-use crate::query::chart::Chart;
+use crate::query::chart::{Chart, Smoothing};
 use crate::query::figure::{self, FigureOptions};
-use crate::query::groups::ungrouped;
+use crate::query::groups::Group;
 use crate::words::{count, natural_order};
 
 const MAX_CHARTS: usize = 48;
@@ -21,49 +23,90 @@ const SIZE: (f64, f64) = (520.0, 290.0);
 const COLUMN_BUDGET: usize = 20_000;
 const MIN_COLUMNS: usize = 20;
 
+#[derive(Clone, Default, Deserialize, TS)]
+#[ts(rename = "ReportChart")]
+pub struct Wanted {
+    title: String,
+    pub chart: Chart,
+    look: FigureOptions,
+    /// Whether it is kept before all others if there are too many.
+    pinned: bool,
+}
+
+/// A chart for each of `tags` or, if there are none, for each scalar tag. The most telling are first.
+pub fn plain(
+    sources: &[Group],
+    tags: &[String],
+    smoothing: Smoothing,
+    findings: &[Finding],
+) -> Vec<Wanted> {
+    let wanted: HashSet<&str> = tags.iter().map(String::as_str).collect();
+    let parts = sources.iter().flat_map(|source| &source.trials).flat_map(Trial::parts);
+    let logged = parts.flat_map(|part| part.run.tags(&Kind::Scalars)).map(|tag| &**tag);
+    let tags: BTreeSet<&str> =
+        logged.filter(|tag| wanted.is_empty() || wanted.contains(tag)).collect();
+    let chart = |tag: &str| Wanted {
+        title: tag.into(),
+        chart: Chart { tags: vec![tag.into()], smoothing, ..Chart::default() },
+        ..Wanted::default()
+    };
+    let mut charts: Vec<_> = tags.into_iter().map(chart).collect();
+    charts.sort_by(|a, b| natural_order(&a.title, &b.title));
+    let rank = ranking(findings);
+    charts.sort_by_cached_key(rank);
+    charts
+}
+
+/// Ranks pinned charts first, then those with findings, then losses and scores.
+fn ranking(findings: &[Finding]) -> impl Fn(&Wanted) -> [bool; 4] {
+    let severe = findings.iter().filter(|finding| finding.severity < Severity::Note);
+    let cited: HashSet<&str> = severe.filter_map(|finding| finding.tag.as_deref()).collect();
+    move |wanted| {
+        let is_cited = wanted.chart.tags.iter().any(|tag| cited.contains(tag.as_str()));
+        let words = Words::new(&wanted.title);
+        [!wanted.pinned, !is_cited, !words.is_loss(), words.is_lower_better().is_none()]
+    }
+}
+
+/// The charts in the given order, without those that have no line.
 pub fn charts(
-    runs: &[Trial],
-    request: &Request<'_>,
+    sources: &[Group],
+    wanted: &[Wanted],
     findings: &[Finding],
     restarts: Restarts,
     left_out: &mut Vec<String>,
 ) -> Vec<report::Chart> {
-    let wanted: HashSet<&str> = request.tags.iter().map(String::as_str).collect();
-    let mut lines = BTreeMap::<&str, usize>::new();
-    for tag in runs.iter().flat_map(Trial::parts).flat_map(|part| part.run.tags(&Kind::Scalars)) {
-        if wanted.is_empty() || wanted.contains(&**tag) {
-            *lines.entry(tag).or_default() += 1;
-        }
-    }
-    let severe = findings.iter().filter(|finding| finding.severity < Severity::Note);
-    let cited: HashSet<&str> = severe.filter_map(|finding| finding.tag.as_deref()).collect();
-    let mut tags: Vec<(&str, usize)> = lines.into_iter().collect();
-    tags.sort_by(|a, b| natural_order(a.0, b.0));
-    tags.sort_by_cached_key(|&(tag, _)| {
-        let words = Words::new(tag);
-        (!cited.contains(tag), !words.is_loss(), words.is_lower_better().is_none())
-    });
-    if tags.len() > MAX_CHARTS {
+    let lines = |wanted: &Wanted| -> usize {
+        let of = |source: &Group, tag: &str| {
+            let mut counts = source.trials.iter().map(|trial| trial.charted(tag).len());
+            counts.find(|&lines| lines > 0)
+        };
+        let tags = &wanted.chart.tags;
+        sources.iter().flat_map(|source| tags.iter().filter_map(move |tag| of(source, tag))).sum()
+    };
+    let mut kept: Vec<_> = wanted.iter().enumerate().filter(|(_, one)| lines(one) > 0).collect();
+    if kept.len() > MAX_CHARTS {
+        let rank = ranking(findings);
+        kept.sort_by_cached_key(|(_, one)| rank(one));
+        let rest: Vec<_> = kept.drain(MAX_CHARTS..).map(|(_, one)| one.title.clone()).collect();
         left_out.push(format!(
-            "The charts of {}: the report shows up to {MAX_CHARTS} charts, first tags with findings \
-             and then losses and scores. Select tags with --tag, or with the filter in the page.",
-            count(tags.len() - MAX_CHARTS, "tag")
+            "The charts of {}: {}. The report shows up to {MAX_CHARTS} charts, first tags with \
+             findings and then losses and scores. Select tags with --tag, or with pins and the \
+             filter in the page.",
+            count(rest.len(), "tag"),
+            listed(&rest)
         ));
-        tags.truncate(MAX_CHARTS);
+        kept.sort_by_key(|&(position, _)| position);
     }
 
     // A smoothed line is drawn twice (raw and smoothed), and keeps 1.5 times as many points.
-    let cost = tags.iter().map(|tag| tag.1).sum::<usize>()
-        * if request.smoothing.is_off() { 1 } else { 3 };
+    let cost = |one: &Wanted| lines(one) * if one.chart.smoothing.is_off() { 1 } else { 3 };
+    let cost: usize = kept.iter().map(|(_, one)| cost(one)).sum();
     let columns = (COLUMN_BUDGET / cost.max(1)).clamp(MIN_COLUMNS, SIZE.0 as usize);
-    let (sources, options) = (
-        ungrouped(runs),
-        FigureOptions { size: SIZE, columns: Some(columns), ..FigureOptions::default() },
-    );
-    let draw = |(index, &(tag, _)): (usize, &(&str, usize))| {
-        let chart =
-            Chart { tags: vec![tag.into()], smoothing: request.smoothing, ..Chart::default() };
-        report::Chart::new(index, tag, &figure::svg(&chart, &sources, &options, restarts))
+    let draw = |(index, (_, one)): (usize, &(usize, &Wanted))| {
+        let options = FigureOptions { size: SIZE, columns: Some(columns), ..one.look.clone() };
+        let figure = figure::svg(&one.chart, sources, &options, restarts);
+        report::Chart::new(index, &one.title, &one.chart.tags, &figure)
     };
-    tags.par_iter().enumerate().map(draw).collect()
+    kept.par_iter().enumerate().map(draw).collect()
 }

@@ -20,7 +20,7 @@ pub(super) fn add(api: Api) -> Api {
     api.post("chart", traces).post("figure", figure).post("points", points)
 }
 
-fn check_tags(tags: &[String]) -> Result<(), HttpError> {
+pub(super) fn check_tags(tags: &[String]) -> Result<(), HttpError> {
     if tags.len() > MAX_TAGS {
         let message = format!("a chart holds at most {MAX_TAGS} tags, not {}", tags.len());
         return Err(HttpError::bad_request(message));

@@ -7,6 +7,7 @@
 //! | --- | --- |
 //! | Appended to | Is an [`AppendCursor`](appended::AppendCursor), with a decoder for the records |
 //! | Rewritten | Parses the file when its stamp changes, and returns [`Edit::Replace`] |
+//! | Only settings | Does the same, and returns [`Edit::Describe`] |
 //! | Queried | Asks for the rows after the last that it saw, and returns [`Edit::Append`] |
 //!
 //! Each [`Change`] names its run. So many files can feed one run, and one file can feed many runs.

@@ -21,7 +21,7 @@ test("TensorFlow's and Lightning's curves are drawn", async ({ page, open }) => 
   for (const name of ["train", "test"])
     await new Chart(page, title ?? "").drawn(await colorOf(page, name));
   await open(fixture("lightning"));
-  await new Chart(page, "epoch").drawn(await colorOf(page, "lightning_logs/version_1"));
+  await new Chart(page, "epoch").drawn(await colorOf(page, "version_1"));
 });
 
 test("the curve grows, keeps the zoom, and only its run is fetched", async ({

@@ -82,13 +82,13 @@ test("a group interpolates, never extrapolates, and offers each centre and band"
 });
 
 test("a requeued job's folders join into one resumed run", async ({ page, open, logdir }) => {
-  new Log(join(logdir, "job/version_9"))
+  new Log(join(logdir, "job/try_9"))
     .curve(
       "loss",
       values(80, () => 2),
     )
     .flush();
-  new Log(join(logdir, "job/version_10"), 1.8e9)
+  new Log(join(logdir, "job/try_10"), 1.8e9)
     .curve(
       "loss",
       values(41, () => 1),

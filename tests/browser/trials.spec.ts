@@ -1,4 +1,5 @@
 /** One training is one row: the run list, its tree, and addresses that name a run's folders. */
+import { join } from "node:path";
 import { expect, fault, fixture, Log, type Page, test, tracker, values } from "./harness";
 
 const list = (page: Page) => page.getByRole("complementary", { name: "Runs" });
@@ -19,7 +20,7 @@ test("a sweep of the HF Trainer has a row for each training, and groups by seed 
   await expect(page.getByRole("article", { name: "eval/loss" })).toContainText("1 restart");
 
   await page.getByRole("button", { name: "Group runs" }).click();
-  await page.getByRole("button", { name: /^Seeds/ }).click();
+  await page.getByRole("button", { name: "without seed" }).click();
   await expect(list(page).locator("li.group bdi")).toHaveText(["lr0.001", "lr0.003"]);
   await expect(list(page).locator("li.member")).toHaveCount(6);
   await page.getByRole("button", { name: "Runs in lr0.001" }).click();
@@ -33,7 +34,12 @@ test("Hydra's seed and rate are columns", async ({ page, open }) => {
 
 test("folders form a tree, which can list only what is ticked", async ({ page, open, logdir }) => {
   for (const run of ["ppo/a/1", "ppo/a/2", "ppo/b/1", "sac/1", "top"])
-    new Log(logdir, run).curve("loss", values(3, (step) => step)).flush();
+    new Log(join(logdir, run))
+      .curve(
+        "loss",
+        values(3, (step) => step),
+      )
+      .flush();
   await open(logdir);
   await expect(rows(page)).toHaveText(["ppo", "a", "1", "2", "b/1", "sac/1", "top"]);
   await tick(page, "ppo/a/").click();
@@ -55,7 +61,7 @@ test("long names are cut where they are alike", async ({ page, open }) => {
 });
 
 test("a selection and a colour outlast a change of names", async ({ page, open, logdir }) => {
-  const write = (run: string) => new Log(logdir, run).curve("loss", [1, 2, 3]).flush();
+  const write = (run: string) => new Log(join(logdir, run)).curve("loss", [1, 2, 3]).flush();
   for (const run of ["x/a", "x/b"]) write(run);
   await open(logdir);
   await tick(page, "a").click();
@@ -81,5 +87,7 @@ test("an address may name a run by any of its folders", async ({ page, open }) =
 test("Keras's two folders are two lines of one run", async ({ page, open }) => {
   await open(fixture("keras3-fit"), "tags=^epoch_loss");
   await expect(rows(page)).toHaveText(["keras3-fit"]);
-  await expect(page.getByRole("article", { name: "epoch_loss" })).toContainText(/train.*validation/);
+  await expect(page.getByRole("article", { name: "epoch_loss" })).toContainText(
+    /train.*validation/,
+  );
 });

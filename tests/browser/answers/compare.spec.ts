@@ -99,6 +99,6 @@ test("a run and its copy do not differ, and Keras's folders are one run", async 
   await expect(page.getByText("These two do not differ.")).toBeVisible();
   new Log(join(logdir, "second/train"), 1.9e9).curve("epoch_loss", [9], 100).flush();
   await expect(page.getByRole("button", { name: "train/epoch_loss" })).toBeVisible();
-  const chart = await new Chart(page, "epoch_loss").drawn();
+  const chart = await new Chart(page, "train/epoch_loss").drawn();
   expect(await chart.read(1)).toMatchObject([{ name: "second", value: "9" }, { name: "first" }]);
 });

@@ -37,7 +37,7 @@ test("new scalars do not redraw the graph", async ({ page, open, logdir }) => {
 test("each of Lightning's runs shows its modules", async ({ page, open }) => {
   await open(fixture("lightning"), "view=graph");
   const graph = new GraphPage(page);
-  await page.getByRole("combobox", { name: "Run" }).selectOption("lightning_logs/version_1");
+  await page.getByRole("combobox", { name: "Run" }).selectOption("version_1");
   await expect(graph.node("Regressor/Sequential[net]")).toContainText("netSequential");
   await expect(graph.node("Regressor/Sequential[net]/ReLU[1]")).toBeInViewport();
 });

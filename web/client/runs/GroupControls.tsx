@@ -9,7 +9,7 @@ import { band, combine, groupBy, groupError } from "./groups";
 
 const RULES = [
   ["", "No groups", ""],
-  ["seed", "Seeds", "runs that differ only in their seed"],
+  ["seed", "Settings or name without seed", ""],
   ["folder", "Folder", "ppo/1, ppo/2"],
 ] as const;
 
@@ -40,7 +40,10 @@ export function GroupControls() {
     <>
       <span class="muted">Group</span>
       <span class="clip">
-        {groupBy.value && (rule ?? (argumentOf("regex") || argumentOf("hparam")))}
+        {groupBy.value &&
+          (groupBy.value === "seed"
+            ? "Without seed"
+            : (rule ?? (argumentOf("regex") || argumentOf("hparam"))))}
       </span>
       {groupError.value && (
         <span class="group-warning" role="img" aria-label="Grouping failed">

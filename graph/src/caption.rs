@@ -55,7 +55,7 @@ fn op_detail(node: &Node, op: &Op) -> String {
     };
     let value = match op.role {
         Role::Variable if op.parameters() > 0 => {
-            op.shape(0).filter(|shape| !shape.0.is_empty()).map(|s| s.to_string())
+            op.shape(0).filter(|shape| !shape.sizes.is_empty()).map(|s| s.to_string())
         }
         Role::Weight => None,
         _ if op.value.is_empty() => {

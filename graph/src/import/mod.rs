@@ -4,11 +4,13 @@
 //! To add a format, write a module that defines a [`ModelFormat`], and list that in `FORMATS`.
 
 mod digest;
+mod disk;
 mod format;
 mod graph_def;
 mod keras;
 mod names;
 mod omissions;
+mod onnx;
 mod parameters;
 mod step_stats;
 #[cfg(test)]
@@ -16,10 +18,12 @@ mod tests;
 mod trace;
 
 pub use digest::GraphDigest;
+pub use disk::DiskFile;
 use format::InMemory;
 pub use format::{ModelFile, ModelFormat};
 pub use graph_def::GRAPH_DEF;
 pub use keras::KERAS_JSON;
+pub use onnx::ONNX;
 pub use parameters::parameter_in_tag;
 pub use step_stats::step_stats;
 pub use trace::TRACE;
@@ -27,7 +31,7 @@ pub use trace::TRACE;
 use crate::{Error, Graph};
 
 /// A file is read by the first format that recognises it.
-const FORMATS: &[ModelFormat] = &[GRAPH_DEF, KERAS_JSON, TRACE];
+const FORMATS: &[ModelFormat] = &[ONNX, GRAPH_DEF, KERAS_JSON, TRACE];
 
 /// How much of a file's beginning a format gets to recognise the file by.
 const HEAD_BYTES: u64 = 4096;

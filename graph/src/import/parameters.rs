@@ -49,7 +49,10 @@ pub(crate) fn from_tags<'a>(tags: impl Iterator<Item = &'a str>) -> Result<OpGra
             name: module.replace('.', "/"),
             op_type: "module".into(),
             type_display: TypeDisplay::Hidden,
-            weights: names.iter().map(|&name| Weight { name: name.into(), shape: None }).collect(),
+            weights: names
+                .iter()
+                .map(|&name| Weight { name: name.into(), ..Weight::default() })
+                .collect(),
             ..Op::default()
         });
         if let Some(previous) = previous.replace(op) {

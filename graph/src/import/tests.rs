@@ -30,7 +30,7 @@ fn import_toy(file: &dyn ModelFile) -> Result<OpGraph, Error> {
         };
         let describe = |_: &str| Module { class: "Block".into(), ..Module::default() };
         let value = AttributeValue::Text(width.into());
-        let shape = Some(Shape(vec![number(width)?]));
+        let shape = Some(Shape::new(vec![number(width)?]));
         let op = graph.ops.add_node(Op {
             name: name.into(),
             op_type: op_type.into(),
@@ -38,7 +38,11 @@ fn import_toy(file: &dyn ModelFile) -> Result<OpGraph, Error> {
             label: Some(op_type.to_lowercase().into()),
             anonymous: true,
             attributes: vec![Attribute { name: "width".into(), value, internal: false }],
-            weights: vec![Weight { name: "bias".into(), shape: shape.clone() }],
+            weights: vec![Weight {
+                name: "bias".into(),
+                shape: shape.clone(),
+                ..Weight::default()
+            }],
             shapes: vec![shape],
             ..Op::default()
         });

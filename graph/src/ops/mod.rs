@@ -7,14 +7,16 @@ mod modules;
 mod op;
 mod shape;
 mod tag_rules;
+mod weight;
 
 pub(crate) use attribute::{Attribute, AttributeValue, Decoder, MAX_TEXT};
 pub(crate) use modules::{Module, ModuleId, Modules};
-pub(crate) use op::{Op, Purpose, Role, TypeDisplay, Weight};
+pub(crate) use op::{Op, Purpose, Role, TypeDisplay};
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, EdgeReference, NodeIndex};
 pub(crate) use shape::Shape;
 pub(crate) use tag_rules::{PathStart, TagRules, is_parameter_name};
+pub(crate) use weight::{DType, Encoding, Location, Weight};
 
 pub(crate) type OpId = NodeIndex;
 
@@ -81,6 +83,19 @@ impl OpGraph {
             Granularity::Layer => "layer",
             Granularity::Module => "module",
         }
+    }
+
+    /// The name by which the user's code knows a module, such as `layer1.0.conv1`.
+    pub(crate) fn module_name(&self, module: ModuleId) -> String {
+        let name = |id| self.modules[id].name_in_tags.as_deref();
+        let mut names: Vec<&str> = (self.modules.lineage(module))
+            .map(|id| name(id).unwrap_or(&self.modules.place(id).name))
+            .collect();
+        if self.tag_rules.path_start == PathStart::InsideModel && names.len() > 1 {
+            names.pop();
+        }
+        names.reverse();
+        names.join(if self.tag_rules.dotted { "." } else { "/" })
     }
 
     /// A topological order. A loop is cut at its back edge, and any other cycle at an arbitrary edge.

@@ -3,6 +3,7 @@
 use super::attribute::Attribute;
 use super::modules::ModuleId;
 use super::shape::Shape;
+use super::weight::{DType, Weight};
 use crate::text::shorten;
 
 /// An importer must set `name` and `op_type`. The other fields have workable defaults.
@@ -18,6 +19,8 @@ pub(crate) struct Op {
     pub device: String,
     /// Indexed by output.
     pub shapes: Vec<Option<Shape>>,
+    /// Indexed by output. It may be shorter than `shapes`.
+    pub dtypes: Vec<DType>,
     pub attributes: Vec<Attribute>,
     /// The tensors that count as this op's parameters. To count a shared tensor once, give it an op
     /// with [`Role::Weight`], and an edge to each user.
@@ -78,13 +81,6 @@ pub(crate) enum TypeDisplay {
     InLabel,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Weight {
-    /// Such as `bias`. It is empty if the op is the weight.
-    pub name: String,
-    pub shape: Option<Shape>,
-}
-
 impl Op {
     pub(crate) fn shape(&self, port: u32) -> Option<&Shape> {
         self.shapes.get(port as usize)?.as_ref()
@@ -103,7 +99,8 @@ impl Op {
 
     /// The number of elements in those of its weights whose shapes are known.
     pub(crate) fn parameters(&self) -> u64 {
-        let shapes = self.weights.iter().filter_map(|weight| weight.shape.as_ref());
+        let parameters = self.weights.iter().filter(|weight| !weight.buffer);
+        let shapes = parameters.filter_map(|weight| weight.shape.as_ref());
         shapes.map(Shape::elements).fold(0, u64::saturating_add)
     }
 

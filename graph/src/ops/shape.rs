@@ -1,26 +1,40 @@
 //! The shape of a tensor.
 
 use std::fmt;
+use std::sync::Arc;
 
-/// The size of each dimension. A negative size is unknown.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Shape(pub Vec<i64>);
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Shape {
+    /// The size of each dimension. A negative size is unknown.
+    pub sizes: Vec<i64>,
+    /// The names of unknown sizes, such as `batch`, by dimension. Empty if none has a name.
+    pub symbols: Box<[Option<Arc<str>>]>,
+}
 
 impl Shape {
+    pub(crate) fn new(sizes: Vec<i64>) -> Self {
+        Self { sizes, symbols: Box::default() }
+    }
+
     /// The number of elements, with an unknown size taken as 1.
     pub(crate) fn elements(&self) -> u64 {
-        self.0.iter().fold(1, |count, &size| count.saturating_mul(u64::try_from(size).unwrap_or(1)))
+        let sizes = self.sizes.iter().map(|&size| u64::try_from(size).unwrap_or(1));
+        sizes.fold(1, u64::saturating_mul)
     }
 }
 
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0.is_empty() {
+        if self.sizes.is_empty() {
             return f.write_str("scalar");
         }
-        for (index, size) in self.0.iter().enumerate() {
+        for (index, size) in self.sizes.iter().enumerate() {
             f.write_str(if index == 0 { "" } else { "×" })?;
-            if *size < 0 { f.write_str("?")? } else { write!(f, "{size}")? }
+            match self.symbols.get(index) {
+                _ if *size >= 0 => write!(f, "{size}")?,
+                Some(Some(symbol)) => f.write_str(symbol)?,
+                _ => f.write_str("?")?,
+            }
         }
         Ok(())
     }

@@ -25,7 +25,7 @@ pub(crate) fn attribute(entry: &wire::Entry) -> Attribute {
 }
 
 pub(crate) fn shape(shape: &TensorShapeProto) -> Option<Shape> {
-    (!shape.unknown_rank).then(|| Shape(shape.dim.iter().map(|dim| dim.size).collect()))
+    (!shape.unknown_rank).then(|| Shape::new(shape.dim.iter().map(|dim| dim.size).collect()))
 }
 
 /// The contents of an `_output_shapes` attribute.
@@ -37,11 +37,11 @@ pub(crate) fn shapes(attr: Option<Attr>) -> Vec<Option<Shape>> {
 /// A small tensor's value, and a larger one's shape.
 pub(crate) fn brief(tensor: &TensorProto) -> String {
     let Some(shape) = tensor_shape(tensor) else { return type_name(tensor.dtype) };
-    if shape.0.is_empty() {
+    if shape.sizes.is_empty() {
         let value = elements(tensor, 1).pop();
         return value.map_or_else(|| type_name(tensor.dtype), |value| shorten(&value, MAX_BRIEF));
     }
-    let few = shape.0.len() == 1 && shape.elements() <= 6;
+    let few = shape.sizes.len() == 1 && shape.elements() <= 6;
     let text = few.then(|| format!("[{}]", elements(tensor, shape.elements() as usize).join(", ")));
     let text = text.filter(|text| text.chars().count() <= MAX_BRIEF);
     text.unwrap_or_else(|| shorten(&format!("{} {shape}", type_name(tensor.dtype)), 24))
@@ -124,13 +124,13 @@ fn describe_tensor(tensor: &TensorProto) -> String {
     let size = shorten(&shape.to_string(), MAX_TEXT);
     match &shown[..] {
         [] => format!("{dtype} {size}"),
-        [value] if shape.0.is_empty() => format!("{dtype} {value}"),
+        [value] if shape.sizes.is_empty() => format!("{dtype} {value}"),
         _ => format!("{dtype} {size} {}", list(&shown, shape.elements())),
     }
 }
 
 fn tensor_shape(tensor: &TensorProto) -> Option<Shape> {
-    tensor.tensor_shape.as_ref().map_or(Some(Shape(Vec::new())), shape)
+    tensor.tensor_shape.as_ref().map_or(Some(Shape::default()), shape)
 }
 
 fn type_name(dtype: i32) -> String {

@@ -123,7 +123,7 @@ fn op(node: &wire::Node, name: String) -> Op {
     };
     if op.role == Role::Variable {
         let shape = shape.as_ref().or(op.shape(0)).cloned();
-        op.weights = vec![Weight { name: String::new(), shape }];
+        op.weights = vec![Weight { shape, ..Weight::default() }];
     }
     if op.shapes.is_empty() && shape.is_some() {
         op.shapes.push(shape);

@@ -140,7 +140,7 @@ fn classify(graph: &OpGraph, id: OpId) -> (Role, String) {
         }
         _ if only_arguments
             && sources.iter().any(|source| source.value == COMPUTED)
-            && op.shape(0).is_none_or(|shape| shape.0.is_empty()) =>
+            && op.shape(0).is_none_or(|shape| shape.sizes.is_empty()) =>
         {
             (Role::Argument, COMPUTED.into())
         }

@@ -16,7 +16,7 @@ const ELEMENTWISE: &str = "Add Subtract Multiply Average Maximum Minimum";
 pub(super) fn parse(value: &Value) -> Option<Shape> {
     let sizes = value.as_array().or(value["items"].as_array())?.iter();
     let sizes = sizes.map(|size| if size.is_null() { Some(-1) } else { size.as_i64() });
-    sizes.collect::<Option<_>>().map(Shape)
+    sizes.collect::<Option<_>>().map(Shape::new)
 }
 
 /// `layers` has the JSON of each op, in order.
@@ -40,14 +40,15 @@ pub(super) fn infer(graph: &mut OpGraph, layers: &[&Value]) {
             if sources.is_empty() { declared.map(|shape| vec![shape]) } else { inputs.collect() };
         let op = &mut graph.ops[id];
         if op.shapes.is_empty() {
-            op.shapes
-                .push(inputs.and_then(|inputs| output(&op.op_type, config, &inputs)).map(Shape));
+            op.shapes.push(
+                inputs.and_then(|inputs| output(&op.op_type, config, &inputs)).map(Shape::new),
+            );
         }
     }
 }
 
 fn output(class: &str, config: &Value, inputs: &[Shape]) -> Option<Vec<i64>> {
-    let input = &inputs.first()?.0;
+    let input = &inputs.first()?.sizes;
     let (&batch, features) = input.split_first()?;
     let with_last = |size: &Value| Some([&input[..input.len() - 1], &[size.as_i64()?]].concat());
     let among = |classes: &str| classes.split(' ').any(|name| name == class);
@@ -60,7 +61,7 @@ fn output(class: &str, config: &Value, inputs: &[Shape]) -> Option<Vec<i64>> {
             Some(input.clone())
         }
         _ if among(ELEMENTWISE) => {
-            inputs.iter().all(|shape| shape.0 == *input).then(|| input.clone())
+            inputs.iter().all(|shape| shape.sizes == *input).then(|| input.clone())
         }
         "Dense" => with_last(&config["units"]),
         "Embedding" => Some([input, &[config["output_dim"].as_i64()?][..]].concat()),
@@ -69,10 +70,10 @@ fn output(class: &str, config: &Value, inputs: &[Shape]) -> Option<Vec<i64>> {
         }
         "LSTM" | "GRU" | "SimpleRNN" => Some(vec![batch, config["units"].as_i64()?]),
         "Flatten" => Some(vec![batch, combine(features.iter().copied(), 1, i64::checked_mul)]),
-        "Reshape" => Some([vec![batch], parse(&config["target_shape"])?.0].concat()),
+        "Reshape" => Some([vec![batch], parse(&config["target_shape"])?.sizes].concat()),
         "Concatenate" => {
             let axis = config["axis"].as_i64()?.rem_euclid(input.len() as i64) as usize;
-            let sizes = inputs.iter().map(|shape| shape.0.get(axis).copied().unwrap_or(-1));
+            let sizes = inputs.iter().map(|shape| shape.sizes.get(axis).copied().unwrap_or(-1));
             let mut joined = input.clone();
             joined[axis] = combine(sizes, 0, i64::checked_add);
             Some(joined)
@@ -102,8 +103,8 @@ fn combine(
 
 /// The shape after a window has slid over the dimensions that follow the batch.
 fn slide(mut shape: Vec<i64>, window: &Value, config: &Value) -> Option<Vec<i64>> {
-    let setting = |key: &str, axis: usize| parse(&config[key])?.0.get(axis).copied();
-    for (axis, window) in parse(window)?.0.into_iter().enumerate() {
+    let setting = |key: &str, axis: usize| parse(&config[key])?.sizes.get(axis).copied();
+    for (axis, window) in parse(window)?.sizes.into_iter().enumerate() {
         let size = shape.get_mut(axis + 1)?;
         let dilation = setting("dilation_rate", axis).unwrap_or(1);
         let lost = if config["padding"] == "valid" {

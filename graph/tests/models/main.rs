@@ -1,0 +1,3 @@
+//! Tests on model files that real frameworks wrote.
+
+mod support;

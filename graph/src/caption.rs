@@ -25,7 +25,13 @@ pub(crate) struct Caption {
 }
 
 impl Caption {
+    /// The text in the drawing.
     pub(crate) fn new(graph: &Graph, id: NodeId, open: bool) -> Self {
+        Self { label: shorten(graph.tree[id].title(), MAX_LABEL), ..Self::outline(graph, id, open) }
+    }
+
+    /// The text in the plain outline. Users have committed outlines, so this text does not change.
+    pub(crate) fn outline(graph: &Graph, id: NodeId, open: bool) -> Self {
         let node = &graph.tree[id];
         let (detail, arguments) = match node.kind {
             Kind::Op(op) => (op_detail(node, &graph.ops.ops[op]), arguments(graph, op)),

@@ -23,8 +23,10 @@ impl ModuleId {
 /// What an importer knows of a module besides its name. Each `None` means "the same as the name".
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Module {
-    /// The text on its box.
+    /// Its name in the outline, and the text on its box unless it has a title.
     pub label: Option<String>,
+    /// The text on its box where that differs from the label: `h.0` for `Block[0]`.
+    pub title: Option<String>,
     /// Empty if unknown.
     pub class: String,
     /// What a tag calls it, as in `grad_norm/encoder.0.weight`.

@@ -16,7 +16,7 @@ impl Visible<'_> {
             let indent = "  ".repeat(item.level as usize - 1);
             let node = &self.graph.tree[item.node];
             let Caption { detail, arguments, summaries, .. } =
-                Caption::new(self.graph, item.node, item.open);
+                Caption::outline(self.graph, item.node, item.open);
             write!(
                 out,
                 "{indent}{}{}",

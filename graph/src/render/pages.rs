@@ -64,7 +64,7 @@ impl Graph {
             }
             let mut breadcrumbs = Vec::new();
             if let Some(Pending { node, parent_page, rect }) = from {
-                let (label, parent) = (self.tree[node].label.clone(), &mut pages[parent_page]);
+                let (label, parent) = (self.tree[node].title().to_owned(), &mut pages[parent_page]);
                 breadcrumbs = [&parent.breadcrumbs[..], &[(page, label.clone())]].concat();
                 parent.links.push(ScopeLink { rect, label, page });
             }

@@ -59,7 +59,10 @@ impl AddAssign for Totals {
 pub(crate) struct Node {
     /// Unique. It is the full name, unless another node has that name too.
     pub id: String,
+    /// Its name in the outline. Users have committed outlines, so a label does not change.
     pub label: String,
+    /// Its name in the drawing, where that is not the label.
+    pub title: Option<String>,
     /// A module's class, a call's op type, or what a stack holds.
     pub class: String,
     pub kind: Kind,
@@ -80,6 +83,13 @@ pub(crate) struct Node {
     pub(super) signature: u64,
     /// A number for its signature, if other scopes or layers have that signature too.
     pub structure: Option<usize>,
+}
+
+impl Node {
+    /// Its name in the drawing.
+    pub(crate) fn title(&self) -> &str {
+        self.title.as_deref().unwrap_or(&self.label)
+    }
 }
 
 /// An edge between two drawn ops.

@@ -89,7 +89,9 @@ impl Builder<'_> {
         };
         let label = format!("{}{call}", about.label.as_deref().unwrap_or(&place.name));
         let class = about.class.clone();
-        let scope = self.attach(Node { id, label, class, parent, module, ..Node::default() });
+        let title = about.title.as_ref().map(|title| format!("{title}{call}"));
+        let scope =
+            self.attach(Node { id, label, title, class, parent, module, ..Node::default() });
         self.scopes[module.index()] = Some(scope);
         scope
     }

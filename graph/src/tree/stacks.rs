@@ -57,6 +57,17 @@ fn numbered(label: &str) -> (String, u64, &str) {
     }
 }
 
+fn range_name(prefix: &str, [first, last]: [u64; 2], suffix: &str) -> String {
+    format!("{}[{first}-{last}]{}", prefix.trim_end_matches('['), suffix.trim_start_matches(']'))
+}
+
+/// Such as `h.[0-5]`, if the members have titles.
+fn title(tree: &Tree, members: &[NodeId]) -> Option<String> {
+    let (first, last) = (tree[members[0]].title.as_ref()?, tree[*members.last()?].title.as_ref()?);
+    let ((prefix, from, suffix), (last_prefix, to, _)) = (numbered(first), numbered(last));
+    (prefix == last_prefix).then(|| range_name(&prefix, [from, to], suffix))
+}
+
 fn units(tree: &Tree, graph: &OpGraph, scope: NodeId) -> Vec<Unit> {
     let mut families: HashMap<_, Vec<(u64, NodeId)>> = HashMap::default();
     let mut units = Vec::new();
@@ -79,8 +90,7 @@ fn units(tree: &Tree, graph: &OpGraph, scope: NodeId) -> Vec<Unit> {
                 units.extend(members.map(lone));
                 continue;
             }
-            let (prefix, suffix) = (prefix.trim_end_matches('['), suffix.trim_start_matches(']'));
-            let label = format!("{prefix}[{}-{}]{suffix}", run[0].0, run[run.len() - 1].0);
+            let label = range_name(&prefix, [run[0].0, run[run.len() - 1].0], suffix);
             units.push(Unit { members: members.collect(), label: Some(label) });
         }
     }
@@ -143,4 +153,5 @@ fn add(tree: &mut Tree, graph: &OpGraph, units: &[&Unit]) {
     let members = units.iter().flat_map(|unit| &unit.members).copied().collect();
     let stack = tree.add_stack(lead.label.clone().unwrap_or_default(), class, members);
     tree[stack].structure = structure;
+    tree[stack].title = title(tree, &lead.members);
 }

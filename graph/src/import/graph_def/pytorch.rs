@@ -61,6 +61,7 @@ fn module(scope: &str) -> Module {
     let named = parts.filter(|(_, attribute)| !is_index(attribute));
     Module {
         label: named.map(|(_, attribute)| attribute.into()),
+        title: None,
         class: named.map_or("", |(class, _)| class).into(),
         name_in_tags: parts.map(|(_, attribute)| attribute.into()),
     }

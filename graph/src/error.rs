@@ -14,6 +14,8 @@ pub enum Error {
     TooDeep(usize),
     #[error("{0:?} is in no model format that can be drawn")]
     UnknownFormat(String),
+    #[error("the file is cut short: it has {}, and needs at least {}", count(*.size as usize, "byte"), count(*.needed as usize, "byte"))]
+    Cut { size: u64, needed: u64 },
     /// The bytes do not parse. `problem` says what they should have been.
     #[error("{problem}: {cause}")]
     Invalid { problem: &'static str, cause: String },

@@ -3,8 +3,11 @@
 //!
 //! To add a format, write a module that defines a [`ModelFormat`], and list that in `FORMATS`.
 
+mod blocks;
 mod digest;
 mod disk;
+#[allow(dead_code)]
+mod file_names;
 mod format;
 mod graph_def;
 mod keras;
@@ -12,6 +15,8 @@ mod names;
 mod omissions;
 mod onnx;
 mod parameters;
+#[allow(dead_code)]
+mod proto_ranges;
 mod step_stats;
 #[cfg(test)]
 mod tests;
@@ -19,6 +24,7 @@ mod trace;
 
 pub use digest::GraphDigest;
 pub use disk::DiskFile;
+pub use file_names::{is_model_name, is_weights_name};
 use format::InMemory;
 pub use format::{ModelFile, ModelFormat};
 pub use graph_def::GRAPH_DEF;

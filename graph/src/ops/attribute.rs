@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::hash::hash;
+use crate::hash::{digest, hash};
 use crate::text::shorten;
 
 /// The most characters shown of one string.
@@ -28,6 +28,16 @@ pub(crate) enum AttributeValue {
 pub(crate) struct Decoder {
     pub describe: fn(&[u8]) -> String,
     pub fingerprint: fn(&[u8]) -> u64,
+    /// Short text that differs for any two values that differ. See [`abridge`].
+    pub exact: fn(&[u8]) -> String,
+}
+
+/// `text`, if it is short and `is_whole`. Otherwise a part of it, and a digest of the whole `value`.
+pub(crate) fn abridge(text: &str, value: &[u8], is_whole: bool) -> String {
+    if is_whole && text.chars().nth(MAX_TEXT).is_none() {
+        return shorten(text, MAX_TEXT);
+    }
+    format!("{} #{:016x}", shorten(text, MAX_TEXT / 2), digest(value))
 }
 
 impl Attribute {
@@ -36,6 +46,14 @@ impl Attribute {
         match &self.value {
             AttributeValue::Text(text) => shorten(text, MAX_TEXT),
             AttributeValue::Encoded(bytes, decoder) => (decoder.describe)(bytes),
+        }
+    }
+
+    /// The value as short text that differs for any two values that differ.
+    pub(crate) fn exact(&self) -> String {
+        match &self.value {
+            AttributeValue::Text(text) => abridge(text, text.as_bytes(), true),
+            AttributeValue::Encoded(bytes, decoder) => (decoder.exact)(bytes),
         }
     }
 

@@ -9,7 +9,7 @@ mod shape;
 mod tag_rules;
 mod weight;
 
-pub(crate) use attribute::{Attribute, AttributeValue, Decoder, MAX_TEXT};
+pub(crate) use attribute::{Attribute, AttributeValue, Decoder, MAX_TEXT, abridge};
 pub(crate) use modules::{Module, ModuleId, Modules};
 pub(crate) use op::{Op, Purpose, Role, TypeDisplay};
 use petgraph::Direction::{Incoming, Outgoing};

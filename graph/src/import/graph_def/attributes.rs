@@ -2,10 +2,10 @@
 
 use scopeboard_writer::proto::{Attr, AttrList, TensorProto, TensorShapeProto, data_type};
 
-use super::wire;
+use super::{exact, wire};
 use crate::hash::hash;
 use crate::import::names::{is_internal_attribute, without_numbers};
-use crate::ops::{Attribute, AttributeValue, Decoder, MAX_TEXT, Op, Shape};
+use crate::ops::{Attribute, AttributeValue, MAX_TEXT, Op, Shape};
 use crate::text::{count, shorten};
 
 const MAX_ITEMS: usize = 16;
@@ -19,7 +19,7 @@ const TYPE_NAMES: &str = "invalid float32 float64 int32 uint8 int16 int8 string 
 pub(crate) fn attribute(entry: &wire::Entry) -> Attribute {
     Attribute {
         name: entry.key.as_str().into(),
-        value: AttributeValue::Encoded(entry.value.clone(), &Decoder { describe, fingerprint }),
+        value: AttributeValue::Encoded(entry.value.clone(), exact::decoder(&entry.key)),
         internal: is_internal_attribute(&entry.key),
     }
 }
@@ -47,7 +47,7 @@ pub(crate) fn brief(tensor: &TensorProto) -> String {
     text.unwrap_or_else(|| shorten(&format!("{} {shape}", type_name(tensor.dtype)), 24))
 }
 
-fn describe(bytes: &[u8]) -> String {
+pub(super) fn describe(bytes: &[u8]) -> String {
     match wire::decode(bytes) {
         None => String::new(),
         Some(Attr::List(items)) => describe_list(&items),
@@ -64,7 +64,7 @@ fn describe(bytes: &[u8]) -> String {
 }
 
 /// Strings may hold the names of ops, so their counters are ignored.
-fn fingerprint(bytes: &[u8]) -> u64 {
+pub(super) fn fingerprint(bytes: &[u8]) -> u64 {
     let Some(texts) = texts(bytes) else { return hash(bytes) };
     let texts = texts.iter().map(|text| without_numbers(&String::from_utf8_lossy(text)));
     let mut texts: Vec<String> = texts.collect();
@@ -74,7 +74,7 @@ fn fingerprint(bytes: &[u8]) -> u64 {
 }
 
 /// The strings or function names in a value, if it has any.
-fn texts(bytes: &[u8]) -> Option<Vec<Vec<u8>>> {
+pub(super) fn texts(bytes: &[u8]) -> Option<Vec<Vec<u8>>> {
     let texts = match wire::decode(bytes)? {
         Attr::S(text) => vec![text],
         Attr::Func(function) => vec![function.name.into()],

@@ -2,11 +2,13 @@
 
 mod attributes;
 mod builder;
+mod exact;
 mod housekeeping;
 mod inline;
 mod library;
 mod pytorch;
 mod tensorflow;
+mod trainable;
 mod wire;
 
 use builder::{Builder, Names};
@@ -46,6 +48,8 @@ pub(super) fn import(bytes: Bytes) -> Result<OpGraph, Error> {
         dangling = dangling.map(|note| note + " That is usual: PyTorch logs no node for a module.");
     } else {
         tensorflow::interpret(&mut graph)?;
+        exact::mark_names(&mut graph);
+        trainable::mark(&mut graph);
     }
     let notes = [
         dangling,

@@ -31,7 +31,8 @@ pub use format::events::decode_both_ways;
 pub use format::settings::json::parse as parse_python_json;
 pub use ingest::{Follow, Ingest, Options, Progress};
 pub use run::{
-    Filter, Located, LoggedGraph, PartKind, Problem, Restarts, Run, Selection, Unit, ValueReader,
+    Filter, Located, LoggedGraph, OpenFile, PartKind, Problem, Restarts, Run, Selection,
+    StoredModel, Unit, ValueReader,
 };
 pub use series::{MediaSeries, Segment, Series, SortedSeries};
 pub use source::{Entry, PluginFile, ReadAt, Source, Stamp, path_text};

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -19,6 +19,11 @@ pub trait Source: Send + Sync {
     fn stat(&self, file: &Path) -> io::Result<Stamp>;
 
     fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>>;
+
+    /// Where `path` leads, after any links.
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        Ok(path.into())
+    }
 }
 
 /// An open file that several threads can read at once.
@@ -84,7 +89,7 @@ impl PluginFile {
 }
 
 /// The metadata of a file that changes when its bytes do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub len: u64,
     pub modified: SystemTime,
@@ -135,6 +140,10 @@ impl Source for WithHeartbeat<'_> {
 
     fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>> {
         Ok(Box::new(FileWithHeartbeat(self.source.open(file)?, self.heartbeat.clone())))
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        self.source.resolve(path)
     }
 }
 

@@ -46,3 +46,8 @@ pub fn fault(name: &str) -> PathBuf {
 pub fn tracker(name: &str) -> PathBuf {
     Path::new(LOGS).with_file_name("trackers").join(name)
 }
+
+/// A file or folder in `fixtures/models`.
+pub fn model(name: &str) -> PathBuf {
+    Path::new(LOGS).with_file_name("models").join(name)
+}

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use scopeboard_graph::{Colouring, Graph, View};
-use scopeboard_reader::{Run, Trial};
+use scopeboard_reader::{Run, Trial, path_text};
 use scopeboard_web::graph::svg;
 
 use super::Usage;
@@ -22,7 +22,7 @@ pub(super) struct Args {
     /// Open every scope
     #[arg(long)]
     expand_all: bool,
-    /// Which of the run's graphs to draw, such as `graph@1` or `keras:keras` [default: the latest op graph]
+    /// Which of the run's graphs to draw, such as `graph@1`, `keras:keras` or `file:model.onnx` [default: the latest op graph]
     #[arg(long, value_name = "NAME")]
     graph: Option<String>,
     /// What to colour the nodes by
@@ -79,12 +79,16 @@ impl From<ColorBy> for Colouring {
 }
 
 pub(super) fn run(args: Args) -> Result<()> {
+    let args = Args { input: args.input.with_models(), ..args };
     let format = (args.output.format(args.format, &EXTENSIONS))
         .map_err(|Usage(message)| Usage(message + "; the page can save a PNG"))?;
     let trials = args.input.load()?.trials();
     let (trial, (run, choices)) = only_trial_with_graph(&trials)?;
     let choice = choose(&choices, args.graph.as_deref())?;
-    let graph = choice.load(run).with_context(|| format!("run {}", printable(trial.name())))?;
+    let graph = choice.load(run).with_context(|| match choice.file() {
+        Some(model) => format!("cannot draw {}", printable(&path_text(&model.path))),
+        None => format!("run {}", printable(trial.name())),
+    })?;
     let visible = graph.show(&view(&graph, &args)?);
 
     let warn =
@@ -117,10 +121,9 @@ fn indented_list<'a>(names: impl Iterator<Item = &'a str>) -> String {
 fn only_trial_with_graph(trials: &[Trial]) -> Result<(&Trial, (&Run, Vec<Choice>))> {
     let mut found: Vec<_> =
         trials.iter().filter_map(|trial| Some((trial, graphs::of_trial(trial)?))).collect();
-    // A graph that is only made from tags is used only if no run logged a graph.
-    if found.iter().any(|(_, (_, choices))| choices[0].logged().is_some()) {
-        found.retain(|(_, (_, choices))| choices[0].logged().is_some());
-    }
+    // A model file counts only if no run logged a graph, and a graph of tags only if there is neither.
+    let best = found.iter().map(|(_, (_, choices))| choices[0].rank()).min();
+    found.retain(|(_, (_, choices))| Some(choices[0].rank()) == best);
     if found.len() > 1 {
         let names = indented_list(found.iter().map(|(trial, _)| trial.name()));
         bail!(Usage(format!("{} runs have a graph; choose one with --run:{names}", found.len())));

@@ -24,7 +24,7 @@ const BUCKET_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
 pub(super) struct Input {
-    /// Folders or event files to read, instead of --logdir
+    /// Folders, event files or, to draw them, model files; instead of --logdir
     #[arg(value_name = "PATH", conflicts_with_all = ["logdir", "logdir_spec"])]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -34,6 +34,9 @@ pub(super) struct Input {
     /// Names or folders that stand in for `--run`.
     #[arg(skip)]
     folders: Vec<String>,
+    /// Whether a path may name a model.
+    #[arg(skip)]
+    models: bool,
 }
 
 #[derive(clap::Args)]
@@ -65,12 +68,27 @@ pub(super) struct Logs {
     purge_orphaned_data: bool,
 }
 
+impl Logs {
+    pub fn are_given(&self) -> bool {
+        self.logdir.is_some() || self.logdir_spec.is_some()
+    }
+}
+
 impl Input {
     /// Reads only the trials with these names, and the runs in these folders.
     pub fn of_runs(logs: Logs, names: &[&str]) -> Self {
         let folders =
             names.iter().filter(|_| !names.contains(&".")).map(|&name| name.into()).collect();
-        Self { paths: Vec::new(), logs, unit: Unit::Trial, folders }
+        Self { paths: Vec::new(), logs, unit: Unit::Trial, folders, models: false }
+    }
+
+    pub fn of_paths(logs: Logs, paths: &[String]) -> Self {
+        Self { paths: paths.iter().map(PathBuf::from).collect(), ..Self::of_runs(logs, &[]) }
+    }
+
+    /// For a command that draws graphs: a model file that is named becomes a run by itself.
+    pub fn with_models(self) -> Self {
+        Self { models: true, ..self }
     }
 
     /// For a command that lists runs: `--run` then selects no run that it does not match.
@@ -132,7 +150,7 @@ impl Input {
         if logdir.roots().is_empty() {
             return Err(Usage("no logs were given: name a folder, as in --logdir=log".into()));
         }
-        Ok(logdir)
+        Ok(if self.models { logdir.with_models() } else { logdir })
     }
 
     fn open(&self, source: Mounts, logdir: Logdir, follow: Follow) -> Result<(Arc<Store>, Ingest)> {

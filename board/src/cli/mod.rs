@@ -8,6 +8,7 @@ mod graph;
 mod input;
 mod inspect;
 mod logging;
+mod models;
 mod output;
 mod plot;
 mod report;
@@ -24,7 +25,7 @@ use clap_complete::Shell;
 
 use self::output::Output;
 
-/// Shows the graphs and live curves in TensorBoard event files.
+/// Shows the graphs and live curves in TensorBoard event files, and draws model files.
 ///
 /// With no command, starts the web server. In long options, `_` and `-` are interchangeable.
 /// To see why a run is slow or missing, set SCOPEBOARD_LOG=debug or SCOPEBOARD_LOG=trace.
@@ -51,11 +52,11 @@ enum Command {
     Export(export::Args),
     /// Plot the curves of up to six tags as SVG or PNG
     Plot(plot::Args),
-    /// Draw the graph of one run
+    /// Draw the graph of one run, or a model file
     Graph(graph::Args),
     /// Find training problems, such as NaN and divergence; exit with status 1 for an error
     Check(check::Args),
-    /// Compare the settings, graphs and curves of two runs
+    /// Compare the settings, graphs and curves of two runs, or two model files
     Diff(diff::Args),
     /// Write a self-contained HTML report
     Report(report::Args),

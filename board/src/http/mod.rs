@@ -54,7 +54,7 @@ pub struct App {
 #[derive(Default)]
 pub struct ResponseCaches {
     overview: api::SharedOverview,
-    graphs: GraphCache,
+    pub graphs: GraphCache,
     checker: Checker,
 }
 

@@ -48,21 +48,26 @@ impl ModelFile for DiskFile {
     }
 
     fn open_relative(&self, path: &str) -> io::Result<Box<dyn ModelFile>> {
-        let outside = || io::Error::other("it is outside the model's folder");
-        let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-        if !Path::new(path).components().all(descends) {
-            return Err(outside());
-        }
-        let named = self.path.with_file_name(path);
-        // In the Hugging Face cache, a model and its shards are all links into one other folder.
-        let folders = [
-            self.path.with_file_name("").canonicalize()?,
-            self.path.canonicalize()?.with_file_name(""),
-        ];
-        let target = named.canonicalize()?;
-        if !folders.iter().any(|folder| target.starts_with(folder)) {
-            return Err(outside());
-        }
-        Ok(Box::new(Self::open(&named)?))
+        let path = path_beside(&self.path, path, |path| path.canonicalize())?;
+        Ok(Box::new(Self::open(&path)?))
     }
+}
+
+/// The path of a file that the model at `model` names, unless that file is outside the model's
+/// folder. `resolve` tells where a path leads after any links.
+pub fn path_beside(
+    model: &Path,
+    relative: &str,
+    resolve: impl Fn(&Path) -> io::Result<PathBuf>,
+) -> io::Result<PathBuf> {
+    let outside = || io::Error::other("it is outside the model's folder");
+    let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    if !Path::new(relative).components().all(descends) {
+        return Err(outside());
+    }
+    let named = model.with_file_name(relative);
+    // In the Hugging Face cache, a model and its shards are all links into one other folder.
+    let folders = [resolve(&model.with_file_name(""))?, resolve(model)?.with_file_name("")];
+    let target = resolve(&named)?;
+    folders.iter().any(|folder| target.starts_with(folder)).then_some(named).ok_or_else(outside)
 }

@@ -24,7 +24,7 @@ mod tests;
 mod trace;
 
 pub use digest::GraphDigest;
-pub use disk::DiskFile;
+pub use disk::{DiskFile, path_beside};
 pub use file_names::{is_model_name, is_weights_name};
 use format::InMemory;
 pub use format::{ModelFile, ModelFormat};

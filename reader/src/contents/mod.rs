@@ -4,6 +4,7 @@
 //! file can be decoded in parallel, and a growing file piece by piece.
 
 mod column;
+mod companion;
 mod settings;
 mod untyped;
 mod value;
@@ -17,13 +18,15 @@ use indexmap::map::Entry;
 
 pub use self::column::Chunk;
 pub(crate) use self::column::Column;
+pub(crate) use self::companion::{CompanionFile, CompanionKind};
+pub(crate) use self::settings::flatten;
 pub use self::settings::{Settings, is_same_setting, setting_text};
-pub(crate) use self::settings::{SettingsFile, SettingsFileKind, flatten};
 pub(crate) use self::untyped::Untyped;
 pub use self::value::{
     Bucket, ChartCategory, ChartSpec, Item, Margin, PrCounts, TextTable, ValueError,
 };
 pub(crate) use self::value::{Value, ValueKind};
+use crate::source::Stamp;
 use crate::types::{Kind, Point, Step, Tag, WallTime};
 
 type Map<K, V> = indexmap::IndexMap<K, V, RandomState>;
@@ -44,6 +47,8 @@ pub(crate) struct Contents {
     /// For each tag, the last text that may hold settings.
     pub settings_texts: BTreeMap<Tag, Arc<str>>,
     pub status: Option<Status>,
+    /// Set if the file is a model, and no log.
+    pub model: Option<Stamp>,
     pub damage: Vec<Damage>,
     /// Damage that runs to the end of the file. It is read again when the file grows.
     pub damaged_tail: Option<Damage>,
@@ -130,6 +135,7 @@ impl Default for Contents {
             settings: BTreeMap::new(),
             settings_texts: BTreeMap::new(),
             status: None,
+            model: None,
             damage: Vec::new(),
             damaged_tail: None,
         }

@@ -1,8 +1,6 @@
-//! Settings as one flat table, and the files that hold them.
+//! Settings as one flat table.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -12,27 +10,6 @@ const MAX_NAME_BYTES: usize = 4 << 20;
 
 /// Nested keys are joined with dots. A list is one value.
 pub type Settings = BTreeMap<String, Value>;
-
-/// A file of settings that a trainer left beside its logs. It makes no run.
-#[derive(Debug, PartialEq)]
-pub(crate) struct SettingsFile {
-    /// The folder whose training it describes.
-    pub folder: Arc<Path>,
-    pub kind: SettingsFileKind,
-    pub settings: Settings,
-    /// For Hydra's overrides, each one as it was typed.
-    pub overrides: Vec<String>,
-    /// Why some or all of the file could not be read. It is written to follow the path and a colon.
-    pub problem: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SettingsFileKind {
-    /// It describes a Hydra job, and so every training below the job's folder.
-    Hydra,
-    /// It describes the only training below its folder.
-    Plain,
-}
 
 /// Adds `value` under `name`, or its fields under `name.FIELD`. An empty `name` adds no prefix.
 pub(crate) fn flatten(name: &str, value: Value, into: &mut Settings) -> Result<(), &'static str> {

@@ -7,7 +7,7 @@
 //! | --- | --- |
 //! | Appended to | Is an [`AppendCursor`](appended::AppendCursor), with a decoder for the records |
 //! | Rewritten | Parses the file when its stamp changes, and returns [`Edit::Replace`] |
-//! | Only settings | Does the same, and returns [`Edit::Describe`] |
+//! | Settings or a model | Does the same, and returns [`Edit::Describe`] |
 //! | Queried | Asks for the rows after the last that it saw, and returns [`Edit::Append`] |
 //!
 //! Each [`Change`] names its run. So many files can feed one run, and one file can feed many runs.
@@ -16,6 +16,7 @@ mod appended;
 pub(crate) mod events;
 #[cfg(test)]
 pub(crate) mod fakes;
+pub(crate) mod models;
 pub(crate) mod settings;
 
 use std::ffi::OsStr;
@@ -23,7 +24,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::contents::{Contents, Item, SettingsFile, Value, ValueError, ValueKind};
+use crate::contents::{CompanionFile, Contents, Item, Value, ValueError, ValueKind};
 use crate::source::{Source, Stamp};
 
 pub(crate) trait LogFormat: Sync {
@@ -38,7 +39,7 @@ pub(crate) trait LogFormat: Sync {
     /// A run with a path is listed before its file is read, and `--run` can skip the file unread.
     fn run_of<'a>(&self, file: &'a Path) -> Option<&'a Path>;
 
-    /// For a file that holds only settings, the folder that it describes. Such a file is read only
+    /// For a file that holds only settings or a model, the folder that it describes. Such a file is read only
     /// if there are runs in or below that folder.
     fn described_folder<'a>(&self, _file: &'a Path) -> Option<&'a Path> {
         None
@@ -101,8 +102,8 @@ pub(crate) struct Change {
 pub(crate) enum Edit {
     Append(Contents),
     Replace(Contents),
-    /// The file holds only settings, for the trials in or below the path.
-    Describe(SettingsFile),
+    /// The file holds only settings or a model, for the trials in or below the path.
+    Describe(CompanionFile),
     /// The file no longer holds the run.
     Remove,
 }
@@ -112,7 +113,8 @@ pub(crate) enum Edit {
 pub(crate) struct Formats(pub &'static [&'static dyn LogFormat]);
 
 impl Formats {
-    pub const ALL: Self = Self(&[&events::EventFiles, &settings::SettingsFiles]);
+    pub const ALL: Self =
+        Self(&[&events::EventFiles, &settings::SettingsFiles, &models::ModelFiles::Companion]);
 
     pub fn claim(self, folder: &Path, name: &OsStr) -> bool {
         self.0.iter().any(|format| format.claims(folder, name))

@@ -22,8 +22,8 @@ pub(super) struct Node {
     pub kind: NodeKind,
     pub is_root: bool,
     pub job: JobState,
-    /// For a settings file, which needs no polling besides the listing of its folder.
-    pub is_settings: bool,
+    /// For a settings or model file, which needs no polling besides the listing of its folder.
+    pub is_companion: bool,
     pub failure: Option<String>,
     pub plugin_files: BTreeSet<PluginFile>,
     /// How long its last two polls took.
@@ -82,7 +82,7 @@ impl Node {
             kind,
             is_root: false,
             job: JobState::Idle,
-            is_settings: false,
+            is_companion: false,
             failure,
             plugin_files,
             costs,
@@ -134,7 +134,7 @@ impl Node {
             NodeKind::File(FileNode { stamp, changed, .. }) => {
                 let age = stamp.and_then(|stamp| now.system.duration_since(stamp.modified).ok());
                 let live = age.is_none_or(|age| age < LIVE_FOR) || within(changed, LIVE_FOR);
-                ((live && !self.is_settings) || self.is_root || self.failure.is_some())
+                ((live && !self.is_companion) || self.is_root || self.failure.is_some())
                     .then_some(PollClass::LiveFiles)
             }
         }

@@ -32,8 +32,8 @@ pub(super) struct Tree {
     queue: Queue,
     /// Paths that have been neither read to their end nor found to fail.
     unvisited: HashSet<Arc<Path>>,
-    /// The dormant settings files, by the folder that they describe.
-    waiting_settings: HashMap<PathBuf, HashSet<Arc<Path>>>,
+    /// The dormant settings and model files, by the folder that they describe.
+    waiting_companions: HashMap<PathBuf, HashSet<Arc<Path>>>,
     /// The dormant logs, which `--run` seems to leave out.
     unselected: HashSet<Arc<Path>>,
     /// Whether paths were found since the sink was last asked about `unselected`.
@@ -50,7 +50,7 @@ impl Tree {
         watcher: WatcherHandle,
     ) -> Self {
         let (nodes, queue, unvisited, loaded_once, reported) = Default::default();
-        let (waiting_settings, unselected, found_more) = Default::default();
+        let (waiting_companions, unselected, found_more) = Default::default();
         let mut tree = Self {
             logdir,
             exclude,
@@ -59,7 +59,7 @@ impl Tree {
             nodes,
             queue,
             unvisited,
-            waiting_settings,
+            waiting_companions,
             unselected,
             found_more,
             loaded_once,
@@ -68,7 +68,7 @@ impl Tree {
         for root in tree.logdir.roots().to_vec() {
             let node = match &root {
                 Root::Folder(_) => Node::folder(None),
-                Root::File(path) => Node::file(tree.logdir.formats.of(path).cursor(), None),
+                Root::File(path) => Node::file(tree.logdir.format_of(path).cursor(), None),
             };
             tree.add(root.path().into(), node.into_root());
         }
@@ -178,19 +178,22 @@ impl Tree {
     }
 
     fn add(&mut self, path: Arc<Path>, mut node: Node) {
-        let format = node.as_file().is_some().then(|| self.logdir.formats.of(&path));
+        let format = node.as_file().is_some().then(|| self.logdir.format_of(&path));
         let described = format.and_then(|format| format.described_folder(&path));
         let is_root = node.is_root;
-        (node.job, node.is_settings) = (JobState::Dormant, described.is_some());
+        (node.job, node.is_companion) = (JobState::Dormant, described.is_some());
         self.nodes.insert(path.clone(), node);
         let Some(format) = format else { return self.wake(&path) };
         if let Some(folder) = described {
             // Checkpoints and datasets hold many files with the names of settings files.
+            // The folder is unknown if it lies above the logdir.
+            let known = self.nodes.contains_key(folder);
+            let folder = path.parent().filter(|_| !known).unwrap_or(folder);
             let kind = self.nodes.get(folder).map(|node| &node.kind);
             match is_root || matches!(kind, Some(NodeKind::Folder { leads_to_runs: true, .. })) {
                 true => self.wake(&path),
                 false => drop(
-                    self.waiting_settings.entry(folder.into()).or_default().insert(path.clone()),
+                    self.waiting_companions.entry(folder.into()).or_default().insert(path.clone()),
                 ),
             }
             return;
@@ -216,7 +219,7 @@ impl Tree {
                 }
                 _ => break,
             }
-            let waiting = self.waiting_settings.remove(folder);
+            let waiting = self.waiting_companions.remove(folder);
             waiting.iter().flatten().for_each(|file| self.wake(file));
         }
     }
@@ -360,7 +363,7 @@ impl Tree {
                     return false;
                 }
                 let node = match file {
-                    Some(stamp) => Node::file(self.logdir.formats.of(path).cursor(), stamp),
+                    Some(stamp) => Node::file(self.logdir.format_of(path).cursor(), stamp),
                     None => Node::folder(self.loaded_once.then_some(now)),
                 };
                 self.add(path.clone(), node);
@@ -389,7 +392,7 @@ impl Tree {
                 }
             }
             NodeKind::File(file) if node.is_root => {
-                file.cursor = Some(self.logdir.formats.of(path).cursor());
+                file.cursor = Some(self.logdir.format_of(path).cursor());
                 self.remove_from_runs(path);
             }
             NodeKind::File(_) => self.remove(path),
@@ -405,7 +408,7 @@ impl Tree {
             self.remove_from_runs(&path);
             self.unvisited.remove(&path);
             self.unselected.remove(&path);
-            self.waiting_settings.remove(&*path);
+            self.waiting_companions.remove(&*path);
             if let Some(NodeKind::Folder { children: Some(children), .. }) =
                 self.nodes.remove(&path).map(|node| node.kind)
             {

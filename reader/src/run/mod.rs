@@ -3,6 +3,7 @@
 mod declarations;
 mod graphs;
 mod history;
+mod model_file;
 mod part;
 mod problems;
 mod read_pool;
@@ -20,6 +21,7 @@ use foldhash::HashMap;
 use self::declarations::CleanedColumns;
 pub use self::graphs::LoggedGraph;
 pub(crate) use self::history::History;
+pub use self::model_file::{OpenFile, StoredModel};
 pub use self::part::PartKind;
 pub use self::problems::Problem;
 pub(crate) use self::read_pool::ReadPool;

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Logdir;
 use crate::source::{Entry, PluginFile, ReadAt, Source, Stamp, is_absence, path_text};
@@ -102,6 +102,10 @@ impl Source for Local {
 
     fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>> {
         Ok(Box::new(File::open(file)?))
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::canonicalize(path)
     }
 }
 

@@ -1,10 +1,13 @@
 //! The paths that the user named, and the names of the runs below them.
 
+use std::collections::BTreeSet;
 use std::path::{self, Component, Path, PathBuf};
 use std::{fmt, io};
 
 use super::bucket::Address;
-use crate::format::Formats;
+use super::named_models::models_of;
+use crate::format::models::ModelFiles;
+use crate::format::{Formats, LogFormat};
 use crate::source::path_text;
 
 /// One or more folders, log files and buckets.
@@ -14,6 +17,8 @@ pub struct Logdir {
     /// The deepest first.
     bases: Vec<Base>,
     roots: Vec<Root>,
+    /// The model files that are runs by themselves.
+    models: BTreeSet<PathBuf>,
     /// The formats to look for.
     pub(crate) formats: Formats,
 }
@@ -98,7 +103,38 @@ impl Logdir {
             let below = inner.path().strip_prefix(outer.path());
             below.is_ok_and(|below| below.iter().all(|part| part != ".."))
         });
-        Self { typed, bases, roots, formats: Formats::ALL }
+        Self { typed, bases, roots, models: BTreeSet::new(), formats: Formats::ALL }
+    }
+
+    /// Makes a run of each model that was named, as a file or as a folder with no logs.
+    pub fn with_models(mut self) -> Self {
+        for root in &mut self.roots {
+            let models = models_of(root);
+            if models.iter().any(|model| model == root.path()) {
+                let (file, folder) = (root.path(), root.path().parent().unwrap_or(root.path()));
+                let bases = self.bases.iter_mut().filter(|base| base.path == file);
+                bases.for_each(|base| base.path = folder.into());
+                *root = Root::File(file.into());
+            }
+            self.models.extend(models);
+        }
+        self
+    }
+
+    /// Whether every path that was named is a model's file.
+    pub fn names_only_models(&self) -> bool {
+        self.roots.iter().all(|root| self.models.contains(root.path()))
+    }
+
+    pub(crate) fn format_of(&self, file: &Path) -> &'static dyn LogFormat {
+        if self.models.contains(file) { &ModelFiles::Alone } else { self.formats.of(file) }
+    }
+
+    /// The id that a run at this path has, or would have. The path is as a user types it.
+    pub fn run_id(&self, typed: &Path) -> io::Result<String> {
+        let root = Root::new(typed)?;
+        let is_model = self.models.contains(root.path());
+        Ok(self.run_name(if is_model { root.path() } else { root.folder() }))
     }
 
     pub fn roots(&self) -> &[Root] {

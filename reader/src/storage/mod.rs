@@ -4,6 +4,7 @@ mod bucket;
 mod local;
 mod logdir;
 mod mounts;
+mod named_models;
 
 pub use local::Local;
 pub use logdir::{Logdir, Root};

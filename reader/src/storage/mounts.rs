@@ -50,4 +50,8 @@ impl Source for Mounts {
     fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>> {
         self.of(file).open(file)
     }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        self.of(path).resolve(path)
+    }
 }

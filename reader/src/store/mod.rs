@@ -20,7 +20,7 @@ use crate::ingest::{Ingest, Options, Progress, Sink, Update};
 use crate::run::{Context, Problem, ReadPool, Run, Selection, ValueReader};
 use crate::source::{PluginFile, Source, path_text};
 use crate::storage::Logdir;
-use crate::trials::SettingsFiles;
+use crate::trials::CompanionFiles;
 use crate::types::RunName;
 
 /// The runs of a logdir. The runs that the selection leaves out are hidden.
@@ -40,7 +40,7 @@ struct State {
     runs: BTreeMap<RunName, Arc<Run>>,
     failures: BTreeMap<Arc<Path>, String>,
     plugin_files: BTreeMap<Arc<Path>, BTreeSet<PluginFile>>,
-    settings_files: SettingsFiles,
+    companions: CompanionFiles,
     progress: Progress,
     revision: u64,
     /// The revision of the last change that could affect which trials there are.
@@ -108,7 +108,7 @@ impl Store {
         let failure = |(path, message): (&Arc<Path>, &String)| Problem::failure(path, message);
         let mut problems: Vec<_> = self.lock().failures.iter().map(failure).collect();
         self.runs().iter().for_each(|run| problems.extend(run.damage()));
-        if self.lock().settings_files.values().any(|file| file.problem.is_some()) {
+        if self.lock().companions.values().any(|file| file.problem.is_some()) {
             let derived = self.derived();
             let outlines = derived.index.outlines.iter();
             let selected =
@@ -179,7 +179,7 @@ impl Store {
     /// A run exists for as long as some file holds contents for it.
     fn apply(&self, state: &mut State, file: &Arc<Path>, Change { run: path, edit }: Change) {
         if let Edit::Describe(settings) = edit {
-            state.settings_files.insert(file.clone(), settings.into());
+            state.companions.insert(file.clone(), settings.into());
             state.outline_revision = state.revision;
             return;
         }
@@ -189,7 +189,7 @@ impl Store {
         {
             state.outline_revision = state.revision;
         }
-        if state.settings_files.remove(file).is_some() {
+        if state.companions.remove(file).is_some() {
             return;
         }
         let new_run = || Run::new(name.clone(), path, self.context.clone()).into();

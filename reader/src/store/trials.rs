@@ -70,7 +70,7 @@ impl Store {
         if let Some(derived) = cached.as_ref().filter(|derived| derived.is_current(&state)) {
             return derived.clone();
         }
-        let (revision, files) = (state.outline_revision, state.settings_files.clone());
+        let (revision, files) = (state.outline_revision, state.companions.clone());
         let runs: Vec<_> = state.runs.values().cloned().collect();
         drop(state);
         let (started, selection) = (std::time::Instant::now(), self.selection());

@@ -1,4 +1,4 @@
-//! Decides which settings files describe which trial.
+//! Decides which settings and model files describe which trial.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,9 +7,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::resumes::Chain;
-use crate::contents::{SettingsFile, SettingsFileKind};
+use crate::contents::{CompanionFile, CompanionKind};
 
-pub(crate) type SettingsFiles = BTreeMap<Arc<Path>, Arc<SettingsFile>>;
+pub(crate) type CompanionFiles = BTreeMap<Arc<Path>, Arc<CompanionFile>>;
 
 /// For each chain, its files by path, from the outermost folder to the innermost.
 ///
@@ -17,8 +17,8 @@ pub(crate) type SettingsFiles = BTreeMap<Arc<Path>, Arc<SettingsFile>>;
 /// there is only one, or every trial below it if it belongs to the nearest Hydra job.
 pub(super) fn assign<'a>(
     chains: &[Chain<'_>],
-    files: &'a SettingsFiles,
-) -> Vec<Vec<(&'a Arc<Path>, &'a Arc<SettingsFile>)>> {
+    files: &'a CompanionFiles,
+) -> Vec<Vec<(&'a Arc<Path>, &'a Arc<CompanionFile>)>> {
     if files.is_empty() {
         return vec![Vec::new(); chains.len()];
     }
@@ -41,17 +41,21 @@ pub(super) fn assign<'a>(
     let files_of = |(chain, folders): (&Chain<'_>, Vec<Vec<&Path>>)| {
         let mut found = indexmap::IndexMap::new();
         for ((run, _), folders) in chain.iter().flat_map(|launch| &launch.members).zip(folders) {
-            let is_hydra = |file: &SettingsFile| file.kind == SettingsFileKind::Hydra;
+            let is_hydra = |file: &CompanionFile| file.kind == CompanionKind::Hydra;
             let job = folders
                 .iter()
                 .find(|folder| by_folder[*folder].0.iter().any(|(_, file)| is_hydra(file)));
             for folder in folders.iter().rev() {
                 let (files, trials) = &by_folder[folder];
-                let applies = |file: &SettingsFile| match file.kind {
-                    SettingsFileKind::Hydra => job == Some(folder),
-                    SettingsFileKind::Plain => trials.len() == 1 || **folder == *run.path,
+                let applies = |path: &Path, file: &CompanionFile| match file.kind {
+                    CompanionKind::Hydra => job == Some(folder),
+                    CompanionKind::Plain | CompanionKind::Model => {
+                        trials.len() == 1
+                            || **folder == *run.path
+                            || path.parent() == Some(&run.path)
+                    }
                 };
-                found.extend(files.iter().copied().filter(|(_, file)| applies(file)));
+                found.extend(files.iter().copied().filter(|(path, file)| applies(path, file)));
             }
         }
         found.into_iter().collect()

@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 
 use super::children::{self, Launch};
-use super::files::{self, SettingsFiles};
+use super::files::{self, CompanionFiles};
 use super::names::{self, Subject};
 use super::resumes::{self, Chain};
 use super::settings;
-use crate::contents::{Settings, SettingsFile};
+use crate::contents::{CompanionFile, Settings};
 use crate::run::{PartKind, Run};
 use crate::types::RunName;
 
@@ -19,7 +19,7 @@ pub(crate) struct Outline {
     pub name: String,
     /// By launch, in order of time.
     pub members: Vec<(RunName, PartKind)>,
-    pub files: Vec<(Arc<Path>, Arc<SettingsFile>)>,
+    pub files: Vec<(Arc<Path>, Arc<CompanionFile>)>,
     pub settings: OnceLock<Settings>,
 }
 
@@ -34,7 +34,7 @@ pub(crate) struct Index {
 }
 
 impl Index {
-    pub fn new(runs: &[&Run], files: &SettingsFiles, join: bool) -> Self {
+    pub fn new(runs: &[&Run], files: &CompanionFiles, join: bool) -> Self {
         let mut watched = Vec::new();
         let chains = match join {
             true => resumes::chains(children::launches(runs), &mut watched),

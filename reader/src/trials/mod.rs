@@ -15,7 +15,7 @@ mod settings;
 mod tests;
 mod trial;
 
-pub(crate) use self::files::SettingsFiles;
+pub(crate) use self::files::CompanionFiles;
 pub(crate) use self::index::{Index, Outline};
 pub(crate) use self::selection::{runs_to_read, selected_runs};
 pub use self::settings::is_bookkeeping;

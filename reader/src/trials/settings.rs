@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::contents::{Settings, SettingsFile, flatten, is_same_setting};
+use crate::contents::{CompanionFile, Settings, flatten, is_same_setting};
 use crate::format::settings::text;
 use crate::run::Run;
 
@@ -26,10 +26,10 @@ pub(super) fn logged<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Settings {
 ///
 /// Where both have a setting, the log is right, since the program may have changed the value. But
 /// a log holds integers and booleans as floats and lists as text, so the file's form is preferred.
-pub(super) fn merged(mut logged: Settings, files: &[Arc<SettingsFile>]) -> Settings {
+pub(super) fn merged(mut logged: Settings, files: &[Arc<CompanionFile>]) -> Settings {
     // The Hugging Face Trainer logs the model's `config.json` as text, long before it saves the file.
     let has_model_config = logged.contains_key("model_config.transformers_version");
-    let is_repeat = |file: &&Arc<SettingsFile>| {
+    let is_repeat = |file: &&Arc<CompanionFile>| {
         has_model_config && file.settings.contains_key("transformers_version")
     };
     let mut all = Settings::new();

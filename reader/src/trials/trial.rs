@@ -1,14 +1,17 @@
 //! An immutable snapshot of one trial.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::index::Outline;
 use super::settings;
-use crate::contents::{Settings, Status};
-use crate::run::{PartKind, Restarts, Run};
+use crate::contents::{CompanionFile, CompanionKind, Settings, Status};
+use crate::run::{PartKind, Restarts, Run, StoredModel};
 use crate::series::Series;
+use crate::source::{Stamp, path_text};
 use crate::types::{Kind, RunName, Step, WallTime};
 
 /// One training. A *metric* is the trial's name for a scalar series: see [`PartKind::metric`].
@@ -55,7 +58,7 @@ impl Trial {
     /// One of its runs as a trial by itself, under the run's id.
     pub fn only(&self, id: &str) -> Option<Self> {
         let run = self.runs().find(|run| **run.name() == *id)?.clone();
-        let applies = |folder: &std::path::Path| run.path.starts_with(folder);
+        let applies = |folder: &Path| run.path.starts_with(folder);
         let outline = Outline {
             id: run.name().clone(),
             name: id.into(),
@@ -119,6 +122,30 @@ impl Trial {
             let runs = self.others.iter().chain(self.runs());
             settings::merged(settings::logged(runs.map(|run| &**run)), &files)
         })
+    }
+
+    /// The model's file, if the trial is nothing but a model that the user named.
+    pub fn as_model(&self) -> Option<StoredModel> {
+        let (path, contents) = self.members[0].0.files.first_key_value()?;
+        let stamp = contents.model?;
+        Some(StoredModel { path: path.clone(), stamp, name: path_text(path.file_name()?) })
+    }
+
+    /// The model files beside its logs, the newest first.
+    pub fn models(&self) -> Vec<StoredModel> {
+        let files = self.outline.files.iter().filter(|(_, file)| file.kind == CompanionKind::Model);
+        let describe = |(path, file): &(Arc<Path>, Arc<CompanionFile>)| {
+            let name = path_text(path.strip_prefix(&file.folder).ok()?);
+            Some(StoredModel { path: path.clone(), stamp: file.stamp?, name })
+        };
+        let mut models: Vec<_> = files.filter_map(describe).collect();
+        models.sort_by_key(|model| Reverse(model.stamp.modified));
+        models
+    }
+
+    /// Changes when a settings or model file beside its logs does.
+    pub fn companion_stamps(&self) -> impl Iterator<Item = Stamp> {
+        self.outline.files.iter().filter_map(|(_, file)| file.stamp)
     }
 
     /// How it ended, according to the last of its runs that says.

@@ -17,6 +17,10 @@ export function fault(name: string): string {
   return join(root, "tests/fixtures/faults", name);
 }
 
+export function model(name: string): string {
+  return join(root, "tests/fixtures/models", name);
+}
+
 export function tracker(name: string): string {
   return join(root, "tests/fixtures/trackers", name);
 }

@@ -71,7 +71,7 @@ for (const [route, cases] of Object.entries(CASES)) {
     test(`${route}, at #${fragment}`, async ({ page, open, logdir }) => {
       writeRuns(logdir);
       if (torch) addTorchRun(logdir);
-      if (torch) await page.setViewportSize({ width: 1440, height: 2400 });
+      if (torch) await page.setViewportSize({ width: 1440, height: 4000 });
       const restore = await fakeRoute(page, route, WRONG_SHAPE);
       await open(logdir, fragment);
       await act?.(page);

@@ -700,6 +700,10 @@ tags: number | null,
  */
 graphs: number,
 /**
+ * Set if it is a model file, and not a training.
+ */
+model?: boolean,
+/**
  * The latest step, as exact digits.
  */
 step: string | null,

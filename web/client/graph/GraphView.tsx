@@ -28,7 +28,7 @@ export function GraphView() {
       <p class="notice">
         No run has logged a graph. PyTorch logs one with{" "}
         <code>writer.add_graph(model, inputs)</code>, and Keras with its <code>TensorBoard</code>{" "}
-        callback.
+        callback. A model file in a run's folder, such as <code>model.onnx</code>, is drawn too.
       </p>
     );
   }

@@ -1,6 +1,6 @@
 import { batch } from "@preact/signals";
 import type { GraphChoice } from "../api/generated";
-import { idOfName } from "../state/overview";
+import { idOfName, onlyModels } from "../state/overview";
 import { controlled, Select } from "../ui/fields";
 import { formatTime } from "../ui/format";
 import { SaveMenu } from "../ui/SaveMenu";
@@ -28,6 +28,7 @@ function Picker({
 }
 
 function describe({ name, time }: GraphChoice): string {
+  if (name.startsWith("file:")) return name.slice("file:".length);
   const [, kind, tag, earlier] = /^(\w+):?(.*?)(@\d+)?$/s.exec(name) ?? [];
   const what =
     { trace: `Trace ${tag}`, keras: "Keras layers", parameters: "Modules" }[kind ?? ""] ?? "Ops";
@@ -62,7 +63,7 @@ export function Toolbar() {
     <div class="toolbar graph-toolbar">
       <Search />
       <Picker
-        label="Run"
+        label={onlyModels.value ? "Model" : "Run"}
         current={state.run.value}
         choose={(name) => (state.chosenRun.value = idOfName(name))}
         options={state.graphRuns.value.map((name) => [name, name])}

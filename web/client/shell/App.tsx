@@ -7,7 +7,7 @@ import { FindingsView } from "../findings/FindingsView";
 import { GraphView } from "../graph/GraphView";
 import { NoData } from "../runs/NoData";
 import { RunList } from "../runs/RunList";
-import { runs, status } from "../state/overview";
+import { onlyModels, runs, status } from "../state/overview";
 import { view } from "../state/view";
 import { TableView } from "../table/TableView";
 import { ErrorBoundary, ErrorNotice } from "../ui/errors";
@@ -31,7 +31,7 @@ export function App() {
       <Header />
       <Banners />
       <div class="panes">
-        {hasRuns && sidebarOpen.value && <RunList />}
+        {hasRuns && !onlyModels.value && sidebarOpen.value && <RunList />}
         <main>
           <ErrorBoundary key={view.value} fallback={(error) => <ErrorNotice error={error} />}>
             {hasRuns ? <View /> : status.value && <NoData />}

@@ -1,7 +1,7 @@
 import { useComputed } from "@preact/signals";
 import { FindingCount } from "../findings/FindingsView";
-import { isLive, runs, status } from "../state/overview";
-import { chosenView, VIEWS, type View, view } from "../state/view";
+import { isLive, onlyModels, runs, status } from "../state/overview";
+import { chosenView, offeredViews, VIEWS, view } from "../state/view";
 import { IconButton } from "../ui/Icon";
 import { switchTheme, theme } from "../ui/theme";
 import { Problems } from "./Problems";
@@ -13,25 +13,27 @@ export function Header() {
   const dark = theme.value === "dark";
   return (
     <header class="header">
-      <IconButton
-        icon="sidebar"
-        label={sidebarOpen.value ? "Hide the run list" : "Show the run list"}
-        onClick={() => {
-          sidebarOpen.value = !sidebarOpen.value;
-        }}
-      />
+      {!onlyModels.value && (
+        <IconButton
+          icon="sidebar"
+          label={sidebarOpen.value ? "Hide the run list" : "Show the run list"}
+          onClick={() => {
+            sidebarOpen.value = !sidebarOpen.value;
+          }}
+        />
+      )}
       <h1>Scopeboard</h1>
       <nav aria-label="Views">
-        {Object.entries(VIEWS).map(([name, label]) => (
+        {offeredViews.value.map((name) => (
           <button
             key={name}
             type="button"
             aria-current={view.value === name ? "page" : undefined}
             onClick={() => {
-              chosenView.value = name as View;
+              chosenView.value = name;
             }}
           >
-            {label}
+            {VIEWS[name]}
             {name === "findings" && <FindingCount />}
           </button>
         ))}
@@ -42,7 +44,7 @@ export function Header() {
       <Loading />
       <LiveCount />
       <Problems />
-      <SaveReport />
+      {!onlyModels.value && <SaveReport />}
       <IconButton
         icon={dark ? "sun" : "moon"}
         label={dark ? "Light theme" : "Dark theme"}

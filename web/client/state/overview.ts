@@ -30,6 +30,11 @@ const names = signal<readonly string[]>([]);
 /** Every run, sorted by name. */
 export const runs = computed(() => names.value.flatMap((name) => runsByName.value.get(name) ?? []));
 
+/** Whether model files are being served, and no trainings. */
+export const onlyModels = computed(
+  () => runs.value.length > 0 && runs.value.every((run) => run.model),
+);
+
 let byId: ReadonlyMap<string, Run> = new Map();
 let clockOffset = 0;
 setInterval(() => {

@@ -30,6 +30,9 @@ pub struct Diff {
     /// Whether nothing differs.
     pub same: bool,
     pub logged: Logged,
+    /// Both are model files, and not trainings.
+    #[serde(skip)]
+    pub of_models: bool,
     pub hparams: Vec<HparamDiff>,
     /// `None` if neither run has a graph.
     pub graph: Option<GraphDiff>,
@@ -122,7 +125,7 @@ impl Diff {
                 settings.entry(name.clone()).or_default()[side] = Some(value);
             }
         }
-        let has_graph = |trial| first_graph(trial).is_some_and(|(_, it)| it.logged().is_some());
+        let has_graph = |trial| first_graph(trial).is_some_and(|(_, it)| !it.is_from_tags());
         let logged = Logged { hparams: !settings.is_empty(), graph: has_graph(a) || has_graph(b) };
         settings.retain(|_, [a, b]| {
             !a.as_ref().zip(b.as_ref()).is_some_and(|(a, b)| is_same_setting(a, b))
@@ -152,6 +155,7 @@ impl Diff {
             trial: TrialNames { a: a.name().into(), b: b.name().into() },
             same,
             logged,
+            of_models: a.as_model().is_some() && b.as_model().is_some(),
             hparams,
             graph,
             tags,

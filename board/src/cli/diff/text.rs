@@ -16,7 +16,7 @@ pub(super) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
     let (a, b) = (printable(&diff.trial.a), printable(&diff.trial.b));
     if diff.same {
         writeln!(out, "{a} and {b} do not differ.")?;
-        let missing = match (diff.logged.hparams, diff.logged.graph) {
+        let missing = match (diff.logged.hparams || diff.of_models, diff.logged.graph) {
             (true, true) => return Ok(()),
             (true, false) => "a graph",
             (false, true) => "hyperparameters",
@@ -44,6 +44,7 @@ pub(super) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
 
 fn settings(diff: &Diff) -> Vec<String> {
     match (diff.logged.hparams, diff.hparams.is_empty()) {
+        (_, true) if diff.of_models => Vec::new(),
         (false, _) => vec!["neither run logged any".into()],
         (true, true) => vec!["the same".into()],
         (true, false) => aligned(diff.hparams.iter().map(setting)),

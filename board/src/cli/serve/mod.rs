@@ -18,9 +18,10 @@ use self::ignored_flags::IgnoredFlags;
 use self::listen::Listen;
 use self::notebook::InfoFile;
 use super::input::Input;
-use super::inspect;
 use super::terminal::{Warnings, print_stderr};
-use crate::http::{self, Access, App, PathPrefix, SampleLimits, Token};
+use super::{inspect, models};
+use crate::http::{self, Access, App, PathPrefix, ResponseCaches, SampleLimits, Token};
+use crate::query::graphs::GraphCache;
 
 // Short aliases keep an abbreviation working where a hidden flag begins with the same letters.
 #[derive(clap::Args)]
@@ -75,7 +76,10 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
         _ if args.no_notify => Follow::Poll,
         _ => Follow::PollAndNotify,
     };
-    let (store, _ingest) = args.input.follow(follow, args.reload_interval)?;
+    let input = args.input.with_models();
+    let (store, _ingest) = input.follow(follow, args.reload_interval)?;
+    let caches = Arc::<ResponseCaches>::default();
+    check_models(&store, &caches.graphs)?;
     let (listener, host) = args.listen.bind()?;
     let address = listener.local_addr()?;
     let token = args.token.map(|given| given.map_or_else(Token::random, Ok)).transpose()?;
@@ -89,9 +93,9 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
     let url = format!("http://{host}:{}{prefix}/{query}", address.port());
     let app = App {
         store: store.clone(),
-        restarts: args.input.restarts(),
+        restarts: input.restarts(),
         window_title: args.window_title.unwrap_or_default().into(),
-        caches: Arc::default(),
+        caches,
         sample_limits: args.samples_per_plugin.unwrap_or_default().into(),
     };
     let names = args.allow_host.into_iter().chain([host]).collect();
@@ -124,6 +128,22 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
     // Do not wait for tasks: open pages never end their requests, and a read may be stuck.
     runtime.shutdown_background();
     Ok(served?)
+}
+
+/// Fails if only model files were named, and none of them can be drawn.
+fn check_models(store: &Store, cache: &GraphCache) -> Result<()> {
+    if !store.logdir().names_only_models() {
+        return Ok(());
+    }
+    store.wait_until_loaded(Duration::from_secs(5));
+    let outcomes = models::load_all(store, cache);
+    if outcomes.is_empty() {
+        print_stderr(format_args!("note: waiting for {} to be written", store.logdir()));
+    }
+    match outcomes.iter().any(Result::is_ok) {
+        true => Ok(()),
+        false => outcomes.into_iter().collect(),
+    }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

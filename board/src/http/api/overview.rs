@@ -88,6 +88,10 @@ struct RunOverview {
     tags: Option<usize>,
     /// How many graphs the run has.
     graphs: usize,
+    /// Set if it is a model file, and not a training.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    model: Option<bool>,
     /// The latest step, as exact digits.
     step: Option<String>,
     /// When the run last logged.
@@ -147,7 +151,7 @@ struct ChangeTracker {
 
 #[derive(Default)]
 struct Entry {
-    /// Of the revisions and roles of its runs.
+    /// Of the revisions and roles of its runs, and the stamps of the files beside them.
     runs_hash: u64,
     name: String,
     changed: u64,
@@ -191,6 +195,7 @@ impl ChangeTracker {
             }
             let mut hasher = FixedState::default().build_hasher();
             run.members().iter().for_each(|(run, kind)| (run.revision(), kind).hash(&mut hasher));
+            run.companion_stamps().for_each(|stamp| stamp.hash(&mut hasher));
             if mem::replace(&mut entry.runs_hash, hasher.finish()) != hasher.finish() {
                 (entry.runs_changed, entry.changed) = (version, version);
                 entry.liveness.observe(run, now, !(loaded && self.was_loaded));
@@ -290,6 +295,7 @@ fn describe(trial: &Trial, entry: &Entry, tags: Option<usize>) -> RunOverview {
         color: palette::color(entry.color.unwrap_or(0)),
         tags,
         graphs: graphs::of_trial(trial).map_or(0, |(_, choices)| choices.len()),
+        model: trial.as_model().map(|_| true),
         step: trial.current_step().map(|step| step.0.to_string()),
         time: trial.last_time(),
         live_until: entry.liveness.live_until(),

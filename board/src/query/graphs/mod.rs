@@ -1,16 +1,18 @@
-//! Lists the graphs that a run has logged, and loads them.
+//! Lists the graphs that a trial has logged or saved as model files, and loads them.
 
 mod cache;
+mod file;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 
 pub use cache::{GraphCache, Loaded};
+pub use file::StoredFile;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use scopeboard_graph::import::{self, GraphDigest};
 use scopeboard_graph::{Error, Graph};
-use scopeboard_reader::{GraphKind, Kind, LoggedGraph, Run, Tag, Trial};
+use scopeboard_reader::{GraphKind, Kind, LoggedGraph, Run, StoredModel, Tag, Trial};
 
 /// How many of a run's latest step statistics are tried, in case some are empty.
 const PROFILES_TRIED: usize = 3;
@@ -19,7 +21,7 @@ const PROFILES_TRIED: usize = 3;
 #[derive(Clone, Debug)]
 pub struct Choice {
     /// `graph`, `trace:TAG` or `keras:TAG` for the latest of each; an earlier one adds `@1`, `@2`….
-    /// A run that logged none may have `parameters`.
+    /// A model file is `file:PATH`. A run that logged none may have `parameters`.
     pub name: String,
     origin: Origin,
     /// The records that may hold its step statistics, latest first.
@@ -29,12 +31,13 @@ pub struct Choice {
 #[derive(Clone, Debug)]
 enum Origin {
     Logged(LoggedGraph),
+    File(StoredModel),
     /// Tags that name a module's parameter, in the order in which they were first logged.
     Tags(Vec<Tag>),
 }
 
 /// A run's graphs. The first is the one to show unless another is asked for.
-pub fn choices(run: &Run) -> Vec<Choice> {
+fn choices(run: &Run) -> Vec<Choice> {
     let logged = run.graphs();
     // TensorFlow 1 logs each graph twice, the second time within a `meta_graph_def`.
     let has_own = logged.iter().any(|graph| graph.kind == GraphKind::Ops);
@@ -76,10 +79,18 @@ pub fn choices(run: &Run) -> Vec<Choice> {
     choices
 }
 
-/// The part of a trial that has its graphs, with those graphs. A logged graph is preferred.
+/// The part of a trial that has its graphs, with those graphs: the logged ones, then its model
+/// files, then the one that is made from tags.
 pub fn of_trial(trial: &Trial) -> Option<(&Run, Vec<Choice>)> {
     let parts = trial.parts().iter().map(|part| (&*part.run, choices(&part.run)));
-    parts.filter(|(_, all)| !all.is_empty()).min_by_key(|(_, all)| all[0].logged().is_none())
+    let (run, mut all) = parts.min_by_key(|(_, all)| all.first().map_or(u8::MAX, Choice::rank))?;
+    all.extend(trial.as_model().into_iter().chain(trial.models()).map(|model| Choice {
+        name: format!("file:{}", model.name),
+        origin: Origin::File(model),
+        profiles: Vec::new(),
+    }));
+    all.sort_by_key(Choice::rank);
+    (!all.is_empty()).then_some((run, all))
 }
 
 /// A graph of the modules that the run's tags name, if they name at least two parameters.
@@ -95,7 +106,23 @@ fn from_tags(run: &Run) -> Option<Choice> {
 }
 
 impl Choice {
-    /// `None` if the graph is made from tags.
+    /// A graph with a lower rank says more about the training.
+    pub fn rank(&self) -> u8 {
+        match self.origin {
+            Origin::Logged(_) => 0,
+            Origin::File(_) => 1,
+            Origin::Tags(_) => 2,
+        }
+    }
+
+    pub fn is_from_tags(&self) -> bool {
+        matches!(self.origin, Origin::Tags(_))
+    }
+
+    pub fn file(&self) -> Option<&StoredModel> {
+        if let Origin::File(model) = &self.origin { Some(model) } else { None }
+    }
+
     pub fn logged(&self) -> Option<&LoggedGraph> {
         if let Origin::Logged(graph) = &self.origin { Some(graph) } else { None }
     }
@@ -111,6 +138,9 @@ impl Choice {
     pub fn load(&self, run: &Run) -> Result<Graph, Error> {
         let logged = match &self.origin {
             Origin::Logged(logged) => logged,
+            Origin::File(model) => {
+                return Graph::from_file(&StoredFile::open(run, model).map_err(Error::Read)?);
+            }
             Origin::Tags(tags) => return Graph::from_tags(tags.iter().map(|tag| &**tag)),
         };
         let format = match logged.kind {

@@ -17,7 +17,7 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use scopeboard_writer::record::{Next, RecordReader};
+use scopeboard_writer::record::{Next, RecordReader, masked_crc};
 
 use self::decoder::Decoder;
 use super::appended::{AppendCursor, Decoded, RecordDecoder};
@@ -27,6 +27,11 @@ use crate::source::{ReadAt, Sequential, Source};
 
 #[derive(Default)]
 pub(crate) struct EventFiles;
+
+/// Whether `head` begins with a record's length and the checksum of that length.
+pub(crate) fn begins_with_record(head: &[u8]) -> bool {
+    head.len() >= 12 && head[8..12] == masked_crc(&head[..8]).to_le_bytes()
+}
 
 impl LogFormat for EventFiles {
     fn name(&self) -> &'static str {

@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 
 use super::{Budget, Change, Cursor, Edit, LogFormat, Position};
 use crate::contents::{
-    Item, Settings, SettingsFile, SettingsFileKind, Value, ValueError, ValueKind, flatten,
+    CompanionFile, CompanionKind, Item, Settings, Value, ValueError, ValueKind, flatten,
 };
 use crate::source::{Sequential, Source, Stamp};
 
@@ -59,11 +59,11 @@ impl LogFormat for SettingsFiles {
     }
 }
 
-fn locate(file: &Path) -> (&Path, SettingsFileKind) {
+fn locate(file: &Path) -> (&Path, CompanionKind) {
     let folder = file.parent().unwrap_or(file);
     match folder.parent().filter(|_| folder.ends_with(HYDRA_FOLDER)) {
-        Some(job) => (job, SettingsFileKind::Hydra),
-        None => (folder, SettingsFileKind::Plain),
+        Some(job) => (job, CompanionKind::Hydra),
+        None => (folder, CompanionKind::Plain),
     }
 }
 
@@ -82,7 +82,7 @@ impl Cursor for SettingsCursor {
             .take(length)
             .read_to_end(&mut bytes)?;
         self.0 = Position { stamp: Some(stamp), offset: stamp.len, finished: true };
-        let parsed = parse(file, &bytes);
+        let parsed = CompanionFile { stamp: Some(stamp), ..parse(file, &bytes) };
         Ok(vec![Change { run: parsed.folder.clone(), edit: Edit::Describe(parsed) }])
     }
 
@@ -95,9 +95,9 @@ impl Cursor for SettingsCursor {
     }
 }
 
-pub(crate) fn parse(path: &Path, bytes: &[u8]) -> SettingsFile {
-    let ((folder, kind), (settings, overrides, problem)) = (locate(path), Default::default());
-    let mut file = SettingsFile { folder: folder.into(), kind, settings, overrides, problem };
+pub(crate) fn parse(path: &Path, bytes: &[u8]) -> CompanionFile {
+    let (folder, kind) = locate(path);
+    let mut file = CompanionFile::new(folder, kind);
     if let Err(cause) = fill(&mut file, path, bytes) {
         file.settings = Settings::new();
         file.problem = Some(format!("its settings are left out: {cause}"));
@@ -105,7 +105,7 @@ pub(crate) fn parse(path: &Path, bytes: &[u8]) -> SettingsFile {
     file
 }
 
-fn fill(file: &mut SettingsFile, path: &Path, bytes: &[u8]) -> Result<(), String> {
+fn fill(file: &mut CompanionFile, path: &Path, bytes: &[u8]) -> Result<(), String> {
     if bytes.len() > MAX_BYTES {
         return Err("the file is over the limit of 1 MiB".into());
     }

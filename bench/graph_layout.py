@@ -8,15 +8,13 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from make_logs import field, record, stamp
+from large_graphs import KINDS, write_log, write_onnx
 
 FIXTURES = Path(__file__).parent.parent / "tests/fixtures/logs"
 LOGS = [
@@ -29,22 +27,10 @@ LOGS = [
     "torch-resnet18-graph",
     "torch-transformer-graph",
 ]
+MILLION_KINDS = ["scopes of 20", "a chain", "tangle, near edges", "tangle, far edges"]
 
-Node = tuple[str, list[str]]  # A name and its inputs.
 Edges = tuple[tuple[int, int], ...]
 Line = NDArray[np.float64]
-
-
-def write_graph(folder: Path, nodes: list[Node]) -> Path:
-    def encode(name: str, inputs: list[str]) -> bytes:
-        sources = b"".join(field(3, source.encode()) for source in inputs)
-        return field(1, field(1, name.encode()) + field(2, b"Op") + sources)
-
-    path = folder / "events.out.tfevents.0"
-    path.write_bytes(
-        record(stamp(0) + field(4, b"".join(encode(*node) for node in nodes)))
-    )
-    return path
 
 
 def run(*command: str | Path, stdin: str = "") -> tuple[str, float]:
@@ -113,7 +99,7 @@ def measure_layouts(board: Path, edges: Edges, folder: Path) -> NDArray[np.float
     inputs: dict[int, list[str]] = {node: [] for edge in edges for node in edge}
     for source, target in edges:
         inputs[target].append(f"n{source}x")  # Names that fold into no stack.
-    log = write_graph(
+    log = write_log(
         folder, [(f"n{node}x", sources) for node, sources in inputs.items()]
     )
     text, our_time = run(board, "graph", log, "--format=json")
@@ -158,47 +144,37 @@ def compare_with_dot(board: Path, folder: Path) -> None:
     show("total", everything)
 
 
-def large_graphs() -> Iterator[tuple[str, list[Node]]]:
-    names = [
-        f"model/block_{n // 1000}/part_{n // 20 % 50}/op_{n % 20}"
-        for n in range(100_000)
-    ]
-    nested = [
-        (name, [names[max(n - 1, 0)], names[n // 20 * 20]])
-        for n, name in enumerate(names)
-    ]
-    yield "100,000 nodes in 5,000 scopes", nested
-    rng = np.random.default_rng(0)
-    reach = rng.integers(1, 30, (100_000, 2))
-    flat = [
-        (f"n{n}x", [f"n{max(n - back, 0)}x" for back in row])
-        for n, row in enumerate(reach)
-    ]
-    yield "100,000 nodes in no scope, joined at random", flat
-    chain = pairwise(f"s/op_{n}" for n in range(50_001))
-    yield "a chain of 50,000", [(name, [source]) for source, name in chain]
-    yield (
-        "10,000 consumers",
-        [("hub", []), *((f"use_{n}", ["hub"]) for n in range(10_000))],
-    )
+def time_drawing(board: Path, source: Path, *flags: str, samples: int = 3) -> float:
+    command = (board, "graph", source, "-o", os.devnull, *flags)
+    return statistics.median(run(*command)[1] for _ in range(samples))
 
 
 def time_command(board: Path, folder: Path) -> None:
     def show(name: str, log: Path) -> None:
-        def seconds(*flags: str) -> float:
-            command = (board, "graph", log, "-o", os.devnull, *flags)
-            return statistics.median(run(*command)[1] for _ in range(3))
+        top, whole = time_drawing(board, log), time_drawing(board, log, "--expand-all")
+        print(f"| {name} | {top:.2f} s | {whole:.2f} s |", flush=True)
 
-        print(f"{name:46} {seconds():9.2f} {seconds('--expand-all'):13.2f}", flush=True)
+    print("| Graph | `board graph` | `board graph --expand-all` |")
+    print("| --- | --- | --- |")
+    show("`tf1-big-graph`", FIXTURES / "tf1-big-graph")
+    for name, make in KINDS.items():
+        show(f"100,000 nodes: {name}", write_log(folder, make(100_000)))
 
-    print(f"{'seconds, median of 3':46} top level  --expand-all")
-    show("tf1-big-graph", FIXTURES / "tf1-big-graph")
-    for name, nodes in large_graphs():
-        show(name, write_graph(folder, nodes))
+
+def time_million(board: Path, folder: Path) -> None:
+    print("| 1,000,000 nodes | GraphDef in a log | ONNX file |")
+    print("| --- | --- | --- |")
+    for name in MILLION_KINDS:
+        nodes = KINDS[name](1_000_000)
+        log, onnx = (
+            time_drawing(board, write(folder, nodes), samples=1)
+            for write in (write_log, write_onnx)
+        )
+        print(f"| {name.capitalize()} | {log:.1f} s | {onnx:.1f} s |", flush=True)
 
 
 def main() -> None:
-    parts = {"dot": compare_with_dot, "command": time_command}
+    parts = {"dot": compare_with_dot, "command": time_command, "million": time_million}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("board", type=Path)

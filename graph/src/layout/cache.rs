@@ -8,21 +8,24 @@ use foldhash::fast::RandomState;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{OptionsBuilder, Weighter};
 
+use super::effort::Effort;
 use super::solve::solve;
 use super::types::{Layout, LayoutInput};
 
 /// In cells and links, for one graph.
 const CAPACITY: u64 = 300_000;
 
-pub(crate) struct LayoutCache(Cache<Arc<LayoutInput>, Arc<Layout>, BySize, RandomState>);
+type Key = (Arc<LayoutInput>, Effort);
+
+pub(crate) struct LayoutCache(Cache<Key, Arc<Layout>, BySize, RandomState>);
 
 #[derive(Clone)]
 struct BySize {
     max_weight: u64,
 }
 
-impl Weighter<Arc<LayoutInput>, Arc<Layout>> for BySize {
-    fn weight(&self, input: &Arc<LayoutInput>, _: &Arc<Layout>) -> u64 {
+impl Weighter<Key, Arc<Layout>> for BySize {
+    fn weight(&self, (input, _): &Key, _: &Arc<Layout>) -> u64 {
         ((input.cells.len() + input.links.len()) as u64).clamp(1, self.max_weight)
     }
 }
@@ -48,10 +51,10 @@ impl LayoutCache {
     }
 
     /// Threads that ask for the same layout at the same time compute it once.
-    pub(crate) fn solve(&self, input: LayoutInput) -> Arc<Layout> {
-        let input = Arc::new(input);
-        let compute = || Ok::<_, Infallible>(Arc::new(solve(&input)));
-        let Ok(layout) = self.0.get_or_insert_with(&input, compute);
+    pub(super) fn solve(&self, input: Arc<LayoutInput>, effort: Effort) -> Arc<Layout> {
+        let key = (input, effort);
+        let compute = || Ok::<_, Infallible>(Arc::new(solve(&key.0, effort)));
+        let Ok(layout) = self.0.get_or_insert_with(&key, compute);
         layout
     }
 }
@@ -61,15 +64,16 @@ mod tests {
     use super::*;
     use crate::layout::Cell;
 
-    fn row(cells: usize) -> LayoutInput {
-        LayoutInput { cells: vec![Cell::default(); cells], links: Vec::new() }
+    fn solve_row(cache: &LayoutCache, cells: usize) -> Arc<Layout> {
+        let input = LayoutInput { cells: vec![Cell::default(); cells], links: Vec::new() };
+        cache.solve(input.into(), Effort::Thorough)
     }
 
     #[test]
     fn the_latest_layout_is_kept_even_if_it_exceeds_the_capacity() {
         let cache = LayoutCache::new(40);
         for cells in (0..30).chain([100, 101]) {
-            assert!(Arc::ptr_eq(&cache.solve(row(cells)), &cache.solve(row(cells))), "{cells}");
+            assert!(Arc::ptr_eq(&solve_row(&cache, cells), &solve_row(&cache, cells)), "{cells}");
             assert!(cache.0.weight() <= 40);
         }
     }
@@ -78,7 +82,7 @@ mod tests {
     fn concurrent_requests_share_one_layout() {
         let cache = LayoutCache::default();
         let layouts = std::thread::scope(|scope| {
-            [(); 4].map(|()| scope.spawn(|| cache.solve(row(400)))).map(|job| job.join().unwrap())
+            [(); 4].map(|()| scope.spawn(|| solve_row(&cache, 400))).map(|job| job.join().unwrap())
         });
         assert!(layouts.iter().all(|layout| Arc::ptr_eq(layout, &layouts[0])));
     }

@@ -1,12 +1,10 @@
 //! The layered graph: every link cut into segments that join one layer to the next.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::rank::Ranks;
 use super::types::{Cell, End, LayoutInput, LineStyle, Link};
-
-/// Past this many bends in one scope, its longest links are left out.
-const MAX_BENDS: usize = 20_000;
 
 /// Indexes into pairs: a segment's two ends, or a vertex's two sides.
 pub(super) const UP: usize = 0;
@@ -17,7 +15,7 @@ pub(super) struct Vertex {
     pub layer: usize,
     pub cell: Cell,
     /// The segments that arrive from above, and those that leave below.
-    pub segments: [Vec<usize>; 2],
+    pub segments: [SmallVec<[usize; 2]>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -36,7 +34,7 @@ impl Endpoint {
 pub(super) struct Segment {
     pub ends: [Endpoint; 2],
     /// How many links run along it.
-    pub weight: u64,
+    pub weight: u32,
     /// Segments with a higher priority are straightened first.
     pub priority: i32,
 }
@@ -60,7 +58,13 @@ pub(super) struct Layers {
 }
 
 impl Layers {
-    pub(super) fn new(input: &LayoutInput, ranks: &Ranks, sharing: Trunks) -> Self {
+    /// The longest links are left out if there would be more than `max_bends` bends.
+    pub(super) fn new(
+        input: &LayoutInput,
+        ranks: &Ranks,
+        sharing: Trunks,
+        max_bends: usize,
+    ) -> Self {
         let mut layers = Self {
             vertices: Vec::new(),
             cell_count: input.cells.len(),
@@ -71,7 +75,7 @@ impl Layers {
         for (&cell, &layer) in input.cells.iter().zip(&ranks.cells) {
             layers.add_vertex(layer, cell);
         }
-        let max_bends = max_bends_per_link(input, ranks);
+        let max_bends = max_bends_per_link(input, ranks, max_bends);
         let mut border_ports = HashMap::default();
         let mut trunks: HashMap<(End, LineStyle), Vec<usize>> = HashMap::default();
         for (link, &importance) in input.links.iter().zip(&ranks.importance) {
@@ -110,15 +114,6 @@ impl Layers {
 
     pub(super) fn is_cell(&self, vertex: usize) -> bool {
         vertex < self.cell_count
-    }
-
-    /// Each vertex's place in its row.
-    pub(super) fn positions(&self) -> Vec<usize> {
-        let mut positions = vec![0; self.vertices.len()];
-        for row in &self.rows {
-            row.iter().enumerate().for_each(|(position, &vertex)| positions[vertex] = position);
-        }
-        positions
     }
 
     fn add_vertex(&mut self, layer: usize, cell: Cell) -> usize {
@@ -166,15 +161,15 @@ fn bends(link: &Link, ranks: &Ranks) -> usize {
     link.to.cell().map_or(ranks.bottom, |cell| ranks.cells[cell]) - from - 1
 }
 
-/// The most bends that a link may have if all trunks together are to stay within [`MAX_BENDS`].
-fn max_bends_per_link(input: &LayoutInput, ranks: &Ranks) -> usize {
+/// The most bends that a link may have if all trunks together are to stay within `max_total`.
+fn max_bends_per_link(input: &LayoutInput, ranks: &Ranks, max_total: usize) -> usize {
     let mut links: Vec<_> = input.links.iter().map(|link| (bends(link, ranks), link)).collect();
     links.sort_by_key(|&(bends, _)| bends);
     let mut trunks = HashMap::default();
     let mut total = 0;
     for (bends, link) in links {
         total += bends - trunks.insert((link.from, link.style), bends).unwrap_or(0);
-        if total > MAX_BENDS {
+        if total > max_total {
             return bends - 1;
         }
     }

@@ -6,11 +6,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use super::layers::{DOWN, Layers, Segment, UP};
+use super::rows::positions;
 
 const CELL_GAP: i32 = 24;
 const CELL_TO_LINK_GAP: i32 = 18;
@@ -18,7 +18,7 @@ const LINK_GAP: i32 = 14;
 
 /// The x of each vertex's axis. The leftmost edge of any is at 0.
 pub(super) fn place(layers: &Layers) -> Vec<i32> {
-    let positions = layers.positions();
+    let positions = positions(&layers.rows);
     let corners = [(UP, 1), (DOWN, 1), (UP, -1), (DOWN, -1)];
     let mut trials = corners.map(|(side, sign)| {
         let pass = Pass { layers, positions: &positions, side, sign };
@@ -64,45 +64,54 @@ struct Pass<'a> {
     sign: i32,
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
     fn position(&self, vertex: usize) -> i32 {
         self.positions[vertex] as i32 * self.sign
     }
 
-    /// The one or two middle segments among a vertex's most important.
-    fn medians(&self, vertex: usize) -> Vec<&Segment> {
+    /// Adds the one or two middle segments among a vertex's most important.
+    fn add_medians(&self, vertex: usize, candidates: &mut Vec<&'a Segment>) {
         let segments = self.layers.vertices[vertex].segments[self.side].iter();
-        let mut segments: Vec<&Segment> = segments.map(|&s| &self.layers.segments[s]).collect();
-        let Some(top) = segments.iter().map(|segment| segment.priority).max() else {
-            return segments;
-        };
-        segments.retain(|segment| segment.priority == top);
-        segments.sort_by_key(|segment| {
-            let far = segment.ends[self.side];
-            (self.position(far.vertex), far.offset() * self.sign)
-        });
-        segments[(segments.len() - 1) / 2..=segments.len() / 2].to_vec()
+        let segments = segments.map(|&segment| &self.layers.segments[segment]);
+        let top = segments.clone().map(|segment| segment.priority).max();
+        let first = candidates.len();
+        candidates.extend(segments.filter(|segment| Some(segment.priority) == top));
+        let count = candidates.len() - first;
+        if count > 1 {
+            candidates[first..].sort_by_key(|segment| {
+                let far = segment.ends[self.side];
+                (self.position(far.vertex), far.offset() * self.sign)
+            });
+            candidates.truncate(first + count / 2 + 1);
+            candidates.drain(first..first + (count - 1) / 2);
+        }
     }
 
     fn align(&self) -> Vec<Member> {
         let mut members: Vec<Member> =
             (0..self.positions.len()).map(|block| Member { block, shift: 0 }).collect();
         let count = self.layers.rows.len();
+        let mut candidates = Vec::new();
         for step in 0..count {
             let row = &self.layers.rows[if self.side == UP { step } else { count - 1 - step }];
-            let mut candidates: Vec<&Segment> = row.iter().flat_map(|&v| self.medians(v)).collect();
+            row.iter().for_each(|&vertex| self.add_medians(vertex, &mut candidates));
             let near_end = |segment: &Segment| segment.ends[1 - self.side];
             candidates.sort_by_key(|s| (Reverse(s.priority), self.position(near_end(s).vertex)));
             // Near position to far position. Both rise together, so blocks never cross.
             let mut aligned = BTreeMap::new();
-            for segment in candidates {
+            for segment in candidates.drain(..) {
                 let (near, far) = (near_end(segment), segment.ends[self.side]);
                 let (here, there) = (self.position(near.vertex), self.position(far.vertex));
-                let before = aligned.range(..=here).next_back();
-                let after = aligned.range(here..).next();
-                if before.is_none_or(|(_, &other)| other < there)
-                    && after.is_none_or(|(_, &other)| other > there)
-                {
+                let fits = match aligned.last_key_value() {
+                    None => true,
+                    Some((&last, &other)) if last < here => other < there,
+                    _ => {
+                        let before = aligned.range(..=here).next_back();
+                        before.is_none_or(|(_, &other)| other < there)
+                            && aligned.range(here..).next().is_some_and(|(_, &other)| other > there)
+                    }
+                };
+                if fits {
                     aligned.insert(here, there);
                     let Member { block, shift } = members[far.vertex];
                     members[near.vertex] =
@@ -125,7 +134,8 @@ impl Pass<'_> {
 
     /// Pushes every block to the favoured side, then lets those with room to spare close up.
     fn pack(&self, members: &[Member]) -> Vec<i32> {
-        let mut blocks = DiGraph::<(), i32>::new();
+        let mut blocks = DiGraph::<(), i32>::with_capacity(members.len(), members.len());
+        let mut waiting = vec![0_u32; members.len()];
         for _ in members {
             blocks.add_node(());
         }
@@ -134,13 +144,20 @@ impl Pass<'_> {
             let distance = self.spacing(pair[0], pair[1]) + left.shift - right.shift;
             let (first, second) = if self.sign > 0 { (left, right) } else { (right, left) };
             blocks.add_edge(NodeIndex::new(first.block), NodeIndex::new(second.block), distance);
+            waiting[second.block] += 1;
         }
-        let sorted = toposort(&blocks, None).expect("blocks never cross");
+        // Blocks never cross, so each is reached once all those before it are placed.
+        let is_first = |&block: &usize| members[block].block == block && waiting[block] == 0;
+        let mut ready: Vec<_> = (0..members.len()).filter(is_first).map(NodeIndex::new).collect();
+        let mut sorted = Vec::new();
         let mut xs = vec![0; members.len()];
-        for &block in &sorted {
+        while let Some(block) = ready.pop() {
+            sorted.push(block);
             for next in blocks.edges(block) {
                 let target = next.target().index();
                 xs[target] = xs[target].max(xs[block.index()] + next.weight());
+                waiting[target] -= 1;
+                ready.extend((waiting[target] == 0).then(|| next.target()));
             }
         }
         for &block in sorted.iter().rev() {

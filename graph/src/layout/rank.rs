@@ -4,10 +4,12 @@ use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 
+use super::effort::Effort;
 use super::types::LayoutInput;
 
 /// The search stops after examining this many arcs. The ranking so far is always valid.
 const WORK_LIMIT: usize = 20_000_000;
+const QUICK_PIVOTS: usize = 16;
 
 pub(super) struct Ranks {
     /// Each cell's layer, from 1 on. Layer 0 holds the ports on the top border.
@@ -21,7 +23,8 @@ pub(super) struct Ranks {
 /// The cells, then the top and the bottom border. The first arcs are the links, in order.
 type Network = DiGraph<(), i64>;
 
-pub(super) fn rank(input: &LayoutInput) -> Ranks {
+/// Adds the number of arcs that it examined to `steps`.
+pub(super) fn rank(input: &LayoutInput, effort: Effort, steps: &mut usize) -> Ranks {
     let count = input.cells.len();
     let (top, bottom) = (NodeIndex::new(count), NodeIndex::new(count + 1));
     let mut network = Network::new();
@@ -42,8 +45,9 @@ pub(super) fn rank(input: &LayoutInput) -> Ranks {
 
     let cells = sorted.into_iter().filter(|node| node.index() < count);
     let mut tree = Tree::of_longest_paths(&network, top, cells.chain([bottom]));
-    let pivots = (WORK_LIMIT / network.edge_count()).min(8 * count);
-    for turn in 0..pivots {
+    let pivots = if effort == Effort::Quick { QUICK_PIVOTS } else { 8 * count };
+    for turn in 0..pivots.min(WORK_LIMIT / network.edge_count()) {
+        *steps += network.edge_count();
         if !tree.pivot(turn) {
             break;
         }

@@ -50,6 +50,7 @@ pub(super) fn route(layers: &Layers, xs: &[i32]) -> Layout {
         height: bands.last().map_or(0, |band| band.1),
         cells: (0..layers.cell_count).map(|cell| Point { x: xs[cell], y: tops[cell] }).collect(),
         routes: routes.collect(),
+        ..Layout::default()
     }
 }
 
@@ -76,7 +77,7 @@ fn attach(layers: &Layers, xs: &[i32]) -> Vec<[i32; 2]> {
         let near = 1 - side;
         for (vertex, &axis) in layers.vertices.iter().zip(xs).take(layers.cell_count) {
             let mut free = vertex.segments[side].clone();
-            free.retain(|&segment| layers.segments[segment].ends[near].port.is_none());
+            free.retain(|&mut segment| layers.segments[segment].ends[near].port.is_none());
             free.sort_by_key(|&segment| endpoints[segment][side]);
             let preferred: Vec<i32> = free.iter().map(|&s| endpoints[s][side] - axis).collect();
             for (&segment, offset) in free.iter().zip(spread(&preferred, vertex.cell.reach)) {

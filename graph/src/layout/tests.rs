@@ -6,11 +6,19 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
+use super::effort::Effort;
 use super::rank::rank;
-use super::solve::solve;
 use super::*;
 
 const BOX: Cell = Cell { left: 30, right: 30, height: 28, reach: 20 };
+
+fn solve(input: &LayoutInput) -> Layout {
+    solve::solve(input, Effort::Thorough)
+}
+
+fn solve_quickly(input: &LayoutInput) -> Layout {
+    solve::solve(input, Effort::Quick)
+}
 
 /// Equal boxes, and links between their indexes.
 fn boxes(count: usize, pairs: impl IntoIterator<Item = (usize, usize)>) -> LayoutInput {
@@ -117,9 +125,10 @@ proptest! {
 
     #[test]
     fn cells_do_not_overlap_and_links_run_down_between_them(input in inputs(12)) {
-        let layout = solve(&input);
-        check_cells(&input, &layout);
-        check_routes(&input, &layout);
+        for layout in [solve(&input), solve_quickly(&input)] {
+            check_cells(&input, &layout);
+            check_routes(&input, &layout);
+        }
     }
 
     #[test]
@@ -134,7 +143,7 @@ proptest! {
             let layer = |cell| 1 + code / count.pow(cell as u32) % count;
             total_length(&input, &(0..count).map(layer).collect::<Vec<_>>())
         });
-        prop_assert_eq!(total_length(&input, &rank(&input).cells), shortest.min());
+        prop_assert_eq!(total_length(&input, &rank(&input, Effort::Thorough, &mut 0).cells), shortest.min());
     }
 }
 
@@ -146,8 +155,10 @@ fn nothing_takes_no_space() {
 
 #[test]
 fn the_main_path_stays_straight_beside_a_shortcut() {
-    let layout = solve(&boxes(4, [(0, 3), (0, 1), (1, 2), (2, 3)]));
-    assert!(layout.cells.iter().all(|cell| cell.x == layout.cells[0].x), "{layout:?}");
+    let input = boxes(4, [(0, 3), (0, 1), (1, 2), (2, 3)]);
+    for layout in [solve(&input), solve_quickly(&input)] {
+        assert!(layout.cells.iter().all(|cell| cell.x == layout.cells[0].x), "{layout:?}");
+    }
 }
 
 #[test]
@@ -184,4 +195,47 @@ fn past_the_limit_on_bends_only_the_longest_links_are_left_out() {
     let left_out: Vec<usize> =
         (0..layout.routes.len()).filter(|&link| layout.routes[link].is_none()).collect();
     assert_eq!(left_out, Vec::from_iter(0..9));
+}
+
+#[test]
+fn a_quick_layout_has_bends_in_proportion_to_its_links() {
+    // The nested shortcuts need 2,450 bends, and 149 links allow for 1,490.
+    let shortcuts = (0..50).map(|cell| (cell, 99 - cell));
+    let input = boxes(100, shortcuts.chain((1..100).map(|cell| (cell - 1, cell))));
+    let left_out = |layout: Layout| layout.routes.iter().filter(|route| route.is_none()).count();
+    assert_eq!([solve(&input), solve_quickly(&input)].map(left_out), [0, 11]);
+}
+
+/// Two rows of `width` boxes, joined so that links must cross.
+fn tangle(width: usize) -> LayoutInput {
+    let targets = |from| [1, 3, 7].map(|factor| (from, width + (from + 1) * factor % width));
+    boxes(2 * width, (0..width).flat_map(targets))
+}
+
+/// Whether each scope of a drawing gets its thorough layout. The others must get the quick one.
+fn thorough_scopes(cache: &LayoutCache, budget: usize, widths: &[usize]) -> Vec<bool> {
+    let mut solver = Solver::with_budget(cache, budget);
+    let is_thorough = |&width: &usize| {
+        let input = tangle(width);
+        let known = [solve_quickly(&input), solve(&input)].map(|layout| layout.cells);
+        let cells = &solver.solve(input).cells;
+        assert!(known[0] != known[1] && known.contains(cells));
+        *cells == known[1]
+    };
+    widths.iter().map(is_thorough).collect()
+}
+
+#[test]
+fn scopes_get_quick_layouts_once_the_drawing_has_spent_its_budget() {
+    let budget = solve(&tangle(11)).steps + 1;
+    let thorough = thorough_scopes(&LayoutCache::default(), budget, &[11, 11, 13, 17, 11]);
+    assert_eq!(thorough, [true, true, true, false, true], "a repeated scope is paid for once");
+}
+
+#[test]
+fn a_drawing_does_not_depend_on_the_drawings_before_it() {
+    let cache = LayoutCache::default();
+    assert_eq!(thorough_scopes(&cache, 1, &[11, 13]), [true, false]);
+    assert_eq!(thorough_scopes(&cache, 1, &[13, 11]), [true, false]);
+    assert_eq!(thorough_scopes(&cache, 1, &[11, 13]), [true, false]);
 }

@@ -83,4 +83,6 @@ pub(crate) struct Layout {
     pub cells: Vec<Point>,
     /// Each link's route, or none if the link was left out for being too long.
     pub routes: Vec<Option<Route>>,
+    /// The work that the search for this layout took.
+    pub(super) steps: usize,
 }

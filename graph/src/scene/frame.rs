@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 use super::edges::{DownwardEdge, EdgePiece};
 use super::measure::{Measured, title_width};
 use crate::caption::Caption;
-use crate::layout::{End, Layout, LayoutInput, LineStyle, Link, Point};
+use crate::layout::{End, Layout, LayoutInput, LineStyle, Link, Point, Solver};
 use crate::text::width;
 use crate::view::Visible;
 
@@ -58,6 +58,7 @@ impl Inputs<'_> {
         scope: usize,
         pieces: &[EdgePiece],
         edges: &mut [DownwardEdge],
+        solver: &mut Solver<'_>,
     ) -> Frame {
         let pieces: Vec<&EdgePiece> = pieces.iter().filter(|p| !edges[p.edge].dropped).collect();
         let ends: HashSet<usize> = pieces.iter().flat_map(|p| [p.from, p.to]).flatten().collect();
@@ -68,7 +69,7 @@ impl Inputs<'_> {
             unlinked.iter().partition(|&&child| items[child].aside);
 
         let (input, links) = self.layout_input(&linked, &pieces, edges);
-        let layout = self.visible.graph.layouts.solve(input);
+        let layout = solver.solve(input);
         let mut ports = HashMap::default();
         for (piece, link) in pieces.into_iter().zip(links) {
             let edge = &mut edges[piece.edge];

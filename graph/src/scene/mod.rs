@@ -16,7 +16,7 @@ pub(crate) use edges::RoutedEdge;
 use frame::Frame;
 
 use super::caption::Caption;
-use super::layout::{Point, simplify};
+use super::layout::{Point, Solver, simplify};
 use super::picture::Rect;
 use super::text::count;
 use super::view::Visible;
@@ -44,9 +44,10 @@ impl Scene {
         let captions: Vec<Caption> =
             items.iter().map(|item| Caption::new(visible.graph, item.node, item.open)).collect();
         let mut frames: Vec<Option<Frame>> = items.iter().map(|_| None).collect();
+        let mut solver = Solver::new(&visible.graph.layouts);
         for item in (0..items.len()).rev().filter(|&item| items[item].open) {
             let inputs = frame::Inputs { visible, captions: &captions, frames: &frames };
-            frames[item] = Some(inputs.lay_out(item, &pieces[item], &mut edges));
+            frames[item] = Some(inputs.lay_out(item, &pieces[item], &mut edges, &mut solver));
         }
 
         let mut nodes: Vec<PlacedNode> = (captions.into_iter().zip(&frames))

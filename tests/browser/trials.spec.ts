@@ -32,6 +32,12 @@ test("Hydra's seed and rate are columns", async ({ page, open }) => {
   await expect(page.locator("tbody th[scope=row]")).toHaveText(["optim=sgd,seed=2"]);
 });
 
+test("the settings that a sweep varies come first", async ({ page, open }) => {
+  await open(tracker("lightning-hydra"), "view=runs");
+  const headings = page.getByRole("columnheader").filter({ hasText: /seed|lr|name|ckpt/ });
+  await expect(headings).toHaveText([/seed/, /lr/, /name/, /ckpt/]);
+});
+
 test("folders form a tree, which can list only what is ticked", async ({ page, open, logdir }) => {
   for (const run of ["ppo/a/1", "ppo/a/2", "ppo/b/1", "sac/1", "top"])
     new Log(join(logdir, run))

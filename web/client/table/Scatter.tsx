@@ -30,7 +30,8 @@ export function Scatter() {
     const column = columnOfKey(key, allColumns.value);
     return column && columns.value.includes(column) ? column : undefined;
   };
-  const x = find(scatterX.value) ?? hparams[0] ?? results[1] ?? find("run");
+  const varied = hparams.find(({ title }) => !/seed/i.test(title)) ?? hparams[0];
+  const x = find(scatterX.value) ?? varied ?? results[1] ?? find("run");
   const y = find(scatterY.value) ?? results[0] ?? hparams[1] ?? find("run");
   return (
     <figure class="panel scatter" aria-label="Scatter plot">

@@ -72,6 +72,23 @@ export function differingSettings(columns: readonly Column[], rows: readonly Row
   );
 }
 
+/** Sorts first the settings that a sweep varies, and last those that only one odd row changes. */
+export function byVariation(settings: readonly Column[], rows: readonly Row[]): Column[] {
+  const commonest = ({ index }: Column) => {
+    const counts = new Map<Cell | undefined, number>();
+    let most = 0;
+    for (const { cells } of rows) {
+      const count = (counts.get(cells[index]) ?? 0) + 1;
+      counts.set(cells[index], count);
+      most = Math.max(most, count);
+    }
+    // A text that every row has its own of is a path or an id, which says little.
+    return most === 1 && !isNumeric(rows[0]?.cells[index] ?? null) ? rows.length : most;
+  };
+  const counted = settings.map((column) => ({ column, most: commonest(column) }));
+  return counted.sort((a, b) => a.most - b.most).map(({ column }) => column);
+}
+
 /**
  * Puts an apostrophe wherever a spreadsheet could see the start of a formula. A spreadsheet that
  * splits at semicolons or tabs ignores our quotes, since they do not open any of its fields. So it

@@ -7,6 +7,8 @@ const [PADDING, NAME_PADDING] = [22, 64];
 const [MAX_CHARS, MAX_NAME_CHARS, MIN_NAME_CHARS, MAX_TAG_CHARS] = [30, 44, 14, 16];
 /** The width that is kept for the columns that scroll. */
 const MIN_SCROLLING = 120;
+/** A tag keeps all its three columns in view only if that leaves this share for the settings. */
+const SETTINGS_SHARE = 0.4;
 
 export interface Measured {
   column: Column;
@@ -66,7 +68,9 @@ export function layOut(all: readonly Measured[], available: number, statistic: s
   const nameChars = Math.floor((0.33 * available - NAME_PADDING) / CHAR_WIDTH);
   const name = sized(first, Math.min(first.chars, Math.max(MIN_NAME_CHARS, nameChars)));
   let room = available - name.width - MIN_SCROLLING;
-  const grouped = widthOf(others.filter(({ column }) => column.statistic)) <= room;
+  const results = widthOf(others.filter(({ column }) => column.statistic));
+  const settings = Math.min(widthOf(others) - results, SETTINGS_SHARE * available);
+  const grouped = results <= available - name.width - Math.max(settings, MIN_SCROLLING);
   const columns = others.map((placed) => {
     const { column, chars } = placed;
     if (grouped || !column.statistic) return placed;

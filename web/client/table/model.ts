@@ -9,6 +9,7 @@ import { lazyResource, whenLoaded } from "../state/useResource";
 import { byName } from "../ui/names";
 import { type Axis, axisFor } from "./axis";
 import {
+  byVariation,
   type Column,
   compareCells,
   differingSettings,
@@ -99,7 +100,9 @@ export const rows = computed(() => {
   );
 });
 
-const differing = computed(() => differingSettings(allColumns.value, rows.value));
+const differing = computed(() =>
+  byVariation(differingSettings(allColumns.value, rows.value), allRows.value),
+);
 
 export const columns = computed(() => {
   if (!onlyDiffering.value || rows.value.length < 2) return allColumns.value;
@@ -110,9 +113,7 @@ export const columns = computed(() => {
 /** The same columns with the differing settings first, since the others may be out of view. */
 export const gridColumns = computed(() => {
   const first = new Set(differing.value);
-  const rank = (column: Column) =>
-    column.statistic ? 2 : +(isSetting(column) && !first.has(column));
-  return columns.value.toSorted((a, b) => rank(a) - rank(b));
+  return columns.value.filter((column) => !first.has(column)).toSpliced(1, 0, ...differing.value);
 });
 
 export function axisOf(column: Column): Axis {

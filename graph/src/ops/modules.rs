@@ -95,6 +95,11 @@ impl Modules {
         Ok(parent)
     }
 
+    /// Finds or adds one module. The caller keeps to the limit on depth.
+    pub(crate) fn add_child(&mut self, parent: ModuleId, name: &str, module: Module) -> ModuleId {
+        self.insert(ModulePlace { parent, name: name.into(), call: 0 }, module)
+    }
+
     /// Finds or adds the module that stands for one call of `module`. Call 0 is `module` itself.
     pub(crate) fn add_call(&mut self, module: ModuleId, call: u32) -> ModuleId {
         self.insert(ModulePlace { call, ..self.place(module).clone() }, self[module].clone())

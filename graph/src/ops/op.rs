@@ -37,6 +37,8 @@ pub(crate) struct Op {
     pub tag: Option<Box<str>>,
     /// An input or output of the whole model, which is drawn at the top level whatever its module.
     pub terminal: bool,
+    /// The file has no node for it, as for an ONNX input or initializer, so it counts as no op.
+    pub uncounted: bool,
     /// It was copied from a function's body, so it does not count as one of the file's nodes.
     pub inlined: bool,
 }

@@ -1,0 +1,158 @@
+//! Cuts a graph that has no modules into blocks, at the tensors that all of the flow passes through.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::Scopes;
+use super::paths::Segment;
+use crate::Error;
+use crate::hash::hash;
+use crate::ops::{ModuleId, Role};
+
+/// A graph with no more nodes than this is readable as it is.
+const MIN_NODES: usize = 24;
+/// A layer with more nodes than this, and than a sixth of the graph, is cut again.
+const MAX_LAYER: usize = 60;
+/// The most layers in a block that repeats.
+const MAX_PERIOD: usize = 8;
+/// Parts of the names of the operators that begin a layer.
+const MAJOR: [&str; 7] = ["Conv", "Gemm", "MatMul", "Attention", "LSTM", "GRU", "RNN"];
+
+impl Scopes<'_> {
+    /// Acts only if nearly all of `nodes` are in one module.
+    pub(super) fn cut_into_blocks(&mut self, nodes: &[usize]) -> Result<(), Error> {
+        let Some(module) = nodes.get(nodes.len() / 2).and_then(|&item| self.placed[item]) else {
+            return Ok(());
+        };
+        let members: Vec<usize> =
+            nodes.iter().copied().filter(|&item| self.placed[item] == Some(module)).collect();
+        if members.len() <= MIN_NODES || 10 * members.len() < 9 * nodes.len() {
+            return Ok(());
+        }
+        let (trunk, side): (Vec<_>, Vec<usize>) =
+            members.iter().partition(|&&one| self.roles.in_flow[one]);
+        let layers: Vec<&[usize]> = self.layers(&trunk).into_iter().map(|at| &trunk[at]).collect();
+        if layers.len() < 2 {
+            return Ok(());
+        }
+        let signature = |layer: &&[usize]| {
+            layer.iter().map(|&item| hash(self.flat.items[item].op_type)).fold(0, u64::wrapping_add)
+        };
+        let signatures: Vec<u64> = layers.iter().map(signature).collect();
+        for (number, block) in repeats(&signatures).into_iter().enumerate() {
+            self.add_block(module, number, &layers[block])?;
+        }
+        side.iter().for_each(|&item| self.placed[item] = None);
+        self.place_by_neighbours(&members, module, false);
+        Ok(())
+    }
+
+    /// Each range has one major node, or one residual branch, and the minor nodes after it.
+    fn layers(&self, trunk: &[usize]) -> Vec<Range<usize>> {
+        let positions: HashMap<usize, usize> = trunk.iter().copied().zip(0..).collect();
+        let mut last_use: Vec<usize> = (0..trunk.len()).collect();
+        for (position, &item) in trunk.iter().enumerate() {
+            for source in self.flat.items[item].sources().filter_map(|one| positions.get(&one)) {
+                last_use[*source] = last_use[*source].max(position);
+            }
+        }
+        let major: Vec<bool> = trunk.iter().map(|&item| self.is_major(item)).collect();
+        // A mask or a skip connection spans many layers, so ever shorter edges are ignored.
+        let mut span = trunk.len();
+        loop {
+            let layers = cut(&last_use, &major, span);
+            let largest = layers.iter().map(Range::len).max().unwrap_or(0);
+            if largest <= MAX_LAYER.max(trunk.len() / 6) || span <= MAX_LAYER / 2 {
+                return layers;
+            }
+            span = span * 2 / 3;
+        }
+    }
+
+    fn is_major(&self, item: usize) -> bool {
+        let op_type = self.flat.items[item].op_type;
+        let table = self.flat.items[item].source(0).map(|source| self.roles.roles[source]);
+        MAJOR.iter().any(|part| op_type.contains(part))
+            || op_type == "Gather" && table == Some(Role::Weight)
+    }
+
+    fn add_block(
+        &mut self,
+        parent: ModuleId,
+        number: usize,
+        layers: &[&[usize]],
+    ) -> Result<(), Error> {
+        let class = if let [only] = layers { self.class(only) } else { String::new() };
+        let block = Segment { name: &format!("block_{number}"), class: &class, call: 0 };
+        let block = self.child(parent, &block)?;
+        for (number, nodes) in layers.iter().enumerate() {
+            let layer =
+                Segment { name: &format!("part_{number}"), class: &self.class(nodes), call: 0 };
+            let module = if layers.len() > 1 && nodes.len() > 1 {
+                self.child(block, &layer)?
+            } else {
+                block
+            };
+            nodes.iter().for_each(|&item| self.placed[item] = Some(module));
+        }
+        Ok(())
+    }
+
+    /// Says what a layer holds, such as `Conv, Relu` or `3 Conv`.
+    fn class(&self, nodes: &[usize]) -> String {
+        let op_type = |&item: &usize| self.flat.items[item].op_type;
+        let majors: Vec<&str> =
+            nodes.iter().filter(|&&item| self.is_major(item)).map(op_type).collect();
+        let has_softmax = nodes.iter().any(|item| op_type(item) == "Softmax");
+        match majors[..] {
+            _ if nodes.len() <= 3 => nodes.iter().map(op_type).collect::<Vec<_>>().join(", "),
+            [_, _, ..] if has_softmax && majors.contains(&"MatMul") => "attention".into(),
+            [] => String::new(),
+            [only] => only.into(),
+            [first, ..] => {
+                format!("{} {first}", majors.iter().filter(|&&one| one == first).count())
+            }
+        }
+    }
+}
+
+/// Cuts after each node that no edge passes, except edges that are longer than `span`.
+fn cut(last_use: &[usize], major: &[bool], span: usize) -> Vec<Range<usize>> {
+    let has_major = major.contains(&true);
+    let mut layers: Vec<Range<usize>> = Vec::new();
+    let (mut start, mut reach, mut is_started) = (0, 0, false);
+    for (position, &last) in last_use.iter().enumerate() {
+        if reach <= position {
+            let piece = start..position + 1;
+            let leads =
+                if has_major { major[piece.clone()].contains(&true) } else { piece.len() > 1 };
+            match layers.last_mut() {
+                Some(layer) if !leads || !is_started => layer.end = piece.end,
+                _ => layers.push(piece),
+            }
+            (start, is_started) = (position + 1, is_started || leads);
+        }
+        if last - position <= span {
+            reach = reach.max(last);
+        }
+    }
+    layers
+}
+
+/// Groups layers into blocks: each turn of a pattern that repeats, and each other layer alone.
+fn repeats(signatures: &[u64]) -> Vec<Range<usize>> {
+    let (mut blocks, mut start) = (Vec::new(), 0);
+    while start < signatures.len() {
+        let rest = &signatures[start..];
+        let runs = (1..=MAX_PERIOD).rev().map(|period| {
+            (period, rest.chunks_exact(period).take_while(|turn| *turn == &rest[..period]).count())
+        });
+        let best =
+            runs.filter(|&(_, turns)| turns > 1).max_by_key(|(period, turns)| period * (turns - 1));
+        let (period, turns) = best.unwrap_or((1, 1));
+        blocks.extend((0..turns).map(|turn| start + turn * period..start + (turn + 1) * period));
+        start += period * turns;
+    }
+    blocks
+}

@@ -31,6 +31,9 @@ pub(super) struct Args {
     /// Output format [default: from the extension of -o, else svg]
     #[arg(long)]
     format: Option<Format>,
+    /// Outline the whole model with attributes, dtypes, constants and operands; implies --format text
+    #[arg(long)]
+    detail: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -80,8 +83,14 @@ impl From<ColorBy> for Colouring {
 
 pub(super) fn run(args: Args) -> Result<()> {
     let args = Args { input: args.input.with_models(), ..args };
-    let format = (args.output.format(args.format, &EXTENSIONS))
+    // The first is the default.
+    let mut extensions = EXTENSIONS;
+    extensions.sort_by_key(|&(_, format)| args.detail && format != Format::Text);
+    let format = (args.output.format(args.format, &extensions))
         .map_err(|Usage(message)| Usage(message + "; the page can save a PNG"))?;
+    if args.detail && format != Format::Text {
+        bail!(Usage("--detail goes only with --format text".into()));
+    }
     let trials = args.input.load()?.trials();
     let (trial, (run, choices)) = only_trial_with_graph(&trials)?;
     let choice = choose(&choices, args.graph.as_deref())?;
@@ -89,10 +98,15 @@ pub(super) fn run(args: Args) -> Result<()> {
         Some(model) => format!("cannot draw {}", printable(&path_text(&model.path))),
         None => format!("run {}", printable(trial.name())),
     })?;
-    let visible = graph.show(&view(&graph, &args)?);
+    let view = view(&graph, &args)?;
+    let visible = graph.show(&view);
 
     let warn =
         |notes: &[String]| notes.iter().for_each(|note| print_stderr(format_args!("note: {note}")));
+    if args.detail {
+        warn(&visible.notes);
+        return args.output.write(|out| graph.write_detail(&view, out));
+    }
     if format == Format::Text {
         warn(&visible.notes);
         return args.output.write(|out| visible.write_outline(out));

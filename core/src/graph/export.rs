@@ -10,8 +10,12 @@ use crate::Result;
 /// The GraphDef version of TensorFlow 1.15, whose ops and attributes the engine uses.
 const PRODUCER: i32 = 134;
 
+/// TensorFlow accepts any attribute that begins with an underscore.
+pub(super) const TRAINABLE: &str = "_trainable";
+
 impl Graph {
-    /// The graph as an encoded `tensorflow.GraphDef`, with each node's `_output_shapes`.
+    /// The graph as an encoded `tensorflow.GraphDef`, with each node's `_output_shapes`. A float
+    /// variable that is not trainable has the attribute `_trainable`, which is false.
     ///
     /// # Errors
     ///
@@ -22,7 +26,13 @@ impl Graph {
         if let Some(error) = data.unreported.first() {
             return Err(error.clone());
         }
-        let node = data.nodes.iter().map(|node| node_def(&data, node)).collect();
+        let mut node: Vec<_> = data.nodes.iter().map(|node| node_def(&data, node)).collect();
+        for (&id, parts) in &data.variables {
+            if !parts.trainable && data.spec(id.output(0)).dtype.is_float() {
+                let value = Some(Attr::B(false));
+                node[id.0].attr.insert(TRAINABLE.into(), AttrValue { value });
+            }
+        }
         let versions = Some(VersionDef { producer: PRODUCER, min_consumer: 0 });
         Ok(GraphDef { node, library: None, versions }.encode_to_vec())
     }

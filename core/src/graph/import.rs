@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
 use prost::Message;
-use scopeboard_writer::proto::{GraphDef, NodeDef};
+use scopeboard_writer::proto::{Attr, GraphDef, NodeDef};
 
+use super::export::TRAINABLE;
 use super::{Device, Graph, GraphData, NodeId, Output, Scope};
 use crate::error::malformed;
 use crate::op::{Flow, Op, Spec, Specs, State};
@@ -22,8 +23,9 @@ struct Parsed<'a> {
 impl Graph {
     /// Reads an encoded `tensorflow.GraphDef` into a new graph, under the nodes' own names.
     ///
-    /// Imported variables are global, and those of a float type are trainable. A node with
-    /// incompatible input shapes is an error only when the node runs.
+    /// Imported variables are global, and those of a float type are trainable unless they were
+    /// [exported](Self::export) as frozen. A node with incompatible input shapes is an error only
+    /// when the node runs.
     pub fn import(graph_def: &[u8]) -> Result<Self> {
         let def = GraphDef::decode(graph_def).map_err(|error| malformed!("{error}"))?;
         let parsed = parse(&def.node)?;
@@ -40,6 +42,12 @@ impl Graph {
         }
         data.check_back_edges()?;
         data.find_variables();
+        for (node, id) in def.node.iter().zip(&ids) {
+            let flag = node.attr.get(TRAINABLE).and_then(|flag| flag.value.as_ref());
+            if let (Some(&Attr::B(flag)), Some(parts)) = (flag, data.variables.get_mut(id)) {
+                parts.trainable &= flag;
+            }
+        }
         drop(data);
         Ok(graph)
     }

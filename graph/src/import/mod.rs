@@ -15,6 +15,7 @@ mod key_attributes;
 mod names;
 mod omissions;
 mod onnx;
+pub(crate) mod op_kinds;
 mod parameters;
 #[allow(dead_code)]
 mod proto_ranges;

@@ -131,6 +131,10 @@ impl Modules {
         self.table.get_index(module.index()).expect("the id is from this table").0
     }
 
+    pub(crate) fn ids(&self) -> impl DoubleEndedIterator<Item = ModuleId> + use<> {
+        (0..self.table.len() as u32).map(ModuleId)
+    }
+
     /// In the order of their ids, from the root on.
     pub(crate) fn places(&self) -> impl ExactSizeIterator<Item = &ModulePlace> {
         self.table.keys()

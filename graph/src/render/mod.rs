@@ -1,6 +1,7 @@
 //! Writes a graph out: as a picture or JSON once it is laid out, or as an outline, which needs no
 //! layout.
 
+mod detail;
 mod drawing;
 mod json;
 mod outline;

@@ -30,10 +30,13 @@ pub(super) fn mark_names(graph: &mut OpGraph) {
     }
 }
 
+/// Leaves out counters and scopes, so that like blocks read the same.
 fn names(bytes: &[u8]) -> String {
     let Some(texts) = texts(bytes) else { return value(bytes) };
-    let quoted =
-        |text: &Vec<u8>| format!("\"{}\"", without_numbers(&String::from_utf8_lossy(text)));
+    let quoted = |text: &Vec<u8>| {
+        let text = String::from_utf8_lossy(text);
+        format!("\"{}\"", without_numbers(text.rsplit('/').next().unwrap_or_default()))
+    };
     let text = texts.iter().map(quoted).collect::<Vec<_>>().join(", ");
     abridge(&text, text.as_bytes(), true)
 }

@@ -63,7 +63,8 @@ fn op_detail(node: &Node, op: &Op) -> String {
         Role::Variable if op.parameters() > 0 => {
             op.shape(0).filter(|shape| !shape.sizes.is_empty()).map(|s| s.to_string())
         }
-        Role::Weight => None,
+        Role::Weight => (op.weights.first().filter(|weight| !weight.dtype.is_empty()))
+            .and_then(|weight| Some(format!("{} {}", weight.dtype, weight.shape.as_ref()?))),
         _ if op.value.is_empty() => {
             Some(op.weights.iter().map(|weight| &*weight.name).collect::<Vec<_>>().join(", "))
         }

@@ -72,6 +72,7 @@ mod search;
 pub mod text;
 mod tree;
 mod view;
+mod weights;
 
 #[doc(hidden)]
 pub use attach::{Attachment, Matcher};
@@ -94,3 +95,4 @@ pub use render::{Drawing, Json, JsonEdge, JsonNode, ScopeLink, ScopePage, ScopeP
 pub use search::{Found, Match};
 #[doc(hidden)]
 pub use view::{Colouring, View, Visible};
+pub use weights::WeightStatistics;

@@ -30,20 +30,49 @@ fn is_drawn(name: &str) -> bool {
         .any(|ending| name.ends_with(ending))
 }
 
+/// Whatever the case of the name. `ending` is in lower case.
+pub(super) fn has_ending(name: &str, ending: &str) -> bool {
+    name.to_ascii_lowercase().ends_with(ending)
+}
+
 /// The parts of a name such as `model-00002-of-00003.safetensors`.
 pub(super) struct Shard<'a> {
     pub stem: &'a str,
-    pub number: u32,
-    pub total: &'a str,
-    pub extension: &'a str,
+    number: u16,
+    /// How many digits the number has.
+    width: usize,
+    total: u16,
+    /// What follows `-of-`.
+    ending: &'a str,
 }
 
 impl<'a> Shard<'a> {
     pub(super) fn of(name: &'a str) -> Option<Self> {
-        let (rest, extension) = name.rsplit_once('.')?;
-        let (rest, total) = rest.rsplit_once("-of-")?;
-        let (stem, number) = rest.rsplit_once('-')?;
-        total.parse::<u32>().ok()?;
-        Some(Self { stem, number: number.parse().ok()?, total, extension })
+        let (rest, ending) = name.rsplit_once("-of-")?;
+        let (stem, digits) = rest.rsplit_once('-')?;
+        let (number, total) = (digits.parse().ok()?, ending.split_once('.')?.0.parse().ok()?);
+        (number <= total).then_some(Self { stem, number, width: digits.len(), total, ending })
+    }
+
+    /// The names of this shard and the others.
+    pub(super) fn whole_set(&self) -> Vec<String> {
+        let Self { stem, width, ending, .. } = *self;
+        let numbers = self.number.min(1)..=self.total;
+        numbers.map(|number| format!("{stem}-{number:0width$}-of-{ending}")).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_offers_each_model_once() {
+        let models = ["a.ONNX", "saved_model.pb", "m-00001-of-00002.gguf", "best-of-3.pt2"];
+        assert_eq!(models.map(is_model_name), [true; 4]);
+        let others = ["m-00002-of-00002.gguf", "fingerprint.pb", "h.xplane.pb", "a.pt", "._a.onnx"];
+        assert_eq!(others.map(is_model_name), [false; 5]);
+        assert_eq!(others.map(is_weights_name), [true; 5]);
+        assert!(!is_weights_name("events.out.tfevents.1.host"));
     }
 }

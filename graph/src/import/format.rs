@@ -37,7 +37,7 @@ pub(super) fn read_all(file: &dyn ModelFile) -> Result<Bytes, Error> {
 }
 
 /// Bytes that are already in memory, such as a graph from a log.
-pub(super) struct InMemory<'a> {
+pub(crate) struct InMemory<'a> {
     pub name: &'a str,
     pub bytes: Bytes,
 }

@@ -6,8 +6,9 @@
 mod blocks;
 mod digest;
 mod disk;
-#[allow(dead_code)]
+mod dotted;
 mod file_names;
+mod foreign;
 mod format;
 mod graph_def;
 mod keras;
@@ -20,6 +21,7 @@ mod parameters;
 #[allow(dead_code)]
 mod proto_ranges;
 mod step_stats;
+mod tensors;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -27,7 +29,7 @@ mod trace;
 pub use digest::GraphDigest;
 pub use disk::{DiskFile, path_beside};
 pub use file_names::{is_model_name, is_weights_name};
-use format::InMemory;
+pub(crate) use format::InMemory;
 pub use format::{ModelFile, ModelFormat};
 pub use graph_def::GRAPH_DEF;
 pub use keras::KERAS_JSON;
@@ -39,8 +41,16 @@ pub use trace::TRACE;
 
 use crate::{Error, Graph};
 
-/// A file is read by the first format that recognises it.
-const FORMATS: &[ModelFormat] = &[ONNX, GRAPH_DEF, KERAS_JSON, TRACE];
+/// A file is read by the first format that recognises its bytes, or else its name.
+const FORMATS: &[ModelFormat] = &[
+    tensors::GGUF,
+    tensors::SAFETENSORS,
+    tensors::SAFETENSORS_INDEX,
+    ONNX,
+    GRAPH_DEF,
+    KERAS_JSON,
+    TRACE,
+];
 
 /// How much of a file's beginning a format gets to recognise the file by.
 const HEAD_BYTES: u64 = 4096;
@@ -63,9 +73,30 @@ impl Graph {
     }
 }
 
+fn head(file: &dyn ModelFile) -> Result<bytes::Bytes, Error> {
+    file.read(0..file.size().min(HEAD_BYTES)).map_err(Error::Read)
+}
+
 fn import_any(formats: &[ModelFormat], file: &dyn ModelFile) -> Result<Graph, Error> {
-    let head = file.read(0..file.size().min(HEAD_BYTES)).map_err(Error::Read)?;
-    let format = formats.iter().find(|format| (format.recognises)(file.name(), &head));
-    let format = format.ok_or_else(|| Error::UnknownFormat(file.name().into()))?;
-    Ok(Graph::new((format.import)(file)?))
+    let head = head(file)?;
+    let find = |name| formats.iter().find(|format| (format.recognises)(name, &head));
+    if let Some(format) = find("") {
+        return Ok(Graph::new((format.import)(file)?));
+    }
+    if let Some(error) = foreign::by_content(&head) {
+        return Err(error);
+    }
+    let imported = match find(file.name()) {
+        Some(format) => (format.import)(file),
+        None if foreign::has_checkpoint_name(file.name()) => {
+            return Err(foreign::pickled("a PyTorch checkpoint, by its name"));
+        }
+        None => Err(Error::UnknownFormat(file.name().into())),
+    };
+    let is_json = file_names::has_ending(file.name(), ".safetensors.index.json");
+    imported.map(Graph::new).map_err(|error| match error {
+        Error::Read(_) | Error::InOtherFile(..) => error,
+        _ if is_json => error,
+        _ => foreign::as_text(&head).unwrap_or(error),
+    })
 }

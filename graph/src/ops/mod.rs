@@ -39,6 +39,8 @@ pub(crate) enum Granularity {
     Op,
     Layer,
     Module,
+    /// A stored tensor, in a file that holds no ops.
+    Tensor,
 }
 
 /// An importer adds ops in an order that does not depend on the file's, where that order has no
@@ -82,6 +84,7 @@ impl OpGraph {
             Granularity::Op => "op",
             Granularity::Layer => "layer",
             Granularity::Module => "module",
+            Granularity::Tensor => "tensor",
         }
     }
 

@@ -1,0 +1,35 @@
+//! Splits the dotted names of PyTorch's modules and parameters.
+
+/// The scopes in a name. An item of a list is named with its list: `a.h.0.w` gives `a`, `h.0`, `w`.
+pub(super) fn scopes(name: &str) -> Vec<&str> {
+    let is_index = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let mut scopes = Vec::new();
+    for path in name.split('/') {
+        let mut parts = path.split('.').peekable();
+        let mut start = 0;
+        while let Some(part) = parts.next() {
+            let index = parts.next_if(|next| is_index(next) && !is_index(part));
+            let end = start + part.len() + index.map_or(0, |index| 1 + index.len());
+            scopes.extend(Some(&path[start..end]).filter(|scope| !scope.is_empty()));
+            start = end + 1;
+        }
+    }
+    scopes
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_index_stays_with_its_list() {
+        for (name, expected) in [
+            ("transformer.h.0.attn.weight", "transformer h.0 attn weight"),
+            ("blocks.3.1.bias", "blocks.3 1 bias"),
+            ("0.1.weight", "0 1 weight"),
+            ("scales.2", "scales.2"),
+            ("params/dense..kernel.", "params dense kernel"),
+            ("", ""),
+        ] {
+            assert_eq!(super::scopes(name).join(" "), expected);
+        }
+    }
+}

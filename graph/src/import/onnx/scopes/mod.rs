@@ -63,14 +63,19 @@ impl Scopes<'_> {
     /// `nodes` are those of one frame that get boxes, in the order of the flow.
     fn place_nodes(&mut self, nodes: &[usize], base: ModuleId) -> Result<(), Error> {
         self.place_by_paths(nodes, base)?;
-        let mut placed = nodes.iter().filter_map(|&item| self.placed[item]);
-        if 3 * placed.clone().count() >= nodes.len() && placed.any(|module| module != base) {
+        let trunk = nodes.iter().filter(|&&item| self.roles.in_flow[item]);
+        let has_paths =
+            3 * trunk.clone().filter(|&&item| self.placed[item].is_some()).count() >= trunk.count();
+        if has_paths
+            && nodes.iter().any(|&item| self.placed[item].is_some_and(|module| module != base))
+        {
             self.place_strays_by_weights(nodes, base)?;
             self.place_by_neighbours(nodes, base, false);
         } else if self.place_by_weights(nodes, base)? {
             self.place_by_neighbours(nodes, base, true);
+        } else {
+            nodes.iter().for_each(|&item| self.placed[item] = Some(base));
         }
-        nodes.iter().for_each(|&item| _ = self.placed[item].get_or_insert(base));
         self.cut_into_blocks(nodes)
     }
 

@@ -38,7 +38,13 @@ impl<'a> Scopes<'a> {
         base: ModuleId,
     ) -> Result<(), Error> {
         for &item in nodes {
-            let Some(mut rest) = self.owner(item).filter(|_| self.placed[item].is_none()) else {
+            // A convolution into which a batch normalisation was folded has the latter's metadata.
+            let is_lost = |module: ModuleId| {
+                self.flat.items[item].op_type.starts_with("Conv")
+                    && self.modules[module].class.contains("BatchNorm")
+            };
+            let Some(mut rest) = self.owner(item).filter(|_| self.placed[item].is_none_or(is_lost))
+            else {
                 continue;
             };
             let mut module = base;

@@ -16,8 +16,17 @@ const MIN_NODES: usize = 24;
 const MAX_LAYER: usize = 60;
 /// The most layers in a block that repeats.
 const MAX_PERIOD: usize = 8;
+/// A pattern that comes fewer times than this is taken for chance.
+const MIN_TURNS: usize = 3;
 /// Parts of the names of the operators that begin a layer.
 const MAJOR: [&str; 7] = ["Conv", "Gemm", "MatMul", "Attention", "LSTM", "GRU", "RNN"];
+
+/// A core, which is one major node or one residual branch, and the minor nodes after it. Its
+/// numbers are positions in the flow.
+struct Layer {
+    nodes: Range<usize>,
+    core_end: usize,
+}
 
 impl Scopes<'_> {
     /// Acts only if nearly all of `nodes` are in one module.
@@ -32,24 +41,25 @@ impl Scopes<'_> {
         }
         let (trunk, side): (Vec<_>, Vec<usize>) =
             members.iter().partition(|&&one| self.roles.in_flow[one]);
-        let layers: Vec<&[usize]> = self.layers(&trunk).into_iter().map(|at| &trunk[at]).collect();
+        let layers = self.layers(&trunk);
         if layers.len() < 2 {
             return Ok(());
         }
-        let signature = |layer: &&[usize]| {
-            layer.iter().map(|&item| hash(self.flat.items[item].op_type)).fold(0, u64::wrapping_add)
+        let signature = |layer: &Layer| {
+            let core = trunk[layer.nodes.start..layer.core_end].iter();
+            core.map(|&item| hash(self.flat.items[item].op_type)).fold(0, u64::wrapping_add)
         };
         let signatures: Vec<u64> = layers.iter().map(signature).collect();
-        for (number, block) in repeats(&signatures).into_iter().enumerate() {
-            self.add_block(module, number, &layers[block])?;
+        for (number, block) in blocks(&layers, &signatures).into_iter().enumerate() {
+            let parts: Vec<&[usize]> = block.into_iter().map(|nodes| &trunk[nodes]).collect();
+            self.add_block(module, number, &parts)?;
         }
         side.iter().for_each(|&item| self.placed[item] = None);
         self.place_by_neighbours(&members, module, false);
         Ok(())
     }
 
-    /// Each range has one major node, or one residual branch, and the minor nodes after it.
-    fn layers(&self, trunk: &[usize]) -> Vec<Range<usize>> {
+    fn layers(&self, trunk: &[usize]) -> Vec<Layer> {
         let positions: HashMap<usize, usize> = trunk.iter().copied().zip(0..).collect();
         let mut last_use: Vec<usize> = (0..trunk.len()).collect();
         for (position, &item) in trunk.iter().enumerate() {
@@ -62,7 +72,7 @@ impl Scopes<'_> {
         let mut span = trunk.len();
         loop {
             let layers = cut(&last_use, &major, span);
-            let largest = layers.iter().map(Range::len).max().unwrap_or(0);
+            let largest = layers.iter().map(|layer| layer.nodes.len()).max().unwrap_or(0);
             if largest <= MAX_LAYER.max(trunk.len() / 6) || span <= MAX_LAYER / 2 {
                 return layers;
             }
@@ -118,9 +128,9 @@ impl Scopes<'_> {
 }
 
 /// Cuts after each node that no edge passes, except edges that are longer than `span`.
-fn cut(last_use: &[usize], major: &[bool], span: usize) -> Vec<Range<usize>> {
+fn cut(last_use: &[usize], major: &[bool], span: usize) -> Vec<Layer> {
     let has_major = major.contains(&true);
-    let mut layers: Vec<Range<usize>> = Vec::new();
+    let mut layers: Vec<Layer> = Vec::new();
     let (mut start, mut reach, mut is_started) = (0, 0, false);
     for (position, &last) in last_use.iter().enumerate() {
         if reach <= position {
@@ -128,8 +138,8 @@ fn cut(last_use: &[usize], major: &[bool], span: usize) -> Vec<Range<usize>> {
             let leads =
                 if has_major { major[piece.clone()].contains(&true) } else { piece.len() > 1 };
             match layers.last_mut() {
-                Some(layer) if !leads || !is_started => layer.end = piece.end,
-                _ => layers.push(piece),
+                Some(layer) if !leads || !is_started => layer.nodes.end = piece.end,
+                _ => layers.push(Layer { core_end: piece.end, nodes: piece }),
             }
             (start, is_started) = (position + 1, is_started || leads);
         }
@@ -141,18 +151,29 @@ fn cut(last_use: &[usize], major: &[bool], span: usize) -> Vec<Range<usize>> {
 }
 
 /// Groups layers into blocks: each turn of a pattern that repeats, and each other layer alone.
-fn repeats(signatures: &[u64]) -> Vec<Range<usize>> {
-    let (mut blocks, mut start) = (Vec::new(), 0);
-    while start < signatures.len() {
+fn blocks(layers: &[Layer], signatures: &[u64]) -> Vec<Vec<Range<usize>>> {
+    let (mut blocks, mut start) = (Vec::<Vec<_>>::new(), 0);
+    while start < layers.len() {
         let rest = &signatures[start..];
         let runs = (1..=MAX_PERIOD).rev().map(|period| {
             (period, rest.chunks_exact(period).take_while(|turn| *turn == &rest[..period]).count())
         });
-        let best =
-            runs.filter(|&(_, turns)| turns > 1).max_by_key(|(period, turns)| period * (turns - 1));
-        let (period, turns) = best.unwrap_or((1, 1));
-        blocks.extend((0..turns).map(|turn| start + turn * period..start + (turn + 1) * period));
-        start += period * turns;
+        let runs = runs.filter(|&(_, turns)| turns >= MIN_TURNS);
+        let (period, turns) =
+            runs.max_by_key(|(period, turns)| period * (turns - 1)).unwrap_or((1, 1));
+        let run = &layers[start..start + period * turns];
+        blocks.extend(
+            run.chunks(period).map(|turn| turn.iter().map(|it| it.nodes.clone()).collect()),
+        );
+        // What only the last turn has after it, such as a final pooling, is not part of the pattern.
+        if let (Some(usual), Some(last)) = (run.iter().nth_back(period), blocks.last_mut())
+            && last[period - 1].len() > usual.nodes.len()
+        {
+            let tail = last[period - 1].start + usual.nodes.len()..last[period - 1].end;
+            last[period - 1].end = tail.start;
+            blocks.push(vec![tail]);
+        }
+        start += run.len();
     }
     blocks
 }

@@ -13,54 +13,77 @@ impl Scopes<'_> {
         base: ModuleId,
         only_layers: bool,
     ) {
-        let (flat, roles) = (self.flat, self.roles);
-        let sources = |item: usize| {
-            flat.items[item].sources().filter(move |&source| {
-                flat.items[source].frame == flat.items[item].frame
-                    && flat.items[source].node().is_some()
-                    && !roles.is_embedded(source)
-            })
-        };
-        // For each node with no module, the module around the next nodes that have one.
-        let mut after: HashMap<usize, ModuleId> = HashMap::default();
-        for &item in nodes.iter().rev() {
-            let Some(module) = self.placed[item].or_else(|| after.get(&item).copied()) else {
-                continue;
-            };
-            for source in sources(item).filter(|&source| self.placed[source].is_none()) {
-                after
-                    .entry(source)
-                    .and_modify(|old| *old = self.around(*old, module))
-                    .or_insert(module);
-            }
+        if nodes.iter().all(|&item| self.placed[item].is_some()) {
+            return;
         }
-        // For each such node, the module of the last node before it that has one.
+        let trunk: Vec<usize> =
+            nodes.iter().copied().filter(|&item| self.roles.in_flow[item]).collect();
+        self.place_trunk(&trunk, base, only_layers);
+        // Sizes and constants go with the nodes that use them.
+        let after = self.modules_after(nodes);
+        for &item in nodes {
+            let before = || self.neighbours(item).find_map(|source| self.placed[source]);
+            self.placed[item] =
+                self.placed[item].or(after.get(&item).copied()).or_else(before).or(Some(base));
+        }
+    }
+
+    fn place_trunk(&mut self, nodes: &[usize], base: ModuleId, only_layers: bool) {
+        let after = self.modules_after(nodes);
+        // For each node with no module, that of the last node before it that has one.
         let mut before: HashMap<usize, Option<ModuleId>> = HashMap::default();
         for &item in nodes {
             if self.placed[item].is_some() {
                 continue;
             }
             let last_placed = |source| before.get(&source).copied().unwrap_or(self.placed[source]);
-            let next = after.get(&item).copied();
-            let flowing = sources(item)
-                .filter(|&one| roles.in_flow[one] && roles.in_flow[item] || next.is_none());
-            let latest = flowing.filter_map(|one| Some((self.depths[one], last_placed(one)?)));
+            let sources = || self.neighbours(item).filter(|&source| self.roles.in_flow[source]);
+            let latest = sources().filter_map(|one| Some((self.depths[one], last_placed(one)?)));
             let latest = latest.max_by_key(|&(depth, _)| depth).map(|(_, module)| module);
-            let module = match (latest, next) {
+            let next = after.get(&item).copied();
+            // Each choice is around `latest` or `next`, so the highest id is the innermost.
+            let choices = match (latest, next) {
                 (Some(latest), _) if only_layers => {
-                    let joined = sources(item).filter_map(|source| self.placed[source]);
+                    let joined = sources().filter_map(|source| self.placed[source]);
                     let joined = joined.fold(self.parent(latest), |a, b| self.around(a, b));
                     let between = next.map_or(base, |next| self.around(latest, next));
-                    let choices = [joined, self.block_around(latest), between];
-                    choices.into_iter().max_by_key(|module| module.index()).unwrap_or(base)
+                    [joined, self.block_around(latest), between]
                 }
-                (Some(latest), Some(next)) => self.around(latest, next),
-                (None, Some(next)) if only_layers => self.parent(next),
-                _ => latest.or(next).unwrap_or(base),
+                (Some(latest), Some(next)) => [self.around(latest, next); 3],
+                (None, Some(next)) if only_layers => [self.parent(next); 3],
+                _ => [latest.or(next).unwrap_or(base); 3],
             };
-            self.placed[item] = Some(if module.index() < base.index() { base } else { module });
+            self.placed[item] =
+                choices.into_iter().chain([base]).max_by_key(|module| module.index());
             before.insert(item, latest);
         }
+    }
+
+    /// For each node with no module, the module around the next nodes that have one.
+    fn modules_after(&self, nodes: &[usize]) -> HashMap<usize, ModuleId> {
+        let mut after: HashMap<usize, ModuleId> = HashMap::default();
+        for &item in nodes.iter().rev() {
+            let Some(module) = self.placed[item].or_else(|| after.get(&item).copied()) else {
+                continue;
+            };
+            for source in self.neighbours(item).filter(|&source| self.placed[source].is_none()) {
+                after
+                    .entry(source)
+                    .and_modify(|old| *old = self.around(*old, module))
+                    .or_insert(module);
+            }
+        }
+        after
+    }
+
+    /// The sources of a node that are nodes with boxes in the same body.
+    fn neighbours(&self, item: usize) -> impl Iterator<Item = usize> {
+        let items = &self.flat.items;
+        items[item].sources().filter(move |&source| {
+            items[source].frame == items[item].frame
+                && items[source].node().is_some()
+                && !self.roles.is_embedded(source)
+        })
     }
 
     /// The nearest item of a list, such as `layer.3`, around a layer.

@@ -85,7 +85,7 @@ fn count_notes(flat: &Flat<'_>, roles: &Roles) -> [Option<String>; 2] {
     let differs = has_constants || flat.frames[0].items.clone().any(is_merged);
     [
         differs.then(|| {
-            "Parameters are the file's stored values: constants count, and merged weights count once."
+            "Parameters are the file's stored values: constants count too, and merged weights count once."
                 .into()
         }),
         (uncounted > 0).then(|| {

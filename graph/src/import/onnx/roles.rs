@@ -103,10 +103,8 @@ impl Roles {
             Element::INT64 | Element::BOOL | Element::STRING => false,
             _ if tensor.elements() > MAX_ARGUMENT => true,
             _ if matches!(consumer, "Resize" | "Upsample" | "OneHot") => false,
-            _ => {
-                tensor.elements() > 1
-                    && (tensor.element != Element::INT32 || consumer == "DequantizeLinear")
-            }
+            Element::INT32 => matches!(consumer, "DequantizeLinear" | "QLinearConv" | "QGemm"),
+            _ => tensor.elements() > 1,
         }
     }
 

@@ -61,7 +61,7 @@ impl<'a> Scopes<'a> {
                 .collect()
         };
         let (first, later) = (weights(first), weights(later));
-        first.is_empty() && later.is_empty() || !first.is_disjoint(&later)
+        first.is_empty() == later.is_empty() && later.is_subset(&first)
     }
 
     /// Metadata does not count calls. A module is called again if the flow leaves it and comes

@@ -74,6 +74,12 @@ impl<'a> Scopes<'a> {
     /// The dotted name of the module whose weight a node takes.
     fn owner(&self, item: usize) -> Option<&'a str> {
         let flat = self.flat;
+        // A call takes the weights of many modules, and a function's scope stands for their path.
+        if !flat.items[item].calls.is_empty()
+            || flat.frames[flat.items[item].frame].function.is_some()
+        {
+            return None;
+        }
         let names = self.weights(item).flat_map(|weight| aliases(flat, weight));
         let mut own = names.map(|one| flat.value_name(one)).filter(|name| own_name(name).is_some());
         own.find_map(|name| Some(name.rsplit_once('.')?.0))

@@ -106,21 +106,18 @@ impl<'a> Shapes<'a> {
         let frames = &self.flat.frames[item.calls.clone()];
         let result =
             |frame: usize, port: usize| Some(self.fact((*frames.get(frame)?.results.get(port)?)?));
-        let typed = |fact: &Fact| Fact { element: fact.element, ..Fact::default() };
-        match item.op_type {
-            _ if frames[0].part.is_none() => result(0, port).cloned(),
-            "If" => {
-                let (a, b) = (result(0, port)?, result(1, port)?);
-                let both =
-                    a.shape.as_ref().zip(b.shape.as_ref()).filter(|(a, b)| a.len() == b.len());
-                let shared = |(&a, &b): (&Size, &Size)| if a == b { a } else { Size::UNKNOWN };
-                let shape = both.map(|(a, b)| a.iter().zip(&**b).map(shared).collect());
-                Some(Fact { shape, ..typed(a) })
+        let initial = |slot: usize| Some(self.fact((*item.inputs.get(slot)?)?));
+        let carried = match (item.op_type, self.flat.attribute(index, "num_scan_inputs")) {
+            _ if frames[0].part.is_none() => return result(0, port).cloned(),
+            ("If", _) => return Some(either(result(0, port)?, Some(result(1, port)?))),
+            ("Loop", _) => return Some(either(result(0, port + 1)?, initial(port + 2))),
+            ("Scan", Some(&Value::Int(scanned))) => {
+                item.inputs.len().checked_sub(scanned as usize)?
             }
-            "Loop" => result(0, port + 1).map(typed),
-            "Scan" => result(0, port).map(typed),
-            _ => None,
-        }
+            _ => return None,
+        };
+        let is_state = port < carried && self.flat.model.opset > 8;
+        Some(either(result(0, port)?, initial(port).filter(|_| is_state)))
     }
 
     /// Adds what the file declares, and gives each size that is still unknown a symbol.
@@ -164,6 +161,16 @@ impl<'a> Shapes<'a> {
         });
         fact
     }
+}
+
+/// What holds of a value that may be either of two.
+fn either(a: &Fact, b: Option<&Fact>) -> Fact {
+    let both = a.shape.as_ref().zip(b.and_then(|b| b.shape.as_ref()));
+    let shared = |(&a, &b): (&Size, &Size)| if a == b { a } else { Size::UNKNOWN };
+    let shape = both
+        .filter(|(a, b)| a.len() == b.len())
+        .map(|(a, b)| a.iter().zip(&**b).map(shared).collect());
+    Fact { element: a.element, shape, values: None }
 }
 
 fn sizes(numbers: &[i64]) -> Rc<[Size]> {

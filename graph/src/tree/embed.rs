@@ -47,7 +47,8 @@ fn nearest_consumer(graph: &OpGraph, argument: OpId, hosts: &[Option<OpId>]) -> 
     for edge in graph.outputs(argument) {
         let host = hosts[edge.target().index()].filter(|_| !edge.weight().control)?;
         let shared = graph.ops[host].name.bytes().zip(name).take_while(|(a, b)| a == *b).count();
-        best = best.max(Some((shared, host)));
+        let is_home = graph.ops[host].module == graph.ops[argument].module;
+        best = best.max(Some(((is_home && graph.ops[argument].uncounted, shared), host)));
     }
     best.map(|(_, host)| host)
 }

@@ -1,5 +1,6 @@
 //! Tests on model files that real frameworks wrote.
 
 mod files;
+mod onnx;
 mod support;
 mod tensors;

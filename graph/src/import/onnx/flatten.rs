@@ -67,7 +67,8 @@ pub(super) fn flatten(model: &Model) -> Result<(Flat<'_>, [Option<String>; 4]), 
 
 /// The work of copying a body, where an ordinary node is 1.
 fn cost(body: &Body) -> usize {
-    let parts = body.nodes.iter().map(|n| n.inputs.len() + n.outputs.len() + n.attributes.len());
+    let parts =
+        body.nodes.iter().map(|n| n.inputs.len() + n.outputs.len() + 4 * n.attributes.len());
     let values = body.initializers.len() + body.inputs.len() + body.outputs.len();
     1 + values + parts.map(|parts| 1 + parts / 8).sum::<usize>()
 }

@@ -19,9 +19,12 @@ mod read;
 mod roles;
 mod scopes;
 mod shapes;
+#[cfg(test)]
+mod tests;
 
 use self::emit::Emitter;
 use self::flat::Flat;
+use self::model::Model;
 use self::roles::Roles;
 use self::shapes::Shapes;
 use super::format::{ModelFile, ModelFormat};
@@ -45,8 +48,14 @@ fn recognises(name: &str, head: &[u8]) -> bool {
 
 fn import(file: &dyn ModelFile) -> Result<OpGraph, Error> {
     let mut model = read::read(file)?;
-    let external_notes = read::check_external_data(&mut model, file);
-    let (flat, body_notes) = flatten::flatten(&model)?;
+    let notes = read::check_external_data(&mut model, file);
+    let mut graph = convert(&model)?;
+    graph.notes.splice(0..0, notes.into_iter().flatten());
+    Ok(graph)
+}
+
+fn convert(model: &Model) -> Result<OpGraph, Error> {
+    let (flat, body_notes) = flatten::flatten(model)?;
     let flow = flat.flow_order();
     let shapes = Shapes::infer(&flat, &flow);
     let roles = Roles::new(&flat, &flow);
@@ -58,7 +67,7 @@ fn import(file: &dyn ModelFile) -> Result<OpGraph, Error> {
     let modules = scopes::assign(&flat, &flow, &roles, &names, &mut graph.modules)?;
     let emitter = Emitter { flat: &flat, roles: &roles, shapes: &shapes };
     emitter.emit(&mut graph, &flow, names.into_iter().zip(modules));
-    let notes = external_notes.into_iter().chain(body_notes).chain(count_notes(&flat, &roles));
+    let notes = body_notes.into_iter().chain(count_notes(&flat, &roles));
     graph.notes.extend(notes.flatten());
     Ok(graph)
 }

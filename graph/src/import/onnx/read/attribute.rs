@@ -101,13 +101,16 @@ impl Reader<'_> {
             FLOAT => Value::Float(0.0),
             INT => Value::Int(0),
             STRING => Value::Text(String::new()),
-            _ => texts.into_value(|all| Value::Other(list(all)), String::clone),
+            _ => texts.into_value(|all| Value::Other(abridged(&list(all))), String::clone),
         });
         Ok(Attribute { name, value })
     }
 
     fn shortened(&self, range: Range<u64>) -> Result<String, Error> {
-        let text = self.text(range)?;
-        Ok(abridge(&text, text.as_bytes(), true))
+        Ok(abridged(&self.text(range)?))
     }
+}
+
+fn abridged(text: &str) -> String {
+    abridge(text, text.as_bytes(), true)
 }

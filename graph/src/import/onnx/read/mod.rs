@@ -21,6 +21,8 @@ use crate::{Error, MAX_NODES};
 const MAX_STRING: u64 = 1 << 20;
 /// A longer name is cut, and ends in a hash.
 const MAX_NAME: usize = 1000;
+/// A longer entry of metadata is ignored.
+const MAX_METADATA: u64 = 8 << 10;
 /// The most initializers, inputs, outputs, declared types and bodies together.
 const MAX_ENTRIES: usize = 4 * MAX_NODES;
 
@@ -186,6 +188,9 @@ impl Reader<'_> {
             "namespace" => (&mut node.metadata.namespace, '/'),
             _ => return Ok(()),
         };
+        if value.end - value.start > MAX_METADATA {
+            return Ok(());
+        }
         let text = self.text(value)?;
         if text.contains("_empty_nn_module_stack") {
             return Ok(());

@@ -61,7 +61,7 @@ impl<'a> Scopes<'a> {
     /// The scope with which a dotted name begins, and the rest of the name. Whether `h.0` is one
     /// scope or two depends on how the model calls it.
     fn first_scope<'n>(&self, parent: ModuleId, name: &'n str) -> Option<(ModuleId, &'n str)> {
-        let mut ends = name.match_indices('.').map(|(at, _)| at).chain([name.len()]);
+        let mut ends = name.match_indices('.').map(|(at, _)| at).chain([name.len()]).take(4);
         ends.find_map(|end| {
             Some((self.modules.child(parent, &name[..end])?, name.get(end + 1..).unwrap_or("")))
         })

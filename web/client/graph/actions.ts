@@ -2,6 +2,7 @@
 import { batch, type Signal } from "@preact/signals";
 import { fetchJson } from "../api/client";
 import type { GraphNode } from "../api/generated";
+import { withDelayedHistory } from "../state/url";
 import { bringIntoView, toScreen } from "./camera";
 import type { Point } from "./geometry";
 import * as state from "./state";
@@ -21,19 +22,37 @@ export function takeIntent(): CameraIntent | undefined {
   return taken;
 }
 
+function withListed(list: readonly string[], ids: readonly string[], listed: boolean) {
+  const others = list.filter((id) => !ids.includes(id));
+  return listed ? [...others, ...ids] : others;
+}
+
 function setListed(list: Signal<readonly string[]>, ids: readonly string[], listed: boolean): void {
-  const others = list.value.filter((id) => !ids.includes(id));
-  list.value = listed ? [...others, ...ids] : others;
+  list.value = withListed(list.value, ids, listed);
+}
+
+/** The lists hold only the scopes that differ from their default state. */
+function scopesAfterToggle({ id, open, wrapper }: GraphNode) {
+  return {
+    open: withListed(state.open.value, [id], !open && !wrapper),
+    closed: withListed(state.closed.value, [id], open && (wrapper || state.allOpen.value)),
+  };
+}
+
+/** A click on a closed scope may be the first of two, so its drawing is requested at once. */
+export function prepareToOpen(node: GraphNode): void {
+  const request = node.kind !== "op" && !node.open && state.drawRequest(scopesAfterToggle(node));
+  if (request) state.drawn.prefetch(request);
 }
 
 export function toggle(node: GraphNode, pointer?: Point): void {
   if (node.kind === "op") return;
   const onScreen = pointer ?? toScreen({ x: node.x + node.width / 2, y: node.y + 16 });
   intent = { kind: "hold", id: node.id, onScreen };
-  // The lists hold only the scopes that differ from their default state.
-  batch(() => {
-    setListed(state.open, [node.id], !node.open && !node.wrapper);
-    setListed(state.closed, [node.id], node.open && (node.wrapper || state.allOpen.value));
+  const { open, closed } = scopesAfterToggle(node);
+  withDelayedHistory(() => {
+    state.open.value = open;
+    state.closed.value = closed;
   });
 }
 

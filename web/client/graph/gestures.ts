@@ -1,5 +1,5 @@
 /** Turns the mouse, a trackpad or fingers into panning, zooming, selecting and opening. */
-import { toggle } from "./actions";
+import { prepareToOpen, toggle } from "./actions";
 import { panBy, toGraph, zoomBy } from "./camera";
 import type { Point } from "./geometry";
 import { drawing, selected } from "./state";
@@ -52,7 +52,10 @@ export function listenForGestures(canvas: HTMLElement): () => void {
   on("pointerup", (event) => pressed.delete(event.pointerId));
   on("pointercancel", (event) => pressed.delete(event.pointerId));
   on("click", (event) => {
-    if (!dragged) selected.value = nodeAt(place(event))?.id ?? "";
+    if (dragged) return;
+    const node = nodeAt(place(event));
+    if (node) prepareToOpen(node);
+    selected.value = node?.id ?? "";
   });
   on("dblclick", (event) => {
     const node = nodeAt(place(event));

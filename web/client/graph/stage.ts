@@ -15,6 +15,7 @@ import {
   toScreen,
 } from "./camera";
 import type { Box } from "./geometry";
+import { showSvg } from "./patch";
 
 const MOTION = { duration: 240, easing: "cubic-bezier(.2, .7, .3, 1)" };
 /** With more nodes than this on the screen, a change is not animated. */
@@ -40,8 +41,7 @@ export class Stage {
     holder: HTMLElement,
     private readonly drawing: GraphDrawing,
   ) {
-    holder.innerHTML = drawing.svg;
-    this.svg = holder.firstElementChild as SVGSVGElement;
+    this.svg = showSvg(holder, drawing.svg);
     for (const element of this.svg.querySelectorAll<SVGGElement>(".node")) {
       const node = drawing.nodes[Number(element.dataset.node)];
       if (node) this.nodes.set(node.id, { node, element });
@@ -105,10 +105,10 @@ export class Stage {
         fadeIn(element);
         continue;
       }
-      element.animate(
-        { transform: [from, node].map(({ x, y }) => `translate(${x}px, ${y}px)`) },
-        MOTION,
-      );
+      if (Math.hypot(from.x - node.x, from.y - node.y) * before.scale >= 1) {
+        const transform = [from, node].map(({ x, y }) => `translate(${x}px, ${y}px)`);
+        element.animate({ transform }, MOTION);
+      }
       if (from.width === node.width && from.height === node.height) continue;
       const size = { width: `${from.width}px`, height: `${from.height}px`, offset: 0 };
       for (const rect of element.querySelectorAll(".face, .tint")) rect.animate([size], MOTION);
@@ -124,7 +124,6 @@ export class Stage {
   mark(selected: string, connections: Connections | null | undefined, tracing: boolean): void {
     for (const element of this.marked) element.classList.remove(...MARKS);
     this.marked = [];
-    this.revealed.replaceChildren();
     const add = (mark: string, elements: (Element | undefined)[] = []) => {
       for (const element of elements) {
         element?.classList.add(mark);
@@ -133,9 +132,10 @@ export class Stage {
     };
     add("selected", [this.nodes.get(selected)?.element]);
     this.svg.classList.toggle("tracing", tracing && connections != null);
-    for (const edge of connections?.edges ?? []) {
-      add("joined", this.edges.get(edgeKey(edge)) ?? [this.reveal(edge)]);
-    }
+    const joined = connections?.edges ?? [];
+    for (const edge of joined) add("joined", this.edges.get(edgeKey(edge)));
+    const omitted = joined.filter((edge) => !this.edges.has(edgeKey(edge)));
+    this.revealed.innerHTML = omitted.map((edge) => this.markupOf(edge)).join("");
     for (const stream of ["upstream", "downstream"] as const) {
       for (const ends of connections?.[stream] ?? []) {
         add(stream, this.edges.get(edgeKey(ends)));
@@ -147,10 +147,10 @@ export class Stage {
     }
   }
 
-  /** Draws an edge that the layout omitted, between the sides of its two nodes. */
-  private reveal([fromId, toId, control]: [...Ends, boolean]): Element | undefined {
+  /** An edge that the layout omitted, drawn between the sides of its two nodes. */
+  private markupOf([fromId, toId, control]: [...Ends, boolean]): string {
     const [from, to] = [fromId, toId].map((id) => this.nodes.get(id)?.node);
-    if (!from || !to) return undefined;
+    if (!from || !to) return "";
     // 1 for a node's right side, and -1 for its left. Nodes in one column are joined on the right.
     const leaves = to.x + to.width < from.x ? -1 : 1;
     const arrives = to.x > from.x + from.width ? -1 : 1;
@@ -160,12 +160,10 @@ export class Stage {
     const bow =
       leaves === arrives ? 24 + Math.min(Math.abs(y1 - y0) / 8, 30) : Math.abs(x1 - x0) / 2;
     const base = x1 + 7 * arrives;
-    this.revealed.insertAdjacentHTML(
-      "beforeend",
-      `<g class="edge${control ? " control" : ""}">` +
+    return (
+      `<g class="edge joined${control ? " control" : ""}">` +
         `<path d="M${x0} ${y0}C${x0 + bow * leaves} ${y0} ${base + bow * arrives} ${y1} ${base} ${y1}"/>` +
-        `<path class="head" d="M${x1} ${y1}L${base} ${y1 - 3}v6z"/></g>`,
+        `<path class="head" d="M${x1} ${y1}L${base} ${y1 - 3}v6z"/></g>`
     );
-    return this.revealed.lastElementChild ?? undefined;
   }
 }

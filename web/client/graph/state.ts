@@ -60,8 +60,25 @@ class GraphResource<R extends GraphRoute> extends Resource<{
   readonly error = computed(() => this.result.value.error);
   readonly answer = computed(() => (this.error.value ? undefined : this.result.value.data?.answer));
 
+  /** Only the next load may use it, so it is never older than what is shown. */
+  private prefetched?: { key: string; answer: Promise<Routes[R]["answer"] | undefined> };
+
   constructor(private readonly route: R) {
     super({ schedule: immediately });
+  }
+
+  /** Sends a request that is likely to be the next. If it fails, the load sends it again. */
+  prefetch(request: Params<R>): void {
+    const key = JSON.stringify(request);
+    if (key === this.prefetched?.key) return;
+    this.prefetched = { key, answer: fetchJson(this.route, request).catch(() => undefined) };
+  }
+
+  private async fetch(request: Params<R>, signal: AbortSignal) {
+    const early = this.prefetched;
+    this.prefetched = undefined;
+    const answer = early?.key === JSON.stringify(request) ? await early.answer : undefined;
+    return answer ?? fetchJson(this.route, request, signal);
   }
 
   /** Loads `request()` whenever a signal that it reads changes. Returns the function that stops this. */
@@ -70,7 +87,7 @@ class GraphResource<R extends GraphRoute> extends Resource<{
       const params = request();
       const load = async (signal: AbortSignal, request: Params<R>) => ({
         request,
-        answer: await fetchJson(this.route, request, signal),
+        answer: await this.fetch(request, signal),
       });
       return params && { key: JSON.stringify(params), load: (signal) => load(signal, params) };
     });
@@ -118,13 +135,18 @@ function withTarget<T extends object>(fields: T | false) {
   return graph && fields ? { ...graph, ...fields } : null;
 }
 
+/** The request for the drawing, or for what it would be with other scopes open. */
+export function drawRequest(scopes?: Record<"open" | "closed", readonly string[]>) {
+  return withTarget({ view: { ...view(compared.value ? "changes" : colouring.value), ...scopes } });
+}
+
 /** Starts to load what the view shows. Returns the function that stops this. */
 export function startLoading(): () => void {
   const stops = [
     choices.track(() =>
       run.value === undefined || revision.value === undefined ? null : { run: run.value },
     ),
-    drawn.track(() => withTarget({ view: view(compared.value ? "changes" : colouring.value) })),
+    drawn.track(drawRequest),
     details.track(() => withTarget(selected.value !== "" && { node: selected.value })),
     connections.track(() =>
       withTarget(

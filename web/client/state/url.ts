@@ -20,12 +20,14 @@ const WRITE_MS = 120;
 const fields = new Map<string, string>();
 const readers = new Map<string, () => void>();
 let last = { key: "", time: 0 };
-let pendingUrl = "";
+/** The writes to the history that are still to be made, in order. */
+let writes: { method: "pushState" | "replaceState"; url: string }[] = [];
+let isDelayed = false;
 let pending: ReturnType<typeof setTimeout> | undefined;
 
 function readUrl(): void {
-  clearTimeout(pending);
-  pending = undefined;
+  clearTimer();
+  writes = [];
   last = { key: "", time: 0 };
   fields.clear();
   for (const [key, text] of fieldsOf(location)) fields.set(key, text);
@@ -48,20 +50,36 @@ function writeUrl(key: string, remember: boolean): void {
   const now = performance.now();
   const sameAction = now - last.time < (key === last.key ? GESTURE_MS : 10);
   if (remember) last = { key, time: now };
-  if (remember && !sameAction) {
-    flush();
-    history.pushState(null, "", currentUrl());
-  } else {
-    pendingUrl = currentUrl();
-    pending ??= setTimeout(flush, WRITE_MS);
-  }
+  const isNewEntry = remember && !sameAction;
+  const latest = writes.at(-1);
+  if (latest && !isNewEntry) latest.url = currentUrl();
+  else writes.push({ method: isNewEntry ? "pushState" : "replaceState", url: currentUrl() });
+  if (isNewEntry) clearTimer();
+  if (isNewEntry && !isDelayed) flush();
+  else pending ??= setTimeout(flush, WRITE_MS);
+}
+
+function clearTimer(): void {
+  clearTimeout(pending);
+  pending = undefined;
 }
 
 function flush(): void {
-  if (pending === undefined) return;
-  clearTimeout(pending);
-  pending = undefined;
-  history.replaceState(null, "", pendingUrl);
+  clearTimer();
+  for (const { method, url } of writes.splice(0)) history[method](null, "", url);
+}
+
+/**
+ * Makes changes as one batch, and adds their history entry a moment later. An entry keeps the
+ * browser busy for about two frames, which would delay the result of the changes.
+ */
+export function withDelayedHistory(change: () => void): void {
+  isDelayed = true;
+  try {
+    batch(change);
+  } finally {
+    isDelayed = false;
+  }
 }
 
 /** With `remember` off, changes add no history entry, so Back skips them. */

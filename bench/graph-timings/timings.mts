@@ -1,6 +1,7 @@
 /** Run by `bench/graphs page`. It prints timings and asserts no limits. */
 import { GraphPage } from "../../tests/browser/graph/view";
 import { Board, expect, fixture, type Page, test } from "../../tests/browser/harness";
+import { median, milliseconds, printTable, quantile } from "./table.mjs";
 
 const LOGDIR = fixture("tf1-big-graph");
 const STACK = "encoder/layer_[0-23]";
@@ -15,6 +16,8 @@ const SCOPES = [
   "Adam",
 ];
 const ROUNDS = 3;
+/** Between the two clicks of a person's quick double-click. */
+const CLICK_GAP_MS = 100;
 
 declare global {
   interface Window {
@@ -79,19 +82,19 @@ async function visit(
   return times;
 }
 
-async function openOurs(page: Page, id: string): Promise<void> {
+async function openOurs(page: Page, id: string, clickGapMs: number): Promise<void> {
   const graph = new GraphPage(page);
   await graph.press("Fit");
   await page.waitForTimeout(400);
-  await graph.doubleClick(id);
+  if (clickGapMs === 0) return graph.doubleClick(id);
+  await page.mouse.click(...(await graph.point(id)));
+  await page.waitForTimeout(clickGapMs);
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
 }
 
 function openTheirs(page: Page, id: string): Promise<void> {
   return page.locator(`g.node[data-name="${id}"] > .nodeshape`).dispatchEvent("dblclick");
-}
-
-function quantile(samples: number[], share: number): number {
-  return samples.toSorted((a, b) => a - b)[Math.floor(samples.length * share)] ?? Number.NaN;
 }
 
 async function hasRead({ url }: Board): Promise<void> {
@@ -100,13 +103,18 @@ async function hasRead({ url }: Board): Promise<void> {
 }
 
 test("opening the page, and scopes", async ({ page, serve }) => {
-  const [ours, theirs]: [Map<string, number>[], Map<string, number>[]] = [[], []];
-  while (ours.length < ROUNDS) {
+  type Visits = Map<string, number>[];
+  const [paced, instant, theirs]: [Visits, Visits, Visits] = [[], [], []];
+  const visitOurs = async (clickGapMs: number) => {
     // A new server each time, so that nothing has been built or laid out before.
     const board = await serve(LOGDIR);
     await hasRead(board);
-    ours.push(await visit(page, board.url, SCOPES, openOurs));
-    await board.stop();
+    const open = (tab: Page, id: string) => openOurs(tab, id, clickGapMs);
+    return visit(page, board.url, SCOPES, open).finally(() => board.stop());
+  };
+  while (paced.length < ROUNDS) {
+    paced.push(await visitOurs(CLICK_GAP_MS));
+    instant.push(await visitOurs(0));
   }
   const flags = ["--host=127.0.0.1", "--port=0", "--load_fast=true", `--logdir=${LOGDIR}`];
   const peer = await Board.spawn(process.env.TENSORBOARD ?? "tensorboard", flags);
@@ -118,19 +126,14 @@ test("opening the page, and scopes", async ({ page, serve }) => {
   } finally {
     await peer.stop();
   }
-  const median = (visits: typeof ours, step: string) =>
-    Math.round(
-      quantile(
-        visits.map((times) => times.get(step) ?? Number.NaN),
-        0.5,
-      ),
-    );
   const rows = ["page", ...SCOPES].map((step) => [
-    step,
-    { board: median(ours, step), TensorBoard: median(theirs, step) },
+    step === "page" ? "Opening the page" : `Expanding \`${step}\``,
+    ...[theirs, paced, instant].map((visits) =>
+      milliseconds(median(visits.map((times) => times.get(step) ?? Number.NaN))),
+    ),
   ]);
-  console.log(`milliseconds, median of ${ROUNDS}`);
-  console.table(Object.fromEntries(rows));
+  const gaps = [`\`board\`, clicks ${CLICK_GAP_MS} ms apart`, "`board`, both clicks at once"];
+  printTable(["Action, timed until the graph is drawn", "TensorBoard", ...gaps], rows);
 });
 
 /** Runs in the page. Drags the canvas a step on each frame, and returns the time between frames. */
@@ -159,9 +162,9 @@ test("panning with everything open", async ({ page, open }) => {
     if (zoom === "fitted") await graph.press("Fit");
     await page.waitForTimeout(1500);
     const frames = await graph.canvas.evaluate(dragFrames);
-    const [median, slow] = [0.5, 0.95].map((share) => quantile(frames, share).toFixed(1));
+    const [usual, slow] = [0.5, 0.95].map((share) => quantile(frames, share).toFixed(1));
     console.log(
-      `${(await graph.ids()).length} nodes, ${zoom}: ${median} ms a frame, 95% within ${slow} ms`,
+      `${(await graph.ids()).length} nodes, ${zoom}: ${usual} ms a frame, 95% within ${slow} ms`,
     );
   }
 });

@@ -11,5 +11,6 @@ export default defineConfig(baseConfig, {
     { name: "bench", testDir: "../../bench/page-timings", testMatch: "timings.mts" },
     { name: "screenshots", testMatch: "screenshots.ts" },
     { name: "graph-bench", testDir: "../../bench/graph-timings", testMatch: "timings.mts" },
+    { name: "model-bench", testDir: "../../bench/graph-timings", testMatch: "models.mts" },
   ],
 });

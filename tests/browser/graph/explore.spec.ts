@@ -159,3 +159,45 @@ test("a drawing is saved as it is shown @firefox", async ({ page, open }) => {
   const width = Number(await page.locator("svg").getAttribute("width"));
   expect([png.toString("latin1", 1, 4), png.readUInt32BE(16)]).toEqual(["PNG", 2 * width]);
 });
+
+test("the first click requests the drawing, and Back closes the scope", async ({ page, open }) => {
+  await open(fixture("tf1-mnist-cnn"), "view=graph");
+  const graph = new GraphPage(page);
+  const pointer = await graph.point("conv1");
+  let requests = 0;
+  page.on("request", (request) => {
+    if (request.url().endsWith("graph/draw")) requests++;
+  });
+  await Promise.all([page.waitForResponse("**/graph/draw"), graph.click("conv1")]);
+  await expect(graph.node("conv1/weights")).toHaveCount(0);
+  await doubleClick(page, ...pointer);
+  await expect(graph.node("conv1/weights")).toBeVisible();
+  expect(requests).toBe(1);
+
+  await expect(page).toHaveURL(/open=conv1/);
+  await page.goBack();
+  await expect(graph.node("conv1/weights")).toHaveCount(0);
+  await expect(page).toHaveURL(/node=conv1/);
+});
+
+test("a drawing that was reached in steps is the same as a new one @firefox", async ({
+  page,
+  open,
+}) => {
+  await open(fixture("tf1-control-flow"), "view=graph");
+  const graph = new GraphPage(page);
+  const markup = async () => {
+    const text = await graph.canvas.locator("svg").evaluate((svg) => svg.outerHTML);
+    return text.replaceAll("\n", "");
+  };
+  await expect(graph.canvas.locator(".node").first()).toBeVisible();
+  const [closed, count] = [await markup(), (await graph.ids()).length];
+  await graph.press("Open all");
+  await expect(graph.canvas.locator(".node")).not.toHaveCount(count);
+  await expect(page).toHaveURL(/open-all=1/);
+  const opened = await markup();
+  await page.reload();
+  await expect.poll(markup).toBe(opened);
+  await graph.press("Close all");
+  await expect.poll(markup).toBe(closed);
+});

@@ -162,8 +162,8 @@ export class Stage {
     const base = x1 + 7 * arrives;
     return (
       `<g class="edge joined${control ? " control" : ""}">` +
-        `<path d="M${x0} ${y0}C${x0 + bow * leaves} ${y0} ${base + bow * arrives} ${y1} ${base} ${y1}"/>` +
-        `<path class="head" d="M${x1} ${y1}L${base} ${y1 - 3}v6z"/></g>`
+      `<path d="M${x0} ${y0}C${x0 + bow * leaves} ${y0} ${base + bow * arrives} ${y1} ${base} ${y1}"/>` +
+      `<path class="head" d="M${x1} ${y1}L${base} ${y1 - 3}v6z"/></g>`
     );
   }
 }

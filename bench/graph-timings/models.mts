@@ -2,8 +2,7 @@
 import { statSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
-import { type Browser, test } from "@playwright/test";
-import { Board, program, run } from "../../tests/browser/harness";
+import { Board, type Page, program, run, test } from "../../tests/browser/harness";
 import { chromium } from "../../tests/browser/harness/browsers";
 import { median, milliseconds, printTable } from "./table.mjs";
 
@@ -51,8 +50,9 @@ async function firstDrawing(boxes: string) {
 }
 
 /** Opens a file with a new server, in a new browser profile. */
-async function visit(browser: Browser, viewer: Viewer, file: string) {
-  const context = await browser.newContext();
+async function visit(like: Page, viewer: Viewer, file: string) {
+  const context = await like.context().browser()?.newContext();
+  if (!context) throw new Error("there is no browser");
   // With this cookie Netron shows no consent screen.
   await context.addCookies([{ name: "consent", value: "1", domain: "127.0.0.1", path: "/" }]);
   const page = await context.newPage();
@@ -70,7 +70,7 @@ async function visit(browser: Browser, viewer: Viewer, file: string) {
 type Visit = Awaited<ReturnType<typeof visit>>;
 const medianOf = (visits: Visit[], key: keyof Visit) => median(visits.map((one) => one[key]));
 
-test("the first drawing, beside Netron", async ({ browser }) => {
+test("the first drawing, beside Netron", async ({ page }) => {
   const rows = [];
   for (const [name, file, rounds] of [
     ["MiniLM", "minilm.onnx", 5],
@@ -78,8 +78,8 @@ test("the first drawing, beside Netron", async ({ browser }) => {
   ] as const) {
     const [theirs, ours]: [Visit[], Visit[]] = [[], []];
     while (ours.length < rounds) {
-      theirs.push(await visit(browser, NETRON, model(file)));
-      ours.push(await visit(browser, BOARD, model(file)));
+      theirs.push(await visit(page, NETRON, model(file)));
+      ours.push(await visit(page, BOARD, model(file)));
     }
     const cells = [theirs, ours].flatMap((visits) => [
       milliseconds(medianOf(visits, "time")),
@@ -91,7 +91,7 @@ test("the first drawing, beside Netron", async ({ browser }) => {
   printTable(["Model", "Netron", "Netron's boxes", "`board`", "`board`'s boxes", "Ratio"], rows);
 });
 
-test("the top level of 2 GB files", async ({ browser }) => {
+test("the top level of 2 GB files", async ({ page }) => {
   const rows = [];
   for (const format of ["ONNX", "safetensors", "GGUF"]) {
     const file = model(`large.${format.toLowerCase()}`);
@@ -100,7 +100,7 @@ test("the top level of 2 GB files", async ({ browser }) => {
       const start = performance.now();
       await run("board", "graph", file, "-o", devNull);
       commands.push(performance.now() - start);
-      visits.push(await visit(browser, BOARD, file));
+      visits.push(await visit(page, BOARD, file));
     }
     rows.push([
       `${format}, ${(statSync(file).size / 1e9).toFixed(1)} GB`,

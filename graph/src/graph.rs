@@ -4,7 +4,7 @@ use crate::change::OpChange;
 use crate::layout::LayoutCache;
 use crate::ops::{OpGraph, OpId};
 use crate::profile::{Cost, Profile};
-use crate::tree::{self, NodeId, Tree};
+use crate::tree::{self, Tree};
 
 /// Roughly the memory that an op and an edge take, with their parts of the scope tree.
 const BYTES_PER_OP: u64 = 1000;
@@ -39,25 +39,6 @@ impl Graph {
         attributes.map(|attribute| attribute.bytes().len() as u64).sum::<u64>()
             + self.ops.ops.node_count() as u64 * BYTES_PER_OP
             + self.ops.ops.edge_count() as u64 * BYTES_PER_EDGE
-    }
-
-    /// The ids of the scopes to open so that the node called `name` and its children are visible.
-    pub fn path_to(&self, name: &str) -> Option<Vec<String>> {
-        let node = self.tree.find(name).or_else(|| self.find_by_op_name(name))?;
-        let path = self.tree.ancestors(node).chain([node]);
-        Some(path.map(|node| self.tree[node].id.clone()).collect())
-    }
-
-    /// For a name that has no node: the node of the first op with that name, or under that name.
-    fn find_by_op_name(&self, name: &str) -> Option<NodeId> {
-        let name = name.trim_end_matches('/');
-        let is_under = |&op: &OpId| {
-            let rest = self.ops.ops[op].name.strip_prefix(name);
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        };
-        self.tree
-            .find(name)
-            .or_else(|| Some(self.tree.node_of(self.ops.ops.node_indices().find(is_under)?)))
     }
 
     /// The device that an op was assigned to, or else the device on which it was measured.

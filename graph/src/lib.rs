@@ -60,6 +60,7 @@ mod hash;
 pub mod import;
 mod layout;
 mod model;
+mod node_names;
 mod ops;
 #[doc(hidden)]
 pub mod picture;

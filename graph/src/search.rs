@@ -1,8 +1,11 @@
 //! Finds nodes by name or op type.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::Graph;
+use super::ops::Role;
 use super::text::natural_order;
 use super::tree::{Kind, NodeId};
 
@@ -29,7 +32,10 @@ pub struct Match {
 
 struct Candidate<'a> {
     node: NodeId,
-    name: &'a str,
+    /// The name that the user knows.
+    name: Cow<'a, str>,
+    /// The name in the file, which is searched too.
+    id: &'a str,
     label: &'a str,
     class: &'a str,
     /// It is embedded, or within housekeeping.
@@ -42,29 +48,32 @@ impl Graph {
     pub fn search(&self, text: &str) -> Found {
         let text = text.trim().to_lowercase();
         let words: Vec<&str> = text.split_whitespace().collect();
+        let separators: &[char] = if self.ops.tag_rules.dotted { &['/', '.'] } else { &['/'] };
         let mut found = Vec::new();
         for candidate in self.candidates().filter(|_| !words.is_empty()) {
             let [name, label, class] =
-                [candidate.name, candidate.label, candidate.class].map(str::to_lowercase);
-            if !words.iter().all(|word| name.contains(word) || class.contains(word)) {
+                [&candidate.name, candidate.label, candidate.class].map(str::to_lowercase);
+            let id = (candidate.id != candidate.name).then(|| candidate.id.to_lowercase());
+            let texts = [&*name, &class, id.as_deref().unwrap_or("")];
+            if !words.iter().all(|word| texts.iter().any(|text| text.contains(word))) {
                 continue;
             }
             let last = words[words.len() - 1];
             let closeness = [
-                name == text,
-                label == last || class == last,
+                name == text || id.as_ref() == Some(&text),
+                label == last || class == last || ends_with_name(&name, last),
                 label.contains(last) || class.contains(last),
             ];
             let rank = closeness.iter().position(|&close| close).unwrap_or(closeness.len());
             found.push((
-                (rank > 0, rank > 2, candidate.minor, rank, name.matches('/').count()),
+                (rank > 0, rank > 2, candidate.minor, rank, name.matches(separators).count()),
                 candidate,
             ));
         }
-        found.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| natural_order(a.1.name, b.1.name)));
+        found.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| natural_order(&a.1.name, &b.1.name)));
         let matches = found.iter().take(MAX_MATCHES).map(|(_, found)| Match {
             id: self.tree[found.node].id.clone(),
-            name: found.name.into(),
+            name: found.name.to_string(),
             label: found.label.into(),
             class: found.class.into(),
         });
@@ -77,13 +86,14 @@ impl Graph {
             let node = &tree[id];
             let class = match node.kind {
                 Kind::Op(op) => &ops.ops[op].op_type,
-                Kind::Scope => &node.class,
+                Kind::Scope => self.class(id),
                 Kind::Stack => "",
             };
             Candidate {
                 node: id,
-                name: &node.id,
-                label: &node.label,
+                name: self.user_name(id),
+                id: &node.id,
+                label: node.title(),
                 class,
                 minor: node.housekeeping,
             }
@@ -93,7 +103,8 @@ impl Graph {
             let label = if op.anonymous { &op.value } else { op.short_name() };
             Candidate {
                 node: tree.node_of(id),
-                name: &op.name,
+                name: if op.role == Role::Weight { ops.weight_name(id) } else { (&op.name).into() },
+                id: &op.name,
                 label,
                 class: &op.op_type,
                 minor: true,
@@ -101,4 +112,9 @@ impl Graph {
         });
         drawn.chain(embedded)
     }
+}
+
+/// Whether `ending` is the last few parts of a dotted name.
+fn ends_with_name(name: &str, ending: &str) -> bool {
+    name.strip_suffix(ending).is_some_and(|rest| rest.ends_with('.'))
 }

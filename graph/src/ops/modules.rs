@@ -29,8 +29,19 @@ pub(crate) struct Module {
     pub title: Option<String>,
     /// Empty if unknown.
     pub class: String,
-    /// What a tag calls it, as in `grad_norm/encoder.0.weight`.
+    /// The class, if `class` is empty because the label has it: `Block` for `Block[0]`.
+    pub class_in_label: Option<String>,
+    /// What the user's code calls it within its parent, as in the tag `grad_norm/encoder.0.weight`.
     pub name_in_tags: Option<String>,
+    /// The name that the file gives it, if the file gives that name to other modules too.
+    pub name_in_file: Option<String>,
+}
+
+impl Module {
+    /// Its class, wherever the outline has that. Empty if unknown.
+    pub(crate) fn known_class(&self) -> &str {
+        self.class_in_label.as_deref().unwrap_or(&self.class)
+    }
 }
 
 /// Where a module is in the tree.

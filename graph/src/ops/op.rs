@@ -41,6 +41,11 @@ pub(crate) struct Op {
     pub uncounted: bool,
     /// It was copied from a function's body, so it does not count as one of the file's nodes.
     pub inlined: bool,
+    /// The names of further nodes of the file that it stands for, such as one for each output.
+    pub joined: Box<[Box<str>]>,
+    /// It is an argument whose value every op that takes it also has as a named attribute, or has no
+    /// use for. So a change in it is reported as a change of that attribute.
+    pub in_attribute: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -12,8 +12,6 @@ pub(crate) struct TagRules {
     pub ignored_names: &'static [&'static str],
     /// Endings that a tag may add to a name.
     pub ignored_suffixes: &'static [&'static str],
-    /// The graph has the items of a list of modules but not the list, so `layers.0` is `0`.
-    pub lists_are_flattened: bool,
     /// A name in the middle of a tag counts only if its node has parameters.
     pub needs_parameters: bool,
     /// A tag that names no parameter belongs to the scope or op with which it begins.

@@ -44,7 +44,7 @@ fn add_totals(tree: &mut Tree, graph: &OpGraph) {
     for id in graph.ops.node_indices() {
         let (op, node) = (&graph.ops[id], tree.node_of(id));
         let parameters = if op.purpose == Purpose::Housekeeping { 0 } else { op.parameters() };
-        let (ops, inlined) = (usize::from(!op.inlined), usize::from(op.inlined));
+        let (ops, inlined) = (usize::from(!op.inlined) + op.joined.len(), usize::from(op.inlined));
         tree[node].totals += Totals { ops: ops - usize::from(op.uncounted), inlined, parameters };
     }
     for node in tree.subtree(NodeId::ROOT).into_iter().skip(1).rev() {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use scopeboard_writer::proto::Attr;
 
 use super::library::{Call, Library};
-use super::{attributes, tensorflow, wire};
+use super::{attributes, pytorch, tensorflow, wire};
 use crate::import::omissions::Omissions;
 use crate::ops::{Edge, Op, OpGraph, OpId, Role, UNKNOWN_PORT, Weight};
 
@@ -41,8 +41,10 @@ impl Builder {
         }
         let mut calls = Vec::new();
         for (node, id) in nodes.iter().zip(ids) {
-            let inputs: Vec<_> =
-                node.inputs.iter().map(|input| self.resolve(input, &names)).collect();
+            let takes_objects = pytorch::takes_objects(&node.op);
+            let inputs = node.inputs.iter();
+            let inputs = inputs.filter(|input| !takes_objects || names.contains_key(input.as_str()));
+            let inputs: Vec<_> = inputs.map(|input| self.resolve(input, &names)).collect();
             let callees = library.callees(node);
             // A function takes its arguments straight from their sources.
             let own = callees.first().map_or(inputs.len(), |callee| callee.first_argument);

@@ -33,6 +33,7 @@ pub(super) fn import(bytes: Bytes) -> Result<OpGraph, Error> {
         return Err(Error::TooManyNodes(count));
     }
     let mut message = wire::Graph::decode(bytes).map_err(invalid)?;
+    let traced = pytorch::FileOrder::of(&message.nodes);
     wire::sort(&mut message.nodes);
     let library = Library::new(message.library.unwrap_or_default().functions);
 
@@ -42,17 +43,15 @@ pub(super) fn import(bytes: Bytes) -> Result<OpGraph, Error> {
     let function_notes = inline::inline(&library, calls, &mut builder);
     drop(message.nodes);
     let Builder { mut graph, dangling, duplicates, self_loops } = builder;
-    let mut dangling = dangling.note("Left out", "input", "naming no node");
-    if pytorch::wrote(&graph) {
-        pytorch::interpret(&mut graph)?;
-        dangling = dangling.map(|note| note + " That is usual: PyTorch logs no node for a module.");
+    if let Some(order) = traced {
+        pytorch::interpret(&mut graph, &order)?;
     } else {
         tensorflow::interpret(&mut graph)?;
         exact::mark_names(&mut graph);
         trainable::mark(&mut graph);
     }
     let notes = [
-        dangling,
+        dangling.note("Left out", "input", "naming no node"),
         self_loops.note("Left out", "edge", "from an op to itself"),
         duplicates.note("Nothing can refer to", "op", "with the name of another"),
     ];

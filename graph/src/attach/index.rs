@@ -1,0 +1,139 @@
+//! The names that a tag may spell, as a tree. A name with dots, such as `h.0`, takes a level for each
+//! part.
+
+use foldhash::HashMap;
+
+use crate::Graph;
+use crate::ops::{Granularity, ModuleId, Op, PathStart, Role};
+use crate::tree::{Kind, NodeId};
+
+/// The index of the entry in which the path of a tag begins.
+pub(super) const TOP: usize = 0;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Entry {
+    /// `None` for a list that is not drawn.
+    pub node: Option<NodeId>,
+    /// Two different nodes have this name.
+    pub ambiguous: bool,
+    pub is_weight: bool,
+    /// The number of its children that are not weights.
+    pub modules: usize,
+}
+
+pub(super) struct NameIndex<'a> {
+    graph: &'a Graph,
+    pub entries: Vec<Entry>,
+    children: HashMap<(usize, &'a str), usize>,
+}
+
+impl<'a> NameIndex<'a> {
+    pub(super) fn new(graph: &'a Graph) -> Self {
+        let mut index = Self { graph, entries: vec![Entry::default()], children: HashMap::default() };
+        if graph.ops.tag_rules.dotted { index.add_modules() } else { index.add_nodes() }
+        index
+    }
+
+    pub(super) fn child(&self, parent: usize, name: &str) -> Option<usize> {
+        self.children.get(&(parent, name)).copied()
+    }
+
+    fn add(&mut self, parent: usize, name: &'a str, is_weight: bool) -> usize {
+        *self.children.entry((parent, name)).or_insert_with(|| {
+            self.entries[parent].modules += usize::from(!is_weight);
+            self.entries.push(Entry { is_weight, ..Entry::default() });
+            self.entries.len() - 1
+        })
+    }
+
+    fn add_path(&mut self, mut entry: usize, path: &'a str, is_weight: bool) -> usize {
+        let mut names = path.split(['.', '/']).peekable();
+        while let Some(name) = names.next() {
+            entry = self.add(entry, name, is_weight && names.peek().is_none());
+        }
+        entry
+    }
+
+    /// Every scope and named op, by its label.
+    fn add_nodes(&mut self) {
+        let Graph { tree, ops, .. } = self.graph;
+        let mut entry_of = vec![TOP; tree.node_count()];
+        for id in tree.subtree(NodeId::ROOT).into_iter().skip(1) {
+            let (node, parent) = (&tree[id], entry_of[tree[id].parent.index()]);
+            entry_of[id.index()] = parent;
+            let is_anonymous = matches!(node.kind, Kind::Op(op) if ops.ops[op].anonymous);
+            if node.kind == Kind::Stack || node.housekeeping || is_anonymous {
+                continue;
+            }
+            let name = ops.modules[node.module].name_in_tags.as_deref();
+            let entry = self.add(parent, name.unwrap_or(&node.label), false);
+            self.entries[entry].ambiguous |= self.entries[entry].node.replace(id).is_some();
+            entry_of[id.index()] = entry;
+            let is_repeat = |at: NodeId| ops.modules.place(tree[at].module).call > 0;
+            if ops.tag_rules.path_start == PathStart::Anywhere
+                && parent != TOP
+                && !tree.ancestors(id).any(is_repeat)
+            {
+                let other = *self.children.entry((TOP, &node.label)).or_insert(entry);
+                if other != entry {
+                    self.entries.push(Entry { ambiguous: true, ..Entry::default() });
+                    self.children.insert((TOP, &node.label), self.entries.len() - 1);
+                }
+            }
+        }
+    }
+
+    /// Every module and weight, by its name in the user's code. Of several calls, the first counts.
+    fn add_modules(&mut self) {
+        let Graph { tree, ops, .. } = self.graph;
+        let mut scopes = vec![None; ops.modules.places().len()];
+        for id in tree.subtree(NodeId::ROOT).into_iter().filter(|&id| tree[id].kind == Kind::Scope) {
+            scopes[tree[id].module.index()] = Some(id);
+        }
+        // For each module, its entry, and the innermost scope that is drawn around it.
+        let mut modules = vec![(TOP, None)];
+        for (id, place) in ops.modules.ids().zip(ops.modules.places()).skip(1) {
+            let (parent, around) = modules[place.parent.index()];
+            if ops.is_model(id) {
+                modules.push((TOP, None));
+                continue;
+            }
+            let name = ops.modules[id].name_in_tags.as_deref().unwrap_or(&place.name);
+            let entry = self.add_path(parent, name, false);
+            let scope = scopes[id.index()];
+            scope.inspect(|&scope| self.set_scope(entry, scope, id));
+            modules.push((entry, scope.or(around)));
+        }
+        for id in ops.ops.node_indices() {
+            let (op, node) = (&ops.ops[id], tree.node_of(id));
+            let (module, around) = modules[op.module.index()];
+            if is_stored(op) {
+                let is_beside = tree.is_embedded(id);
+                let node = if is_beside { around.unwrap_or(node) } else { node };
+                let name = if op.role == Role::Weight { ops.short_weight_name(id) } else { op.label() };
+                let own = self.add_path(module, name, true);
+                let full = (!op.anonymous).then(|| self.add_path(TOP, &op.name, true));
+                let owner = (module != TOP).then_some(module);
+                for entry in [Some(own), full, owner].into_iter().flatten() {
+                    self.entries[entry].node.get_or_insert(node);
+                }
+            } else if ops.granularity != Granularity::Op && !op.anonymous {
+                let entry = self.add_path(module, op.short_name(), false);
+                self.entries[entry].node.get_or_insert(node);
+            }
+        }
+    }
+
+    fn set_scope(&mut self, entry: usize, scope: NodeId, module: ModuleId) {
+        let Graph { tree, ops, .. } = self.graph;
+        let entry = &mut self.entries[entry];
+        let first = tree[*entry.node.get_or_insert(scope)].module;
+        entry.ambiguous |= ops.modules[first].known_class() != ops.modules[module].known_class();
+    }
+}
+
+/// Whether the op is one stored tensor.
+fn is_stored(op: &Op) -> bool {
+    let is_tensor = matches!(&op.weights[..], [weight] if weight.name.is_empty());
+    is_tensor || op.role == Role::Weight
+}

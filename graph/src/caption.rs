@@ -27,7 +27,11 @@ pub(crate) struct Caption {
 impl Caption {
     /// The text in the drawing.
     pub(crate) fn new(graph: &Graph, id: NodeId, open: bool) -> Self {
-        Self { label: shorten(graph.tree[id].title(), MAX_LABEL), ..Self::outline(graph, id, open) }
+        let (node, mut caption) = (&graph.tree[id], Self::outline(graph, id, open));
+        if node.title.is_some() && !node.children.is_empty() {
+            caption.detail = shorten(&scope_detail(graph, node, &graph.class(id)), MAX_DETAIL);
+        }
+        Self { label: shorten(node.title(), MAX_LABEL), ..caption }
     }
 
     /// The text in the plain outline. Users have committed outlines, so this text does not change.
@@ -35,7 +39,7 @@ impl Caption {
         let node = &graph.tree[id];
         let (detail, arguments) = match node.kind {
             Kind::Op(op) => (op_detail(node, &graph.ops.ops[op]), arguments(graph, op)),
-            _ => (scope_detail(graph, node), Vec::new()),
+            _ => (scope_detail(graph, node, &node.class), Vec::new()),
         };
         let summaries =
             node.summaries.iter().filter(|_| !open).map(|&op| graph.ops.ops[op].short_name());
@@ -73,14 +77,14 @@ fn op_detail(node: &Node, op: &Op) -> String {
     joined([op_type, &value.unwrap_or_default()])
 }
 
-fn scope_detail(graph: &Graph, node: &Node) -> String {
+fn scope_detail(graph: &Graph, node: &Node, class: &str) -> String {
     let ops = count(node.totals.ops + node.totals.inlined, graph.ops.noun());
     let parameters = (node.totals.parameters > 0).then(|| parameters(node.totals.parameters));
     // A class such as "7 × Add" gives the count already.
     let is_counted = node.children.iter().all(|&child| graph.tree[child].kind != Kind::Scope)
         && node.kind == Kind::Stack
         && node.class.contains('×');
-    let class = if node.class == unnumbered(&node.label) { "" } else { &node.class };
+    let class = if class == unnumbered(&node.label) { "" } else { class };
     joined([class, if is_counted { "" } else { &ops }, &parameters.unwrap_or_default()])
 }
 

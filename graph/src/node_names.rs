@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::Graph;
-use super::ops::{ModuleId, OpGraph, OpId, PathStart};
+use super::ops::{ModuleId, OpGraph, OpId, PathStart, Role};
+use super::text::count;
 use super::tree::{Kind, NodeId};
 
 impl OpGraph {
@@ -26,7 +27,8 @@ impl OpGraph {
     /// Whether the module is the whole model, whose name is no part of its contents' names.
     pub(crate) fn is_model(&self, module: ModuleId) -> bool {
         let is_inside = self.tag_rules.path_start == PathStart::InsideModel;
-        module == ModuleId::ROOT || (is_inside && self.modules.place(module).parent == ModuleId::ROOT)
+        module == ModuleId::ROOT
+            || (is_inside && self.modules.place(module).parent == ModuleId::ROOT)
     }
 }
 
@@ -59,7 +61,9 @@ impl Graph {
             Kind::Scope => ops.module_name(node.module).into(),
             Kind::Op(op) => match &ops.ops[op] {
                 op if op.terminal => node.title().into(),
-                _ if !ops.ops[op].weights.is_empty() => ops.weight_name(op).replace('/', ".").into(),
+                _ if !ops.ops[op].weights.is_empty() => {
+                    ops.weight_name(op).replace('/', ".").into()
+                }
                 op if !op.anonymous => op.name.as_str().into(),
                 op if ops.is_model(op.module) => node.title().into(),
                 op => format!("{}/{}", ops.module_name(op.module), node.title()).into(),
@@ -75,10 +79,22 @@ impl Graph {
         }
     }
 
-    /// A scope's class, even where the outline has that in the scope's label.
-    pub(crate) fn class(&self, id: NodeId) -> &str {
+    /// A scope's class, or what a stack holds, even where the outline has the class in a label.
+    pub(crate) fn class(&self, id: NodeId) -> Cow<'_, str> {
         let node = &self.tree[id];
-        if node.class.is_empty() { self.ops.modules[node.module].known_class() } else { &node.class }
+        let in_label =
+            |node: NodeId| self.ops.modules[self.tree[node].module].class_in_label.as_deref();
+        let is_retitled = node.title.is_some();
+        match node.kind {
+            Kind::Scope => in_label(id).unwrap_or(&node.class).into(),
+            Kind::Stack if is_retitled && node.class == count(node.children.len(), "scope") => {
+                let class = in_label(node.children[0]);
+                class.map_or(node.class.as_str().into(), |class| {
+                    format!("{} × {class}", node.children.len()).into()
+                })
+            }
+            _ => node.class.as_str().into(),
+        }
     }
 
     /// The scopes and stacks that had this id while modules with one name in the file shared a box.
@@ -117,9 +133,11 @@ impl Graph {
         let is_under = |op_name: &str| {
             op_name.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
-        let has_name = |&op: &OpId| {
-            let op = &self.ops.ops[op];
-            is_under(&op.name) || op.joined.iter().any(|joined| is_under(joined))
+        let has_name = |&id: &OpId| {
+            let op = &self.ops.ops[id];
+            is_under(&op.name)
+                || op.joined.iter().any(|joined| is_under(joined))
+                || (op.role == Role::Weight && self.ops.weight_name(id) == name)
         };
         let of_op = || Some(self.tree.node_of(self.ops.ops.node_indices().find(has_name)?));
         self.tree.find(name).or_else(of_op).into_iter().collect()

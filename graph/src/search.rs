@@ -86,7 +86,8 @@ impl Graph {
             let node = &tree[id];
             let class = match node.kind {
                 Kind::Op(op) => &ops.ops[op].op_type,
-                Kind::Scope => self.class(id),
+                Kind::Scope if node.class.is_empty() => ops.modules[node.module].known_class(),
+                Kind::Scope => &node.class,
                 Kind::Stack => "",
             };
             Candidate {

@@ -29,8 +29,13 @@ pub(super) struct NameIndex<'a> {
 
 impl<'a> NameIndex<'a> {
     pub(super) fn new(graph: &'a Graph) -> Self {
-        let mut index = Self { graph, entries: vec![Entry::default()], children: HashMap::default() };
-        if graph.ops.tag_rules.dotted { index.add_modules() } else { index.add_nodes() }
+        let mut index =
+            Self { graph, entries: vec![Entry::default()], children: HashMap::default() };
+        if graph.ops.tag_rules.dotted {
+            index.add_modules()
+        } else {
+            index.add_nodes()
+        }
         index
     }
 
@@ -87,33 +92,35 @@ impl<'a> NameIndex<'a> {
     fn add_modules(&mut self) {
         let Graph { tree, ops, .. } = self.graph;
         let mut scopes = vec![None; ops.modules.places().len()];
-        for id in tree.subtree(NodeId::ROOT).into_iter().filter(|&id| tree[id].kind == Kind::Scope) {
+        for id in tree.subtree(NodeId::ROOT).into_iter().filter(|&id| tree[id].kind == Kind::Scope)
+        {
             scopes[tree[id].module.index()] = Some(id);
         }
-        // For each module, its entry, and the innermost scope that is drawn around it.
-        let mut modules = vec![(TOP, None)];
+        let mut modules = vec![TOP];
         for (id, place) in ops.modules.ids().zip(ops.modules.places()).skip(1) {
-            let (parent, around) = modules[place.parent.index()];
             if ops.is_model(id) {
-                modules.push((TOP, None));
+                modules.push(TOP);
                 continue;
             }
             let name = ops.modules[id].name_in_tags.as_deref().unwrap_or(&place.name);
-            let entry = self.add_path(parent, name, false);
-            let scope = scopes[id.index()];
-            scope.inspect(|&scope| self.set_scope(entry, scope, id));
-            modules.push((entry, scope.or(around)));
+            let entry = self.add_path(modules[place.parent.index()], name, false);
+            scopes[id.index()].inspect(|&scope| self.set_scope(entry, scope, id));
+            modules.push(entry);
         }
         for id in ops.ops.node_indices() {
             let (op, node) = (&ops.ops[id], tree.node_of(id));
-            let (module, around) = modules[op.module.index()];
+            let module = modules[op.module.index()];
             if is_stored(op) {
-                let is_beside = tree.is_embedded(id);
-                let node = if is_beside { around.unwrap_or(node) } else { node };
-                let name = if op.role == Role::Weight { ops.short_weight_name(id) } else { op.label() };
+                // If its module is never called, a weight goes to the module or op that uses it.
+                let user = tree.ancestors(node).filter_map(|at| scopes[tree[at].module.index()]);
+                let mut layers = scopes[op.module.index()].into_iter().chain(user);
+                let layer = layers.find(|&scope| !ops.is_model(tree[scope].module));
+                let node = layer.filter(|_| tree.is_embedded(id)).unwrap_or(node);
+                let name =
+                    if op.role == Role::Weight { ops.short_weight_name(id) } else { op.label() };
                 let own = self.add_path(module, name, true);
                 let full = (!op.anonymous).then(|| self.add_path(TOP, &op.name, true));
-                let owner = (module != TOP).then_some(module);
+                let owner = (module != TOP && self.entries[module].modules == 0).then_some(module);
                 for entry in [Some(own), full, owner].into_iter().flatten() {
                     self.entries[entry].node.get_or_insert(node);
                 }

@@ -51,6 +51,8 @@ struct Reading {
     parts: Range<usize>,
     names_parameter: bool,
     holds_modules: bool,
+    /// The tag goes on to name a module that the graph lacks.
+    goes_on: bool,
 }
 
 impl Graph {
@@ -80,6 +82,38 @@ impl Graph {
 
 fn is_number(text: &str) -> bool {
     text.parse::<u32>().is_ok()
+}
+
+/// Whether what follows a module's name in a tag is more of a path, and no parameter or statistic.
+/// A module that is unused, or that changes nothing, is not in the graph.
+fn continues_path(rest: &[Part<'_>], holds_modules: bool) -> bool {
+    const STATISTICS: [&str; 16] = [
+        "grad",
+        "grads",
+        "gradient",
+        "gradients",
+        "mean",
+        "std",
+        "var",
+        "min",
+        "max",
+        "rms",
+        "abs",
+        "l1",
+        "l2",
+        "update",
+        "input",
+        "output",
+    ];
+    let Some((next, later)) = rest.split_first() else { return false };
+    let word = next.text.split('_').next().unwrap_or_default();
+    if is_parameter_name(next.text) || STATISTICS.contains(&word) {
+        return false;
+    }
+    let is_path = !next.dotted && later.first().is_some_and(|part| part.dotted);
+    let is_inside =
+        next.dotted || is_number(next.text) || later.iter().any(|at| is_parameter_name(at.text));
+    is_path || (holds_modules && is_inside)
 }
 
 impl Matcher<'_> {
@@ -152,37 +186,33 @@ impl Matcher<'_> {
             let is_irrelevant = |&(entry, _): &(usize, usize)| {
                 let parameters = |node: NodeId| self.graph.tree[node].totals.parameters;
                 !self.rules.dotted
-                    && self.node(entry).is_none_or(|n| self.rules.needs_parameters && parameters(n) == 0)
+                    && self
+                        .node(entry)
+                        .is_none_or(|n| self.rules.needs_parameters && parameters(n) == 0)
             };
             let last = path.into_iter().rfind(|step| !is_irrelevant(step)).filter(|_| !is_taken);
             let Some((entry, length)) = last else { continue };
             let reading = self.read(parts, entry, start..start + length)?;
             // In `norm/fc.weight`, `norm` is the measure even if a module has that name. But
-            // `act/fc` could be either way round.
-            if best.is_some() && reading.parts.len() == 1 && !reading.names_parameter {
+            // `act/fc` could be either way round, and `encoder/fc.weight` could be in `encoder`.
+            let is_bare = reading.parts.len() == 1 && !reading.names_parameter;
+            if best.is_some_and(|first| is_bare || first.holds_modules) {
                 return None;
             }
-            let may_be_measure = reading.parts.len() == 1 && !reading.holds_modules;
-            let is_final = !self.rules.dotted || reading.names_parameter || !may_be_measure;
             best = Some(reading);
-            if is_final {
+            if !self.rules.dotted || !is_bare {
                 break;
             }
         }
-        let Reading { node, parts: used, .. } = best?;
+        let Reading { node, parts: used, .. } = best.filter(|best| !best.goes_on)?;
         let (first, last) = (&parts[used.start], &parts[used.end - 1]);
         Some((node, format!("{}*{}", &tag[..first.start], &tag[last.start + last.text.len()..])))
     }
 
-    /// The parts `used` lead to `entry`. `None` if the tag goes on to a module that the graph lacks.
+    /// The parts `used` lead to `entry`.
     fn read(&self, parts: &[Part<'_>], entry: usize, used: Range<usize>) -> Option<Reading> {
         let (about, rest) = (self.names.entries[entry], &parts[used.end..]);
         let holds_modules = self.rules.dotted && about.modules > 0;
-        let goes_on = rest.first().is_some_and(|part| is_number(part.text))
-            || rest.iter().skip(1).any(|part| is_parameter_name(part.text));
-        if holds_modules && goes_on {
-            return None;
-        }
         let within = rest.iter().enumerate().take_while(|(at, part)| *at == 0 || part.dotted);
         let parameter = within.filter(|(_, part)| is_parameter_name(part.text)).last();
         let parameter = parameter.filter(|_| !about.is_weight);
@@ -191,8 +221,9 @@ impl Matcher<'_> {
         if is_number(parts[used.start].text) && !names_parameter {
             return None;
         }
+        let goes_on = self.rules.dotted && !about.is_weight && continues_path(rest, holds_modules);
         let parts = used.start..used.end + parameter.map_or(0, |(at, _)| at + 1);
-        Some(Reading { node: self.node(entry)?, parts, names_parameter, holds_modules })
+        Some(Reading { node: self.node(entry)?, parts, names_parameter, holds_modules, goes_on })
     }
 
     /// The op that the summary op with this tag logs.

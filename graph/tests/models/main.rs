@@ -4,3 +4,4 @@ mod files;
 mod onnx;
 mod support;
 mod tensors;
+mod traces;

@@ -160,7 +160,11 @@ export type Details = { id: string, label: string, kind: "op" | "scope" | "stack
 /**
  * The scopes that must be open for the node to be visible.
  */
-ancestors: Array<string>, facts: Array<[string, string]>, attributes: Array<[string, string]>, inputs: Neighbours, outputs: Neighbours, };
+ancestors: Array<string>, facts: Array<[string, string]>, attributes: Array<[string, string]>,
+/**
+ * The note of each has its shape and element type, as far as they are known.
+ */
+weights: Neighbours, inputs: Neighbours, outputs: Neighbours, };
 
 export type DetailsRequest = { node: string, run: string,
 /**
@@ -466,7 +470,7 @@ export type Neighbour = {
  */
 id: string | null, name: string,
 /**
- * An embedded op's value, or else the shape of the tensor.
+ * An embedded op's value, or else the shape and element type of the tensor.
  */
 note: string, control: boolean, };
 

@@ -133,6 +133,7 @@ function NodeDetails({ details }: { details: Details }) {
       </section>
       <Table rows={details.facts} />
       <NodeCards key={details.id} id={details.id} />
+      <NeighbourList title="Weights" list={details.weights} />
       <NeighbourList title="Inputs" list={details.inputs} />
       <NeighbourList title="Outputs" list={details.outputs} />
       <Table title="Attributes" rows={details.attributes} />

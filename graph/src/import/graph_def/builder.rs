@@ -43,7 +43,8 @@ impl Builder {
         for (node, id) in nodes.iter().zip(ids) {
             let takes_objects = pytorch::takes_objects(&node.op);
             let inputs = node.inputs.iter();
-            let inputs = inputs.filter(|input| !takes_objects || names.contains_key(input.as_str()));
+            let inputs =
+                inputs.filter(|input| !takes_objects || names.contains_key(input.as_str()));
             let inputs: Vec<_> = inputs.map(|input| self.resolve(input, &names)).collect();
             let callees = library.callees(node);
             // A function takes its arguments straight from their sources.

@@ -112,7 +112,8 @@ fn literal(graph: &OpGraph, id: OpId) -> Option<String> {
         let op = Some(&graph.ops[id]).filter(|op| op.op_type == "prim::Constant")?;
         Some(sole_attribute(op).unwrap_or_else(|| "None".into()))
     };
-    if graph.ops[id].op_type != "prim::ListConstruct" || graph.sources(id).nth(MAX_ITEMS).is_some() {
+    if graph.ops[id].op_type != "prim::ListConstruct" || graph.sources(id).nth(MAX_ITEMS).is_some()
+    {
         return constant(id);
     }
     let items = graph.inputs(id).into_iter().map(|edge| constant(edge.source()));

@@ -106,7 +106,11 @@ impl Caller<'_> {
 
     /// The name of each distinct callee's scope, and its description. A scope keeps the name that
     /// the trace gave it, unless another module has that name too.
-    pub(super) fn describe(&self, callees: &[&Callee], title: Option<&str>) -> Vec<(String, Module)> {
+    pub(super) fn describe(
+        &self,
+        callees: &[&Callee],
+        title: Option<&str>,
+    ) -> Vec<(String, Module)> {
         let mut uses: HashMap<ModuleId, usize> = HashMap::default();
         for callee in callees.iter().filter(|callee| callee.call == 0) {
             *uses.entry(callee.scope).or_default() += 1;
@@ -127,7 +131,8 @@ impl Caller<'_> {
             about.name_in_tags = Some(name.clone());
             let (list, _) = list_and_key(name);
             if list.is_empty() {
-                about.title = title.filter(|_| index(scope).is_some()).map(|t| format!("{t}.{name}"));
+                about.title =
+                    title.filter(|_| index(scope).is_some()).map(|t| format!("{t}.{name}"));
                 return (scope.to_owned(), about);
             }
             about.title = Some(name.clone());
@@ -136,7 +141,10 @@ impl Caller<'_> {
                 (about.label, about.class) = (Some(name.clone()), class(scope).into());
                 about.name_in_file = Some(scope.into());
             }
-            (if collides(callee) { format!("{}[{name}]", class(scope)) } else { scope.into() }, about)
+            (
+                if collides(callee) { format!("{}[{name}]", class(scope)) } else { scope.into() },
+                about,
+            )
         };
         callees.iter().map(describe).collect()
     }
@@ -145,7 +153,8 @@ impl Caller<'_> {
 /// The attributes that lead from one module of the trace to another inside it.
 pub(super) fn dotted(traced: &Modules, from: Option<ModuleId>, to: ModuleId) -> String {
     let between = traced.lineage(to).take_while(|&module| Some(module) != from);
-    let mut names: Vec<&str> = between.map(|module| attribute(&traced.place(module).name)).collect();
+    let mut names: Vec<&str> =
+        between.map(|module| attribute(&traced.place(module).name)).collect();
     names.reverse();
     names.join(".")
 }

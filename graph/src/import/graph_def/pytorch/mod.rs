@@ -31,7 +31,8 @@ pub(super) struct FileOrder(HashMap<String, usize>);
 impl FileOrder {
     /// `None` unless PyTorch wrote the nodes.
     pub(super) fn of(nodes: &[wire::Node]) -> Option<Self> {
-        let is_torch = |op: &str| op == TERMINAL || op.starts_with("aten::") || op.starts_with("prim::");
+        let is_torch =
+            |op: &str| op == TERMINAL || op.starts_with("aten::") || op.starts_with("prim::");
         let positions = nodes.iter().enumerate().map(|(at, node)| (node.name.clone(), at));
         nodes.iter().any(|node| is_torch(&node.op)).then(|| Self(positions.collect()))
     }
@@ -43,7 +44,9 @@ impl FileOrder {
         let mut order: Vec<OpId> = graph.ops.node_indices().collect();
         order.sort_by_key(|op| positions[op.index()]);
         let mut edges = graph.ops.edge_references();
-        edges.all(|e| positions[e.source().index()] < positions[e.target().index()]).then_some(order)
+        edges
+            .all(|e| positions[e.source().index()] < positions[e.target().index()])
+            .then_some(order)
     }
 }
 
@@ -111,9 +114,7 @@ fn classify(graph: &OpGraph, id: OpId) -> (Role, String) {
         _ if is_output(op) => (Role::Output, String::new()),
         TERMINAL => (Role::Input, "input".into()),
         "prim::Constant" => (Role::Argument, sole_attribute(op).unwrap_or_else(|| "None".into())),
-        GET_ATTR => {
-            (Role::Weight, sole_attribute(op).unwrap_or_else(|| op.short_name().into()))
-        }
+        GET_ATTR => (Role::Weight, sole_attribute(op).unwrap_or_else(|| op.short_name().into())),
         "aten::size" | "aten::dim" | "aten::numel" => (Role::Argument, COMPUTED.into()),
         "prim::ListConstruct" | "prim::TupleConstruct" if only_arguments => {
             let items: Vec<&str> = sources.iter().map(|source| &*source.value).collect();

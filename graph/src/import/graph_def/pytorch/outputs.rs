@@ -99,20 +99,24 @@ fn rebuild(
     bypasses: &HashMap<OpId, Vec<OpId>>,
 ) -> Vec<Option<OpId>> {
     let mut ends = targets.to_vec();
+    let output = graph.ops.node_indices().find(|&op| super::is_output(&graph.ops[op]));
     let mut joined: HashMap<OpId, Vec<Box<str>>> = HashMap::default();
     for &id in order {
         let Target { op: into, port } = targets[id.index()];
-        if let Some(items) = bypasses.get(&into) {
+        let holder = if let Some(items) = bypasses.get(&into) {
             ends[id.index()] = ends[items[port as usize].index()];
+            // The tuple is no part of any module, so it counts with the model's output.
+            output.unwrap_or(ends[id.index()].op)
         } else if into != id {
             let shape = graph.ops[id].shape(0).cloned();
             let shapes = &mut graph.ops[into].shapes;
             shapes.resize(shapes.len().max(port as usize + 1), None);
             shapes[port as usize] = shape;
+            into
         } else {
             continue;
-        }
-        joined.entry(ends[id.index()].op).or_default().push(graph.ops[id].name.as_str().into());
+        };
+        joined.entry(holder).or_default().push(graph.ops[id].name.as_str().into());
     }
     let (nodes, edges) = mem::take(&mut graph.ops).into_nodes_edges();
     let mut ops = DiGraph::with_capacity(nodes.len(), edges.len());

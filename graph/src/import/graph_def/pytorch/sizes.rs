@@ -55,7 +55,10 @@ fn kernel_size(op: &Op, input: &[i64], output: &[i64]) -> Option<Vec<i64>> {
         // The least and the greatest distance between the kernel's first and last element.
         let [least, most] = match is_transposed(op) {
             true => [output - (input - 1) * stride + 2 * padding - at(&extra, axis)? - 1; 2],
-            false => [input + 2 * padding - output * stride, input + 2 * padding - 1 - (output - 1) * stride],
+            false => [
+                input + 2 * padding - output * stride,
+                input + 2 * padding - 1 - (output - 1) * stride,
+            ],
         };
         let steps = (least.max(0) + dilation - 1) / dilation;
         i64::try_from(steps + 1).ok().filter(|_| most >= 0 && steps == most / dilation)
@@ -88,7 +91,8 @@ fn weight_sizes(
             let (&from, &to) = (input.get(1)?, output.get(1)?);
             let (first, grouped) = if is_transposed(op) { (from, to) } else { (to, from) };
             let channels = [first, grouped.checked_div(*numbers(op, "groups")?.first()?)?];
-            Some(vec![(1, [&channels, kernel?].concat()), (2, vec![to])])
+            let weight = kernel.map(|kernel| (1, [&channels, kernel].concat()));
+            Some(weight.into_iter().chain([(2, vec![to])]).collect())
         }
         _ => None,
     }

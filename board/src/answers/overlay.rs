@@ -85,16 +85,36 @@ impl<'a> Family<'a> {
     }
 }
 
-/// Evenly spaced steps of the first tag, and each tag's values at those steps.
+/// The stops of the slider, and each tag's values at those steps.
 type Sampled = (Vec<Step>, Vec<Vec<Option<Number>>>);
 
+/// Joins two ascending lists of distinct steps. The tags of a family mostly have the same steps.
+fn union(mut steps: Vec<Step>, more: Vec<Step>) -> Vec<Step> {
+    if steps != more {
+        steps.extend(more);
+        steps.sort();
+        steps.dedup();
+    }
+    steps
+}
+
+/// The stops are evenly spaced among the steps of all the tags. The step at which a tag is first not
+/// finite is a stop too.
 fn sample_scalars(run: &Run, tags: &[&Tag], restarts: Restarts) -> Sampled {
-    let first = SortedSeries::new(&Series::of(run, tags[0], restarts));
-    let steps: Vec<Step> =
-        sample_evenly(first.steps(), first.steps().count(), SCALAR_STEPS).collect();
+    let points = |tag: &Tag| Series::of(run, tag, restarts);
+    let steps_of = |tag: &&Tag| SortedSeries::new(&points(tag)).steps().collect();
+    let logged = tags.par_iter().map(steps_of).reduce(Vec::new, union);
+    let first_broken = tags.par_iter().filter_map(|tag| {
+        let series = points(tag);
+        let broken = series.range(Step::MIN..=Step::MAX).filter(|point| !point.value.is_finite());
+        broken.map(|point| point.step).min()
+    });
+    let broken: BTreeSet<Step> = first_broken.collect();
+    let even = sample_evenly(logged.iter().copied(), logged.len(), SCALAR_STEPS).collect();
+    let steps = union(even, broken.into_iter().take(SCALAR_STEPS).collect());
     let values = tags.par_iter().map(|tag| {
-        let (series, end) = (Series::of(run, tag, restarts), steps.last().copied());
-        let points = series.range(Step::MIN..=end.unwrap_or_default());
+        let series = points(tag);
+        let points = series.range(Step::MIN..=Step::MAX);
         latest(&steps, points.map(|point| (point.step, Number(point.value))))
     });
     let values = values.collect();
@@ -106,7 +126,8 @@ fn sample_histograms(run: &Run, tags: &[&Tag], restarts: Restarts) -> Sampled {
         let all = MediaSeries::of(run, &Kind::Histograms, tag, restarts).kept();
         all.map(|located| (located.item.step, located))
     };
-    let logged: BTreeSet<Step> = values(tags[0]).map(|(step, _)| step).collect();
+    let logged: BTreeSet<Step> =
+        tags.iter().flat_map(|tag| values(tag).map(|(step, _)| step)).collect();
     let steps: Vec<Step> =
         sample_evenly(logged.iter().copied(), logged.len(), HISTOGRAM_STEPS).collect();
     let picked: Vec<_> = tags.iter().map(|tag| latest(&steps, values(tag))).collect();

@@ -1,7 +1,7 @@
 use scopeboard_tests::graph::{graph_def, nodes};
 use scopeboard_tests::log::Log;
-use scopeboard_tests::{Server, fixture, stdout_of};
-use serde_json::json;
+use scopeboard_tests::{Server, fault, fixture, stdout_of};
+use serde_json::{Value, json};
 
 use crate::{command, items, json_of, logdir, logged_graph, text};
 
@@ -133,4 +133,58 @@ fn the_first_op_that_was_not_finite_is_located() {
         found["nonFinite"],
         json!({"op": "loss/Log", "node": "loss/Log", "ancestors": ["loss"], "step": "7"})
     );
+}
+
+fn gradient_norms(case: &str, run: &str) -> Value {
+    let server = Server::start(&fault(case)).loaded();
+    server.api("graph/family", json!({"run": run, "family": "grad_norm/*"}))
+}
+
+#[test]
+fn an_encoder_and_a_decoder_each_get_their_own_gradients() {
+    let tags = placed(&Server::start(&fault("autoencoder")).loaded(), ".");
+    let family = gradient_norms("autoencoder", ".");
+    let mean_at_step_2 = |layer: &str| {
+        let node = format!("AE/Linear[{layer}]");
+        let is_own = |row: &&Value| tags.iter().any(|one| row[0] == one[0] && one[1] == node);
+        let own = items(&family["values"]).filter(is_own).map(|row| row[1][2].as_f64().unwrap());
+        format!("{:.1e}", own.sum::<f64>() / 2.0)
+    };
+    assert_eq!(
+        ["enc.0", "enc.1", "enc.2", "dec.0", "dec.1", "dec.2"].map(mean_at_step_2),
+        ["1.1e-4", "5.9e-4", "3.2e-3", "2.6e-2", "3.1e-1", "2.8e0"]
+    );
+}
+
+#[test]
+fn tags_find_the_modules_in_a_dictionary() {
+    let tags = placed(&Server::start(&fault("module-dict")).loaded(), ".");
+    assert_eq!(tags.len(), 29);
+    for [tag, node, family] in tags {
+        let expected = match tag.split(['/', '.']).collect::<Vec<_>>()[1..] {
+            ["transformer", "h", block, "ln", _] => format!("Block[{block}]/LayerNorm[ln]"),
+            ["transformer", "h", block, "fc", _] => format!("Block[{block}]/Linear[fc]"),
+            ["transformer", "wte", _] => "Embedding[wte]".into(),
+            ["transformer", "ln_f", _] => "LayerNorm[ln_f]".into(),
+            _ => "Linear[lm_head]".into(),
+        };
+        assert_eq!((node, &*family), (format!("GPT/{expected}"), "grad_norm/*"));
+    }
+}
+
+#[test]
+fn the_slider_has_the_steps_of_every_tag() {
+    let all: Vec<String> = (0..100).map(|step| step.to_string()).collect();
+    for run in ["starts", "stops"] {
+        assert_eq!(gradient_norms("frozen-layers", run)["steps"], json!(all), "{run}");
+    }
+}
+
+#[test]
+fn the_slider_stops_where_a_value_is_first_not_finite() {
+    let family = gradient_norms("nan-between-stops", ".");
+    let stop = items(&family["steps"]).position(|step| step == "702").unwrap();
+    let broken = items(&family["values"]).filter(|row| row[1][stop] == "NaN");
+    assert_eq!(broken.map(|row| text(&row[0])).collect::<Vec<_>>(), ["grad_norm/2.weight"]);
+    assert_eq!(items(&family["steps"]).count(), 201);
 }

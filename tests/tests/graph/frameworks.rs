@@ -2,7 +2,7 @@
 
 use scopeboard_graph::import::KERAS_JSON;
 use scopeboard_graph::{Graph, View};
-use scopeboard_tests::fixture;
+use scopeboard_tests::{fault, fixture, stdout_of};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -33,6 +33,50 @@ fn a_module_that_is_called_twice_makes_no_loop() {
     assert!(!resnet.edges.iter().any(Edge::runs_upwards));
     let one_call = parse("N/ReluNet[a]/1 aten::relu; N/ReluNet[a]/2 aten::relu N/ReluNet[a]/1");
     assert_eq!(draw(&one_call, &View::default()).node("N/ReluNet[a]").ops, 2);
+}
+
+#[test]
+fn the_two_halves_of_a_unet_do_not_share_boxes() {
+    let unet = drawn_by_command(&fault("unet"), &[]);
+    let blocks = unet.nodes.iter().filter(|node| node.detail.starts_with("DoubleConv"));
+    let mut blocks: Vec<&Node> = blocks.collect();
+    blocks.sort_by_key(|block| block.y);
+    let labels: Vec<&str> = blocks.iter().map(|block| &*block.label).collect();
+    assert_eq!(labels, ["downs.0", "downs.1", "mid", "ups.0", "ups.1"]);
+    assert!(!unet.edges.iter().any(Edge::runs_upwards) && unet.notes.is_empty());
+
+    let opened = |name: &str| {
+        let nodes = drawn_by_command(&fault("unet"), &["--expand", name]).nodes.into_iter();
+        nodes.filter(|node| node.open).skip(1).map(|node| node.label).collect::<Vec<_>>()
+    };
+    assert_eq!(opened("UNet/DoubleConv[1]"), ["downs.1", "ups.1"]);
+    assert_eq!(opened("ups.0.conv"), ["ups.0", "conv"]);
+}
+
+#[test]
+fn the_drawing_has_a_lists_name_and_the_outline_keeps_the_traces() {
+    let gpt = drawn_by_command(&fault("module-dict"), &[]);
+    let stack = gpt.node("GPT/Block[0-5]");
+    assert_eq!(stack.label, "transformer.h.[0-5]");
+    assert!(stack.detail.starts_with("6 × Block"), "{}", stack.detail);
+    let outline = stdout_of(board_graph(&fault("module-dict"), &["--format=text"]));
+    assert!(outline.contains("\n  Block[0-5]/ (6 scopes · 72 ops)\n"), "{outline}");
+}
+
+#[test]
+fn a_stack_of_two_lists_opens_by_the_name_that_the_trace_gives_it() {
+    let layer = |at: usize| {
+        let (list, index) = (["enc", "dec"][at / 5], at % 5);
+        let weight = format!("N/ModuleList[{list}]/Block[{index}]/w{at}");
+        let input =
+            at.checked_sub(1).map_or(String::new(), |at| format!("N/Block[{}]/{at}", at % 5));
+        format!("{weight} prim::GetAttr; N/Block[{index}]/{at} aten::mul {weight} {input};")
+    };
+    let graph = parse(&(0..10).map(layer).collect::<String>());
+    assert_eq!(draw(&graph, &View::default()).ids(), ["N", "N/dec.[0-4]", "N/enc.[0-4]"]);
+    let mut opened = graph.path_to("N/Block[0-4]").unwrap();
+    opened.sort();
+    assert_eq!(opened, ["N", "N/dec.[0-4]", "N/enc.[0-4]"]);
 }
 
 #[test]

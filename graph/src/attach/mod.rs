@@ -213,15 +213,15 @@ impl Matcher<'_> {
     fn read(&self, parts: &[Part<'_>], entry: usize, used: Range<usize>) -> Option<Reading> {
         let (about, rest) = (self.names.entries[entry], &parts[used.end..]);
         let holds_modules = self.rules.dotted && about.modules > 0;
+        let goes_on = self.rules.dotted && !about.is_weight && continues_path(rest, holds_modules);
         let within = rest.iter().enumerate().take_while(|(at, part)| *at == 0 || part.dotted);
         let parameter = within.filter(|(_, part)| is_parameter_name(part.text)).last();
-        let parameter = parameter.filter(|_| !about.is_weight);
+        let parameter = parameter.filter(|_| !about.is_weight && !goes_on);
         let names_parameter = about.is_weight || parameter.is_some();
         // `accuracy/0` is about a class, and not about the first module.
         if is_number(parts[used.start].text) && !names_parameter {
             return None;
         }
-        let goes_on = self.rules.dotted && !about.is_weight && continues_path(rest, holds_modules);
         let parts = used.start..used.end + parameter.map_or(0, |(at, _)| at + 1);
         Some(Reading { node: self.node(entry)?, parts, names_parameter, holds_modules, goes_on })
     }

@@ -49,7 +49,7 @@ fn the_two_halves_of_a_unet_do_not_share_boxes() {
         let nodes = drawn_by_command(&fault("unet"), &["--expand", name]).nodes.into_iter();
         nodes.filter(|node| node.open).skip(1).map(|node| node.label).collect::<Vec<_>>()
     };
-    assert_eq!(opened("UNet/DoubleConv[1]"), ["downs.1", "ups.1"]);
+    assert_eq!(opened("UNet/DoubleConv[1]"), ["downs.1", "conv", "ups.1", "conv"]);
     assert_eq!(opened("ups.0.conv"), ["ups.0", "conv"]);
 }
 
@@ -59,7 +59,7 @@ fn the_drawing_has_a_lists_name_and_the_outline_keeps_the_traces() {
     let stack = gpt.node("GPT/Block[0-5]");
     assert_eq!(stack.label, "transformer.h.[0-5]");
     assert!(stack.detail.starts_with("6 × Block"), "{}", stack.detail);
-    let outline = stdout_of(board_graph(&fault("module-dict"), &["--format=text"]));
+    let outline = stdout_of(&mut board_graph(&fault("module-dict"), &["--format=text"]));
     assert!(outline.contains("\n  Block[0-5]/ (6 scopes · 72 ops)\n"), "{outline}");
 }
 

@@ -3,6 +3,7 @@
 //!
 //! To add a format, write a module that defines a [`ModelFormat`], and list that in `FORMATS`.
 
+mod archive;
 mod blocks;
 mod digest;
 mod disk;
@@ -12,6 +13,7 @@ mod foreign;
 mod format;
 mod graph_def;
 mod keras;
+mod keras_file;
 mod key_attributes;
 mod names;
 mod omissions;
@@ -20,6 +22,7 @@ pub(crate) mod op_kinds;
 mod parameters;
 #[allow(dead_code)]
 mod proto_ranges;
+mod pt2;
 mod step_stats;
 mod tensors;
 #[cfg(test)]
@@ -43,11 +46,13 @@ use crate::{Error, Graph};
 
 /// A file is read by the first format that recognises its bytes, or else its name.
 const FORMATS: &[ModelFormat] = &[
+    archive::ARCHIVE,
     tensors::GGUF,
     tensors::SAFETENSORS,
     tensors::SAFETENSORS_INDEX,
     ONNX,
-    GRAPH_DEF,
+    graph_def::SAVED_MODEL,
+    graph_def::FROZEN_GRAPH,
     KERAS_JSON,
     TRACE,
 ];

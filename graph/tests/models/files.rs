@@ -53,6 +53,11 @@ pub fn top_level(graph: &Graph) -> Vec<String> {
     ids
 }
 
+/// The sum of a key of the JSON over the top level.
+pub fn total(graph: &Graph, key: &str) -> u64 {
+    top_nodes(graph).iter().map(|node| node[key].as_u64().unwrap()).sum()
+}
+
 pub fn parameters(graph: &Graph) -> u64 {
-    top_nodes(graph).iter().map(|node| node["parameters"].as_u64().unwrap()).sum()
+    total(graph, "parameters")
 }

@@ -1,7 +1,10 @@
 //! Tests on model files that real frameworks wrote.
 
+mod bad_files;
 mod files;
 mod onnx;
+mod pt2;
 mod support;
+mod tensorflow;
 mod tensors;
 mod traces;

@@ -12,7 +12,7 @@ const MAX_ITEMS: usize = 16;
 /// The longest value that is written beside an op.
 const MAX_BRIEF: usize = 18;
 
-const TYPE_NAMES: &str = "invalid float32 float64 int32 uint8 int16 int8 string complex64 int64 \
+pub(super) const TYPE_NAMES: &str = "invalid float32 float64 int32 uint8 int16 int8 string complex64 int64 \
     bool qint8 quint8 qint32 bfloat16 qint16 quint16 uint16 complex128 float16 resource variant \
     uint32 uint64";
 

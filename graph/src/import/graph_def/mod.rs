@@ -3,6 +3,7 @@
 mod attributes;
 mod builder;
 mod exact;
+mod files;
 mod housekeeping;
 mod inline;
 mod library;
@@ -13,6 +14,7 @@ mod wire;
 
 use builder::{Builder, Names};
 use bytes::Bytes;
+pub(super) use files::{FROZEN_GRAPH, SAVED_MODEL};
 use library::Library;
 use prost::Message;
 

@@ -26,7 +26,7 @@ pub const KERAS_JSON: ModelFormat = ModelFormat {
     import: |file| import(&read_all(file)?),
 };
 
-fn import(json: &[u8]) -> Result<OpGraph, Error> {
+pub(super) fn import(json: &[u8]) -> Result<OpGraph, Error> {
     let root: Value = serde_json::from_slice(&quote_non_finite(json))
         .map_err(|cause| Error::invalid("the Keras model is not valid JSON", cause))?;
     let mut reader = Reader::default();
@@ -51,7 +51,7 @@ fn import(json: &[u8]) -> Result<OpGraph, Error> {
 }
 
 /// Python writes `NaN` and `Infinity`, which are not JSON, for a setting such as `mask_value`.
-fn quote_non_finite(json: &[u8]) -> Cow<'_, [u8]> {
+pub(super) fn quote_non_finite(json: &[u8]) -> Cow<'_, [u8]> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?s-u)"((?:[^"\\]|\\.)*)"|(NaN|-?Infinity)"#).expect("the pattern is fixed")
     });

@@ -65,7 +65,8 @@ fn import_shards(
     Ok(graph)
 }
 
-fn tree(mut tensors: Vec<Weight>) -> Result<OpGraph, Error> {
+/// Each tensor has its full name.
+pub(super) fn tree(mut tensors: Vec<Weight>) -> Result<OpGraph, Error> {
     if tensors.len() > MAX_NODES {
         return Err(Error::TooManyNodes(tensors.len()));
     }

@@ -97,6 +97,7 @@ impl OpGraph {
         if self.tag_rules.path_start == PathStart::InsideModel && names.len() > 1 {
             names.pop();
         }
+        names.retain(|name| !name.is_empty());
         names.reverse();
         names.join(if self.tag_rules.dotted { "." } else { "/" })
     }

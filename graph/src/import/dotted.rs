@@ -1,5 +1,22 @@
 //! Splits the dotted names of PyTorch's modules and parameters.
 
+use super::names::{OUTPUT_SUFFIXES, WRAPPER_MODULES, without_numbers};
+use crate::ops::TagRules;
+
+pub(super) fn tag_rules() -> TagRules {
+    TagRules {
+        dotted: true,
+        ignored_names: WRAPPER_MODULES,
+        ignored_suffixes: OUTPUT_SUFFIXES,
+        ..TagRules::default()
+    }
+}
+
+/// `layer.3` becomes `layer`, and `block_3` becomes `block`.
+pub(super) fn stem(name: &str) -> String {
+    without_numbers(name).split('.').next().unwrap_or_default().into()
+}
+
 /// The scopes in a name. An item of a list is named with its list: `a.h.0.w` gives `a`, `h.0`, `w`.
 pub(super) fn scopes(name: &str) -> Vec<&str> {
     let is_index = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());

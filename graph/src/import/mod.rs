@@ -20,7 +20,6 @@ mod omissions;
 mod onnx;
 pub(crate) mod op_kinds;
 mod parameters;
-#[allow(dead_code)]
 mod proto_ranges;
 mod pt2;
 mod step_stats;

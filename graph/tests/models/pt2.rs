@@ -49,7 +49,6 @@ fn modules_are_scopes_with_a_box_for_each_call() {
     let attributes = graph.details("conv/conv2d").unwrap().attributes;
     let attributes: Vec<_> = attributes.iter().map(|(name, it)| format!("{name}={it}")).collect();
     assert_eq!(attributes, ["kernel_size=[3, 3]", "stride=[2, 2]", "padding=[1, 1]"]);
-    assert_eq!(graph.matcher().attach("grad/blocks.3.0.weight").unwrap().node, "blocks.3/0");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::archive::Archive;
 use super::{keras, tensors};
 use crate::Error;
 use crate::ops::{OpGraph, OpId, Weight};
-use crate::text::natural_order;
+use crate::text::{natural_order, unnumbered};
 
 const NO_WEIGHTS: &str =
     "The file's weights could not be matched to its layers, so parameters are not counted.";
@@ -129,8 +129,11 @@ fn snake_case(class: &str) -> String {
 /// `path` leads from a layer of this `class` to the object.
 fn named(path: &str, class: &str, mut weights: Vec<Weight>) -> Vec<Weight> {
     let is_plain = weights[0].dtype.contains("float");
-    let kind =
-        if path.is_empty() { class.to_lowercase() } else { path.trim_end_matches('/').into() };
+    let kind = if path.is_empty() {
+        class.to_lowercase()
+    } else {
+        unnumbered(path.trim_end_matches('/')).into()
+    };
     let names: &[&str] = match weights.len() {
         _ if !is_plain => &[],
         4 if kind == "batchnormalization" => &["gamma", "beta", "moving_mean", "moving_variance"],

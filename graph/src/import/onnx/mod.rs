@@ -27,8 +27,9 @@ use self::flat::Flat;
 use self::model::Model;
 use self::roles::Roles;
 use self::shapes::Shapes;
+use super::dotted::stem;
 use super::format::{ModelFile, ModelFormat};
-use super::names::{WRAPPER_MODULES, without_numbers};
+use super::names::WRAPPER_MODULES;
 use crate::Error;
 use crate::ops::{OpGraph, Role, TagRules};
 use crate::text::with_commas;
@@ -70,11 +71,6 @@ fn convert(model: &Model) -> Result<OpGraph, Error> {
     let notes = body_notes.into_iter().chain(count_notes(&flat, &roles));
     graph.notes.extend(notes.flatten());
     Ok(graph)
-}
-
-/// `layer.3` becomes `layer`, and `block_3` becomes `block`.
-fn stem(name: &str) -> String {
-    without_numbers(name).split('.').next().unwrap_or_default().into()
 }
 
 /// Says how the counts of parameters differ from those of the model that was exported.

@@ -12,10 +12,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::archive::Archive;
+use super::dotted;
 use super::keras::quote_non_finite;
-use super::names::{OUTPUT_SUFFIXES, WRAPPER_MODULES};
 use crate::Error;
-use crate::ops::{OpGraph, Role, TagRules};
+use crate::ops::{OpGraph, Role};
 use crate::text::{count, shorten};
 use builder::{Builder, Values};
 use schema::{GraphModule, Program};
@@ -57,8 +57,8 @@ pub(super) fn import(archive: &mut Archive<'_>, entry: &str) -> Result<OpGraph, 
     }
 
     let Builder { mut graph, mut scopes, dangling } = builder;
-    for (op, full_name) in owned {
-        scopes.place_weight(&mut graph, op, full_name)?;
+    for (op, full_names) in owned {
+        scopes.place_weight(&mut graph, op, &full_names)?;
     }
     graph.notes.extend(dangling.note("Left out", "input", "naming no node"));
     let programs = archive.names.iter().filter_map(|entry| program_path(entry)).count();
@@ -66,12 +66,8 @@ pub(super) fn import(archive: &mut Archive<'_>, entry: &str) -> Result<OpGraph, 
         let (programs, name) = (count(programs, "program"), shorten(name, 60));
         graph.notes.push(format!("The file holds {programs}. This is \"{name}\"."));
     }
-    graph.tag_rules = TagRules {
-        dotted: true,
-        ignored_names: WRAPPER_MODULES,
-        ignored_suffixes: OUTPUT_SUFFIXES,
-        ..TagRules::default()
-    };
+    graph.tag_rules = dotted::tag_rules();
+    graph.stem = Some(dotted::stem);
     Ok(graph)
 }
 

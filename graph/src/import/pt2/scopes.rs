@@ -80,12 +80,16 @@ impl<'a> Scopes<'a> {
     }
 
     /// Names a weight, and puts it in the module that owns it, which may never have been called.
+    /// A tied weight has several names, and takes the first whose module was called.
     pub(super) fn place_weight(
         &mut self,
         graph: &mut OpGraph,
         op: OpId,
-        full_name: &str,
+        full_names: &[&str],
     ) -> Result<(), Error> {
+        let has_run =
+            |name: &&&str| name.rsplit_once('.').is_some_and(|it| self.by_path.contains_key(it.0));
+        let full_name = *full_names.iter().find(has_run).unwrap_or(&full_names[0]);
         let dots = full_name.rmatch_indices('.').take(MAX_DEPTH);
         let mut called = dots.filter_map(|(dot, _)| {
             Some((*self.by_path.get(&full_name[..dot])?, &full_name[dot + 1..]))

@@ -1,5 +1,6 @@
 //! Adds the parameters, buffers and constants of an export. A tied parameter is added once.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
@@ -82,19 +83,19 @@ impl Layout {
     }
 }
 
-/// Adds an op for each, and returns the ops with their full names, to be put in their modules.
+/// Adds an op for each, and returns each op's full names, to be put in their modules.
 /// A buffer that nothing uses is left out.
 pub(super) fn add<'a>(
     module: &'a GraphModule,
     stored: &Stored,
     graph: &mut OpGraph,
     values: &mut Values<'a>,
-) -> Vec<(OpId, &'a str)> {
+) -> BTreeMap<OpId, Vec<&'a str>> {
     let operands = module.graph.nodes.iter().flat_map(|node| node.operands());
     let used: HashSet<&str> =
         operands.chain(module.graph.outputs.iter().flat_map(|it| it.values())).collect();
     let borrowed = borrowed_parameters(module, &used);
-    let (mut owned, mut added) = (Vec::new(), HashMap::<_, OpId>::default());
+    let (mut owned, mut added) = (BTreeMap::<_, Vec<_>>::new(), HashMap::default());
     let (mut unused, mut used_shapes) = (Vec::new(), HashSet::default());
     for spec in &module.signature.input_specs {
         let lifted = [&spec.parameter, &spec.buffer, &spec.tensor_constant].into_iter().flatten();
@@ -107,11 +108,10 @@ pub(super) fn add<'a>(
             let (bytes, shape) = (stored.get(full_name), tensor.map(Tensor::shape));
             let lender = borrowed.get(&**full_name).copied();
             let identity = bytes.ok_or(lender.unwrap_or(&arg.name));
-            let op = *added.entry((identity, shape.clone(), buffer)).or_insert_with(|| {
-                let op = graph.ops.add_node(weight_op(tensor, bytes, buffer));
-                owned.push((op, &**full_name));
-                op
-            });
+            let op = *added
+                .entry((identity, shape.clone(), buffer))
+                .or_insert_with(|| graph.ops.add_node(weight_op(tensor, bytes, buffer)));
+            owned.entry(op).or_default().push(&**full_name);
             values.insert(&arg.name, Source { op, port: 0 });
             if is_used {
                 used_shapes.insert(shape);

@@ -10,10 +10,9 @@ use std::sync::Arc;
 pub(super) use gguf::GGUF;
 pub(super) use safetensors::{SAFETENSORS, SAFETENSORS_INDEX};
 
-use super::names::{OUTPUT_SUFFIXES, WRAPPER_MODULES};
 use super::omissions::Omissions;
 use super::{ModelFile, dotted, foreign};
-use crate::ops::{Granularity, Module, Op, OpGraph, Role, TagRules, TypeDisplay, Weight};
+use crate::ops::{Granularity, Module, Op, OpGraph, Role, TypeDisplay, Weight};
 use crate::text::{count, natural_order, shorten};
 use crate::{Error, MAX_NODES};
 
@@ -73,12 +72,7 @@ pub(super) fn tree(mut tensors: Vec<Weight>) -> Result<OpGraph, Error> {
     tensors.sort_by(|a, b| natural_order(&a.name, &b.name));
     let mut graph = OpGraph {
         granularity: Granularity::Tensor,
-        tag_rules: TagRules {
-            dotted: true,
-            ignored_names: WRAPPER_MODULES,
-            ignored_suffixes: OUTPUT_SUFFIXES,
-            ..TagRules::default()
-        },
+        tag_rules: dotted::tag_rules(),
         ..OpGraph::default()
     };
     for mut tensor in tensors {

@@ -68,7 +68,7 @@ fn resumed_chain<'a>(
         }
         watched.push(last.run);
         later.continues(first, last).then_some(())?;
-        let differences = differences(&settings_of(last_launch), &own_settings);
+        let differences = differences(&settings_of(last_launch), &own_settings)?;
         // Two launches from one checkpoint, with different settings, are two experiments.
         let is_fork = chain.len() > 1 && differences > 0 && later.starts_no_later_than(last);
         (!is_fork).then_some((differences, index))
@@ -76,11 +76,14 @@ fn resumed_chain<'a>(
     fitting.min_by_key(|&(differences, _)| differences).map(|(_, index)| index)
 }
 
-fn differences(a: &Settings, b: &Settings) -> usize {
-    let differs = |(name, value): &(&String, &serde_json::Value)| {
-        !settings::is_bookkeeping(name) && b.get(*name).is_some_and(|b| !is_same_setting(value, b))
-    };
-    a.iter().filter(differs).count()
+/// How many settings differ, or `None` if one of them shows that these are two trainings.
+fn differences(a: &Settings, b: &Settings) -> Option<usize> {
+    let pairs = a.iter().filter_map(|(name, value)| Some((name, [value, b.get(name)?])));
+    let mut differing =
+        pairs.filter(|(name, [a, b])| !is_same_setting(a, b) && !settings::is_bookkeeping(name));
+    differing.try_fold(0, |count, (name, values)| {
+        (!settings::rules_out_resume(name, values)).then_some(count + 1)
+    })
 }
 
 /// When a launch ran, and how its most frequent tag begins.

@@ -1,4 +1,4 @@
-//! Applies `--run`, which takes a trial's name as well as a pattern for the ids of runs.
+//! Applies `--run`, whose patterns are tried on the ids of runs, and then on the names of trials.
 
 use std::path::Path;
 
@@ -24,6 +24,10 @@ pub(crate) fn selected_runs(index: &Index, selection: &Selection) -> HashSet<Run
         match (selection.unit, named) {
             (Unit::Trial, Some(outline)) => selected.extend(ids(outline)),
             (Unit::Run, Some(outline)) if matching.is_empty() => selected.extend(ids(outline)),
+            _ if matching.is_empty() => {
+                let named = index.outlines.iter().filter(|outline| pattern.matches(&outline.name));
+                selected.extend(named.flat_map(|outline| ids(outline)));
+            }
             (unit, _) => {
                 for (outline, (id, kind)) in matching {
                     match unit == Unit::Trial && *kind == PartKind::Main {

@@ -90,3 +90,15 @@ pub fn is_bookkeeping(name: &str) -> bool {
     });
     PATTERN.is_match(name)
 }
+
+/// Whether two launches with these values of a setting must be two trainings: they have other
+/// seeds, or name other models or data. A path does not count, since it may be a checkpoint's.
+pub(super) fn rules_out_resume(name: &str, values: [&Value; 2]) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        let subjects = "model|arch|architecture|backbone|dataset|task|env|algo|algorithm";
+        let pattern = format!(r"(?i-u)(^|[./_])seed$|(^|[./])({subjects})([./_](name|id|type))?$");
+        Regex::new(&pattern).expect("it is valid")
+    });
+    let is_path = |value: &Value| value.as_str().is_some_and(|text| text.contains('/'));
+    PATTERN.is_match(name) && !values.into_iter().any(is_path)
+}

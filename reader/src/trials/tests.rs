@@ -90,6 +90,25 @@ fn settings_decide_which_launch_was_resumed() {
 }
 
 #[test]
+fn another_seed_or_model_is_another_training() {
+    for (name, values, trials) in [
+        ("args.seed", [json!(0), json!(1)], 2),
+        ("model", [json!("a"), json!("b")], 2),
+        ("dataset.name", [json!("a"), json!("b")], 2),
+        ("model_name", [json!("org/a"), json!("out/checkpoint-40")], 1),
+        ("max_epochs", [json!(5), json!(9)], 1),
+    ] {
+        let store = empty_store();
+        let launches = [("version_0", losses(0.0, 0..100)), ("version_1", losses(1e3, 60..150))];
+        for ((run, mut contents), value) in launches.into_iter().zip(values) {
+            contents.settings.insert(name.into(), value);
+            log(&store, run, contents);
+        }
+        assert_eq!(store.trials().len(), trials, "{name}");
+    }
+}
+
+#[test]
 fn launches_that_overlap_in_time_or_lie_in_other_folders_stay_apart() {
     let store = empty_store();
     log(&store, "a/version_0", losses(0.0, 0..100));

@@ -28,6 +28,8 @@ fn a_name_that_is_not_in_the_path_selects_its_runs() {
             (&json!(id), &json!([{"name": "seed", "a": 1, "b": 2}]))
         );
     }
+    let matched = legend(&logs, "--tag val/loss --run optim=sgd");
+    assert_eq!(matched, ["optim=sgd,seed=0", "optim=sgd,seed=1", "optim=sgd,seed=2"]);
 }
 
 #[test]

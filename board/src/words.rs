@@ -5,16 +5,33 @@ pub use scopeboard_graph::text::{count, natural_order};
 
 /// Four significant digits, or all of a whole number's.
 pub fn number(value: f64) -> String {
+    with_digits(value, 4)
+}
+
+/// Like [`number`], with as many more digits as it takes to tell `values` apart, up to nine.
+pub fn numbers_apart(values: impl Iterator<Item = f64>) -> impl Fn(f64) -> String {
+    let mut values: Vec<_> = values.filter(|value| value.is_finite()).collect();
+    values.sort_by(f64::total_cmp);
+    values.dedup();
+    let differ =
+        |digits, pair: &[f64]| with_digits(pair[0], digits) != with_digits(pair[1], digits);
+    let suffices = |&digits: &u8| values.windows(2).all(|pair| differ(digits, pair));
+    let digits = (4..9).find(suffices).unwrap_or(9);
+    move |value| with_digits(value, digits)
+}
+
+fn with_digits(value: f64, digits: u8) -> String {
+    let more = usize::from(digits - 1);
     let size = value.abs();
     if value == 0.0 {
         "0".into()
     } else if !value.is_finite() || (value.fract() == 0.0 && size < 1e9) {
         value.to_string()
     } else if (1e-3..1e6).contains(&size) {
-        let decimals = (3.0 - size.log10().floor()).max(0.0) as usize;
+        let decimals = (more as f64 - size.log10().floor()).max(0.0) as usize;
         format!("{value:.decimals$}")
     } else {
-        format!("{value:.3e}")
+        format!("{value:.more$e}")
     }
 }
 
@@ -74,6 +91,14 @@ mod tests {
         for (value, expected) in cases {
             assert_eq!(number(value), expected);
         }
+    }
+
+    #[test]
+    fn close_numbers_get_more_digits() {
+        let written = |values: [f64; 2]| values.map(numbers_apart(values.into_iter()));
+        assert_eq!(written([1.05, 1.050001]), ["1.050000", "1.050001"]);
+        assert_eq!(written([1.05, 1.05]), ["1.050", "1.050"]);
+        assert_eq!(written([2e-5, 2.0001e-5]), ["2.0000e-5", "2.0001e-5"]);
     }
 
     #[test]

@@ -17,7 +17,8 @@ const NEED_NOT_FALL: &str = "d g disc dis discriminator gen generator gan adv ad
 const REINFORCEMENT: &str = "reward rewards rew return returns episode episodic rollout";
 const HIGHER_IS_BETTER: &str = "acc accuracy score f1 auc auroc precision recall map iou miou \
     dice bleu rouge psnr ssim r2 top1 top5 success";
-const LOWER_IS_BETTER: &str = "error err rmse mae perplexity ppl wer cer fid";
+const LOWER_IS_BETTER: &str =
+    "error err rmse mae perplexity ppl wer cer fid runtime duration latency";
 
 /// The words of a name, in lower case: `Train/valLoss_2` has `train`, `val`, `loss` and `2`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,6 +103,11 @@ impl Words {
     }
 
     pub fn is_lower_better(&self) -> Option<bool> {
+        // In `time/fps` and `samples_per_second`, the rate is what is measured.
+        let is_per_second = |pair: &[String]| pair[0] == "per" && is_in("second sec s", &pair[1]);
+        if self.has("throughput speed fps sps tps mfu") || self.0.windows(2).any(is_per_second) {
+            return Some(false);
+        }
         if self.is_loss() || self.has(LOWER_IS_BETTER) {
             return Some(true);
         }
@@ -125,6 +131,13 @@ mod tests {
         for tag in ["loss_scale", "gloss", "train/aux_loss_weight", "accuracy", "blossom"] {
             assert!(!Words::new(tag).is_loss(), "{tag}");
         }
+    }
+
+    #[test]
+    fn speeds_are_best_high_and_times_low() {
+        let tags = ["eval/samples_per_second", "time/fps", "eval/runtime", "latency_per_step"];
+        let lower = tags.map(|tag| Words::new(tag).is_lower_better());
+        assert_eq!(lower, [false, false, true, true].map(Some));
     }
 
     #[test]

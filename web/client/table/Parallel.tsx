@@ -17,7 +17,7 @@ import {
 } from "./marks";
 import { allColumns, axisOf, plottable, plotted, rows } from "./model";
 
-const [TOP, BOTTOM, SIDE] = [26, 12, 64];
+const [TOP, BOTTOM, SIDE] = [26, 14, 64];
 const MIN_AXIS_SPACING = 84;
 const MAX_LABEL_CHARS = 16;
 
@@ -26,7 +26,8 @@ export function Parallel() {
   const box = useRef<HTMLDivElement>(null);
   const size = useSize(box);
   const { hparams, results } = plottable.value;
-  const named = hparams.length > 0 ? hparams : allColumns.value.slice(0, 1);
+  // The settings that vary most are next to the results, where they stay in view.
+  const named = hparams.length > 0 ? hparams.toReversed() : allColumns.value.slice(0, 1);
   const axes = [...named, ...results]
     .map(axisOf)
     .map((axis) => ({ ...axis, ticks: labelledTicks(axis, MAX_LABEL_CHARS) }));
@@ -46,8 +47,12 @@ export function Parallel() {
   // The results are the last axes, so a plot that does not fit starts scrolled to its end.
   useLayoutEffect(() => box.current?.scrollTo(width, 0), [axes.length, size.width]);
   const pathOf = (row: Row) => {
-    const heights = axes.map((axis) => (1 - axis.position(row)) * length);
-    // The line breaks at a missing value. A short stub keeps an isolated value visible.
+    const heights = axes.map((axis) => {
+      const y = (1 - axis.position(row)) * length;
+      return Number.isNaN(y) && !axis.column.statistic ? length + BOTTOM - 2 : y;
+    });
+    // A line passes below a setting that it lacks, and breaks at a missing result.
+    // A short stub keeps an isolated value visible.
     const piece = (y: number, i: number) =>
       Number.isNaN(y)
         ? ""

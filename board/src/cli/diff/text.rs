@@ -7,7 +7,7 @@ use scopeboard_reader::setting_text;
 
 use crate::answers::diff::{Diff, GraphDiff, HparamDiff, TagDiff};
 use crate::cli::terminal::{aligned, printable};
-use crate::words::{count, integer, number};
+use crate::words::{count, integer, numbers_apart};
 
 /// The limit for each section.
 const MAX_LINES: usize = 60;
@@ -104,7 +104,7 @@ fn curves(tags: &[TagDiff]) -> Vec<String> {
                 format!("- (they end at {} and {})", integer(a.last_step.0), integer(b.last_step.0))
             }
         };
-        let pair = |a: f64, b: f64| format!("{} → {}", number(a), number(b));
+        let pair = |a: f64, b: f64| [a, b].map(numbers_apart([a, b].into_iter())).join(" → ");
         let (last, best) = (pair(a.last.0, b.last.0), pair(a.best.0, b.best.0));
         vec![tag.clone(), last, best, best_is.word().into(), first_difference]
     };

@@ -64,10 +64,9 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
     let tags = tags_by_priority(inspection);
     let mut shown = 0;
     for &tag in &tags {
-        let column = Column::new(
-            tag,
-            digests().map(|run| run.latest.get(tag).map(|value| words::number(value.0))),
-        );
+        let values = || digests().map(|run| run.latest.get(tag).map(|value| value.0));
+        let number = words::numbers_apart(values().flatten());
+        let column = Column::new(tag, values().map(|value| value.map(&number)));
         let used: usize = columns.iter().map(|column| column.width + GAP.len()).sum();
         if shown > 0 && used + column.width > width {
             break;

@@ -1,6 +1,6 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { fixture, Log, type Page } from "../harness";
+import { fixture, Log, model, type Page } from "../harness";
 import { histogram, images, numbers, png, text } from "../media/values";
 
 /**
@@ -22,6 +22,7 @@ export function writeRuns(logdir: string): Log {
   for (const layer of ["stem", "body", "head"]) layers.curve(`grad_norm/${layer}.weight`, [1, 1]);
   layers.flush();
   write("a", 2);
+  cpSync(model("st_a/model.safetensors"), join(logdir, "a/model.safetensors"));
   return write("b", 3);
 }
 

@@ -37,6 +37,12 @@ const CASES: Record<Exclude<keyof Routes, Download | "events">, Case[]> = {
   "graph/choices": [{ fragment: "view=graph", loaded: ".node" }],
   "graph/draw": [{ fragment: "view=graph", loaded: ".node" }],
   "graph/details": [{ fragment: "view=graph&node=x", loaded: ".graph-neighbours" }],
+  "graph/weights": [
+    {
+      fragment: "view=graph&graph-run=a&graph=file:model.safetensors&node=transformer/wte",
+      loaded: ".graph-weights dd",
+    },
+  ],
   "graph/connections": [{ fragment: "view=graph&node=x", loaded: ".edge.joined" }],
   "graph/search": [
     {

@@ -4,6 +4,7 @@ mod awkward;
 mod command;
 mod frameworks;
 mod invariants;
+mod model_files;
 mod properties;
 mod reading;
 mod snapshots;

@@ -14,6 +14,7 @@ export interface Routes {
   "graph/family": { request: FamilyRequest; answer: Family };
   "graph/search": { request: SearchRequest; answer: Found };
   "graph/tags": { request: GraphTarget; answer: GraphTags };
+  "graph/weights": { request: DetailsRequest; answer: Array<WeightStatistics> };
   "groups": { request: GroupsRequest; answer: Array<RunGroup> };
   "hparams": { request: NoParameters; answer: Array<string> };
   "media/histograms": { request: HistogramsRequest; answer: Ridges };
@@ -40,6 +41,7 @@ export const METHODS = {
   "graph/family": "POST",
   "graph/search": "POST",
   "graph/tags": "POST",
+  "graph/weights": "POST",
   "groups": "POST",
   "hparams": "GET",
   "media/histograms": "POST",
@@ -856,5 +858,14 @@ plain?: boolean, };
  * Unix seconds by the writer's clock. It is kept as written, so it may not be finite.
  */
 export type WallTime = number | "NaN" | "Infinity" | "-Infinity";
+
+/**
+ * One weight. `min`, `max` and `mean` are of its finite values, and missing if it has none.
+ */
+export type WeightStatistics = { name: string, shape: string, dtype: string, min: number | null, max: number | null, mean: number | null, nans: number, infinities: number,
+/**
+ * A sentence that says why the values could not be read.
+ */
+problem: string | null, };
 
 export type XAxis = "step" | "relative" | "wall" | "index" | `tag:${string}`;

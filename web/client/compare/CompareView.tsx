@@ -1,7 +1,7 @@
 import "./compare.css";
 import { batch } from "@preact/signals";
 import type { Diff } from "../api/generated";
-import { idOfName } from "../state/overview";
+import { idOfName, onlyModels } from "../state/overview";
 import type { Row } from "../table/cells";
 import { allRows, table, tableError } from "../table/model";
 import { ErrorNotice } from "../ui/errors";
@@ -59,7 +59,7 @@ function Differences({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
     return (
       <p class="notice">
         These two do not differ.
-        {missing.length > 0 && ` Neither run logged ${missing.join(" or ")}.`}
+        {missing.length > 0 && !onlyModels.value && ` Neither run logged ${missing.join(" or ")}.`}
       </p>
     );
   }
@@ -67,9 +67,9 @@ function Differences({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
   return (
     <div class="compare">
       <div class="differences">
-        <Settings diff={diff} rows={rows} />
+        {(!onlyModels.value || diff.hparams.length > 0) && <Settings diff={diff} rows={rows} />}
         <GraphChanges diff={diff} />
-        <CurveChanges diff={diff} rows={rows} />
+        {!onlyModels.value && <CurveChanges diff={diff} rows={rows} />}
       </div>
       {changes.length > 0 && (
         <MergedGraph a={diff.a} b={diff.b} version={JSON.stringify(changes)} />

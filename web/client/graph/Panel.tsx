@@ -6,6 +6,7 @@ import { SHORTCUTS } from "./keys";
 import { NodeCards } from "./overlay/controls";
 import { colouringFamily } from "./overlay/family";
 import { details, drawing, nodesById, run, selected, tracing } from "./state";
+import { Weights } from "./Weights";
 
 /** The side panel: details of the selected node, or else a summary of the graph. */
 export function Panel() {
@@ -132,6 +133,7 @@ function NodeDetails({ details }: { details: Details }) {
         </div>
       </section>
       <Table rows={details.facts} />
+      <Weights node={details.id} />
       <NodeCards key={details.id} id={details.id} />
       <NeighbourList title="Weights" list={details.weights} />
       <NeighbourList title="Inputs" list={details.inputs} />

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use scopeboard_graph::{Colouring, Connections, Details, Found, Graph, JsonNode, View};
+use scopeboard_graph::{
+    Colouring, Connections, Details, Found, Graph, JsonNode, View, WeightStatistics,
+};
 use scopeboard_reader::{Kind, Run, Trial, WallTime};
 use scopeboard_web::graph::{css_colour, svg};
 use serde::{Deserialize, Serialize};
@@ -12,7 +14,7 @@ use super::route::{Answer, Api, Reply};
 use crate::answers::diff::merged_graph;
 use crate::answers::overlay::{self, AttachedTag, Family};
 use crate::http::{App, HttpError};
-use crate::query::graphs::{self, Choice};
+use crate::query::graphs::{self, Choice, StoredFile};
 
 /// "Open all" stops at this many nodes, since a browser slows down with more.
 const MAX_VISIBLE_NODES: usize = 4_000;
@@ -21,6 +23,7 @@ pub(super) fn add(api: Api) -> Api {
     api.post("graph/choices", choices)
         .post("graph/draw", draw)
         .post("graph/details", details)
+        .post("graph/weights", weights)
         .post("graph/connections", connections)
         .post("graph/search", search)
         .post("graph/tags", tags)
@@ -40,14 +43,19 @@ struct GraphTarget {
 }
 
 impl GraphTarget {
+    fn choose<'a>(&self, trial: &'a Trial) -> Option<(&'a Run, Choice)> {
+        let (run, mut choices) = graphs::of_trial(trial)?;
+        let named = choices.iter().position(|one| Some(&one.name) == self.graph.as_ref());
+        Some((run, choices.swap_remove(named.unwrap_or(0))))
+    }
+
     fn load(&self, app: &App) -> Result<Arc<Graph>, HttpError> {
         let cache = &app.caches.graphs;
         let loaded = match &self.against {
             Some(other) => merged_graph([&app.trial(other)?, &app.trial(&self.run)?], cache),
-            None => graphs::of_trial(&app.trial(&self.run)?).map(|(run, choices)| {
-                let choice = choices.iter().find(|one| Some(&one.name) == self.graph.as_ref());
-                cache.load(run, choice.unwrap_or(&choices[0]))
-            }),
+            None => {
+                self.choose(&app.trial(&self.run)?).map(|(run, choice)| cache.load(run, &choice))
+            }
         };
         let loaded = loaded.ok_or_else(|| HttpError::not_found("the run has no graph"))?;
         loaded.map_err(HttpError::unreadable)
@@ -137,6 +145,19 @@ struct DetailsRequest {
 /// The answer is null if the graph has no such node.
 fn details(app: &App, DetailsRequest { target, node }: DetailsRequest) -> Reply<Option<Details>> {
     Ok(Answer::json(target.load(app)?.details(&node)))
+}
+
+/// The answer is empty unless the graph is that of a model file, and the node has weights there.
+fn weights(app: &App, request: DetailsRequest) -> Reply<Vec<WeightStatistics>> {
+    let trial = app.trial(&request.target.run)?;
+    let chosen = request.target.choose(&trial);
+    let Some(((run, choice), model)) = chosen.as_ref().and_then(|one| Some((one, one.1.file()?)))
+    else {
+        return Ok(Answer::json(Vec::new()));
+    };
+    let graph = app.caches.graphs.load(run, choice).map_err(HttpError::unreadable)?;
+    let file = StoredFile::open(run, model).map_err(HttpError::unreadable)?;
+    Ok(Answer::json(graph.weight_statistics(&request.node, &file)))
 }
 
 #[derive(Deserialize, TS)]

@@ -12,11 +12,7 @@ pub enum Error {
     TooManyNodes(usize),
     #[error("the graph's scopes are {0} deep, and at most {MAX_DEPTH} levels can be drawn")]
     TooDeep(usize),
-    #[error(
-        "{0:?} is in no model format that can be drawn: ONNX, PyTorch export (.pt2), safetensors, GGUF, GraphDef, SavedModel or .keras"
-    )]
-    UnknownFormat(String),
-    /// The file is of a known kind that cannot be drawn. The text says which, and what to do.
+    /// The file is of a kind that cannot be drawn. The text says which, and what to do.
     #[error("{0}")]
     Unsupported(String),
     /// The problem is in a file that the model refers to, such as a shard.

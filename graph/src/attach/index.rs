@@ -52,7 +52,7 @@ impl<'a> NameIndex<'a> {
     }
 
     fn add_path(&mut self, mut entry: usize, path: &'a str, is_weight: bool) -> usize {
-        let mut names = path.split(['.', '/']).peekable();
+        let mut names = path.split(['.', '/']).filter(|name| !name.is_empty()).peekable();
         while let Some(name) = names.next() {
             entry = self.add(entry, name, is_weight && names.peek().is_none());
         }
@@ -104,7 +104,8 @@ impl<'a> NameIndex<'a> {
             }
             let name = ops.modules[id].name_in_tags.as_deref().unwrap_or(&place.name);
             let entry = self.add_path(modules[place.parent.index()], name, false);
-            scopes[id.index()].inspect(|&scope| self.set_scope(entry, scope, id));
+            let scope = scopes[id.index()].filter(|_| !name.is_empty());
+            scope.inspect(|&scope| self.set_scope(entry, scope, id));
             modules.push(entry);
         }
         for id in ops.ops.node_indices() {

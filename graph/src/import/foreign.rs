@@ -15,6 +15,11 @@ pub(super) fn pickled(what: &str) -> Error {
     Error::Unsupported(format!("the file is {what}. {EXPORT}"))
 }
 
+pub(super) fn unknown() -> Error {
+    let formats = "ONNX, PyTorch export (.pt2), safetensors, GGUF, GraphDef, SavedModel or .keras";
+    Error::Unsupported(format!("the file is in no model format that can be drawn: {formats}"))
+}
+
 pub(super) fn has_checkpoint_name(name: &str) -> bool {
     [".pt", ".pth", ".ckpt", ".pth.tar", "pytorch_model.bin"].iter().any(|it| has_ending(name, it))
 }

@@ -95,7 +95,7 @@ fn import_any(formats: &[ModelFormat], file: &dyn ModelFile) -> Result<Graph, Er
         None if foreign::has_checkpoint_name(file.name()) => {
             return Err(foreign::pickled("a PyTorch checkpoint, by its name"));
         }
-        None => Err(Error::UnknownFormat(file.name().into())),
+        None => Err(foreign::unknown()),
     };
     let is_json = file_names::has_ending(file.name(), ".safetensors.index.json");
     imported.map(Graph::new).map_err(|error| match error {

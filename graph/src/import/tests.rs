@@ -130,7 +130,7 @@ fn a_format_can_leave_the_weights_unread() {
 #[test]
 fn foreign_truncated_and_too_deep_files_give_errors() {
     let message = |file: Counted| import(&file).err().unwrap().to_string();
-    assert!(message(file("a.xyz", "\x01\x02")).starts_with("\"a.xyz\" is in no model format"));
+    assert!(message(file("a.xyz", "\x01\x02")).starts_with("the file is in no model format"));
     assert!(message(file("cut.toy", "TOY9999n1")).starts_with("cannot read the graph"));
     assert_eq!(message(toy_file("n1")), "not a toy: n1");
     assert!(message(toy_file(&format!("n {}m Op 1", "m.".repeat(299)))).contains("300 deep"));

@@ -178,8 +178,12 @@ mod tests {
         fn arrays_and_varints_agree_with_plain_arithmetic(
             values in prop::collection::vec(any::<i16>(), 1..10_000),
         ) {
-            let mut varints = Vec::new();
-            values.iter().for_each(|&v| prost::encoding::encode_varint(v as u64, &mut varints));
+            let groups = |value: i16| {
+                let next = |rest: &u64| Some(rest >> 7).filter(|&it| it > 0);
+                let rests = std::iter::successors(Some(value as u64), next);
+                rests.map(|rest| rest as u8 & 0x7f | u8::from(rest > 0x7f) << 7)
+            };
+            let varints: Vec<u8> = values.iter().copied().flat_map(groups).collect();
             let array = values.iter().flat_map(|value| value.to_le_bytes()).collect();
             let sum: i64 = values.iter().map(|&value| i64::from(value)).sum();
             for (encoding, bytes) in [(Encoding::Varints, varints), (Encoding::LittleEndian, array)] {

@@ -32,6 +32,7 @@ fn parameters_are_counted_as_pytorch_counts_them() {
     assert_eq!(count("pt2/layers.pt2"), expected("pt2")["layers"]);
     assert_eq!(count("pt2/decomposed.pt2"), expected("pt2")["layers"]);
     assert_eq!(count("pt2/control.pt2"), expected("pt2")["control"]);
+    assert_eq!(count("pt2/shared.pt2"), expected("pt2")["shared"]);
 }
 
 #[test]
@@ -62,6 +63,24 @@ fn control_flow_opens_like_a_scope() {
         "argument\n      <- ../../no_grad/(no_grad) (2×4)\n      <- sin (2×4)",
     ] {
         assert!(outline.contains(part), "{part} is not in\n{outline}");
+    }
+}
+
+#[test]
+fn a_write_into_a_view_reaches_the_users_of_the_whole_tensor() {
+    let outline = outline(&open(&fixture("pt2/shared.pt2")).unwrap());
+    assert!(outline.contains("add with second\n  <- copy (2×3)"), "{outline}");
+}
+
+#[test]
+fn tags_find_their_modules() {
+    for (file, tag, node) in [
+        ("pt2/layers.pt2", "grad/blocks.3.0.weight", "blocks.3/0"),
+        ("pt2/control.pt2", "frozen.bias", "wrap_with_set_grad_enabled/frozen"),
+        ("st_a/model.safetensors", "transformer.h.1.ln_2.bias", "transformer/h.1/ln_2/bias"),
+    ] {
+        let graph = open(&fixture(file)).unwrap();
+        assert_eq!(graph.matcher().attach(tag).map(|it| it.node).as_deref(), Some(node));
     }
 }
 

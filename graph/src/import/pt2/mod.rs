@@ -3,9 +3,11 @@
 
 mod argument;
 mod builder;
+mod nodes;
 mod schema;
 mod scopes;
 mod sizes;
+mod subgraphs;
 mod weights;
 
 use serde::de::DeserializeOwned;
@@ -50,7 +52,7 @@ pub(super) fn import(archive: &mut Archive<'_>, entry: &str) -> Result<OpGraph, 
     }
     let stored = weights::locate(archive, program_path(entry))?;
     let owned = weights::add(&module, &stored, &mut builder.graph, &mut values);
-    builder.add_graph(&module.graph, &mut values)?;
+    builder.add_nodes(&module.graph, &mut values, &scopes::Context::default())?;
     for (name, value) in outputs(&module) {
         let output = builder.add_terminal(&name, Role::Output, &module.graph, value);
         builder.connect(values.get(value), output.op);

@@ -95,27 +95,38 @@ pub(super) fn add<'a>(
     let used: HashSet<&str> =
         operands.chain(module.graph.outputs.iter().flat_map(|it| it.values())).collect();
     let borrowed = borrowed_parameters(module, &used);
+    // The graph uses one name of a tied parameter. Two that it uses differ, even if they share memory.
+    let tensor = |lifted: &Lifted| module.graph.tensor_values.get(&lifted.arg.name);
+    let memory = |it: &Lifted| Some((stored.get(&it.full_name)?, tensor(it).map(Tensor::shape)));
+    let mut parameters: Vec<&Lifted> =
+        module.signature.input_specs.iter().filter_map(|it| it.parameter.as_ref()).collect();
+    parameters.sort_by_key(|it| used.contains(&*it.arg.name));
+    let by_memory: HashMap<_, &str> =
+        parameters.into_iter().filter_map(|it| Some((memory(it)?, &*it.arg.name))).collect();
     let (mut owned, mut added) = (BTreeMap::<_, Vec<_>>::new(), HashMap::default());
     let (mut unused, mut used_shapes) = (Vec::new(), HashSet::default());
     for spec in &module.signature.input_specs {
         let lifted = [&spec.parameter, &spec.buffer, &spec.tensor_constant].into_iter().flatten();
-        for Lifted { arg, full_name } in lifted {
+        for lifted @ Lifted { arg, full_name } in lifted {
             let (buffer, is_used) = (spec.parameter.is_none(), used.contains(&*arg.name));
             if buffer && !is_used {
                 continue;
             }
-            let tensor = module.graph.tensor_values.get(&arg.name);
+            let tensor = tensor(lifted);
             let (bytes, shape) = (stored.get(full_name), tensor.map(Tensor::shape));
-            let lender = borrowed.get(&**full_name).copied();
-            let identity = bytes.ok_or(lender.unwrap_or(&arg.name));
+            let lender = match memory(lifted) {
+                _ if is_used => None,
+                Some(memory) => by_memory.get(&memory).copied(),
+                None => borrowed.get(&**full_name).copied(),
+            };
             let op = *added
-                .entry((identity, shape.clone(), buffer))
+                .entry((lender.unwrap_or(&arg.name), shape.clone()))
                 .or_insert_with(|| graph.ops.add_node(weight_op(tensor, bytes, buffer)));
             owned.entry(op).or_default().push(&**full_name);
             values.insert(&arg.name, Source { op, port: 0 });
             if is_used {
                 used_shapes.insert(shape);
-            } else if bytes.is_none() && lender.is_none() {
+            } else if lender.is_none() {
                 unused.push((full_name, shape));
             }
         }

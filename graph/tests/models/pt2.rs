@@ -76,7 +76,7 @@ fn a_write_into_a_view_reaches_the_users_of_the_whole_tensor() {
 fn tags_find_their_modules() {
     for (file, tag, node) in [
         ("pt2/layers.pt2", "grad/blocks.3.0.weight", "blocks.3/0"),
-        ("pt2/control.pt2", "frozen.bias", "wrap_with_set_grad_enabled/frozen"),
+        ("pt2/control.pt2", "frozen.bias", "no_grad/frozen"),
         ("st_a/model.safetensors", "transformer.h.1.ln_2.bias", "transformer/h.1/ln_2/bias"),
     ] {
         let graph = open(&fixture(file)).unwrap();

@@ -7,7 +7,7 @@ use super::nodes::{Views, carrying, op, without_checks};
 use super::schema::{Graph, Node};
 use super::scopes::{Context, Scopes, frames, name_in};
 use crate::import::omissions::Omissions;
-use crate::ops::{Edge, Op, OpGraph, OpId, Role};
+use crate::ops::{Edge, ModuleId, Op, OpGraph, OpId, Role};
 use crate::text::shorten;
 use crate::{Error, MAX_NODES};
 
@@ -25,6 +25,8 @@ pub(super) struct Builder<'a> {
     pub graph: OpGraph,
     pub scopes: Scopes<'a>,
     pub dangling: Omissions,
+    /// How many ops with graphs of their own each module has, by their label.
+    pub blocks: HashMap<(ModuleId, String), usize>,
 }
 
 impl<'a> Builder<'a> {

@@ -58,7 +58,7 @@ pub(super) fn import(archive: &mut Archive<'_>, entry: &str) -> Result<OpGraph, 
         builder.connect(values.get(value), output.op);
     }
 
-    let Builder { mut graph, mut scopes, dangling } = builder;
+    let Builder { mut graph, mut scopes, dangling, .. } = builder;
     for (op, full_names) in owned {
         scopes.place_weight(&mut graph, op, &full_names)?;
     }

@@ -9,7 +9,7 @@ use crate::Error;
 use crate::ops::{Edge, Module, Op, OpId, Role};
 
 impl<'a> Builder<'a> {
-    /// Draws the graphs that a node runs in a scope with the node's name. The operands after the last
+    /// Draws the graphs that a node runs in a scope named for its type. The operands after the last
     /// graph go straight to the graphs. Returns how many of the node's inputs it takes itself.
     pub(super) fn add_subgraphs(
         &mut self,
@@ -30,8 +30,14 @@ impl<'a> Builder<'a> {
 
         let op = &mut self.graph.ops[call];
         op.role = Role::Call;
-        let (name, label) = (op.short_name().to_owned(), Some(op.label().to_owned()));
-        let about = Module { label, name_in_tags: Some(String::new()), ..Module::default() };
+        // PyTorch names a block after its last result.
+        let label = op.label().to_owned();
+        let count = self.blocks.entry((op.module, label.clone())).or_default();
+        let name = if *count == 0 { label.clone() } else { format!("{label}_{count}") };
+        *count += 1;
+        op.name = name_in(&self.graph.modules, op.module, &name);
+        let about =
+            Module { label: Some(label), name_in_tags: Some(String::new()), ..Module::default() };
         let scope = add_child(&mut self.graph.modules, context.module, &name, about)?;
         let carried =
             if node.operator().1 == "while_loop" { self.graph.ops[call].shapes.len() } else { 0 };

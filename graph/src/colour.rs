@@ -115,7 +115,7 @@ fn by_structure(visible: &Visible<'_>) -> (Vec<Paint>, Legend) {
     let paints = visible.items.iter().map(|item| {
         let node = &tree[item.node];
         let Some(class) = node.structure.filter(|_| !item.aside) else { return Paint::default() };
-        classes.entry(class).or_default().push(&node.label);
+        classes.entry(class).or_default().push(node.title());
         let opacity = if item.open { OPEN_OPACITY } else { CLASS_OPACITY };
         Paint { tint: Some(Tint { rgb: class_colour(class), opacity }), ..Paint::default() }
     });

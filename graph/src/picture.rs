@@ -77,6 +77,8 @@ pub enum Form {
     Terminal,
     Scope,
     Stack,
+    /// Ops that only make masks, positions or sizes.
+    Auxiliary,
     Open,
 }
 

@@ -61,6 +61,7 @@ impl SvgNode<'_> {
             Form::Op | Form::Terminal => "op",
             Form::Scope => "scope",
             Form::Stack => "scope stack",
+            Form::Auxiliary => "scope auxiliary",
             Form::Open => "scope open",
         }
     }

@@ -18,6 +18,7 @@ mod key_attributes;
 mod names;
 mod omissions;
 mod onnx;
+mod op_effects;
 pub(crate) mod op_kinds;
 mod parameters;
 mod proto_ranges;
@@ -27,6 +28,7 @@ mod tensors;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod usual_order;
 
 pub use digest::GraphDigest;
 pub use disk::{DiskFile, path_beside};
@@ -37,9 +39,11 @@ pub use graph_def::GRAPH_DEF;
 pub use keras::KERAS_JSON;
 pub(crate) use key_attributes::key_attributes;
 pub use onnx::ONNX;
+pub(crate) use op_effects::{Effect, effect_of, holds_mask_or_positions};
 pub use parameters::parameter_in_tag;
 pub use step_stats::step_stats;
 pub use trace::TRACE;
+pub(crate) use usual_order::usual_place;
 
 use crate::{Error, Graph};
 
@@ -84,8 +88,9 @@ fn head(file: &dyn ModelFile) -> Result<bytes::Bytes, Error> {
 fn import_any(formats: &[ModelFormat], file: &dyn ModelFile) -> Result<Graph, Error> {
     let head = head(file)?;
     let find = |name| formats.iter().find(|format| (format.recognises)(name, &head));
+    let build = |ops| Graph::new(crate::ops::OpGraph { from_file: true, ..ops });
     if let Some(format) = find("") {
-        return Ok(Graph::new((format.import)(file)?));
+        return Ok(build((format.import)(file)?));
     }
     if let Some(error) = foreign::by_content(&head) {
         return Err(error);
@@ -98,7 +103,7 @@ fn import_any(formats: &[ModelFormat], file: &dyn ModelFile) -> Result<Graph, Er
         None => Err(foreign::unknown()),
     };
     let is_json = file_names::has_ending(file.name(), ".safetensors.index.json");
-    imported.map(Graph::new).map_err(|error| match error {
+    imported.map(build).map_err(|error| match error {
         Error::Read(_) | Error::InOtherFile(..) => error,
         _ if is_json => error,
         _ => foreign::as_text(&head).unwrap_or(error),

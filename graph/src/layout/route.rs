@@ -5,7 +5,7 @@ use super::layers::{DOWN, Layers, UP};
 use super::place::span;
 use super::types::{Layout, Point, Route};
 
-const LAYER_GAP: i32 = 38;
+const LAYER_GAP: i32 = 32;
 /// Between a border's ports and the nearest layer.
 const BORDER_GAP: i32 = 8;
 /// The most that a gap grows to give room to links that move far sideways.

@@ -50,6 +50,8 @@ pub(crate) struct OpGraph {
     pub ops: DiGraph<Op, Edge>,
     pub modules: Modules,
     pub granularity: Granularity,
+    /// It is from a model file, and not from a log.
+    pub from_file: bool,
     pub tag_rules: TagRules,
     /// Takes the name of a module or the identity of an op, and gives its stem: the name without
     /// any number that may shift when the model is edited. `None` if names have no such numbers.
@@ -76,6 +78,11 @@ impl OpGraph {
 
     pub(crate) fn consumers(&self, op: OpId) -> impl Iterator<Item = OpId> {
         self.ops.neighbors(op)
+    }
+
+    /// Whether it is a file that lists a model's parts without any data flow.
+    pub(crate) fn is_list(&self) -> bool {
+        self.from_file && self.ops.edge_count() == 0
     }
 
     /// What the user calls an op of this graph.

@@ -5,6 +5,7 @@ use std::mem;
 use serde::Serialize;
 
 use super::drawing::Drawing;
+use crate::tree::Folding;
 use crate::view::Bundle;
 
 #[derive(Serialize)]
@@ -13,7 +14,7 @@ pub struct Json<'a> {
     pub height: i32,
     pub nodes: Vec<Node<'a>>,
     pub edges: Vec<Edge<'a>>,
-    /// Edges with an end that is set aside. They have no points.
+    /// Edges that carry only sizes, or have an end that is set aside. They have no points.
     pub hidden_edges: Vec<Edge<'a>>,
     pub notes: &'a [String],
 }
@@ -29,9 +30,13 @@ pub struct Node<'a> {
     pub label: &'a str,
     pub detail: &'a str,
     pub open: bool,
-    /// It is open by default, because it has no siblings in the model.
+    /// It is open by default.
     pub wrapper: bool,
     pub aside: bool,
+    /// It is a box of ops that only make masks, positions or sizes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "typescript", ts(as = "Option<bool>", optional))]
+    pub auxiliary: bool,
     pub ops: usize,
     pub parameters: u64,
     pub x: i32,
@@ -71,8 +76,9 @@ impl Drawing<'_> {
                     label: &placed.caption.label,
                     detail: &placed.caption.detail,
                     open: item.open,
-                    wrapper: node.starts_open,
+                    wrapper: node.is_open_at_first(),
                     aside: item.aside,
+                    auxiliary: node.folding == Folding::Auxiliary,
                     ops: node.totals.ops,
                     parameters: node.totals.parameters,
                     x: placed.rect.x,

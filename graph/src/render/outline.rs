@@ -9,6 +9,10 @@ use crate::view::{Bundle, Visible};
 impl Visible<'_> {
     /// A line for each node, indented under its parent, and under that a line for each input.
     pub fn write_outline(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.for_outline().write_lines(out)
+    }
+
+    fn write_lines(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut inputs: Vec<Vec<&Bundle>> = vec![Vec::new(); self.items.len()];
         self.bundles.iter().for_each(|bundle| inputs[bundle.to].push(bundle));
         for index in self.flow_order() {
@@ -16,7 +20,10 @@ impl Visible<'_> {
             let indent = "  ".repeat(item.level as usize - 1);
             let node = &self.graph.tree[item.node];
             let Caption { detail, arguments, summaries, .. } =
-                Caption::outline(self.graph, item.node, item.open);
+                match self.graph.ops.from_file && !item.open && !node.children.is_empty() {
+                    true => Caption::new(self.graph, item.node, false),
+                    false => Caption::outline(self.graph, item.node, item.open),
+                };
             write!(
                 out,
                 "{indent}{}{}",

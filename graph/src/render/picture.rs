@@ -6,7 +6,7 @@ use super::drawing::Drawing;
 use crate::ops::Role;
 use crate::scene::RoutedEdge;
 use crate::text::{printable, shorten};
-use crate::tree::Kind;
+use crate::tree::{Folding, Kind};
 
 /// LineStyle widths, in tenths of a pixel.
 const THINNEST: i32 = 10;
@@ -33,8 +33,11 @@ impl Drawing<'_> {
     fn node(&self, index: usize) -> Node<'_> {
         let (item, placed) = (&self.visible.items[index], &self.scene.nodes[index]);
         let graph = self.visible.graph;
-        let form = match graph.tree[item.node].kind {
+        let node = &graph.tree[item.node];
+        let form = match node.kind {
             _ if item.open => Form::Open,
+            Kind::Stack if node.folding == Folding::Auxiliary => Form::Auxiliary,
+            Kind::Stack if node.folding == Folding::Group => Form::Scope,
             Kind::Scope => Form::Scope,
             Kind::Stack => Form::Stack,
             Kind::Op(op) => match graph.ops.ops[op].role {

@@ -39,12 +39,17 @@ pub(super) fn reversed_pairs(visible: &Visible<'_>) -> HashSet<[usize; 2]> {
     let in_one_cycle = |a: usize, b: usize| cycle_of[a].is_some() && cycle_of[a] == cycle_of[b];
 
     // Each cycle is searched from the member that the flow reaches first.
+    // An exporter may leave one early op in a late module, so in a file the typical op decides.
+    let reached = |item: usize| match visible.graph.ops.from_file {
+        true => visible.graph.tree.median_depth(visible.items[item].node),
+        false => first_output[item],
+    };
     let within =
         EdgeFiltered::from_fn(&siblings, |e| in_one_cycle(e.source().index(), e.target().index()));
     let mut search = DfsPostOrder::empty(&within);
     let mut finished = vec![0; visible.items.len()];
     for cycle in &cycles {
-        let entry = cycle.iter().min_by_key(|item| (first_output[item.index()], item.index()));
+        let entry = cycle.iter().min_by_key(|item| (reached(item.index()), item.index()));
         search.move_to(*entry.expect("a cycle has members"));
         for (turn, item) in std::iter::from_fn(|| search.next(&within)).enumerate() {
             finished[item.index()] = turn;

@@ -97,7 +97,13 @@ impl Inputs<'_> {
             aside_heading: None,
             ports,
         };
-        if !loose.is_empty() {
+        if self.visible.graph.ops.is_list() {
+            let measured: Vec<_> = loose.iter().map(|&child| self.measure(child)).collect();
+            let rects = super::list::place(&measured, |at| items[loose[at]].open);
+            frame.width = rects.iter().map(|rect| rect.right()).max().unwrap_or(0);
+            frame.height = rects.iter().map(|rect| rect.bottom()).max().unwrap_or(0);
+            frame.children = loose.into_iter().zip(rects).collect();
+        } else if !loose.is_empty() {
             let x = frame.next_column(COLUMN_GAP);
             self.add_columns(&mut frame, &loose, Point { x, y: 0 });
         }
@@ -111,10 +117,10 @@ impl Inputs<'_> {
     }
 
     fn measure(&self, item: usize) -> Measured {
-        let kind = self.visible.graph.tree[self.visible.items[item].node].kind;
+        let node = &self.visible.graph.tree[self.visible.items[item].node];
         match &self.frames[item] {
             Some(frame) => Measured::open(frame.width, frame.height),
-            None => Measured::closed(&self.captions[item], kind),
+            None => Measured::closed(&self.captions[item], node),
         }
     }
 

@@ -12,7 +12,7 @@ use crate::text::{shorten, width};
 use crate::view::Visible;
 
 const HEIGHT: i32 = 14;
-const MAX_LENGTH: usize = 28;
+const MAX_LENGTH: usize = 36;
 /// The cell size of the grid that is used to find nearby labels.
 const SQUARE: i32 = 64;
 
@@ -33,7 +33,8 @@ pub(super) fn place(visible: &Visible<'_>, edges: &mut [RoutedEdge], spots: &[Sp
     let mut taken: HashMap<(i32, i32), Vec<Rect>> = HashMap::default();
     for edge in order {
         let bundle = &visible.bundles[edges[edge].bundle];
-        let Some(text) = visible.label(bundle).filter(|_| !labelled.contains(&bundle.tensors))
+        let Some(text) =
+            visible.short_label(bundle).filter(|_| !labelled.contains(&bundle.tensors))
         else {
             continue;
         };

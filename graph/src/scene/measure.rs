@@ -5,7 +5,7 @@ use crate::picture::metrics::*;
 use crate::caption::Caption;
 use crate::layout::Cell;
 use crate::text::width;
-use crate::tree::Kind;
+use crate::tree::{Folding, Kind, Node};
 
 const TEXT_MARGIN: i32 = 11;
 const MIN_OP_WIDTH: i32 = 56;
@@ -20,14 +20,19 @@ pub(super) struct Measured {
 }
 
 impl Measured {
-    pub(super) fn closed(caption: &Caption, kind: Kind) -> Self {
-        let (label, least, height) = match kind {
+    pub(super) fn closed(caption: &Caption, node: &Node) -> Self {
+        let (label, least, height) = match node.kind {
             Kind::Op(_) if caption.detail.is_empty() => {
                 (width(&caption.label, LABEL_SIZE), MIN_OP_WIDTH, 28)
             }
             Kind::Op(_) => (width(&caption.label, LABEL_SIZE), MIN_OP_WIDTH, 38),
-            Kind::Scope => (title_width(caption), MIN_SCOPE_WIDTH, 44),
-            Kind::Stack => (title_width(caption), MIN_SCOPE_WIDTH, 44 + STACK_DEPTH),
+            Kind::Stack if node.folding == Folding::Auxiliary => {
+                (width(&caption.label, LABEL_SIZE), MIN_OP_WIDTH, 38)
+            }
+            Kind::Stack if node.folding != Folding::Group => {
+                (title_width(caption), MIN_SCOPE_WIDTH, 42 + STACK_DEPTH)
+            }
+            _ => (title_width(caption), MIN_SCOPE_WIDTH, 42),
         };
         let text = label.max(width(&caption.detail, DETAIL_SIZE));
         let half = ((text + 2 * TEXT_MARGIN).max(least) + 1) / 2;

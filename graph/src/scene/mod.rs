@@ -7,6 +7,7 @@ mod cycles;
 mod edges;
 mod frame;
 mod labels;
+mod list;
 mod measure;
 #[cfg(test)]
 mod tests;

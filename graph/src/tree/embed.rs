@@ -36,21 +36,23 @@ fn watched(graph: &OpGraph, summary: OpId) -> Option<OpId> {
     (sources.next().is_none() && graph.ops[source].role != Role::Summary).then_some(source)
 }
 
-/// The consumer whose name is most like the argument's, so that it counts in its own scope.
+/// The consumer in the argument's module or with the most similar name, so that the argument counts
+/// in its own scope.
 fn nearest_consumer(graph: &OpGraph, argument: OpId, hosts: &[Option<OpId>]) -> Option<OpId> {
     let control_inputs = graph.inputs(argument).iter().filter(|e| e.weight().control).count();
     if control_inputs > MAX_CONTROL_INPUTS {
         return None;
     }
-    let name = graph.ops[argument].name.as_bytes();
+    let (name, module) = (graph.ops[argument].name.as_bytes(), graph.ops[argument].module);
+    let by_module = graph.from_file || graph.ops[argument].uncounted;
     let mut best = None;
     for edge in graph.outputs(argument) {
         let host = hosts[edge.target().index()].filter(|_| !edge.weight().control)?;
         let shared = graph.ops[host].name.bytes().zip(name).take_while(|(a, b)| a == *b).count();
-        let is_home = graph.ops[host].module == graph.ops[argument].module;
-        best = best.max(Some(((is_home && graph.ops[argument].uncounted, shared), host)));
+        let is_home = by_module && graph.ops[host].module == module;
+        best = best.max(Some((is_home, shared, host)));
     }
-    best.map(|(_, host)| host)
+    best.map(|(.., host)| host)
 }
 
 /// The edges that remain once embedded ops are gone.
@@ -61,7 +63,13 @@ pub(super) fn links(graph: &OpGraph, hosts: &[OpId], tree: &Tree) -> Vec<Link> {
         let (source, from) = (edge.source(), tree.node_of(edge.source()));
         let mut add = |target: OpId| {
             if tree.node_of(target) != from {
-                links.push(Link { from, to: tree.node_of(target), source, edge: *edge.weight() });
+                links.push(Link {
+                    from,
+                    to: tree.node_of(target),
+                    source,
+                    edge: *edge.weight(),
+                    sizes: false,
+                });
             }
         };
         if !folded(edge.target()) {

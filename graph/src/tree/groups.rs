@@ -1,14 +1,14 @@
 //! Folds the children of a crowded scope into groups, so that no layout is large.
 
-use super::nodes::{Kind, NodeId, Tree};
+use super::nodes::{Folding, Kind, NodeId, Tree};
 use crate::text::shorten;
 
-const MAX_CHILDREN: usize = 400;
+pub(super) const MAX_CHILDREN: usize = 400;
 const GROUP_SIZE: usize = 100;
 
-pub(super) fn fold(tree: &mut Tree) {
+pub(super) fn fold(tree: &mut Tree, max_children: usize) {
     let order = tree.subtree(NodeId::ROOT);
-    if order.iter().all(|&node| tree[node].children.len() <= MAX_CHILDREN) {
+    if order.iter().all(|&node| tree[node].children.len() <= max_children) {
         return;
     }
     let mut depths = vec![0; tree.node_count()];
@@ -25,7 +25,7 @@ pub(super) fn fold(tree: &mut Tree) {
         };
     }
     for &scope in &order {
-        if tree[scope].children.len() <= MAX_CHILDREN {
+        if tree[scope].children.len() <= max_children {
             continue;
         }
         let mut children = std::mem::take(&mut tree[scope].children);
@@ -39,6 +39,10 @@ pub(super) fn fold(tree: &mut Tree) {
     }
 }
 
+pub(super) fn range_label(ends: [&str; 2]) -> String {
+    ends.map(|end| shorten(end, 18)).join(" … ")
+}
+
 fn group(tree: &mut Tree, children: Vec<NodeId>) -> Vec<NodeId> {
     // Each entry is a node, with the first and the last of the scope's children that it holds.
     let mut level: Vec<[NodeId; 3]> = children.into_iter().map(|child| [child; 3]).collect();
@@ -46,9 +50,9 @@ fn group(tree: &mut Tree, children: Vec<NodeId>) -> Vec<NodeId> {
         let size = level.len().div_ceil(level.len().div_ceil(GROUP_SIZE));
         let groups = level.chunks(size).map(|chunk| {
             let (first, last) = (chunk[0][1], chunk[chunk.len() - 1][2]);
-            let [from, to] = [first, last].map(|end| shorten(&tree[end].label, 18));
+            let label = range_label([first, last].map(|end| &*tree[end].label));
             let members = chunk.iter().map(|member| member[0]).collect();
-            [tree.add_stack(format!("{from} … {to}"), "group".into(), members), first, last]
+            [tree.add_stack(Folding::Group, label, "group".into(), members), first, last]
         });
         level = groups.collect();
     }

@@ -1,18 +1,32 @@
 //! The scope tree: which ops are drawn, which scopes and stacks hold them, and the links between
 //! them. It is built once per graph, and does not record what is open.
 
+mod auxiliary;
 mod embed;
+mod first_view;
+mod folder;
 mod groups;
+mod heads;
 mod housekeeping;
 mod nodes;
+mod repeats;
 mod scopes;
+mod sections;
 mod stacks;
 mod structure;
+#[cfg(test)]
+mod tests;
 
+use folder::Folder;
+use foldhash::HashMap;
 use nodes::Totals;
-pub(crate) use nodes::{Kind, Link, Node, NodeId, Tree, siblings};
+pub(crate) use nodes::{Folding, Kind, Link, Node, NodeId, Tree, siblings};
 
+use crate::import::{Effect, effect_of};
 use crate::ops::{OpGraph, OpId, Purpose};
+
+/// A scope of a model file with up to this many children is cut where its data flow is narrow.
+const MAX_CUT_CHILDREN: usize = 20_000;
 
 pub(crate) fn build(graph: &OpGraph) -> Tree {
     let flow = graph.flow_order();
@@ -23,12 +37,46 @@ pub(crate) fn build(graph: &OpGraph) -> Tree {
 
     add_totals(&mut tree, graph);
     housekeeping::mark(&mut tree, graph);
-    let sibling_links = sibling_links(&tree);
+    let sibling_links = sibling_links(&tree, |_, _| true);
     structure::classify(&mut tree, graph, &sibling_links);
     stacks::fold(&mut tree, graph, &sibling_links);
-    groups::fold(&mut tree);
-    choose_first_view(&mut tree, graph);
+    groups::fold(&mut tree, if graph.from_file { MAX_CUT_CHILDREN } else { groups::MAX_CHILDREN });
+    mark_wrappers(&mut tree, graph);
+
+    let is_modular = folder::is_modular(graph);
+    if is_modular || tree[NodeId::ROOT].totals.parameters > 0 {
+        fold_model(&mut tree, graph, &flow, is_modular);
+    }
     tree
+}
+
+/// Adds the optional folds, and chooses the first view.
+fn fold_model(tree: &mut Tree, graph: &OpGraph, flow: &[OpId], is_modular: bool) {
+    for (node, rank) in tree.subtree(NodeId::ROOT).into_iter().zip(0..) {
+        tree[node].rank = rank;
+    }
+    let effects = effects(graph);
+    auxiliary::mark(tree, graph, &effects, flow);
+    // A size is linked to its user only so that the two stay together.
+    let links =
+        sibling_links(tree, |link, [from, _]| !link.sizes || tree[from].auxiliary.is_some());
+    let mut folder = Folder { tree, graph, links };
+    if is_modular {
+        folder.stack_blocks();
+        folder.group_crowded_scopes();
+    }
+    folder.fold_auxiliary_ops();
+    folder.choose_first_view(is_modular);
+    if graph.from_file {
+        groups::fold(tree, groups::MAX_CHILDREN);
+    }
+    heads::count(tree, graph, &effects);
+}
+
+fn effects(graph: &OpGraph) -> Vec<Effect> {
+    let mut known = HashMap::default();
+    let types = graph.ops.node_weights().map(|op| &*op.op_type);
+    types.map(|op_type| *known.entry(op_type).or_insert_with(|| effect_of(op_type))).collect()
 }
 
 fn depths(graph: &OpGraph, flow: &[OpId]) -> Vec<u32> {
@@ -54,7 +102,7 @@ fn add_totals(tree: &mut Tree, graph: &OpGraph) {
 }
 
 /// For each scope, the distinct pairs of its children that a link joins, without loops' back edges.
-fn sibling_links(tree: &Tree) -> Vec<Vec<[NodeId; 2]>> {
+fn sibling_links(tree: &Tree, keep: impl Fn(&Link, [NodeId; 2]) -> bool) -> Vec<Vec<[NodeId; 2]>> {
     let mut levels = vec![0; tree.node_count()];
     for node in tree.subtree(NodeId::ROOT).into_iter().skip(1) {
         levels[node.index()] = levels[tree[node].parent.index()] + 1;
@@ -62,7 +110,7 @@ fn sibling_links(tree: &Tree) -> Vec<Vec<[NodeId; 2]>> {
     let mut pairs = vec![Vec::new(); tree.node_count()];
     for link in tree.links.iter().filter(|link| !link.edge.loops) {
         let pair = siblings([link.from, link.to], |n| tree[n].parent, |n| levels[n.index()]);
-        pairs[tree[pair[0]].parent.index()].push(pair);
+        pairs[tree[pair[0]].parent.index()].extend(keep(link, pair).then_some(pair));
     }
     for pairs in &mut pairs {
         pairs.sort_unstable();
@@ -72,7 +120,7 @@ fn sibling_links(tree: &Tree) -> Vec<Vec<[NodeId; 2]>> {
 }
 
 /// Sets housekeeping aside, and opens each scope that has no siblings but housekeeping and terminals.
-fn choose_first_view(tree: &mut Tree, graph: &OpGraph) {
+fn mark_wrappers(tree: &mut Tree, graph: &OpGraph) {
     let is_terminal = |node: &Node| matches!(node.kind, Kind::Op(op) if graph.ops[op].terminal);
     for scope in tree.subtree(NodeId::ROOT) {
         let children = tree[scope].children.clone();

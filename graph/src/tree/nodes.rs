@@ -4,6 +4,7 @@ use std::ops::{AddAssign, Index, IndexMut};
 
 use foldhash::HashMap;
 
+use super::auxiliary::Auxiliary;
 use crate::ops::{Edge, ModuleId, OpId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,6 +36,19 @@ impl Kind {
             Self::Stack => "stack",
         }
     }
+}
+
+/// What a node of [`Kind::Stack`] holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Folding {
+    /// Several series that alternate.
+    #[default]
+    Alternating,
+    Series,
+    /// A part of a crowded scope.
+    Group,
+    /// Ops that only make masks, positions or sizes.
+    Auxiliary,
 }
 
 /// The size of a node's contents, including embedded ops.
@@ -78,7 +92,19 @@ pub(crate) struct Node {
     /// It serves training or saving, and is not part of the model.
     pub housekeeping: bool,
     pub starts_aside: bool,
+    /// It is a wrapper, which is open unless the user closes it.
     pub starts_open: bool,
+    /// It is open at first in the drawing, though not in the outline of a logged graph.
+    pub opens_first: bool,
+    pub folding: Folding,
+    /// It gives way to its members when everything is opened, and in the outline of a logged graph.
+    pub optional: bool,
+    /// Its place in the order of the tree without optional nodes.
+    pub rank: u32,
+    /// What it makes, if all its ops are auxiliary.
+    pub auxiliary: Option<Auxiliary>,
+    /// The number of heads of each attention in it.
+    pub heads: Option<u32>,
     /// Equal for nodes with the same structure.
     pub(super) signature: u64,
     /// A number for its signature, if other scopes or layers have that signature too.
@@ -90,6 +116,10 @@ impl Node {
     pub(crate) fn title(&self) -> &str {
         self.title.as_deref().unwrap_or(&self.label)
     }
+
+    pub(crate) fn is_open_at_first(&self) -> bool {
+        self.starts_open || self.opens_first
+    }
 }
 
 /// An edge between two drawn ops.
@@ -100,6 +130,8 @@ pub(crate) struct Link {
     /// The op whose output it carries.
     pub source: OpId,
     pub edge: Edge,
+    /// It carries only a size, or is read only for its size.
+    pub sizes: bool,
 }
 
 #[derive(Default)]
@@ -163,6 +195,21 @@ impl Tree {
         self.depths[op.index()]
     }
 
+    /// The ops that have a node of their own in `top`.
+    fn drawn_ops(&self, top: NodeId) -> impl Iterator<Item = OpId> {
+        self.subtree(top).into_iter().filter_map(|node| match self[node].kind {
+            Kind::Op(op) => Some(op),
+            _ => None,
+        })
+    }
+
+    /// How far along the flow the typical op of a node is.
+    pub(crate) fn median_depth(&self, node: NodeId) -> u32 {
+        let mut depths: Vec<u32> = self.drawn_ops(node).map(|op| self.depth(op)).collect();
+        let middle = depths.len().saturating_sub(1) / 2;
+        if depths.is_empty() { 0 } else { *depths.select_nth_unstable(middle).1 }
+    }
+
     /// From the parent outwards, without the root.
     pub(crate) fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         let parents = std::iter::successors(Some(node), |&node| Some(self[node].parent));
@@ -196,6 +243,7 @@ impl Tree {
     /// Moves siblings into a new stack. The caller updates the children of their old parent.
     pub(super) fn add_stack(
         &mut self,
+        folding: Folding,
         label: String,
         class: String,
         members: Vec<NodeId>,
@@ -204,9 +252,10 @@ impl Tree {
         let scope = self.ancestors(members[0]).find(|&node| self[node].kind == Kind::Scope);
         let id = scope.map_or(label.clone(), |scope| format!("{}/{label}", self[scope].id));
         let housekeeping = members.iter().all(|&member| self[member].housekeeping);
+        let rank = members.iter().map(|&member| self[member].rank).min().unwrap_or(0);
         let stack =
-            Node { id, label, class, parent, housekeeping, kind: Kind::Stack, ..Node::default() };
-        let stack = self.add(stack);
+            Node { id, label, class, parent, housekeeping, folding, rank, ..Node::default() };
+        let stack = self.add(Node { kind: Kind::Stack, ..stack });
         for &member in &members {
             self[member].parent = stack;
             let totals = self[member].totals;

@@ -1,6 +1,7 @@
 //! Makes a scope for each module that has a drawn op, and a node for each drawn op.
 
 use super::nodes::{Kind, Node, NodeId, Tree};
+use crate::import::usual_place;
 use crate::ops::{ModuleId, OpGraph, OpId, Role};
 use crate::text::natural_order;
 
@@ -35,6 +36,9 @@ pub(crate) fn build(graph: &OpGraph, hosts: &[OpId]) -> Tree {
     for scope in builder.scopes.into_iter().flatten() {
         let mut children = std::mem::take(&mut tree[scope].children);
         children.sort_by(|&a, &b| natural_order(&tree[a].id, &tree[b].id));
+        if graph.is_list() {
+            children.sort_by_cached_key(|&child| usual_place(&tree[child].label));
+        }
         tree[scope].children = children;
     }
     tree

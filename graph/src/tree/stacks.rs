@@ -9,16 +9,16 @@ use foldhash::{HashMap, HashSet};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::nodes::{Kind, NodeId, Tree};
+use super::nodes::{Folding, Kind, NodeId, Tree};
 use crate::ops::OpGraph;
 use crate::text::count;
 
 const MIN_LENGTH: usize = 5;
 
 /// A numbered series of siblings, or a single sibling. Only a series has a label.
-struct Unit {
-    members: Vec<NodeId>,
-    label: Option<String>,
+pub(super) struct Unit {
+    pub members: Vec<NodeId>,
+    pub label: Option<String>,
 }
 
 pub(super) fn fold(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[NodeId; 2]>]) {
@@ -44,7 +44,7 @@ pub(super) fn fold(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[NodeI
 }
 
 /// Splits a label at its last number, into prefix, number and suffix. `add` counts as `add_0`.
-fn numbered(label: &str) -> (String, u64, &str) {
+pub(super) fn numbered(label: &str) -> (String, u64, &str) {
     let end = label.rfind(|c: char| c.is_ascii_digit()).map_or(0, |at| at + 1);
     let prefix = label[..end].trim_end_matches(|c: char| c.is_ascii_digit());
     let (number, suffix) = (label[prefix.len()..end].parse(), &label[end..]);
@@ -57,7 +57,7 @@ fn numbered(label: &str) -> (String, u64, &str) {
     }
 }
 
-fn range_name(prefix: &str, [first, last]: [u64; 2], suffix: &str) -> String {
+pub(super) fn range_name(prefix: &str, [first, last]: [u64; 2], suffix: &str) -> String {
     format!("{}[{first}-{last}]{}", prefix.trim_end_matches('['), suffix.trim_start_matches(']'))
 }
 
@@ -99,7 +99,11 @@ fn units(tree: &Tree, graph: &OpGraph, scope: NodeId) -> Vec<Unit> {
 }
 
 /// The units of each stack to make, with the series that names it first.
-fn choose<'a>(tree: &Tree, units: &'a [Unit], links: &[[NodeId; 2]]) -> Vec<Vec<&'a Unit>> {
+pub(super) fn choose<'a>(
+    tree: &Tree,
+    units: &'a [Unit],
+    links: &[[NodeId; 2]],
+) -> Vec<Vec<&'a Unit>> {
     let mut folded = DiGraph::<(), ()>::new();
     let mut unit_of = HashMap::default();
     for unit in units {
@@ -139,19 +143,33 @@ fn choose<'a>(tree: &Tree, units: &'a [Unit], links: &[[NodeId; 2]]) -> Vec<Vec<
     stacks
 }
 
-fn add(tree: &mut Tree, graph: &OpGraph, units: &[&Unit]) {
-    let (lead, first) = (units[0], &tree[units[0].members[0]]);
-    let length = lead.members.len();
-    let class = match (units, first.kind) {
+/// What a stack holds. Its first series has `length` members like `example`.
+pub(super) fn describe(
+    tree: &Tree,
+    graph: &OpGraph,
+    units: &[&Unit],
+    example: NodeId,
+    length: usize,
+) -> String {
+    let example = &tree[example];
+    match (units, example.kind) {
         ([_], Kind::Op(op)) => format!("{length} × {}", graph.ops[op].op_type),
-        ([_], _) if first.class.is_empty() => count(length, "scope"),
-        ([_], _) => format!("{length} × {}", first.class),
+        ([_], _) if example.class.is_empty() => {
+            count(length, if graph.from_file { "block" } else { "scope" })
+        }
+        ([_], _) => format!("{length} × {}", example.class),
         ([_, Unit { label: Some(other), .. }], _) => format!("with {other}"),
         _ => format!("with {}", count(units[1..].iter().map(|u| u.members.len()).sum(), "other")),
-    };
+    }
+}
+
+fn add(tree: &mut Tree, graph: &OpGraph, units: &[&Unit]) {
+    let (lead, first) = (units[0], &tree[units[0].members[0]]);
+    let class = describe(tree, graph, units, lead.members[0], lead.members.len());
     let structure = first.structure;
     let members = units.iter().flat_map(|unit| &unit.members).copied().collect();
-    let stack = tree.add_stack(lead.label.clone().unwrap_or_default(), class, members);
+    let folding = if units.len() == 1 { Folding::Series } else { Folding::Alternating };
+    let stack = tree.add_stack(folding, lead.label.clone().unwrap_or_default(), class, members);
     tree[stack].structure = structure;
     tree[stack].title = title(tree, &lead.members);
 }

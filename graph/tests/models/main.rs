@@ -2,6 +2,7 @@
 
 mod bad_files;
 mod files;
+mod first_view;
 mod onnx;
 mod pt2;
 mod support;

@@ -18,7 +18,7 @@ fn a_gguf_file_is_a_tree_with_a_stack_and_no_edges() {
 fn safetensors_count_every_tensor() {
     let graph = open(&fixture("st_a/model.safetensors")).unwrap();
     assert_eq!(parameters(&graph), 30_592);
-    assert!(outline(&graph).starts_with("transformer/ (28 tensors · 30.6k params)\n  h.0/"));
+    assert!(outline(&graph).starts_with("transformer/ (28 tensors · 30.6k params)\n  wte/"));
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn statistics_of_every_type_agree_with_numpy() {
 fn a_scope_has_only_the_weights_that_are_directly_in_it() {
     let path = fixture("st_a/model.safetensors");
     let rows = statistics(&path, "transformer/ln_f");
-    assert_eq!(rows.iter().map(|row| &row.name).collect::<Vec<_>>(), ["bias", "weight"]);
+    assert_eq!(rows.iter().map(|row| &row.name).collect::<Vec<_>>(), ["weight", "bias"]);
     let graph = open(&path).unwrap();
     let ids = ["transformer/ln_f", "transformer", "no such node"];
     assert_eq!(ids.map(|id| graph.has_stored_weights(id)), [true, false, false]);

@@ -26,6 +26,21 @@ fn pytorch_graphs_read_as_their_modules() {
 }
 
 #[test]
+fn a_traced_transformer_shows_its_layers_and_folds_its_masks() {
+    let log = fixture("../models/tb/wrapped");
+    let first = drawn_by_command(&log, &[]);
+    let labels: Vec<&str> = first.nodes.iter().map(|node| &*node.label).collect();
+    assert!(labels.len() < 20, "{labels:?}");
+    for label in ["wte", "wpe", "masks and positions", "ln_f", "lm_head"] {
+        assert!(labels.contains(&label), "{labels:?}");
+    }
+    assert!(first.height < 1400 && !first.edges.iter().any(Edge::runs_upwards));
+    let all = drawn_by_command(&log, &["--expand-all"]);
+    assert!(all.nodes.iter().any(|node| node.label == "arange"));
+    assert!(all.nodes.iter().all(|node| node.label != "masks and positions"));
+}
+
+#[test]
 fn a_module_that_is_called_twice_makes_no_loop() {
     let resnet = drawn_by_command(&fixture("torch-resnet18-graph"), &["--expand-all"]);
     let again = resnet.node("ResNet/Sequential[layer1]/BasicBlock[0]/ReLU[relu] #2");

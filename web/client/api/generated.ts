@@ -333,9 +333,13 @@ legend: [string, Array<[string, string]>], notes: Array<string>, colourings: Arr
 
 export type GraphNode = { id: string, kind: "op" | "scope" | "stack", parent: string | null, label: string, detail: string, open: boolean,
 /**
- * It is open by default, because it has no siblings in the model.
+ * It is open by default.
  */
-wrapper: boolean, aside: boolean, ops: number, parameters: number, x: number, y: number, width: number, height: number, };
+wrapper: boolean, aside: boolean,
+/**
+ * It is a box of ops that only make masks, positions or sizes.
+ */
+auxiliary?: boolean, ops: number, parameters: number, x: number, y: number, width: number, height: number, };
 
 export type GraphTags = { tags: Array<Placed>, nonFinite: NonFiniteOp | null, };
 
@@ -364,6 +368,10 @@ open: Array<string>,
  * Scopes that are closed, even if they would open by default or with `all`.
  */
 closed: Array<string>, all: boolean,
+/**
+ * Ops that only make masks, positions or sizes are drawn in place, as they are with `all`.
+ */
+auxiliary: boolean,
 /**
  * Nodes that are moved aside if they start in the main graph, and back if they start aside.
  */

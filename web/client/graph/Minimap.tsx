@@ -6,12 +6,16 @@ import { alignPoint, camera, canvasSize, centre, graphSize, toGraph } from "./ca
 import { drawing, selected } from "./state";
 
 const MAX_SIZE = { width: 170, height: 190 };
+/** In a narrow window the minimap lies in a margin beside the canvas; see `graph.css`. */
+const NARROW_WINDOW = "(max-width: 1050px)";
+const WIDTH_IN_MARGIN = 56;
 /** The minimap of a very thin graph is stretched to this size, so that it stays usable. */
 const MIN_SIDE = 28;
 
 function mapSize() {
   const { width, height } = graphSize.value;
-  const scale = Math.min(MAX_SIZE.width / width, MAX_SIZE.height / height);
+  const inMargin = canvasSize.value.width > 0 && matchMedia(NARROW_WINDOW).matches;
+  const scale = Math.min((inMargin ? WIDTH_IN_MARGIN : MAX_SIZE.width) / width, MAX_SIZE.height / height);
   return { width: Math.max(width * scale, MIN_SIDE), height: Math.max(height * scale, MIN_SIDE) };
 }
 

@@ -4,7 +4,7 @@ import { idOfName, onlyModels } from "../state/overview";
 import { controlled, Select } from "../ui/fields";
 import { formatTime } from "../ui/format";
 import { SaveMenu } from "../ui/SaveMenu";
-import { setAllOpen } from "./actions";
+import { setAllOpen, toggleAuxiliary } from "./actions";
 import { fit } from "./camera";
 import { chosenFamily, colouringFamily, families, familyName } from "./overlay/family";
 import { Search } from "./Search";
@@ -57,6 +57,23 @@ function ColourPicker() {
   );
 }
 
+/** Offered while the drawing has a box of such ops, or shows them in place. */
+function AuxiliaryToggle() {
+  const isOn = state.auxiliary.value;
+  if (!isOn && !state.drawing.value?.nodes.some((node) => node.auxiliary)) return null;
+  return (
+    <button
+      type="button"
+      class="button"
+      title="Draw the ops that only make masks, positions or sizes in place"
+      aria-pressed={isOn}
+      onClick={toggleAuxiliary}
+    >
+      Masks and sizes
+    </button>
+  );
+}
+
 export function Toolbar() {
   const choices = state.choices.result.value.data?.answer ?? [];
   return (
@@ -76,6 +93,7 @@ export function Toolbar() {
       />
       <ColourPicker />
       <div class="graph-actions">
+        <AuxiliaryToggle />
         <button type="button" class="button" onClick={() => setAllOpen(true)}>
           Open all
         </button>

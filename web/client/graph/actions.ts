@@ -32,10 +32,14 @@ function setListed(list: Signal<readonly string[]>, ids: readonly string[], list
 }
 
 /** The lists hold only the scopes that differ from their default state. */
-function scopesAfterToggle({ id, open, wrapper }: GraphNode) {
+function scopesAfterToggle({ id, kind, open, wrapper }: GraphNode) {
+  // A stack may be open only because one of its members is.
+  const isHeldOpen =
+    kind === "stack" && state.drawing.value?.nodes.some((node) => node.open && node.parent === id);
+  const staysOpen = wrapper || state.allOpen.value || isHeldOpen === true;
   return {
     open: withListed(state.open.value, [id], !open && !wrapper),
-    closed: withListed(state.closed.value, [id], open && (wrapper || state.allOpen.value)),
+    closed: withListed(state.closed.value, [id], open && staysOpen),
   };
 }
 
@@ -63,6 +67,11 @@ export function setAllOpen(open: boolean): void {
     state.open.value = [];
     state.closed.value = [];
   });
+}
+
+export function toggleAuxiliary(): void {
+  intent = { kind: "fit" };
+  state.auxiliary.value = !state.auxiliary.value;
 }
 
 export function moveAsideOrBack({ id }: GraphNode): void {

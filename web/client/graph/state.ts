@@ -31,6 +31,7 @@ export const chosenGraph = textParam("graph");
 export const open = listParam("open");
 export const closed = listParam("closed");
 export const allOpen = flagParam("open-all");
+export const auxiliary = flagParam("masks");
 export const moved = listParam("moved");
 export const colouring = choiceParam("graph-color", Object.keys(COLOURINGS) as [Colouring]);
 export const tracing = flagParam("trace");
@@ -127,7 +128,8 @@ export function target(): GraphTarget | null {
 }
 
 function view(colour: Colouring = "structure") {
-  return { open: open.value, closed: closed.value, all: allOpen.value, moved: moved.value, colour };
+  const shown = { all: allOpen.value, auxiliary: auxiliary.value };
+  return { open: open.value, closed: closed.value, ...shown, moved: moved.value, colour };
 }
 
 function withTarget<T extends object>(fields: T | false) {

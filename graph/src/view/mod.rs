@@ -1,8 +1,9 @@
 //! Finds the visible nodes of a graph, and the edges between them, given which scopes are open.
 
-use std::collections::VecDeque;
+mod opening;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use opening::{Opening, find_all};
 use serde::{Deserialize, Serialize};
 
 use super::Graph;
@@ -40,6 +41,8 @@ pub struct View {
     /// Scopes that are closed, even if they would open by default or with `all`.
     pub closed: Vec<String>,
     pub all: bool,
+    /// Ops that only make masks, positions or sizes are drawn in place, as they are with `all`.
+    pub auxiliary: bool,
     /// Nodes that are moved aside if they start in the main graph, and back if they start aside.
     pub moved: Vec<String>,
     pub colour: Colouring,
@@ -68,7 +71,7 @@ pub(crate) struct Bundle {
     pub control: bool,
     /// All its edges are back edges of loops.
     pub loops: bool,
-    /// One end is set aside, so the bundle is not drawn.
+    /// It is not drawn, because one end is set aside or it carries only sizes.
     pub hidden: bool,
     /// The distinct outputs that it carries.
     pub tensors: Vec<(OpId, u32)>,
@@ -84,6 +87,7 @@ pub struct Visible<'a> {
     pub notes: Vec<String>,
     /// For each node, its item, or the item of the closed scope that hides it.
     item_of: Vec<usize>,
+    view: View,
 }
 
 impl Graph {
@@ -92,32 +96,60 @@ impl Graph {
     }
 }
 
+/// `sequence_length` becomes `sequence…`.
+fn short_size(size: &str) -> String {
+    const MAX_NAME: usize = 10;
+    if size.chars().count() <= MAX_NAME + 1 || size.starts_with(|c: char| c.is_ascii_digit()) {
+        return size.into();
+    }
+    let start: String = size.chars().take(MAX_NAME).collect();
+    let words = start.rsplit_once('_').map(|(words, _)| words).filter(|words| words.len() > 4);
+    format!("{}…", words.unwrap_or(&start))
+}
+
 impl<'a> Visible<'a> {
     /// The visible nodes inside `top`, and the edges that have both ends inside it.
     pub(crate) fn within(graph: &'a Graph, top: NodeId, view: &View) -> Self {
+        Self::new(graph, top, view, false)
+    }
+
+    /// The same view as the outline shows it. For a logged graph, that is without optional folds.
+    pub(crate) fn for_outline(&self) -> Self {
+        Self::new(self.graph, self.items[0].node, &self.view, !self.graph.ops.from_file)
+    }
+
+    fn new(graph: &'a Graph, top: NodeId, view: &View, plain: bool) -> Self {
         let tree = &graph.tree;
         let mut notes = if top == NodeId::ROOT { graph.ops.notes.clone() } else { Vec::new() };
-        let open = open_nodes(graph, top, view, &mut notes);
+        let opening = Opening::new(graph, top, view, plain);
+        notes.extend(opening.note());
         let moved = find_all(graph, &view.moved);
         let mut items: Vec<Item> = Vec::new();
         let mut item_of = vec![0; tree.node_count()];
-        for node in tree.subtree(top) {
-            let parent = item_of[tree[node].parent.index()];
-            if items.get(parent).is_some_and(|parent| !parent.open) {
-                item_of[node.index()] = parent;
-                continue;
-            }
-            item_of[node.index()] = items.len();
+        let mut pending = vec![(top, 0)];
+        while let Some((node, parent)) = pending.pop() {
+            let index = items.len();
+            item_of[node.index()] = index;
             let level = items.get_mut(parent).map_or(0, |parent| {
-                parent.children.push(item_of[node.index()]);
+                parent.children.push(index);
                 parent.level + 1
             });
             let (open, aside) =
-                (open.contains(&node), tree[node].starts_aside != moved.contains(&node));
+                (opening.is_open(node), tree[node].starts_aside != moved.contains(&node));
             items.push(Item { node, parent, children: Vec::new(), level, open, aside });
+            if open {
+                pending
+                    .extend(opening.children(node).into_iter().rev().map(|child| (child, index)));
+            }
         }
-        let mut visible = Self { graph, items, bundles: Vec::new(), notes, item_of };
-        visible.bundles = visible.bundle_links();
+        for node in tree.subtree(top).into_iter().skip(1) {
+            if item_of[node.index()] == 0 {
+                item_of[node.index()] = item_of[tree[node].parent.index()];
+            }
+        }
+        let mut visible =
+            Self { graph, items, bundles: Vec::new(), notes, item_of, view: view.clone() };
+        visible.bundles = visible.bundle_links(plain || view.all || view.auxiliary);
         visible
     }
 
@@ -148,11 +180,24 @@ impl<'a> Visible<'a> {
         }
     }
 
-    fn bundle_links(&self) -> Vec<Bundle> {
+    /// The label for the drawing, where long names of sizes are cut so that the numbers show.
+    pub(crate) fn short_label(&self, bundle: &Bundle) -> Option<String> {
+        let label = self.label(bundle)?;
+        Some(label.split('×').map(short_size).collect::<Vec<_>>().join("×"))
+    }
+
+    /// Unless `with_sizes`, an edge about sizes is drawn only inside an open box of auxiliary ops.
+    fn bundle_links(&self, with_sizes: bool) -> Vec<Bundle> {
+        let tree = &self.graph.tree;
         let mut bundles: HashMap<[usize; 2], Bundle> = HashMap::default();
-        for link in &self.graph.tree.links {
+        let mut only_sizes = Vec::new();
+        for link in &tree.links {
             let ends = [link.from, link.to].map(|node| self.item_of(node));
             if ends[0] == ends[1] || ends.contains(&0) {
+                continue;
+            }
+            if link.sizes && !with_sizes && !self.is_among_auxiliary(ends) {
+                only_sizes.push(ends);
                 continue;
             }
             let bundle = bundles.entry(ends).or_insert_with(|| self.empty_bundle(ends));
@@ -163,6 +208,11 @@ impl<'a> Visible<'a> {
                 bundle.tensors.push((link.source, link.edge.port));
             }
         }
+        for ends in only_sizes {
+            let hidden =
+                || Bundle { control: false, loops: false, hidden: true, ..self.empty_bundle(ends) };
+            bundles.entry(ends).or_insert_with(hidden);
+        }
         let mut bundles: Vec<Bundle> = bundles.into_values().collect();
         bundles.sort_unstable_by_key(|bundle| (bundle.from, bundle.to));
         for bundle in &mut bundles {
@@ -170,6 +220,12 @@ impl<'a> Visible<'a> {
             bundle.tensors.dedup();
         }
         bundles
+    }
+
+    fn is_among_auxiliary(&self, ends: [usize; 2]) -> bool {
+        let [top, _] =
+            siblings(ends, |item| self.items[item].parent, |item| self.items[item].level);
+        self.graph.tree[self.items[self.items[top].parent].node].auxiliary.is_some()
     }
 
     fn empty_bundle(&self, ends: [usize; 2]) -> Bundle {
@@ -186,42 +242,4 @@ impl<'a> Visible<'a> {
             depth: u32::MAX,
         }
     }
-}
-
-fn find_all(graph: &Graph, ids: &[String]) -> HashSet<NodeId> {
-    ids.iter().filter_map(|id| graph.tree.find(id)).collect()
-}
-
-fn open_nodes(graph: &Graph, top: NodeId, view: &View, notes: &mut Vec<String>) -> HashSet<NodeId> {
-    let tree = &graph.tree;
-    let (asked, closed) = (find_all(graph, &view.open), find_all(graph, &view.closed));
-    let mut open = HashSet::from_iter([top]);
-    let mut pending = VecDeque::from(tree[top].children.clone());
-    let mut postponed = VecDeque::new();
-    let (mut shown, mut refused) = (pending.len(), 0);
-    while let Some(node) = pending.pop_front().or_else(|| postponed.pop_front()) {
-        if tree[node].starts_aside && !pending.is_empty() {
-            postponed.push_back(node);
-            continue;
-        }
-        let children = &tree[node].children;
-        if children.is_empty() || closed.contains(&node) {
-            continue;
-        }
-        let fits = view.max_nodes.is_none_or(|most| shown + children.len() <= most);
-        if asked.contains(&node) || tree[node].starts_open || (view.all && fits) {
-            open.insert(node);
-            shown += children.len();
-            pending.extend(children);
-        } else {
-            refused += usize::from(view.all);
-        }
-    }
-    if refused > 0 {
-        let (scopes, nodes) = (count(refused, "scope"), count(shown, "node"));
-        notes.push(format!(
-            "Left closed {scopes}, as {nodes} are showing. Each can still be opened."
-        ));
-    }
-    open
 }

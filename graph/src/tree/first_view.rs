@@ -1,0 +1,245 @@
+//! Chooses what is open at first: as much of a model's main parts as fits a window legibly.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use petgraph::graph::DiGraph;
+use petgraph::visit::DfsPostOrder;
+
+use super::folder::Folder;
+use super::nodes::{Folding, Kind, Node, NodeId};
+use super::stacks::numbered;
+use crate::ops::Role;
+use crate::text::count;
+
+/// The size of a view. Heights are in pixels, estimated without a layout.
+#[derive(Clone, Copy)]
+struct Size {
+    boxes: usize,
+    height: u32,
+}
+
+/// A larger first view is cut into groups.
+const LIMIT: Size = Size { boxes: 39, height: 1220 };
+/// Scopes are opened only while the view stays this small.
+const BUDGET: Size = Size { boxes: 34, height: 1120 };
+/// The height of a box with the gap below it, in a graph and in a list without edges.
+const ROW: u32 = 72;
+const LIST_ROW: u32 = 54;
+/// What an open scope adds to the height of its children.
+const FRAME: u32 = 52;
+/// A scope is a main part from this percentage of the model's ops or parameters on.
+const MAIN_SHARE: u64 = 10;
+/// From this percentage on, a scope is cut into groups if it cannot be opened otherwise.
+const DOMINANT_SHARE: u64 = 50;
+/// A scope with fewer ops says all there is to say when it is closed.
+const MIN_OPS: u64 = 4;
+/// The most inputs, or outputs, that get a box each.
+const MAX_TERMINALS: usize = 8;
+
+impl Size {
+    fn fits(self, limit: Self) -> bool {
+        self.boxes <= limit.boxes && self.height <= limit.height
+    }
+}
+
+impl Folder<'_> {
+    /// Unless the graph `is_modular`, only its number of boxes is limited, and less is opened.
+    pub(super) fn choose_first_view(&mut self, is_modular: bool) {
+        self.group_terminals();
+        let limit = if is_modular { LIMIT } else { Size { height: u32::MAX, ..LIMIT } };
+        self.tidy(if is_modular { BUDGET } else { limit });
+        for parent in self.open_nodes().into_iter().rev() {
+            self.shrink(parent, limit);
+        }
+        let mut tried = Vec::new();
+        while let Some((share, scope)) = self.next_main_part(&tried) {
+            tried.push(scope);
+            let is_dominant = share >= DOMINANT_SHARE;
+            if !is_modular && (!is_dominant || self.tree[scope].totals.ops < 100) {
+                continue;
+            }
+            let has_room = self
+                .size()
+                .fits(Size { boxes: BUDGET.boxes - 6, height: BUDGET.height - 3 * ROW - FRAME });
+            self.tree[scope].opens_first = true;
+            if is_modular && is_dominant {
+                self.tidy(BUDGET);
+                if has_room {
+                    self.shrink(scope, LIMIT);
+                }
+            }
+            self.tree[scope].opens_first =
+                self.size().fits(if is_dominant { LIMIT } else { BUDGET });
+        }
+        if self.graph.is_list() {
+            self.open_first_blocks();
+        }
+    }
+
+    /// A list has little else to show, so it shows the layers of the first block of each stack, or
+    /// else of its first block.
+    fn open_first_blocks(&mut self) {
+        let visible = self.open_nodes().into_iter().flat_map(|node| &self.tree[node].children);
+        let closed: Vec<NodeId> =
+            visible.copied().filter(|&node| !self.tree[node].is_open_at_first()).collect();
+        let mut has_stack = false;
+        for &stack in &closed {
+            let members = self.tree[stack].children.clone();
+            if self.tree[stack].folding == Folding::Series && self.is_composite(members[0]) {
+                has_stack = true;
+                if members.len() > 2 {
+                    self.stack_rest(stack, &members[1..]);
+                }
+                self.tree[stack].opens_first = true;
+                self.tree[stack].opens_first = self.open_block(members[0]);
+            }
+        }
+        if let Some(&block) = closed.iter().find(|&&node| !has_stack && self.is_composite(node)) {
+            self.open_block(block);
+        }
+    }
+
+    /// Opens a block and its parts as far as they fit. Returns whether the block did.
+    fn open_block(&mut self, block: NodeId) -> bool {
+        for node in [vec![block], self.tree[block].children.clone()].concat() {
+            self.tree[node].opens_first = self.is_composite(node);
+            self.tree[node].opens_first &= self.size().fits(BUDGET);
+            if !self.tree[block].opens_first {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Whether a node is a scope that is made of modules.
+    fn is_composite(&self, node: NodeId) -> bool {
+        let is_module = |node: &Node| !node.children.is_empty() && node.auxiliary.is_none();
+        let node = &self.tree[node];
+        node.kind == Kind::Scope && node.children.iter().any(|&child| is_module(&self.tree[child]))
+    }
+
+    /// Folds the ops between modules, from the outside in, while the view is larger than `limit`.
+    fn tidy(&mut self, limit: Size) {
+        for parent in self.open_nodes() {
+            if self.size().fits(limit) {
+                return;
+            }
+            self.fold_loose_ops(parent);
+        }
+    }
+
+    /// The nodes that are open at first, each before its children.
+    fn open_nodes(&self) -> Vec<NodeId> {
+        let (mut open, mut next) = (vec![NodeId::ROOT], 0);
+        while let Some(&node) = open.get(next) {
+            let children = self.tree[node].children.iter();
+            open.extend(children.filter(|&&child| self.tree[child].is_open_at_first()));
+            next += 1;
+        }
+        open
+    }
+
+    /// The largest closed scope in view that is made of modules. One of a numbered series, such as
+    /// `layer4`, is not opened ahead of the others.
+    fn next_main_part(&self, tried: &[NodeId]) -> Option<(u64, NodeId)> {
+        let tree = &*self.tree;
+        let open = self.open_nodes();
+        let visible = || open.iter().flat_map(|&parent| &tree[parent].children).copied();
+        let closed =
+            || visible().filter(|&node| !tree[node].is_open_at_first() && !tree[node].starts_aside);
+        let ops = |node: NodeId| (tree[node].totals.ops + tree[node].totals.inlined) as u64;
+        let (all_ops, all_parameters) =
+            (closed().map(ops).sum::<u64>(), tree[NodeId::ROOT].totals.parameters);
+        let percent =
+            |part: u64, whole: u64| (u128::from(part) * 100 / u128::from(whole.max(1))) as u64;
+        let share = |node: NodeId| {
+            percent(ops(node), all_ops).max(percent(tree[node].totals.parameters, all_parameters))
+        };
+        let is_in_series = |node: NodeId| {
+            let family = |node: NodeId| numbered(tree[node].title()).0;
+            let mut siblings =
+                tree[tree[node].parent].children.iter().filter(|&&other| other != node);
+            siblings.any(|&other| tree[other].kind == Kind::Scope && family(other) == family(node))
+        };
+        let parts = closed().filter(|node| !tried.contains(node)).map(|node| (share(node), node));
+        let parts = parts.filter(|&(share, node)| {
+            share >= MAIN_SHARE
+                && ops(node) >= MIN_OPS
+                && self.is_composite(node)
+                && !is_in_series(node)
+        });
+        parts.max_by_key(|&(share, node)| (share, Reverse(node)))
+    }
+
+    /// Cuts an open node into groups if the view is larger than `limit`.
+    fn shrink(&mut self, parent: NodeId, limit: Size) {
+        let size = self.size();
+        let boxes = self.boxes(parent);
+        if size.fits(limit) || boxes < 6 {
+            return;
+        }
+        let own_height = self.heights()[&parent];
+        let terminals = if parent == NodeId::ROOT { 2 * ROW } else { 0 };
+        let rows = BUDGET.height.saturating_sub(size.height - own_height + terminals) / ROW;
+        let spare_boxes = (BUDGET.boxes + boxes).saturating_sub(size.boxes);
+        self.cut(parent, (rows as usize).min(spare_boxes).min(boxes / 3).clamp(2, 10));
+    }
+
+    fn size(&self) -> Size {
+        let visible = self.open_nodes().into_iter().flat_map(|node| &self.tree[node].children);
+        let boxes = visible.filter(|&&node| !self.tree[node].starts_aside).count();
+        Size { boxes, height: self.heights()[&NodeId::ROOT] }
+    }
+
+    /// For each open node, the height of the longest path through its children.
+    fn heights(&self) -> HashMap<NodeId, u32> {
+        let mut heights = HashMap::default();
+        let is_list = self.graph.is_list();
+        for parent in self.open_nodes().into_iter().rev() {
+            let row = if is_list { LIST_ROW } else { ROW };
+            let own = |node: NodeId| heights.get(&node).map_or(row, |inner| inner + FRAME);
+            let children = &self.tree[parent].children;
+            let height = match is_list {
+                true => children.iter().map(|&child| own(child)).sum(),
+                false => longest_path(children, &self.links[parent.index()], own),
+            };
+            heights.insert(parent, height);
+        }
+        heights
+    }
+
+    /// Folds the inputs, and the outputs, of a model that has many, such as one with a cache of keys.
+    fn group_terminals(&mut self) {
+        for (role, noun) in [(Role::Input, "input"), (Role::Output, "output")] {
+            let mut members = self.tree[NodeId::ROOT].children.clone();
+            members.retain(|&node| self.terminal_role(node) == Some(role));
+            if members.len() > MAX_TERMINALS {
+                let class = count(
+                    members.iter().map(|&node| self.tree[node].children.len().max(1)).sum(),
+                    noun,
+                );
+                self.add(Folding::Group, format!("{noun}s"), class, members);
+                self.settle(NodeId::ROOT);
+            }
+        }
+    }
+}
+
+/// A cycle is entered where the search reaches it first.
+fn longest_path(nodes: &[NodeId], links: &[[NodeId; 2]], height: impl Fn(NodeId) -> u32) -> u32 {
+    let mut graph = DiGraph::<NodeId, ()>::new();
+    let indices: HashMap<NodeId, _> =
+        nodes.iter().map(|&node| (node, graph.add_node(node))).collect();
+    graph.extend_with_edges(links.iter().map(|[from, to]| (indices[from], indices[to])));
+    let mut below = vec![0; nodes.len()];
+    let mut search = DfsPostOrder::empty(&graph);
+    for start in graph.node_indices() {
+        search.move_to(start);
+        while let Some(node) = search.next(&graph) {
+            let rest = graph.neighbors(node).map(|next| below[next.index()]).max();
+            below[node.index()] = height(graph[node]) + rest.unwrap_or(0);
+        }
+    }
+    below.into_iter().max().unwrap_or(0)
+}

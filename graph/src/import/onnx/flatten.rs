@@ -12,10 +12,32 @@ const MAX_COPIED: usize = 200_000;
 /// A body inside more bodies than this stays closed.
 const MAX_NESTING: usize = 32;
 
+/// What the names of each frame stand for. An omitted argument of a function stands for `None`.
+struct Values {
+    /// Indexed by name. The main graph has most names, and hashing them again would be slow.
+    main: Vec<Option<Port>>,
+    inner: HashMap<(usize, Name), Option<Port>>,
+}
+
+impl Values {
+    fn get(&self, frame: usize, name: Name) -> Option<Option<Port>> {
+        match frame {
+            0 => self.main[name.index()].map(Some),
+            _ => self.inner.get(&(frame, name)).copied(),
+        }
+    }
+
+    fn set(&mut self, frame: usize, name: Name, port: Option<Port>) {
+        match frame {
+            0 => self.main[name.index()] = port,
+            _ => _ = self.inner.insert((frame, name), port),
+        }
+    }
+}
+
 struct Flattener<'m> {
     flat: Flat<'m>,
-    /// For each frame, what its names stand for. An omitted argument of a function is `None`.
-    values: Vec<HashMap<Name, Option<Port>>>,
+    values: Values,
     budget: usize,
     /// By the index of a body.
     costs: Vec<usize>,
@@ -33,12 +55,12 @@ pub(super) fn flatten(model: &Model) -> Result<(Flat<'_>, [Option<String>; 4]), 
         return Err(Error::TooManyNodes(tensors + main.nodes.len()));
     }
     let (items, frames, back_edges) = Default::default();
-    let (values, called, unknown, recursive, too_much) = Default::default();
+    let (inner, called, unknown, recursive, too_much) = Default::default();
     let mut this = Flattener {
         flat: Flat { model, items, frames, back_edges },
         budget: MAX_COPIED,
         costs: model.bodies.iter().map(cost).collect(),
-        values,
+        values: Values { main: vec![None; model.names.count()], inner },
         called,
         unknown,
         recursive,
@@ -127,28 +149,25 @@ impl<'m> Flattener<'m> {
         let argument = |slot: usize| *call?.inputs.get(takes.clone().nth(slot)?)?;
         let arguments: Vec<Option<Port>> = (0..body.inputs.len()).map(argument).collect();
 
-        let mut values = HashMap::default();
-        values.reserve(body.nodes.len() + body.initializers.len());
         self.flat.items.reserve(body.nodes.len() + body.initializers.len() + body.inputs.len());
         for tensor in &body.initializers {
-            self.add_item(Kind::Initializer(tensor), frame, &mut values);
+            self.add_item(Kind::Initializer(tensor), frame);
         }
         let mut inputs = Vec::new();
         for (&name, argument) in body.inputs.iter().zip(arguments) {
             // Before IR version 4, every initializer is listed among the inputs.
             if is_function {
-                values.insert(name, argument);
-            } else if caller.is_some() || !values.contains_key(&name) {
-                let item = self.add_item(Kind::Input(name), frame, &mut values);
+                self.values.set(frame, name, argument);
+            } else if caller.is_some() || self.values.get(frame, name).is_none() {
+                let item = self.add_item(Kind::Input(name), frame);
                 self.flat.items[item].inputs.push(argument);
                 inputs.push(item);
             }
         }
         let nodes = self.flat.items.len();
         for node in &body.nodes {
-            self.add_item(Kind::Node(node), frame, &mut values);
+            self.add_item(Kind::Node(node), frame);
         }
-        self.values.push(values);
         let function = if is_function { Some(frame) } else { outer_function };
         let (items, results) = Default::default();
         self.flat.frames.push(Frame { body, caller, part, function, items, results, takes });
@@ -160,7 +179,7 @@ impl<'m> Flattener<'m> {
         let results: Vec<_> = body.outputs.iter().map(|&name| self.find(name, frame)).collect();
         if caller.is_none() {
             for (&name, &result) in body.outputs.iter().zip(&results) {
-                let item = self.add_item(Kind::Output(name), frame, &mut HashMap::default());
+                let item = self.add_item(Kind::Output(name), frame);
                 self.flat.items[item].inputs.push(result);
             }
         } else if !is_function {
@@ -170,18 +189,16 @@ impl<'m> Flattener<'m> {
         self.flat.frames[frame].results = results;
     }
 
-    fn add_item(
-        &mut self,
-        kind: Kind<'m>,
-        frame: usize,
-        values: &mut HashMap<Name, Option<Port>>,
-    ) -> usize {
+    fn add_item(&mut self, kind: Kind<'m>, frame: usize) -> usize {
         let index = self.flat.items.len();
         let operator = if let Kind::Node(node) = kind { node.operator } else { Default::default() };
         let op_type = &self.flat.model.names[operator.name];
         let item = Item { kind, op_type, frame, inputs: Default::default(), calls: 0..0 };
-        let ports = (0..).map(|port| Some(Port::new(index, port)));
-        values.extend(item.output_names().iter().copied().zip(ports));
+        if !matches!(kind, Kind::Output(_)) {
+            for (port, &name) in item.output_names().iter().enumerate() {
+                self.values.set(frame, name, Some(Port::new(index, port)));
+            }
+        }
         self.flat.items.push(item);
         index
     }
@@ -192,9 +209,10 @@ impl<'m> Flattener<'m> {
             return None;
         }
         let outermost = self.flat.frames[frame].function.unwrap_or(0);
-        let mut visible = self.outwards(frame).take_while(|&outer| outer >= outermost);
-        let found = visible.find_map(|outer| self.values[outer].get(&name).copied());
-        drop(visible);
+        let found = self
+            .outwards(frame)
+            .take_while(|&outer| outer >= outermost)
+            .find_map(|outer| self.values.get(outer, name));
         if found.is_none() {
             self.unknown.add(&self.flat.model.names[name]);
         }

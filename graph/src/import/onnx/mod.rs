@@ -27,11 +27,10 @@ use self::flat::Flat;
 use self::model::Model;
 use self::roles::Roles;
 use self::shapes::Shapes;
-use super::dotted::stem;
+use super::dotted;
 use super::format::{ModelFile, ModelFormat};
-use super::names::WRAPPER_MODULES;
 use crate::Error;
-use crate::ops::{OpGraph, Role, TagRules};
+use crate::ops::{OpGraph, Role};
 use crate::text::with_commas;
 
 pub const ONNX: ModelFormat = ModelFormat { recognises, import };
@@ -62,9 +61,8 @@ fn convert(model: &Model) -> Result<OpGraph, Error> {
     let roles = Roles::new(&flat, &flow);
     let names = emit::names(&flat);
 
-    let tag_rules =
-        TagRules { dotted: true, ignored_names: WRAPPER_MODULES, ..TagRules::default() };
-    let mut graph = OpGraph { tag_rules, stem: Some(stem), ..OpGraph::default() };
+    let mut graph =
+        OpGraph { tag_rules: dotted::tag_rules(), stem: Some(dotted::stem), ..OpGraph::default() };
     let modules = scopes::assign(&flat, &flow, &roles, &names, &mut graph.modules)?;
     let emitter = Emitter { flat: &flat, roles: &roles, shapes: &shapes };
     emitter.emit(&mut graph, &flow, names.into_iter().zip(modules));

@@ -30,6 +30,10 @@ impl Name {
     pub(super) fn is_empty(self) -> bool {
         self.0 == 0
     }
+
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 pub(super) struct Names(IndexSet<Box<str>, RandomState>);
@@ -41,6 +45,14 @@ impl Default for Names {
 }
 
 impl Names {
+    pub(super) fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn reserve(&mut self, more: usize) {
+        self.0.reserve(more);
+    }
+
     pub(super) fn add(&mut self, text: &str) -> Name {
         let index = self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0);
         Name(index as u32)
@@ -51,7 +63,7 @@ impl Index<Name> for Names {
     type Output = str;
 
     fn index(&self, name: Name) -> &str {
-        &self.0[name.0 as usize]
+        &self.0[name.index()]
     }
 }
 

@@ -113,10 +113,11 @@ impl Reader<'_> {
                 return Err(too_many(MAX_NODES, "nodes"));
             }
         }
-        match self.nodes {
-            ..=MAX_NODES => Ok(Vec::with_capacity(self.nodes - before)),
-            _ => Err(Error::TooManyNodes(self.nodes)),
+        if self.nodes > MAX_NODES {
+            return Err(Error::TooManyNodes(self.nodes));
         }
+        self.model.names.reserve(self.nodes - before);
+        Ok(Vec::with_capacity(self.nodes - before))
     }
 
     fn graph(&mut self, range: Range<u64>) -> Result<Body, Error> {

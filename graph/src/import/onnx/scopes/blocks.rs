@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
-
 use super::Scopes;
 use super::paths::Segment;
 use crate::Error;
@@ -60,11 +58,16 @@ impl Scopes<'_> {
     }
 
     fn layers(&self, trunk: &[usize]) -> Vec<Layer> {
-        let positions: HashMap<usize, usize> = trunk.iter().copied().zip(0..).collect();
+        let Some(&first) = trunk.iter().min() else { return Vec::new() };
+        // Indexed by item, from `first` on.
+        let mut positions = vec![None; trunk.iter().max().map_or(0, |last| last + 1 - first)];
+        (0..).zip(trunk).for_each(|(position, item)| positions[item - first] = Some(position));
+        let position_of =
+            |item: usize| -> Option<usize> { *positions.get(item.checked_sub(first)?)? };
         let mut last_use: Vec<usize> = (0..trunk.len()).collect();
         for (position, &item) in trunk.iter().enumerate() {
-            for source in self.flat.items[item].sources().filter_map(|one| positions.get(&one)) {
-                last_use[*source] = last_use[*source].max(position);
+            for source in self.flat.items[item].sources().filter_map(position_of) {
+                last_use[source] = last_use[source].max(position);
             }
         }
         let major: Vec<bool> = trunk.iter().map(|&item| self.is_major(item)).collect();

@@ -4,6 +4,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::Scopes;
+use crate::import::dotted;
 use crate::import::names::parts;
 use crate::import::onnx::flat::Flat;
 use crate::import::onnx::model::{Metadata, Names};
@@ -145,12 +146,6 @@ fn from_modules<'a>(modules: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<Se
     path
 }
 
-/// `transformer.h.0.attn` has the segments `transformer`, `h.0` and `attn`.
 pub(super) fn dotted(name: &str) -> Vec<Segment<'_>> {
-    let is_index = |rest: &str| rest.split('.').next().is_some_and(|it| it.parse::<u32>().is_ok());
-    let dots = name.match_indices('.').map(|(at, _)| at).filter(|&at| !is_index(&name[at + 1..]));
-    let mut start = 0;
-    let pieces =
-        dots.chain([name.len()]).map(|end| &name[std::mem::replace(&mut start, end + 1)..end]);
-    pieces.filter(|piece| !piece.is_empty()).map(Segment::named).collect()
+    dotted::scopes(name).into_iter().map(Segment::named).collect()
 }

@@ -9,12 +9,14 @@ use super::fixture;
 use crate::import::DiskFile;
 use crate::ops::{Op, OpGraph, Role, Shape};
 
+type TypeAndShape = (String, Vec<i64>);
+
 #[derive(Deserialize)]
 struct Expected {
     symbols: HashMap<String, i64>,
     parameters: u64,
-    /// For each output of each node, its type and shape.
-    nodes: Vec<Vec<Option<(String, Vec<i64>)>>>,
+    /// By node, and then by output.
+    nodes: Vec<Vec<Option<TypeAndShape>>>,
 }
 
 fn open(name: &str) -> OpGraph {

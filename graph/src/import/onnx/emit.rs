@@ -98,7 +98,7 @@ impl Emitter<'_> {
                 op.op_type = "Initializer".into();
                 op.anonymous = own_name(self.flat.value_name(index)).is_none();
                 if role == Role::Argument {
-                    op.attributes.push(attribute("value", describe::tensor(tensor)));
+                    op.attributes.push(attribute("value", describe::constant(tensor)));
                 }
             }
             Kind::Input(_) | Kind::Output(_) => {
@@ -118,7 +118,7 @@ impl Emitter<'_> {
                 op.attributes.iter_mut().for_each(|attribute| attribute.internal = true);
             }
             if tensor.sparse {
-                op.attributes.push(attribute("sparse", "true".into()));
+                op.attributes.push(attribute("storage", "sparse".into()));
             }
         }
         op
@@ -135,6 +135,15 @@ impl Emitter<'_> {
         op.attributes = attributes.map(|(n, v)| attribute(n, describe::attribute(n, v))).collect();
         if !node.operator.domain.is_empty() {
             op.attributes.push(attribute("domain", model.names[node.operator.domain].into()));
+        }
+        // Edges alone would not tell `Clip(x, min)` from `Clip(x, "", max)`.
+        let given = node.inputs.iter().rposition(|name| !name.is_empty()).unwrap_or(0);
+        let mut omitted = (0..given).filter(|&slot| node.inputs[slot].is_empty()).peekable();
+        if omitted.peek().is_some() {
+            op.attributes.push(attribute(
+                "omitted_inputs",
+                describe::list(omitted.map(|slot| slot.to_string())),
+            ));
         }
         op.attributes.sort_by(|a, b| a.name.cmp(&b.name));
     }

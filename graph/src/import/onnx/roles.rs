@@ -102,9 +102,13 @@ impl Roles {
             _ if name.contains('.') && own_name(name).is_some() => true,
             Element::INT64 | Element::BOOL | Element::STRING => false,
             _ if tensor.elements() > MAX_ARGUMENT => true,
-            _ if matches!(consumer, "Resize" | "Upsample" | "OneHot") => false,
             Element::INT32 => matches!(consumer, "DequantizeLinear" | "QLinearConv" | "QGemm"),
-            _ => tensor.elements() > 1,
+            _ if tensor.elements() <= 1 => false,
+            // Such as the mean of each colour, or the scales of a `Resize`.
+            _ if flat.items[item].node().is_some() => {
+                is_layer(consumer) || consumer.contains("Norm")
+            }
+            _ => !matches!(consumer, "Sub" | "Div" | "Where" | "Resize" | "Upsample" | "OneHot"),
         }
     }
 
@@ -146,9 +150,9 @@ impl Roles {
             let named = own_name(flat.value_name(source.unwrap_or(item)));
             return named.unwrap_or_else(|| self.name_by_use(flat, item)).into();
         }
-        match (self.quantisation_part(flat, item), flat.items[item].kind) {
+        match (self.quantisation_part(flat, item), flat.tensor(item)) {
             (Some(part), _) => part.into(),
-            (_, Kind::Initializer(tensor)) => describe::tensor(tensor),
+            (_, Some(tensor)) => describe::tensor(tensor),
             _ => match flat.items[item].source(0) {
                 Some(source) => earlier(source).into(),
                 None => (flat.attributes(item).next())
@@ -175,6 +179,12 @@ impl Roles {
             _ => "weight",
         }
     }
+}
+
+/// Whether an operator is a convolution, a product or the like, in any variant.
+pub(super) fn is_layer(op_type: &str) -> bool {
+    const PARTS: [&str; 7] = ["Conv", "Gemm", "MatMul", "Attention", "LSTM", "GRU", "RNN"];
+    PARTS.iter().any(|part| op_type.contains(part))
 }
 
 /// A weight, and the items back from it to the tensor that is stored.

@@ -6,6 +6,7 @@ use super::Scopes;
 use super::paths::Segment;
 use crate::Error;
 use crate::hash::hash;
+use crate::import::onnx::roles::is_layer;
 use crate::ops::{ModuleId, Role};
 
 /// A graph with no more nodes than this is readable as it is.
@@ -16,8 +17,6 @@ const MAX_LAYER: usize = 60;
 const MAX_PERIOD: usize = 8;
 /// A pattern that comes fewer times than this is taken for chance.
 const MIN_TURNS: usize = 3;
-/// Parts of the names of the operators that begin a layer.
-const MAJOR: [&str; 7] = ["Conv", "Gemm", "MatMul", "Attention", "LSTM", "GRU", "RNN"];
 
 /// A core, which is one major node or one residual branch, and the minor nodes after it. Its
 /// numbers are positions in the flow.
@@ -86,8 +85,7 @@ impl Scopes<'_> {
     fn is_major(&self, item: usize) -> bool {
         let op_type = self.flat.items[item].op_type;
         let table = self.flat.items[item].source(0).map(|source| self.roles.roles[source]);
-        MAJOR.iter().any(|part| op_type.contains(part))
-            || op_type == "Gather" && table == Some(Role::Weight)
+        is_layer(op_type) || op_type == "Gather" && table == Some(Role::Weight)
     }
 
     fn add_block(

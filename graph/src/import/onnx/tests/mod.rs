@@ -1,5 +1,6 @@
 //! Tests that look into the op graph. Those of the drawing are in `tests/models/onnx.rs`.
 
+mod constants;
 mod damage;
 mod limits;
 mod names;

@@ -101,7 +101,11 @@ impl Graph {
         });
         let embedded = ops.ops.node_indices().filter(|&op| tree.is_embedded(op)).map(|id| {
             let op = &ops.ops[id];
-            let label = if op.anonymous { &op.value } else { op.short_name() };
+            let label = match op.role {
+                Role::Weight => ops.short_weight_name(id),
+                _ if op.anonymous => &op.value,
+                _ => op.short_name(),
+            };
             Candidate {
                 node: tree.node_of(id),
                 name: if op.role == Role::Weight { ops.weight_name(id) } else { (&op.name).into() },

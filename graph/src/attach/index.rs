@@ -66,19 +66,16 @@ impl<'a> NameIndex<'a> {
         for id in tree.subtree(NodeId::ROOT).into_iter().skip(1) {
             let (node, parent) = (&tree[id], entry_of[tree[id].parent.index()]);
             entry_of[id.index()] = parent;
-            let is_anonymous = matches!(node.kind, Kind::Op(op) if ops.ops[op].anonymous);
-            if node.kind == Kind::Stack || node.housekeeping || is_anonymous {
+            let has_no_tags = |op: &Op| op.anonymous || op.further_call;
+            let is_skipped = matches!(node.kind, Kind::Op(op) if has_no_tags(&ops.ops[op]));
+            if node.kind == Kind::Stack || node.housekeeping || is_skipped {
                 continue;
             }
             let name = ops.modules[node.module].name_in_tags.as_deref();
             let entry = self.add(parent, name.unwrap_or(&node.label), false);
             self.entries[entry].ambiguous |= self.entries[entry].node.replace(id).is_some();
             entry_of[id.index()] = entry;
-            let is_repeat = |at: NodeId| ops.modules.place(tree[at].module).call > 0;
-            if ops.tag_rules.path_start == PathStart::Anywhere
-                && parent != TOP
-                && !tree.ancestors(id).any(is_repeat)
-            {
+            if ops.tag_rules.path_start == PathStart::Anywhere && parent != TOP {
                 let other = *self.children.entry((TOP, &node.label)).or_insert(entry);
                 if other != entry {
                     self.entries.push(Entry { ambiguous: true, ..Entry::default() });
@@ -120,10 +117,17 @@ impl<'a> NameIndex<'a> {
                 let name =
                     if op.role == Role::Weight { ops.short_weight_name(id) } else { op.label() };
                 let own = self.add_path(module, name, true);
-                let full = (!op.anonymous).then(|| self.add_path(TOP, &op.name, true));
-                let owner = (module != TOP && self.entries[module].modules == 0).then_some(module);
-                for entry in [Some(own), full, owner].into_iter().flatten() {
-                    self.entries[entry].node.get_or_insert(node);
+                self.entries[own].node.get_or_insert(node);
+                if module != TOP && self.entries[module].modules == 0 {
+                    self.entries[module].node.get_or_insert(node);
+                }
+                // A tied weight is stored once, maybe under the name that another module has for it.
+                if let Some((path, name)) = op.name.rsplit_once('.').filter(|_| !op.anonymous) {
+                    let named = self.add_path(TOP, path, false);
+                    let node =
+                        self.entries[named].node.filter(|_| tree.is_embedded(id)).unwrap_or(node);
+                    let full = self.add(named, name, true);
+                    self.entries[full].node.get_or_insert(node);
                 }
             } else if ops.granularity != Granularity::Op && !op.anonymous {
                 let entry = self.add_path(module, op.short_name(), false);

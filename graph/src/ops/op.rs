@@ -41,6 +41,8 @@ pub(crate) struct Op {
     pub uncounted: bool,
     /// It was copied from a function's body, so it does not count as one of the file's nodes.
     pub inlined: bool,
+    /// It is a later call of a layer. The weights and tags belong to the first call.
+    pub further_call: bool,
     /// The names of further nodes of the file that it stands for, such as one for each output.
     pub joined: Box<[Box<str>]>,
     /// It is an argument whose value every op that takes it also has as a named attribute, or has no

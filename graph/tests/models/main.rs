@@ -3,8 +3,10 @@
 mod bad_files;
 mod files;
 mod first_view;
+mod names;
 mod onnx;
 mod pt2;
+mod shared_layers;
 mod support;
 mod tensorflow;
 mod tensors;

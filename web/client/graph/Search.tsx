@@ -1,14 +1,16 @@
-import { useSignal } from "@preact/signals";
+import { untracked, useSignal, useSignalEffect } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import { Icon } from "../ui/Icon";
 import { jumpTo } from "./actions";
-import { searchResults, searchText } from "./state";
+import { currentMatches, searchResults, searchText } from "./state";
 
 /** A box that finds nodes by name or op type, with its matches under it. */
 export function Search() {
   const input = useRef<HTMLInputElement>(null);
   const focused = useSignal(false);
   const cursor = useSignal(0);
+  /** Enter was pressed before the matches for the text had arrived. */
+  const isWaiting = useSignal(false);
   const results = focused.value ? searchResults.answer.value : undefined;
   const matches = results?.matches ?? [];
 
@@ -30,10 +32,22 @@ export function Search() {
     document.querySelector<HTMLElement>(".graph-canvas")?.focus();
     if (id !== undefined) void jumpTo(id);
   };
+  const accept = () => {
+    const current = currentMatches.value;
+    isWaiting.value = current === undefined;
+    if (current?.length) leave((current[cursor.value] ?? current[0])?.id);
+  };
+  useSignalEffect(() => {
+    if (!isWaiting.value || !currentMatches.value) return;
+    untracked(() => {
+      cursor.value = 0;
+      accept();
+    });
+  });
   const onKeyDown = (event: KeyboardEvent) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) cursor.value = (cursor.value + step + matches.length) % (matches.length || 1);
-    else if (event.key === "Enter" && matches.length > 0) leave(matches[cursor.value]?.id);
+    else if (event.key === "Enter") accept();
     else if (event.key === "Escape") leave();
     else return;
     event.preventDefault();
@@ -54,6 +68,7 @@ export function Search() {
           spellcheck={false}
           value={searchText.value}
           onInput={(event) => {
+            isWaiting.value = false;
             searchText.value = event.currentTarget.value;
             cursor.value = 0;
           }}
@@ -62,6 +77,7 @@ export function Search() {
           }}
           onBlur={() => {
             focused.value = false;
+            isWaiting.value = false;
           }}
           onKeyDown={onKeyDown}
         />
@@ -76,7 +92,7 @@ export function Search() {
           {matches.map((match, index) => (
             <button
               type="button"
-              key={match.name}
+              key={index}
               id={`graph-match-${index}`}
               role="option"
               tabIndex={-1}

@@ -3,15 +3,16 @@
  * answers.
  */
 
-import { computed, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { fetchJson, type Params } from "../api/client";
 import type { Colouring, GraphTarget, Placed, Routes } from "../api/generated";
 import { selectedRuns } from "../runs/selection";
-import { nameOfId, runs, runsByName } from "../state/overview";
-import { Resource } from "../state/Resource";
+import { idOfName, nameOfId, runs, runsByName, status } from "../state/overview";
+import { Resource, sameJson } from "../state/Resource";
 import { immediately } from "../state/scheduling";
-import { choiceParam, flagParam, listParam, param, textParam } from "../state/url";
+import { choiceParam, flagParam, listParam, param, textParam, withoutHistory } from "../state/url";
 import { track } from "../state/useResource";
+import { view as shownView } from "../state/view";
 
 /** A node, and the scopes that must be open to see it. */
 export type NodePath = Pick<Placed, "node" | "ancestors">;
@@ -142,6 +143,26 @@ export function drawRequest(scopes?: Record<"open" | "closed", readonly string[]
   return withTarget({ view: { ...view(compared.value ? "changes" : colouring.value), ...scopes } });
 }
 
+const searchRequest = () =>
+  withTarget(searchText.value.trim() !== "" && { text: searchText.value });
+
+/** The matches for the text that is in the search box now. Undefined until they have arrived. */
+export const currentMatches = computed(() => {
+  const { request, answer } = searchResults.result.value.data ?? {};
+  return sameJson(request, searchRequest()) ? answer?.matches : undefined;
+});
+
+/** Writes the run that is shown into the address, so that a link shows the same run later. */
+function keepRunInAddress(): void {
+  const shown = run.value;
+  const isSettled = shownView.value === "graph" && status.value?.loading === null;
+  // A run that the address names may be yet to appear, or to log its graph.
+  const named = runsByName.value.get(nameOfId(chosenRun.value));
+  const isReplaceable = chosenRun.value === "" || (named?.graphs ?? 0) > 0;
+  if (shown === undefined || shown === named?.name || !isSettled || !isReplaceable) return;
+  withoutHistory(chosenRun, idOfName(shown));
+}
+
 /** Starts to load what the view shows. Returns the function that stops this. */
 export function startLoading(): () => void {
   const stops = [
@@ -155,9 +176,8 @@ export function startLoading(): () => void {
         selected.value !== "" && { node: selected.value, view: view(), trace: tracing.value },
       ),
     ),
-    searchResults.track(() =>
-      withTarget(searchText.value.trim() !== "" && { text: searchText.value }),
-    ),
+    searchResults.track(searchRequest),
+    effect(keepRunInAddress),
   ];
   return () => {
     for (const stop of stops) stop();

@@ -22,6 +22,8 @@ const readers = new Map<string, () => void>();
 let last = { key: "", time: 0 };
 /** The writes to the history that are still to be made, in order. */
 let writes: { method: "pushState" | "replaceState"; url: string }[] = [];
+/** The signals whose next change adds no history entry. */
+const unremembered = new Set<unknown>();
 let isDelayed = false;
 let pending: ReturnType<typeof setTimeout> | undefined;
 
@@ -103,9 +105,16 @@ export function param<T>(key: string, initial: T, codec: Codec<T>, remember = tr
     printed = codec.print(next);
     if (printed === initialText) fields.delete(key);
     else fields.set(key, printed);
-    writeUrl(key, remember);
+    writeUrl(key, remember && !unremembered.delete(value));
   });
   return value;
+}
+
+/** For a change that the user did not make. As a history entry, Back would only undo and redo it. */
+export function withoutHistory(field: Signal<string>, text: string): void {
+  if (field.peek() === text) return;
+  unremembered.add(field);
+  field.value = text;
 }
 
 export function textParam(key: string, initial = ""): Signal<string> {

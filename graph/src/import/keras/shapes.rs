@@ -12,6 +12,15 @@ const KEEPS_SHAPE: &str = "Activation ReLU LeakyReLU PReLU ELU Softmax Masking R
     GaussianNoise InputLayer";
 const ELEMENTWISE: &str = "Add Subtract Multiply Average Maximum Minimum";
 
+/// False for the built-in layers that are known to have no weights.
+pub(super) fn may_have_weights(class: &str) -> bool {
+    const OTHERS: &str = "Flatten Reshape Permute RepeatVector Concatenate Dot Lambda TFOpLambda";
+    const FAMILIES: [&str; 5] = ["Dropout", "Pooling", "ZeroPadding", "UpSampling", "Cropping"];
+    let mut listed = [KEEPS_SHAPE, ELEMENTWISE, OTHERS].into_iter().flat_map(|all| all.split(' '));
+    let is_listed = listed.any(|name| name == class && name != "PReLU");
+    !is_listed && !FAMILIES.iter().any(|family| class.contains(family))
+}
+
 /// `[null, 8]`, which Keras 2 may wrap as a tuple.
 pub(super) fn parse(value: &Value) -> Option<Shape> {
     let sizes = value.as_array().or(value["items"].as_array())?.iter();
@@ -25,8 +34,10 @@ pub(super) fn infer(graph: &mut OpGraph, layers: &[&Value]) {
         let layer = layers[id.index()];
         let config = &layer["config"];
         let declared = [&config["batch_shape"], &config["batch_input_shape"]];
-        let declared =
-            declared.into_iter().chain([&layer["build_config"]["input_shape"]]).find_map(parse);
+        // A layer is built for the input of just one of its calls.
+        let is_shared = graph.ops[id].further_call || !layer["inbound_nodes"][1].is_null();
+        let built = Some(&layer["build_config"]["input_shape"]).filter(|_| !is_shared);
+        let declared = declared.into_iter().chain(built).find_map(parse);
         let sources: Vec<_> =
             graph.inputs(id).iter().map(|e| (e.source(), e.weight().port)).collect();
         if let [(source, 0)] = sources[..]

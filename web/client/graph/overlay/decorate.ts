@@ -7,7 +7,10 @@ import { colouringFamily, familyByNode, familyScale, stepIndex } from "./family"
 import { SPARK, sparklines } from "./sparklines";
 import { nonFinite, visibleAt } from "./tags";
 
-function make(
+/** The opacity of a closed node with the highest value. */
+export const FULL_SHADE = 0.8;
+
+export function make(
   name: string,
   attributes: Record<string, string | number>,
   ...children: (Element | string)[]
@@ -55,7 +58,10 @@ function addColours(stage: Stage): Element[] {
     const strength = Number.isFinite(value) ? Math.max(0, Math.min(position(value) || 0, 1)) : 1;
     const shade = face.cloneNode() as Element;
     shade.setAttribute("class", Number.isFinite(value) ? "shade" : "shade broken");
-    shade.setAttribute("fill-opacity", ((drawn.node.open ? 0.25 : 0.8) * strength).toFixed(3));
+    shade.setAttribute(
+      "fill-opacity",
+      ((drawn.node.open ? 0.25 : FULL_SHADE) * strength).toFixed(3),
+    );
     // The value takes the place of the node's second line.
     const detail = drawn.element.querySelector(".detail");
     const text = detail?.cloneNode() as Element | undefined;

@@ -5,11 +5,27 @@ import { fetchJson } from "../../api/client";
 import { idOfName } from "../../state/overview";
 import { chosenView } from "../../state/view";
 import { reveal } from "../actions";
-import { chosenRun, type NodePath } from "../state";
+import {
+  chosenGraph,
+  chosenRun,
+  closed,
+  drawn,
+  type NodePath,
+  open,
+  run as shownRun,
+} from "../state";
 import { chosenFamily } from "./family";
 
-export function showNode(place: NodePath): void {
+export function showNode(run: string, place: NodePath): void {
   batch(() => {
+    if (run !== shownRun.value) {
+      // The other run's graph and open scopes say nothing about this one.
+      chosenGraph.value = "";
+      closed.value = [];
+      open.value = [];
+      drawn.clear();
+    }
+    chosenRun.value = idOfName(run);
     reveal(place);
     chosenView.value = "graph";
   });

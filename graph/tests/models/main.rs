@@ -10,4 +10,5 @@ mod shared_layers;
 mod support;
 mod tensorflow;
 mod tensors;
+mod trace_properties;
 mod traces;

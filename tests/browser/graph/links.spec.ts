@@ -54,7 +54,10 @@ test("Enter waits for the matches of the text in the search box", async ({ page,
   await search.fill("layer1");
   await expect(page.locator("#graph-matches").getByRole("option").first()).toContainText("layer1");
 
-  const { promise: released, resolve: release } = Promise.withResolvers<void>();
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
   await page.route("**/api/graph/search", async (route) => {
     await released;
     await route.continue();

@@ -106,6 +106,9 @@ fn ties_are_found_where_the_weights_are_in_a_pickle() {
         name.ends_with("models/model.json").then_some("serialized_exported_program.json")
     });
     let graph = open(&old).unwrap();
-    assert_eq!(outline(&graph), outline(&open(&fixture("gpt.pt2")).unwrap()));
+    let old = outline(&graph);
+    let (old, note) = old.split_once("note: ").unwrap();
+    assert_eq!(old, outline(&open(&fixture("gpt.pt2")).unwrap()));
+    assert!(note.contains("in a pickle"), "{note}");
     assert!(!graph.has_stored_weights("m/lm_head"));
 }

@@ -25,6 +25,9 @@ use schema::{GraphModule, Program};
 /// Where PyTorch 2.7 and earlier put the program.
 const OLD_PROGRAM: &str = "serialized_exported_program.json";
 
+const PICKLED_WEIGHTS: &str = "This version of PyTorch keeps an export's weights in a pickle, which is \
+    not read. The count of parameters may miss unused ones, or have tied ones twice.";
+
 /// The folder and the name in `archive/models/model.json`.
 fn program_path(entry: &str) -> Option<(&str, &str)> {
     let (root, name) = entry.strip_suffix(".json")?.rsplit_once("models/")?;
@@ -63,6 +66,9 @@ pub(super) fn import(archive: &mut Archive<'_>, entry: &str) -> Result<OpGraph, 
         scopes.place_weight(&mut graph, op, &full_names)?;
     }
     graph.notes.extend(dangling.note("Left out", "input", "naming no node"));
+    if !archive.names.iter().any(|entry| entry.ends_with("_weights_config.json")) {
+        graph.notes.push(PICKLED_WEIGHTS.into());
+    }
     let programs = archive.names.iter().filter_map(|entry| program_path(entry)).count();
     if let (2.., Some((_, name))) = (programs, program_path(entry)) {
         let (programs, name) = (count(programs, "program"), shorten(name, 60));

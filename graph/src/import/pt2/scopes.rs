@@ -7,6 +7,9 @@ use crate::import::dotted;
 use crate::ops::{Module, ModuleId, Modules, OpGraph, OpId};
 use crate::{Error, MAX_DEPTH};
 
+/// The name of each op repeats its module's path, so a longer path would multiply the graph's size.
+const MAX_PATH: usize = 2048;
+
 /// One module that was running when a node was recorded.
 #[derive(Clone, Copy)]
 pub(super) struct Frame<'a> {
@@ -120,6 +123,10 @@ pub(super) fn add_child(
     name: &str,
     about: Module,
 ) -> Result<ModuleId, Error> {
+    let length = |id| modules.place(id).name.len();
+    if modules.lineage(parent).map(length).sum::<usize>() + name.len() > MAX_PATH {
+        return Err(Error::Unsupported(format!("a module's path has over {MAX_PATH} characters")));
+    }
     match modules.lineage(parent).count() + 1 {
         depth if depth > MAX_DEPTH => Err(Error::TooDeep(depth)),
         _ => Ok(modules.add_child(parent, name, about)),

@@ -10,8 +10,10 @@ use scopeboard_writer::proto::Attr;
 use super::super::wire::{self, Function, Node};
 
 /// Past these limits a call stays a call.
-const MAX_COPIED: usize = 1_000_000;
+const MAX_COPIED: usize = 500_000;
 const MAX_CALL_DEPTH: usize = 50;
+/// A body repeats the names that its call has, so a long one would multiply the size of the graph.
+const MAX_NAME: usize = 2048;
 /// Each call puts at most a few names between a tensor and its user.
 const MAX_ALIAS_STEPS: usize = 8 * MAX_CALL_DEPTH;
 
@@ -69,7 +71,9 @@ pub(super) fn flatten(nodes: Vec<Node>, functions: &Functions<'_>) -> Vec<Node> 
             Some(Attr::Func(f)) if node.op.ends_with("PartitionedCall") => functions.get(&*f.name),
             _ => functions.get(&*node.op),
         };
-        if let Some(function) = callee.filter(|_| depth < MAX_CALL_DEPTH && budget > 0) {
+        let is_small = node.inputs.iter().chain([&node.name]).all(|name| name.len() <= MAX_NAME);
+        if let Some(function) = callee.filter(|_| depth < MAX_CALL_DEPTH && budget > 0 && is_small)
+        {
             let size: usize = function.nodes.iter().map(|node| 1 + node.encoded_len() / 256).sum();
             budget = budget.saturating_sub(1 + size + function.signature.output_arg.len());
             pending.extend(names.copy_body(&node, function).into_iter().map(|it| (it, depth + 1)));
@@ -137,7 +141,8 @@ impl Names {
     fn resolve(&self, tensor: &mut String) {
         for _ in 0..MAX_ALIAS_STEPS {
             let (node, index) = split(tensor);
-            let Some(alias) = self.aliases.get(&(node.to_owned(), index)) else { break };
+            let alias = self.aliases.get(&(node.to_owned(), index));
+            let Some(alias) = alias.filter(|alias| alias.len() <= MAX_NAME) else { break };
             tensor.clone_from(alias);
         }
     }

@@ -73,7 +73,7 @@ impl<'a> Archive<'a> {
         if !tail.windows(22).rev().enumerate().any(is_end) {
             return Err(Error::invalid("the file is cut short", "it is a zip archive with no end"));
         }
-        let config = Config { archive_offset: ArchiveOffset::Known(0), ..Config::default() };
+        let config = Config { archive_offset: ArchiveOffset::Known(0) };
         let zip = ZipArchive::with_config(config, Cursor { blocks, at: 0 }).map_err(zip_error)?;
         let names = zip.file_names().flatten().map(String::from).collect();
         Ok(Self { file, names, zip })

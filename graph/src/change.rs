@@ -33,7 +33,7 @@ pub(crate) struct OpChange {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Difference {
-    /// `type`, `shape`, `inputs`, or an attribute's name.
+    /// `type`, `shape`, `dtype`, `weights`, `inputs`, `definition`, or an attribute's name.
     pub what: String,
     pub a: Option<String>,
     pub b: Option<String>,
@@ -65,4 +65,42 @@ pub struct Change {
     /// Its node in the merged graph. That is visible when the `ancestors` are open.
     pub node: String,
     pub ancestors: Vec<String>,
+}
+
+/// What changed from one graph to another, as a reviewer would tell it.
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    /// In the order of the flow, with housekeeping last.
+    pub modules: Vec<ModuleChange>,
+    /// Of the first graph and of the second.
+    pub parameters: [u64; 2],
+    /// What could not be compared, if the formats differ.
+    pub note: Option<String>,
+}
+
+/// One line of a comparison: a change to a module, or the same change to several.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct ModuleChange {
+    pub change: ChangeKind,
+    /// Such as `h.[0-11].mlp.c_fc`.
+    pub name: String,
+    /// Each module that `name` stands for.
+    pub names: Vec<String>,
+    /// Such as `3072 → 2048 outputs, 9.4 M fewer parameters`.
+    pub summary: String,
+    /// How many more parameters these modules have.
+    #[cfg_attr(feature = "typescript", ts(type = "number"))]
+    pub parameters: i64,
+    /// Whether it serves training or saving.
+    pub housekeeping: bool,
+    /// The first module's node in the merged graph. That is visible when the `ancestors` are open.
+    pub node: String,
+    pub ancestors: Vec<String>,
+}
+
+impl fmt::Display for ModuleChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name, self.summary)
+    }
 }

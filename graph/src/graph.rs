@@ -1,6 +1,6 @@
 //! A model's graph, with everything that is computed once and shared by all views of it.
 
-use crate::change::OpChange;
+use crate::change::{Comparison, OpChange};
 use crate::layout::LayoutCache;
 use crate::ops::{OpGraph, OpId};
 use crate::profile::{Cost, Profile};
@@ -16,6 +16,7 @@ pub struct Graph {
     pub(crate) profile: Option<Profile>,
     /// Indexed by op. Empty unless this graph is a comparison of two graphs.
     pub(crate) op_changes: Vec<Option<OpChange>>,
+    pub(crate) comparison: Comparison,
     pub(crate) layouts: LayoutCache,
 }
 
@@ -24,8 +25,8 @@ impl Graph {
         if ops.ops.node_count() == 0 {
             ops.notes.push("The graph has no nodes.".into());
         }
-        let (profile, op_changes, layouts) = Default::default();
-        Self { tree: tree::build(&ops), ops, profile, op_changes, layouts }
+        let (profile, op_changes, comparison, layouts) = Default::default();
+        Self { tree: tree::build(&ops), ops, profile, op_changes, comparison, layouts }
     }
 
     /// Adds measured times and memory, by which the graph can then be coloured.

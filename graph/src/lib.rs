@@ -78,7 +78,7 @@ mod weights;
 #[doc(hidden)]
 pub use attach::{Attachment, Matcher};
 #[doc(hidden)]
-pub use change::{Change, ChangeKind, Difference};
+pub use change::{Change, ChangeKind, Comparison, Difference, ModuleChange};
 #[doc(hidden)]
 pub use connections::Connections;
 #[doc(hidden)]

@@ -3,7 +3,8 @@
 use petgraph::visit::EdgeRef;
 
 use crate::hash::hash;
-use crate::ops::{Attribute, Op, OpGraph};
+use crate::ops::{Attribute, DType, Op, OpGraph, OpId, Shape};
+use crate::program::Program;
 
 /// Hashes of one op. Each is equal for ops that agree in that respect.
 #[derive(Clone, Copy, Default)]
@@ -13,6 +14,8 @@ pub(super) struct OpFingerprint {
     /// The same without the numbers that could have shifted. `scope` covers the module's part alone.
     pub stem: u64,
     pub scope: u64,
+    /// The name by which the user knows its module.
+    pub module: u64,
     pub op_type: u64,
     /// Its shapes and attributes.
     pub content: u64,
@@ -21,10 +24,16 @@ pub(super) struct OpFingerprint {
     /// The stems and connections of all the ops upstream, and of all the ops downstream.
     pub upstream: u64,
     pub downstream: u64,
+    /// The same within its own module, which a change in another module does not affect.
+    pub before: u64,
+    pub after: u64,
+    /// Its position among the statements.
+    pub rank: u32,
 }
 
 /// Indexed by op.
-pub(super) fn fingerprints(graph: &OpGraph) -> Vec<OpFingerprint> {
+pub(super) fn fingerprints(program: &Program<'_>) -> Vec<OpFingerprint> {
+    let graph = program.graph;
     let modules = module_hashes(graph);
     let mut all: Vec<OpFingerprint> = graph
         .ops
@@ -51,34 +60,80 @@ pub(super) fn fingerprints(graph: &OpGraph) -> Vec<OpFingerprint> {
         all[op.index()].downstream =
             hash((all[op.index()].stem, consumers.fold(0, u64::wrapping_add)));
     }
+    add_neighbourhoods(program, &mut all);
     all
+}
+
+fn add_neighbourhoods(program: &Program<'_>, all: &mut [OpFingerprint]) {
+    let ops = &program.graph.ops;
+    for op in all.iter_mut() {
+        op.before = hash((op.content, op.inputs));
+    }
+    let near = |op: OpId| {
+        let is_near = move |source: &OpId| ops[*source].module == ops[op].module;
+        program
+            .inputs(op)
+            .iter()
+            .map(|input| input.source)
+            .enumerate()
+            .filter(move |it| is_near(&it.1))
+    };
+    for &op in &program.statements {
+        let sources: Vec<_> =
+            near(op).map(|(at, source)| (at, all[source.index()].before)).collect();
+        all[op.index()].before = hash((all[op.index()].stem, sources));
+    }
+    for &op in program.statements.iter().rev() {
+        let own = hash((all[op.index()].stem, all[op.index()].after));
+        all[op.index()].after = own;
+        for (at, source) in near(op) {
+            all[source.index()].after = all[source.index()].after.wrapping_add(hash((at, own)));
+        }
+    }
+    // A folded op has no neighbourhood, so what it holds stands for that.
+    for (op, &rank) in all.iter_mut().zip(&program.ranks) {
+        op.rank = rank;
+        op.after = if rank == u32::MAX { op.before } else { op.after };
+    }
 }
 
 fn stem(graph: &OpGraph, name: &str) -> String {
     graph.stem.map_or_else(|| name.into(), |stem| stem(name))
 }
 
-/// For each module, a hash of its path and a hash of the stems in its path.
-fn module_hashes(graph: &OpGraph) -> Vec<[u64; 2]> {
-    let mut hashes = vec![[0; 2]];
-    for place in graph.modules.places().skip(1) {
-        let [path, stems] = hashes[place.parent.index()];
-        hashes.push([hash((path, &place.name)), hash((stems, stem(graph, &place.name)))]);
+/// For each module, hashes of its path, of the stems in that, and of the user's name for it.
+fn module_hashes(graph: &OpGraph) -> Vec<[u64; 3]> {
+    let mut hashes = vec![[0; 3]];
+    for (id, place) in graph.modules.ids().zip(graph.modules.places()).skip(1) {
+        let [path, stems, known] = hashes[place.parent.index()];
+        let name = graph.modules[id].name_in_tags.as_deref().unwrap_or(&place.name);
+        hashes.push([
+            hash((path, &place.name)),
+            hash((stems, stem(graph, &place.name))),
+            hash((known, name)),
+        ]);
     }
     hashes
 }
 
 /// The parts of a fingerprint that do not depend on other ops.
-fn own_fingerprint(graph: &OpGraph, op: &Op, [path, scope]: [u64; 2]) -> OpFingerprint {
+fn own_fingerprint(graph: &OpGraph, op: &Op, [path, scope, module]: [u64; 3]) -> OpFingerprint {
     let attributes: Vec<_> = attributes(op).map(|one| (&one.name, one.fingerprint())).collect();
     OpFingerprint {
         name: hash((path, op.identity())),
         stem: hash((scope, stem(graph, op.identity()))),
         scope,
+        module,
         op_type: hash(&op.op_type),
-        content: hash((&op.shapes, attributes)),
+        content: hash((&op.shapes, &op.dtypes, attributes, stored(op).collect::<Vec<_>>())),
         ..OpFingerprint::default()
     }
+}
+
+/// What a comparison looks at in each of an op's weights.
+pub(super) fn stored(op: &Op) -> impl Iterator<Item = (&str, &Option<Shape>, DType, bool, bool)> {
+    let weights = op.weights.iter();
+    weights.map(|it| (&*it.name, &it.shape, it.dtype, it.buffer, it.trainable == Some(false)))
 }
 
 /// The attributes that a comparison looks at.

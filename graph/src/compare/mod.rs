@@ -1,38 +1,87 @@
-//! Compares two graphs. The result is a merged graph, and a list of changes.
+//! Compares two graphs. The result is a merged graph, with its changes by op and by module.
 
 mod fingerprint;
+mod op_changes;
 mod pairing;
-
-use std::collections::BTreeMap;
+mod summary;
+mod weights_only;
 
 use petgraph::visit::EdgeRef;
 
-use self::fingerprint::attributes;
+use self::op_changes::{definition, differences};
 use self::pairing::Pairing;
-use super::Graph;
-use super::change::{Change, ChangeKind, Difference, OpChange};
-use super::ops::{Attribute, Op, OpGraph, OpId};
-use super::tree::{Kind, NodeId};
+use self::summary::Summary;
+use crate::Graph;
+use crate::change::{Change, ChangeKind, Comparison, Difference, ModuleChange, OpChange};
+use crate::ops::{Op, OpGraph, OpId};
+use crate::program::{Fold, Program};
+use crate::text::{printable, shorten};
+use crate::tree::NodeId;
 
 impl Graph {
-    /// Merges two graphs: `b`, plus the ops that only `a` has, with each op's change marked.
+    /// Merges two graphs: `b`, plus the ops that only `a` has, with each op's change marked. Graphs
+    /// of different formats are reduced to their weights first.
     pub fn compare(a: &Self, b: &Self) -> Self {
+        let parameters = [a, b].map(|graph| graph.tree[NodeId::ROOT].totals.parameters);
         let (a, b) = (&a.ops, &b.ops);
-        let pairing = Pairing::new([a, b]);
-        let change = |kind| Some(OpChange { kind, differences: Vec::new() });
+        let reduced = (a.format != b.format).then(|| weights_only::reduce([a, b]));
+        let limit = reduced.as_ref().map(|reduced| match reduced {
+            Some(_) => {
+                "only their weights are compared, by module. An exporter may merge or drop weights"
+            }
+            None => "their ops may differ even if the model is the same",
+        });
+        let note =
+            limit.map(|limit| format!("These are {} and {}, so {limit}.", a.format, b.format));
+        let (mut merged, mut modules) = match &reduced.flatten() {
+            Some([a, b]) => Self::merge([a, b]),
+            None => Self::merge([a, b]),
+        };
+        if modules.is_empty() {
+            modules = merged.changes().into_iter().map(module_change).collect();
+        }
+        merged.comparison = Comparison { modules, parameters, note };
+        merged
+    }
+
+    /// For a graph that [`compare`](Self::compare) made, what changed by module.
+    pub fn comparison(&self) -> &Comparison {
+        &self.comparison
+    }
+
+    fn merge(graphs @ [a, b]: [&OpGraph; 2]) -> (Self, Vec<ModuleChange>) {
+        let programs = graphs.map(|graph| Program::new(graph, Fold::Arguments));
+        let pairing = Pairing::new(&programs);
+        let summary = Summary::new(&programs, &pairing);
+
+        let change = |kind, differences| Some(OpChange { kind, differences });
         let change_of = |op: OpId| match pairing.partners[1][op.index()] {
-            None => change(ChangeKind::Added),
+            None => change(ChangeKind::Added, Vec::new()),
+            // A saver lists the variables by name, so new counters alone rearrange it.
+            Some(_) if summary.is_empty() && programs[1].savers[op.index()] => None,
             Some(partner) => Some(differences(&pairing, [(a, partner), (b, op)]))
                 .filter(|differences| !differences.is_empty())
-                .map(|differences| OpChange { kind: ChangeKind::Changed, differences }),
+                .and_then(|differences| change(ChangeKind::Changed, differences)),
         };
         let mut op_changes: Vec<_> = b.ops.node_indices().map(change_of).collect();
+        // Fingerprints overlook some changes, such as one between two inputs with like names.
+        for op in &summary.changed {
+            let is_told = |op: OpId| op_changes[op.index()].is_some();
+            let mut literals = b.sources(*op).filter(|source| programs[1].folded[source.index()]);
+            if !is_told(*op) && !literals.any(is_told) {
+                let old = pairing.partners[1][op.index()].map(|old| definition(&programs[0], old));
+                let new = Some(definition(&programs[1], *op));
+                let difference = Difference { what: "definition".into(), a: old, b: new };
+                op_changes[op.index()] = change(ChangeKind::Changed, vec![difference]);
+            }
+        }
+        drop(programs);
 
         let mut both = OpGraph { notes: Vec::new(), ..b.clone() };
         let modules = both.modules.merge(&a.modules);
         let place = |op: OpId| {
             pairing.partners[0][op.index()].unwrap_or_else(|| {
-                op_changes.push(change(ChangeKind::Removed));
+                op_changes.push(change(ChangeKind::Removed, Vec::new()));
                 both.ops
                     .add_node(Op { module: modules[a.ops[op].module.index()], ..a.ops[op].clone() })
             })
@@ -44,130 +93,21 @@ impl Graph {
                 both.ops.add_edge(from, to, *edge.weight());
             }
         }
-        Self { op_changes, ..Self::new(both) }
-    }
-
-    /// For each node, the kind of change that all its ops share, or `Changed` if they differ.
-    pub(crate) fn change_kinds(&self) -> Vec<Option<ChangeKind>> {
-        let tree = &self.tree;
-        let mut kinds: Vec<Option<Option<ChangeKind>>> = vec![None; tree.node_count()];
-        let merge = |all: &mut Option<Option<ChangeKind>>, one: Option<ChangeKind>| {
-            *all = Some(if all.is_none_or(|all| all == one) {
-                one
-            } else {
-                Some(ChangeKind::Changed)
-            });
-        };
-        for (op, change) in self.ops.ops.node_indices().zip(&self.op_changes) {
-            merge(&mut kinds[tree.node_of(op).index()], change.as_ref().map(|change| change.kind));
-        }
-        for node in tree.subtree(NodeId::ROOT).into_iter().skip(1).rev() {
-            let kind = kinds[node.index()].flatten();
-            merge(&mut kinds[tree[node].parent.index()], kind);
-        }
-        kinds.into_iter().map(Option::flatten).collect()
-    }
-
-    /// The changes in a graph that [`compare`](Self::compare) made, with housekeeping last. Ops that
-    /// were added, removed or changed in type come first, and otherwise the order is the data flow's.
-    pub fn changes(&self) -> Vec<Change> {
-        let (tree, kinds) = (&self.tree, self.change_kinds());
-        let is_whole = |node: &NodeId| {
-            tree[*node].kind != Kind::Stack
-                && matches!(kinds[node.index()], Some(ChangeKind::Added | ChangeKind::Removed))
-        };
-        let mut listed = vec![false; tree.node_count()];
-        let mut changes = Vec::new();
-        for id in self.ops.flow_order() {
-            let Some(Some(change)) = self.op_changes.get(id.index()) else { continue };
-            let (op, own) = (&self.ops.ops[id], tree.node_of(id));
-            let whole = [own].into_iter().chain(tree.ancestors(own)).filter(is_whole).last();
-            if whole.is_some_and(|node| std::mem::replace(&mut listed[node.index()], true)) {
-                continue;
-            }
-            let node = &tree[whole.unwrap_or(own)];
-            let (name, class) = match (node.kind, whole) {
-                (Kind::Op(op), Some(_)) => {
-                    (readable_name(&self.ops, op), &self.ops.ops[op].op_type)
-                }
-                (_, Some(_)) => (node.id.clone(), &node.class),
-                (_, None) => (readable_name(&self.ops, id), &op.op_type),
-            };
-            changes.push(Change {
-                change: change.kind,
-                kind: node.kind.name(),
-                name,
-                class: class.clone(),
-                ops: whole.map_or(1, |_| node.totals.ops + node.totals.inlined),
-                differences: change.differences.clone(),
-                housekeeping: tree.ancestors(own).chain([own]).any(|node| tree[node].housekeeping),
-                node: node.id.clone(),
-                ancestors: tree
-                    .ancestors(whole.unwrap_or(own))
-                    .map(|at| tree[at].id.clone())
-                    .collect(),
-            });
-        }
-        changes.sort_by_key(|Change { housekeeping, differences, .. }| {
-            (*housekeeping, differences.first().is_some_and(|first| first.what != "type"))
-        });
-        changes
+        let merged = Self { op_changes, ..Self::new(both) };
+        let changes = summary.changes(&merged.tree, &places, &modules);
+        (merged, changes)
     }
 }
 
-/// An op whose name is generated goes by its module and its type.
-fn readable_name(graph: &OpGraph, id: OpId) -> String {
-    let op = &graph.ops[id];
-    match graph.modules.path(op.module) {
-        path if op.is_identified_by_type() && !path.is_empty() => {
-            format!("{}/{}", path.join("/"), op.op_type)
-        }
-        _ => op.name.clone(),
-    }
-}
-
-fn differences(pairing: &Pairing, pair: [(&OpGraph, OpId); 2]) -> Vec<Difference> {
-    let [old, new] = [0, 1].map(|side| &pairing.fingerprints[side][pair[side].1.index()]);
-    if old.agrees(new) {
-        return Vec::new();
-    }
-    let ops = pair.map(|(graph, op)| &graph.ops[op]);
-    let mut found = Vec::new();
-    let mut note = |what: &str, [a, b]: [Option<String>; 2]| {
-        found.push(Difference { what: what.into(), a, b })
+/// Tells a change that belongs to no module of the model, such as one in the gradients.
+fn module_change(change: Change) -> ModuleChange {
+    let Change { change, name, class, differences, housekeeping, node, ancestors, .. } = change;
+    let differences: Vec<_> = differences.iter().map(Difference::to_string).collect();
+    let summary = match change {
+        ChangeKind::Changed => differences.join(", "),
+        _ if class.is_empty() => change.word().into(),
+        _ => format!("{} ({class})", change.word()),
     };
-    if ops[0].op_type != ops[1].op_type {
-        note("type", ops.map(|op| Some(op.op_type.clone())));
-    }
-    if ops[0].shapes != ops[1].shapes {
-        note("shape", ops.map(|op| Some(op.describe_shapes()).filter(|text| !text.is_empty())));
-    }
-    let mut by_key = BTreeMap::<&str, [Option<_>; 2]>::new();
-    for (side, op) in ops.into_iter().enumerate() {
-        attributes(op).for_each(|one| by_key.entry(&one.name).or_default()[side] = Some(one));
-    }
-    for (key, [a, b]) in by_key {
-        if a.map(Attribute::fingerprint) != b.map(Attribute::fingerprint) {
-            note(key, [a, b].map(|value| value.map(Attribute::describe)));
-        }
-    }
-    // An input that was added, removed or changed in type is reported as its own change.
-    let is_same = |side: usize, source: OpId| {
-        let stem = |side: usize, op: OpId| pairing.fingerprints[side][op.index()].stem;
-        let partner = pairing.partners[side][source.index()];
-        partner.is_some_and(|partner| stem(1 - side, partner) == stem(side, source))
-    };
-    let is_rewired =
-        (0..2).all(|side| pair[side].0.sources(pair[side].1).all(|op| is_same(side, op)));
-    if old.inputs != new.inputs && is_rewired {
-        let inputs = pair.map(|(graph, op)| {
-            let names =
-                graph.inputs(op).into_iter().map(|edge| readable_name(graph, edge.source()));
-            Some(super::text::shorten(&names.collect::<Vec<_>>().join(", "), 400))
-        });
-        note("inputs", inputs);
-    }
-    // A variable's attribute `shape` repeats that of its output.
-    found.dedup();
-    found
+    let (names, name, summary) = (vec![name.clone()], printable(&name), shorten(&summary, 400));
+    ModuleChange { change, name, names, summary, parameters: 0, housekeeping, node, ancestors }
 }

@@ -52,6 +52,12 @@ pub(crate) fn key_attributes(op: &Op) -> Vec<(&'static str, String)> {
     KEYS.iter().filter_map(|key| Some((key.name, shorten(&value(key)?, MAX_VALUE)))).collect()
 }
 
+/// The common name and the value of one attribute, if it is a telling one.
+pub(crate) fn under_common_name(op: &Op, attribute: &str) -> Option<(&'static str, String)> {
+    let key = KEYS.iter().find(|key| key.aliases.contains(&attribute))?;
+    Some((key.name, normalise(op, key.name, &op.attribute(attribute)?.describe())?))
+}
+
 /// Whether nearly every op of this type has this value.
 fn is_usual(op: &Op, name: &str, value: &str) -> bool {
     name == "axis"

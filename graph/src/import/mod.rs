@@ -37,7 +37,7 @@ pub(crate) use format::InMemory;
 pub use format::{ModelFile, ModelFormat};
 pub use graph_def::GRAPH_DEF;
 pub use keras::KERAS_JSON;
-pub(crate) use key_attributes::key_attributes;
+pub(crate) use key_attributes::{key_attributes, under_common_name};
 pub use onnx::ONNX;
 pub(crate) use op_effects::{Effect, effect_of, holds_mask_or_positions};
 pub use parameters::parameter_in_tag;

@@ -33,6 +33,7 @@ pub(crate) fn from_tags<'a>(tags: impl Iterator<Item = &'a str>) -> Result<OpGra
         modules.entry(module).or_default().insert(name);
     }
     let mut graph = OpGraph {
+        format: "a list of the modules in tags",
         granularity: Granularity::Module,
         tag_rules: TagRules {
             dotted: true,

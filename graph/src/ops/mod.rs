@@ -49,6 +49,8 @@ pub(crate) enum Granularity {
 pub(crate) struct OpGraph {
     pub ops: DiGraph<Op, Edge>,
     pub modules: Modules,
+    /// Such as "an ONNX model". Ops are compared only between graphs of one format.
+    pub format: &'static str,
     pub granularity: Granularity,
     /// It is from a model file, and not from a log.
     pub from_file: bool,

@@ -31,6 +31,16 @@ pub(crate) struct Expression {
     pub inputs: Vec<Input>,
 }
 
+impl Expression {
+    /// The text with a name in each hole, and the names of the control inputs.
+    pub(crate) fn write(&self, name: impl FnMut(&Input) -> String) -> (String, Vec<String>) {
+        let (mut names, mut pieces) = (self.inputs.iter().map(name), self.text.split(HOLE));
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        text.extend(pieces.zip(&mut names).flat_map(|(piece, name)| [name, piece.into()]));
+        (text, names.collect())
+    }
+}
+
 /// For each op, its expression, and whether that is folded into the op's consumers.
 pub(super) fn write_all(
     graph: &OpGraph,
@@ -76,7 +86,7 @@ fn folds(graph: &OpGraph, id: OpId, fold: Fold) -> bool {
     let mut consumers = graph.consumers(id);
     let Some(first) = consumers.next().filter(|_| is_plain) else { return false };
     match op.role {
-        Role::Argument => op.weights.is_empty(),
+        Role::Argument => true,
         Role::Weight if fold == Fold::ArgumentsAndWeights => {
             consumers.next().is_none() && graph.ops[first].module == op.module
         }
@@ -87,8 +97,9 @@ fn folds(graph: &OpGraph, id: OpId, fold: Fold) -> bool {
 /// The names and exact values of the attributes that say what an op does. The values of weights
 /// are not among them.
 pub(crate) fn exact_attributes(op: &Op) -> Vec<(&str, String)> {
+    let is_stored = matches!(op.role, Role::Weight | Role::Variable) && !op.weights.is_empty();
     let mut all: Vec<(&str, String)> = (op.attributes.iter())
-        .filter(|one| !one.internal && (op.weights.is_empty() || &*one.name != "value"))
+        .filter(|one| !one.internal && !(is_stored && &*one.name == "value"))
         .map(|one| (&*one.name, one.exact()))
         .filter(|(_, value)| value != "\"\"")
         .collect();
@@ -146,6 +157,9 @@ fn statement(op: &Op, operands: Vec<String>) -> String {
     }
     if results.iter().any(|result| !result.is_empty()) {
         text += &format!(" -> {}", results.join(", "));
+    }
+    if op.further_call {
+        text += " again";
     }
     if !op.device.is_empty() {
         text += &format!(" on {}", printable(&op.device));

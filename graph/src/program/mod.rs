@@ -6,17 +6,19 @@ mod expression;
 mod names;
 mod order;
 
-pub(crate) use expression::{Expression, Fold, HOLE, Input};
+pub(crate) use expression::{Expression, Fold, HOLE, Input, describe_weight, exact_attributes};
 
 use crate::import::op_kinds::saves_or_restores;
 use crate::ops::{ModuleId, OpGraph, OpId, Purpose};
 
 pub(crate) struct Program<'a> {
     pub graph: &'a OpGraph,
-    /// Indexed by op, as are the next four.
+    /// Indexed by op, as are the next five.
     pub expressions: Vec<Expression>,
     /// The op is written inside the ops that take it, and is no statement.
     pub folded: Vec<bool>,
+    /// The op belongs to a saver, and is no statement either.
+    pub savers: Vec<bool>,
     /// The op's name in its home, without counters.
     pub names: Vec<String>,
     /// The op's module, or the module that has the op's name.
@@ -36,12 +38,21 @@ impl<'a> Program<'a> {
         let names: Vec<_> = graph.ops.node_weights().map(|op| names::of_op(graph, op)).collect();
         let (expressions, folded) = expression::write_all(graph, &flow, &names, fold);
         let module_names = names::of_modules(graph, &names, &homes);
-        let (ranks, statements) = Default::default();
-        let mut program =
-            Self { graph, expressions, folded, names, homes, ranks, module_names, statements };
-
         let savers = savers(graph);
-        flow.retain(|op| !program.folded[op.index()] && !savers[op.index()]);
+        let (ranks, statements) = Default::default();
+        let mut program = Self {
+            graph,
+            expressions,
+            folded,
+            savers,
+            names,
+            homes,
+            ranks,
+            module_names,
+            statements,
+        };
+
+        flow.retain(|op| !program.folded[op.index()] && !program.savers[op.index()]);
         program.statements = order::canonical(&program, &flow);
         program.ranks = vec![u32::MAX; graph.ops.node_count()];
         for (rank, op) in program.statements.iter().enumerate() {

@@ -23,6 +23,11 @@ pub(super) fn of_op(graph: &OpGraph, op: &Op) -> String {
         Role::Weight if op.value.is_empty() => stem(graph, op.short_name()),
         Role::Weight if op.anonymous => unnumbered(&op.value).into(),
         Role::Weight => op.value.clone(),
+        _ if op.terminal => op
+            .short_name()
+            .trim_end_matches(|c: char| c == '.' || c.is_ascii_digit())
+            .trim_end_matches('_')
+            .into(),
         _ if op.is_identified_by_type() => op.label.as_deref().unwrap_or(&op.op_type).into(),
         _ => stem(graph, op.short_name()),
     };

@@ -1,12 +1,15 @@
 //! Tests on model files that real frameworks wrote.
 
 mod bad_files;
+mod comparisons;
 mod files;
 mod first_view;
 mod names;
 mod onnx;
 mod pt2;
 mod shared_layers;
+mod snapshot_properties;
+mod snapshots;
 mod support;
 mod tensorflow;
 mod tensors;

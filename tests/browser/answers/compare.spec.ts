@@ -45,7 +45,7 @@ test("settings, graph and curves are compared @firefox", async ({ page, open, lo
     await expect(changes).toContainText(`${fate}${name}`);
     await expect(graph.node(name).locator(".tint")).toHaveAttribute("fill", colour);
   }
-  await expect(changes).toContainText("type: Relu → Tanh");
+  await expect(changes).toContainText("actRelu → Tanh");
   await changes.getByRole("button", { name: "norm" }).click();
   await expect(graph.node("norm")).toHaveClass(/selected/);
 

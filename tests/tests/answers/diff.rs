@@ -237,6 +237,43 @@ fn a_pytorch_module_that_is_swapped_keeps_its_place() {
 }
 
 #[test]
+fn a_wider_mlp_is_two_lines_for_all_blocks() {
+    let logdir = fixture("../models/tb");
+    let printed = stdout_of(command("diff", &logdir).args(["wrapped", "wrapped_mlp256"]));
+    let expected = "Graph
+  m.transformer.h.[0-5].mlp.c_fc: 128 → 256 outputs
+  m.transformer.h.[0-5].mlp.c_proj: 128 → 256 inputs
+";
+    assert!(printed.ends_with(expected), "{printed}");
+}
+
+#[test]
+fn model_files_are_compared_by_module_with_a_total() {
+    let diff = |a: &str, b: &str, flags: &[&str]| {
+        let folder = fixture("../models/edits");
+        stdout_of(scopeboard_tests::board().current_dir(folder).args(["diff", a, b]).args(flags))
+    };
+    let printed = diff("base.onnx", "edited.onnx", &[]);
+    assert!(printed.ends_with("order\n  in all: 396 → 428 parameters\n"), "{printed}");
+    let found: Value =
+        serde_json::from_str(&diff("base.onnx", "edited.onnx", &["--json"])).unwrap();
+    let stem = json!({
+        "change": "changed", "name": "stem", "names": ["stem"], "node": "stem", "ancestors": [],
+        "summary": "kernel 3×3 → 5×5, 64 more parameters", "parameters": 64, "housekeeping": false,
+    });
+    assert_eq!(found["graph"]["modules"][0], stem);
+    assert_eq!(found["graph"]["parameters"], json!({"a": 396, "b": 428}));
+
+    let printed = diff("base.onnx", "trained.onnx", &[]);
+    assert!(
+        printed.ends_with("differ.\nThe values of their weights were not compared.\n"),
+        "{printed}"
+    );
+    let printed = diff("base.onnx", "base.pt2", &[]);
+    assert!(printed.contains("only their weights are compared") && printed.ends_with("the same\n"));
+}
+
+#[test]
 fn both_graphs_are_coloured_in_one_drawing() {
     let a = graph_def(nodes("x Placeholder; old/y Relu x; z Neg old/y"));
     let b = graph_def(nodes("x Placeholder; z Neg x; new Exp z"));

@@ -2,6 +2,7 @@
 
 mod awkward;
 mod command;
+mod detail;
 mod frameworks;
 mod invariants;
 mod model_files;

@@ -200,7 +200,7 @@ export type DiffRequest = { a: string, b: string, };
 
 export type Difference = {
 /**
- * `type`, `shape`, `inputs`, or an attribute's name.
+ * `type`, `shape`, `dtype`, `weights`, `inputs`, `definition`, or an attribute's name.
  */
 what: string, a: string | null, b: string | null, };
 
@@ -307,7 +307,19 @@ name: string,
  */
 version: string, time: WallTime | null, };
 
-export type GraphDiff = { changes: Array<Change>,
+export type GraphDiff = {
+/**
+ * Each op that differs.
+ */
+changes: Array<Change>,
+/**
+ * The same changes by module, without those that follow from others.
+ */
+modules: Array<ModuleChange>, parameters: ParameterCounts,
+/**
+ * What could not be compared, because the formats differ.
+ */
+note: string | null,
 /**
  * Why the graphs could not be compared.
  */
@@ -474,6 +486,35 @@ superseded: Array<number>, };
  */
 export type MediaValue = Download | TextValue | PlainText | PrCurve;
 
+/**
+ * One line of a comparison: a change to a module, or the same change to several.
+ */
+export type ModuleChange = { change: Fate,
+/**
+ * Such as `h.[0-11].mlp.c_fc`.
+ */
+name: string,
+/**
+ * Each module that `name` stands for.
+ */
+names: Array<string>,
+/**
+ * Such as `3072 → 2048 outputs, 9.4 M fewer parameters`.
+ */
+summary: string,
+/**
+ * How many more parameters these modules have.
+ */
+parameters: number,
+/**
+ * Whether it serves training or saving.
+ */
+housekeeping: boolean,
+/**
+ * The first module's node in the merged graph. That is visible when the `ancestors` are open.
+ */
+node: string, ancestors: Array<string>, };
+
 export type Neighbour = {
 /**
  * The neighbour's node. It is missing if the neighbour is embedded in this node.
@@ -536,6 +577,11 @@ export type OverviewRequest = {
  * The `cursor` of the last answer, or empty to get every run.
  */
 since: string, };
+
+/**
+ * A count is 0 if the graph does not give the sizes of its weights.
+ */
+export type ParameterCounts = { a: number, b: number, };
 
 export type Placed = { tag: Tag, kind: "scalars" | "histograms", node: string,
 /**

@@ -63,7 +63,7 @@ function Differences({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
       </p>
     );
   }
-  const changes = diff.graph?.changes ?? [];
+  const { changes = [], modules = [] } = diff.graph ?? {};
   return (
     <div class="compare">
       <div class="differences">
@@ -71,7 +71,7 @@ function Differences({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
         <GraphChanges diff={diff} />
         {!onlyModels.value && <CurveChanges diff={diff} rows={rows} />}
       </div>
-      {changes.length > 0 && (
+      {modules.length > 0 && (
         <MergedGraph a={diff.a} b={diff.b} version={JSON.stringify(changes)} />
       )}
     </div>

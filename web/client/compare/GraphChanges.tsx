@@ -6,52 +6,51 @@ import { Legend } from "../graph/Panel";
 import { compared, selected, startLoading } from "../graph/state";
 import { Heading, useShowMore } from "./parts";
 
-const INITIAL_COUNT = 8;
+const INITIAL_COUNT = 12;
 
-/**
- * Changes to the model come before changes to its training and saving ops, which mostly follow from
- * them.
- */
+/** A line for each module that changed, which selects the module in the drawing. */
 export function GraphChanges({ diff }: { diff: Diff }) {
-  const { changes = [], problem } = diff.graph ?? {};
+  const { modules = [], problem, note, parameters } = diff.graph ?? {};
   const logged = diff.logged.graph;
-  const own = changes.filter((change) => !change.housekeeping);
-  const ordered = [...own, ...changes.filter((change) => change.housekeeping)];
-  const { shown, more } = useShowMore(
-    ordered,
-    Math.min(own.length || INITIAL_COUNT, INITIAL_COUNT),
-  );
+  const { shown, more } = useShowMore(modules, INITIAL_COUNT);
+  const { a = 0, b = 0 } = parameters ?? {};
   return (
     <section aria-label="Graph changes">
       {problem && logged ? (
         <p class="muted">The graphs cannot be compared: {problem}.</p>
       ) : (
-        <Heading title="Graph" differing={changes.length} logged={logged} />
+        <Heading title="Graph" differing={modules.length} logged={logged} />
       )}
-      {!logged && changes.length > 0 && (
+      {!logged && modules.length > 0 && (
         <p class="muted">These layers come from the names of tags.</p>
       )}
+      {note && <p class="muted">{note}</p>}
       <ul>
-        {shown.map(({ change, name, type, node, differences }, index) => (
+        {shown.map(({ change, name, summary, node }, index) => (
           <li key={index} aria-current={node === selected.value}>
             <i class={`fate ${change}`}>{change}</i>
             <div>
               <button type="button" class="link" onClick={() => jumpTo(node)}>
                 {name}
-              </button>{" "}
-              {!name.endsWith(`/${type}`) && <span class="muted">{type}</span>}
-              {differences.map(({ what, a, b }) => (
-                <div key={what} class="muted">
-                  {what}: {a ?? "none"} → {b ?? "none"}
-                </div>
-              ))}
+              </button>
+              <div>{withoutWord(summary, change)}</div>
             </div>
           </li>
         ))}
       </ul>
       {more}
+      {a !== b && Math.min(a, b) > 0 && (
+        <p class="muted">
+          In all: {a.toLocaleString("en")} → {b.toLocaleString("en")} parameters
+        </p>
+      )}
     </section>
   );
+}
+
+/** The badge says "added" or "removed" already: `added (Block), …` becomes `Block, …`. */
+function withoutWord(summary: string, word: string): string {
+  return summary.replace(new RegExp(`^${word}(?: \\((.*?)\\)|, |$)`), "$1");
 }
 
 /**

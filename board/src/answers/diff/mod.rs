@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use scopeboard_graph::{Change, Graph};
+use scopeboard_graph::{Change, Comparison, Graph, ModuleChange};
 use scopeboard_reader::{
     Number, Point, Restarts, Run, Series, SortedSeries, Step, Trial, is_same_setting,
 };
@@ -72,12 +72,27 @@ pub struct HparamDiff {
 
 #[derive(Default, Serialize, TS)]
 pub struct GraphDiff {
+    /// Each op that differs.
     pub changes: Vec<Change>,
+    /// The same changes by module, without those that follow from others.
+    pub modules: Vec<ModuleChange>,
+    pub parameters: ParameterCounts,
+    /// What could not be compared, because the formats differ.
+    pub note: Option<String>,
     /// Why the graphs could not be compared.
     pub problem: Option<String>,
     /// The two graphs merged into one.
     #[serde(skip)]
     pub drawing: Option<Arc<Graph>>,
+}
+
+/// A count is 0 if the graph does not give the sizes of its weights.
+#[derive(Default, Serialize, TS)]
+pub struct ParameterCounts {
+    #[ts(type = "number")]
+    pub a: u64,
+    #[ts(type = "number")]
+    pub b: u64,
 }
 
 #[derive(Serialize, TS)]
@@ -142,9 +157,7 @@ impl Diff {
 
         let graph = GraphDiff::new([a, b], cache);
         let same = hparams.is_empty()
-            && graph
-                .as_ref()
-                .is_none_or(|graph| graph.changes.is_empty() && graph.problem.is_none())
+            && graph.as_ref().is_none_or(GraphDiff::is_same)
             && in_a == in_b
             && tags.iter().all(|tag| tag.same);
         let only_in_a = in_a.difference(&in_b).cloned().collect();
@@ -166,11 +179,19 @@ impl Diff {
 }
 
 impl GraphDiff {
+    fn is_same(&self) -> bool {
+        self.modules.is_empty() && self.problem.is_none() && self.note.is_none()
+    }
+
     fn new(trials: [&Trial; 2], cache: &GraphCache) -> Option<Self> {
         let problem = match merged_graph(trials, cache) {
             Some(Ok(merged)) => {
+                let Comparison { modules, parameters: [a, b], note } = merged.comparison().clone();
                 return Some(Self {
                     changes: merged.changes(),
+                    modules,
+                    parameters: ParameterCounts { a, b },
+                    note,
                     problem: None,
                     drawing: Some(merged),
                 });

@@ -69,7 +69,7 @@ pub(super) fn run(Args { a, b, logs, json, output }: Args) -> Result<()> {
     }
     let graph = diff.graph.context("neither run has a graph")?;
     let merged = graph.drawing.context(graph.problem.unwrap_or_default())?;
-    let changes = graph.changes.iter().filter(|change| !change.housekeeping).take(CHANGES_SHOWN);
+    let changes = graph.modules.iter().filter(|change| !change.housekeeping).take(CHANGES_SHOWN);
     let view = View {
         open: changes.flat_map(|change| change.ancestors.clone()).collect(),
         ..View::default()

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use scopeboard_graph::Change;
+use scopeboard_graph::ModuleChange;
+use scopeboard_graph::text::with_commas;
 use scopeboard_reader::setting_text;
 
-use crate::answers::diff::{Diff, GraphDiff, HparamDiff, TagDiff};
+use crate::answers::diff::{Diff, GraphDiff, HparamDiff, ParameterCounts, TagDiff};
 use crate::cli::terminal::{aligned, printable};
 use crate::words::{count, integer, numbers_apart};
 
@@ -16,7 +17,10 @@ pub(super) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
     let (a, b) = (printable(&diff.trial.a), printable(&diff.trial.b));
     if diff.same {
         writeln!(out, "{a} and {b} do not differ.")?;
-        let missing = match (diff.logged.hparams || diff.of_models, diff.logged.graph) {
+        if diff.of_models {
+            return writeln!(out, "The values of their weights were not compared.");
+        }
+        let missing = match (diff.logged.hparams, diff.logged.graph) {
             (true, true) => return Ok(()),
             (true, false) => "a graph",
             (false, true) => "hyperparameters",
@@ -59,7 +63,7 @@ fn setting(HparamDiff { name, a, b }: &HparamDiff) -> Vec<String> {
 fn graph(diff: &Diff) -> Vec<String> {
     match &diff.graph {
         Some(graph) if diff.logged.graph => changes(graph),
-        Some(graph) if !graph.changes.is_empty() => {
+        Some(graph) if !graph.modules.is_empty() => {
             let note = "neither run logged a graph; these layers come from the names of tags";
             [note.into()].into_iter().chain(changes(graph)).collect()
         }
@@ -68,30 +72,24 @@ fn graph(diff: &Diff) -> Vec<String> {
 }
 
 fn changes(graph: &GraphDiff) -> Vec<String> {
-    let (auxiliary, model): (Vec<_>, Vec<_>) =
-        graph.changes.iter().partition(|change| change.housekeeping);
-    let describe = |change: &Change| {
-        let class = Some(change.class.clone()).filter(|class| !class.is_empty());
-        let details: Vec<_> = class
-            .into_iter()
-            .chain((change.kind != "op").then(|| count(change.ops, "op")))
-            .collect();
-        let heading =
-            format!("{:7}  {} ({})", change.change.word(), change.name, details.join(", "));
-        [heading]
-            .into_iter()
-            .chain(change.differences.iter().map(|difference| format!("           {difference}")))
-            .collect::<Vec<_>>()
-    };
-    // Changes in gradients, optimizers and savers mostly follow from changes in the model, so they
-    // are listed only if the model is unchanged.
-    let (shown, counted) = if model.is_empty() { (auxiliary, 0) } else { (model, auxiliary.len()) };
-    let mut lines: Vec<_> =
-        graph.problem.iter().cloned().chain(shown.into_iter().flat_map(describe)).collect();
-    if counted > 0 {
-        lines.push(format!("and {} in gradients, optimizers and savers", count(counted, "change")));
+    let mut lines: Vec<String> = graph.problem.iter().chain(&graph.note).cloned().collect();
+    lines.extend(graph.modules.iter().map(ModuleChange::to_string));
+    // Changes in gradients, optimizers and savers mostly follow from changes in the model.
+    let following = graph.changes.iter().filter(|change| change.housekeeping).count();
+    if following > 0 && graph.modules.iter().any(|change| !change.housekeeping) {
+        lines.push(format!(
+            "and {} in gradients, optimizers and savers",
+            count(following, "change")
+        ));
     }
-    if lines.is_empty() { vec!["the same".into()] } else { lines }
+    let ParameterCounts { a, b } = graph.parameters;
+    if a != b && a.min(b) > 0 {
+        lines.push(format!("in all: {} → {} parameters", with_commas(a), with_commas(b)));
+    }
+    if graph.modules.is_empty() && graph.problem.is_none() {
+        lines.push("the same".into());
+    }
+    lines
 }
 
 fn curves(tags: &[TagDiff]) -> Vec<String> {

@@ -48,7 +48,7 @@ fn value(bytes: &[u8]) -> String {
         Some(Attr::List(list)) if !list.func.is_empty() => return names(bytes),
         Some(Attr::List(list)) => list.tensor.is_empty() && list.s.iter().all(is_text),
         Some(Attr::S(text)) => match str::from_utf8(&text).ok().and_then(printed_value) {
-            Some(printed) => return abridge(printed, printed.as_bytes(), true),
+            Some(printed) => return abridge(&printed, printed.as_bytes(), true),
             None => is_text(&text),
         },
         Some(Attr::Tensor(tensor)) => {
@@ -62,9 +62,14 @@ fn value(bytes: &[u8]) -> String {
 }
 
 /// PyTorch prints a constant as `{ value : 1}`, and a weight as `{ name : bias }`.
-fn printed_value(text: &str) -> Option<&str> {
+fn printed_value(text: &str) -> Option<String> {
     let rest = text.strip_prefix("{ value : ").or_else(|| text.strip_prefix("{ name : "))?;
-    Some(rest.strip_suffix('}')?.trim())
+    let value = rest.strip_suffix('}')?.trim();
+    let tensor = value.strip_prefix("tensor(").and_then(|rest| rest.strip_suffix(')'));
+    Some(match tensor.and_then(|tensor| tensor.split_once(", dtype=torch.")) {
+        Some((elements, dtype)) => format!("{dtype} {elements}"),
+        None => value.into(),
+    })
 }
 
 fn shows_elements(tensor: &TensorProto) -> bool {

@@ -47,10 +47,12 @@ pub(super) fn import(bytes: Bytes) -> Result<OpGraph, Error> {
     let Builder { mut graph, dangling, duplicates, self_loops } = builder;
     if let Some(order) = traced {
         pytorch::interpret(&mut graph, &order)?;
+        graph.format = "a PyTorch trace";
     } else {
         tensorflow::interpret(&mut graph)?;
         exact::mark_names(&mut graph);
         trainable::mark(&mut graph);
+        graph.format = "a TensorFlow graph";
     }
     let notes = [
         dangling.note("Left out", "input", "naming no node"),

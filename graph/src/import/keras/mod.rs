@@ -2,6 +2,7 @@
 
 mod reader;
 mod references;
+mod settings;
 mod shapes;
 
 use std::borrow::Cow;
@@ -12,9 +13,9 @@ use serde_json::Value;
 
 use self::reader::Reader;
 use super::format::{ModelFormat, read_all};
-use super::names::{self, OUTPUT_SUFFIXES, is_internal_attribute};
+use super::names::{self, OUTPUT_SUFFIXES};
 use crate::Error;
-use crate::ops::{Attribute, AttributeValue, Granularity, OpGraph, PathStart, TagRules};
+use crate::ops::{Granularity, OpGraph, PathStart, TagRules};
 
 /// The JSON of a Keras model's `to_json()`.
 pub const KERAS_JSON: ModelFormat = ModelFormat {
@@ -31,6 +32,7 @@ pub(super) fn import(json: &[u8]) -> Result<OpGraph, Error> {
     shapes::infer(&mut graph, &layers);
     graph.notes.extend(dangling.note("Left out", "input", "naming no layer"));
     names::assign_numbered_names(&mut graph)?;
+    graph.format = "a Keras model";
     graph.granularity = Granularity::Layer;
     graph.tag_rules = TagRules {
         // Keras names a layer's weights by the layer alone, unless its model is Sequential.
@@ -48,22 +50,4 @@ pub(super) fn quote_non_finite(json: &[u8]) -> Cow<'_, [u8]> {
         Regex::new(r#"(?s-u)"((?:[^"\\]|\\.)*)"|(NaN|-?Infinity)"#).expect("the pattern is fixed")
     });
     TOKEN.replace_all(json, &br#""${1}${2}""#[..])
-}
-
-/// A layer's settings, where an object such as an initializer is given by its name.
-fn settings(config: &Value) -> Vec<Attribute> {
-    let fields = config.as_object().into_iter().flatten();
-    let fields = fields.filter(|(key, value)| *key != "name" && !value.is_null());
-    let text = |value: &Value| {
-        let policy =
-            value["config"]["name"].as_str().filter(|_| value["class_name"] == "DTypePolicy");
-        let name = value.as_str().or(policy).or(value["class_name"].as_str());
-        name.map_or_else(|| value.to_string(), str::to_owned)
-    };
-    let attribute = |(name, value): (&String, &Value)| Attribute {
-        name: name.as_str().into(),
-        value: AttributeValue::Text(text(value)),
-        internal: is_internal_attribute(name),
-    };
-    fields.map(attribute).collect()
 }

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::references::{Reference, references};
-use super::{settings, shapes};
+use super::settings::settings;
+use super::shapes;
 use crate::import::omissions::Omissions;
 use crate::ops::{Attribute, AttributeValue, Edge, Op, OpGraph, OpId, Role, Shape};
 use crate::{Error, MAX_NODES};
@@ -142,7 +143,7 @@ impl<'a> Reader<'a> {
                 op_type: class.to_owned(),
                 role: if class == "InputLayer" { Role::Input } else { Role::Compute },
                 value: activation.unwrap_or("").into(),
-                attributes: settings(&json["config"]),
+                attributes: settings(&json["config"], &json["inbound_nodes"][index]),
                 further_call: first.is_some(),
                 ..Op::default()
             })

@@ -17,15 +17,10 @@ pub(super) fn attribute(name: &str, value: &Value) -> String {
         Value::Ints(numbers) => list(numbers.iter().map(i64::to_string)),
         Value::Floats(numbers) => list(numbers.iter().copied().map(float)),
         Value::Text(text) | Value::Other(text) => text.clone(),
-        Value::Tensor(stored) => constant(stored),
+        Value::Tensor(stored) => tensor(stored),
         Value::Body(_) => "a graph".into(),
         Value::Reference(_) => String::new(),
     }
-}
-
-/// Like [`tensor`], with a digest of values that are not shown.
-pub(super) fn constant(stored: &Tensor) -> String {
-    tensor(stored) + &stored.digest.map(|digest| format!(" #{digest:016x}")).unwrap_or_default()
 }
 
 /// A small tensor's values, or else its type and shape.

@@ -98,7 +98,7 @@ impl Emitter<'_> {
                 op.op_type = "Initializer".into();
                 op.anonymous = own_name(self.flat.value_name(index)).is_none();
                 if role == Role::Argument {
-                    op.attributes.push(attribute("value", describe::constant(tensor)));
+                    op.attributes.push(attribute("value", describe::tensor(tensor)));
                 }
             }
             Kind::Input(_) | Kind::Output(_) => {

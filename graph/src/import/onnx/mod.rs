@@ -10,6 +10,7 @@
 //! | `emit` | The op graph |
 
 mod describe;
+mod digests;
 mod element;
 mod emit;
 mod flat;
@@ -49,12 +50,12 @@ fn recognises(name: &str, head: &[u8]) -> bool {
 fn import(file: &dyn ModelFile) -> Result<OpGraph, Error> {
     let mut model = read::read(file)?;
     let notes = read::check_external_data(&mut model, file);
-    let mut graph = convert(&model)?;
+    let mut graph = convert(&model, file)?;
     graph.notes.splice(0..0, notes.into_iter().flatten());
     Ok(graph)
 }
 
-fn convert(model: &Model) -> Result<OpGraph, Error> {
+fn convert(model: &Model, file: &dyn ModelFile) -> Result<OpGraph, Error> {
     let (flat, body_notes) = flatten::flatten(model)?;
     let flow = flat.flow_order();
     let shapes = Shapes::infer(&flat, &flow);
@@ -63,9 +64,11 @@ fn convert(model: &Model) -> Result<OpGraph, Error> {
 
     let mut graph =
         OpGraph { tag_rules: dotted::tag_rules(), stem: Some(dotted::stem), ..OpGraph::default() };
+    graph.format = "an ONNX model";
     let modules = scopes::assign(&flat, &flow, &roles, &names, &mut graph.modules)?;
     let emitter = Emitter { flat: &flat, roles: &roles, shapes: &shapes };
     emitter.emit(&mut graph, &flow, names.into_iter().zip(modules));
+    digests::add(&mut graph, &flat, &roles, file);
     let notes = body_notes.into_iter().chain(count_notes(&flat, &roles));
     graph.notes.extend(notes.flatten());
     Ok(graph)

@@ -148,8 +148,6 @@ pub(super) struct Tensor {
     pub location: Option<Location>,
     /// Only a small tensor has them.
     pub numbers: Option<Numbers>,
-    /// Of the bytes of a mask or a list of indices that is too long to show.
-    pub digest: Option<u64>,
     pub sparse: bool,
 }
 

@@ -74,6 +74,7 @@ pub(super) fn import(archive: &mut Archive<'_>, entry: &str) -> Result<OpGraph, 
         let (programs, name) = (count(programs, "program"), shorten(name, 60));
         graph.notes.push(format!("The file holds {programs}. This is \"{name}\"."));
     }
+    graph.format = "a PyTorch export";
     graph.tag_rules = dotted::tag_rules();
     graph.stem = Some(dotted::stem);
     Ok(graph)

@@ -71,6 +71,7 @@ pub(super) fn tree(mut tensors: Vec<Weight>) -> Result<OpGraph, Error> {
     }
     tensors.sort_by(|a, b| natural_order(&a.name, &b.name));
     let mut graph = OpGraph {
+        format: "a file of weights",
         granularity: Granularity::Tensor,
         tag_rules: dotted::tag_rules(),
         ..OpGraph::default()

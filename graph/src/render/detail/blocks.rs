@@ -99,11 +99,11 @@ impl<'a> Blocks<'a> {
             let lineage: Vec<ModuleId> = modules.lineage(home).collect();
             let (mut parent, mut path, mut classes) = (0, Vec::new(), Vec::new());
             for module in lineage.into_iter().rev() {
-                let (name, class) = (&module_names[module.index()], &modules[module].class);
+                let (name, class) = (&module_names[module.index()], modules[module].known_class());
                 let [statements, model] = counts[module.index()];
                 if statements == 1 {
                     path.push(&**name);
-                    classes.extend((!class.is_empty()).then_some(&**class));
+                    classes.extend((!class.is_empty()).then_some(class));
                     continue;
                 }
                 parent = *blocks[module.index()].get_or_insert_with(|| {

@@ -3,7 +3,6 @@
 use super::blocks::Blocks;
 use crate::hash::digest;
 use crate::ops::Purpose;
-use crate::program::HOLE;
 use crate::text::{count, natural_order};
 
 /// The fewest statements that are written as a run. Two blocks are enough.
@@ -90,11 +89,7 @@ fn text(blocks: &Blocks<'_>, entry: usize, previous: Option<&str>) -> String {
         };
     };
     let expression = &blocks.program.expressions[op.index()];
-    let mut inputs = expression.inputs.iter().map(|input| name((input.source, input.edge.port)));
-    let mut pieces = expression.text.split(HOLE);
-    let mut text = pieces.next().unwrap_or_default().to_owned();
-    text.extend(pieces.zip(&mut inputs).flat_map(|(piece, input)| [input, piece.into()]));
-    let mut controls: Vec<String> = inputs.collect();
+    let (mut text, mut controls) = expression.write(|input| name((input.source, input.edge.port)));
     if !controls.is_empty() {
         controls.sort_unstable_by(|a, b| natural_order(a, b));
         let mut list = controls.join(", ");

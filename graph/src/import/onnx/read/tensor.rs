@@ -7,7 +7,6 @@ use prost::encoding::decode_varint;
 
 use super::{INVALID, Reader, Wire};
 use crate::Error;
-use crate::hash::digest;
 use crate::import::onnx::element::Element;
 use crate::import::onnx::model::{Declared, DeclaredSize, Name, Numbers, Tensor};
 use crate::import::onnx::{MAX_NUMBERS, MAX_RANK};
@@ -16,8 +15,6 @@ use crate::ops::{Encoding, Location};
 
 /// The most bytes that a varint takes.
 const MAX_VARINT: u64 = 10;
-/// The most bytes of a constant that are read to tell whether it changed.
-const MAX_DIGESTED: u64 = 16 << 10;
 
 impl Reader<'_> {
     pub(super) fn tensor(&mut self, range: Range<u64>) -> Result<Tensor, Error> {
@@ -62,12 +59,6 @@ impl Reader<'_> {
             tensor.location = None;
         } else if arrays == 1 {
             tensor.numbers = numbers(self.proto, &tensor)?;
-            if let (None, Some(Location { bytes, .. })) = (&tensor.numbers, &tensor.location)
-                && matches!(tensor.element, Element::INT64 | Element::BOOL)
-                && bytes.end - bytes.start <= MAX_DIGESTED
-            {
-                tensor.digest = Some(digest(&self.proto.fetch(bytes.clone())?));
-            }
         } else {
             let complete = unpacked.len() as u64 == tensor.elements() && is_small(&tensor);
             tensor.numbers = tensor.element.interpret(unpacked.into_iter()).filter(|_| complete);

@@ -82,7 +82,7 @@ proptest! {
     ) {
         let mut model = read::read(&InMemory { name, bytes: bytes(name).into() }).unwrap();
         edits.into_iter().for_each(|one| edit(&mut model, one));
-        let tree = Graph::new(convert(&model).unwrap()).tree;
+        let tree = Graph::new(convert(&model, &InMemory { name: "", bytes: Default::default() }).unwrap()).tree;
         prop_assert_eq!(tree[crate::tree::NodeId::ROOT].totals.ops, model.bodies[0].nodes.len());
     }
 }

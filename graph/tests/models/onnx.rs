@@ -86,6 +86,15 @@ fn a_graph_with_no_names_is_cut_where_its_layers_were() {
 }
 
 #[test]
+fn dynamic_quantisation_goes_into_the_layer_that_needs_it() {
+    let (plain, quantised) = (scopes(&model("transformer")), scopes(&model("dynamic")));
+    assert!(plain.keys().eq(quantised.keys()));
+    for id in ["layers.0/norm", "layers.0/mlp/1"] {
+        assert_eq!(quantised[id].0, plain[id].0, "{id}");
+    }
+}
+
+#[test]
 fn bodies_take_outer_values_and_feed_their_callers() {
     let edges = edges(&model("bodies"));
     for edge in [

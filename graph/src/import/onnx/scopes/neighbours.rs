@@ -5,6 +5,11 @@ use foldhash::HashMap;
 use super::Scopes;
 use crate::ops::ModuleId;
 
+/// A quantiser names such a node after its input, though it is a part of the layers that follow.
+pub(super) fn serves_consumers(op_type: &str) -> bool {
+    op_type == "DynamicQuantizeLinear"
+}
+
 impl Scopes<'_> {
     /// `only_layers` says that only the nodes with weights have modules so far.
     pub(super) fn place_by_neighbours(
@@ -43,6 +48,7 @@ impl Scopes<'_> {
             let next = after.get(&item).copied();
             // Each choice is around `latest` or `next`, so the highest id is the innermost.
             let choices = match (latest, next) {
+                (_, Some(next)) if serves_consumers(self.flat.items[item].op_type) => [next; 3],
                 (Some(latest), _) if only_layers => {
                     let joined = sources().filter_map(|source| self.placed[source]);
                     let joined = joined.fold(self.parent(latest), |a, b| self.around(a, b));

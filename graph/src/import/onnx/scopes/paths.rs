@@ -4,6 +4,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::Scopes;
+use super::neighbours::serves_consumers;
 use crate::import::dotted;
 use crate::import::names::parts;
 use crate::import::onnx::flat::Flat;
@@ -86,7 +87,7 @@ fn shared(a: &[Segment<'_>], b: &[Segment<'_>]) -> usize {
 }
 
 fn origin<'a>(flat: &Flat<'a>, item: usize) -> Option<Origin<'a>> {
-    let node = flat.items[item].node()?;
+    let node = flat.items[item].node().filter(|_| !serves_consumers(flat.items[item].op_type))?;
     let Metadata { name_scopes, namespace, .. } = node.metadata;
     if !name_scopes.is_empty() || !namespace.is_empty() {
         return Some(Origin::Metadata(node.metadata));

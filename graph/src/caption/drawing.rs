@@ -81,7 +81,7 @@ fn scope_text(graph: &Graph, id: NodeId) -> String {
     }
 }
 
-/// The drawn ops of a module that is one layer: it holds no other module, and few ops.
+/// The drawn ops of a module or group that is one layer: it holds no other module, and few ops.
 fn layer_ops(graph: &Graph, node: &Node) -> Option<Vec<OpId>> {
     let children = node.children.iter().map(|&child| &graph.tree[child]);
     let ops = children.filter(|child| child.auxiliary.is_none()).map(|child| match child.kind {
@@ -90,7 +90,10 @@ fn layer_ops(graph: &Graph, node: &Node) -> Option<Vec<OpId>> {
     });
     let mut ops: Vec<OpId> = ops.take(MAX_LAYER_OPS + 1).collect::<Option<_>>()?;
     ops.sort_by_key(|&op| graph.tree.depth(op));
-    let is_layer = node.kind == Kind::Scope && (1..=MAX_LAYER_OPS).contains(&ops.len());
+    let weights = || ops.iter().map(|&op| layer_weights(graph, op).len()).sum();
+    let is_layer = (1..=MAX_LAYER_OPS).contains(&ops.len())
+        && (node.kind == Kind::Scope
+            || (node.folding == Folding::Group && (1..=MAX_EMBEDDED).contains(&weights())));
     is_layer.then_some(ops)
 }
 

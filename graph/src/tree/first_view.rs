@@ -19,9 +19,11 @@ struct Size {
     height: u32,
 }
 
-/// A larger first view is cut into groups.
+/// A first view that is larger with only its wrappers open is cut into groups.
+const MAX: Size = Size { boxes: 39, height: 1560 };
+/// A dominant scope is opened only while the view stays this small.
 const LIMIT: Size = Size { boxes: 39, height: 1220 };
-/// Scopes are opened only while the view stays this small.
+/// The same for any other scope.
 const BUDGET: Size = Size { boxes: 34, height: 1120 };
 /// The height of a box with the gap below it, in a graph and in a list without edges.
 const ROW: u32 = 72;
@@ -47,7 +49,7 @@ impl Folder<'_> {
     /// Unless the graph `is_modular`, only its number of boxes is limited, and less is opened.
     pub(super) fn choose_first_view(&mut self, is_modular: bool) {
         self.group_terminals();
-        let limit = if is_modular { LIMIT } else { Size { height: u32::MAX, ..LIMIT } };
+        let limit = if is_modular { MAX } else { Size { height: u32::MAX, ..MAX } };
         self.tidy(if is_modular { BUDGET } else { limit });
         for parent in self.open_nodes().into_iter().rev() {
             self.shrink(parent, limit);

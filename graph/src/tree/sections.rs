@@ -16,6 +16,8 @@ const GROUP_SIZE: usize = 12;
 const MAX_GROUPS: usize = 10;
 /// The fewest ops between two modules that are worth a group.
 const MIN_RUN: usize = 3;
+/// The label of a group this small lists its members.
+const MAX_LISTED: usize = 3;
 /// Fewer stored values than this are an exporter's constants.
 const MIN_PARAMETERS: u64 = 16;
 
@@ -134,18 +136,30 @@ impl Folder<'_> {
         let most = boxes.iter().map(weight).max()?;
         let is_named = |node: &NodeId| if most.0 { weight(node).0 } else { weight(node) == most };
         let main: Vec<NodeId> = boxes.iter().copied().filter(is_named).collect();
-        let label = match main[..] {
-            [first, .., last] => range_label([self.end_title(first, 0), self.end_title(last, 1)]),
-            _ => format!("{} …", self.end_title(main[0], 0)),
+        let (label, class) = match main[..] {
+            _ if boxes.len() <= MAX_LISTED
+                && boxes.iter().all(|&node| self.tree[node].folding != Folding::Group) =>
+            {
+                let titles = boxes.iter().map(|&node| shorten(self.tree[node].title(), 12));
+                (titles.collect::<Vec<_>>().join(", "), String::new())
+            }
+            [first, .., last] => (
+                range_label([self.end_title(first, 0), self.end_title(last, 1)]),
+                self.main_types(&main),
+            ),
+            _ => (format!("{} …", self.end_title(main[0], 0)), String::new()),
         };
-        Some(self.add(Folding::Group, label, self.main_types(&main), members.to_vec()))
+        Some(self.add(Folding::Group, label, class, members.to_vec()))
     }
 
     /// A node's title. For a group, that is the title of its first (0) or last (1) part.
     fn end_title(&self, node: NodeId, end: usize) -> &str {
         let node = &self.tree[node];
-        let ends = node.label.split_once(" … ").filter(|_| node.folding == Folding::Group);
-        ends.map_or(node.title(), |(first, last)| [first, last][end])
+        if node.folding != Folding::Group {
+            return node.title();
+        }
+        let mut parts = node.label.split([',', '…']).map(str::trim).filter(|part| !part.is_empty());
+        if end == 0 { parts.next() } else { parts.next_back() }.unwrap_or(&node.label)
     }
 
     /// Such as `4 Conv, 4 Relu`: the types with the most parameters, or else the most common.

@@ -13,6 +13,8 @@ const MAX_FIT_SCALE = 1.25;
 const LEGIBLE_SCALE = 0.62;
 /** A wide graph is fitted to the screen at first, unless that needs a scale below this. */
 const MIN_START_SCALE = 0.4;
+/** A graph is shown whole at first if that needs no scale below this. */
+const MIN_WHOLE_SCALE = 0.5;
 const MARGIN = 16;
 
 export const camera = signal<Camera>({ x: 0, y: 0, scale: 1 });
@@ -68,7 +70,7 @@ export function fit(): void {
  */
 export function start(entryX: number): void {
   const across = scaleToFit("width");
-  if (wholeScale() >= Math.max(Math.min(across, LEGIBLE_SCALE), MIN_START_SCALE)) fit();
+  if (wholeScale() >= Math.max(Math.min(across, MIN_WHOLE_SCALE), MIN_START_SCALE)) fit();
   else if (across < MIN_START_SCALE)
     alignPoint({ x: entryX, y: 0 }, { ...centre(), y: MARGIN }, LEGIBLE_SCALE);
   else

@@ -59,12 +59,17 @@ fn attributes(op: &Op) -> String {
     joined(texts.iter().map(String::as_str))
 }
 
+/// Such weights are listed beside the op. The mere names of weights stay on its box.
+fn holds_sized_weights(op: &Op) -> bool {
+    op.role == Role::Compute && op.weights.iter().any(|weight| weight.shape.is_some())
+}
+
 fn op_text(node: &Node, op: &Op) -> String {
     match (op.role, &op.weights[..]) {
         (Role::Weight, [Weight { shape: Some(shape), dtype, .. }]) => {
             joined([&shape.to_string(), *dtype])
         }
-        (Role::Compute, _) => joined([shown_type(node, op), &op.value, &attributes(op)]),
+        _ if holds_sized_weights(op) => joined([shown_type(node, op), &op.value, &attributes(op)]),
         _ => joined([&*op_detail(node, op), &attributes(op)]),
     }
 }
@@ -116,13 +121,14 @@ fn layer_text(graph: &Graph, id: NodeId, ops: &[OpId]) -> String {
     };
     let stored = ops.iter().flat_map(|&op| &graph.ops.ops[op].weights).next();
     let size = (node.totals.parameters > 0).then(|| parameters(node.totals.parameters));
-    joined([
+    let text = joined([
         class,
         &main.map(attributes).unwrap_or_default(),
         &heads(node),
         &size.unwrap_or_default(),
         stored.map_or("", |weight| weight.dtype),
-    ])
+    ]);
+    if text.is_empty() { scope_text(graph, id) } else { text }
 }
 
 /// The weights that an op brings to its layer. In a file of weights alone, the op is the weight.
@@ -137,7 +143,7 @@ fn weights_of(graph: &Graph, id: OpId) -> Vec<String> {
     let sources = graph.ops.inputs(id).into_iter().map(|edge| edge.source());
     let taken = sources.filter(|&op| graph.tree.is_embedded(op)).map(|op| &graph.ops.ops[op]);
     let taken = taken.filter(|op| op.role == Role::Weight).map(stored_text);
-    let held = op.weights.iter().filter(|_| op.role == Role::Compute);
+    let held = op.weights.iter().filter(|_| holds_sized_weights(op));
     held.map(|weight| weight_text(&weight.name, weight.shape.as_ref())).chain(taken).collect()
 }
 

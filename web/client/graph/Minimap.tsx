@@ -15,7 +15,10 @@ const MIN_SIDE = 28;
 function mapSize() {
   const { width, height } = graphSize.value;
   const inMargin = canvasSize.value.width > 0 && matchMedia(NARROW_WINDOW).matches;
-  const scale = Math.min((inMargin ? WIDTH_IN_MARGIN : MAX_SIZE.width) / width, MAX_SIZE.height / height);
+  const scale = Math.min(
+    (inMargin ? WIDTH_IN_MARGIN : MAX_SIZE.width) / width,
+    MAX_SIZE.height / height,
+  );
   return { width: Math.max(width * scale, MIN_SIDE), height: Math.max(height * scale, MIN_SIDE) };
 }
 

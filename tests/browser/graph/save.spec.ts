@@ -7,6 +7,7 @@ async function menuItem(page: Page, format: string) {
 }
 
 test("a saved drawing has the legend of the family that colours it", async ({ page, open }) => {
+  await page.emulateMedia({ colorScheme: "dark" });
   await open(fault("nan-between-stops"), "view=graph&family=gradients&family-step=702");
   await expect(page.locator(".family-bar")).toContainText("step 702");
   await expect(new GraphPage(page).canvas.locator(".shade.broken")).toHaveCount(1);
@@ -21,6 +22,11 @@ test("a saved drawing has the legend of the family that colours it", async ({ pa
   await expect(texts.nth(6)).toHaveText("NaN or infinite");
   const [last, whole] = [await texts.last().boundingBox(), await page.locator("svg").boundingBox()];
   expect((last?.y ?? Infinity) + (last?.height ?? 0)).toBeLessThan(whole?.height ?? 0);
+  const ground = await page
+    .locator(".nodes .scope .face")
+    .first()
+    .evaluate((face) => getComputedStyle(face).fill);
+  await expect(page.locator(".family-legend rect").first()).toHaveCSS("fill", ground);
   await expect(page.getByText("Built alike")).toHaveCount(0);
 });
 

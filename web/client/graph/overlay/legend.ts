@@ -25,13 +25,16 @@ export function addFamilyLegend(svg: SVGSVGElement): void {
     swatches.push({ text: "NaN or infinite", class: "shade broken", opacity: FULL_SHADE });
   const notes = [...svg.querySelectorAll(".footer .note")];
 
+  // A shade is translucent, so it gets the same ground as on a node.
+  const face = document.querySelector(".graph-canvas .nodes .face:has(~ .shade)");
+  const { fill, stroke } = face ? getComputedStyle(face) : { fill: "none", stroke: "none" };
   const top = drawing.value.size[1];
   const baseline = (line: number) => top + 12 + PITCH * line;
   const rows = swatches.flatMap(({ text, opacity, class: shade }, index) => {
     const y = baseline(index + 1);
     const box = { y: y - 10, width: 16, height: 12, rx: 3 };
     return [
-      make("rect", { ...box, class: "face" }),
+      make("rect", { ...box, fill, stroke }),
       make("rect", { ...box, class: shade, "fill-opacity": opacity }),
       make("text", { x: SWATCH, y }, text),
     ];

@@ -146,7 +146,7 @@ fn statement(op: &Op, operands: Vec<String>) -> String {
     let mut text = call(op, operands);
     let mut results = results(op);
     match &op.weights[..] {
-        [] => {}
+        weights if weights.iter().all(|weight| describe_weight(weight).is_empty()) => {}
         [own] if own.name.is_empty() && own.shape.as_ref() == op.shape(0) && results.len() == 1 => {
             results[0] = describe_weight(own);
         }

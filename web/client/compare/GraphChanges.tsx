@@ -39,7 +39,7 @@ export function GraphChanges({ diff }: { diff: Diff }) {
         ))}
       </ul>
       {more}
-      {a !== b && Math.min(a, b) > 0 && (
+      {!note && a !== b && Math.min(a, b) > 0 && (
         <p class="muted">
           In all: {a.toLocaleString("en")} → {b.toLocaleString("en")} parameters
         </p>

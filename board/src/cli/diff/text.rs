@@ -83,7 +83,8 @@ fn changes(graph: &GraphDiff) -> Vec<String> {
         ));
     }
     let ParameterCounts { a, b } = graph.parameters;
-    if a != b && a.min(b) > 0 {
+    // Formats differ in what they count.
+    if a != b && a.min(b) > 0 && graph.note.is_none() {
         lines.push(format!("in all: {} → {} parameters", with_commas(a), with_commas(b)));
     }
     if graph.modules.is_empty() && graph.problem.is_none() {

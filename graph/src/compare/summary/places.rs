@@ -153,6 +153,10 @@ impl<'a> Side<'a> {
         let user = self.users.get(&id).map(|user| user.op);
         let module = match (op.role, user) {
             (Role::Weight, Some(user)) if op.module == ModuleId::ROOT => return self.place(user),
+            // Its shape is known only from this use, so it tells of the user.
+            (Role::Weight, Some(user)) if self.implied.contains_key(&id) => {
+                return self.place(user);
+            }
             (Role::Weight, _) => Some(op.module),
             // A variable belongs to the layer that uses it, if that layer has no other like it.
             (Role::Variable, user) => {

@@ -27,7 +27,7 @@ pub(crate) const FROZEN_GRAPH: ModelFormat = ModelFormat {
             if op.op_type == "Identity" && is_last && !op.name.contains('/') {
                 op.role = Role::Output;
             }
-            op.terminal = matches!(op.role, Role::Input | Role::Output) && !op.name.contains('/');
+            op.terminal |= matches!(op.role, Role::Input | Role::Output) && !op.name.contains('/');
         }
         Ok(graph)
     },

@@ -99,7 +99,7 @@ fn folds(graph: &OpGraph, id: OpId, fold: Fold) -> bool {
 pub(crate) fn exact_attributes(op: &Op) -> Vec<(&str, String)> {
     let is_stored = matches!(op.role, Role::Weight | Role::Variable) && !op.weights.is_empty();
     let mut all: Vec<(&str, String)> = (op.attributes.iter())
-        .filter(|one| !one.internal && !(is_stored && &*one.name == "value"))
+        .filter(|one| !(one.internal || (is_stored && &*one.name == "value")))
         .map(|one| (&*one.name, one.exact()))
         .filter(|(_, value)| value != "\"\"")
         .collect();

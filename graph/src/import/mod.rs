@@ -5,6 +5,7 @@
 
 mod archive;
 mod blocks;
+mod constant_digests;
 mod digest;
 mod disk;
 mod dotted;

@@ -3,9 +3,13 @@
 use std::fs;
 use std::io::ErrorKind;
 
+use prost::Message;
 use prost::encoding::{bytes, int64};
 use regex::bytes::{Captures, Regex};
 use scopeboard_graph::Model;
+use scopeboard_writer::proto::{
+    Attr, AttrValue, GraphDef, NodeDef, TensorProto, TensorShapeProto, data_type,
+};
 
 use crate::support::fixture;
 
@@ -139,6 +143,35 @@ fn a_large_constant_counts_and_a_weight_does_not() {
     assert_ne!(initializer(int64, 0), initializer(int64, 1));
     assert_ne!(constant(float, 0), constant(float, 1));
     assert_ne!(constant(int64, 0), constant(int64, 1));
+}
+
+#[test]
+fn a_large_constant_in_a_graph_def_file_counts_unless_it_is_a_frozen_weight() {
+    let outline =
+        |other: &str, last: f32| {
+            let mut values = vec![0.0; 10_000];
+            values[9_999] = last;
+            let tensor = TensorProto {
+                dtype: data_type::FLOAT,
+                tensor_shape: Some(TensorShapeProto::new([10_000])),
+                tensor_content: values.into_iter().flat_map(f32::to_le_bytes).collect(),
+                ..TensorProto::default()
+            };
+            let mut node = [("table", "Const"), ("w", other), ("y", "Add")].map(|(name, op)| {
+                NodeDef { name: name.into(), op: op.into(), ..NodeDef::default() }
+            });
+            node[0].attr.insert("value".into(), AttrValue { value: Some(Attr::Tensor(tensor)) });
+            node[0]
+                .attr
+                .insert("dtype".into(), AttrValue { value: Some(Attr::Type(data_type::FLOAT)) });
+            node[2].input = vec!["table".into(), "w".into()];
+            let file = tempfile::Builder::new().suffix(".pb").tempfile().unwrap();
+            fs::write(&file, GraphDef { node: node.into(), ..GraphDef::default() }.encode_to_vec())
+                .unwrap();
+            Model::open(&file).unwrap().detailed_outline()
+        };
+    assert_ne!(outline("VariableV2", 0.0), outline("VariableV2", 1.0));
+    assert_eq!(outline("Placeholder", 0.0), outline("Placeholder", 1.0));
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! Finds the constants that were variables before a graph was frozen.
 
 use super::slim;
+use crate::import::ModelFile;
+use crate::import::constant_digests::{Reader, attribute};
 use crate::ops::{OpGraph, OpId, Purpose, Role, Weight};
 
 /// In a graph without variables, the weights are the large constants and all arrays of floats.
-pub(super) fn mark_weights(graph: &mut OpGraph) {
+pub(super) fn mark_weights(graph: &mut OpGraph, file: &dyn ModelFile) {
+    let mut reader = Reader::new(file);
     let is_frozen = graph.ops.node_weights().all(|op| op.role != Role::Variable);
     let mut constants = Vec::new();
     for id in graph.ops.node_indices() {
@@ -21,6 +24,10 @@ pub(super) fn mark_weights(graph: &mut OpGraph) {
         let is_array = shape.as_ref().is_some_and(|shape| !shape.sizes.is_empty());
         if is_large || (is_frozen && is_array && dtype.contains("float")) {
             let location = stored.map(|stored| stored.location());
+            if !is_frozen || matches!(dtype, "int32" | "int64" | "bool" | "string") {
+                op.attributes
+                    .extend(location.as_ref().and_then(|at| reader.digest(at)).map(attribute));
+            }
             op.dtypes = vec![dtype];
             op.weights =
                 vec![Weight { shape, dtype, location, buffer: !is_frozen, ..Weight::default() }];

@@ -20,7 +20,7 @@ pub(crate) const FROZEN_GRAPH: ModelFormat = ModelFormat {
         if graph.ops.node_count() == 0 {
             return Err(crate::Error::invalid("the file is not a GraphDef", "it has no nodes"));
         }
-        constants::mark_weights(&mut graph);
+        constants::mark_weights(&mut graph, file);
         for id in graph.ops.node_indices() {
             let is_last = graph.consumers(id).next().is_none();
             let op = &mut graph.ops[id];

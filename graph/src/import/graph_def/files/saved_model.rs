@@ -97,7 +97,7 @@ pub(super) fn import(file: &dyn ModelFile) -> Result<OpGraph, Error> {
     message.library = Some(library);
 
     let mut graph = super::super::import(message.encode_to_vec().into())?;
-    constants::mark_weights(&mut graph);
+    constants::mark_weights(&mut graph, file);
     let variables = find(&meta, &[7, 1, 7])?.into_iter().map(|range| proto.decode(range));
     let variables: Vec<SavedVariable> = variables.collect::<Result<_, _>>()?;
     let trainable: HashMap<&str, bool> =

@@ -37,6 +37,7 @@
 // | --- | --- |
 // | `import` | One op graph, from the bytes of any model format |
 // | `tree` | Scopes, stacks and embedded ops. With the op graph, they make a `Graph` |
+// | `program` | Statements that depend on no counter, for the detailed outline and for `compare` |
 // | `view` | The nodes and edges that are `Visible` in a `View` |
 // | `scene`, `layout` | A box for each node and a route for each edge: a `Drawing` |
 // | `render` | A `picture` for an SVG template, JSON, or a text outline |
@@ -96,4 +97,5 @@ pub use render::{Drawing, Json, JsonEdge, JsonNode, ScopeLink, ScopePage, ScopeP
 pub use search::{Found, Match};
 #[doc(hidden)]
 pub use view::{Colouring, View, Visible};
+#[doc(hidden)]
 pub use weights::WeightStatistics;

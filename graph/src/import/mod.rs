@@ -33,7 +33,6 @@ mod usual_order;
 
 pub use digest::GraphDigest;
 pub use disk::{DiskFile, path_beside};
-pub use file_names::{is_model_name, is_weights_name};
 pub(crate) use format::InMemory;
 pub use format::{ModelFile, ModelFormat};
 pub use graph_def::GRAPH_DEF;

@@ -14,7 +14,9 @@ use crate::source::{Source, Stamp};
 
 const MODEL_ENDINGS: [&str; 7] =
     [".onnx", ".pt2", ".safetensors", ".safetensors.index.json", ".gguf", ".keras", ".pb"];
-const OTHER_PROTOBUFS: [&str; 3] = [".xplane.pb", "fingerprint.pb", "keras_metadata.pb"];
+/// What TensorFlow writes beside a model or a profile.
+const OTHER_PROTOBUFS: [&str; 5] =
+    ["fingerprint.pb", "keras_metadata.pb", ".xplane.pb", "_stats.pb", "input_pipeline.pb"];
 const EXTERNAL_DATA_ENDINGS: [&str; 2] = [".onnx.data", ".onnx_data"];
 /// A model in a folder with such a name, or in `checkpoint-N`, belongs to the folder above.
 const EXPORT_FOLDERS: [&str; 7] =

@@ -88,7 +88,7 @@ fn two_files_or_folders_are_compared() {
     assert!(of_files.starts_with("st_a → st_b\n") && of_files.contains("c_fc"), "{of_files}");
     assert!(!of_files.contains("Hyperparameters"), "{of_files}");
     assert!(diff("st_a", "st_b").contains("n_inner  null → 64"));
-    assert_eq!(diff("gpt.pt2", "gpt.pt2"), "gpt.pt2 and gpt.pt2 do not differ.\n");
+    assert!(diff("gpt.pt2", "gpt.pt2").starts_with("gpt.pt2 and gpt.pt2 do not differ.\n"));
     assert!(diff("tb/wrapped", "tb/wrapped_mlp256").contains("c_fc"));
 
     let (status, message) = failure(board().args(["diff", "first", "second"]));

@@ -133,11 +133,11 @@ function NodeDetails({ details }: { details: Details }) {
         </div>
       </section>
       <Table rows={details.facts} />
-      <Weights node={details.id} />
-      <NodeCards key={details.id} id={details.id} />
       <NeighbourList title="Weights" list={details.weights} />
+      <Weights node={details.id} />
       <NeighbourList title="Inputs" list={details.inputs} />
       <NeighbourList title="Outputs" list={details.outputs} />
+      <NodeCards key={details.id} id={details.id} />
       <Table title="Attributes" rows={details.attributes} />
       <Legend />
     </>

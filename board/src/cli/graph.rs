@@ -98,6 +98,8 @@ pub(super) fn run(args: Args) -> Result<()> {
         Some(model) => format!("cannot draw {}", printable(&path_text(&model.path))),
         None => format!("run {}", printable(trial.name())),
     })?;
+    // Freeing a million nodes would delay the exit by most of a second.
+    let graph = std::mem::ManuallyDrop::new(graph);
     let view = view(&graph, &args)?;
     let visible = graph.show(&view);
 

@@ -113,8 +113,9 @@ impl OpGraph {
 
     /// A topological order. A loop is cut at its back edge, and any other cycle at an arbitrary edge.
     pub(crate) fn flow_order(&self) -> Vec<OpId> {
-        use petgraph::visit::{DfsPostOrder, EdgeFiltered};
-        let forward = EdgeFiltered::from_fn(&self.ops, |edge| !edge.weight().loops);
+        use petgraph::visit::DfsPostOrder;
+        // A copy without the ops is small enough for the processor's cache.
+        let forward = self.ops.filter_map(|_, _| Some(()), |_, edge| (!edge.loops).then_some(()));
         let mut search = DfsPostOrder::empty(&forward);
         let mut order = Vec::with_capacity(self.ops.node_count());
         for start in self.ops.externals(Incoming).chain(self.ops.node_indices()) {

@@ -33,7 +33,7 @@ pub(super) fn fold(tree: &mut Tree, max_children: usize) {
         let hubs = children.extract_if(.., |child| degrees[child.index()] > GROUP_SIZE);
         let mut kept: Vec<NodeId> = hubs.take(GROUP_SIZE / 4).collect();
         // In the order of the flow, so that groups of ops form no cycle.
-        children.sort_by_key(|&child| (tree[child].housekeeping, depths[child.index()]));
+        children.sort_by_cached_key(|&child| (tree[child].housekeeping, depths[child.index()]));
         kept.extend(group(tree, children));
         tree[scope].children = kept;
     }

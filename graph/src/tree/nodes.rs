@@ -1,8 +1,10 @@
 //! The nodes of the scope tree, and ways to walk them.
 
+use std::hash::BuildHasher;
 use std::ops::{AddAssign, Index, IndexMut};
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use super::auxiliary::Auxiliary;
 use crate::ops::{Edge, ModuleId, OpId};
@@ -137,7 +139,9 @@ pub(crate) struct Link {
 #[derive(Default)]
 pub(crate) struct Tree {
     nodes: Vec<Node>,
-    by_id: HashMap<String, NodeId>,
+    /// Hashed by id. It holds no copy of the ids, which keeps it small.
+    by_id: HashTable<NodeId>,
+    hasher: RandomState,
     /// For each op, its node, or the node in which it is embedded.
     op_nodes: Vec<NodeId>,
     /// For each op, the length of the longest path that leads to it.
@@ -168,7 +172,7 @@ impl Tree {
 
     pub(super) fn reserve(&mut self, more_nodes: usize) {
         self.nodes.reserve(more_nodes);
-        self.by_id.reserve(more_nodes);
+        self.by_id.reserve(more_nodes, |node| self.hasher.hash_one(&*self.nodes[node.index()].id));
     }
 
     pub(crate) fn node_count(&self) -> usize {
@@ -176,7 +180,7 @@ impl Tree {
     }
 
     pub(crate) fn find(&self, id: &str) -> Option<NodeId> {
-        self.by_id.get(id).copied()
+        self.by_id.find(self.hasher.hash_one(id), |&node| self[node].id == id).copied()
     }
 
     pub(crate) fn node_of(&self, op: OpId) -> NodeId {
@@ -229,14 +233,15 @@ impl Tree {
     /// Adds a node, with a suffix on its id if that is taken. The caller adds it to its parent's children.
     pub(super) fn add(&mut self, mut node: Node) -> NodeId {
         let added = NodeId(self.nodes.len() as u32);
-        if self.by_id.contains_key(&node.id) {
+        if self.find(&node.id).is_some() {
             node.id = format!("{} #{}", node.id, added.0);
-            while self.by_id.contains_key(&node.id) {
+            while self.find(&node.id).is_some() {
                 node.id.push('#');
             }
         }
-        self.by_id.insert(node.id.clone(), added);
         self.nodes.push(node);
+        let hash = |node: &NodeId| self.hasher.hash_one(&*self.nodes[node.index()].id);
+        self.by_id.insert_unique(hash(&added), added, hash);
         added
     }
 

@@ -34,12 +34,13 @@ pub(crate) fn build(graph: &OpGraph, hosts: &[OpId]) -> Tree {
         }
     }
     for scope in builder.scopes.into_iter().flatten() {
-        let mut children = std::mem::take(&mut tree[scope].children);
-        children.sort_by(|&a, &b| natural_order(&tree[a].id, &tree[b].id));
+        let children = tree[scope].children.iter().map(|&child| (&*tree[child].id, child));
+        let mut children: Vec<(&str, NodeId)> = children.collect();
+        children.sort_by(|a, b| natural_order(a.0, b.0));
         if graph.is_list() {
-            children.sort_by_cached_key(|&child| usual_place(&tree[child].label));
+            children.sort_by_cached_key(|&(_, child)| usual_place(&tree[child].label));
         }
-        tree[scope].children = children;
+        tree[scope].children = children.into_iter().map(|(_, child)| child).collect();
     }
     tree
 }

@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+use smallvec::SmallVec;
 
 use super::nodes::{Folding, Kind, NodeId, Tree};
 use crate::ops::OpGraph;
@@ -36,9 +37,10 @@ pub(super) fn fold(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[NodeI
             add(tree, graph, &stack);
         }
         let mut seen = HashSet::default();
-        let holder =
-            |&child: &NodeId| if tree[child].parent == scope { child } else { tree[child].parent };
-        let children = tree[scope].children.iter().map(holder).filter(|&node| seen.insert(node));
+        let children = tree[scope].children.iter().filter_map(|&child| match tree[child].parent {
+            parent if parent == scope => Some(child),
+            stack => seen.insert(stack).then_some(stack),
+        });
         tree[scope].children = children.collect();
     }
 }
@@ -72,14 +74,27 @@ fn units(tree: &Tree, graph: &OpGraph, scope: NodeId) -> Vec<Unit> {
     let mut families: HashMap<_, Vec<(u64, NodeId)>> = HashMap::default();
     let mut units = Vec::new();
     let lone = |member| Unit { members: vec![member], label: None };
-    for &child in &tree[scope].children {
+    let family_of = |child: NodeId| {
         let node = &tree[child];
-        if matches!(node.kind, Kind::Op(op) if graph.ops[op].anonymous) {
-            units.push(lone(child));
-        } else {
-            let (prefix, number, suffix) = numbered(&node.label);
-            let key = (prefix, suffix, node.signature, node.housekeeping);
-            families.entry(key).or_default().push((number, child));
+        let is_named = !matches!(node.kind, Kind::Op(op) if graph.ops[op].anonymous);
+        let (prefix, number, suffix) = is_named.then(|| numbered(&node.label))?;
+        Some(((prefix, suffix, node.signature, node.housekeeping), number))
+    };
+    // Any label without a number counts as 0, so only a higher number starts a family.
+    let mut others = Vec::new();
+    for &child in &tree[scope].children {
+        match family_of(child) {
+            Some((key, number @ 1..)) => families.entry(key).or_default().push((number, child)),
+            _ => others.push(child),
+        }
+    }
+    if families.values().all(|family| family.len() + 1 < MIN_LENGTH) {
+        return units;
+    }
+    for child in others {
+        match family_of(child).and_then(|(key, _)| families.get_mut(&key)) {
+            Some(family) => family.push((0, child)),
+            None => units.push(lone(child)),
         }
     }
     for ((prefix, suffix, ..), mut family) in families {
@@ -105,21 +120,27 @@ pub(super) fn choose<'a>(
     links: &[[NodeId; 2]],
 ) -> Vec<Vec<&'a Unit>> {
     let mut folded = DiGraph::<(), ()>::new();
-    let mut unit_of = HashMap::default();
+    // Each member's unit, and its index in `neighbours`.
+    let mut places: HashMap<NodeId, (NodeIndex, u32)> = HashMap::default();
+    places.reserve(units.iter().map(|unit| unit.members.len()).sum());
     for unit in units {
-        let index = folded.add_node(());
-        unit_of.extend(unit.members.iter().map(|&member| (member, index)));
+        let (index, next) = (folded.add_node(()), places.len() as u32);
+        places.extend(unit.members.iter().zip(next..).map(|(&member, at)| (member, (index, at))));
     }
-    let mut neighbours: HashMap<NodeId, HashSet<NodeIndex>> = HashMap::default();
+    let mut neighbours = vec![SmallVec::<[NodeIndex; 4]>::new(); places.len()];
     for [from, to] in links {
-        folded.add_edge(unit_of[from], unit_of[to], ());
-        neighbours.entry(*from).or_default().insert(unit_of[to]);
-        neighbours.entry(*to).or_default().insert(unit_of[from]);
+        let ((from_unit, from), (to_unit, to)) = (places[from], places[to]);
+        if from_unit != to_unit {
+            folded.add_edge(from_unit, to_unit, ());
+        }
+        neighbours[from as usize].push(to_unit);
+        neighbours[to as usize].push(from_unit);
     }
+    neighbours.iter_mut().for_each(|units| units.sort_unstable());
     // Members of a chain have their own series for a neighbour.
-    let related = |pair: &[NodeId]| match (neighbours.get(&pair[0]), neighbours.get(&pair[1])) {
-        (Some(a), Some(b)) => !a.is_disjoint(b),
-        (a, b) => a.is_none() && b.is_none(),
+    let related = |pair: &[NodeId]| {
+        let [a, b] = [pair[0], pair[1]].map(|member| &neighbours[places[&member].1 as usize]);
+        (a.is_empty() && b.is_empty()) || a.iter().any(|unit| b.binary_search(unit).is_ok())
     };
 
     let mut stacks = Vec::new();

@@ -33,19 +33,27 @@ impl Builder {
         names.reserve(nodes.len());
         self.graph.ops.reserve_nodes(nodes.len());
         for node in nodes {
-            let id = self.graph.ops.add_node(Op { inlined, ..op(node, full_name(&node.name)) });
+            ids.push(self.graph.ops.add_node(Op { inlined, ..op(node, full_name(&node.name)) }));
+        }
+        // In a large graph each lookup waits for memory. In a loop of their own, the waits overlap.
+        for (node, &id) in nodes.iter().zip(&ids) {
             if *names.entry(&node.name).or_insert(id) != id {
                 self.duplicates.add(&node.name);
             }
-            ids.push(id);
         }
+        let all_inputs = nodes.iter().flat_map(|node| &node.inputs);
+        let named: Vec<_> = all_inputs.map(|input| names.get(input.as_str()).copied()).collect();
+        let mut named = named.into_iter();
         let mut calls = Vec::new();
         for (node, id) in nodes.iter().zip(ids) {
             let takes_objects = pytorch::takes_objects(&node.op);
-            let inputs = node.inputs.iter();
-            let inputs =
-                inputs.filter(|input| !takes_objects || names.contains_key(input.as_str()));
-            let inputs: Vec<_> = inputs.map(|input| self.resolve(input, &names)).collect();
+            let inputs = node.inputs.iter().zip(&mut named);
+            let inputs = inputs.filter(|(_, named)| !takes_objects || named.is_some());
+            let inputs = inputs.map(|(input, named)| match named {
+                Some(source) if !input.starts_with('^') => Some(self.edge_from(source, 0, false)),
+                _ => self.resolve(input, &names),
+            });
+            let inputs: Vec<_> = inputs.collect();
             let callees = library.callees(node);
             // A function takes its arguments straight from their sources.
             let own = callees.first().map_or(inputs.len(), |callee| callee.first_argument);
@@ -91,9 +99,13 @@ impl Builder {
             self.dangling.add(input);
             return None;
         };
+        Some(self.edge_from(source, port, name.len() < input.len()))
+    }
+
+    fn edge_from(&self, source: OpId, port: u32, control: bool) -> (OpId, Edge) {
         let loops =
             matches!(&*self.graph.ops[source].op_type, "NextIteration" | "RefNextIteration");
-        Some((source, Edge { port, control: name.len() < input.len(), loops }))
+        (source, Edge { port, control, loops })
     }
 }
 

@@ -61,8 +61,11 @@ pub(crate) fn interpret(graph: &mut OpGraph) -> Result<(), Error> {
 
 /// Turns each constant that the user did not name into an argument.
 fn mark_literals(graph: &mut OpGraph) {
-    let names: HashSet<&str> = graph.ops.node_weights().map(|op| &*op.name).collect();
     let constants = graph.ops.node_indices().filter(|&op| graph.ops[op].role == Role::Constant);
+    let owners = constants.clone().filter_map(|op| Some(graph.ops[op].name.rsplit_once('/')?.0));
+    let owners: HashSet<&str> = owners.collect();
+    let names = graph.ops.node_weights().map(|op| &*op.name);
+    let names: HashSet<&str> = names.filter(|name| owners.contains(name)).collect();
     let literals: Vec<OpId> = constants.filter(|&op| is_literal(graph, op, &names)).collect();
     for op in literals {
         graph.ops[op].role = Role::Argument;

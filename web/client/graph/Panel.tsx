@@ -1,6 +1,7 @@
 import { Fragment } from "preact";
 import type { Details, GraphDrawing, Neighbours } from "../api/generated";
 import { IconButton } from "../ui/Icon";
+import { withCommas } from "../ui/names";
 import { jumpTo, moveAsideOrBack, toggle } from "./actions";
 import { SHORTCUTS } from "./keys";
 import { NodeCards } from "./overlay/controls";
@@ -48,7 +49,7 @@ function Overview({ drawing }: { drawing: GraphDrawing }) {
   ] as const;
   const rows = totals
     .filter(([, sum]) => sum > 0)
-    .map(([name, sum]) => [name, sum.toLocaleString("en")] as const);
+    .map(([name, sum]) => [name, withCommas(sum)] as const);
   return (
     <>
       <section>

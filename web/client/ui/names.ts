@@ -1,4 +1,5 @@
-const collator = new Intl.Collator("en", { numeric: true });
+/** The first use of `Intl` takes about 20 ms, so the way to a model's first drawing avoids it. */
+let collator: Intl.Collator | undefined;
 
 /** `lr0.10` holds a fraction, but `v10.10` and `layer0.10.bias` do not. */
 function padFractions(name: string): string {
@@ -8,6 +9,7 @@ function padFractions(name: string): string {
 
 /** Orders names by the numbers in them: `layer2` before `layer10`, and `lr0.03` before `lr0.1`. */
 export function byName(a: string, b: string): number {
+  collator ??= new Intl.Collator("en", { numeric: true });
   return collator.compare(padFractions(a), padFractions(b));
 }
 
@@ -22,9 +24,14 @@ export function matcher(pattern: string): (name: string) => boolean {
   }
 }
 
+/** A whole number as "1,000", without `Intl`. */
+export function withCommas(n: number): string {
+  return String(n).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 /** "1 run", "1,000 runs". */
 export function count(n: number, noun: string): string {
-  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+  return `${withCommas(n)} ${noun}${n === 1 ? "" : "s"}`;
 }
 
 /** The list without the item, or with it if it was not there. */

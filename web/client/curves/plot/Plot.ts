@@ -7,13 +7,16 @@
  * new axes, so that panning never waits.
  */
 import "uplot/dist/uPlot.min.css";
-import uPlot from "uplot";
+import type uPlot from "uplot";
 import { positioner } from "../../ui/axis/scale";
 import { type Tick, ticksFor } from "../../ui/axis/ticks";
 import type { Line } from "../data/lines";
 import { OVERFLOW, Painter } from "./paint";
 import type { Scene } from "./scene";
 import { runInSlices } from "./slices";
+
+/** uPlot uses `Intl` as it loads, so it is bundled to load when the first chart needs it. */
+declare const require: (name: "uplot") => typeof uPlot;
 
 const FONT_SIZE = 11;
 /** The width of the widest digit in a tick label. */
@@ -190,7 +193,8 @@ export class Plot {
         setSelect: [(chart) => this.select(chart)],
       },
     };
-    return new uPlot(
+    const UPlot = require("uplot");
+    return new UPlot(
       options,
       [
         [0, 1],

@@ -5,7 +5,7 @@ import { median, milliseconds, printTable, quantile } from "./table.mjs";
 
 const LOGDIR = fixture("tf1-big-graph");
 const STACK = "encoder/layer_[0-23]";
-/** The scopes to open, in order. TensorBoard has no stacks, so it skips that step. */
+/** The scopes to open, in order. TensorBoard has no stacks, and our first view has `encoder` open. */
 const SCOPES = [
   "encoder",
   STACK,
@@ -110,7 +110,7 @@ test("opening the page, and scopes", async ({ page, serve }) => {
     const board = await serve(LOGDIR);
     await hasRead(board);
     const open = (tab: Page, id: string) => openOurs(tab, id, clickGapMs);
-    return visit(page, board.url, SCOPES, open).finally(() => board.stop());
+    return visit(page, board.url, SCOPES.slice(1), open).finally(() => board.stop());
   };
   while (paced.length < ROUNDS) {
     paced.push(await visitOurs(CLICK_GAP_MS));

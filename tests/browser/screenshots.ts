@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { GraphPage } from "./graph/view";
-import { fixture, type Page, root, run, test } from "./harness";
+import { fixture, model, type Page, root, run, test } from "./harness";
 import { Chart } from "./harness/chart";
 
 const image = (name: string) => join(root, "docs/images", name);
@@ -91,6 +91,13 @@ for (const { name, logdir, colorScheme, scopes, node } of GRAPHS) {
     await saveScreenshot(page, `${name}.png`);
   });
 }
+
+test("model", async ({ page, open }) => {
+  await page.setViewportSize({ width: 1200, height: 820 });
+  await open(model("gpt_dynamo.onnx"), "node=m/transformer/wte");
+  await new GraphPage(page).panel.getByLabel("Values").waitFor();
+  await saveScreenshot(page, "model.png");
+});
 
 test("answers", async ({ page, serve, logdir }) => {
   const runs = join(logdir, "failures");

@@ -145,6 +145,11 @@ function NodeDetails({ details }: { details: Details }) {
   );
 }
 
+/** Lets a long shape wrap between its sizes. */
+function breakable(shape: string) {
+  return shape.split(/(?<=×)/).flatMap((size) => [size, <wbr />]);
+}
+
 function NeighbourList({ title, list }: { title: string; list: Neighbours }) {
   if (list.total === 0) return null;
   return (
@@ -164,7 +169,7 @@ function NeighbourList({ title, list }: { title: string; list: Neighbours }) {
                 <bdi>{name}</bdi>
               </button>
             )}
-            <small class="muted">{control ? "control" : note}</small>
+            <small class="muted">{control ? "control" : breakable(note)}</small>
           </li>
         ))}
       </ul>

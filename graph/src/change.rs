@@ -33,7 +33,7 @@ pub(crate) struct OpChange {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Difference {
-    /// `type`, `shape`, `dtype`, `weights`, `inputs`, `definition`, or an attribute's name.
+    /// `type`, `shape`, `dtype`, `weights`, `inputs`, `position`, `definition`, or an attribute's name.
     pub what: String,
     pub a: Option<String>,
     pub b: Option<String>,

@@ -3,8 +3,9 @@
 use petgraph::visit::EdgeRef;
 
 use crate::hash::hash;
-use crate::ops::{Attribute, DType, Op, OpGraph, OpId, Shape};
-use crate::program::Program;
+use crate::import::op_defaults::is_default;
+use crate::ops::{Attribute, DType, Op, OpGraph, OpId, Role, Shape};
+use crate::program::{Program, has_generated_name, positions};
 
 /// Hashes of one op. Each is equal for ops that agree in that respect.
 #[derive(Clone, Copy, Default)]
@@ -40,6 +41,14 @@ pub(super) fn fingerprints(program: &Program<'_>) -> Vec<OpFingerprint> {
         .node_weights()
         .map(|op| own_fingerprint(graph, op, modules[op.module.index()]))
         .collect();
+    for role in [Role::Input, Role::Output] {
+        for (position, op) in positions(graph, role).into_iter().enumerate() {
+            if has_generated_name(graph, op) {
+                let own = &mut all[op.index()];
+                (own.name, own.stem) = (hash((own.op_type, position)), own.op_type);
+            }
+        }
+    }
     let flow = graph.flow_order();
     for &op in &flow {
         let of_inputs = |all: &[OpFingerprint], part: fn(&OpFingerprint) -> u64| {
@@ -118,10 +127,14 @@ fn module_hashes(graph: &OpGraph) -> Vec<[u64; 3]> {
 
 /// The parts of a fingerprint that do not depend on other ops.
 fn own_fingerprint(graph: &OpGraph, op: &Op, [path, scope, module]: [u64; 3]) -> OpFingerprint {
-    let attributes: Vec<_> = attributes(op).map(|one| (&one.name, one.fingerprint())).collect();
+    let telling = attributes(op).filter(|one| !is_default(op, one));
+    let attributes: Vec<_> = telling.map(|one| (&one.name, one.fingerprint())).collect();
+    // An exporter may keep or make up the name of a stored tensor, but its use stays.
+    let is_stored = op.role == Role::Weight && op.op_type == "Initializer";
+    let identity = if is_stored { &op.value } else { op.identity() };
     OpFingerprint {
-        name: hash((path, op.identity())),
-        stem: hash((scope, stem(graph, op.identity()))),
+        name: hash((path, identity)),
+        stem: hash((scope, stem(graph, identity))),
         scope,
         module,
         op_type: hash(&op.op_type),

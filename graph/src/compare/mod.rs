@@ -4,26 +4,28 @@ mod fingerprint;
 mod op_changes;
 mod pairing;
 mod summary;
+mod unknowns;
 mod weights_only;
 
 use petgraph::visit::EdgeRef;
 
 use self::op_changes::{definition, differences};
 use self::pairing::Pairing;
-use self::summary::Summary;
+use self::summary::{Heads, Summary, heads_by_module};
 use crate::Graph;
 use crate::change::{Change, ChangeKind, Comparison, Difference, ModuleChange, OpChange};
 use crate::ops::{Op, OpGraph, OpId};
-use crate::program::{Fold, Program};
+use crate::program::{Fold, Program, parameters, with_own_weights};
 use crate::text::{printable, shorten};
-use crate::tree::NodeId;
 
 impl Graph {
     /// Merges two graphs: `b`, plus the ops that only `a` has, with each op's change marked. Graphs
     /// of different formats are reduced to their weights first.
     pub fn compare(a: &Self, b: &Self) -> Self {
-        let parameters = [a, b].map(|graph| graph.tree[NodeId::ROOT].totals.parameters);
-        let (a, b) = (&a.ops, &b.ops);
+        let heads = [a, b].map(heads_by_module);
+        let own = [a, b].map(|graph| with_own_weights(&graph.ops));
+        let [a, b] = own.each_ref().map(|graph| &**graph);
+        let parameters = [a, b].map(parameters);
         let reduced = (a.format != b.format).then(|| weights_only::reduce([a, b]));
         let limit = reduced.as_ref().map(|reduced| match reduced {
             Some(_) => {
@@ -34,8 +36,8 @@ impl Graph {
         let note =
             limit.map(|limit| format!("These are {} and {}, so {limit}.", a.format, b.format));
         let (mut merged, mut modules) = match &reduced.flatten() {
-            Some([a, b]) => Self::merge([a, b]),
-            None => Self::merge([a, b]),
+            Some([a, b]) => Self::merge([a, b], &Default::default()),
+            None => Self::merge([a, b], &heads),
         };
         if modules.is_empty() {
             modules = merged.changes().into_iter().map(module_change).collect();
@@ -49,10 +51,10 @@ impl Graph {
         &self.comparison
     }
 
-    fn merge(graphs @ [a, b]: [&OpGraph; 2]) -> (Self, Vec<ModuleChange>) {
+    fn merge(graphs @ [a, b]: [&OpGraph; 2], heads: &[Heads; 2]) -> (Self, Vec<ModuleChange>) {
         let programs = graphs.map(|graph| Program::new(graph, Fold::Arguments));
         let pairing = Pairing::new(&programs);
-        let summary = Summary::new(&programs, &pairing);
+        let summary = Summary::new(&programs, &pairing, heads);
 
         let change = |kind, differences| Some(OpChange { kind, differences });
         let change_of = |op: OpId| match pairing.partners[1][op.index()] {
@@ -64,6 +66,13 @@ impl Graph {
                 .and_then(|differences| change(ChangeKind::Changed, differences)),
         };
         let mut op_changes: Vec<_> = b.ops.node_indices().map(change_of).collect();
+        for &(op, positions) in &summary.moved {
+            let [a, b] = positions.map(|position| Some(position.to_string()));
+            let kind = ChangeKind::Changed;
+            let change =
+                op_changes[op.index()].get_or_insert(OpChange { kind, differences: Vec::new() });
+            change.differences.push(Difference { what: "position".into(), a, b });
+        }
         // Fingerprints overlook some changes, such as one between two inputs with like names.
         for op in &summary.changed {
             let is_told = |op: OpId| op_changes[op.index()].is_some();

@@ -6,9 +6,10 @@ use petgraph::visit::EdgeRef;
 
 use super::fingerprint::{attributes, stored};
 use super::pairing::Pairing;
+use super::unknowns::{goes_without_saying, has_inferred_outputs, shapes_differ};
 use crate::Graph;
 use crate::change::{Change, ChangeKind, Difference};
-use crate::ops::{Attribute, OpGraph, OpId};
+use crate::ops::{Attribute, Op, OpGraph, OpId};
 use crate::program::{Program, describe_weight};
 use crate::text::shorten;
 use crate::tree::{Kind, NodeId};
@@ -112,10 +113,12 @@ pub(super) fn differences(pairing: &Pairing, pair: [(&OpGraph, OpId); 2]) -> Vec
     if ops[0].op_type != ops[1].op_type {
         note("type", ops.map(|op| Some(op.op_type.clone())));
     }
-    if ops[0].shapes != ops[1].shapes {
+    if shapes_differ(ops) {
         note("shape", ops.map(|op| Some(op.describe_shapes()).filter(|text| !text.is_empty())));
     }
-    if ops[0].dtypes != ops[1].dtypes {
+    let lacks_dtypes =
+        |op: &Op| has_inferred_outputs(op) && op.dtypes.iter().all(|it| it.is_empty());
+    if ops[0].dtypes != ops[1].dtypes && !ops.into_iter().any(lacks_dtypes) {
         note("dtype", ops.map(|op| Some(op.dtypes.join(", ")).filter(|text| !text.is_empty())));
     }
     let mut by_key = BTreeMap::<&str, [Option<_>; 2]>::new();
@@ -123,7 +126,9 @@ pub(super) fn differences(pairing: &Pairing, pair: [(&OpGraph, OpId); 2]) -> Vec
         attributes(op).for_each(|one| by_key.entry(&one.name).or_default()[side] = Some(one));
     }
     for (key, [a, b]) in by_key {
-        if a.map(Attribute::fingerprint) != b.map(Attribute::fingerprint) {
+        if a.map(Attribute::fingerprint) != b.map(Attribute::fingerprint)
+            && !goes_without_saying(ops, key)
+        {
             note(key, [a, b].map(|value| value.map(Attribute::describe)));
         }
     }

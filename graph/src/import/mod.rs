@@ -19,6 +19,7 @@ mod key_attributes;
 mod names;
 mod omissions;
 mod onnx;
+pub(crate) mod op_defaults;
 mod op_effects;
 pub(crate) mod op_kinds;
 mod parameters;

@@ -2,14 +2,18 @@
 //! order of its file. Detailed outlines are written from it, and comparisons read it.
 
 mod colours;
+mod copies;
 mod expression;
 mod names;
 mod order;
+mod signature;
 
+pub(crate) use copies::with_own_weights;
 pub(crate) use expression::{Expression, Fold, HOLE, Input, describe_weight, exact_attributes};
+pub(crate) use signature::{has_generated_name, positions};
 
 use crate::import::op_kinds::saves_or_restores;
-use crate::ops::{ModuleId, OpGraph, OpId, Purpose};
+use crate::ops::{ModuleId, Op, OpGraph, OpId, Purpose};
 
 pub(crate) struct Program<'a> {
     pub graph: &'a OpGraph,
@@ -64,6 +68,12 @@ impl<'a> Program<'a> {
     pub(crate) fn inputs(&self, op: OpId) -> &[Input] {
         &self.expressions[op.index()].inputs
     }
+}
+
+/// The number of the model's parameters, without the state of its training.
+pub(crate) fn parameters(graph: &OpGraph) -> u64 {
+    let model = graph.ops.node_weights().filter(|op| op.purpose != Purpose::Housekeeping);
+    model.map(Op::parameters).fold(0, u64::saturating_add)
 }
 
 /// Marks the ops of savers, if nothing else needs them. They only list the variables again, and in

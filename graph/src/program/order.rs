@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 
 use super::Program;
 use super::colours::Colours;
+use super::signature::is_positional;
 use crate::ops::{OpId, Purpose, Role};
 use crate::text::natural_order;
 
@@ -64,13 +65,15 @@ fn decide(ops: &mut Vec<OpId>, colours: &mut Colours<'_>) -> Vec<OpId> {
     }
 }
 
-/// The inputs of the model by name, and then its outputs as the file has them.
+/// The inputs of the model by position or else by name, and then its outputs as the file has them.
 fn terminals(program: &Program<'_>, flow: &[OpId]) -> Vec<OpId> {
     let ops = &program.graph.ops;
     let (mut inputs, mut outputs): (Vec<OpId>, Vec<OpId>) =
         flow.iter().filter(|&&op| ops[op].terminal).partition(|&&op| ops[op].role == Role::Input);
     inputs.sort_by(|&a, &b| {
-        natural_order(&program.names[a.index()], &program.names[b.index()])
+        let position = |op: OpId| is_positional(program.graph, op).then_some(op);
+        (position(a).cmp(&position(b)))
+            .then_with(|| natural_order(&program.names[a.index()], &program.names[b.index()]))
             .then_with(|| natural_order(&ops[a].name, &ops[b].name))
     });
     outputs.sort_unstable();

@@ -8,6 +8,7 @@ mod names;
 mod onnx;
 mod pt2;
 mod shared_layers;
+mod single_edits;
 mod snapshot_properties;
 mod snapshots;
 mod support;

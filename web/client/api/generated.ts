@@ -200,7 +200,7 @@ export type DiffRequest = { a: string, b: string, };
 
 export type Difference = {
 /**
- * `type`, `shape`, `dtype`, `weights`, `inputs`, `definition`, or an attribute's name.
+ * `type`, `shape`, `dtype`, `weights`, `inputs`, `position`, `definition`, or an attribute's name.
  */
 what: string, a: string | null, b: string | null, };
 

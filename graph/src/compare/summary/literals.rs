@@ -59,7 +59,10 @@ impl Summariser<'_> {
             }
             let rest = values.each_ref().map(|it| it.split_once(' ').filter(|it| is_dtype(it.0)));
             let is_retyped = matches!(rest, [Some((_, a)), Some((_, b))] if a == b);
-            if (is_retyped && upstream.dtype) || self.follow_shapes(ids, &values, upstream) {
+            if (is_retyped && upstream.dtype)
+                || self.follow_shapes(ids, &values, upstream)
+                || self.follow_heads(ids[1], &values, false)
+            {
                 self.told += 1;
                 continue;
             }

@@ -1,5 +1,6 @@
 //! Tells what changed by module, in the user's names, and leaves out what merely follows.
 
+mod heads;
 mod lines;
 mod literals;
 mod notes;
@@ -12,6 +13,7 @@ mod wiring;
 
 use foldhash::{HashMap, HashSet};
 
+pub(super) use self::heads::{Heads, heads_by_module};
 use self::lines::Line;
 use self::notes::{Anchor, Note, Notes, Topic};
 use self::places::{Place, Side, is_weight};
@@ -28,6 +30,8 @@ pub(super) struct Summary {
     lines: Vec<Line>,
     /// The ops of the second graph of which a line tells something.
     pub changed: Vec<OpId>,
+    /// Its inputs and outputs that changed places, with their old and new positions.
+    pub moved: Vec<(OpId, [usize; 2])>,
 }
 
 struct Summariser<'a> {
@@ -41,6 +45,8 @@ struct Summariser<'a> {
     effects: Vec<Effects>,
     /// The old and new sizes of the weights and inputs that changed.
     sizes: HashSet<[i64; 2]>,
+    /// The old and new number of heads, for the modules of the second graph where they differ.
+    heads: HashMap<ModuleId, [i128; 2]>,
     detours: [Detours; 2],
     regions_meet: HashMap<[usize; 2], bool>,
     /// Counts the differences that were told, or found to follow from others.
@@ -49,11 +55,12 @@ struct Summariser<'a> {
 }
 
 impl Summary {
-    pub(super) fn new(programs: &[Program<'_>; 2], pairing: &Pairing) -> Self {
+    pub(super) fn new(programs: &[Program<'_>; 2], pairing: &Pairing, heads: &[Heads; 2]) -> Self {
         let [old, new] = &[0, 1].map(|side| Side::new(&programs[side], &pairing.partners[side]));
         let mut all = Summariser::new([old, new]);
         all.compare_classes();
         all.compare_weights();
+        all.compare_heads(heads);
         // Initializers come before their variables, and constants may come before the inputs.
         let is_source = |op: &OpId| matches!(new.graph.ops[*op].role, Role::Variable | Role::Input);
         let is_first = |op: &OpId| is_source(op) && new.program.inputs(*op).is_empty();
@@ -65,8 +72,9 @@ impl Summary {
             }
         }
         old.model().filter(|&a| old.partner(a).is_none()).for_each(|a| all.add_unpaired(0, a));
+        let moved = [Role::Input, Role::Output].map(|role| all.compare_order(role)).concat();
         all.compare_optimizers();
-        Self { lines: lines::join(all.notes), changed: all.changed }
+        Self { lines: lines::join(all.notes), changed: all.changed, moved }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -136,7 +144,7 @@ impl<'a> Summariser<'a> {
             };
         }
         let detours = [Detours::new(old, false), Detours::new(new, true)];
-        let (notes, sizes, regions_meet, told, changed) = Default::default();
+        let (notes, sizes, heads, regions_meet, told, changed) = Default::default();
         Self {
             sides,
             notes,
@@ -144,6 +152,7 @@ impl<'a> Summariser<'a> {
             old_ranks,
             effects,
             sizes,
+            heads,
             detours,
             regions_meet,
             told,

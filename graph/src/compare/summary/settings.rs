@@ -10,6 +10,7 @@ use super::notes::Topic;
 use super::places::{Place, is_weight};
 use super::values::{arrow, changed_sizes};
 use super::weights::{describe_axis, describe_frozen};
+use crate::compare::unknowns::{goes_without_saying, shapes_differ};
 use crate::import::op_kinds::{self, Axis, is_dtype, output_axis};
 use crate::import::under_common_name;
 use crate::ops::{Granularity, Op, OpId, Purpose, Role};
@@ -77,7 +78,7 @@ impl<'a> Summariser<'a> {
         self.compare_inputs(ids);
 
         let is_explained = upstream.shape || self.told > told;
-        let is_reshaped = ops[0].shapes != ops[1].shapes;
+        let is_reshaped = shapes_differ(ops);
         let has_weights = new.weights(b).iter().any(|weight| weight.shape.is_some());
         if !has_weights
             && !self.compare_widths(ids, self.told > told)
@@ -111,8 +112,9 @@ impl<'a> Summariser<'a> {
                 by_name.entry(name).or_default()[side] = Some(value);
             }
         }
+        by_name.retain(|name, [a, b]| a != b && !goes_without_saying(ops, name));
         let mut told = Vec::new();
-        for (name, values) in by_name.into_iter().filter(|(_, [a, b])| a != b) {
+        for (name, values) in by_name {
             let values = values.map(|value| value.unwrap_or("none".into()));
             let [a, b] = &values;
             if is_dtype(a) && is_dtype(b) {
@@ -124,6 +126,8 @@ impl<'a> Summariser<'a> {
             } else if op_kinds::repeats_shape(name) && ops[0].shapes != ops[1].shapes {
                 continue;
             } else if self.are_sizes(id, &values)
+                || (!op_kinds::names_axis(name)
+                    && self.follow_heads(id, &values, name == "num_heads"))
                 || (!op_kinds::names_axis(name) && self.follow_shapes(ids, &values, upstream))
             {
                 self.told += 1;

@@ -6,8 +6,8 @@ use petgraph::unionfind::UnionFind;
 use super::Summariser;
 use super::notes::{Topic, list};
 use super::places::{Place, Side, is_weight};
-use crate::ops::OpId;
-use crate::program::Input;
+use crate::ops::{OpId, Role};
+use crate::program::{Input, positions};
 
 /// The connected regions of ops that only one graph has, and what flows into each.
 pub(super) struct Detours {
@@ -89,6 +89,26 @@ impl Summariser<'_> {
                 say(self, format!("{words} runs after {names}"));
             }
         }
+    }
+
+    /// Tells the model's inputs or outputs that changed places among those that both graphs have.
+    pub(super) fn compare_order(&mut self, role: Role) -> Vec<(OpId, [usize; 2])> {
+        let [old, new] = self.sides.map(|side| {
+            let numbered = positions(side.graph, role).into_iter().zip(1..);
+            numbered.filter(|&(op, _)| side.partner(op).is_some()).collect::<Vec<(OpId, usize)>>()
+        });
+        let before: HashMap<OpId, usize> = old.iter().copied().collect();
+        let word = if role == Role::Input { "input" } else { "output" };
+        let mut moved = Vec::new();
+        for (&(in_its_place, _), &(op, to)) in old.iter().zip(&new) {
+            let partner = self.sides[1].partner(op).filter(|&partner| partner != in_its_place);
+            if let Some(&from) = partner.and_then(|it| before.get(&it)).filter(|&&from| from != to)
+            {
+                self.tell(op, Topic::Wiring, format!("was {word} {from}, is now {word} {to}"));
+                moved.push((op, [from, to]));
+            }
+        }
+        moved
     }
 
     fn describe_rewiring(&self, op: OpId, inputs: [&[&Input]; 2]) -> String {

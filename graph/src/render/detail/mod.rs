@@ -12,8 +12,8 @@ use foldhash::{HashMap, HashSet};
 use self::blocks::Blocks;
 use self::lines::Line;
 use crate::hash::digest;
-use crate::ops::{ModuleId, Op, Purpose, Role};
-use crate::program::{Fold, Program};
+use crate::ops::{ModuleId, Role};
+use crate::program::{Fold, Program, parameters, with_own_weights};
 use crate::text::{count, printable, with_commas};
 use crate::{Graph, View};
 
@@ -24,15 +24,15 @@ impl Graph {
     /// Writes every op of the model, whatever the view. A scope of housekeeping is one line with a
     /// digest of its contents, unless the view opens it.
     pub fn write_detail(&self, view: &View, out: &mut dyn Write) -> io::Result<()> {
-        let program = Program::new(&self.ops, Fold::ArgumentsAndWeights);
+        let graph = with_own_weights(&self.ops);
+        let program = Program::new(&graph, Fold::ArgumentsAndWeights);
         let blocks = Blocks::new(&program);
         let (mut lines, bodies) = contents(&blocks);
         let opened = view.open.iter().filter_map(|id| self.tree.find(id));
         let opened: HashSet<ModuleId> = opened.map(|node| self.tree[node].module).collect();
-        let settings = self.settings(&program);
+        let settings = settings(&program);
 
-        let model = self.ops.ops.node_weights().filter(|op| op.purpose != Purpose::Housekeeping);
-        match model.map(Op::parameters).fold(0, u64::saturating_add) {
+        match parameters(&graph) {
             0 => {}
             total => writeln!(out, "parameters: {}", with_commas(total))?,
         }
@@ -66,19 +66,19 @@ impl Graph {
         }
         Ok(())
     }
+}
 
-    /// The literals that lie directly in each scope of housekeeping, such as a learning rate.
-    fn settings(&self, program: &Program<'_>) -> HashMap<ModuleId, BTreeSet<String>> {
-        let mut settings = HashMap::<ModuleId, BTreeSet<String>>::default();
-        for id in self.ops.ops.node_indices() {
-            let op = &self.ops.ops[id];
-            if op.role == Role::Argument && op.value.parse::<f64>().is_ok() {
-                let setting = format!("{}={}", program.names[id.index()], printable(&op.value));
-                settings.entry(op.module).or_default().insert(setting);
-            }
+/// The literals that lie directly in each scope of housekeeping, such as a learning rate.
+fn settings(program: &Program<'_>) -> HashMap<ModuleId, BTreeSet<String>> {
+    let mut settings = HashMap::<ModuleId, BTreeSet<String>>::default();
+    for id in program.graph.ops.node_indices() {
+        let op = &program.graph.ops[id];
+        if op.role == Role::Argument && op.value.parse::<f64>().is_ok() {
+            let setting = format!("{}={}", program.names[id.index()], printable(&op.value));
+            settings.entry(op.module).or_default().insert(setting);
         }
-        settings
     }
+    settings
 }
 
 /// For each entry, the lines inside it, and a digest of all that is inside it.

@@ -39,7 +39,7 @@ impl Graph {
         let mut nodes = Vec::from_iter(self.tree.find(name));
         let name = name.trim_end_matches('/');
         nodes.extend(self.find_by_name_in_file(name));
-        let fallbacks = [Self::find_by_op_name, Self::find_by_user_name];
+        let fallbacks = [Self::find_by_op_name, Self::find_by_user_name, Self::find_by_weight_name];
         for find in fallbacks {
             if nodes.is_empty() {
                 nodes = find(self, name);
@@ -160,6 +160,34 @@ impl Graph {
             }
         }
         found
+    }
+
+    /// The nodes that use the weight with this name, or the weights of a module that has no box.
+    pub(crate) fn find_by_weight_name(&self, name: &str) -> Vec<NodeId> {
+        let (Self { tree, ops, .. }, name) = (self, name.replace('/', "."));
+        let is_meant = |own: &str| {
+            let own = own.replace('/', ".");
+            own.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let (mut found, mut borrowers) = (Vec::new(), Vec::new());
+        for id in ops.ops.node_indices() {
+            let op = &ops.ops[id];
+            if op.role != Role::Weight {
+                let mut held = op.weights.iter().map(|it| format!("{}.{}", op.name, it.name));
+                found.extend(held.any(|own| is_meant(&own)).then(|| tree.node_of(id)));
+            } else if is_meant(&ops.weight_name(id)) {
+                found.push(tree.node_of(id));
+            } else if let Some(module) = name.strip_suffix(ops.short_weight_name(id)) {
+                // A tied weight has only one of its names in the graph.
+                let is_borrower = |&user: &OpId| {
+                    let user = ops.ops[user].module;
+                    ops.modules.lineage(op.module).all(|outer| outer != user)
+                        && module.strip_suffix('.') == Some(&ops.module_name(user))
+                };
+                borrowers.extend(ops.consumers(id).filter(is_borrower).map(|it| tree.node_of(it)));
+            }
+        }
+        if found.is_empty() { borrowers } else { found }
     }
 }
 

@@ -46,7 +46,7 @@ impl Graph {
     /// Every word must occur in the name or the type, whatever its case. Matches on the last part
     /// of a name come first, then the model before housekeeping, then the shallow before the deep.
     pub fn search(&self, text: &str) -> Found {
-        let text = text.trim().to_lowercase();
+        let (typed, text) = (text.trim(), text.trim().to_lowercase());
         let words: Vec<&str> = text.split_whitespace().collect();
         let separators: &[char] = if self.ops.tag_rules.dotted { &['/', '.'] } else { &['/'] };
         let mut found = Vec::new();
@@ -69,6 +69,16 @@ impl Graph {
                 (rank > 0, rank > 2, candidate.minor, rank, name.matches(separators).count()),
                 candidate,
             ));
+        }
+        if found.is_empty() && !typed.is_empty() {
+            let user = self.find_by_weight_name(typed).into_iter().next();
+            found.extend(user.map(|node| {
+                let (name, label) = (typed.into(), self.tree[node].title());
+                (
+                    Default::default(),
+                    Candidate { node, name, id: typed, label, class: "", minor: true },
+                )
+            }));
         }
         found.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| natural_order(&a.1.name, &b.1.name)));
         let matches = found.iter().take(MAX_MATCHES).map(|(_, found)| Match {
@@ -106,9 +116,16 @@ impl Graph {
                 _ if op.anonymous => &op.value,
                 _ => op.short_name(),
             };
+            let name = match op.role {
+                Role::Weight if ops.tag_rules.dotted => {
+                    ops.weight_name(id).replace('/', ".").into()
+                }
+                Role::Weight => ops.weight_name(id),
+                _ => (&op.name).into(),
+            };
             Candidate {
                 node: tree.node_of(id),
-                name: if op.role == Role::Weight { ops.weight_name(id) } else { (&op.name).into() },
+                name,
                 id: &op.name,
                 label,
                 class: &op.op_type,

@@ -2,7 +2,7 @@
 
 use petgraph::visit::EdgeRef;
 
-use super::outline::{arguments, op_detail, scope_detail, shown_type};
+use super::outline::{arguments, is_unused, op_detail, scope_detail, shown_type};
 use super::{Caption, MAX_EMBEDDED, MAX_LABEL, embedded_lines, joined};
 use crate::Graph;
 use crate::import::key_attributes;
@@ -22,6 +22,9 @@ impl Caption {
         let mut caption = Self::outline(graph, id, open);
         caption.label = shorten(node.title(), MAX_LABEL);
         let (detail, weights) = match (node.kind, layer_ops(graph, node)) {
+            (Kind::Op(op), _) if is_unused(graph, node) => {
+                (joined(["unused", &op_text(node, &graph.ops.ops[op])]), Vec::new())
+            }
             (Kind::Op(op), _) => (op_text(node, &graph.ops.ops[op]), weights_of(graph, op)),
             (_, Some(ops)) if !open => (
                 layer_text(graph, id, &ops),
@@ -123,6 +126,7 @@ fn layer_text(graph: &Graph, id: NodeId, ops: &[OpId]) -> String {
     let size = (node.totals.parameters > 0).then(|| parameters(node.totals.parameters));
     let text = joined([
         class,
+        if is_unused(graph, node) { "unused" } else { "" },
         &main.map(attributes).unwrap_or_default(),
         &heads(node),
         &size.unwrap_or_default(),

@@ -54,7 +54,10 @@ pub(super) fn shown_type<'a>(node: &Node, op: &'a Op) -> &'a str {
 }
 
 pub(super) fn scope_detail(graph: &Graph, node: &Node, class: &str) -> String {
-    let ops = count(node.totals.ops + node.totals.inlined, graph.ops.noun());
+    let ops = match node.totals.ops + node.totals.inlined {
+        0 if is_unused(graph, node) => "unused".into(),
+        ops => count(ops, graph.ops.noun()),
+    };
     let parameters = (node.totals.parameters > 0).then(|| parameters(node.totals.parameters));
     // A class such as "7 × Add" gives the count already.
     let is_counted = node.children.iter().all(|&child| graph.tree[child].kind != Kind::Scope)
@@ -62,6 +65,17 @@ pub(super) fn scope_detail(graph: &Graph, node: &Node, class: &str) -> String {
         && node.class.contains('×');
     let class = if class == unnumbered(&node.label) { "" } else { class };
     joined([class, if is_counted { "" } else { &ops }, &parameters.unwrap_or_default()])
+}
+
+/// Whether a node of a model file has only weights that no op takes.
+pub(super) fn is_unused(graph: &Graph, node: &Node) -> bool {
+    let Graph { tree, ops, .. } = graph;
+    let inner = node.children.iter().flat_map(|&child| tree.subtree(child)).map(|id| &tree[id]);
+    let is_idle = |node: &Node| match node.kind {
+        Kind::Op(op) => ops.ops[op].role == Role::Weight && ops.consumers(op).next().is_none(),
+        _ => true,
+    };
+    ops.from_file && !ops.is_list() && [node].into_iter().chain(inner).all(is_idle)
 }
 
 /// The arguments to list beside an op. If it has weights, only those are listed.

@@ -19,7 +19,6 @@ pub(super) fn stem(name: &str) -> String {
 
 /// The scopes in a name. An item of a list is named with its list: `a.h.0.w` gives `a`, `h.0`, `w`.
 pub(super) fn scopes(name: &str) -> Vec<&str> {
-    let is_index = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     let mut scopes = Vec::new();
     for path in name.split('/') {
         let mut parts = path.split('.').peekable();
@@ -32,6 +31,28 @@ pub(super) fn scopes(name: &str) -> Vec<&str> {
         }
     }
     scopes
+}
+
+/// The scopes in the name of a module within its caller. A dictionary is never called, so an item
+/// is named with it: `heads.a` is one scope, and `h.0.attn` gives `h.0`, `attn`.
+pub(super) fn called_scopes(name: &str) -> Vec<&str> {
+    let mut scopes = Vec::new();
+    for path in name.split('/') {
+        let (mut start, mut end) = (0, 0);
+        for part in path.split('.') {
+            end += part.len();
+            if is_index(part) || end == path.len() {
+                scopes.extend(Some(&path[start..end]).filter(|scope| !scope.is_empty()));
+                start = end + 1;
+            }
+            end += 1;
+        }
+    }
+    scopes
+}
+
+fn is_index(part: &str) -> bool {
+    !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 #[cfg(test)]

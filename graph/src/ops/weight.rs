@@ -21,6 +21,8 @@ pub(crate) struct Weight {
     pub buffer: bool,
     /// Where its values are, if they can be read.
     pub location: Option<Location>,
+    /// A sentence that says why it has no location, if that is known.
+    pub unreadable: Option<&'static str>,
 }
 
 /// The bytes of a tensor's values.

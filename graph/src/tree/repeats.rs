@@ -1,15 +1,14 @@
 //! Stacks the numbered blocks of a model from three on. Auxiliary ops are ignored, and the first and
-//! the last block may differ a little: an exporter computes in the first what all of them share.
+//! the last block may have more ops: an exporter computes in the first what all of them share.
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::folder::Folder;
 use super::nodes::{Folding, Kind, NodeId, Tree};
 use super::stacks::{Unit, choose, describe, numbered, range_name};
 use crate::hash::hash;
-use crate::ops::OpGraph;
 
 const MIN_LENGTH: u64 = 3;
 /// A scope with fewer ops is a layer, and a few layers in a row read better than a stack.
@@ -19,8 +18,10 @@ const MIN_BLOCK_OPS: usize = 4;
 #[derive(Clone, Copy, Default)]
 struct Profile {
     ops: usize,
-    /// A sum of hashes of op types.
+    /// A sum of its ops' signatures.
     types: u64,
+    /// A sum of hashes of the links within it.
+    wiring: u64,
     /// The depth of its last op, and a hash of that op's shape.
     result: (u32, u64),
 }
@@ -33,17 +34,25 @@ struct Entry {
     range: [u64; 2],
 }
 
-fn profiles(tree: &Tree, graph: &OpGraph) -> Vec<Profile> {
+fn profiles(Folder { tree, graph, links }: &Folder<'_>) -> Vec<Profile> {
     let mut profiles = vec![Profile::default(); tree.node_count()];
     for id in tree.subtree(NodeId::ROOT).into_iter().skip(1).rev() {
         let node = &tree[id];
         if let (Kind::Op(op), None) = (node.kind, node.auxiliary) {
             let result = (tree.depth(op), hash(graph.ops[op].shape(0).map(|shape| &shape.sizes)));
-            profiles[id.index()] = Profile { ops: 1, types: hash(&graph.ops[op].op_type), result };
+            profiles[id.index()] = Profile { ops: 1, types: node.signature, wiring: 0, result };
+        }
+        for link in &links[id.index()] {
+            let ends = link.map(|end| profiles[end.index()]);
+            if ends.iter().all(|end| end.ops > 0) {
+                let wiring = &mut profiles[id.index()].wiring;
+                *wiring = wiring.wrapping_add(hash(ends.map(|end| end.types)));
+            }
         }
         let (own, parent) = (profiles[id.index()], &mut profiles[node.parent.index()]);
         parent.ops += own.ops;
         parent.types = parent.types.wrapping_add(own.types);
+        parent.wiring = parent.wiring.wrapping_add(own.wiring);
         parent.result = parent.result.max(own.result);
     }
     profiles
@@ -51,7 +60,7 @@ fn profiles(tree: &Tree, graph: &OpGraph) -> Vec<Profile> {
 
 impl Folder<'_> {
     pub(super) fn stack_blocks(&mut self) {
-        let profiles = profiles(self.tree, self.graph);
+        let profiles = profiles(self);
         for parent in self.tree.subtree(NodeId::ROOT) {
             if self.tree[parent].children.len() < 2 || self.tree[parent].kind != Kind::Scope {
                 continue;
@@ -147,7 +156,8 @@ fn series(tree: &Tree, profiles: &[Profile], parent: NodeId) -> Vec<Unit> {
     units
 }
 
-/// Cuts a family into runs of blocks that are the same, each with any similar block at either end.
+/// Cuts a family into runs of blocks that are the same. The first and the last of similar blocks
+/// join the run beside them if they only have more ops.
 fn runs<'a>(tree: &Tree, profiles: &[Profile], family: &'a [Entry]) -> Vec<&'a [Entry]> {
     let profile = |entry: &Entry| profiles[entry.example.index()];
     let is_similar = |a: &Entry, b: &Entry| {
@@ -158,27 +168,40 @@ fn runs<'a>(tree: &Tree, profiles: &[Profile], family: &'a [Entry]) -> Vec<&'a [
             && (x > 0 || profile(a).result.1 == profile(b).result.1)
             && ops[0].abs_diff(ops[1]) <= ops[0].max(ops[1]) / 3
     };
-    let is_same = |a: &Entry, b: &Entry| is_similar(a, b) && profile(a).types == profile(b).types;
+    let is_same = |a: &Entry, b: &Entry| {
+        (profile(a).types, profile(a).wiring) == (profile(b).types, profile(b).wiring)
+    };
     let is_lone = |run: &[Entry]| run.len() == 1 && run[0].node == run[0].example;
-    let mut chunks = family.chunk_by(is_same).peekable();
-    let (mut runs, mut start) = (Vec::new(), 0);
-    while let Some(mut chunk) = chunks.next() {
-        let mut length = chunk.len();
-        if is_lone(chunk)
-            && let Some(next) =
-                chunks.next_if(|next| is_similar(&chunk[0], &next[0]) && !is_lone(next))
+    let joins = |end: &[Entry], run: &[Entry]| {
+        is_lone(end) && !is_lone(run) && only_adds_ops(tree, end[0].example, run[0].example)
+    };
+    let mut runs = Vec::new();
+    for similar in family.chunk_by(is_similar) {
+        let mut same: Vec<&[Entry]> = similar.chunk_by(is_same).collect();
+        let last_joins = matches!(same[..], [.., run, last] if joins(last, run));
+        if let [first, run, ..] = same[..]
+            && joins(first, run)
         {
-            length += next.len();
-            chunk = next;
+            same.splice(..2, [&similar[..=run.len()]]);
         }
-        let last = &chunk[chunk.len() - 1];
-        if !is_lone(chunk)
-            && chunks.next_if(|next| is_lone(next) && is_similar(last, &next[0])).is_some()
-        {
-            length += 1;
+        if let ([.., run, _], true) = (&same[..], last_joins) {
+            let joined = &similar[similar.len() - run.len() - 1..];
+            same.splice(same.len() - 2.., [joined]);
         }
-        runs.push(&family[start..start + length]);
-        start += length;
+        runs.extend(same);
     }
     runs
+}
+
+/// Whether `block` has every op that `usual` has, and more.
+fn only_adds_ops(tree: &Tree, block: NodeId, usual: NodeId) -> bool {
+    let mut surplus: HashMap<u64, i64> = HashMap::default();
+    for (top, step) in [(block, 1), (usual, -1)] {
+        for node in tree.subtree(top).into_iter().map(|node| &tree[node]) {
+            if let (Kind::Op(_), None) = (node.kind, node.auxiliary) {
+                *surplus.entry(node.signature).or_default() += step;
+            }
+        }
+    }
+    surplus.values().all(|&count| count >= 0) && surplus.values().any(|&count| count > 0)
 }

@@ -1,11 +1,11 @@
 //! Finds scopes with the same structure: the same children, connected in the same way. Names,
-//! shapes and the order of nodes are ignored.
+//! shapes and the order of nodes are ignored. In a model file, the ops' settings count too.
 
 use foldhash::HashMap;
 
 use super::nodes::{Kind, Node, NodeId, Tree};
 use crate::hash::hash;
-use crate::ops::{Granularity, OpGraph};
+use crate::ops::{AttributeValue, Granularity, OpGraph, OpId, Role};
 
 pub(super) fn classify(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[NodeId; 2]>]) {
     let order = tree.subtree(NodeId::ROOT);
@@ -16,6 +16,9 @@ pub(super) fn classify(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[N
         let children = node.children.iter().map(|&child| hash(signature(child)));
         let links = sibling_links[id.index()].iter().map(|pair| hash(pair.map(signature)));
         tree[id].signature = match node.kind {
+            Kind::Op(op) if graph.from_file && node.parent != NodeId::ROOT => {
+                hash((&graph.ops[op].op_type, settings(graph, op)))
+            }
             Kind::Op(op) => hash(&graph.ops[op].op_type),
             _ => hash((&node.class, children.chain(links).fold(0, u64::wrapping_add))),
         };
@@ -36,4 +39,21 @@ pub(super) fn classify(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[N
             tree[node].structure = Some(*numbers.entry(signature).or_insert(next));
         }
     }
+}
+
+/// A hash of an op's modes and real numbers, such as `tanh` or `0.5`. Whole numbers are left out,
+/// since most of them follow from shapes.
+fn settings(graph: &OpGraph, op: OpId) -> u64 {
+    let is_real = |text: &&str| text.contains(['.', 'e']) && text.parse::<f64>().is_ok();
+    let is_mode = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let attributes = graph.ops[op].attributes.iter().filter_map(|it| match &it.value {
+        AttributeValue::Text(text) if !it.internal => Some(text.as_str()),
+        _ => None,
+    });
+    let arguments = graph.sources(op).map(|source| &graph.ops[source]).filter(|source| {
+        source.role == Role::Argument && !source.attributes.iter().any(|it| it.internal)
+    });
+    let literals = arguments.map(|argument| &*argument.value).filter(is_real);
+    let settings = attributes.filter(|text| is_real(text) || is_mode(text)).chain(literals);
+    settings.map(hash).fold(0, u64::wrapping_add)
 }

@@ -7,7 +7,8 @@ use super::{Folding, Kind, NodeId};
 use crate::ops::{Edge, Module, Op, OpGraph, Role, Shape, Weight};
 use crate::{Graph, View};
 
-/// Each op is `path/name Type input…`. An input that begins with `w` is a new weight.
+/// Each op is `path/name Type input…`. An input that begins with `w` is a new weight, and one that
+/// begins with `0` is a literal.
 fn graph_of(text: &str, from_file: bool) -> Graph {
     let mut graph = OpGraph { from_file, ..OpGraph::default() };
     let mut ids = HashMap::default();
@@ -24,6 +25,10 @@ fn graph_of(text: &str, from_file: bool) -> Graph {
         let op = graph.ops.add_node(Op { name, op_type, module, role, terminal, ..Op::default() });
         for &input in &words[2..] {
             let source = ids.get(input).copied().unwrap_or_else(|| {
+                if input.starts_with('0') {
+                    let literal = Op { role: Role::Argument, value: input.into(), ..Op::default() };
+                    return graph.ops.add_node(Op { module, ..literal });
+                }
                 assert!(input.starts_with('w'), "{input}");
                 let weights =
                     vec![Weight { shape: Some(Shape::new(vec![8, 8])), ..Weight::default() }];
@@ -143,6 +148,24 @@ fn three_blocks_stack_even_if_the_first_does_a_little_more() {
     }
     let wider = blocks(3, |index| if index == 1 { "@/e MatMul @/a w" } else { "" });
     assert_eq!(first(wider), "h.0 h.1 h.2 start x y");
+}
+
+#[test]
+fn a_block_that_computes_something_else_is_in_no_stack() {
+    for (usual, odd) in [
+        ("@/e Gelu @/a", "@/e Relu @/a"),
+        ("@/e Gelu @/a", ""),
+        ("@/e Gelu @/a", "@/e Gelu @/b"),
+        ("@/e Mul @/a 0.5", "@/e Mul @/a 0.25"),
+    ] {
+        for (count, at) in [(4, 0), (4, 2), (4, 3), (9, 0), (9, 5), (9, 8)] {
+            let Graph { tree, .. } = blocks(count, |index| if index == at { odd } else { usual });
+            let block = tree.find(&format!("h.{at}")).unwrap();
+            assert_eq!(tree[block].parent, NodeId::ROOT, "{odd} in block {at} of {count}");
+        }
+    }
+    let Graph { tree, .. } = blocks(4, |index| if index == 2 { "@/t Cast @/a" } else { "" });
+    assert_eq!(tree[tree.find("h.2").unwrap()].parent, NodeId::ROOT);
 }
 
 #[test]

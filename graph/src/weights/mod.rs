@@ -78,7 +78,6 @@ impl Graph {
             }
         }
         let weights = |op: OpId| self.ops.ops[op].weights.iter().map(move |weight| (op, weight));
-        let stored = ops.into_iter().flat_map(weights).filter(|(_, it)| it.location.is_some());
-        stored.take(MAX_ROWS).collect()
+        ops.into_iter().flat_map(weights).take(MAX_ROWS).collect()
     }
 }

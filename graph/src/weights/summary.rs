@@ -14,10 +14,11 @@ const READ_BYTES: u64 = 8 << 20;
 const DECODED_VALUES: usize = 4096;
 /// Independent sums, which the compiler turns into vector instructions.
 const LANES: usize = 8;
+const NO_ARRAY: &str = "The file does not hold its values, or not as a plain array.";
 
 /// The statistics of the values, or else a sentence that says what is wrong.
 pub(super) fn read(weight: &Weight, model: &dyn ModelFile) -> Result<WeightStatistics, String> {
-    let location = weight.location.as_ref().ok_or("The file does not hold its values.")?;
+    let location = weight.location.as_ref().ok_or(weight.unreadable.unwrap_or(NO_ARRAY))?;
     let codec = Codec::of(weight.dtype).ok_or("Values of this type cannot be read.")?;
     let name = shorten(location.file.as_deref().unwrap_or(model.name()), 100);
     let failed = |error: std::io::Error| match error.kind() {

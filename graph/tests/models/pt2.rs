@@ -110,5 +110,35 @@ fn ties_are_found_where_the_weights_are_in_a_pickle() {
     let (old, note) = old.split_once("note: ").unwrap();
     assert_eq!(old, outline(&open(&fixture("gpt.pt2")).unwrap()));
     assert!(note.contains("in a pickle"), "{note}");
-    assert!(!graph.has_stored_weights("m/lm_head"));
+    let rows = graph.weight_statistics("m/lm_head", &disk(&folder.path().join("old.pt2")));
+    assert!(rows[0].problem.as_ref().unwrap().contains("in a pickle"));
+}
+
+#[test]
+fn a_weight_that_is_no_plain_array_has_a_row_with_the_reason() {
+    let rows = statistics(&fixture("pt2/idle.pt2"), "heads.a");
+    let problem = |name| rows.iter().find(|row| row.name == name).unwrap().problem.as_deref();
+    assert!(problem("weight").unwrap().contains("non-contiguous"));
+    assert_eq!(problem("bias"), None);
+}
+
+#[test]
+fn an_unused_module_says_so() {
+    let outline = outline(&open(&fixture("pt2/idle.pt2")).unwrap());
+    assert!(outline.contains("heads.b/ (unused · 9 params)"), "{outline}");
+    assert_eq!(outline.matches("unused").count(), 1, "{outline}");
+}
+
+#[test]
+fn a_module_or_a_weight_without_a_box_leads_to_its_user() {
+    for (file, name, user) in [
+        ("pt2/idle.pt2", "attention.out_proj", "attention/linear_3"),
+        ("pt2/idle.pt2", "attention.out_proj.weight", "attention/linear_3"),
+        ("pt2/layers.pt2", "heads.b.weight", "heads.b/linear_6"),
+    ] {
+        let graph = open(&fixture(file)).unwrap();
+        assert_eq!(graph.search(name).matches[0].id, user);
+        assert!(graph.path_to(name).unwrap().contains(&user.into()), "{name}");
+        assert_eq!(graph.path_to(&format!("{name}s")), None);
+    }
 }

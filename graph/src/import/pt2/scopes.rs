@@ -1,6 +1,6 @@
 //! Turns each node's `nn_module_stack` into modules, with a module for each call.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::sizes::split_arguments;
 use crate::import::dotted;
@@ -44,6 +44,8 @@ pub(super) struct Scopes<'a> {
     call_counts: HashMap<ModuleId, u32>,
     /// The first call of the module at each path.
     by_path: HashMap<&'a str, ModuleId>,
+    /// The paths of the modules whose children were called.
+    holders: HashSet<&'a str>,
     /// The module of the last node.
     last: ModuleId,
 }
@@ -66,6 +68,7 @@ impl<'a> Scopes<'a> {
             let about = Module { class, ..Module::default() };
             let first = add_child(modules, module, name.unwrap_or(frame.path), about)?;
             self.by_path.entry(frame.path).or_insert(first);
+            self.holders.extend(frame.path.rsplit_once('.').map(|(holder, _)| holder));
             let mut call = self.calls.get(&(first, frame.key)).copied();
             // Where the keys are alike, a layer of `torch.nn` that was left has been called again.
             if level + 1 == frames.len() && is_simple_layer(frame.class) {
@@ -100,6 +103,13 @@ impl<'a> Scopes<'a> {
         let (mut module, rest) = called.next().unwrap_or((ModuleId::ROOT, full_name));
         let mut names = dotted::scopes(rest);
         let short_name = names.pop().unwrap_or_default();
+        // An item of a dictionary is named as its siblings that ran are.
+        if let [holder, item, ..] = names[..]
+            && rest.starts_with(&format!("{holder}.{item}"))
+            && self.holders.contains(&full_name[..full_name.len() - rest.len() + holder.len()])
+        {
+            names.splice(..2, [&rest[..holder.len() + 1 + item.len()]]);
+        }
         for name in names {
             module = add_child(&mut graph.modules, module, name, Module::default())?;
         }

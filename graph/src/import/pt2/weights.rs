@@ -36,8 +36,12 @@ struct Layout {
     storage_offset: Size,
 }
 
-/// The bytes of each tensor whose values are in the file as one array, by its full name.
-pub(super) type Stored = HashMap<String, Range<u64>>;
+/// The bytes of each tensor, or why they are not one array, by its full name.
+pub(super) type Stored = HashMap<String, Result<Range<u64>, &'static str>>;
+
+const PICKLED: &str = "Its values are in a pickle, which is not read.";
+const STRIDED: &str = "It is a non-contiguous view of another tensor, so its values are not read.";
+const ABSENT: &str = "The file does not hold its values.";
 
 /// `program` is the archive's folder and the program's name. Archives from before PyTorch 2.9 have
 /// no list of tensors: their weights are in a pickle.
@@ -57,28 +61,36 @@ pub(super) fn locate(
         config.sort_unstable_by(|a, b| a.1.path_name.cmp(&b.1.path_name));
         for (name, payload) in config.into_iter().filter(|(_, payload)| !payload.use_pickle) {
             let storage = archive.locate(&format!("{root}data/{kind}/{}", payload.path_name));
-            let bytes =
-                payload.tensor_meta.zip(storage).and_then(|(it, storage)| it.bytes(storage));
-            stored.extend(bytes.map(|bytes| (name, bytes)));
+            let bytes = match payload.tensor_meta.zip(storage) {
+                Some((layout, _)) if layout.elements().is_none() => Err(STRIDED),
+                found => found.and_then(|(layout, storage)| layout.bytes(storage)).ok_or(ABSENT),
+            };
+            stored.insert(name, bytes);
         }
     }
     Ok(stored)
 }
 
+fn number(size: &Size) -> Option<u64> {
+    u64::try_from(size.known()?).ok()
+}
+
 impl Layout {
-    /// The tensor's part of its storage, if its elements fill that part in any order.
-    fn bytes(&self, storage: Range<u64>) -> Option<Range<u64>> {
-        let number = |size: &Size| u64::try_from(size.known()?).ok();
+    /// The number of its elements, if they fill a part of its storage in any order.
+    fn elements(&self) -> Option<u64> {
         let axes = self.strides.iter().zip(&self.sizes).map(|(a, b)| number(a).zip(number(b)));
         let mut axes: Vec<(u64, u64)> = axes.collect::<Option<_>>()?;
         axes.retain(|&(_, size)| size != 1);
         axes.sort_unstable();
-        let elements = axes.iter().try_fold(1_u64, |filled, &(stride, size)| {
+        axes.iter().try_fold(1_u64, |filled, &(stride, size)| {
             filled.checked_mul(size).filter(|_| stride == filled)
-        })?;
+        })
+    }
+
+    fn bytes(&self, storage: Range<u64>) -> Option<Range<u64>> {
         let length = |elements| stored_bytes(schema::dtype(self.dtype), elements);
         let start = storage.start.checked_add(length(number(&self.storage_offset)?)?)?;
-        let end = start.checked_add(length(elements)?)?;
+        let end = start.checked_add(length(self.elements()?)?)?;
         (start < end && end <= storage.end).then_some(start..end)
     }
 }
@@ -97,7 +109,9 @@ pub(super) fn add<'a>(
     let borrowed = borrowed_parameters(module, &used);
     // The graph uses one name of a tied parameter. Two that it uses differ, even if they share memory.
     let tensor = |lifted: &Lifted| module.graph.tensor_values.get(&lifted.arg.name);
-    let memory = |it: &Lifted| Some((stored.get(&it.full_name)?, tensor(it).map(Tensor::shape)));
+    let memory = |it: &Lifted| {
+        Some((stored.get(&it.full_name)?.as_ref().ok()?, tensor(it).map(Tensor::shape)))
+    };
     let mut parameters: Vec<&Lifted> =
         module.signature.input_specs.iter().filter_map(|it| it.parameter.as_ref()).collect();
     parameters.sort_by_key(|it| used.contains(&*it.arg.name));
@@ -113,7 +127,8 @@ pub(super) fn add<'a>(
                 continue;
             }
             let tensor = tensor(lifted);
-            let (bytes, shape) = (stored.get(full_name), tensor.map(Tensor::shape));
+            let (bytes, shape) =
+                (stored.get(full_name).cloned().unwrap_or(Err(PICKLED)), tensor.map(Tensor::shape));
             let lender = match memory(lifted) {
                 _ if is_used => None,
                 Some(memory) => by_memory.get(&memory).copied(),
@@ -137,7 +152,7 @@ pub(super) fn add<'a>(
     owned
 }
 
-fn weight_op(tensor: Option<&Tensor>, bytes: Option<&Range<u64>>, buffer: bool) -> Op {
+fn weight_op(tensor: Option<&Tensor>, bytes: Result<Range<u64>, &'static str>, buffer: bool) -> Op {
     let (shape, dtype) =
         (tensor.map(Tensor::shape), tensor.map_or("", |it| schema::dtype(it.dtype)));
     let locate = |bytes| Location { file: None, bytes, encoding: Encoding::LittleEndian };
@@ -146,7 +161,8 @@ fn weight_op(tensor: Option<&Tensor>, bytes: Option<&Range<u64>>, buffer: bool) 
         dtype,
         trainable: tensor.map(|tensor| tensor.requires_grad).filter(|_| !buffer),
         buffer,
-        location: bytes.cloned().map(locate),
+        unreadable: bytes.as_ref().err().copied(),
+        location: bytes.ok().map(locate),
         ..Weight::default()
     };
     Op {

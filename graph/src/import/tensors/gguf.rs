@@ -72,7 +72,9 @@ fn read_tensors(file: &dyn ModelFile) -> Result<Vec<Weight>, Error> {
         return Err(Error::Cut { size: file.size(), needed });
     }
     if reader.big_endian {
-        tensors.iter_mut().for_each(|tensor| tensor.location = None);
+        for tensor in &mut tensors {
+            (tensor.location, tensor.unreadable) = (None, Some("Big-endian values are not read."));
+        }
     }
     Ok(tensors)
 }

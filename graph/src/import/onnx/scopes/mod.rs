@@ -3,6 +3,7 @@
 
 mod blocks;
 mod calls;
+mod dictionaries;
 mod neighbours;
 mod paths;
 mod weights;

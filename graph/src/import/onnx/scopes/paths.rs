@@ -58,6 +58,7 @@ impl Scopes<'_> {
             path.nodes.push(item);
         }
         self.number_traced_calls(&mut paths);
+        self.name_dictionary_items(&mut paths);
 
         // The paths in a body begin with the modules around its caller.
         let frame = nodes.first().map(|&item| &flat.frames[flat.items[item].frame]);
@@ -138,7 +139,7 @@ fn from_modules<'a>(modules: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<Se
         // A module that is shared has a name from elsewhere in the model.
         let outer = std::iter::successors(Some(parent), |name| Some(name.rsplit_once('.')?.0));
         let own = outer.take(MAX_DEPTH).find_map(|outer| below(name, outer));
-        path.extend(dotted(own.unwrap_or(name)));
+        path.extend(dotted::called_scopes(own.unwrap_or(name)).into_iter().map(Segment::named));
         if let Some(last) = path.last_mut() {
             last.class = class.rsplit('.').next().unwrap_or(class);
         }

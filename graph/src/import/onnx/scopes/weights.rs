@@ -73,16 +73,20 @@ impl<'a> Scopes<'a> {
 
     /// The dotted name of the module whose weight a node takes.
     fn owner(&self, item: usize) -> Option<&'a str> {
+        self.owners(item).next()
+    }
+
+    pub(super) fn owners(&self, item: usize) -> impl Iterator<Item = &'a str> {
         let flat = self.flat;
         // A call takes the weights of many modules, and a function's scope stands for their path.
-        if !flat.items[item].calls.is_empty()
-            || flat.frames[flat.items[item].frame].function.is_some()
-        {
-            return None;
-        }
-        let names = self.weights(item).flat_map(|weight| aliases(flat, weight));
-        let mut own = names.map(|one| flat.value_name(one)).filter(|name| own_name(name).is_some());
-        own.find_map(|name| Some(name.rsplit_once('.')?.0))
+        let is_plain = flat.items[item].calls.is_empty()
+            && flat.frames[flat.items[item].frame].function.is_none();
+        self.weights(item).filter(move |_| is_plain).filter_map(move |weight| {
+            let names = aliases(flat, weight).map(|one| flat.value_name(one));
+            names
+                .filter(|name| own_name(name).is_some())
+                .find_map(|name| Some(name.rsplit_once('.')?.0))
+        })
     }
 
     /// A `Linear` is a `MatMul` whose transposed weight lost its name, and then an `Add` of its

@@ -1,6 +1,6 @@
 //! Names and metadata as various exporters write them.
 
-use super::{field, import, model, node};
+use super::{field, import, model, node, varint};
 use crate::ops::OpGraph;
 
 /// The path of each node's module, with classes.
@@ -39,7 +39,32 @@ fn the_namespace_alone_gives_modules_and_classes() {
     let value = ": my.Net/body.h.0: my.Block/body.h.0.act: torch.nn.ReLU/relu: aten.relu.default";
     let metadata = field(9, [field(1, "namespace"), field(2, value)].concat());
     let graph = import(model(&[[node("node_relu", "Relu", &["x"], "y"), metadata].concat()]));
-    assert_eq!(paths(&graph.unwrap()), ["body/h.0/act ReLU"]);
+    assert_eq!(paths(&graph.unwrap()), ["body.h.0/act ReLU"]);
+}
+
+#[test]
+fn an_item_of_a_dictionary_is_named_with_it() {
+    let item = |key: &str, input: &str| {
+        let value = format!(": my.Net/heads.{key}: torch.nn.ReLU/relu: aten.relu.default");
+        let metadata = field(9, [field(1, "namespace"), field(2, value)].concat());
+        [node("", "Relu", &[input], key), metadata].concat()
+    };
+    let graph = import(model(&[item("a", "x"), item("b", "a")])).unwrap();
+    assert_eq!(paths(&graph), ["heads.a ReLU", "heads.b ReLU"]);
+
+    let weight = |name: &str| {
+        let tensor = [varint(1, 8), varint(1, 8), varint(2, 1), field(8, name), field(9, [0; 256])];
+        field(5, tensor.concat())
+    };
+    let nodes = [
+        node("/net/a/fc/Gemm", "Gemm", &["x", "net.heads.a.fc.weight"], "v1"),
+        node("/net/a/act/Relu", "Relu", &["v1"], "v2"),
+        node("/net/tied/Gemm", "Gemm", &["v2", "net.heads.a.fc.weight"], "v3"),
+    ];
+    let nodes = nodes.map(|node| field(1, node)).concat();
+    let traced = [nodes, field(11, field(1, "x")), weight("net.heads.a.fc.weight")].concat();
+    let graph = import(field(7, traced)).unwrap();
+    assert_eq!(paths(&graph), ["net/heads.a/fc", "net/heads.a/act", "net/tied"]);
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn own_fingerprint(graph: &OpGraph, op: &Op, [path, scope, module]: [u64; 3]) ->
     let telling = attributes(op).filter(|one| !is_default(op, one));
     let attributes: Vec<_> = telling.map(|one| (&one.name, one.fingerprint())).collect();
     // An exporter may keep or make up the name of a stored tensor, but its use stays.
-    let is_stored = op.role == Role::Weight && op.op_type == "Initializer";
+    let is_stored = op.op_type == "Initializer" && op.attribute("value").is_none();
     let identity = if is_stored { &op.value } else { op.identity() };
     OpFingerprint {
         name: hash((path, identity)),

@@ -161,3 +161,10 @@ fn different_formats_are_compared_by_their_weights() {
         edits("safetensors")
     );
 }
+
+#[test]
+fn a_quantised_bias_is_not_taken_for_its_scale() {
+    let told = lines(&compare("onnx/qdq.onnx", "onnx/qoperator.onnx")).join("\n");
+    assert!(told.contains("QLinearConv") && !told.contains("features"), "{told}");
+    assert!(!told.contains("float32 → int32"), "{told}");
+}

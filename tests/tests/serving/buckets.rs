@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use scopeboard_tests::log::{FILE, Log};
-use scopeboard_tests::{Server, board, eventually, fixture, python_tool, stdout_of};
+use scopeboard_tests::{Server, board, eventually, fixture, model, python_tool, stdout_of};
 use serde_json::json;
 
 use crate::steps;
@@ -78,6 +78,20 @@ fn every_command_reads_a_bucket_as_it_does_a_folder() {
     let server = Server::spawn(s3.board().args(["--port=0", "--logdir=s3://logs"])).loaded();
     let texts = server.json("data/plugin/text/text", &[("run", "my exp/test"), ("tag", "guesses")]);
     assert!(texts[9]["text"].is_string(), "{texts}");
+}
+
+#[test]
+fn a_model_is_drawn_with_its_external_data_by_name_or_beside_a_run() {
+    let s3 = S3::start(0);
+    s3.put_curve("run", 1);
+    for name in ["gpt_dynamo.onnx", "gpt_dynamo.onnx.data"] {
+        s3.put(&format!("run/{name}"), &fs::read(model(name)).unwrap());
+    }
+    let outline = ["graph", "--format=text"];
+    let expected = stdout_of(board().args(outline).arg(model("gpt_dynamo.onnx")));
+    for path in ["s3://logs/run/gpt_dynamo.onnx", "s3://logs"] {
+        assert_eq!(stdout_of(s3.board().args(outline).arg(path)), expected, "{path}");
+    }
 }
 
 #[test]

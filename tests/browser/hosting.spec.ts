@@ -68,7 +68,7 @@ test("under --path_prefix, with or without the last slash @firefox", async ({
   const outside = requestsOutside(page, url.slice(0, -1));
   await page.goto(url.slice(0, -1));
   await expectWorking(page, log);
-  await expect(page).toHaveURL(`${url}#view=graph`);
+  await expect(page).toHaveURL(`${url}#view=graph&graph-run=model`);
   expect(outside).toEqual([]);
 });
 

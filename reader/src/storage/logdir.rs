@@ -57,7 +57,7 @@ impl Root {
         path
     }
 
-    fn folder(&self) -> &Path {
+    pub(super) fn folder(&self) -> &Path {
         match self {
             Self::Folder(path) => path,
             Self::File(path) => path.parent().unwrap_or(path),

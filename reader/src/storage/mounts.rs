@@ -19,8 +19,9 @@ impl Mounts {
         let mut buckets = Vec::new();
         for root in logdir.roots() {
             if let Some(address) = Address::of(root.path())? {
+                // A model that is named by itself may refer to files beside it.
                 buckets.push((
-                    root.path().to_owned(),
+                    root.folder().to_owned(),
                     Bucket::connect(&address, logdir.formats, min_interval)?,
                 ));
             }

@@ -37,7 +37,7 @@ impl Index {
     pub fn new(runs: &[&Run], files: &CompanionFiles, join: bool) -> Self {
         let mut watched = Vec::new();
         let chains = match join {
-            true => resumes::chains(children::launches(runs), &mut watched),
+            true => resumes::chains(children::launches(runs), files, &mut watched),
             false => runs.iter().map(|run| vec![Launch::alone(run)]).collect(),
         };
         let ids: Vec<RunName> = chains.iter().map(id_of).collect();

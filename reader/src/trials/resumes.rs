@@ -4,9 +4,11 @@
 //! the start of a new training.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::path::Path;
 
 use super::children::Launch;
+use super::files::CompanionFiles;
 use super::folders::output_folder;
 use super::settings;
 use crate::contents::{Column, Settings, is_same_setting};
@@ -22,7 +24,11 @@ pub(super) type Chain<'a> = Vec<Launch<'a>>;
 
 /// Every launch is in exactly one chain. `watched` gets the runs in which a new point could change
 /// the result.
-pub(super) fn chains<'a>(launches: Vec<Launch<'a>>, watched: &mut Vec<&'a Run>) -> Vec<Chain<'a>> {
+pub(super) fn chains<'a>(
+    launches: Vec<Launch<'a>>,
+    files: &CompanionFiles,
+    watched: &mut Vec<&'a Run>,
+) -> Vec<Chain<'a>> {
     let (mut chains, mut by_output) = (Vec::new(), BTreeMap::<&Path, Vec<_>>::new());
     for launch in launches {
         match output_folder(launch.folder).zip(Progress::of(&launch)) {
@@ -38,7 +44,7 @@ pub(super) fn chains<'a>(launches: Vec<Launch<'a>>, watched: &mut Vec<&'a Run>) 
         for (progress, launch) in siblings {
             let is_young = progress.first_steps.len() < FIRST_POINTS;
             watched.extend((is_young && !found.is_empty()).then_some(progress.run));
-            match resumed_chain(&found, &progress, &launch, watched) {
+            match resumed_chain(&found, &progress, &launch, files, watched) {
                 Some(index) => found[index].push((progress, launch)),
                 None => found.push(vec![(progress, launch)]),
             }
@@ -54,12 +60,11 @@ fn resumed_chain<'a>(
     chains: &[Vec<(Progress<'a>, Launch<'a>)>],
     later: &Progress<'a>,
     launch: &Launch<'a>,
+    files: &CompanionFiles,
     watched: &mut Vec<&'a Run>,
 ) -> Option<usize> {
     later.steps_before_it().filter(|&steps| steps > 0)?;
-    let settings_of =
-        |launch: &Launch| settings::logged(launch.members.iter().map(|member| member.0));
-    let own_settings = std::cell::LazyCell::new(|| settings_of(launch));
+    let own_settings = std::cell::LazyCell::new(|| settings_of(launch, files));
     let candidates = chains.iter().enumerate().rev().take(MAX_CANDIDATES);
     let fitting = candidates.filter_map(|(index, chain)| {
         let ((first, _), (last, last_launch)) = chain.first().zip(chain.last())?;
@@ -68,12 +73,21 @@ fn resumed_chain<'a>(
         }
         watched.push(last.run);
         later.continues(first, last).then_some(())?;
-        let differences = differences(&settings_of(last_launch), &own_settings)?;
+        let differences = differences(&settings_of(last_launch, files), &own_settings)?;
         // Two launches from one checkpoint, with different settings, are two experiments.
         let is_fork = chain.len() > 1 && differences > 0 && later.starts_no_later_than(last);
         (!is_fork).then_some((differences, index))
     });
     fitting.min_by_key(|&(differences, _)| differences).map(|(_, index)| index)
+}
+
+/// What a launch logged, with the settings files in its own folder.
+fn settings_of(launch: &Launch, files: &CompanionFiles) -> Settings {
+    let from = files.range::<Path, _>((Bound::Included(launch.folder), Bound::Unbounded));
+    let below = from.take_while(|(path, _)| path.starts_with(launch.folder));
+    let own = below.map(|(_, file)| file).filter(|file| *file.folder == *launch.folder);
+    let logged = settings::logged(launch.members.iter().map(|member| member.0));
+    settings::merged(logged, &Vec::from_iter(own.cloned()))
 }
 
 /// How many settings differ, or `None` if one of them shows that these are two trainings.

@@ -106,6 +106,14 @@ fn another_seed_or_model_is_another_training() {
         }
         assert_eq!(store.trials().len(), trials, "{name}");
     }
+
+    let store = empty_store();
+    log(&store, "version_0", losses(0.0, 0..100));
+    log(&store, "version_1", losses(1e3, 60..150));
+    write(&store, "version_0/hparams.yaml", "model: a");
+    assert_eq!(store.trials().len(), 1);
+    write(&store, "version_1/hparams.yaml", "model: b");
+    assert_eq!(store.trials().len(), 2);
 }
 
 #[test]

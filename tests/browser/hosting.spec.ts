@@ -140,7 +140,7 @@ test("behind jupyter-server-proxy, under a hub's host name", async ({
     await expect(page.getByText("start board with --allow_host hub.localhost")).toBeVisible();
     await page.goto(proxied(allowing));
     await expectWorking(page, log);
-    await expect(page).toHaveURL(`${proxied(allowing)}/#view=graph`);
+    await expect(page).toHaveURL(`${proxied(allowing)}/#view=graph&graph-run=model`);
     await page.close();
   });
 });

@@ -2,11 +2,12 @@
 
 use anyhow::{Context, Result, bail};
 use scopeboard_graph::{Colouring, Graph, View};
-use scopeboard_reader::{Run, Trial, path_text};
+use scopeboard_reader::{Run, Trial};
 use scopeboard_web::graph::svg;
 
 use super::Usage;
 use super::input::Input;
+use super::models::cannot_draw;
 use super::output::Output;
 use super::terminal::{print_stderr, printable};
 use crate::answers::overlay;
@@ -95,7 +96,7 @@ pub(super) fn run(args: Args) -> Result<()> {
     let (trial, (run, choices)) = only_trial_with_graph(&trials)?;
     let choice = choose(&choices, args.graph.as_deref())?;
     let graph = choice.load(run).with_context(|| match choice.file() {
-        Some(model) => format!("cannot draw {}", printable(&path_text(&model.path))),
+        Some(model) => cannot_draw(model),
         None => format!("run {}", printable(trial.name())),
     })?;
     // Freeing a million nodes would delay the exit by most of a second.

@@ -1,7 +1,7 @@
 //! Checks the model files that the user named.
 
 use anyhow::{Context, Result};
-use scopeboard_reader::{Store, path_text};
+use scopeboard_reader::{Store, StoredModel, path_text};
 
 use super::terminal::printable;
 use crate::query::graphs::{self, GraphCache};
@@ -10,9 +10,14 @@ use crate::query::graphs::{self, GraphCache};
 pub(super) fn load_all(store: &Store, cache: &GraphCache) -> Vec<Result<()>> {
     let trials = store.trials();
     let outcomes = trials.iter().filter_map(|trial| {
-        let (model, (run, choices)) = trial.as_model().zip(graphs::of_trial(trial))?;
+        let (model, (run, choices)) = (trial.as_model()?, graphs::of_trial(trial)?);
         let loaded = cache.load(run, &choices[0]).map(drop);
-        Some(loaded.with_context(|| format!("cannot draw {}", printable(&path_text(&model.path)))))
+        Some(loaded.with_context(|| cannot_draw(&model)))
     });
     outcomes.collect()
+}
+
+/// What an error in a model's file begins with.
+pub(super) fn cannot_draw(model: &StoredModel) -> String {
+    format!("cannot draw {}", printable(&path_text(&model.path)))
 }

@@ -35,6 +35,10 @@ fn ends_with_any(name: &OsStr, endings: &[&str]) -> bool {
     !name.starts_with(b".") && endings.iter().any(|ending| name.ends_with(ending.as_bytes()))
 }
 
+fn has_model_ending(name: &OsStr) -> bool {
+    ends_with_any(name, &MODEL_ENDINGS) && !ends_with_any(name, &OTHER_PROTOBUFS)
+}
+
 /// Whether this is the name of a model, or of the file from which a model's other files are found.
 pub(crate) fn is_model_name(name: &OsStr) -> bool {
     static SHARD: LazyLock<Regex> = LazyLock::new(|| {
@@ -45,9 +49,7 @@ pub(crate) fn is_model_name(name: &OsStr) -> bool {
         let shard = SHARD.captures(name.as_encoded_bytes());
         shard.is_some_and(|shard| shard[2] != *b"gguf" || shard[1] != *b"00001")
     };
-    ends_with_any(name, &MODEL_ENDINGS)
-        && !ends_with_any(name, &OTHER_PROTOBUFS)
-        && !is_later_part()
+    has_model_ending(name) && !is_later_part()
 }
 
 impl LogFormat for ModelFiles {
@@ -57,8 +59,7 @@ impl LogFormat for ModelFiles {
 
     /// Shards and external data are claimed too, since a bucket opens only files that it has listed.
     fn claims(&self, _: &Path, name: &OsStr) -> bool {
-        (ends_with_any(name, &MODEL_ENDINGS) && !ends_with_any(name, &OTHER_PROTOBUFS))
-            || ends_with_any(name, &EXTERNAL_DATA_ENDINGS)
+        has_model_ending(name) || ends_with_any(name, &EXTERNAL_DATA_ENDINGS)
     }
 
     fn run_of<'a>(&self, _: &'a Path) -> Option<&'a Path> {

@@ -6,10 +6,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::Root;
-use crate::format::LogFormat;
+use crate::format::Formats;
 use crate::format::events::{self, EventFiles};
 use crate::format::models::{ModelFiles, is_model_name};
 
+const LOGS: Formats = Formats(&[&EventFiles]);
+const MODELS: Formats = Formats(&[&ModelFiles::Alone]);
 /// A folder with more entries than this below it is taken to hold logs.
 const MAX_ENTRIES: usize = 2_000;
 
@@ -30,10 +32,6 @@ pub(super) fn models_of(root: &Root) -> Vec<PathBuf> {
     }
 }
 
-fn is_claimed(format: &dyn LogFormat, path: &Path) -> bool {
-    path.parent().zip(path.file_name()).is_some_and(|(folder, name)| format.claims(folder, name))
-}
-
 /// Whatever is not an event file counts, so that a model format gets to say what it is.
 fn is_model(path: &Path) -> bool {
     let is_foreign = || {
@@ -41,7 +39,7 @@ fn is_model(path: &Path) -> bool {
         let read = File::open(path).and_then(|file| file.take(12).read_to_end(&mut head));
         read.is_ok_and(|count| count > 0) && !events::begins_with_record(&head)
     };
-    !is_claimed(&EventFiles, path) && (is_claimed(&ModelFiles::Alone, path) || is_foreign())
+    !LOGS.claim_path(path) && (MODELS.claim_path(path) || is_foreign())
 }
 
 fn may_hold_logs(folder: &Path) -> bool {
@@ -49,7 +47,7 @@ fn may_hold_logs(folder: &Path) -> bool {
     while let Some(folder) = pending.pop_front() {
         for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
             seen += 1;
-            if seen > MAX_ENTRIES || is_claimed(&EventFiles, &path) {
+            if seen > MAX_ENTRIES || LOGS.claim_path(&path) {
                 return true;
             }
             pending.extend(path.is_dir().then_some(path));

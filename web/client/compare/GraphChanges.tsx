@@ -4,6 +4,7 @@ import { jumpTo } from "../graph/actions";
 import { GraphFrame } from "../graph/GraphView";
 import { Legend } from "../graph/Panel";
 import { compared, selected, startLoading } from "../graph/state";
+import { withCommas } from "../ui/names";
 import { Heading, useShowMore } from "./parts";
 
 const INITIAL_COUNT = 12;
@@ -41,7 +42,7 @@ export function GraphChanges({ diff }: { diff: Diff }) {
       {more}
       {!note && a !== b && Math.min(a, b) > 0 && (
         <p class="muted">
-          In all: {a.toLocaleString("en")} → {b.toLocaleString("en")} parameters
+          In all: {withCommas(a)} → {withCommas(b)} parameters
         </p>
       )}
     </section>

@@ -155,7 +155,7 @@ function NeighbourList({ title, list }: { title: string; list: Neighbours }) {
   return (
     <section class="graph-neighbours" aria-label={title}>
       <h3>
-        {title} <span class="muted">{list.total.toLocaleString("en")}</span>
+        {title} <span class="muted">{withCommas(list.total)}</span>
       </h3>
       <ul>
         {list.shown.map(({ id, name, note, control }, index) => (

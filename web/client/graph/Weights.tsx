@@ -5,6 +5,7 @@ import type { GraphTarget, WeightStatistics } from "../api/generated";
 import { useResource } from "../state/useResource";
 import { ErrorNotice } from "../ui/errors";
 import { formatValue } from "../ui/format";
+import { withCommas } from "../ui/names";
 import { choice, compared, target } from "./state";
 
 export function Weights({ node }: { node: string }) {
@@ -40,7 +41,7 @@ function Weight({ name, min, max, mean, nans, infinities, problem }: WeightStati
   const count = (title: string, value: number) => (
     <>
       <dt>{title}</dt>
-      <dd class={value > 0 ? "not-finite" : undefined}>{value.toLocaleString("en")}</dd>
+      <dd class={value > 0 ? "not-finite" : undefined}>{withCommas(value)}</dd>
     </>
   );
   return (

@@ -1,0 +1,9 @@
+//! Encodes recorded graphs, and draws graphs.
+
+mod graph_def;
+
+use pyo3::prelude::*;
+
+pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(graph_def::encode_graph_def, module)?)
+}

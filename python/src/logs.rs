@@ -1,0 +1,7 @@
+//! Reads logs into columns, for `scopeboard.read`.
+
+use pyo3::prelude::*;
+
+pub(crate) fn register(_: &Bound<'_, PyModule>) -> PyResult<()> {
+    Ok(())
+}

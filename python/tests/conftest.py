@@ -1,0 +1,32 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
+
+ROOT = Path(__file__).resolve().parents[2]
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+
+# For the scripts that tests start, and for the package to find `board`.
+os.environ["PYTHONPATH"] = str(ROOT / "python")
+os.environ["PATH"] = f"{TARGET / 'debug'}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session")
+def fixtures():
+    return ROOT / "tests" / "fixtures"
+
+
+@pytest.fixture(scope="session")
+def board():
+    """Runs `board` with these arguments, checks its exit status, and returns its output."""
+
+    def run(*arguments, status=0):
+        command = ["board", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout
+
+    return run

@@ -42,7 +42,14 @@ def build_wheel(
 def build_board() -> str:
     # With both packages, the dependencies get the features that Maturin's build will ask for.
     packages = ["--package=scopeboard", "--package=scopeboard-python"]
-    flags = ["--bin=board", "--release", "--locked", "--message-format=json-render-diagnostics"]
+    flags = [
+        "--bin=board",
+        "--release",
+        "--locked",
+        "--message-format=json-render-diagnostics",
+    ]
     output = subprocess.check_output(["cargo", "build", *packages, *flags])
     messages = (json.loads(line) for line in output.splitlines())
-    return next(str(message["executable"]) for message in messages if message.get("executable"))
+    return next(
+        str(message["executable"]) for message in messages if message.get("executable")
+    )

@@ -25,7 +25,9 @@ def board():
 
     def run(*arguments, status=0):
         command = ["board", *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=120, check=False
+        )
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
 

@@ -16,4 +16,6 @@ class Recording:
 
 
 def record(model: torch.nn.Module, inputs: object) -> Recording:
-    return Recording(_native.encode_graph_def([Node("model", type(model).__name__)]), None)
+    return Recording(
+        _native.encode_graph_def([Node("model", type(model).__name__)]), None
+    )

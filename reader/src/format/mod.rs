@@ -17,6 +17,7 @@ pub(crate) mod events;
 #[cfg(test)]
 pub(crate) mod fakes;
 pub(crate) mod models;
+pub(crate) mod python_json;
 pub(crate) mod settings;
 
 use std::ffi::OsStr;

@@ -1,6 +1,5 @@
 //! The settings files that trainers leave beside their logs, and settings that are logged as text.
 
-pub(crate) mod json;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;
@@ -12,7 +11,7 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 
-use super::{Budget, Change, Cursor, Edit, LogFormat, Position};
+use super::{Budget, Change, Cursor, Edit, LogFormat, Position, python_json};
 use crate::contents::{
     CompanionFile, CompanionKind, Item, Settings, Value, ValueError, ValueKind, flatten,
 };
@@ -114,7 +113,7 @@ fn fill(file: &mut CompanionFile, path: &Path, bytes: &[u8]) -> Result<(), Strin
         file.problem = Some("it is not UTF-8, so some characters are shown as \u{fffd}".into());
     }
     let document = match path.extension() == Some("json".as_ref()) && !text.trim().is_empty() {
-        true => json::parse(&text).map_err(|error| format!("it is not JSON: {error}"))?,
+        true => python_json::parse(&text).map_err(|error| format!("it is not JSON: {error}"))?,
         false => yaml::parse(&text)?,
     };
     match document {

@@ -111,7 +111,7 @@ proptest! {
     fn both_parsers_give_back_any_json_document(value in document()) {
         let text = format!("{:#}", json!({"nan": "?", "value": value}));
         prop_assert_eq!(&yaml::parse(&text).unwrap()["value"], &value);
-        prop_assert_eq!(&json::parse(&text.replacen("\"?\"", "NaN", 1)).unwrap()["value"], &value);
+        prop_assert_eq!(&python_json::parse(&text.replacen("\"?\"", "NaN", 1)).unwrap()["value"], &value);
     }
 
     #[test]

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::{MAX_BYTES, json, yaml};
+use super::{MAX_BYTES, yaml};
 use crate::contents::{Settings, flatten};
+use crate::format::python_json;
 
 const TABLE_HEADING: &str = "|param|value|";
 
@@ -19,7 +20,7 @@ pub(crate) fn parse(tag: &str, text: &str) -> Settings {
     let (body, mut settings) = (unfenced(text), Settings::new());
     let document = match body.strip_prefix(TABLE_HEADING) {
         Some(table) => Some(table.lines().skip(2).filter_map(table_row).collect()),
-        None => json::parse(body).ok().filter(Value::is_object),
+        None => python_json::parse(body).ok().filter(Value::is_object),
     };
     // PyTorch adds this ending to the tag of every text.
     let name = tag.strip_suffix("/text_summary").unwrap_or(tag);

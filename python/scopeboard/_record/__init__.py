@@ -1,11 +1,18 @@
-"""Records one forward pass of a PyTorch model as a GraphDef."""
+"""Records one forward pass of a PyTorch model as a GraphDef.
 
+Importing this package does not import torch.
+"""
+
+import threading
 from dataclasses import dataclass
-
-import torch
+from typing import TYPE_CHECKING
 
 from .. import _native
-from .nodes import Node
+
+if TYPE_CHECKING:
+    import torch
+
+_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -15,7 +22,22 @@ class Recording:
     """What the forward pass raised. The graph then ends at the op that failed."""
 
 
-def record(model: torch.nn.Module, inputs: object) -> Recording:
-    return Recording(
-        _native.encode_graph_def([Node("model", type(model).__name__)]), None
-    )
+def is_recording() -> bool:
+    """Whether this thread is inside `record`."""
+    return getattr(_thread, "recording", False)
+
+
+def record(model: "torch.nn.Module", inputs: object) -> Recording:
+    """Runs the model once, and leaves it as it was.
+
+    `inputs` is a tensor, a tuple or list of arguments, or a mapping of keywords.
+    """
+    from .forward import run
+
+    outer = is_recording()
+    try:
+        _thread.recording = True
+        nodes, error = run(model, inputs)
+    finally:
+        _thread.recording = outer
+    return Recording(_native.encode_graph_def(nodes), error)

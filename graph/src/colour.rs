@@ -35,6 +35,7 @@ impl Colouring {
             (Self::OpType, true),
             (Self::Device, has_devices),
             (Self::Parameters, graph.tree[NodeId::ROOT].totals.parameters > 0),
+            (Self::MultiplyAdds, graph.tree[NodeId::ROOT].totals.multiply_adds > 0),
             (Self::Time, graph.profile.is_some()),
             (Self::Memory, graph.profile.is_some()),
         ];
@@ -50,16 +51,22 @@ impl Colouring {
         };
         let costs =
             || graph.ops.ops.node_indices().map(|op| (graph.tree.node_of(op), graph.cost(op)));
+        let totals = || {
+            let closed = visible.items.iter().filter(|item| !item.open);
+            closed.map(|item| (item.node, graph.tree[item.node].totals))
+        };
         match self {
             Self::Changes => by_change(visible),
             Self::Structure => by_structure(visible),
             Self::OpType => by_category(visible, "Op type", |_, op| &op.op_type),
             Self::Device => by_category(visible, "Device", |id, _| graph.device(id)),
             Self::Parameters => {
-                let closed = visible.items.iter().filter(|item| !item.open);
-                let amounts =
-                    closed.map(|item| (item.node, graph.tree[item.node].totals.parameters));
+                let amounts = totals().map(|(node, totals)| (node, totals.parameters));
                 by_amount(visible, "Parameters".into(), amounts, text::parameters)
+            }
+            Self::MultiplyAdds => {
+                let amounts = totals().map(|(node, totals)| (node, totals.multiply_adds));
+                by_amount(visible, "Multiply-adds".into(), amounts, text::multiply_adds)
             }
             Self::Time => {
                 let amounts = costs().map(|(node, cost)| (node, cost.micros));

@@ -2,9 +2,9 @@
 
 use crate::change::{Comparison, OpChange};
 use crate::layout::LayoutCache;
-use crate::ops::{OpGraph, OpId};
+use crate::ops::{OpGraph, OpId, SourceLine};
 use crate::profile::{Cost, Profile};
-use crate::tree::{self, Tree};
+use crate::tree::{self, Kind, NodeId, Tree};
 
 /// Roughly the memory that an op and an edge take, with their parts of the scope tree.
 const BYTES_PER_OP: u64 = 1000;
@@ -47,6 +47,31 @@ impl Graph {
         let op = &self.ops.ops[op];
         let measured = self.profile.as_ref().and_then(|profile| profile.device(&op.name));
         measured.filter(|_| op.device.is_empty()).unwrap_or(&op.device)
+    }
+
+    /// The line that made an op. For a module, it is the line that made all its ops, if one did.
+    pub(crate) fn source_line(&self, node: NodeId) -> Option<&SourceLine> {
+        let of_op = |node: &NodeId| match self.tree[*node].kind {
+            Kind::Op(op) => self.ops.ops[op].source_line.as_deref(),
+            _ => None,
+        };
+        if self.tree[node].kind != Kind::Scope {
+            return of_op(&node);
+        }
+        let mut lines = self.tree[node].children.iter().map(of_op);
+        let first = lines.next()??;
+        lines.all(|line| line == Some(first)).then_some(first)
+    }
+
+    /// What the forward pass raised, if it failed in this node.
+    pub(crate) fn error(&self, mut node: NodeId) -> Option<&str> {
+        while self.tree[node].totals.failed {
+            if let Kind::Op(op) = self.tree[node].kind {
+                return self.ops.ops[op].error.as_deref();
+            }
+            node = *self.tree[node].children.iter().find(|&&it| self.tree[it].totals.failed)?;
+        }
+        None
     }
 
     pub(crate) fn cost(&self, op: OpId) -> Cost {

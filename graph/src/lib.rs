@@ -90,6 +90,8 @@ pub use error::{Error, MAX_DEPTH, MAX_NODES};
 pub use graph::Graph;
 pub use model::Model;
 #[doc(hidden)]
+pub use ops::SourceLine;
+#[doc(hidden)]
 pub use profile::Profile;
 #[doc(hidden)]
 pub use render::{Drawing, Json, JsonEdge, JsonNode, ScopeLink, ScopePage, ScopePages};

@@ -17,6 +17,9 @@ impl OpGraph {
     /// The name of a stored tensor in the user's code, such as `layer1.0.conv1.weight`.
     pub(crate) fn weight_name(&self, weight: OpId) -> Cow<'_, str> {
         let op = &self.ops[weight];
+        if let Some(name) = op.full_names().next() {
+            return name.into();
+        }
         match self.short_weight_name(weight) {
             _ if !op.anonymous || !self.tag_rules.dotted => op.name.as_str().into(),
             name if self.is_model(op.module) => name.into(),
@@ -175,7 +178,7 @@ impl Graph {
             if op.role != Role::Weight {
                 let mut held = op.weights.iter().map(|it| format!("{}.{}", op.name, it.name));
                 found.extend(held.any(|own| is_meant(&own)).then(|| tree.node_of(id)));
-            } else if is_meant(&ops.weight_name(id)) {
+            } else if is_meant(&ops.weight_name(id)) || op.full_names().any(is_meant) {
                 found.push(tree.node_of(id));
             } else if let Some(module) = name.strip_suffix(ops.short_weight_name(id)) {
                 // A tied weight has only one of its names in the graph.

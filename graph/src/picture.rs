@@ -87,8 +87,14 @@ pub struct Node<'a> {
     /// Its index among the nodes of the drawing's JSON.
     pub index: usize,
     pub id: String,
+    /// Its id, and the line of code that made it.
+    pub tooltip: String,
     pub form: Form,
     pub aside: bool,
+    /// None of its parameters is trained.
+    pub frozen: bool,
+    /// The forward pass failed in it.
+    pub failed: bool,
     pub rect: Rect,
     pub label: &'a str,
     pub detail: &'a str,
@@ -96,6 +102,7 @@ pub struct Node<'a> {
     pub detail_x: i32,
     pub arguments: &'a [String],
     pub summaries: &'a [String],
+    pub error: &'a [String],
     pub paint: &'a Paint,
 }
 

@@ -65,8 +65,16 @@ fn scaled(number: u64, units: &[&str]) -> String {
 }
 
 pub(crate) fn parameters(number: u64) -> String {
-    let noun = if number == 1 { "param" } else { "params" };
-    format!("{} {noun}", scaled(number, &["", "k", "M", "B", "T"]))
+    format!("{} {}", parameter_count(number), if number == 1 { "param" } else { "params" })
+}
+
+pub(crate) fn parameter_count(number: u64) -> String {
+    scaled(number, &["", "k", "M", "B", "T"])
+}
+
+pub(crate) fn multiply_adds(number: u64) -> String {
+    let noun = if number == 1 { "MAC" } else { "MACs" };
+    format!("{} {noun}", scaled(number, &["", "k", "M", "G", "T", "P"]))
 }
 
 pub(crate) fn duration(micros: u64) -> String {

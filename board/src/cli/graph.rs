@@ -63,6 +63,8 @@ enum ColorBy {
     Device,
     /// The number of parameters
     Parameters,
+    /// Multiply-adds, in a graph that Scopeboard's `add_graph` recorded
+    MultiplyAdds,
     /// Compute time, from the run's last step statistics
     Time,
     /// Allocated memory, from the run's last step statistics
@@ -76,6 +78,7 @@ impl From<ColorBy> for Colouring {
             ColorBy::OpType => Self::OpType,
             ColorBy::Device => Self::Device,
             ColorBy::Parameters => Self::Parameters,
+            ColorBy::MultiplyAdds => Self::MultiplyAdds,
             ColorBy::Time => Self::Time,
             ColorBy::Memory => Self::Memory,
         }

@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use crate::Graph;
-use crate::ops::{Granularity, ModuleId, Op, PathStart, Role};
+use crate::ops::{Granularity, ModuleId, Op, OpId, PathStart, Role};
 use crate::tree::{Kind, NodeId};
 
 /// The index of the entry in which the path of a tag begins.
@@ -19,6 +19,9 @@ pub(super) struct Entry {
     pub is_weight: bool,
     /// The number of its children that are not weights.
     pub modules: usize,
+    /// In a recording, the module in it that has most of the model's parameters. Tags lack its name
+    /// if the training logs only that part, as it may for the network inside a Lightning module.
+    pub main_part: Option<usize>,
 }
 
 pub(super) struct NameIndex<'a> {
@@ -100,10 +103,16 @@ impl<'a> NameIndex<'a> {
                 continue;
             }
             let name = ops.modules[id].name_in_tags.as_deref().unwrap_or(&place.name);
-            let entry = self.add_path(modules[place.parent.index()], name, false);
+            let entry = match &ops.modules[id].path {
+                Some(path) => self.add_path(TOP, path, false),
+                None => self.add_path(modules[place.parent.index()], name, false),
+            };
             let scope = scopes[id.index()].filter(|_| !name.is_empty());
             scope.inspect(|&scope| self.set_scope(entry, scope, id));
             modules.push(entry);
+        }
+        if ops.recorded {
+            return self.add_recording(&modules, &scopes);
         }
         for id in ops.ops.node_indices() {
             let (op, node) = (&ops.ops[id], tree.node_of(id));
@@ -133,6 +142,45 @@ impl<'a> NameIndex<'a> {
                 let entry = self.add_path(module, op.short_name(), false);
                 self.entries[entry].node.get_or_insert(node);
             }
+        }
+    }
+
+    /// `entries` and `scopes` are indexed by module.
+    fn add_recording(&mut self, entries: &[usize], scopes: &[Option<NodeId>]) {
+        let Graph { tree, ops, .. } = self.graph;
+        ops.ops.node_indices().for_each(|op| self.add_recorded_weight(op, scopes));
+        for (id, &entry) in ops.modules.ids().zip(entries).filter(|&(_, &entry)| entry != TOP) {
+            // A module that changes nothing, such as an `Identity`, has no box of its own.
+            let around = ops.modules.lineage(id).find_map(|module| scopes[module.index()]);
+            self.entries[entry].node = self.entries[entry].node.or(around);
+            let parameters = scopes[id.index()].map_or(0, |scope| tree[scope].totals.parameters);
+            let parent = entries[ops.modules.place(id).parent.index()];
+            // A parent's entry comes first, unless a module calls one that holds it.
+            if parameters > tree[NodeId::ROOT].totals.parameters / 2 && parent < entry {
+                self.entries[parent].main_part = Some(entry);
+            }
+        }
+    }
+
+    /// Adds a weight under each of its names. It goes to the module that has it by that name. If that
+    /// module is the model or is never called, it goes to the module or op that uses it.
+    fn add_recorded_weight(&mut self, id: OpId, scopes: &[Option<NodeId>]) {
+        let Graph { tree, ops, .. } = self.graph;
+        let node = tree.node_of(id);
+        let scope = tree.ancestors(node).find_map(|at| {
+            scopes[tree[at].module.index()].filter(|_| tree[at].kind == Kind::Scope)
+        });
+        let user = scope.filter(|&scope| !ops.is_model(tree[scope].module)).unwrap_or(node);
+        for full_name in ops.ops[id].full_names() {
+            let (path, name) = full_name.rsplit_once('.').unwrap_or(("", full_name));
+            let owner = self.add_path(TOP, path, false);
+            let is_layer = owner != TOP && self.entries[owner].modules == 0;
+            let node = match is_layer {
+                true => *self.entries[owner].node.get_or_insert(user),
+                false => self.entries[owner].node.unwrap_or(user),
+            };
+            let own = self.add(owner, name, true);
+            self.entries[own].node.get_or_insert(node);
         }
     }
 

@@ -64,10 +64,12 @@ impl Graph {
         Matcher { graph: self, rules: ops.tag_rules, names: NameIndex::new(self), summaries }
     }
 
-    /// Where the op with this full name is drawn.
-    pub fn locate(&self, op_name: &str) -> Option<Attachment> {
-        let op = self.ops.ops.node_indices().find(|&op| self.ops.ops[op].name == op_name)?;
-        Some(self.attachment(self.tree.node_of(op), None))
+    /// Where the op with this full name is drawn, or the module or weight with this dotted name.
+    pub fn locate(&self, name: &str) -> Option<Attachment> {
+        let op = self.ops.ops.node_indices().find(|&op| self.ops.ops[op].name == name);
+        let node = op.map(|op| self.tree.node_of(op));
+        let by_user_name = || self.ops.tag_rules.dotted.then(|| self.matcher().nearest(name))?;
+        Some(self.attachment(node.or_else(by_user_name)?, None))
     }
 
     fn attachment(&self, node: NodeId, family: Option<String>) -> Attachment {
@@ -82,6 +84,11 @@ impl Graph {
 
 fn is_number(text: &str) -> bool {
     text.parse::<u32>().is_ok()
+}
+
+/// Whether the start of a tag names something that is measured on a layer's output.
+fn measures_layer(measure: &str) -> bool {
+    measure.starts_with("activation") || measure == "dead_units"
 }
 
 /// Whether what follows a module's name in a tag is more of a path, and no parameter or statistic.
@@ -126,6 +133,21 @@ impl Matcher<'_> {
         Some(self.graph.attachment(node, family))
     }
 
+    /// The node of the module with this name. A module with no box gives the nearest one around it.
+    fn nearest(&self, name: &str) -> Option<NodeId> {
+        let Graph { tree, ops, .. } = self.graph;
+        let is_model = |node: &NodeId| {
+            let node = &tree[*node];
+            node.kind == Kind::Scope
+                && !node.uncalled
+                && ops.is_model(node.module)
+                && (name.is_empty() || name == node.label)
+        };
+        let mut path = self.walk(&self.split(name)).into_iter().rev();
+        let module = path.find_map(|(entry, _)| self.node(entry));
+        module.or_else(|| tree[NodeId::ROOT].children.iter().copied().find(is_model))
+    }
+
     fn split<'t>(&self, tag: &'t str) -> Vec<Part<'t>> {
         let separators: &[char] = if self.rules.dotted { &['/', '.'] } else { &['/'] };
         let mut start = 0;
@@ -166,7 +188,8 @@ impl Matcher<'_> {
     fn wrapped(&self, wrapper: usize) -> Option<usize> {
         let mut names = self.rules.ignored_names.iter();
         let inner = names.find_map(|name| self.names.child(wrapper, name));
-        inner.filter(|_| self.names.entries[wrapper].modules == 1)
+        let wrapper = self.names.entries[wrapper];
+        inner.filter(|_| wrapper.modules == 1).or(wrapper.main_part)
     }
 
     fn node(&self, entry: usize) -> Option<NodeId> {
@@ -219,7 +242,8 @@ impl Matcher<'_> {
         let parameter = parameter.filter(|_| !about.is_weight && !goes_on);
         let names_parameter = about.is_weight || parameter.is_some();
         // `accuracy/0` is about a class, and not about the first module.
-        if is_number(parts[used.start].text) && !names_parameter {
+        let is_of_layer = parts[..used.start].iter().any(|part| measures_layer(part.text));
+        if is_number(parts[used.start].text) && !names_parameter && !is_of_layer {
             return None;
         }
         let parts = used.start..used.end + parameter.map_or(0, |(at, _)| at + 1);

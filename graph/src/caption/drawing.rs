@@ -3,14 +3,20 @@
 use petgraph::visit::EdgeRef;
 
 use super::outline::{arguments, is_unused, op_detail, scope_detail, shown_type};
+use super::sizes::{cost, sizes};
 use super::{Caption, MAX_EMBEDDED, MAX_LABEL, embedded_lines, joined};
 use crate::Graph;
 use crate::import::key_attributes;
 use crate::ops::{Op, OpId, Role, Shape, Weight};
-use crate::text::{count, parameters, shorten, unnumbered};
+use crate::picture::metrics::SMALL_SIZE;
+use crate::text::{count, shorten, unnumbered, wrap};
 use crate::tree::{Folding, Kind, Node, NodeId};
 
 const MAX_DETAIL: usize = 72;
+const MAX_RECORDED_DETAIL: usize = 100;
+/// The most characters of an error that are drawn, and the width of its lines in pixels.
+const MAX_ERROR: usize = 240;
+const ERROR_WIDTH: i32 = 280;
 const MAX_WEIGHT_NAME: usize = 16;
 const MAX_WEIGHT_TEXT: usize = 40;
 /// A scope with more ops than this is not one layer.
@@ -25,7 +31,10 @@ impl Caption {
             (Kind::Op(op), _) if is_unused(graph, node) => {
                 (joined(["unused", &op_text(node, &graph.ops.ops[op])]), Vec::new())
             }
-            (Kind::Op(op), _) => (op_text(node, &graph.ops.ops[op]), weights_of(graph, op)),
+            (Kind::Op(op), _) => (
+                joined([&*op_text(node, &graph.ops.ops[op]), &op_sizes(node)]),
+                weights_of(graph, op),
+            ),
             (_, Some(ops)) if !open => (
                 layer_text(graph, id, &ops),
                 ops.iter().flat_map(|&op| layer_weights(graph, op)).collect(),
@@ -33,7 +42,11 @@ impl Caption {
             _ if open => (scope_detail(graph, node, &graph.class(id)), Vec::new()),
             _ => (scope_text(graph, id), Vec::new()),
         };
-        caption.detail = shorten(&detail, MAX_DETAIL);
+        caption.detail =
+            shorten(&detail, if graph.ops.recorded { MAX_RECORDED_DETAIL } else { MAX_DETAIL });
+        if let Kind::Op(op) = node.kind {
+            caption.error = error_lines(graph, op);
+        }
         if graph.ops.is_list() {
             // A list has room across, and its boxes line up better with nothing beside them.
             let weights = embedded_lines(&weights, MAX_WEIGHT_TEXT);
@@ -47,6 +60,28 @@ impl Caption {
         }
         caption
     }
+}
+
+fn error_lines(graph: &Graph, id: OpId) -> Vec<String> {
+    let op = &graph.ops.ops[id];
+    let Some(error) = &op.error else { return Vec::new() };
+    let inputs = Some(graph.ops.describe_inputs(id)).filter(|inputs| !inputs.is_empty());
+    let texts = [
+        Some(shorten(error, MAX_ERROR)),
+        inputs.map(|inputs| format!("Inputs: {inputs}")),
+        op.source_line.as_ref().map(|source| format!("At {}", source.place())),
+    ];
+    texts.into_iter().flatten().flat_map(|text| wrap(&text, SMALL_SIZE, ERROR_WIDTH)).collect()
+}
+
+/// An op's weights are listed beside it, so their number is left out.
+fn op_sizes(node: &Node) -> String {
+    let frozen = match node.totals.frozen {
+        0 => "",
+        frozen if frozen < node.totals.parameters => "partly frozen",
+        _ => "frozen",
+    };
+    joined([frozen, if node.shares_weights { "shared weights" } else { "" }, &cost(node)])
 }
 
 /// The arguments that are not among an op's attributes. A trace passes every option as a bare
@@ -123,13 +158,12 @@ fn layer_text(graph: &Graph, id: NodeId, ops: &[OpId]) -> String {
         _ => &class,
     };
     let stored = ops.iter().flat_map(|&op| &graph.ops.ops[op].weights).next();
-    let size = (node.totals.parameters > 0).then(|| parameters(node.totals.parameters));
     let text = joined([
         class,
         if is_unused(graph, node) { "unused" } else { "" },
         &main.map(attributes).unwrap_or_default(),
         &heads(node),
-        &size.unwrap_or_default(),
+        &sizes(node, true),
         stored.map_or("", |weight| weight.dtype),
     ]);
     if text.is_empty() { scope_text(graph, id) } else { text }

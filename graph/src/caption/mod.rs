@@ -2,6 +2,7 @@
 
 mod drawing;
 mod outline;
+mod sizes;
 
 use crate::text::shorten;
 
@@ -18,6 +19,8 @@ pub(crate) struct Caption {
     pub arguments: Vec<String>,
     /// The embedded ops on its right.
     pub summaries: Vec<String>,
+    /// For the op that failed, the lines on its right that say why.
+    pub error: Vec<String>,
 }
 
 fn joined<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {

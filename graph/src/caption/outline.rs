@@ -2,10 +2,11 @@
 
 use petgraph::visit::EdgeRef;
 
+use super::sizes::sizes;
 use super::{Caption, MAX_LABEL, embedded_lines, joined};
 use crate::Graph;
 use crate::ops::{Op, OpId, Role, TypeDisplay};
-use crate::text::{count, parameters, shorten, unnumbered};
+use crate::text::{count, shorten, unnumbered};
 use crate::tree::{Kind, Node, NodeId};
 
 const MAX_DETAIL: usize = 56;
@@ -25,6 +26,7 @@ impl Caption {
             detail: shorten(&detail, MAX_DETAIL),
             arguments,
             summaries: embedded_lines(&summaries.collect::<Vec<_>>(), MAX_EMBEDDED_TEXT),
+            error: Vec::new(),
         }
     }
 }
@@ -55,16 +57,18 @@ pub(super) fn shown_type<'a>(node: &Node, op: &'a Op) -> &'a str {
 
 pub(super) fn scope_detail(graph: &Graph, node: &Node, class: &str) -> String {
     let ops = match node.totals.ops + node.totals.inlined {
+        0 if node.uncalled => String::new(),
         0 if is_unused(graph, node) => "unused".into(),
+        // They say more about its size, and there is no room for both.
+        _ if node.totals.multiply_adds > 0 => String::new(),
         ops => count(ops, graph.ops.noun()),
     };
-    let parameters = (node.totals.parameters > 0).then(|| parameters(node.totals.parameters));
     // A class such as "7 × Add" gives the count already.
     let is_counted = node.children.iter().all(|&child| graph.tree[child].kind != Kind::Scope)
         && node.kind == Kind::Stack
         && node.class.contains('×');
     let class = if class == unnumbered(&node.label) { "" } else { class };
-    joined([class, if is_counted { "" } else { &ops }, &parameters.unwrap_or_default()])
+    joined([class, if is_counted { "" } else { &ops }, &sizes(node, false)])
 }
 
 /// Whether a node of a model file has only weights that no op takes.
@@ -75,7 +79,10 @@ pub(super) fn is_unused(graph: &Graph, node: &Node) -> bool {
         Kind::Op(op) => ops.ops[op].role == Role::Weight && ops.consumers(op).next().is_none(),
         _ => true,
     };
-    ops.from_file && !ops.is_list() && [node].into_iter().chain(inner).all(is_idle)
+    ops.whole_model
+        && !ops.is_list()
+        && !node.uncalled
+        && [node].into_iter().chain(inner).all(is_idle)
 }
 
 /// The arguments to list beside an op. If it has weights, only those are listed.

@@ -60,6 +60,7 @@ fn weights(graph: &OpGraph) -> Weights {
         for weight in weights {
             let own = if op.role == Role::Weight { &*op.value } else { op.short_name() };
             let path = format!("{}.{own}.{}", graph.module_name(op.module), weight.name);
+            let path = weight.full_names.first().map_or(&*path, |name| name);
             let path = path.split(['.', '/']).filter(|part| !part.is_empty()).map(String::from);
             let Weight { shape, dtype, buffer, .. } = weight.clone();
             let weight = Weight { shape, dtype, buffer, ..Weight::default() };

@@ -6,7 +6,7 @@ mod weights;
 use serde::Serialize;
 
 use super::Graph;
-use super::ops::{DType, Granularity, Op, OpId, Shape};
+use super::ops::{DType, Granularity, Op, OpId, SourceLine};
 use super::text::{self, count, shorten};
 use super::tree::{Kind, NodeId};
 
@@ -23,6 +23,9 @@ pub struct Details {
     /// The scopes that must be open for the node to be visible.
     pub ancestors: Vec<String>,
     pub facts: Vec<(&'static str, String)>,
+    /// What the forward pass raised in it.
+    pub error: Option<String>,
+    pub source: Option<SourceLine>,
     pub attributes: Vec<(String, String)>,
     /// The note of each has its shape and element type, as far as they are known.
     pub weights: Neighbours,
@@ -70,12 +73,6 @@ impl Members {
     }
 }
 
-/// Such as `2×8 float32`.
-fn describe_tensor(shape: Option<&Shape>, dtype: DType) -> String {
-    let shape = shape.map(|shape| shorten(&shape.to_string(), 40)).unwrap_or_default();
-    format!("{shape} {dtype}").trim().into()
-}
-
 /// The element types of an op's outputs. Each is named once.
 fn describe_dtypes(op: &Op) -> String {
     let mut dtypes: Vec<DType> = op.dtypes.iter().copied().take(MAX_ROWS).collect();
@@ -98,6 +95,8 @@ impl Graph {
             kind: node.kind.name(),
             ancestors: self.tree.ancestors(at).map(|node| self.tree[node].id.clone()).collect(),
             facts: self.facts(at, own_op, &members.ops, weights.total),
+            error: self.error(at).map(String::from),
+            source: self.source_line(at).cloned(),
             attributes: attributes
                 .map(|attribute| (shorten(&attribute.name, 60), attribute.describe()))
                 .collect(),
@@ -134,17 +133,32 @@ impl Graph {
                 self.class(at).into(),
             ));
         }
-        if !node.children.is_empty() {
+        facts.push(("Settings", self.ops.modules[node.module].settings.clone()));
+        if node.uncalled {
+            facts.push(("Called", "Never".into()));
+        } else if !node.children.is_empty() {
             facts.push(("Holds", count(node.totals.ops + node.totals.inlined, self.ops.noun())));
         }
         if node.totals.parameters > 0 {
             facts.push(("Parameters", text::with_commas(node.totals.parameters)));
         } else if self.tree[NodeId::ROOT].totals.parameters == 0
+            && !self.ops.recorded
             && (weights > 0 || self.ops.granularity == Granularity::Layer)
         {
             facts.push(("Parameters", "Unknown: the log has no sizes".into()));
         } else if node.kind == Kind::Scope && self.ops.tag_rules.dotted {
             facts.push(("Parameters", if weights > 0 { "None of its own" } else { "None" }.into()));
+        }
+        let totals = node.totals;
+        if totals.frozen > 0 {
+            facts.push(("Trainable", text::with_commas(totals.parameters - totals.frozen)));
+            facts.push(("Frozen", text::with_commas(totals.frozen)));
+        }
+        if node.shares_weights {
+            facts.push(("Shared", "It uses weights that are counted elsewhere".into()));
+        }
+        if totals.multiply_adds > 0 {
+            facts.push(("Multiply-adds", text::with_commas(totals.multiply_adds)));
         }
         if self.profile.is_some() {
             let costs = members.iter().map(|&op| self.cost(op));

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use petgraph::visit::EdgeRef;
 
-use super::{MAX_ROWS, Members, Neighbour, Neighbours, describe_tensor};
+use super::{MAX_ROWS, Members, Neighbour, Neighbours};
 use crate::Graph;
 use crate::ops::{Edge, OpId, Role, UNKNOWN_PORT};
 use crate::text::natural_order;
@@ -96,13 +96,11 @@ impl Graph {
             if other == source && (1..UNKNOWN_PORT).contains(&edge.port) {
                 name += &format!(":{}", edge.port);
             }
-            let from = &self.ops.ops[source];
-            let dtype = from.dtypes.get(edge.port as usize).copied().unwrap_or_default();
             let has_value = embedded && other == source && op.role != Role::Weight;
             let note = match edge.control {
                 _ if has_value && !op.value.is_empty() => op.value.clone(),
                 true => String::new(),
-                false => describe_tensor(from.shape(edge.port), dtype),
+                false => self.ops.ops[source].describe_output(edge.port),
             };
             let is_elsewhere = node != at && (!embedded || other != source);
             let id = is_elsewhere.then(|| self.tree[node].id.clone());

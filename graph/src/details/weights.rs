@@ -2,9 +2,9 @@
 
 use foldhash::HashSet;
 
-use super::{MAX_ROWS, Members, Neighbour, Neighbours, describe_tensor};
+use super::{MAX_ROWS, Members, Neighbour, Neighbours};
 use crate::Graph;
-use crate::ops::{OpId, Purpose, Role};
+use crate::ops::{OpId, Purpose, Role, describe_tensor};
 use crate::text::natural_order;
 use crate::tree::{Kind, NodeId};
 

@@ -29,6 +29,7 @@ mod step_stats;
 mod tensors;
 #[cfg(test)]
 mod tests;
+mod torch;
 mod trace;
 mod usual_order;
 
@@ -40,7 +41,7 @@ pub use graph_def::GRAPH_DEF;
 pub use keras::KERAS_JSON;
 pub(crate) use key_attributes::{key_attributes, under_common_name};
 pub use onnx::ONNX;
-pub(crate) use op_effects::{Effect, effect_of, holds_mask_or_positions};
+pub(crate) use op_effects::{effect_of, holds_mask_or_positions};
 pub use parameters::parameter_in_tag;
 pub use step_stats::step_stats;
 pub use trace::TRACE;
@@ -89,7 +90,7 @@ fn head(file: &dyn ModelFile) -> Result<bytes::Bytes, Error> {
 fn import_any(formats: &[ModelFormat], file: &dyn ModelFile) -> Result<Graph, Error> {
     let head = head(file)?;
     let find = |name| formats.iter().find(|format| (format.recognises)(name, &head));
-    let build = |ops| Graph::new(crate::ops::OpGraph { from_file: true, ..ops });
+    let build = |ops| Graph::new(crate::ops::OpGraph { whole_model: true, ..ops });
     if let Some(format) = find("") {
         return Ok(build((format.import)(file)?));
     }

@@ -1,5 +1,6 @@
 //! Attributes that one producer writes and another leaves out, for the same op.
 
+use super::op_kinds::is_torch_convolution;
 use crate::ops::{Attribute, AttributeValue, Op};
 
 /// Types of op, and their defaults. A list has the value in each item. Defaults that depend on the
@@ -41,7 +42,10 @@ const DEFAULTS: &[(&str, &str)] = &[
          exclude_outside=0 extrapolation_value=0.0 keep_aspect_ratio_policy=stretch \
          nearest_mode=round_prefer_floor",
     ),
-    ("aten::conv1d aten::conv2d aten::conv3d", "stride=1 padding=0 dilation=1 groups=1"),
+    (
+        "aten::conv1d aten::conv2d aten::conv3d conv1d conv2d conv3d",
+        "stride=1 padding=0 dilation=1 groups=1",
+    ),
 ];
 
 /// Whether the op would do the same without the attribute.
@@ -61,7 +65,7 @@ pub(crate) fn is_default(op: &Op, attribute: &Attribute) -> bool {
 pub(crate) fn is_derived(op: &Op, attribute: &str) -> bool {
     match attribute {
         "kernel_shape" => op.op_type.contains("Conv"),
-        "kernel_size" => op.op_type.starts_with("aten::") && op.op_type.contains("conv"),
+        "kernel_size" => is_torch_convolution(op),
         "num_heads" => op.op_type == "aten::scaled_dot_product_attention",
         _ => false,
     }

@@ -91,11 +91,17 @@ pub(crate) fn output_axis(op: &Op, rank: usize) -> Option<(usize, Axis)> {
     match &*kind(op) {
         "linear" | "dense" | "addmm" => Some((last, Axis::Outputs)),
         "embedding" => Some((last, Axis::Features)),
-        kind if kind.starts_with("conv") && op.op_type.starts_with("aten") && rank > 2 => {
+        kind if kind.starts_with("conv") && is_torch_convolution(op) && rank > 2 => {
             Some((1, Axis::Outputs))
         }
         _ => None,
     }
+}
+
+/// `aten::conv2d` in a trace or an export, and `conv2d` in a recording.
+pub(super) fn is_torch_convolution(op: &Op) -> bool {
+    op.op_type.starts_with("conv")
+        || (op.op_type.starts_with("aten") && op.op_type.contains("conv"))
 }
 
 /// Whether a value names an element type, or a list of them.

@@ -3,6 +3,7 @@
 //! Whatever a later pass needs to know of a framework's habits is a field here.
 
 mod attribute;
+mod effect;
 mod modules;
 mod op;
 mod shape;
@@ -10,13 +11,18 @@ mod tag_rules;
 mod weight;
 
 pub(crate) use attribute::{Attribute, AttributeValue, Decoder, MAX_TEXT, abridge};
+pub(crate) use effect::Effect;
 pub(crate) use modules::{Module, ModuleId, Modules};
+pub use op::SourceLine;
 pub(crate) use op::{Op, Purpose, Role, TypeDisplay};
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, EdgeReference, NodeIndex};
-pub(crate) use shape::Shape;
+use petgraph::visit::EdgeRef;
+pub(crate) use shape::{Shape, describe_tensor};
 pub(crate) use tag_rules::{PathStart, TagRules, is_parameter_name};
 pub(crate) use weight::{DType, Encoding, Location, Weight};
+
+use crate::text::shorten;
 
 pub(crate) type OpId = NodeIndex;
 
@@ -52,8 +58,12 @@ pub(crate) struct OpGraph {
     /// Such as "an ONNX model". Ops are compared only between graphs of one format.
     pub format: &'static str,
     pub granularity: Granularity,
-    /// It is from a model file, and not from a log.
-    pub from_file: bool,
+    /// It is a model with all its weights and nothing of its training: a model file or a recording.
+    pub whole_model: bool,
+    /// It is one forward pass as it ran, so it tells what is frozen, shared or never called.
+    pub recorded: bool,
+    /// What an op of some type does. `None` if the types are the usual ones.
+    pub effect: Option<fn(&str) -> Effect>,
     pub tag_rules: TagRules,
     /// Takes the name of a module or the identity of an op, and gives its stem: the name without
     /// any number that may shift when the model is edited. `None` if names have no such numbers.
@@ -84,7 +94,17 @@ impl OpGraph {
 
     /// Whether it is a file that lists a model's parts without any data flow.
     pub(crate) fn is_list(&self) -> bool {
-        self.from_file && self.ops.edge_count() == 0
+        self.whole_model && self.ops.edge_count() == 0
+    }
+
+    /// Such as `2×8 float32, weight 4×6 float32`.
+    pub(crate) fn describe_inputs(&self, op: OpId) -> String {
+        let describe = |edge: &EdgeReference<'_, Edge>| {
+            let (source, port) = (&self.ops[edge.source()], edge.weight().port);
+            let name = if source.role == Role::Weight { &*source.value } else { "" };
+            format!("{name} {}", source.describe_output(port)).trim().to_owned()
+        };
+        shorten(&self.inputs(op).iter().map(describe).collect::<Vec<_>>().join(", "), 200)
     }
 
     /// What the user calls an op of this graph.
@@ -99,6 +119,9 @@ impl OpGraph {
 
     /// The name by which the user's code knows a module, such as `layer1.0.conv1`.
     pub(crate) fn module_name(&self, module: ModuleId) -> String {
+        if let Some(path) = &self.modules[module].path {
+            return path.clone();
+        }
         let name = |id| self.modules[id].name_in_tags.as_deref();
         let mut names: Vec<&str> = (self.modules.lineage(module))
             .map(|id| name(id).unwrap_or(&self.modules.place(id).name))

@@ -35,6 +35,12 @@ pub(crate) struct Module {
     pub name_in_tags: Option<String>,
     /// The name that the file gives it, if the file gives that name to other modules too.
     pub name_in_file: Option<String>,
+    /// Its whole name in the user's code, which the scopes around a shared module do not spell.
+    pub path: Option<String>,
+    /// How it was set up, such as `in_features=4, out_features=2`. Empty if unknown.
+    pub settings: String,
+    /// It is no module of the model, but holds those that were never called.
+    pub holds_uncalled: bool,
 }
 
 impl Module {

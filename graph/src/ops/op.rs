@@ -1,8 +1,10 @@
 //! One op of a model, in terms that belong to no framework.
 
+use serde::Serialize;
+
 use super::attribute::Attribute;
 use super::modules::ModuleId;
-use super::shape::Shape;
+use super::shape::{Shape, describe_tensor};
 use super::weight::{DType, Weight};
 use crate::text::shorten;
 
@@ -48,6 +50,29 @@ pub(crate) struct Op {
     /// It is an argument whose value every op that takes it also has as a named attribute, or has no
     /// use for. So a change in it is reported as a change of that attribute.
     pub in_attribute: bool,
+
+    /// 0 if unknown.
+    pub multiply_adds: u64,
+    pub source_line: Option<Box<SourceLine>>,
+    /// What it raised, if the forward pass ended here.
+    pub error: Option<Box<str>>,
+}
+
+/// The line of the user's code that made an op.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct SourceLine {
+    pub file: String,
+    pub line: u32,
+    /// Empty if the file could not be read.
+    pub code: String,
+}
+
+impl SourceLine {
+    /// Such as `model.py:12`.
+    pub(crate) fn place(&self) -> String {
+        format!("{}:{}", self.file, self.line)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -102,6 +127,12 @@ impl Op {
         shorten(&self.shapes.iter().take(100).map(describe).collect::<Vec<_>>().join(", "), 400)
     }
 
+    /// Such as `2×8 float32`.
+    pub(crate) fn describe_output(&self, port: u32) -> String {
+        let dtype = self.dtypes.get(port as usize).copied().unwrap_or_default();
+        describe_tensor(self.shape(port), dtype)
+    }
+
     pub(crate) fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| *attribute.name == *name)
     }
@@ -111,6 +142,15 @@ impl Op {
         let parameters = self.weights.iter().filter(|weight| !weight.buffer);
         let shapes = parameters.filter_map(|weight| weight.shape.as_ref());
         shapes.map(Shape::elements).fold(0, u64::saturating_add)
+    }
+
+    /// The whole names of its weights, where the format gives them.
+    pub(crate) fn full_names(&self) -> impl Iterator<Item = &str> {
+        self.weights.iter().flat_map(|weight| &weight.full_names).map(|name| &**name)
+    }
+
+    pub(crate) fn is_frozen(&self) -> bool {
+        self.weights.iter().any(|weight| weight.trainable == Some(false))
     }
 
     pub(crate) fn short_name(&self) -> &str {

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::weight::DType;
+use crate::text::shorten;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Shape {
     /// The size of each dimension. A negative size is unknown.
@@ -21,6 +24,12 @@ impl Shape {
         let sizes = self.sizes.iter().map(|&size| u64::try_from(size).unwrap_or(1));
         sizes.fold(1, u64::saturating_mul)
     }
+}
+
+/// Such as `2×8 float32`.
+pub(crate) fn describe_tensor(shape: Option<&Shape>, dtype: DType) -> String {
+    let shape = shape.map(|shape| shorten(&shape.to_string(), 40)).unwrap_or_default();
+    format!("{shape} {dtype}").trim().into()
 }
 
 impl fmt::Display for Shape {

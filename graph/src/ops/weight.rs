@@ -13,6 +13,8 @@ pub(crate) type DType = &'static str;
 pub(crate) struct Weight {
     /// Such as `bias`. It is empty if the op is the weight.
     pub name: String,
+    /// Its whole names in the user's code, if the format gives them. A tied weight has several.
+    pub full_names: Box<[Box<str>]>,
     pub shape: Option<Shape>,
     pub dtype: DType,
     /// `None` if the format does not say.

@@ -161,6 +161,9 @@ fn statement(op: &Op, operands: Vec<String>) -> String {
     if op.further_call {
         text += " again";
     }
+    if op.error.is_some() {
+        text += " fails";
+    }
     if !op.device.is_empty() {
         text += &format!(" on {}", printable(&op.device));
     }

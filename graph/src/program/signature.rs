@@ -5,7 +5,7 @@ use crate::ops::{OpGraph, OpId, Role};
 /// A signature of TensorFlow goes by names alone, and its ops keep their own types.
 pub(super) fn is_positional(graph: &OpGraph, op: OpId) -> bool {
     let op = &graph.ops[op];
-    graph.from_file && op.terminal && matches!(&*op.op_type, "input" | "output")
+    graph.whole_model && op.terminal && matches!(&*op.op_type, "input" | "output")
 }
 
 /// The inputs or the outputs, in the order of the file.

@@ -5,6 +5,7 @@ use std::mem;
 use serde::Serialize;
 
 use super::drawing::Drawing;
+use crate::ops::SourceLine;
 use crate::tree::Folding;
 use crate::view::Bundle;
 
@@ -39,6 +40,30 @@ pub struct Node<'a> {
     pub auxiliary: bool,
     pub ops: usize,
     pub parameters: u64,
+    /// How many of its parameters are not trained.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub frozen_parameters: Option<u64>,
+    /// It uses parameters that another node counts.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "typescript", ts(as = "Option<bool>", optional))]
+    pub shared_weights: bool,
+    /// Those of matrix products, convolutions and attention.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub multiply_adds: Option<u64>,
+    /// The forward pass never called it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "typescript", ts(as = "Option<bool>", optional))]
+    pub uncalled: bool,
+    /// What the forward pass raised in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub error: Option<&'a str>,
+    /// The line of the user's code that made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub source: Option<&'a SourceLine>,
     pub x: i32,
     pub y: i32,
     pub width: i32,
@@ -81,6 +106,12 @@ impl Drawing<'_> {
                     auxiliary: node.folding == Folding::Auxiliary,
                     ops: node.totals.ops,
                     parameters: node.totals.parameters,
+                    frozen_parameters: Some(node.totals.frozen).filter(|&all| all > 0),
+                    shared_weights: node.shares_weights,
+                    multiply_adds: Some(node.totals.multiply_adds).filter(|&all| all > 0),
+                    uncalled: node.uncalled,
+                    error: visible.graph.error(item.node),
+                    source: visible.graph.source_line(item.node),
                     x: placed.rect.x,
                     y: placed.rect.y,
                     width: placed.rect.width,

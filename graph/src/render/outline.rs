@@ -20,7 +20,7 @@ impl Visible<'_> {
             let indent = "  ".repeat(item.level as usize - 1);
             let node = &self.graph.tree[item.node];
             let Caption { detail, arguments, summaries, .. } =
-                match self.graph.ops.from_file && !item.open && !node.children.is_empty() {
+                match self.graph.ops.whole_model && !item.open && !node.children.is_empty() {
                     true => Caption::new(self.graph, item.node, false),
                     false => Caption::outline(self.graph, item.node, item.open),
                 };

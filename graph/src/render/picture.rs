@@ -45,17 +45,26 @@ impl Drawing<'_> {
                 _ => Form::Terminal,
             },
         };
+        let id = printable(self.visible.id(index));
+        let tooltip = match graph.source_line(item.node) {
+            Some(source) => format!("{id}\n{}\n{}", source.place(), source.code),
+            None => id.clone(),
+        };
         Node {
             index: index - 1,
-            id: printable(self.visible.id(index)),
+            id,
+            tooltip,
             form,
             aside: item.aside,
+            frozen: node.totals.frozen > 0 && node.totals.frozen == node.totals.parameters,
+            failed: node.totals.failed && !item.open,
             rect: placed.rect,
             label: &placed.caption.label,
             detail: &placed.caption.detail,
             detail_x: placed.detail_x,
             arguments: &placed.caption.arguments,
             summaries: &placed.caption.summaries,
+            error: &placed.caption.error,
             paint: &self.paints[index],
         }
     }

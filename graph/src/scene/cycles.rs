@@ -40,7 +40,7 @@ pub(super) fn reversed_pairs(visible: &Visible<'_>) -> HashSet<[usize; 2]> {
 
     // Each cycle is searched from the member that the flow reaches first.
     // An exporter may leave one early op in a late module, so in a file the typical op decides.
-    let reached = |item: usize| match visible.graph.ops.from_file {
+    let reached = |item: usize| match visible.graph.ops.whole_model {
         true => visible.graph.tree.median_depth(visible.items[item].node),
         false => first_output[item],
     };

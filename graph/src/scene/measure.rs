@@ -36,10 +36,11 @@ impl Measured {
         };
         let text = label.max(width(&caption.detail, DETAIL_SIZE));
         let half = ((text + 2 * TEXT_MARGIN).max(least) + 1) / 2;
-        let lines = caption.arguments.len().max(caption.summaries.len()) as i32;
+        let lines =
+            caption.arguments.len().max(caption.summaries.len()).max(caption.error.len()) as i32;
         let cell = Cell {
             left: half + embedded_width(&caption.arguments),
-            right: half + embedded_width(&caption.summaries),
+            right: half + embedded_width(&caption.summaries).max(embedded_width(&caption.error)),
             height: height.max(lines * EMBEDDED_PITCH),
             reach: (half - 10).min(half * 2 / 3),
         };

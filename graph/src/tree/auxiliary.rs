@@ -6,8 +6,8 @@
 use petgraph::visit::EdgeRef;
 
 use super::nodes::{Kind, NodeId, Tree};
-use crate::import::{Effect, holds_mask_or_positions};
-use crate::ops::{Op, OpGraph, OpId, Purpose, Role};
+use crate::import::holds_mask_or_positions;
+use crate::ops::{Effect, Op, OpGraph, OpId, Purpose, Role};
 
 /// A tensor with more elements than this is not a list of sizes.
 const MAX_SIZES: u64 = 8;
@@ -65,7 +65,8 @@ impl<'a> Analysis<'a> {
         for &op in flow {
             this.origins[op.index()] = this.origin(op);
         }
-        let has_outputs = graph.ops.node_weights().any(|op| op.role == Role::Output);
+        let has_outputs =
+            graph.recorded || graph.ops.node_weights().any(|op| op.role == Role::Output);
         for &op in flow.iter().rev() {
             this.found[op.index()] = this.classify(op, has_outputs);
         }
@@ -97,7 +98,7 @@ impl<'a> Analysis<'a> {
 
     /// An exporter wrote it. In a graph that a person built op by op, a range may well be the data.
     fn is_exported(&self, op: &Op) -> bool {
-        op.anonymous || self.graph.from_file
+        op.anonymous || self.graph.whole_model
     }
 
     fn origin(&self, id: OpId) -> Origin {
@@ -134,6 +135,7 @@ impl<'a> Analysis<'a> {
         if !(matches!(op.role, Role::Compute | Role::Argument) || is_constant)
             || op.purpose != Purpose::Model
             || is_result
+            || op.error.is_some()
         {
             return None;
         }

@@ -44,7 +44,7 @@ fn nearest_consumer(graph: &OpGraph, argument: OpId, hosts: &[Option<OpId>]) -> 
         return None;
     }
     let (name, module) = (graph.ops[argument].name.as_bytes(), graph.ops[argument].module);
-    let by_module = graph.from_file || graph.ops[argument].uncounted;
+    let by_module = graph.whole_model || graph.ops[argument].uncounted;
     let mut best = None;
     for edge in graph.outputs(argument) {
         let host = hosts[edge.target().index()].filter(|_| !edge.weight().control)?;

@@ -38,6 +38,8 @@ const DOMINANT_SHARE: u64 = 50;
 const MIN_OPS: u64 = 4;
 /// The most inputs, or outputs, that get a box each.
 const MAX_TERMINALS: usize = 8;
+/// The most uncalled modules that are shown without a click.
+const MAX_UNCALLED: usize = 6;
 
 impl Size {
     fn fits(self, limit: Self) -> bool {
@@ -76,6 +78,18 @@ impl Folder<'_> {
         }
         if self.graph.is_list() {
             self.open_first_blocks();
+        }
+        self.open_uncalled();
+    }
+
+    /// Shows which modules were never called, if they are few and the forward pass got to its end.
+    fn open_uncalled(&mut self) {
+        let top = &self.tree[NodeId::ROOT];
+        let holder = top.children.iter().copied().find(|&node| self.tree[node].uncalled);
+        if let Some(holder) = holder.filter(|_| !top.totals.failed) {
+            let boxes = self.tree[holder].children.len();
+            self.tree[holder].opens_first =
+                boxes <= MAX_UNCALLED && self.size().boxes + boxes <= MAX.boxes;
         }
     }
 
@@ -190,7 +204,8 @@ impl Folder<'_> {
 
     fn size(&self) -> Size {
         let visible = self.open_nodes().into_iter().flat_map(|node| &self.tree[node].children);
-        let boxes = visible.filter(|&&node| !self.tree[node].starts_aside).count();
+        let counts = |node: &Node| !node.starts_aside || node.uncalled;
+        let boxes = visible.filter(|&&node| counts(&self.tree[node])).count();
         Size { boxes, height: self.heights()[&NodeId::ROOT] }
     }
 

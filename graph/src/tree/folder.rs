@@ -19,7 +19,7 @@ pub(super) struct Folder<'a> {
 
 /// Whether a graph is a network made of modules or layers, rather than ops that a person named.
 pub(super) fn is_modular(graph: &OpGraph) -> bool {
-    graph.from_file
+    graph.whole_model
         || graph.granularity == Granularity::Layer
         || graph.ops.node_weights().any(|op| op.role == Role::Weight)
 }

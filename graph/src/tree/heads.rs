@@ -1,8 +1,8 @@
 //! Finds the number of attention heads in each scope, from attributes or from shapes.
 
 use super::nodes::{NodeId, Tree};
-use crate::import::{Effect, key_attributes};
-use crate::ops::{OpGraph, OpId};
+use crate::import::key_attributes;
+use crate::ops::{Effect, OpGraph, OpId};
 
 /// How many ops, such as a dropout and a cast, may lie between a softmax and the product with the values.
 const MAX_STEPS: usize = 4;

@@ -12,6 +12,7 @@ mod nodes;
 mod repeats;
 mod scopes;
 mod sections;
+mod sharing;
 mod stacks;
 mod structure;
 #[cfg(test)]
@@ -22,8 +23,8 @@ use foldhash::HashMap;
 use nodes::Totals;
 pub(crate) use nodes::{Folding, Kind, Link, Node, NodeId, Tree, siblings};
 
-use crate::import::{Effect, effect_of};
-use crate::ops::{OpGraph, OpId, Purpose};
+use crate::import::effect_of;
+use crate::ops::{Effect, OpGraph, OpId, Purpose};
 
 /// A scope of a model file with up to this many children is cut where its data flow is narrow.
 const MAX_CUT_CHILDREN: usize = 20_000;
@@ -40,7 +41,10 @@ pub(crate) fn build(graph: &OpGraph) -> Tree {
     let sibling_links = sibling_links(&tree, |_, _| true);
     structure::classify(&mut tree, graph, &sibling_links);
     stacks::fold(&mut tree, graph, &sibling_links);
-    groups::fold(&mut tree, if graph.from_file { MAX_CUT_CHILDREN } else { groups::MAX_CHILDREN });
+    groups::fold(
+        &mut tree,
+        if graph.whole_model { MAX_CUT_CHILDREN } else { groups::MAX_CHILDREN },
+    );
     mark_wrappers(&mut tree, graph);
 
     let is_modular = folder::is_modular(graph);
@@ -60,6 +64,10 @@ fn fold_model(tree: &mut Tree, graph: &OpGraph, flow: &[OpId], is_modular: bool)
     // A size is linked to its user only so that the two stay together.
     let links =
         sibling_links(tree, |link, [from, _]| !link.sizes || tree[from].auxiliary.is_some());
+    if graph.recorded {
+        // The first view is then chosen with the room that is left.
+        open_failure(tree);
+    }
     let mut folder = Folder { tree, graph, links };
     if is_modular {
         folder.stack_blocks();
@@ -67,13 +75,25 @@ fn fold_model(tree: &mut Tree, graph: &OpGraph, flow: &[OpId], is_modular: bool)
     }
     folder.fold_auxiliary_ops();
     folder.choose_first_view(is_modular);
-    if graph.from_file {
+    if graph.whole_model {
         groups::fold(tree, groups::MAX_CHILDREN);
     }
     heads::count(tree, graph, &effects);
+    if graph.recorded {
+        sharing::mark(tree, graph);
+        open_failure(tree);
+    }
+}
+
+/// Opens the scopes around the op that failed.
+fn open_failure(tree: &mut Tree) {
+    for node in tree.subtree(NodeId::ROOT) {
+        tree[node].opens_first |= tree[node].totals.failed && !tree[node].children.is_empty();
+    }
 }
 
 fn effects(graph: &OpGraph) -> Vec<Effect> {
+    let effect_of = graph.effect.unwrap_or(effect_of);
     let mut known = HashMap::default();
     let types = graph.ops.node_weights().map(|op| &*op.op_type);
     types.map(|op_type| *known.entry(op_type).or_insert_with(|| effect_of(op_type))).collect()
@@ -93,7 +113,14 @@ fn add_totals(tree: &mut Tree, graph: &OpGraph) {
         let (op, node) = (&graph.ops[id], tree.node_of(id));
         let parameters = if op.purpose == Purpose::Housekeeping { 0 } else { op.parameters() };
         let (ops, inlined) = (usize::from(!op.inlined) + op.joined.len(), usize::from(op.inlined));
-        tree[node].totals += Totals { ops: ops - usize::from(op.uncounted), inlined, parameters };
+        tree[node].totals += Totals {
+            ops: ops - usize::from(op.uncounted),
+            inlined,
+            parameters,
+            frozen: if graph.recorded && op.is_frozen() { parameters } else { 0 },
+            multiply_adds: op.multiply_adds,
+            failed: op.error.is_some(),
+        };
     }
     for node in tree.subtree(NodeId::ROOT).into_iter().skip(1).rev() {
         let Node { parent, totals, .. } = tree[node];
@@ -119,7 +146,8 @@ fn sibling_links(tree: &Tree, keep: impl Fn(&Link, [NodeId; 2]) -> bool) -> Vec<
     pairs
 }
 
-/// Sets housekeeping aside, and opens each scope that has no siblings but housekeeping and terminals.
+/// Sets housekeeping and uncalled modules aside, and opens each scope that has no other siblings
+/// than those and terminals.
 fn mark_wrappers(tree: &mut Tree, graph: &OpGraph) {
     let is_terminal = |node: &Node| matches!(node.kind, Kind::Op(op) if graph.ops[op].terminal);
     for scope in tree.subtree(NodeId::ROOT) {
@@ -127,14 +155,15 @@ fn mark_wrappers(tree: &mut Tree, graph: &OpGraph) {
         let has_model = children.iter().any(|&child| !tree[child].housekeeping);
         let mut main = Vec::new();
         for child in children {
-            let aside = has_model && tree[child].housekeeping && !tree[scope].housekeeping;
+            let aside = (has_model && tree[child].housekeeping && !tree[scope].housekeeping)
+                || (tree[child].uncalled && !tree[scope].uncalled);
             tree[child].starts_aside = aside;
             if !aside && !is_terminal(&tree[child]) {
                 main.push(child);
             }
         }
         if let [only] = main[..] {
-            tree[only].starts_open = tree[only].kind == Kind::Scope;
+            tree[only].starts_open = tree[only].kind == Kind::Scope && !tree[only].uncalled;
         }
     }
 }

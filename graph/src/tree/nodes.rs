@@ -61,6 +61,11 @@ pub(crate) struct Totals {
     /// Ops from function bodies.
     pub inlined: usize,
     pub parameters: u64,
+    /// Those of its parameters that a recording says are not trained.
+    pub frozen: u64,
+    pub multiply_adds: u64,
+    /// The forward pass failed in it.
+    pub failed: bool,
 }
 
 impl AddAssign for Totals {
@@ -68,6 +73,9 @@ impl AddAssign for Totals {
         self.ops += other.ops;
         self.inlined += other.inlined;
         self.parameters = self.parameters.saturating_add(other.parameters);
+        self.frozen = self.frozen.saturating_add(other.frozen);
+        self.multiply_adds = self.multiply_adds.saturating_add(other.multiply_adds);
+        self.failed |= other.failed;
     }
 }
 
@@ -107,6 +115,10 @@ pub(crate) struct Node {
     pub auxiliary: Option<Auxiliary>,
     /// The number of heads of each attention in it.
     pub heads: Option<u32>,
+    /// In a recording, it uses parameters that are counted elsewhere.
+    pub shares_weights: bool,
+    /// It lies apart from the model, with the modules that were never called.
+    pub uncalled: bool,
     /// Equal for nodes with the same structure.
     pub(super) signature: u64,
     /// A number for its signature, if other scopes or layers have that signature too.
@@ -260,7 +272,7 @@ impl Tree {
         let rank = members.iter().map(|&member| self[member].rank).min().unwrap_or(0);
         let stack =
             Node { id, label, class, parent, housekeeping, folding, rank, ..Node::default() };
-        let stack = self.add(Node { kind: Kind::Stack, ..stack });
+        let stack = self.add(Node { kind: Kind::Stack, uncalled: self[parent].uncalled, ..stack });
         for &member in &members {
             self[member].parent = stack;
             let totals = self[member].totals;

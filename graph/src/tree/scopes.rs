@@ -63,8 +63,10 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn attach(&mut self, node: Node) -> NodeId {
+    fn attach(&mut self, mut node: Node) -> NodeId {
         let parent = node.parent;
+        node.uncalled =
+            self.tree[parent].uncalled || self.graph.modules[node.module].holds_uncalled;
         let added = self.tree.add(node);
         self.tree[parent].children.push(added);
         added

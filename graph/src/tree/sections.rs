@@ -71,6 +71,7 @@ impl Folder<'_> {
 
     fn can_move(&self, node: NodeId) -> bool {
         !self.tree[node].starts_aside
+            && !self.tree[node].totals.failed
             && self.tree[node].folding != Folding::Auxiliary
             && self.terminal_role(node).is_none()
     }

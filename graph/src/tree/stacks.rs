@@ -176,7 +176,7 @@ pub(super) fn describe(
     match (units, example.kind) {
         ([_], Kind::Op(op)) => format!("{length} × {}", graph.ops[op].op_type),
         ([_], _) if example.class.is_empty() => {
-            count(length, if graph.from_file { "block" } else { "scope" })
+            count(length, if graph.whole_model { "block" } else { "scope" })
         }
         ([_], _) => format!("{length} × {}", example.class),
         ([_, Unit { label: Some(other), .. }], _) => format!("with {other}"),

@@ -16,7 +16,7 @@ pub(super) fn classify(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[N
         let children = node.children.iter().map(|&child| hash(signature(child)));
         let links = sibling_links[id.index()].iter().map(|pair| hash(pair.map(signature)));
         tree[id].signature = match node.kind {
-            Kind::Op(op) if graph.from_file && node.parent != NodeId::ROOT => {
+            Kind::Op(op) if graph.whole_model && node.parent != NodeId::ROOT => {
                 hash((&graph.ops[op].op_type, settings(graph, op)))
             }
             Kind::Op(op) => hash(&graph.ops[op].op_type),
@@ -42,7 +42,7 @@ pub(super) fn classify(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[N
 }
 
 /// A hash of an op's modes and real numbers, such as `tanh` or `0.5`. Whole numbers are left out,
-/// since most of them follow from shapes.
+/// since most of them follow from shapes. In a recording, it also counts whether the op is frozen.
 fn settings(graph: &OpGraph, op: OpId) -> u64 {
     let is_real = |text: &&str| text.contains(['.', 'e']) && text.parse::<f64>().is_ok();
     let is_mode = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphabetic());
@@ -55,5 +55,6 @@ fn settings(graph: &OpGraph, op: OpId) -> u64 {
     });
     let literals = arguments.map(|argument| &*argument.value).filter(is_real);
     let settings = attributes.filter(|text| is_real(text) || is_mode(text)).chain(literals);
-    settings.map(hash).fold(0, u64::wrapping_add)
+    let is_frozen = graph.recorded && graph.sources(op).any(|op| graph.ops[op].is_frozen());
+    settings.map(hash).fold(u64::from(is_frozen), u64::wrapping_add)
 }

@@ -9,8 +9,8 @@ use crate::{Graph, View};
 
 /// Each op is `path/name Type input…`. An input that begins with `w` is a new weight, and one that
 /// begins with `0` is a literal.
-fn graph_of(text: &str, from_file: bool) -> Graph {
-    let mut graph = OpGraph { from_file, ..OpGraph::default() };
+fn graph_of(text: &str, whole_model: bool) -> Graph {
+    let mut graph = OpGraph { whole_model, ..OpGraph::default() };
     let mut ids = HashMap::default();
     for line in text.split(';').filter(|line| !line.trim().is_empty()) {
         let words: Vec<&str> = line.split_whitespace().collect();

@@ -22,6 +22,8 @@ pub enum Colouring {
     OpType,
     Device,
     Parameters,
+    /// From a recording.
+    MultiplyAdds,
     /// From the run's last step statistics.
     Time,
     /// From the run's last step statistics.
@@ -115,7 +117,7 @@ impl<'a> Visible<'a> {
 
     /// The same view as the outline shows it. For a logged graph, that is without optional folds.
     pub(crate) fn for_outline(&self) -> Self {
-        Self::new(self.graph, self.items[0].node, &self.view, !self.graph.ops.from_file)
+        Self::new(self.graph, self.items[0].node, &self.view, !self.graph.ops.whole_model)
     }
 
     fn new(graph: &'a Graph, top: NodeId, view: &View, plain: bool) -> Self {

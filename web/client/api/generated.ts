@@ -107,7 +107,7 @@ export type ChoicesRequest = { run: string, };
 /**
  * What the colours of the nodes show.
  */
-export type Colouring = "structure" | "op-type" | "device" | "parameters" | "time" | "memory" | "changes";
+export type Colouring = "structure" | "op-type" | "device" | "parameters" | "multiply-adds" | "time" | "memory" | "changes";
 
 export type ColumnType = "f32" | "f64" | "i32" | "i64";
 
@@ -162,7 +162,11 @@ export type Details = { id: string, label: string, kind: "op" | "scope" | "stack
 /**
  * The scopes that must be open for the node to be visible.
  */
-ancestors: Array<string>, facts: Array<[string, string]>, attributes: Array<[string, string]>,
+ancestors: Array<string>, facts: Array<[string, string]>,
+/**
+ * What the forward pass raised in it.
+ */
+error: string | null, source: SourceLine | null, attributes: Array<[string, string]>,
 /**
  * The note of each has its shape and element type, as far as they are known.
  */
@@ -351,7 +355,31 @@ wrapper: boolean, aside: boolean,
 /**
  * It is a box of ops that only make masks, positions or sizes.
  */
-auxiliary?: boolean, ops: number, parameters: number, x: number, y: number, width: number, height: number, };
+auxiliary?: boolean, ops: number, parameters: number,
+/**
+ * How many of its parameters are not trained.
+ */
+frozen_parameters?: number,
+/**
+ * It uses parameters that another node counts.
+ */
+shared_weights?: boolean,
+/**
+ * Those of matrix products, convolutions and attention.
+ */
+multiply_adds?: number,
+/**
+ * The forward pass never called it.
+ */
+uncalled?: boolean,
+/**
+ * What the forward pass raised in it.
+ */
+error?: string,
+/**
+ * The line of the user's code that made it.
+ */
+source?: SourceLine, x: number, y: number, width: number, height: number, };
 
 export type GraphTags = { tags: Array<Placed>, nonFinite: NonFiniteOp | null, };
 
@@ -821,6 +849,15 @@ ownRange: number,
  * Any `longest_range` up to this gives the same values.
  */
 sameUpTo: number, };
+
+/**
+ * The line of the user's code that made an op.
+ */
+export type SourceLine = { file: string, line: number,
+/**
+ * Empty if the file could not be read.
+ */
+code: string, };
 
 export type Step = number;
 

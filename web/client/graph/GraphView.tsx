@@ -2,6 +2,7 @@ import "./graph.css";
 import { useComputed } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import { ErrorNotice } from "../ui/errors";
+import { jumpTo } from "./actions";
 import { Canvas } from "./Canvas";
 import { Minimap } from "./Minimap";
 import { FamilyBar, NonFiniteNote } from "./overlay/controls";
@@ -37,6 +38,7 @@ export function GraphView() {
       <Toolbar />
       <FamilyBar />
       <NonFiniteNote />
+      <FailureNote />
       <PartialError />
       <div class="graph-body">
         <GraphFrame />
@@ -52,6 +54,21 @@ export function GraphFrame() {
       <Canvas />
       <Minimap />
       <Message />
+    </div>
+  );
+}
+
+/** Leads to where a recorded forward pass failed, which may be outside the window. */
+function FailureNote() {
+  const failed = drawing.value?.nodes.find((node) => node.error !== undefined && !node.open);
+  if (!failed) return null;
+  return (
+    <div class="banner">
+      The forward pass failed in{" "}
+      <button type="button" class="link" onClick={() => jumpTo(failed.id)}>
+        {failed.id}
+      </button>
+      , so the graph ends there.
     </div>
   );
 }

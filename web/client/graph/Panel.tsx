@@ -1,5 +1,5 @@
 import { Fragment } from "preact";
-import type { Details, GraphDrawing, Neighbours } from "../api/generated";
+import type { Details, GraphDrawing, Neighbours, SourceLine } from "../api/generated";
 import { IconButton } from "../ui/Icon";
 import { withCommas } from "../ui/names";
 import { jumpTo, moveAsideOrBack, toggle } from "./actions";
@@ -42,10 +42,15 @@ function Table({ title, rows }: { title?: string; rows: readonly (readonly [stri
 
 function Overview({ drawing }: { drawing: GraphDrawing }) {
   const top = drawing.nodes.filter((node) => node.parent === null);
-  const total = (key: "ops" | "parameters") => top.reduce((sum, node) => sum + node[key], 0);
+  const total = (key: "ops" | "parameters" | "frozen_parameters" | "multiply_adds") =>
+    top.reduce((sum, node) => sum + (node[key] ?? 0), 0);
+  const frozen = total("frozen_parameters");
   const totals = [
     ["Nodes", total("ops")],
     ["Parameters", total("parameters")],
+    ["Trainable", frozen > 0 ? total("parameters") - frozen : 0],
+    ["Frozen", frozen],
+    ["Multiply-adds", total("multiply_adds")],
   ] as const;
   const rows = totals
     .filter(([, sum]) => sum > 0)
@@ -133,7 +138,14 @@ function NodeDetails({ details }: { details: Details }) {
           )}
         </div>
       </section>
+      {details.error !== null && (
+        <section class="graph-raised" aria-label="Error">
+          <h3>The forward pass failed here</h3>
+          <p>{details.error}</p>
+        </section>
+      )}
       <Table rows={details.facts} />
+      {details.source && <Source {...details.source} />}
       <NeighbourList title="Weights" list={details.weights} />
       <Weights node={details.id} />
       <NeighbourList title="Inputs" list={details.inputs} />
@@ -142,6 +154,18 @@ function NodeDetails({ details }: { details: Details }) {
       <Table title="Attributes" rows={details.attributes} />
       <Legend />
     </>
+  );
+}
+
+function Source({ file, line, code }: SourceLine) {
+  return (
+    <section class="graph-source" aria-label="Source">
+      <h3>Source</h3>
+      <p class="muted">
+        {file}:{line}
+      </p>
+      {code !== "" && <code>{code}</code>}
+    </section>
   );
 }
 

@@ -23,6 +23,7 @@ export const COLOURINGS: Record<Exclude<Colouring, "changes">, string> = {
   "op-type": "Op type",
   device: "Device",
   parameters: "Parameters",
+  "multiply-adds": "Multiply-adds",
   time: "Time",
   memory: "Memory",
 };

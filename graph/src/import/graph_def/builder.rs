@@ -73,6 +73,16 @@ impl Builder {
         (names, calls)
     }
 
+    /// The graph, with notes on what was left out.
+    pub(super) fn finish(self) -> OpGraph {
+        let notes = [
+            self.dangling.note("Left out", "input", "naming no node"),
+            self.self_loops.note("Left out", "edge", "from an op to itself"),
+            self.duplicates.note("Nothing can refer to", "op", "with the name of another"),
+        ];
+        OpGraph { notes: notes.into_iter().flatten().collect(), ..self.graph }
+    }
+
     pub(super) fn connect(&mut self, (source, edge): (OpId, Edge), target: OpId) {
         if source != target {
             self.graph.ops.add_edge(source, target, edge);

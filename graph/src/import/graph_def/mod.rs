@@ -1,4 +1,4 @@
-//! Reads a `GraphDef`, as written by TensorFlow, by the engine, or by PyTorch's `add_graph`.
+//! Reads a `GraphDef`, as written by TensorFlow, by the engine, by PyTorch's `add_graph` or by ours.
 
 mod attributes;
 mod builder;
@@ -8,6 +8,7 @@ mod housekeeping;
 mod inline;
 mod library;
 mod pytorch;
+mod recording;
 mod tensorflow;
 mod trainable;
 mod wire;
@@ -35,6 +36,9 @@ pub(super) fn import(bytes: Bytes) -> Result<OpGraph, Error> {
         return Err(Error::TooManyNodes(count));
     }
     let mut message = wire::Graph::decode(bytes).map_err(invalid)?;
+    if let Some(at) = message.nodes.iter().position(recording::is_marker) {
+        return recording::import(&message.nodes.remove(at), message.nodes);
+    }
     let traced = pytorch::FileOrder::of(&message.nodes);
     wire::sort(&mut message.nodes);
     let library = Library::new(message.library.unwrap_or_default().functions);
@@ -44,7 +48,7 @@ pub(super) fn import(bytes: Bytes) -> Result<OpGraph, Error> {
         builder.add_body(&message.nodes, Names::default(), &library, |node| node.into());
     let function_notes = inline::inline(&library, calls, &mut builder);
     drop(message.nodes);
-    let Builder { mut graph, dangling, duplicates, self_loops } = builder;
+    let mut graph = builder.finish();
     if let Some(order) = traced {
         pytorch::interpret(&mut graph, &order)?;
         graph.format = "a PyTorch trace";
@@ -54,11 +58,6 @@ pub(super) fn import(bytes: Bytes) -> Result<OpGraph, Error> {
         trainable::mark(&mut graph);
         graph.format = "a TensorFlow graph";
     }
-    let notes = [
-        dangling.note("Left out", "input", "naming no node"),
-        self_loops.note("Left out", "edge", "from an op to itself"),
-        duplicates.note("Nothing can refer to", "op", "with the name of another"),
-    ];
-    graph.notes = notes.into_iter().chain(function_notes).flatten().collect();
+    graph.notes.extend(function_notes.into_iter().flatten());
     Ok(graph)
 }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::argument::Argument;
 use super::sizes::Size;
+use crate::import::torch;
 use crate::ops::{DType, Shape};
 
 #[derive(Deserialize)]
@@ -134,10 +135,5 @@ impl Tensor {
 }
 
 pub(super) fn dtype(number: u64) -> DType {
-    const FIRST: &str = "uint8 int8 int16 int32 int64 float16 float32 float64 complex32 complex64 \
-        complex128 bool bfloat16";
-    const FROM_28: &str = "uint16 float8_e4m3fn float8_e5m2 float8_e4m3fnuz float8_e5m2fnuz \
-        float8_e8m0fnu uint32 uint64";
-    let mut names = (1..).zip(FIRST.split(' ')).chain((28..).zip(FROM_28.split(' ')));
-    names.find(|&(own, _)| own == number).map_or("", |(_, name)| name)
+    torch::dtypes().find(|&(own, _)| own == number).map_or("", |(_, name)| name)
 }

@@ -4,11 +4,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::sizes::split_arguments;
 use crate::import::dotted;
+use crate::import::torch::{add_child, name_in};
 use crate::ops::{Module, ModuleId, Modules, OpGraph, OpId};
 use crate::{Error, MAX_DEPTH};
-
-/// The name of each op repeats its module's path, so a longer path would multiply the graph's size.
-const MAX_PATH: usize = 2048;
 
 /// One module that was running when a node was recorded.
 #[derive(Clone, Copy)]
@@ -125,30 +123,4 @@ fn is_simple_layer(class: &str) -> bool {
     const FAMILIES: &str = "activation batchnorm conv dropout linear normalization pooling sparse";
     let family = class.strip_prefix("torch.nn.modules.").and_then(|rest| rest.split('.').next());
     FAMILIES.split(' ').any(|it| Some(it) == family) && !class.ends_with("Attention")
-}
-
-pub(super) fn add_child(
-    modules: &mut Modules,
-    parent: ModuleId,
-    name: &str,
-    about: Module,
-) -> Result<ModuleId, Error> {
-    let length = |id| modules.place(id).name.len();
-    if modules.lineage(parent).map(length).sum::<usize>() + name.len() > MAX_PATH {
-        return Err(Error::Unsupported(format!("a module's path has over {MAX_PATH} characters")));
-    }
-    match modules.lineage(parent).count() + 1 {
-        depth if depth > MAX_DEPTH => Err(Error::TooDeep(depth)),
-        _ => Ok(modules.add_child(parent, name, about)),
-    }
-}
-
-/// The full name of an op in `module`, which begins with the id of the module's scope.
-pub(super) fn name_in(modules: &Modules, module: ModuleId, name: &str) -> String {
-    let scope = |id| match modules.place(id) {
-        place if place.call == 0 => format!("{}/", place.name),
-        place => format!("{} #{}/", place.name, place.call + 1),
-    };
-    let scopes: Vec<String> = modules.lineage(module).map(scope).collect();
-    scopes.iter().rev().map(String::as_str).chain([name]).collect()
 }

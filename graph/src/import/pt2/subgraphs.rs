@@ -4,8 +4,9 @@ use super::argument::{Item, Subgraph};
 use super::builder::{Builder, Source, Values};
 use super::nodes::carrying;
 use super::schema::{Graph, Node};
-use super::scopes::{Context, add_child, name_in};
+use super::scopes::Context;
 use crate::Error;
+use crate::import::torch::{add_child, name_in};
 use crate::ops::{Edge, Module, Op, OpId, Role};
 
 impl<'a> Builder<'a> {

@@ -13,7 +13,8 @@ use super::sizes::Size;
 use crate::Error;
 use crate::import::archive::Archive;
 use crate::import::omissions::Omissions;
-use crate::ops::{Encoding, Location, Op, OpGraph, OpId, Role, TypeDisplay, Weight};
+use crate::import::torch;
+use crate::ops::{Encoding, Location, Op, OpGraph, OpId, Weight};
 use crate::weights::stored_bytes;
 
 #[derive(Deserialize)]
@@ -156,25 +157,15 @@ fn weight_op(tensor: Option<&Tensor>, bytes: Result<Range<u64>, &'static str>, b
     let (shape, dtype) =
         (tensor.map(Tensor::shape), tensor.map_or("", |it| schema::dtype(it.dtype)));
     let locate = |bytes| Location { file: None, bytes, encoding: Encoding::LittleEndian };
-    let weight = Weight {
-        shape: shape.clone(),
+    torch::weight_op(Weight {
+        shape,
         dtype,
         trainable: tensor.map(|tensor| tensor.requires_grad).filter(|_| !buffer),
         buffer,
         unreadable: bytes.as_ref().err().copied(),
         location: bytes.ok().map(locate),
         ..Weight::default()
-    };
-    Op {
-        op_type: if buffer { "buffer" } else { "parameter" }.into(),
-        type_display: TypeDisplay::Hidden,
-        role: Role::Weight,
-        shapes: vec![shape],
-        dtypes: vec![dtype],
-        weights: vec![weight],
-        uncounted: true,
-        ..Op::default()
-    }
+    })
 }
 
 /// Finds ties without the weights' bytes. The graph uses only one name of a tied parameter, so a

@@ -48,7 +48,7 @@ export function NonFiniteNote() {
       <button type="button" class="link" onClick={() => jumpTo(node)}>
         {op}
       </button>{" "}
-      was the first op to give NaN or an infinity, at step {formatStep(step)}.
+      was the first to give NaN or an infinity, at step {formatStep(step)}.
     </div>
   );
 }

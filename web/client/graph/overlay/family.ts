@@ -78,14 +78,21 @@ export const stepIndex = computed(() => {
   );
 });
 
+/** A module's own tag, such as `activations/layer1`, stands for those of the modules in it. */
+function outermost(tags: string[]): string[] {
+  const all = new Set(tags);
+  return tags.filter(
+    (tag) => ![...tag.matchAll(/\./g)].some(({ index }) => all.has(tag.slice(0, index))),
+  );
+}
+
 /** For each visible node, the mean at each step of the family's tags at or inside that node. */
 export const familyByNode = computed(() => {
   const { key, steps = [], values = [] } = family.value ?? {};
   const byTag = new Map(values);
   const means = [...attachmentsByNode.value].flatMap(([id, all]) => {
-    const members = all
-      .filter((attachment) => keyOf(attachment) === key)
-      .map(({ tag }) => byTag.get(tag) ?? []);
+    const tags = all.filter((attachment) => keyOf(attachment) === key).map(({ tag }) => tag);
+    const members = outermost(tags).map((tag) => byTag.get(tag) ?? []);
     const meanAt = (index: number) => {
       const known = members.map((own) => own[index]).filter((value) => value != null);
       return known.length > 0

@@ -20,6 +20,9 @@ pub(crate) const FROZEN_GRAPH: ModelFormat = ModelFormat {
         if graph.ops.node_count() == 0 {
             return Err(crate::Error::invalid("the file is not a GraphDef", "it has no nodes"));
         }
+        if graph.recorded {
+            return Ok(graph);
+        }
         constants::mark_weights(&mut graph, file);
         for id in graph.ops.node_indices() {
             let is_last = graph.consumers(id).next().is_none();

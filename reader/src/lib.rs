@@ -23,8 +23,8 @@ mod trials;
 mod types;
 
 pub use contents::{
-    Bucket, ChartCategory, ChartSpec, Chunk, GraphKind, Item, Margin, PrCounts, Settings, Status,
-    TagInfo, TextTable, ValueError, is_same_setting, setting_text,
+    About, Bucket, ChartCategory, ChartSpec, Chunk, GraphKind, Item, Margin, PrCounts, Settings,
+    Status, TagInfo, TextTable, ValueError, is_same_setting, setting_text,
 };
 #[doc(hidden)]
 pub use format::events::decode_both_ways;

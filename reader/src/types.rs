@@ -65,6 +65,11 @@ impl Step {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(as = "Number"))]
 pub struct WallTime(pub f64);
 
+impl WallTime {
+    /// The time of a value whose log records none.
+    pub const UNKNOWN: Self = Self(f64::NAN);
+}
+
 impl Serialize for WallTime {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Number(self.0).serialize(serializer)

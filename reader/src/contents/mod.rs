@@ -3,6 +3,7 @@
 //! [`Contents::append`] gives the same result wherever a file was split. So the ranges of a large
 //! file can be decoded in parallel, and a growing file piece by piece.
 
+mod about;
 mod column;
 mod companion;
 mod settings;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::map::Entry;
 
+pub use self::about::About;
 pub use self::column::Chunk;
 pub(crate) use self::column::Column;
 pub(crate) use self::companion::{CompanionFile, CompanionKind};
@@ -47,6 +49,10 @@ pub(crate) struct Contents {
     /// For each tag, the last text that may hold settings.
     pub settings_texts: BTreeMap<Tag, Arc<str>>,
     pub status: Option<Status>,
+    pub about: About,
+    /// Set if the file repeats the run's whole history, up to this step. Of a run's files that do,
+    /// only the one that goes furthest counts.
+    pub snapshot: Option<Step>,
     /// Set if the file is a model, and no log.
     pub model: Option<Stamp>,
     pub damage: Vec<Damage>,
@@ -135,6 +141,8 @@ impl Default for Contents {
             settings: BTreeMap::new(),
             settings_texts: BTreeMap::new(),
             status: None,
+            about: About::default(),
+            snapshot: None,
             model: None,
             damage: Vec::new(),
             damaged_tail: None,
@@ -163,6 +171,8 @@ impl Contents {
         self.settings.extend(later.settings);
         self.settings_texts.extend(later.settings_texts);
         self.status = later.status.or(self.status);
+        self.about.append(later.about);
+        self.snapshot = later.snapshot.or(self.snapshot);
         later.damage.into_iter().for_each(|damage| self.add_damage(damage));
         self.damaged_tail = later.damaged_tail;
     }
@@ -170,7 +180,7 @@ impl Contents {
     fn is_empty(&self) -> bool {
         (self.first_time.is_none() && self.status.is_none() && self.attempts.len() == 1)
             && (self.tags.is_empty() && self.graphs.is_empty())
-            && (self.settings.is_empty() && self.damage.is_empty())
+            && (self.settings.is_empty() && self.damage.is_empty() && self.about.is_empty())
     }
 
     /// The attempt that new values belong to.

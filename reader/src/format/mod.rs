@@ -21,7 +21,7 @@ pub(crate) mod python_json;
 pub(crate) mod settings;
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -43,6 +43,29 @@ pub(crate) trait LogFormat: Sync {
     /// For a file that holds only settings or a model, the folder that it describes. Such a file is read only
     /// if there are runs in or below that folder.
     fn described_folder<'a>(&self, _file: &'a Path) -> Option<&'a Path> {
+        None
+    }
+
+    /// Whether a folder of this name only repeats another, so that this format's files below it are
+    /// skipped. It is still read if the user names it.
+    fn is_repeat(&self, _folder: &OsStr) -> bool {
+        false
+    }
+
+    /// The log that has news when `_file` changes, as a database does when its journal changes.
+    fn log_behind(&self, _file: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// Whether the file is polled by itself while it is young. A change to any other file is found
+    /// by a notification, or when its folder is listed.
+    fn grows(&self, _file: &Path) -> bool {
+        true
+    }
+
+    /// For a file that repeats its run's whole history, the path of that run and the file's rank.
+    /// Only a run's two highest ranks are read, and [`Contents::snapshot`] chooses between them.
+    fn snapshot_of(&self, _file: &Path) -> Option<(PathBuf, u64)> {
         None
     }
 
@@ -105,6 +128,9 @@ pub(crate) enum Edit {
     Replace(Contents),
     /// The file holds only settings or a model, for the trials in or below the path.
     Describe(CompanionFile),
+    /// The file is no log, for a reason that is written to follow its path and a colon. It is shown
+    /// only if no run is found. Like `Remove`, it takes back what the file held for the run.
+    Reject(String),
     /// The file no longer holds the run.
     Remove,
 }

@@ -237,7 +237,7 @@ impl Tree {
         let Some(file) = self.nodes.get_mut(path).and_then(Node::as_file) else { return };
         for Change { run, edit } in &changes {
             match edit {
-                Edit::Append(_) | Edit::Replace(_) | Edit::Describe(_) => {
+                Edit::Append(_) | Edit::Replace(_) | Edit::Describe(_) | Edit::Reject(_) => {
                     file.runs.insert(run.clone())
                 }
                 Edit::Remove => file.runs.remove(run),

@@ -200,7 +200,7 @@ impl Store {
                 Arc::make_mut(files.entry(file.clone()).or_default()).append(later)
             }
             Edit::Replace(contents) => drop(files.insert(file.clone(), contents.into())),
-            Edit::Remove | Edit::Describe(_) => drop(files.remove(file)),
+            Edit::Remove | Edit::Reject(_) | Edit::Describe(_) => drop(files.remove(file)),
         }
         if files.is_empty() {
             state.runs.remove(&name);

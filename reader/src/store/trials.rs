@@ -98,6 +98,7 @@ impl Store {
 pub(super) fn changes_outline(earlier: &Contents, later: &Contents) -> bool {
     let ([added], Some(last)) = (&later.attempts[..], earlier.attempts.last()) else { return true };
     !later.settings.is_empty()
+        || !later.about.is_empty()
         || !added.declared.is_empty()
         || later
             .settings_texts

@@ -29,6 +29,7 @@ pub use contents::{
 #[doc(hidden)]
 pub use format::events::decode_both_ways;
 pub use format::python_json::parse as parse_python_json;
+pub use format::{EVENTS, LOG_FORMATS};
 pub use ingest::{Follow, Ingest, Options, Progress};
 pub use run::{
     Filter, Located, LoggedGraph, OpenFile, PartKind, Problem, Restarts, Run, Selection,

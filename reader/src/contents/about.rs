@@ -29,8 +29,6 @@ pub struct About {
     pub summary: BTreeMap<String, serde_json::Value>,
     /// Whether the format records an ending, so that a silent run with none has died.
     pub reports_status: bool,
-    /// Whether the user deleted the run, which hides it whatever its other files hold.
-    pub deleted: Option<bool>,
 }
 
 impl About {
@@ -47,7 +45,6 @@ impl About {
         self.sampled.extend(later.sampled);
         self.summary.extend(later.summary);
         self.reports_status |= later.reports_status;
-        self.deleted = later.deleted.or(self.deleted);
     }
 
     /// Adds what another file says. Labels add up, since each may have a file of its own.

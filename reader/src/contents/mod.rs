@@ -13,6 +13,7 @@ mod value;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use foldhash::fast::RandomState;
 use indexmap::map::Entry;
@@ -50,6 +51,10 @@ pub(crate) struct Contents {
     pub settings_texts: BTreeMap<Tag, Arc<str>>,
     pub status: Option<Status>,
     pub about: About,
+    /// The name of the format, if that is not the first one that claims the file.
+    pub format: Option<&'static str>,
+    /// When the file was last modified. Ingest sets it.
+    pub modified: Option<SystemTime>,
     /// Set if the file repeats the run's whole history, up to this step. Of a run's files that do,
     /// only the one that goes furthest counts.
     pub snapshot: Option<Step>,
@@ -142,6 +147,8 @@ impl Default for Contents {
             settings_texts: BTreeMap::new(),
             status: None,
             about: About::default(),
+            format: None,
+            modified: None,
             snapshot: None,
             model: None,
             damage: Vec::new(),
@@ -154,9 +161,10 @@ impl Contents {
     /// Adds the part that comes next in the file.
     pub fn append(&mut self, later: Self) {
         if self.is_empty() {
-            *self = later;
+            *self = Self { format: later.format.or(self.format), ..later };
             return;
         }
+        self.modified = later.modified.or(self.modified);
         self.first_time = self.first_time.or(later.first_time);
         for (index, attempt) in later.attempts.into_iter().enumerate() {
             if index > 0 {

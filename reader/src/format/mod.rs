@@ -17,6 +17,7 @@ pub(crate) mod events;
 #[cfg(test)]
 pub(crate) mod fakes;
 pub(crate) mod models;
+mod names;
 pub(crate) mod python_json;
 pub(crate) mod settings;
 
@@ -25,6 +26,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+pub use self::names::{EVENTS, LOG_FORMATS};
 use crate::contents::{CompanionFile, Contents, Item, Value, ValueError, ValueKind};
 use crate::source::{Source, Stamp};
 
@@ -55,12 +57,6 @@ pub(crate) trait LogFormat: Sync {
     /// The log that has news when `_file` changes, as a database does when its journal changes.
     fn log_behind(&self, _file: &Path) -> Option<PathBuf> {
         None
-    }
-
-    /// Whether the file is polled by itself while it is young. A change to any other file is found
-    /// by a notification, or when its folder is listed.
-    fn grows(&self, _file: &Path) -> bool {
-        true
     }
 
     /// For a file that repeats its run's whole history, the path of that run and the file's rank.
@@ -156,9 +152,20 @@ impl Formats {
         self.claimant(file).unwrap_or(&events::EventFiles)
     }
 
+    /// The log that has news when `file` changes, if `file` is no log itself.
+    pub fn log_behind(self, file: &Path) -> Option<PathBuf> {
+        self.0.iter().find_map(|format| format.log_behind(file))
+    }
+
+    pub fn claimants(self, file: &Path) -> impl Iterator<Item = &'static dyn LogFormat> {
+        let place = file.parent().zip(file.file_name());
+        let formats = self.0.iter().copied();
+        formats
+            .filter(move |format| place.is_some_and(|(folder, name)| format.claims(folder, name)))
+    }
+
     fn claimant(self, file: &Path) -> Option<&'static dyn LogFormat> {
-        let (folder, name) = file.parent().zip(file.file_name())?;
-        self.0.iter().copied().find(|format| format.claims(folder, name))
+        self.claimants(file).next()
     }
 }
 

@@ -12,6 +12,7 @@ mod options;
 mod polling;
 mod queue;
 mod scheduler;
+mod snapshots;
 #[cfg(test)]
 mod tests;
 mod tree;

@@ -47,7 +47,7 @@ pub(super) struct FileNode {
     /// The runs that the sink holds contents of this file for.
     pub runs: HashSet<Arc<Path>>,
     /// The stamp last seen, and how far the cursor had got.
-    stamp: Option<Stamp>,
+    pub stamp: Option<Stamp>,
     offset: u64,
     /// When the file was last seen to change, by our own clock: the file server's may be wrong.
     changed: Option<Instant>,

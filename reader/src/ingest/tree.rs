@@ -13,6 +13,7 @@ use super::job::{FinishedJob, Job, JobId, Outcome};
 use super::node::{JobState, Node, NodeKind};
 use super::polling::{Now, PollClass};
 use super::queue::{Priority, Queue};
+use super::snapshots::Snapshots;
 use super::update::{Progress, Sink, Update};
 use super::watcher::{Message, WatcherHandle};
 use crate::contents::Contents;
@@ -38,6 +39,7 @@ pub(super) struct Tree {
     unselected: HashSet<Arc<Path>>,
     /// Whether paths were found since the sink was last asked about `unselected`.
     found_more: bool,
+    snapshots: Snapshots,
     loaded_once: bool,
     reported: Progress,
 }
@@ -50,7 +52,7 @@ impl Tree {
         watcher: WatcherHandle,
     ) -> Self {
         let (nodes, queue, unvisited, loaded_once, reported) = Default::default();
-        let (waiting_companions, unselected, found_more) = Default::default();
+        let (waiting_companions, unselected, found_more, snapshots) = Default::default();
         let mut tree = Self {
             logdir,
             exclude,
@@ -62,6 +64,7 @@ impl Tree {
             waiting_companions,
             unselected,
             found_more,
+            snapshots,
             loaded_once,
             reported,
         };
@@ -199,6 +202,12 @@ impl Tree {
             return;
         }
         tracing::debug!(file = path_text(&path), format = format.name(), "found a log");
+        if let Some(snapshot) = format.snapshot_of(&path) {
+            self.mark_folders_above_log(&snapshot.0);
+            let outranked = self.snapshots.add(snapshot, path.clone());
+            self.wake(&path);
+            return outranked.into_iter().for_each(|file| self.put_to_sleep(&file));
+        }
         self.mark_folders_above_log(&path);
         let Some(run) = format.run_of(&path) else { return self.wake(&path) };
         let empty = Change { run: run.into(), edit: Edit::Replace(Contents::default()) };
@@ -233,9 +242,23 @@ impl Tree {
         }
     }
 
-    fn publish_changes(&mut self, path: &Arc<Path>, changes: Vec<Change>) {
+    /// Takes back what was read from a file, and reads it no more unless it is woken.
+    fn put_to_sleep(&mut self, path: &Arc<Path>) {
+        self.remove_from_runs(path);
+        self.set_failure(path, None);
+        self.unvisited.remove(path);
+        if let Some(node) = self.nodes.get_mut(path) {
+            *node = Node::file(self.logdir.format_of(path).cursor(), None);
+            (node.job, node.is_companion) = (JobState::Dormant, true);
+        }
+    }
+
+    fn publish_changes(&mut self, path: &Arc<Path>, mut changes: Vec<Change>) {
         let Some(file) = self.nodes.get_mut(path).and_then(Node::as_file) else { return };
-        for Change { run, edit } in &changes {
+        for Change { run, edit } in &mut changes {
+            if let Edit::Append(contents) | Edit::Replace(contents) = edit {
+                contents.modified = file.stamp.map(|stamp| stamp.modified);
+            }
             match edit {
                 Edit::Append(_) | Edit::Replace(_) | Edit::Describe(_) | Edit::Reject(_) => {
                     file.runs.insert(run.clone())
@@ -362,6 +385,10 @@ impl Tree {
                     tracing::debug!(path = path_text(path), "skipped because of --exclude");
                     return false;
                 }
+                if let Some(reason) = file.and_then(|_| self.logdir.reason_to_skip(path)) {
+                    tracing::debug!(path = path_text(path), "skipped: {reason}");
+                    return false;
+                }
                 let node = match file {
                     Some(stamp) => Node::file(self.logdir.format_of(path).cursor(), stamp),
                     None => Node::folder(self.loaded_once.then_some(now)),
@@ -409,6 +436,12 @@ impl Tree {
             self.unvisited.remove(&path);
             self.unselected.remove(&path);
             self.waiting_companions.remove(&*path);
+            if self.nodes.get_mut(&path).and_then(Node::as_file).is_some()
+                && let Some(snapshot) = self.logdir.format_of(&path).snapshot_of(&path)
+                && let Some(next) = self.snapshots.remove(snapshot, path.clone())
+            {
+                self.wake(&next);
+            }
             if let Some(NodeKind::Folder { children: Some(children), .. }) =
                 self.nodes.remove(&path).map(|node| node.kind)
             {

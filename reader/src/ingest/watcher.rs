@@ -125,6 +125,8 @@ impl Watches {
                 self.changed.insert(path);
             } else if self.formats.claim_path(&path) || (names_changed && path.is_dir()) {
                 self.changed.insert(path);
+            } else {
+                self.changed.extend(self.formats.log_behind(&path));
             }
         }
     }

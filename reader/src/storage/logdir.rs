@@ -7,7 +7,7 @@ use std::{fmt, io};
 use super::bucket::Address;
 use super::named_models::models_of;
 use crate::format::models::ModelFiles;
-use crate::format::{Formats, LogFormat};
+use crate::format::{Formats, LOG_FORMATS, LogFormat};
 use crate::source::path_text;
 
 /// One or more folders, log files and buckets.
@@ -21,6 +21,8 @@ pub struct Logdir {
     models: BTreeSet<PathBuf>,
     /// The formats to look for.
     pub(crate) formats: Formats,
+    /// The names of the formats that the user left out.
+    skipped_formats: Vec<&'static str>,
 }
 
 /// A folder from which the runs below it are named.
@@ -103,7 +105,33 @@ impl Logdir {
             let below = inner.path().strip_prefix(outer.path());
             below.is_ok_and(|below| below.iter().all(|part| part != ".."))
         });
-        Self { typed, bases, roots, models: BTreeSet::new(), formats: Formats::ALL }
+        let (models, skipped_formats) = Default::default();
+        Self { typed, bases, roots, models, formats: Formats::ALL, skipped_formats }
+    }
+
+    /// Looks only for the formats with these names, from [`LOG_FORMATS`].
+    pub fn with_formats(self, names: &[impl AsRef<str>]) -> Self {
+        let all = LOG_FORMATS.into_iter().map(|(name, _)| name);
+        let skipped = all.filter(|name| names.iter().all(|chosen| chosen.as_ref() != *name));
+        Self { skipped_formats: skipped.collect(), ..self }
+    }
+
+    pub fn looks_for(&self, format: &str) -> bool {
+        !self.skipped_formats.contains(&format)
+    }
+
+    /// Why a file that was found below a root is not read, if it is not.
+    pub(crate) fn reason_to_skip(&self, file: &Path) -> Option<&'static str> {
+        let is_chosen = |format: &dyn LogFormat| self.looks_for(format.name());
+        if !self.skipped_formats.is_empty() && !self.formats.claimants(file).any(is_chosen) {
+            return Some("--formats leaves it out");
+        }
+        let format = self.format_of(file);
+        let is_root = |folder: &Path| self.roots.iter().any(|root| root.path().starts_with(folder));
+        let is_repeat = |folder: &Path| {
+            folder.file_name().is_some_and(|name| format.is_repeat(name)) && !is_root(folder)
+        };
+        file.ancestors().skip(1).any(is_repeat).then_some("its folder only repeats another")
     }
 
     /// Makes a run of each model that was named, as a file or as a folder with no logs.

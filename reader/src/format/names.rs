@@ -1,0 +1,15 @@
+//! The formats as users know them.
+
+pub const EVENTS: &str = "events";
+
+/// The name of each format that makes runs, and the files that it looks for. Where two of them
+/// recorded one training, the earlier one here wins.
+pub const LOG_FORMATS: [(&str, &str); 7] = [
+    (EVENTS, "files with \"tfevents\" in their names"),
+    ("wandb", "run-*.wandb"),
+    ("mlflow", "mlruns folders, and SQLite databases such as mlflow.db"),
+    ("trackio", "SQLite databases, PROJECT.db"),
+    ("trainer-state", "trainer_state.json"),
+    ("jsonl", "result.json, metrics.jsonl and log.jsonl"),
+    ("csv", "metrics.csv, results.csv, progress.csv and the logs of Keras's CSVLogger"),
+];

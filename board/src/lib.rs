@@ -5,6 +5,7 @@
 
 pub mod answers;
 pub mod cli;
+pub mod files;
 pub mod http;
 mod labels;
 pub mod query;

@@ -3,6 +3,20 @@
 use scopeboard_graph::text::with_commas;
 pub use scopeboard_graph::text::{count, natural_order};
 
+/// Escapes the control characters in `text`, including line breaks.
+pub fn printable(text: &str) -> String {
+    let is_bidi_control = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || is_bidi_control(c) {
+            safe.extend(c.escape_debug())
+        } else {
+            safe.push(c)
+        }
+    }
+    safe
+}
+
 /// Four significant digits, or all of a whole number's.
 pub fn number(value: f64) -> String {
     with_digits(value, 4)

@@ -4,6 +4,7 @@
 
 mod graphs;
 mod logs;
+mod query;
 mod writer;
 
 use pyo3::prelude::*;

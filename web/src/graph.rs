@@ -7,7 +7,7 @@ use askama::Template;
 use scopeboard_graph::Drawing;
 use scopeboard_graph::picture::{Edge, Form, Node, Picture, Tint, metrics};
 
-const STYLE: &str = include_str!("../templates/graph.css");
+pub(crate) const STYLE: &str = include_str!("../templates/graph.css");
 
 /// A standalone SVG document, with the legend and the notes below the graph.
 pub fn svg(drawing: &Drawing<'_>) -> String {

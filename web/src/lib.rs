@@ -4,3 +4,4 @@ pub mod figure;
 pub mod graph;
 pub mod page;
 pub mod report;
+pub mod sheets;

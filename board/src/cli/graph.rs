@@ -1,17 +1,15 @@
 //! `board graph`
 
-use anyhow::{Context, Result, bail};
-use scopeboard_graph::{Colouring, Graph, View};
-use scopeboard_reader::{Run, Trial};
-use scopeboard_web::graph::svg;
+use anyhow::{Result, bail};
+use scopeboard_graph::{Colouring, View};
 
 use super::Usage;
 use super::input::Input;
-use super::models::cannot_draw;
 use super::output::Output;
-use super::terminal::{print_stderr, printable};
+use super::terminal::print_stderr;
 use crate::answers::overlay;
-use crate::query::graphs::{self, Choice};
+use crate::query::graphs::export::{Export, Format};
+use crate::query::graphs::select;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -38,20 +36,6 @@ pub(super) struct Args {
     #[command(flatten)]
     output: Output,
 }
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    /// A standalone drawing
-    Svg,
-    /// Nodes and edges, with their coordinates
-    Json,
-    /// An outline of nodes and edges, with no coordinates
-    #[value(alias = "txt")]
-    Text,
-}
-
-const EXTENSIONS: [(&str, Format); 4] =
-    [("svg", Format::Svg), ("json", Format::Json), ("txt", Format::Text), ("text", Format::Text)];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum ColorBy {
@@ -86,87 +70,29 @@ impl From<ColorBy> for Colouring {
 }
 
 pub(super) fn run(args: Args) -> Result<()> {
-    let args = Args { input: args.input.with_models(), ..args };
-    // The first is the default.
-    let mut extensions = EXTENSIONS;
-    extensions.sort_by_key(|&(_, format)| args.detail && format != Format::Text);
-    let format = (args.output.format(args.format, &extensions))
+    let format = (args.output.format(args.format, &Format::extensions(args.detail)))
         .map_err(|Usage(message)| Usage(message + "; the page can save a PNG"))?;
     if args.detail && format != Format::Text {
         bail!(Usage("--detail goes only with --format text".into()));
     }
-    let trials = args.input.load()?.trials();
-    let (trial, (run, choices)) = only_trial_with_graph(&trials)?;
-    let choice = choose(&choices, args.graph.as_deref())?;
-    let graph = choice.load(run).with_context(|| match choice.file() {
-        Some(model) => cannot_draw(model),
-        None => format!("run {}", printable(trial.name())),
-    })?;
+    let colour = args.color.into();
+    let is_default_view =
+        args.expand.is_empty() && !args.expand_all && colour == Colouring::default();
+    if format == Format::Html && !is_default_view {
+        bail!(Usage("--expand, --expand-all and --color do not go with --format html".into()));
+    }
+    let trials = args.input.with_models().load()?.trials();
+    let (run, graph) = select::only_graph(&trials, args.graph.as_deref(), "with --run")?;
     // Freeing a million nodes would delay the exit by most of a second.
     let graph = std::mem::ManuallyDrop::new(graph);
-    let view = view(&graph, &args)?;
-    let visible = graph.show(&view);
-
-    let warn =
-        |notes: &[String]| notes.iter().for_each(|note| print_stderr(format_args!("note: {note}")));
-    if args.detail {
-        warn(&visible.notes);
-        return args.output.write(|out| graph.write_detail(&view, out));
+    let view = View { colour, ..select::view(&graph, &args.expand, args.expand_all)? };
+    let note = |note: &str| print_stderr(format_args!("note: {note}"));
+    if format != Format::Text && !Colouring::available(&graph).contains(&colour) {
+        note("the log has no data for this --color, so the nodes are not coloured");
     }
-    if format == Format::Text {
-        warn(&visible.notes);
-        return args.output.write(|out| visible.write_outline(out));
-    }
-    let colouring = args.color.into();
-    if !Colouring::available(&graph).contains(&colouring) {
-        print_stderr("note: the log has no data for this --color, so the nodes are not coloured");
-    }
-    let drawing = visible.draw(colouring);
-    warn(drawing.notes());
-    args.output.write(|out| {
-        if format == Format::Svg {
-            return out.write_all(svg(&drawing).as_bytes());
-        }
-        let placed = overlay::attached_tags(run, &graph);
-        let tags = placed.iter().map(|one| (&**one.tag, &*one.at.node));
-        serde_json::to_writer(&mut *out, &drawing.json(tags))?;
-        writeln!(out)
-    })
-}
-
-fn indented_list<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    names.map(|name| format!("\n  {}", printable(name))).collect()
-}
-
-fn only_trial_with_graph(trials: &[Trial]) -> Result<(&Trial, (&Run, Vec<Choice>))> {
-    let mut found: Vec<_> =
-        trials.iter().filter_map(|trial| Some((trial, graphs::of_trial(trial)?))).collect();
-    // A model file counts only if no run logged a graph, and a graph of tags only if there is neither.
-    let best = found.iter().map(|(_, (_, choices))| choices[0].rank()).min();
-    found.retain(|(_, (_, choices))| Some(choices[0].rank()) == best);
-    if found.len() > 1 {
-        let names = indented_list(found.iter().map(|(trial, _)| trial.name()));
-        bail!(Usage(format!("{} runs have a graph; choose one with --run:{names}", found.len())));
-    }
-    found.pop().context("no selected run has a graph")
-}
-
-fn choose<'a>(choices: &'a [Choice], name: Option<&str>) -> Result<&'a Choice, Usage> {
-    choices.iter().find(|choice| name.is_none_or(|name| choice.name == name)).ok_or_else(|| {
-        let names = indented_list(choices.iter().map(|choice| &*choice.name));
-        Usage(format!("the run has no graph {:?}; it has:{names}", name.unwrap_or_default()))
-    })
-}
-
-fn view(graph: &Graph, args: &Args) -> Result<View, Usage> {
-    let mut view = View { all: args.expand_all, ..View::default() };
-    for scope in &args.expand {
-        view.open.extend(graph.path_to(scope).ok_or_else(|| {
-            let found = graph.search(scope.rsplit('/').next().unwrap_or(scope));
-            let names = indented_list(found.matches.iter().take(5).map(|found| &*found.name));
-            let hint = if names.is_empty() { "" } else { "; these names are like it:" };
-            Usage(format!("the graph has no scope {scope:?}{hint}{names}"))
-        })?);
-    }
-    Ok(view)
+    let placed =
+        if format == Format::Json { overlay::attached_tags(run, &graph) } else { Vec::new() };
+    let tags = Vec::from_iter(placed.into_iter().map(|one| (one.tag.clone(), one.at.node)));
+    let export = Export { graph: &graph, tags: &tags, view, format, detail: args.detail };
+    args.output.write(|out| export.write(out, note))
 }

@@ -5,22 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use globset::{Glob, GlobBuilder, GlobSet};
-use scopeboard_reader::{
-    Filter, Follow, Ingest, Logdir, Mounts, Options, Restarts, Root, Selection, Source, Store,
-    Unit, path_text,
-};
+use scopeboard_reader::{Filter, Follow, Ingest, Logdir, Restarts, Selection, Store, Unit};
 
 use super::Usage;
 use super::terminal::{self, Warnings};
-
-/// Threads that read a bucket mostly wait for the network, so more threads than cores are useful.
-const BUCKET_THREADS: NonZero<usize> = NonZero::new(16).expect("16 is not zero");
-/// Longer than a request's own retries take, since those fail with a more useful message.
-const BUCKET_TIMEOUT: Duration = Duration::from_secs(120);
+use crate::query::load::{Loader, invalid_pattern};
 
 #[derive(clap::Args)]
 pub(super) struct Input {
@@ -102,16 +95,7 @@ impl Input {
 
     /// Reads the logs once. Shows progress on a terminal, and warns about data that was skipped.
     pub fn load(&self) -> Result<Arc<Store>> {
-        let logdir = self.logdir()?;
-        let source = Mounts::new(&logdir, None)?;
-        for root in logdir.roots() {
-            match root {
-                Root::Folder(path) => source.list(path).map(drop),
-                Root::File(path) => source.stat(path).and_then(|_| source.open(path)).map(drop),
-            }
-            .with_context(|| format!("cannot read {}", path_text(root.path())))?;
-        }
-        let (store, _ingest) = self.open(source, logdir, Follow::No)?;
+        let (store, _ingest) = self.loader()?.once()?;
         finish_loading(&store)?;
         Warnings::default().print_new(&store.problems());
         if store.runs().is_empty() && self.folders.is_empty() {
@@ -124,18 +108,15 @@ impl Input {
         Ok(store)
     }
 
-    /// Starts to read and follow the logs. The logdir need not exist yet. `min_list_interval` is
-    /// the minimum time between two listings of a bucket.
+    /// See [`Loader::follow`].
     pub fn follow(
         &self,
         follow: Follow,
         min_list_interval: Option<Duration>,
     ) -> Result<(Arc<Store>, Ingest)> {
-        let logdir = self.logdir()?;
-        let (store, ingest) =
-            self.open(Mounts::new(&logdir, min_list_interval)?, logdir, follow)?;
+        let (store, ingest) = self.loader()?.follow(follow, min_list_interval)?;
         // An invalid regular expression may still be a run or tag name, so load the logs to check.
-        if pattern_error(&store).is_some() {
+        if invalid_pattern(&store).is_some() {
             finish_loading(&store)?;
         }
         Ok((store, ingest))
@@ -153,7 +134,7 @@ impl Input {
         Ok(if self.models { logdir.with_models() } else { logdir })
     }
 
-    fn open(&self, source: Mounts, logdir: Logdir, follow: Follow) -> Result<(Arc<Store>, Ingest)> {
+    fn loader(&self) -> Result<Loader, Usage> {
         let runs = match self.logs.run.is_empty() {
             true => Filter::of_folders(&Vec::from_iter(self.folders.iter().map(String::as_str))),
             false => Filter::new(self.logs.run.clone()),
@@ -164,17 +145,12 @@ impl Input {
             unit: self.unit,
             no_join: self.logs.no_join,
         };
-        let mut defaults = Options::new(follow);
-        if source.has_buckets() {
-            (defaults.threads, defaults.timeout) = (BUCKET_THREADS, BUCKET_TIMEOUT);
-        }
-        let options = Options {
+        Ok(Loader {
+            logdir: self.logdir()?,
+            selection,
             exclude: GlobSet::new(&self.logs.exclude).map_err(|error| Usage(error.to_string()))?,
-            threads: self.logs.threads.map_or(defaults.threads, Into::into),
-            ..defaults
-        };
-        Store::open(Arc::new(source), logdir, selection, options)
-            .context("cannot start the threads that read the logs")
+            threads: self.logs.threads.map(Into::into),
+        })
     }
 }
 
@@ -192,17 +168,7 @@ fn finish_loading(store: &Store) -> Result<()> {
         });
         bar.set_message(format!("{} of {} files", progress.files_read, progress.files));
     }
-    pattern_error(store).map_or(Ok(()), |error| Err(error.into()))
-}
-
-fn pattern_error(store: &Store) -> Option<Usage> {
-    let Selection { runs, tags, .. } = store.selection();
-    [("run", runs), ("tag", tags)].into_iter().find_map(|(noun, filter)| {
-        let error = filter.error(|name| noun == "run" && store.trial(name).is_some())?;
-        Some(Usage(format!(
-            "--{noun} is neither a {noun}'s name nor a regular expression: {error}"
-        )))
-    })
+    invalid_pattern(store).map_or(Ok(()), |(noun, why)| bail!(Usage(format!("--{noun} {why}"))))
 }
 
 fn glob(text: &str) -> Result<Glob, globset::Error> {

@@ -24,6 +24,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use self::output::Output;
+use crate::query::Usage;
 
 /// Shows the graphs and live curves in TensorBoard event files, and draws model files.
 ///
@@ -63,11 +64,6 @@ enum Command {
     /// Print a shell completion script
     Completions { shell: Shell },
 }
-
-/// Invalid arguments. The exit status is 2.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Usage(String);
 
 /// `board check` failed and has already printed its findings. The exit status is 1.
 #[derive(Debug, thiserror::Error)]

@@ -1,9 +1,9 @@
 //! Checks the model files that the user named.
 
 use anyhow::{Context, Result};
-use scopeboard_reader::{Store, StoredModel, path_text};
+use scopeboard_reader::Store;
 
-use super::terminal::printable;
+use crate::query::graphs::select::cannot_draw;
 use crate::query::graphs::{self, GraphCache};
 
 /// Builds the graph of each, and gives an outcome for each. An error names its file.
@@ -15,9 +15,4 @@ pub(super) fn load_all(store: &Store, cache: &GraphCache) -> Vec<Result<()>> {
         Some(loaded.with_context(|| cannot_draw(&model)))
     });
     outcomes.collect()
-}
-
-/// What an error in a model's file begins with.
-pub(super) fn cannot_draw(model: &StoredModel) -> String {
-    format!("cannot draw {}", printable(&path_text(&model.path)))
 }

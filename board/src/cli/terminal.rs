@@ -8,21 +8,9 @@ use console::{Alignment, measure_text_width, pad_str};
 use indicatif::{ProgressBar, ProgressStyle};
 use scopeboard_reader::Problem;
 
-const MAX_WARNINGS_PER_FILE: usize = 5;
+pub(super) use crate::words::printable;
 
-/// Escapes the control characters in `text`, including line breaks.
-pub(super) fn printable(text: &str) -> String {
-    let is_bidi_control = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || is_bidi_control(c) {
-            safe.extend(c.escape_debug())
-        } else {
-            safe.push(c)
-        }
-    }
-    safe
-}
+const MAX_WARNINGS_PER_FILE: usize = 5;
 
 /// Formats rows as lines with aligned columns. Cells are escaped with `printable`.
 pub(super) fn aligned(rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {

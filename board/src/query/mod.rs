@@ -7,8 +7,14 @@ pub mod graphs;
 pub mod groups;
 pub mod inspect;
 pub mod liveness;
+pub mod load;
 pub mod media;
 pub mod palette;
 pub mod setting_names;
 pub mod table;
 pub mod tags;
+
+/// Invalid arguments. A command then exits with status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);

@@ -34,6 +34,13 @@ pub struct Row {
     pub results: Vec<Option<Number>>,
 }
 
+impl Row {
+    /// The last value of each chosen tag.
+    pub fn last_values(&self) -> impl Iterator<Item = Option<f64>> {
+        self.results.iter().step_by(3).map(|last| last.map(|number| number.0))
+    }
+}
+
 impl Table {
     /// If `chosen` is empty, tags that look like results are chosen.
     pub fn new(trials: &[Trial], mut chosen: Vec<String>, restarts: Restarts) -> Self {

@@ -5,8 +5,9 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::{io, mem, thread};
 
 use super::options::{Follow, Options};
 use super::polling::Now;
@@ -39,6 +40,7 @@ struct State {
     busy_threads: usize,
     stalled_jobs: usize,
     stopped: bool,
+    threads: Vec<JoinHandle<()>>,
 }
 
 impl Ingest {
@@ -53,17 +55,35 @@ impl Ingest {
         let handle = watcher.as_ref().map(Watcher::handle).unwrap_or_default();
         let tree = Tree::new(logdir, options.exclude.clone(), sink, handle);
         let scheduler = Scheduler::new(tree, &options, Instant::now());
-        let state =
-            State { scheduler, workers: 0, busy_threads: 0, stalled_jobs: 0, stopped: false };
+        let (workers, busy_threads, stalled_jobs, stopped, threads) = Default::default();
+        let state = State { scheduler, workers, busy_threads, stalled_jobs, stopped, threads };
         let shared = Shared { source, options, state: state.into(), has_work: Condvar::new() };
         let ingest = Self(Arc::new(shared));
         let shared = &ingest.0;
         shared.spawn_workers(&mut shared.lock())?;
-        shared.spawn("ingest-timer", Shared::run_timer)?;
+        shared.spawn(&mut shared.lock(), "ingest-timer", Shared::run_timer)?;
         if let Some(watcher) = watcher {
-            shared.spawn("ingest-watcher", |shared| watcher.run(|paths| shared.notify(paths)))?;
+            let watch = |shared: &Arc<Shared>| watcher.run(|paths| shared.notify(paths));
+            shared.spawn(&mut shared.lock(), "ingest-watcher", watch)?;
         }
         Ok(ingest)
+    }
+
+    /// Stops, and waits for the threads to end. One that is stuck for `timeout` is left behind.
+    pub fn join(self, timeout: Duration) {
+        let (shared, deadline) = (self.0.clone(), Instant::now() + timeout);
+        drop(self);
+        let threads = mem::take(&mut shared.lock().threads);
+        for thread in threads {
+            thread.thread().unpark();
+            while !thread.is_finished() && Instant::now() < deadline {
+                thread::sleep(Duration::from_micros(200));
+            }
+            if thread.is_finished() {
+                // A panic has been printed already.
+                let _ = thread.join();
+            }
+        }
     }
 }
 
@@ -84,11 +104,14 @@ impl Shared {
 
     fn spawn(
         self: &Arc<Self>,
+        state: &mut State,
         name: &str,
         work: impl FnOnce(&Arc<Self>) + Send + 'static,
     ) -> io::Result<()> {
         let shared = Arc::clone(self);
-        thread::Builder::new().name(name.into()).spawn(move || work(&shared)).map(drop)
+        state.threads.retain(|thread| !thread.is_finished());
+        state.threads.push(thread::Builder::new().name(name.into()).spawn(move || work(&shared))?);
+        Ok(())
     }
 
     /// Two threads replace each stalled one, so that many hanging paths in a row are soon passed.
@@ -98,7 +121,7 @@ impl Shared {
 
     fn spawn_workers(self: &Arc<Self>, state: &mut State) -> io::Result<()> {
         while state.workers < self.workers_wanted(state) {
-            self.spawn("ingest", |shared| shared.run_worker())?;
+            self.spawn(state, "ingest", |shared| shared.run_worker())?;
             state.workers += 1;
         }
         Ok(())
@@ -132,7 +155,7 @@ impl Shared {
 
     fn run_timer(self: &Arc<Self>) {
         loop {
-            thread::sleep(TICK.min(self.options.poll_period));
+            thread::park_timeout(TICK.min(self.options.poll_period));
             let mut state = self.lock();
             if state.stopped {
                 return;

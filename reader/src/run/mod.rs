@@ -39,7 +39,7 @@ pub struct Run {
     name: RunName,
     /// The path that the name was made from.
     pub(crate) path: Arc<Path>,
-    context: Arc<Context>,
+    pub(crate) context: Arc<Context>,
     revision: u64,
     pub(crate) stale: bool,
     pub(crate) files: BTreeMap<Arc<Path>, Arc<Contents>>,

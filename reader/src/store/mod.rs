@@ -1,5 +1,6 @@
 //! Everything that has been read, as snapshots that queries use with no lock held.
 
+mod snapshot;
 #[cfg(test)]
 mod tests;
 mod trials;
@@ -34,7 +35,7 @@ pub struct Store {
     revisions: watch::Sender<u64>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct State {
     /// A run is changed in place, unless a query still holds it: then it is copied first.
     runs: BTreeMap<RunName, Arc<Run>>,

@@ -3,6 +3,7 @@
 mod ignored_flags;
 mod listen;
 mod notebook;
+mod parent;
 mod tunnel;
 
 use std::ffi::OsString;
@@ -71,6 +72,7 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
     if args.inspect {
         return inspect::run(args.input.into());
     }
+    let orphaned = parent::ended()?;
     let follow = match args.reload_interval {
         Some(Duration::ZERO) => Follow::No,
         _ if args.no_notify => Follow::Poll,
@@ -123,6 +125,7 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
         tokio::select! {
             result = http::serve(listener, router) => result,
             () = stopped => Ok(()),
+            () = orphaned => Ok(()),
         }
     });
     // Do not wait for tasks: open pages never end their requests, and a read may be stuck.

@@ -1,7 +1,9 @@
 //! Lists the graphs that a trial has logged or saved as model files, and loads them.
 
 mod cache;
+pub mod export;
 mod file;
+pub mod select;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;

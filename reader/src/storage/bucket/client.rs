@@ -3,12 +3,13 @@
 use std::error::Error;
 use std::path::Path;
 use std::time::Duration;
-use std::{env, future, io, iter, thread};
+use std::{env, io, iter, thread};
 
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::gcp::GoogleCloudStorageBuilder;
 use object_store::{ClientConfigKey, ObjectStore, RetryConfig};
 use tokio::runtime::{self, Handle};
+use tokio::sync::oneshot;
 
 const NO_AWS_KEYS: &str = "no credentials are set: export AWS_ACCESS_KEY_ID and \
     AWS_SECRET_ACCESS_KEY, or AWS_SKIP_SIGNATURE=true for a public bucket";
@@ -50,8 +51,9 @@ impl Address {
 
 pub struct Client {
     pub store: Box<dyn ObjectStore>,
-    /// Runs on a thread of its own, for as long as the program does.
+    /// Runs on a thread of its own, until `_alive` is dropped.
     pub runtime: Handle,
+    _alive: oneshot::Sender<()>,
     /// What to try, if the environment names no credentials.
     advice: Option<&'static str>,
 }
@@ -71,8 +73,9 @@ impl Client {
             Cloud::Google => google(bucket, retry)?,
         };
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-        let client = Self { store, runtime: runtime.handle().clone(), advice };
-        let run = move || runtime.block_on(future::pending::<()>());
+        let (_alive, dropped) = oneshot::channel();
+        let client = Self { store, runtime: runtime.handle().clone(), _alive, advice };
+        let run = move || runtime.block_on(dropped);
         thread::Builder::new().name("bucket".into()).spawn(run)?;
         Ok(client)
     }

@@ -1,0 +1,77 @@
+//! Starts to read logs, wherever they are stored.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use globset::GlobSet;
+use scopeboard_reader::{
+    Follow, Ingest, Logdir, Mounts, Options, Root, Selection, Source, Store, path_text,
+};
+
+/// Threads that read a bucket mostly wait for the network, so more threads than cores are useful.
+const BUCKET_THREADS: NonZero<usize> = NonZero::new(16).expect("16 is not zero");
+/// Longer than a request's own retries take, since those fail with a more useful message.
+const BUCKET_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// What to read, and how.
+pub struct Loader {
+    pub logdir: Logdir,
+    pub selection: Selection,
+    pub exclude: GlobSet,
+    /// `None` for a number that suits the storage.
+    pub threads: Option<NonZero<usize>>,
+}
+
+impl Loader {
+    /// Reads everything in `logdir`.
+    pub fn new(logdir: Logdir) -> Self {
+        Self { logdir, selection: Selection::default(), exclude: GlobSet::empty(), threads: None }
+    }
+
+    /// Starts to read the logs once. Fails if a path that was named cannot be read.
+    pub fn once(self) -> Result<(Arc<Store>, Ingest)> {
+        let source = Mounts::new(&self.logdir, None)?;
+        for root in self.logdir.roots() {
+            match root {
+                Root::Folder(path) => source.list(path).map(drop),
+                Root::File(path) => source.stat(path).and_then(|_| source.open(path)).map(drop),
+            }
+            .with_context(|| format!("cannot read {}", path_text(root.path())))?;
+        }
+        self.open(source, Follow::No)
+    }
+
+    /// Starts to read and follow the logs. The logdir need not exist yet. `min_list_interval` is
+    /// the minimum time between two listings of a bucket.
+    pub fn follow(
+        self,
+        follow: Follow,
+        min_list_interval: Option<Duration>,
+    ) -> Result<(Arc<Store>, Ingest)> {
+        let source = Mounts::new(&self.logdir, min_list_interval)?;
+        self.open(source, follow)
+    }
+
+    fn open(self, source: Mounts, follow: Follow) -> Result<(Arc<Store>, Ingest)> {
+        let mut defaults = Options::new(follow);
+        if source.has_buckets() {
+            (defaults.threads, defaults.timeout) = (BUCKET_THREADS, BUCKET_TIMEOUT);
+        }
+        let threads = self.threads.unwrap_or(defaults.threads);
+        let options = Options { exclude: self.exclude, threads, ..defaults };
+        Store::open(Arc::new(source), self.logdir, self.selection, options)
+            .context("cannot start the threads that read the logs")
+    }
+}
+
+/// A pattern of the store's selection that cannot select anything: whether it is for a `run` or a
+/// `tag`, and what is wrong, written to follow the argument's name.
+pub fn invalid_pattern(store: &Store) -> Option<(&'static str, String)> {
+    let Selection { runs, tags, .. } = store.selection();
+    [("run", runs), ("tag", tags)].into_iter().find_map(|(noun, filter)| {
+        let error = filter.error(|name| noun == "run" && store.trial(name).is_some())?;
+        Some((noun, format!("is neither a {noun}'s name nor a regular expression: {error}")))
+    })
+}

@@ -1,0 +1,88 @@
+"""`read`: logs as pandas frames."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from .. import _native
+from .._arguments import Path, as_list, names, path_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_LISTED_PROBLEMS = 5
+MATCHES_NOTHING = r"[^\s\S]"
+
+Patterns = str | Iterable[str] | None
+
+
+def read(path: Path | Iterable[Path], *paths: Path) -> Logs:
+    """Reads every scalar and setting in folders, event files, or `s3://` or `gs://` URLs.
+
+    >>> logs = scopeboard.read("runs")
+    >>> logs.scalars(tags="loss")
+
+    Damaged parts of a file are skipped, with a warning. A missing path raises `FileNotFoundError`.
+    """
+    given = [path_text(one) for one in (*as_list(path), *paths)]
+    if not given:
+        raise ValueError("read needs at least one path")
+    snapshot = _native.Snapshot(given)
+    if problems := snapshot.problems():
+        lines = problems[:MAX_LISTED_PROBLEMS]
+        if more := len(problems) - len(lines):
+            lines.append(f"and {more} more; `board inspect --json` lists them all")
+        warnings.warn("\n".join(lines), stacklevel=2)
+    elif snapshot.run_count() == 0:
+        warnings.warn(f"{snapshot.logdir()} holds no event files", stacklevel=2)
+    return Logs(snapshot)
+
+
+class Logs:
+    """What `read` found. It never changes: call `read` again for newer points.
+
+    `tags` and `runs` select as `--tag` and `--run` do. Each is an exact name, a regular
+    expression, or a list of them.
+    """
+
+    def __init__(self, snapshot: _native.Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def scalars(self, tags: Patterns = None, runs: Patterns = None) -> pd.DataFrame:
+        """A row for every point, as `board export` writes them.
+
+        The columns are `run`, `tag`, `step`, `wall_time`, `value` and `superseded`.
+        """
+        _require_pandas()
+        from .frames import scalars_frame
+
+        selection = _patterns("tags", tags), _patterns("runs", runs)
+        return scalars_frame(*self._snapshot.scalars(*selection))
+
+    def table(self, tags: Patterns = None, runs: Patterns = None) -> pd.DataFrame:
+        """A row for every trial: its `name`, its `runs`, its settings and each tag's last value."""
+        _require_pandas()
+        from .frames import table_frame
+
+        selection = _patterns("tags", tags), _patterns("runs", runs)
+        return table_frame(*self._snapshot.table(*selection))
+
+    def __repr__(self) -> str:
+        count = self._snapshot.run_count()
+        runs = "1 run" if count == 1 else f"{count:,} runs"
+        return f"<scopeboard.Logs of {runs} in {self._snapshot.logdir()}>"
+
+
+def _patterns(argument: str, value: Patterns) -> list[str]:
+    """The native module selects everything for an empty list, and here only `None` does."""
+    return [] if value is None else names(argument, value) or [MATCHES_NOTHING]
+
+
+def _require_pandas() -> None:
+    try:
+        import pandas  # noqa: F401
+    except ModuleNotFoundError as error:
+        message = "this needs pandas: install it with `pip install pandas`"
+        raise ModuleNotFoundError(message, name=error.name) from error

@@ -1,0 +1,84 @@
+"""Logs what happens inside a PyTorch model as it trains. See docs/watch.md."""
+
+from __future__ import annotations
+
+import numbers
+import os
+import warnings
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from torch import nn
+
+from .clock import Clock
+from .hooks import Guard
+from .names import unwrap
+from .training import Training
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from .._writer import SummaryWriter
+
+
+class Watch:
+    """What `SummaryWriter.watch` returns. It ends with `remove()`, a `with` block or the writer."""
+
+    def __init__(
+        self,
+        writer: SummaryWriter,
+        model: nn.Module,
+        *,
+        every: int = 100,
+        histograms: bool = False,
+        step: Callable[[], int] | None = None,
+    ) -> None:
+        if not isinstance(model, nn.Module):
+            raise TypeError(
+                f"watch: model must be a torch.nn.Module, not {type(model).__name__}"
+            )
+        if isinstance(every, bool) or not isinstance(every, numbers.Integral):
+            raise TypeError(
+                f"watch: every must be a whole number of steps, not {every!r}"
+            )
+        if every < 1:
+            raise ValueError(f"watch: every must be at least 1, not {every}")
+        if step is not None and not callable(step):
+            raise TypeError(
+                f"watch: step must be a function that returns the step, not {step!r}"
+            )
+        self._process = os.getpid()
+        self._guard = Guard(self._fail)
+        self._training: Training | None = None
+        if getattr(writer, "_enabled", True):
+            clock = Clock(int(every), step)
+            self._training = Training(
+                writer, model, clock, bool(histograms), self._guard
+            )
+            self._finalizer = weakref.finalize(unwrap(model), self.remove)
+
+    def remove(self) -> None:
+        """Logs what is still pending, and removes every hook."""
+        if self._training is not None and os.getpid() == self._process:
+            self._guard(self._training.finish)()
+        self._guard.is_open = False
+        training, self._training = self._training, None
+        if training is not None:
+            self._finalizer.detach()
+            training.remove()
+
+    def _fail(self, error: Exception) -> None:
+        self._guard.is_open = False
+        self.remove()
+        # Even where warnings are errors, the training goes on.
+        with suppress(Exception):
+            message = f"scopeboard has stopped watching the model: {type(error).__name__}: {error}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.remove()

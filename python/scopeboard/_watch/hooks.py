@@ -1,0 +1,117 @@
+"""Hooks that cannot stop a training, and that copies of the model do not inherit."""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+
+Hook = Callable[..., Any]
+
+
+class Guard:
+    """Wraps hooks, so that an error goes to `on_error` and `torch.compile` leaves them out."""
+
+    def __init__(self, on_error: Callable[[Exception], None]) -> None:
+        self._on_error = on_error
+        self.is_open = True
+        """False once the hooks are removed. Autograd's graphs may hold some for longer."""
+        self._is_busy = False
+
+    def __call__(self, function: Hook) -> Hook:
+        def run(*arguments: object) -> Any:
+            # A hook that runs the model again must not set off the others.
+            if self._is_busy or not self.is_open:
+                return None
+            self._is_busy = True
+            try:
+                return function(*arguments)
+            except Exception as error:  # noqa: BLE001
+                self._on_error(error)
+                return None
+            finally:
+                self._is_busy = False
+
+        uncompiled = torch.compiler.disable(run)
+
+        def hook(*arguments: object) -> Any:
+            return None if torch.compiler.is_compiling() else uncompiled(*arguments)
+
+        return hook
+
+
+class _CopyWithout:
+    """Stands in for `__reduce_ex__` on a module's table of hooks, which `copy.deepcopy` and
+    `torch.save` call, and leaves out the hooks with these ids."""
+
+    def __init__(self, table: dict[int, Any]) -> None:
+        self._table = weakref.ref(table)
+        self.ids: set[int] = set()
+
+    def __call__(self, protocol: int) -> tuple[Any, ...]:
+        kept = [
+            item for item in (self._table() or {}).items() if item[0] not in self.ids
+        ]
+        return OrderedDict, (), None, None, iter(kept)
+
+
+class ModuleHooks:
+    """A hook before and a hook after each call of one module."""
+
+    def __init__(self, module: nn.Module, before: Hook, after: Hook) -> None:
+        self._handles = (
+            module.register_forward_pre_hook(before, prepend=True, with_kwargs=True),
+            module.register_forward_hook(after, always_call=True),
+        )
+        for key, table in self._entries():
+            vars(table).setdefault("__reduce_ex__", _CopyWithout(table)).ids.add(key)
+
+    def _entries(self) -> list[tuple[int, dict[int, Any]]]:
+        return [
+            (handle.id, table)
+            for handle in self._handles
+            for reference in (handle.hooks_dict_ref, *handle.extra_dict_ref)
+            if (table := reference()) is not None and handle.id in table
+        ]
+
+    def remove(self) -> None:
+        for key, table in self._entries():
+            del table[key]
+            ids = vars(table)["__reduce_ex__"].ids
+            ids.remove(key)
+            if not ids:
+                del vars(table)["__reduce_ex__"]
+
+
+class CompiledHooks:
+    """The same two hooks, outside the code that `module.compile()` made."""
+
+    def __init__(self, module: nn.Module, before: Hook, after: Hook) -> None:
+        self._module = weakref.ref(module)
+        compiled: Any = module._compiled_call_impl
+
+        @functools.wraps(compiled)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            output = None
+            before(module, args, kwargs)
+            try:
+                output = compiled(*args, **kwargs)
+                return output
+            finally:
+                after(module, args, output)
+
+        module._compiled_call_impl, self._call = call, weakref.ref(call)
+
+    def remove(self) -> None:
+        module, call = self._module(), self._call()
+        if (
+            module is not None
+            and call is not None
+            and module._compiled_call_impl is call
+        ):
+            module._compiled_call_impl = call.__wrapped__

@@ -232,7 +232,7 @@ impl Contents {
 
     pub fn add_item(&mut self, kind: Kind, tag: &str, item: Item) {
         let tag = self.intern(tag, || TagInfo::new(kind.clone()));
-        self.attempt().items_mut(kind, tag).push(item);
+        push_item(self.attempt().items_mut(kind, tag), item);
     }
 
     /// Joins `damage` to the range before it, if the two touch and have one cause.
@@ -300,7 +300,15 @@ impl Attempt {
             }
         }
         for (key, items) in later.items {
-            self.items.entry(key).or_default().extend(items);
+            let earlier = self.items.entry(key).or_default();
+            items.into_iter().for_each(|item| push_item(earlier, item));
         }
     }
+}
+
+/// A value may grow in its file, as a page of console output does. It then replaces its shorter self.
+fn push_item(items: &mut Vec<Item>, item: Item) {
+    let place = |item: &Item| (item.step, item.offset, item.index);
+    items.pop_if(|last| place(last) == place(&item) && last.length < item.length);
+    items.push(item);
 }

@@ -20,6 +20,7 @@ pub(crate) mod models;
 mod names;
 pub(crate) mod python_json;
 pub(crate) mod settings;
+pub(crate) mod wandb;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -136,8 +137,12 @@ pub(crate) enum Edit {
 pub(crate) struct Formats(pub &'static [&'static dyn LogFormat]);
 
 impl Formats {
-    pub const ALL: Self =
-        Self(&[&events::EventFiles, &settings::SettingsFiles, &models::ModelFiles::Companion]);
+    pub const ALL: Self = Self(&[
+        &events::EventFiles,
+        &wandb::WandbFiles,
+        &settings::SettingsFiles,
+        &models::ModelFiles::Companion,
+    ]);
 
     pub fn claim(self, folder: &Path, name: &OsStr) -> bool {
         self.0.iter().any(|format| format.claims(folder, name))

@@ -1,0 +1,101 @@
+//! The logs of Weights & Biases. A run is a folder with one `.wandb` file.
+//!
+//! `blocks` finds the records, `batch` parses them in parallel, and `decoder` puts them in order.
+
+mod axes;
+mod batch;
+mod blocks;
+mod console;
+mod decoder;
+mod items;
+mod layout;
+mod media;
+mod rows;
+mod schema;
+mod settings;
+mod wire;
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+
+use self::decoder::Decoder;
+use super::appended::AppendCursor;
+use super::{Budget, Change, Cursor, Edit, LogFormat, Position};
+use crate::contents::{Item, Value, ValueError, ValueKind};
+use crate::source::{Source, Stamp};
+
+pub(crate) struct WandbFiles;
+
+impl LogFormat for WandbFiles {
+    fn name(&self) -> &'static str {
+        "wandb"
+    }
+
+    fn claims(&self, _: &Path, name: &OsStr) -> bool {
+        layout::is_log(name)
+    }
+
+    fn run_of<'a>(&self, file: &'a Path) -> Option<&'a Path> {
+        Some(layout::run_of(file))
+    }
+
+    fn is_repeat(&self, folder: &OsStr) -> bool {
+        layout::is_link_to_latest(folder)
+    }
+
+    fn cursor(&self) -> Box<dyn Cursor> {
+        Box::<LogCursor>::default()
+    }
+
+    fn read_value(
+        &self,
+        source: &dyn Source,
+        file: &Path,
+        item: &Item,
+        kind: &ValueKind,
+    ) -> Result<Value, ValueError> {
+        media::read(source, file, item, kind)
+    }
+}
+
+/// Says why a file without a record is no run. Killed jobs leave many of them.
+#[derive(Default)]
+struct LogCursor {
+    records: AppendCursor<Decoder>,
+    has_damaged_tail: bool,
+}
+
+impl Cursor for LogCursor {
+    fn read(
+        &mut self,
+        source: &dyn Source,
+        file: &Path,
+        budget: Budget,
+    ) -> io::Result<Vec<Change>> {
+        let is_first = self.position().stamp.is_none();
+        let changes = self.records.read(source, file, budget)?;
+        match changes.last().map(|change| &change.edit) {
+            Some(Edit::Append(contents) | Edit::Replace(contents)) => {
+                self.has_damaged_tail = contents.damaged_tail.is_some();
+            }
+            _ if !is_first => return Ok(changes),
+            _ => {}
+        }
+        let Position { offset, finished, .. } = self.position();
+        if offset > blocks::HEADER || !finished || self.has_damaged_tail {
+            return Ok(changes);
+        }
+        let reason = "it holds no record. W&B's client writes 32 kB at a time, so the run has \
+                      only just begun, or was killed early";
+        Ok(vec![Change { run: layout::run_of(file).into(), edit: Edit::Reject(reason.into()) }])
+    }
+
+    fn is_current(&self, stamp: Stamp) -> bool {
+        self.records.is_current(stamp)
+    }
+
+    fn position(&self) -> Position {
+        self.records.position()
+    }
+}

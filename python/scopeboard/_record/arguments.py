@@ -2,24 +2,19 @@
 
 import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter, Signature
 from typing import Any
 
 import torch
 
 _ANYTHING = inspect.signature(lambda *args, **kwargs: None)
-_POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 
 
 class Arguments:
     def __init__(self, model: torch.nn.Module, inputs: object) -> None:
-        self._signature = _signature(model)
-        self._positional = [
-            parameter
-            for parameter in self._signature.parameters.values()
-            if parameter.kind in _POSITIONAL
-        ]
+        self._signature = signature_of(model.forward)
+        self._positional = _positional(self._signature)
         self.args: tuple[Any, ...] = (inputs,)
         self.kwargs: dict[str, Any] = {}
         if inputs is None and self._accepts():
@@ -30,9 +25,7 @@ class Arguments:
             self.args = tuple(inputs)
 
     def named(self) -> dict[str, object]:
-        names = [parameter.name for parameter in self._positional]
-        names += [f"args.{index}" for index in range(len(self.args) - len(names))]
-        return dict(zip(names, self.args)) | self.kwargs
+        return name_arguments(self._signature, self.args, self.kwargs)
 
     def lack_targets(self) -> bool:
         """Whether the forward takes targets, as for training, and is given none."""
@@ -52,10 +45,8 @@ class Arguments:
     def _first_is_annotated(self, pattern: str) -> bool:
         annotation = self._positional[0].annotation
         text = annotation.__name__ if type(annotation) is type else str(annotation)
-        return (
-            re.match(rf"([\w.]*Optional\[)?[\w.]*({pattern})\b", text, re.IGNORECASE)
-            is not None
-        )
+        start = rf"([\w.]*Optional\[)?[\w.]*({pattern})\b"
+        return re.match(start, text, re.IGNORECASE) is not None
 
     def _are_keywords(self, inputs: Mapping[Any, object]) -> bool:
         if not all(isinstance(key, str) for key in inputs):
@@ -83,34 +74,39 @@ class Arguments:
             return False
         if not self._positional or not inputs or isinstance(inputs[0], list | tuple):
             return True
-        detector = [parameter.name for parameter in self._positional] == [
-            "images",
-            "targets",
-        ]
-        images = all(
-            isinstance(item, torch.Tensor) and item.dim() == 3 for item in inputs
-        )
-        return not (
-            self._first_is_annotated("list|sequence|tuple") or (detector and images)
-        )
+        if self._first_is_annotated("list|sequence|tuple"):
+            return False
+        is_detector = list(self._signature.parameters) == ["images", "targets"]
+        are_images = all(getattr(item, "ndim", 0) == 3 for item in inputs)
+        return not (is_detector and are_images)
 
 
-def _signature(model: torch.nn.Module) -> Signature:
+def signature_of(function: Callable[..., object]) -> Signature:
     try:
-        if schema := getattr(model.forward, "schema", None):  # TorchScript
-            return Signature(
-                [
-                    Parameter(
-                        argument.name.replace(".", "_"),
-                        Parameter.POSITIONAL_OR_KEYWORD,
-                        default=None
-                        if argument.has_default_value()
-                        else Parameter.empty,
-                        annotation=str(argument.type),
-                    )
-                    for argument in schema.arguments[1:]
-                ]
-            )
-        return inspect.signature(model.forward)
+        if schema := getattr(function, "schema", None):  # TorchScript
+            return Signature([_parameter(item) for item in schema.arguments[1:]])
+        return inspect.signature(function)
     except (TypeError, ValueError):
         return _ANYTHING
+
+
+def name_arguments(
+    signature: Signature, args: Sequence[object], kwargs: Mapping[str, object]
+) -> dict[str, object]:
+    names = [parameter.name for parameter in _positional(signature)]
+    names += [f"args.{index}" for index in range(len(args) - len(names))]
+    return {**dict(zip(names, args)), **kwargs}
+
+
+def _positional(signature: Signature) -> list[Parameter]:
+    kinds = Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD
+    return [item for item in signature.parameters.values() if item.kind in kinds]
+
+
+def _parameter(argument: Any) -> Parameter:
+    return Parameter(
+        argument.name.replace(".", "_"),
+        Parameter.POSITIONAL_OR_KEYWORD,
+        default=None if argument.has_default_value() else Parameter.empty,
+        annotation=str(argument.type),
+    )

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 import torch
 from torch.nn import Module
 
-# By class name, so that asking imports nothing. The value is the attribute that holds the model.
+# The attribute that holds the model. By class name, so that asking imports nothing.
 _WRAPPERS = {
     "OptimizedModule": "_orig_mod",
     "DistributedDataParallel": "module",
     "DataParallel": "module",
     "ActivationWrapper": "_checkpoint_wrapped_module",
+    "FullyShardedDataParallel": "_fsdp_wrapped_module",
 }
 _SHARDED = ("FullyShardedDataParallel", "FSDPModule")
 
@@ -30,6 +31,10 @@ def wrapped(module: Module) -> Module | None:
         if name in _WRAPPERS:
             return module._modules[_WRAPPERS[name]]
     return None
+
+
+def is_sharded(module: Module) -> bool:
+    return any(name in _SHARDED for name in _torch_classes(module))
 
 
 def unwrap(module: Module) -> Module:
@@ -79,15 +84,6 @@ class ModuleTree:
         self.root = unwrap(model)
         self.modules = list(model.modules())
         """With the wrappers."""
-        if any(
-            name in _SHARDED
-            for module in self.modules
-            for name in _torch_classes(module)
-        ):
-            raise ValueError(
-                "a model that FSDP has sharded cannot run on one rank: "
-                "record it before it is sharded, or build a copy on the meta device"
-            )
         self.places: dict[int, Place] = {}
         """By the id of the module, parents first."""
         self.weights: dict[int, Weight] = {}
@@ -103,6 +99,9 @@ class ModuleTree:
                 for name, value in held.items():
                     if isinstance(value, torch.Tensor):
                         self._add_weight(value, kind, place, name)
+        self._by_name = {
+            name: weight for weight in self.weights.values() for name in weight.names
+        }
 
     def _find_modules(self) -> None:
         pending: list[tuple[Module, str, Place | None, tuple[int, ...]]] = [
@@ -124,6 +123,17 @@ class ModuleTree:
         if weight.kind == kind:
             weight.names += [join(path, name) for path in owner.paths]
             weight.owners.append(owner)
+
+    def find_weight(self, tensor: torch.Tensor, user: Module) -> Weight | None:
+        """FSDP and `functional_call` put other tensors in the weights' places."""
+        if weight := self.weights.get(id(tensor)):
+            return weight
+        if isinstance(user, torch.jit.ScriptModule):
+            return None
+        for name, value in user._parameters.items():
+            if value is tensor:
+                return self._by_name.get(join(self.place(user).paths[0], name))
+        return None
 
     def place(self, module: Module) -> Place:
         return self.places[id(module)]

@@ -5,7 +5,6 @@ from collections import Counter
 
 import torch
 
-from .dataflow import Dataflow
 from .modules import ModuleTree, Place, Weight, class_name
 from .nodes import Attribute, Node
 from .trace import Op, Scope, without_dead_ops
@@ -21,8 +20,10 @@ _CONTAINERS = (
 )
 
 
-def name_nodes(tree: ModuleTree, scopes: list[Scope], flow: Dataflow) -> list[Node]:
-    return _Graph(tree, scopes, flow).nodes()
+def name_nodes(
+    tree: ModuleTree, scopes: list[Scope], ops: list[Op], weights: dict[Weight, Op]
+) -> list[Node]:
+    return _Graph(tree, scopes, ops, weights).nodes()
 
 
 class _Names:
@@ -43,11 +44,17 @@ class _Names:
 
 
 class _Graph:
-    def __init__(self, tree: ModuleTree, scopes: list[Scope], flow: Dataflow) -> None:
+    def __init__(
+        self,
+        tree: ModuleTree,
+        scopes: list[Scope],
+        ops: list[Op],
+        weights: dict[Weight, Op],
+    ) -> None:
         self._tree = tree
         self._names = _Names()
-        self._ops = without_dead_ops(flow.ops)
-        self._weights = dict(flow.weight_ops)
+        self._ops = without_dead_ops(ops)
+        self._weights = {op: weight for weight, op in weights.items()}
         self._prefixes: dict[Scope, str] = {}
         self._first_calls: dict[Place, Scope] = {}
         self._uncalled: list[Scope] = []
@@ -70,9 +77,7 @@ class _Graph:
 
     def _add_uncalled_modules(self) -> None:
         used = set(self._first_calls)
-        for weight in self._weights.values():
-            if not any(owner in self._first_calls for owner in weight.owners):
-                used.add(weight.owners[0])
+        used.update(owner for item in self._weights.values() for owner in item.owners)
         used = {ancestor for place in used for ancestor in place.lineage()}
         fused = {
             id(op.scope.module)

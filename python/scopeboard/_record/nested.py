@@ -68,6 +68,10 @@ def named_tensors(value: object, path: str = "") -> list[tuple[str, torch.Tensor
     ]
 
 
+def among(tensor: torch.Tensor, others: list[torch.Tensor]) -> bool:
+    return any(tensor is other for other in others)
+
+
 def operands(value: object) -> list[torch.Tensor]:
     """The tensors in the arguments or the result of an op, in order."""
     if isinstance(value, torch.Tensor):

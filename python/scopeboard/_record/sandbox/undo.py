@@ -1,11 +1,14 @@
 """Undoes writes to tensors that are older than the pass. Only what is written is copied."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
+from typing import Any
 
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
-from .memory import Region, storage_of
+from ..memory import Region, storage_of
+from ..nested import operands
 
 
 class Undo:
@@ -27,10 +30,25 @@ class Undo:
             if not any(owner is other for other in old):
                 self._new[owner] = True
 
-    def before_write(self, tensor: torch.Tensor) -> None:
-        if _owner(tensor) not in self._new:
-            self.before_change_of_layout(tensor)
-            self.save_values(tensor)
+    def before_kernel(
+        self,
+        kernel: Any,
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+        written: list[torch.Tensor],
+    ) -> None:
+        for value in *args, *kwargs.values():
+            if isinstance(value, torch.Generator):
+                self._save_generator(value)
+        if "_norm" in kernel.__name__:  # These do not declare what they write.
+            named = zip(kernel._schema.arguments, args)
+            statistics = [value for item, value in named if "running_" in item.name]
+            written = written + operands(statistics)
+        for tensor in written:
+            if _owner(tensor) not in self._new:
+                self.before_change_of_layout(tensor)
+                if torch.Tag.inplace_view not in kernel.tags:
+                    self.save_values(tensor)
 
     def save_values(self, tensor: torch.Tensor) -> None:
         if tensor.is_meta or torch.nn.parameter.is_lazy(tensor):
@@ -59,9 +77,9 @@ class Undo:
                 torch.autograd._unsafe_preserve_version_counter(tensor)
             )
 
-    def before_draw(self, generator: torch.Generator) -> None:
-        if generator._cdata not in self._generators:  # type: ignore[attr-defined]
-            self._generators.add(generator._cdata)  # type: ignore[attr-defined]
+    def _save_generator(self, generator: Any) -> None:
+        if generator._cdata not in self._generators:
+            self._generators.add(generator._cdata)
             self._stack.callback(generator.set_state, generator.get_state())
 
 
@@ -71,9 +89,8 @@ def _owner(tensor: torch.Tensor) -> object:
 
 
 def _restore_bytes(view: torch.Tensor, saved: torch.Tensor) -> None:
-    if not torch.equal(
-        view, saved
-    ):  # The memory can be a file that is mapped read-only.
+    # Unchanged memory can be a file that is mapped read-only.
+    if not torch.equal(view, saved):
         with torch.inference_mode(view.is_inference()):
             view.copy_(saved)
 

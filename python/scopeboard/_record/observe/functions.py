@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from .nested import operands
-from .nodes import Attribute
+from ..nested import operands
+from ..nodes import Attribute
 
 _OPERATORS = (
     "add",

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from .nested import operands
+from ..nested import operands
 
 # The position of the left factor. Its last axis is the one that is summed over.
 _PRODUCTS = {

@@ -2,16 +2,16 @@
 
 import random
 import sys
-from collections import deque
+from collections import UserDict, deque
 from collections.abc import Iterable
 from contextlib import ExitStack
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import torch
 
-from .modules import ModuleTree
-from .nested import children, walk
+from ..modules import ModuleTree
+from ..nested import children, walk
 from .undo import Undo
 
 # Buffers up to this size are copied in advance, in case a kernel that we cannot see writes them.
@@ -69,13 +69,12 @@ def save_inputs(stack: ExitStack, inputs: object) -> None:
 
 def _is_cache(value: object) -> bool:
     """Other objects, such as a trainer or a logger, are not the model's to restore."""
-    if isinstance(value, torch.optim.Optimizer):
+    if isinstance(value, type | ModuleType | torch.Tensor | torch.nn.Module):
         return False
-    return (
-        isinstance(value, SimpleNamespace)
-        or "Cache" in type(value).__name__
-        or any(isinstance(child, torch.Tensor) for _, child in children(value))
-    )
+    if isinstance(value, SimpleNamespace) or "Cache" in type(value).__name__:
+        return True
+    attributes = getattr(value, "__dict__", {})
+    return any(isinstance(item, torch.Tensor) for item in attributes.values())
 
 
 def _save_generator(stack: ExitStack, value: Any) -> None:
@@ -100,6 +99,8 @@ def _save_contents(stack: ExitStack, value: object) -> None:
         stack.callback(_restore_items, value, list(value))
     elif isinstance(attributes := getattr(value, "__dict__", None), dict):
         stack.callback(_restore_dict, attributes, list(attributes.items()))
+        if isinstance(value, UserDict):
+            _save_contents(stack, value.data)
 
 
 def _save_tensor(stack: ExitStack, tensor: torch.Tensor) -> None:

@@ -1,29 +1,37 @@
 """Reads from the call stack which line made an op."""
 
+import functools
+import inspect
 import linecache
 import os
 import sys
 from collections.abc import Iterator
-from types import FrameType, TracebackType
+from pathlib import Path
+from types import CodeType, FrameType, TracebackType
+from typing import Any
 
 import torch
 
-from .nodes import Attribute
+from ..nodes import Attribute
 
-_OURS = os.path.dirname(__file__) + os.sep
+_HERE = Path(__file__).parent
+_OURS = f"{_HERE.parents[1]}{os.sep}"
 _TORCH = os.path.dirname(torch.__file__) + os.sep
-_CALLS = os.path.join(_OURS, "calls.py")
-_FORWARD = os.path.join(_OURS, "forward.py")
-_AUTOGRAD_FUNCTION = os.path.join(_TORCH, "autograd", "function.py")
+_CALLS = str(_HERE / "calls.py")
+_FORWARD = str(_HERE.parent / "sandbox" / "forward.py")
 _MAX_CODE = 200
 
 
 def _frames() -> Iterator[FrameType]:
     """The frames of the pass, from the innermost."""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_code.co_filename != _FORWARD:
+    while frame is not None and not _is_root(frame):
         yield frame
         frame = frame.f_back
+
+
+def _is_root(frame: FrameType) -> bool:
+    return (frame.f_code.co_filename, frame.f_code.co_name) == (_FORWARD, "run")
 
 
 def _is_users(frame: FrameType) -> bool:
@@ -60,16 +68,27 @@ def raising_line(traceback: TracebackType | None) -> dict[str, Attribute]:
     return _describe(found.tb_frame, found.tb_lineno) if found else current_line()
 
 
-def autograd_function() -> tuple[str, object] | None:
-    """The name and arguments of the custom `Function` that the running module is applying."""
+def autograd_function() -> tuple[str, list[object]] | None:
+    """The name and arguments of the custom `Function` that the running module is in."""
     for frame in _frames():
-        if frame.f_code.co_filename == _CALLS:
+        code = frame.f_code
+        if code.co_filename == _CALLS:
             break
-        if (
-            frame.f_code.co_filename == _AUTOGRAD_FUNCTION
-            and frame.f_code.co_name == "apply"
-        ):
-            cls = frame.f_locals.get("cls")
-            if cls is not None and not cls.__module__.startswith("torch."):
-                return cls.__name__, frame.f_locals.get("args")
+        if code.co_name == "forward" and _is_users(frame) and (name := _owner(code)):
+            values = frame.f_locals
+            arguments = inspect.getargs(code)
+            return name, [
+                values.get(key or "") for key in (*arguments.args, arguments.varargs)
+            ]
+    return None
+
+
+@functools.lru_cache(maxsize=256)
+def _owner(code: CodeType) -> str | None:
+    pending: list[Any] = [torch.autograd.Function]
+    while pending:
+        cls = pending.pop()
+        if getattr(inspect.unwrap(cls.forward), "__code__", None) is code:
+            return str(cls.__name__)
+        pending += cls.__subclasses__()
     return None

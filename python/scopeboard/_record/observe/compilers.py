@@ -1,0 +1,38 @@
+"""Switches off `torch.compile` for a while, since compiled code hides its ops."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import torch
+
+
+@contextmanager
+def eager() -> Iterator[None]:
+    with ExitStack() as stack:
+        if dynamo := sys.modules.get("torch._dynamo"):
+            if hasattr(torch.compiler, "set_stance"):
+                stack.enter_context(torch.compiler.set_stance("force_eager"))
+            else:
+                stack.enter_context(dynamo.config.patch(disable=True))
+        yield
+
+
+def keep_backward_eager(results: list[torch.Tensor]) -> None:
+    """A checkpoint that ran eagerly must also be recomputed eagerly, or it raises."""
+    if "torch._dynamo" not in sys.modules:
+        return
+
+    def begin(_: torch.Tensor) -> None:
+        for handle in handles:
+            handle.remove()
+        # If the backward pass raises, the engine drops `close`, which ends `eager` too.
+        stack = ExitStack()
+        stack.enter_context(eager())
+        torch.autograd.Variable._execution_engine.queue_callback(stack.close)
+
+    handles = [
+        tensor.register_hook(begin)  # type: ignore[no-untyped-call]
+        for tensor in results
+        if tensor.grad_fn is not None
+    ]

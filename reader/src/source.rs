@@ -24,6 +24,16 @@ pub trait Source: Send + Sync {
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         Ok(path.into())
     }
+
+    /// Whether `path` is in a folder that the user named. A log may refer to no other file.
+    fn is_below_logdir(&self, _path: &Path) -> bool {
+        true
+    }
+
+    /// Whether that is still so after any links.
+    fn leads_below_logdir(&self, _path: &Path) -> io::Result<bool> {
+        Ok(true)
+    }
 }
 
 /// An open file that several threads can read at once.
@@ -144,6 +154,14 @@ impl Source for WithHeartbeat<'_> {
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         self.source.resolve(path)
+    }
+
+    fn is_below_logdir(&self, path: &Path) -> bool {
+        self.source.is_below_logdir(path)
+    }
+
+    fn leads_below_logdir(&self, path: &Path) -> io::Result<bool> {
+        self.source.leads_below_logdir(path)
     }
 }
 

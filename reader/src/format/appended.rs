@@ -23,6 +23,11 @@ const RECENT_PROBE_BYTES: u64 = 256 << 10;
 /// tail of up to this size is read again at every poll.
 const POLLED_TAIL_BYTES: u64 = 16 << 20;
 
+/// Whether a file was modified so recently that it may change again and keep this stamp.
+pub(super) fn is_recent(stamp: Stamp) -> bool {
+    !stamp.exact && stamp.modified.elapsed().unwrap_or_default() < FILE_TIME_RESOLUTION
+}
+
 /// Decodes the records of one file. A file that was rewritten gets a new decoder.
 pub(super) trait RecordDecoder: Default + Send {
     /// The path of the run that `file` belongs to.
@@ -96,8 +101,7 @@ impl<D: RecordDecoder> AppendCursor<D> {
         if self.is_current(stamp) {
             return Ok(None);
         }
-        let is_recent =
-            !stamp.exact && stamp.modified.elapsed().unwrap_or_default() < FILE_TIME_RESOLUTION;
+        let is_recent = is_recent(stamp);
         let file = &*source.open(path)?;
         // Taken first, so that any later rewrite fails the comparison at the next read.
         let head_bytes = if is_recent { RECENT_PROBE_BYTES } else { PROBE_BYTES };

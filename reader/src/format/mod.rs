@@ -55,8 +55,9 @@ pub(crate) trait LogFormat: Sync {
         false
     }
 
-    /// The log that has news when `_file` changes, as a database does when its journal changes.
-    fn log_behind(&self, _file: &Path) -> Option<PathBuf> {
+    /// For a file that is a part of another log, as a journal is of its database, that log. A folder
+    /// stands for the logs in its child folders. Parts are listed, but get no cursor of their own.
+    fn log_behind(&self, _folder: &Path, _name: &OsStr) -> Option<PathBuf> {
         None
     }
 
@@ -89,6 +90,11 @@ pub(crate) trait Cursor: Send {
 
     /// Whether a file with this stamp certainly holds nothing new.
     fn is_current(&self, stamp: Stamp) -> bool;
+
+    /// Whether no more is expected, so that the log need not be polled although it is young.
+    fn is_settled(&self) -> bool {
+        false
+    }
 
     fn position(&self) -> Position;
 }
@@ -144,8 +150,10 @@ impl Formats {
         &models::ModelFiles::Companion,
     ]);
 
+    /// Whether a listing keeps the file, as a log or as a part of one.
     pub fn claim(self, folder: &Path, name: &OsStr) -> bool {
-        self.0.iter().any(|format| format.claims(folder, name))
+        let mut formats = self.0.iter();
+        formats.any(|one| one.claims(folder, name) || one.log_behind(folder, name).is_some())
     }
 
     pub fn claim_path(self, file: &Path) -> bool {
@@ -157,9 +165,10 @@ impl Formats {
         self.claimant(file).unwrap_or(&events::EventFiles)
     }
 
-    /// The log that has news when `file` changes, if `file` is no log itself.
+    /// The log that has news when `file` changes, if `file` is a part of one.
     pub fn log_behind(self, file: &Path) -> Option<PathBuf> {
-        self.0.iter().find_map(|format| format.log_behind(file))
+        let (folder, name) = file.parent().zip(file.file_name())?;
+        self.0.iter().find_map(|format| format.log_behind(folder, name))
     }
 
     pub fn claimants(self, file: &Path) -> impl Iterator<Item = &'static dyn LogFormat> {

@@ -1,7 +1,7 @@
 //! What is known about one folder or log file.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -26,6 +26,9 @@ pub(super) struct Node {
     pub is_companion: bool,
     pub failure: Option<String>,
     pub plugin_files: BTreeSet<PluginFile>,
+    /// For a folder, a hash of the names and stamps of the files in it that are parts of logs,
+    /// and the paths of those logs.
+    pub parts: (u64, Vec<PathBuf>),
     /// How long its last two polls took.
     costs: [Option<Duration>; 2],
 }
@@ -85,6 +88,7 @@ impl Node {
             is_companion: false,
             failure,
             plugin_files,
+            parts: (0, Vec::new()),
             costs,
         }
     }
@@ -131,11 +135,14 @@ impl Node {
                 let near_runs = self.is_root || leads_to_runs || within(appeared, NEW_FOR);
                 Some(if near_runs { PollClass::RunFolders } else { PollClass::OtherFolders })
             }
-            NodeKind::File(FileNode { stamp, changed, .. }) => {
+            NodeKind::File(FileNode { stamp, changed, ref cursor, .. }) => {
                 let age = stamp.and_then(|stamp| now.system.duration_since(stamp.modified).ok());
                 let live = age.is_none_or(|age| age < LIVE_FOR) || within(changed, LIVE_FOR);
-                ((live && !self.is_companion) || self.is_root || self.failure.is_some())
-                    .then_some(PollClass::LiveFiles)
+                let is_settled = cursor.as_ref().is_some_and(|cursor| cursor.is_settled());
+                ((live && !self.is_companion && !is_settled)
+                    || self.is_root
+                    || self.failure.is_some())
+                .then_some(PollClass::LiveFiles)
             }
         }
     }

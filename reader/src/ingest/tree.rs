@@ -1,11 +1,13 @@
 //! The folders and log files that are known, and what each job's result means for them.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, mem};
 
+use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use globset::GlobSet;
 
@@ -337,8 +339,32 @@ impl Tree {
         }
     }
 
+    /// Queues the logs whose parts lie in `folder`, if those have changed.
+    fn set_parts(&mut self, folder: &Path, parts: u64, logs: HashSet<PathBuf>) {
+        let Some(node) = self.nodes.get_mut(folder) else { return };
+        let (before, mut logs_before) =
+            mem::replace(&mut node.parts, (parts, Vec::from_iter(logs)));
+        if before != parts {
+            logs_before.extend(node.parts.1.iter().cloned());
+            logs_before.iter().for_each(|log| self.enqueue_logs_at(log));
+        }
+    }
+
+    /// Queues a log or, for a folder, the logs in its child folders.
+    fn enqueue_logs_at(&mut self, path: &Path) {
+        let children = |path: &Path| match self.nodes.get(path).map(|node| &node.kind) {
+            Some(NodeKind::Folder { children: Some(children), .. }) => &children[..],
+            _ => &[],
+        };
+        let below = children(path).iter().flat_map(|folder| children(folder)).cloned();
+        let is_log = |path: &Arc<Path>| self.nodes.get(path).and_then(Node::bytes).is_some();
+        let logs: Vec<_> = below.chain([path.into()]).filter(is_log).collect();
+        logs.iter().for_each(|log| self.enqueue(log));
+    }
+
     fn update_children(&mut self, folder: &Arc<Path>, entries: Vec<Entry>, now: Instant) {
         let (mut present, mut plugin_files) = (HashSet::default(), BTreeSet::new());
+        let (mut logs_behind, mut parts) = (HashSet::default(), 0_u64);
         for entry in entries {
             let (name, file) = match entry {
                 Entry::Folder(name) => (name, None),
@@ -349,10 +375,18 @@ impl Tree {
                 }
             };
             let path = Arc::<Path>::from(folder.join(name));
+            if let Some(log) = file.and_then(|_| self.logdir.formats.log_behind(&path)) {
+                parts = parts.wrapping_add(FixedState::default().hash_one((&path, file)));
+                logs_behind.insert(log);
+                if !self.logdir.formats.claim_path(&path) {
+                    continue;
+                }
+            }
             if self.update_child(&path, file, now) {
                 present.insert(path);
             }
         }
+        self.set_parts(folder, parts, logs_behind);
         self.set_plugin_files(folder, plugin_files);
         let Some(NodeKind::Folder { children, .. }) =
             self.nodes.get_mut(folder).map(|node| &mut node.kind)
@@ -409,6 +443,7 @@ impl Tree {
     /// back, and a link that leads to no folder would only be found again by the next listing.
     fn forget_absent(&mut self, path: &Arc<Path>) {
         self.set_plugin_files(path, BTreeSet::new());
+        self.set_parts(path, 0, HashSet::default());
         let Some(node) = self.nodes.get_mut(path) else { return };
         match &mut node.kind {
             NodeKind::Folder { children, .. } => {
@@ -432,6 +467,7 @@ impl Tree {
         while let Some(path) = pending.pop() {
             self.set_failure(&path, None);
             self.set_plugin_files(&path, BTreeSet::new());
+            self.set_parts(&path, 0, HashSet::default());
             self.remove_from_runs(&path);
             self.unvisited.remove(&path);
             self.unselected.remove(&path);

@@ -107,6 +107,18 @@ impl Source for Local {
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         fs::canonicalize(path)
     }
+
+    fn is_below_logdir(&self, path: &Path) -> bool {
+        self.logdir.roots().iter().any(|root| path.starts_with(root.folder()))
+    }
+
+    /// A folder that is linked into the logdir counts as a part of it, but a linked file does not.
+    fn leads_below_logdir(&self, path: &Path) -> io::Result<bool> {
+        let target = fs::canonicalize(path)?;
+        let roots = self.logdir.roots().iter().map(|root| root.folder());
+        let mut folders = roots.chain(path.parent()).flat_map(fs::canonicalize);
+        Ok(folders.any(|folder| target.starts_with(folder)))
+    }
 }
 
 fn stamp(metadata: &Metadata) -> io::Result<Stamp> {

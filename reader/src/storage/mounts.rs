@@ -55,4 +55,12 @@ impl Source for Mounts {
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         self.of(path).resolve(path)
     }
+
+    fn is_below_logdir(&self, path: &Path) -> bool {
+        self.local.is_below_logdir(path)
+    }
+
+    fn leads_below_logdir(&self, path: &Path) -> io::Result<bool> {
+        self.of(path).leads_below_logdir(path)
+    }
 }

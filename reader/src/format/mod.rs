@@ -16,10 +16,14 @@ mod appended;
 pub(crate) mod events;
 #[cfg(test)]
 pub(crate) mod fakes;
+mod mlflow;
 pub(crate) mod models;
 mod names;
 pub(crate) mod python_json;
 pub(crate) mod settings;
+mod sqlite;
+mod timeline;
+mod trackio;
 pub(crate) mod wandb;
 
 use std::ffi::OsStr;
@@ -146,6 +150,9 @@ impl Formats {
     pub const ALL: Self = Self(&[
         &events::EventFiles,
         &wandb::WandbFiles,
+        &mlflow::MlflowFolders,
+        &mlflow::MlflowDatabase,
+        &trackio::Trackio,
         &settings::SettingsFiles,
         &models::ModelFiles::Companion,
     ]);

@@ -1,0 +1,87 @@
+//! What both stores say about a run, besides its values.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::python_text;
+use crate::contents::{Contents, Settings, Status, flatten};
+use crate::format::timeline::milliseconds;
+
+const NAME_TAG: &str = "mlflow.runName";
+const PARENT_TAG: &str = "mlflow.parentRunId";
+const NOTES_TAG: &str = "mlflow.note.content";
+/// Old versions give a run no name. This much of its id stands in.
+const SHORT_ID_CHARS: usize = 8;
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Record {
+    pub name: String,
+    /// The name of its experiment.
+    pub experiment: String,
+    /// A word in a database, and a number in `meta.yaml`.
+    pub status: String,
+    /// In Unix milliseconds.
+    pub start_time: Option<i64>,
+    pub artifact_uri: String,
+    /// Only those that [`is_wanted_tag`] accepts.
+    pub tags: BTreeMap<String, String>,
+}
+
+/// MLflow's own tags are left out, but for three.
+pub(super) fn is_wanted_tag(key: &str) -> bool {
+    !key.starts_with("mlflow.") || [NAME_TAG, PARENT_TAG, NOTES_TAG].contains(&key)
+}
+
+/// Tells the system statistics, whose steps only count samples.
+pub(super) fn is_sampled(tag: &str) -> bool {
+    tag.starts_with("system/")
+}
+
+impl Record {
+    pub fn status(&self) -> Option<Status> {
+        match &*self.status {
+            "3" | "FINISHED" => Some(Status::Finished),
+            "4" | "FAILED" => Some(Status::Failed),
+            "5" | "KILLED" => Some(Status::Killed),
+            _ => None,
+        }
+    }
+
+    pub fn contents(&self, id: &str, params: &BTreeMap<String, String>) -> Contents {
+        let filled = |text: &String| (!text.is_empty()).then(|| Arc::from(&**text));
+        let tag = |key| self.tags.get(key).and_then(filled);
+        let label = |(key, value): (&String, &String)| match value.is_empty() {
+            true => key.clone(),
+            false => format!("{key}={value}"),
+        };
+        let mut contents = Contents {
+            format: Some(super::NAME),
+            first_time: self.start_time.map(milliseconds),
+            status: self.status(),
+            settings: settings(params),
+            ..Contents::default()
+        };
+        let about = &mut contents.about;
+        let short_id = String::from_iter(id.chars().take(SHORT_ID_CHARS));
+        about.name =
+            [tag(NAME_TAG), filled(&self.name), filled(&short_id)].into_iter().flatten().next();
+        (about.id, about.parent, about.notes) = (Some(id.into()), tag(PARENT_TAG), tag(NOTES_TAG));
+        (about.group, about.reports_status) = (filled(&self.experiment), true);
+        let own_tags = self.tags.iter().filter(|(key, _)| !key.starts_with("mlflow."));
+        about.labels = Some(own_tags.map(label).collect());
+        contents
+    }
+}
+
+fn settings(params: &BTreeMap<String, String>) -> Settings {
+    let mut settings = Settings::new();
+    // The keys are in order, so a parameter named `a.b` wins over the field `b` of `a`.
+    for (key, text) in params {
+        let mut fields = Settings::new();
+        match flatten(key, python_text::parse(text), &mut fields) {
+            Ok(()) if !fields.is_empty() => settings.extend(fields),
+            _ => drop(settings.insert(key.clone(), text.as_str().into())),
+        }
+    }
+    settings
+}

@@ -148,7 +148,7 @@ impl<'a> NameIndex<'a> {
     /// `entries` and `scopes` are indexed by module.
     fn add_recording(&mut self, entries: &[usize], scopes: &[Option<NodeId>]) {
         let Graph { tree, ops, .. } = self.graph;
-        ops.ops.node_indices().for_each(|op| self.add_recorded_weight(op, scopes));
+        ops.ops.node_indices().for_each(|op| self.add_recorded_weight(op));
         for (id, &entry) in ops.modules.ids().zip(entries).filter(|&(_, &entry)| entry != TOP) {
             // A module that changes nothing, such as an `Identity`, has no box of its own.
             let around = ops.modules.lineage(id).find_map(|module| scopes[module.index()]);
@@ -164,12 +164,10 @@ impl<'a> NameIndex<'a> {
 
     /// Adds a weight under each of its names. It goes to the module that has it by that name. If that
     /// module is the model or is never called, it goes to the module or op that uses it.
-    fn add_recorded_weight(&mut self, id: OpId, scopes: &[Option<NodeId>]) {
+    fn add_recorded_weight(&mut self, id: OpId) {
         let Graph { tree, ops, .. } = self.graph;
         let node = tree.node_of(id);
-        let scope = tree.ancestors(node).find_map(|at| {
-            scopes[tree[at].module.index()].filter(|_| tree[at].kind == Kind::Scope)
-        });
+        let scope = tree.ancestors(node).find(|&at| tree[at].kind == Kind::Scope);
         let user = scope.filter(|&scope| !ops.is_model(tree[scope].module)).unwrap_or(node);
         for full_name in ops.ops[id].full_names() {
             let (path, name) = full_name.rsplit_once('.').unwrap_or(("", full_name));

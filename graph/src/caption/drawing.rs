@@ -18,6 +18,7 @@ const MAX_RECORDED_DETAIL: usize = 100;
 const MAX_ERROR: usize = 240;
 const ERROR_WIDTH: i32 = 280;
 const MAX_WEIGHT_NAME: usize = 16;
+const MAX_RECORDED_NAME: usize = 26;
 const MAX_WEIGHT_TEXT: usize = 40;
 /// A scope with more ops than this is not one layer.
 const MAX_LAYER_OPS: usize = 16;
@@ -158,11 +159,13 @@ fn layer_text(graph: &Graph, id: NodeId, ops: &[OpId]) -> String {
         _ => &class,
     };
     let stored = ops.iter().flat_map(|&op| &graph.ops.ops[op].weights).next();
+    let attributes = main.map(attributes).unwrap_or_default();
+    let says_heads = graph.ops.recorded && attributes.contains("heads");
     let text = joined([
         class,
         if is_unused(graph, node) { "unused" } else { "" },
-        &main.map(attributes).unwrap_or_default(),
-        &heads(node),
+        &attributes,
+        &if says_heads { String::new() } else { heads(node) },
         &sizes(node, true),
         stored.map_or("", |weight| weight.dtype),
     ]);
@@ -180,19 +183,26 @@ fn weights_of(graph: &Graph, id: OpId) -> Vec<String> {
     let op = &graph.ops.ops[id];
     let sources = graph.ops.inputs(id).into_iter().map(|edge| edge.source());
     let taken = sources.filter(|&op| graph.tree.is_embedded(op)).map(|op| &graph.ops.ops[op]);
-    let taken = taken.filter(|op| op.role == Role::Weight).map(stored_text);
+    let mut taken: Vec<&Op> = taken.filter(|op| op.role == Role::Weight).collect();
+    // Only the first few are drawn, and a norm takes its running statistics first.
+    taken.sort_by_key(|op| graph.ops.recorded && op.parameters() == 0);
+    let taken = taken.into_iter().map(stored_text);
     let held = op.weights.iter().filter(|_| holds_sized_weights(op));
-    held.map(|weight| weight_text(&weight.name, weight.shape.as_ref())).chain(taken).collect()
+    held.map(|weight| weight_text(&weight.name, weight.shape.as_ref(), MAX_WEIGHT_NAME))
+        .chain(taken)
+        .collect()
 }
 
 fn stored_text(op: &Op) -> String {
     let name = if op.value.is_empty() { op.label() } else { &op.value };
-    weight_text(name, op.weights.first().and_then(|weight| weight.shape.as_ref()).or(op.shape(0)))
+    let shape = op.weights.first().and_then(|weight| weight.shape.as_ref()).or(op.shape(0));
+    let is_users = op.full_names().next().is_some();
+    weight_text(name, shape, if is_users { MAX_RECORDED_NAME } else { MAX_WEIGHT_NAME })
 }
 
-fn weight_text(name: &str, shape: Option<&Shape>) -> String {
+fn weight_text(name: &str, shape: Option<&Shape>, length: usize) -> String {
     match shape {
-        Some(shape) => format!("{} {shape}", shorten(name, MAX_WEIGHT_NAME)),
+        Some(shape) => format!("{} {shape}", shorten(name, length)),
         None => name.to_owned(),
     }
 }

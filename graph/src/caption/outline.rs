@@ -57,7 +57,7 @@ pub(super) fn shown_type<'a>(node: &Node, op: &'a Op) -> &'a str {
 
 pub(super) fn scope_detail(graph: &Graph, node: &Node, class: &str) -> String {
     let ops = match node.totals.ops + node.totals.inlined {
-        0 if node.uncalled => String::new(),
+        0 if graph.ops.recorded && !is_unused(graph, node) => String::new(),
         0 if is_unused(graph, node) => "unused".into(),
         // They say more about its size, and there is no room for both.
         _ if node.totals.multiply_adds > 0 => String::new(),

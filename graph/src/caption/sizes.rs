@@ -11,6 +11,9 @@ pub(super) fn sizes(node: &Node, is_layer: bool) -> String {
         (0, _) => String::new(),
         (all, 0) => parameters(all),
         (all, frozen) if frozen >= all => format!("{} frozen", parameters(all)),
+        (all, frozen) if frozen < all / 2 => {
+            format!("{}, {} frozen", parameters(all), parameter_count(frozen))
+        }
         (all, frozen) => {
             format!("{} of {} trainable", parameter_count(all - frozen), parameters(all))
         }

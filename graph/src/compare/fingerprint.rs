@@ -6,6 +6,7 @@ use crate::hash::hash;
 use crate::import::op_defaults::is_default;
 use crate::ops::{Attribute, DType, Op, OpGraph, OpId, Role, Shape};
 use crate::program::{Program, has_generated_name, positions};
+use crate::text::unnumbered;
 
 /// Hashes of one op. Each is equal for ops that agree in that respect.
 #[derive(Clone, Copy, Default)]
@@ -114,6 +115,14 @@ fn stem(graph: &OpGraph, name: &str) -> String {
 fn module_hashes(graph: &OpGraph) -> Vec<[u64; 3]> {
     let mut hashes = vec![[0; 3]];
     for (id, place) in graph.modules.ids().zip(graph.modules.places()).skip(1) {
+        if graph.recorded {
+            // A module stays the same if its model is renamed, or if it is no longer called.
+            let path = graph.modules[id].path.as_deref().unwrap_or_default();
+            let stems: Vec<_> =
+                path.split('.').map(unnumbered).filter(|it| it.parse::<u64>().is_err()).collect();
+            hashes.push([hash(path), hash(stems), hash(path)]);
+            continue;
+        }
         let [path, stems, known] = hashes[place.parent.index()];
         let name = graph.modules[id].name_in_tags.as_deref().unwrap_or(&place.name);
         hashes.push([

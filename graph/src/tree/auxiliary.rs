@@ -15,6 +15,7 @@ const MAX_SIZES: u64 = 8;
 /// What an auxiliary op makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Auxiliary {
+    /// In a recording, which has no ops for sizes, these are small constants.
     Sizes,
     /// Masks or positions.
     Masks,
@@ -78,7 +79,7 @@ impl<'a> Analysis<'a> {
         let reads_size =
             matches!(self.effects[target.index()], Effect::ReadsSize | Effect::FillsLike)
                 || self.origins[source.index()] == Origin::Learned;
-        self.found[source.index()] == Some(Auxiliary::Sizes)
+        (self.found[source.index()] == Some(Auxiliary::Sizes) && !self.graph.recorded)
             || (self.found[target.index()].is_some() && reads_size)
     }
 
@@ -124,7 +125,12 @@ impl<'a> Analysis<'a> {
             _ => highest,
         };
         let is_tensor = op.shape(0).is_some_and(|shape| shape.sizes.len() > 1) && !is_small(op);
-        if origin == Origin::Size && is_tensor { Origin::Mask } else { origin }
+        let is_flags = self.graph.recorded && op.dtypes.first() == Some(&"bool");
+        match origin {
+            Origin::Size if is_tensor => Origin::Mask,
+            Origin::Literal if is_flags => Origin::Mask,
+            _ => origin,
+        }
     }
 
     /// Its users must be classified already.

@@ -9,8 +9,6 @@ use petgraph::visit::DfsPostOrder;
 use super::folder::Folder;
 use super::nodes::{Folding, Kind, Node, NodeId};
 use super::stacks::numbered;
-use crate::ops::Role;
-use crate::text::count;
 
 /// The size of a view. Heights are in pixels, estimated without a layout.
 #[derive(Clone, Copy)]
@@ -25,19 +23,19 @@ const MAX: Size = Size { boxes: 39, height: 1560 };
 const LIMIT: Size = Size { boxes: 39, height: 1220 };
 /// The same for any other scope.
 const BUDGET: Size = Size { boxes: 34, height: 1120 };
+/// In a recording, a scope is opened up to this size to show a stack, or to spare it being cut.
+const GENEROUS: Size = Size { boxes: 38, height: 1480 };
 /// The height of a box with the gap below it, in a graph and in a list without edges.
 const ROW: u32 = 72;
 const LIST_ROW: u32 = 54;
 /// What an open scope adds to the height of its children.
 const FRAME: u32 = 52;
-/// A scope is a main part from this percentage of the model's ops or parameters on.
+/// A scope is a main part from this percentage of the model's ops, parameters or multiply-adds on.
 const MAIN_SHARE: u64 = 10;
 /// From this percentage on, a scope is cut into groups if it cannot be opened otherwise.
 const DOMINANT_SHARE: u64 = 50;
 /// A scope with fewer ops says all there is to say when it is closed.
 const MIN_OPS: u64 = 4;
-/// The most inputs, or outputs, that get a box each.
-const MAX_TERMINALS: usize = 8;
 /// The most uncalled modules that are shown without a click.
 const MAX_UNCALLED: usize = 6;
 
@@ -67,6 +65,10 @@ impl Folder<'_> {
                 .size()
                 .fits(Size { boxes: BUDGET.boxes - 6, height: BUDGET.height - 3 * ROW - FRAME });
             self.tree[scope].opens_first = true;
+            let is_generous = self.graph.recorded && (is_dominant || self.holds_stack(scope));
+            if is_generous && self.size().fits(GENEROUS) {
+                continue;
+            }
             if is_modular && is_dominant {
                 self.tidy(BUDGET);
                 if has_room {
@@ -128,6 +130,10 @@ impl Folder<'_> {
         true
     }
 
+    fn holds_stack(&self, scope: NodeId) -> bool {
+        self.tree[scope].children.iter().any(|&child| self.tree[child].folding == Folding::Series)
+    }
+
     /// Whether a node is a scope that is made of modules.
     fn is_composite(&self, node: NodeId) -> bool {
         let is_module = |node: &Node| !node.children.is_empty() && node.auxiliary.is_none();
@@ -165,12 +171,13 @@ impl Folder<'_> {
         let closed =
             || visible().filter(|&node| !tree[node].is_open_at_first() && !tree[node].starts_aside);
         let ops = |node: NodeId| (tree[node].totals.ops + tree[node].totals.inlined) as u64;
-        let (all_ops, all_parameters) =
-            (closed().map(ops).sum::<u64>(), tree[NodeId::ROOT].totals.parameters);
+        let (all_ops, all) = (closed().map(ops).sum::<u64>(), tree[NodeId::ROOT].totals);
         let percent =
             |part: u64, whole: u64| (u128::from(part) * 100 / u128::from(whole.max(1))) as u64;
         let share = |node: NodeId| {
-            percent(ops(node), all_ops).max(percent(tree[node].totals.parameters, all_parameters))
+            let own = tree[node].totals;
+            (percent(ops(node), all_ops).max(percent(own.parameters, all.parameters)))
+                .max(percent(own.multiply_adds, all.multiply_adds))
         };
         let is_in_series = |node: NodeId| {
             let family = |node: NodeId| numbered(tree[node].title()).0;
@@ -199,7 +206,8 @@ impl Folder<'_> {
         let terminals = if parent == NodeId::ROOT { 2 * ROW } else { 0 };
         let rows = BUDGET.height.saturating_sub(size.height - own_height + terminals) / ROW;
         let spare_boxes = (BUDGET.boxes + boxes).saturating_sub(size.boxes);
-        self.cut(parent, (rows as usize).min(spare_boxes).min(boxes / 3).clamp(2, 10));
+        let least = if self.graph.recorded { 2 } else { 3 };
+        self.cut(parent, (rows as usize).min(spare_boxes).min(boxes / least).clamp(2, 10));
     }
 
     fn size(&self) -> Size {
@@ -219,37 +227,17 @@ impl Folder<'_> {
             let children = &self.tree[parent].children;
             let height = match is_list {
                 true => children.iter().map(|&child| own(child)).sum(),
-                false => longest_path(children, &self.links[parent.index()], own),
+                false => longest_path(self.flow(parent), own),
             };
             heights.insert(parent, height);
         }
         heights
     }
-
-    /// Folds the inputs, and the outputs, of a model that has many, such as one with a cache of keys.
-    fn group_terminals(&mut self) {
-        for (role, noun) in [(Role::Input, "input"), (Role::Output, "output")] {
-            let mut members = self.tree[NodeId::ROOT].children.clone();
-            members.retain(|&node| self.terminal_role(node) == Some(role));
-            if members.len() > MAX_TERMINALS {
-                let class = count(
-                    members.iter().map(|&node| self.tree[node].children.len().max(1)).sum(),
-                    noun,
-                );
-                self.add(Folding::Group, format!("{noun}s"), class, members);
-                self.settle(NodeId::ROOT);
-            }
-        }
-    }
 }
 
 /// A cycle is entered where the search reaches it first.
-fn longest_path(nodes: &[NodeId], links: &[[NodeId; 2]], height: impl Fn(NodeId) -> u32) -> u32 {
-    let mut graph = DiGraph::<NodeId, ()>::new();
-    let indices: HashMap<NodeId, _> =
-        nodes.iter().map(|&node| (node, graph.add_node(node))).collect();
-    graph.extend_with_edges(links.iter().map(|[from, to]| (indices[from], indices[to])));
-    let mut below = vec![0; nodes.len()];
+fn longest_path(graph: DiGraph<NodeId, ()>, height: impl Fn(NodeId) -> u32) -> u32 {
+    let mut below = vec![0; graph.node_count()];
     let mut search = DfsPostOrder::empty(&graph);
     for start in graph.node_indices() {
         search.move_to(start);

@@ -4,7 +4,11 @@
 //! These folds are optional. They give way to their members when everything is opened, and in the
 //! outline of a logged graph, so their rules can improve without changing anyone's snapshot.
 
-use foldhash::HashSet;
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+use petgraph::algo::toposort;
+use petgraph::graph::DiGraph;
 
 use super::auxiliary::Auxiliary;
 use super::nodes::{Folding, Kind, NodeId, Tree};
@@ -60,6 +64,17 @@ impl Folder<'_> {
         self.tree[parent].children = children;
     }
 
+    /// The children of `parent`, and the links between them.
+    pub(super) fn flow(&self, parent: NodeId) -> DiGraph<NodeId, ()> {
+        let mut graph = DiGraph::new();
+        let children = self.tree[parent].children.iter();
+        let indices: HashMap<NodeId, _> =
+            children.map(|&node| (node, graph.add_node(node))).collect();
+        let links = self.links[parent.index()].iter();
+        graph.extend_with_edges(links.map(|[from, to]| (indices[from], indices[to])));
+        graph
+    }
+
     /// Whether a node is an input or output of the model, or a stack of them.
     pub(super) fn terminal_role(&self, mut node: NodeId) -> Option<Role> {
         while self.tree[node].kind == Kind::Stack {
@@ -86,15 +101,48 @@ impl Folder<'_> {
             }
             let children = self.tree[parent].children.iter().copied();
             let members: Vec<NodeId> = children.filter(|&child| self.folds_away(child)).collect();
-            let made = members.iter().filter_map(|&member| self.tree[member].auxiliary).max();
-            let label = match made {
-                Some(Auxiliary::Sizes) => "sizes",
-                Some(Auxiliary::Masks) if members.len() > 1 => "masks and positions",
-                _ => continue,
+            let boxes = match self.graph.recorded && members.len() > 1 {
+                true => self.stages(parent, members),
+                false => vec![members],
             };
-            let fold = self.add(Folding::Auxiliary, label.into(), String::new(), members);
-            self.tree[fold].auxiliary = made;
-            self.settle(parent);
+            let added = boxes.into_iter().filter_map(|members| self.add_auxiliary(members));
+            if added.count() > 0 {
+                self.settle(parent);
+            }
         }
+    }
+
+    fn add_auxiliary(&mut self, members: Vec<NodeId>) -> Option<NodeId> {
+        let made = members.iter().filter_map(|&member| self.tree[member].auxiliary).max()?;
+        let label = match made {
+            Auxiliary::Sizes if !self.graph.recorded => "sizes",
+            _ if members.len() == 1 => return None,
+            Auxiliary::Sizes => "constants",
+            Auxiliary::Masks => "masks and positions",
+        };
+        let fold = self.add(Folding::Auxiliary, label.into(), String::new(), members);
+        self.tree[fold].auxiliary = Some(made);
+        Some(fold)
+    }
+
+    /// Parts `members` so that no data leaves a part and comes back to it through another child.
+    fn stages(&self, parent: NodeId, members: Vec<NodeId>) -> Vec<Vec<NodeId>> {
+        let flow = self.flow(parent);
+        let Ok(order) = toposort(&flow, None) else { return vec![members] };
+        let mut stage_of = HashMap::<NodeId, usize>::default();
+        for at in order {
+            let node = flow[at];
+            let after = |source: NodeId| {
+                stage_of[&source] + usize::from(self.folds_away(source) && !self.folds_away(node))
+            };
+            let stage =
+                flow.neighbors_directed(at, petgraph::Incoming).map(|it| after(flow[it])).max();
+            stage_of.insert(node, stage.unwrap_or(0));
+        }
+        let mut stages = BTreeMap::<usize, Vec<NodeId>>::new();
+        for member in members {
+            stages.entry(stage_of[&member]).or_default().push(member);
+        }
+        stages.into_values().collect()
     }
 }

@@ -15,6 +15,7 @@ mod sections;
 mod sharing;
 mod stacks;
 mod structure;
+mod terminals;
 #[cfg(test)]
 mod tests;
 

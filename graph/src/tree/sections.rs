@@ -18,6 +18,8 @@ const MAX_GROUPS: usize = 10;
 const MIN_RUN: usize = 3;
 /// The label of a group this small lists its members.
 const MAX_LISTED: usize = 3;
+/// In a recording, it does so only if their whole names are this short together.
+const MAX_LIST: usize = 36;
 /// Fewer stored values than this are an exporter's constants.
 const MIN_PARAMETERS: u64 = 16;
 
@@ -137,10 +139,15 @@ impl Folder<'_> {
         let most = boxes.iter().map(weight).max()?;
         let is_named = |node: &NodeId| if most.0 { weight(node).0 } else { weight(node) == most };
         let main: Vec<NodeId> = boxes.iter().copied().filter(is_named).collect();
+        let is_listed = boxes.len() <= MAX_LISTED
+            && boxes.iter().all(|&node| self.tree[node].folding != Folding::Group);
+        let list =
+            || boxes.iter().map(|&node| self.tree[node].title()).collect::<Vec<_>>().join(", ");
         let (label, class) = match main[..] {
-            _ if boxes.len() <= MAX_LISTED
-                && boxes.iter().all(|&node| self.tree[node].folding != Folding::Group) =>
-            {
+            _ if is_listed && self.graph.recorded && list().len() <= MAX_LIST => {
+                (list(), if most.0 { self.main_types(&main) } else { String::new() })
+            }
+            _ if is_listed && !self.graph.recorded => {
                 let titles = boxes.iter().map(|&node| shorten(self.tree[node].title(), 12));
                 (titles.collect::<Vec<_>>().join(", "), String::new())
             }

@@ -24,8 +24,9 @@ pub(super) fn classify(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[N
         };
     }
 
-    let has_structure =
-        |node: &Node| node.kind == Kind::Scope || graph.granularity == Granularity::Layer;
+    let has_structure = |node: &Node| {
+        (node.kind == Kind::Scope && !node.uncalled) || graph.granularity == Granularity::Layer
+    };
     let mut candidates: Vec<NodeId> =
         order.into_iter().skip(1).filter(|&node| has_structure(&tree[node])).collect();
     // The lowest numbers, and so the best colours, go to what is seen first.
@@ -54,7 +55,11 @@ fn settings(graph: &OpGraph, op: OpId) -> u64 {
         source.role == Role::Argument && !source.attributes.iter().any(|it| it.internal)
     });
     let literals = arguments.map(|argument| &*argument.value).filter(is_real);
-    let settings = attributes.filter(|text| is_real(text) || is_mode(text)).chain(literals);
+    // The rate of stochastic depth grows from block to block.
+    let is_random = |op: OpId| graph.ops[op].op_type.starts_with("bernoulli");
+    let has_rate = graph.recorded && (is_random(op) || graph.sources(op).any(is_random));
+    let is_setting = |text: &&str| (is_real(text) && !has_rate) || is_mode(text);
+    let settings = attributes.filter(is_setting).chain(literals);
     let is_frozen = graph.recorded && graph.sources(op).any(|op| graph.ops[op].is_frozen());
     settings.map(hash).fold(u64::from(is_frozen), u64::wrapping_add)
 }

@@ -6,6 +6,7 @@ mod literals;
 mod notes;
 mod optimizers;
 mod places;
+mod recordings;
 mod settings;
 mod values;
 mod weights;
@@ -49,6 +50,8 @@ struct Summariser<'a> {
     heads: HashMap<ModuleId, [i128; 2]>,
     detours: [Detours; 2],
     regions_meet: HashMap<[usize; 2], bool>,
+    /// The unpaired ops of each graph that a fact about a recording accounts for.
+    explained: [HashSet<OpId>; 2],
     /// Counts the differences that were told, or found to follow from others.
     told: usize,
     changed: Vec<OpId>,
@@ -58,6 +61,7 @@ impl Summary {
     pub(super) fn new(programs: &[Program<'_>; 2], pairing: &Pairing, heads: &[Heads; 2]) -> Self {
         let [old, new] = &[0, 1].map(|side| Side::new(&programs[side], &pairing.partners[side]));
         let mut all = Summariser::new([old, new]);
+        all.compare_recordings();
         all.compare_classes();
         all.compare_weights();
         all.compare_heads(heads);
@@ -127,7 +131,12 @@ impl<'a> Summariser<'a> {
                 rank = new.program.ranks[b.index()];
                 let [from, to] = [(old, a), (new, b)]
                     .map(|(side, op)| side.graph.modules.lineage(side.program.homes[op.index()]));
-                for (from, to) in from.zip(to) {
+                // A module that is never called lies at another depth.
+                let is_called =
+                    |side: &Side<'_>, module| !side.graph.modules[module].holds_uncalled;
+                for (from, to) in
+                    from.zip(to).take_while(|it| is_called(old, it.0) && is_called(new, it.1))
+                {
                     twins[from.index()].get_or_insert(to);
                 }
             }
@@ -144,7 +153,7 @@ impl<'a> Summariser<'a> {
             };
         }
         let detours = [Detours::new(old, false), Detours::new(new, true)];
-        let (notes, sizes, heads, regions_meet, told, changed) = Default::default();
+        let (notes, sizes, heads, regions_meet, explained, told, changed) = Default::default();
         Self {
             sides,
             notes,
@@ -155,6 +164,7 @@ impl<'a> Summariser<'a> {
             heads,
             detours,
             regions_meet,
+            explained,
             told,
             changed,
         }
@@ -213,7 +223,12 @@ impl<'a> Summariser<'a> {
                 if classes[0] != classes[1] && !classes.contains(&String::new()) {
                     self.changed.push(b);
                     let anchor = Anchor { side: 1, place: Place::Module(twin), op: b };
-                    self.note_at(anchor).classes = Some(classes);
+                    let note = self.note_at(anchor);
+                    if new.graph.recorded && new.graph.is_model(twin) {
+                        note.add(Topic::Type, format!("was {}", classes[0]));
+                    } else {
+                        note.classes = Some(classes);
+                    }
                 }
             }
         }
@@ -224,6 +239,8 @@ impl<'a> Summariser<'a> {
         let (op, place) = (&from.graph.ops[id], from.place(id));
         let owner = from.owners.get(&id).copied();
         let note = match from.unpaired_module(id) {
+            _ if self.explained[side].contains(&id) && op.parameters() == 0 => return,
+            _ if self.explained[side].contains(&id) => self.note(side, id),
             // What initializes a variable is told with the variable.
             _ if owner.is_some_and(|owner| from.partner(owner).is_none()) => return,
             Some(module) if owner.is_none() && !is_own_scope(from, id, module) => {

@@ -178,6 +178,7 @@ impl<'a> Side<'a> {
     /// The outermost module around an op of which the other graph has nothing.
     pub(super) fn unpaired_module(&self, op: OpId) -> Option<ModuleId> {
         let lineage = self.graph.modules.lineage(self.program.homes[op.index()]);
+        let lineage = lineage.filter(|&module| !self.graph.modules[module].holds_uncalled);
         lineage.take_while(|module| self.contents[module.index()].paired == 0).last()
     }
 

@@ -15,6 +15,9 @@ use crate::text::shorten;
 
 const MAX_ERROR: usize = 1000;
 const MAX_CODE: usize = 200;
+const MAX_OPERAND: usize = 24;
+/// The most elements of a tensor that gets no box.
+const MAX_LITERAL: u64 = 8;
 
 /// The op for `node`. The one at `id` has only its shapes and its edges so far.
 pub(super) fn op<'a>(
@@ -54,8 +57,12 @@ fn dtype(name: &str) -> DType {
 }
 
 fn terminal(node: &Node, plain: Op) -> Op {
+    // The items of a tuple are named by their positions alone.
+    let is_item = |(_, name): &(&str, &str)| name.starts_with(|c: char| c.is_ascii_digit());
+    let item = node.name.split_once('/').filter(is_item);
     Op {
         name: node.name.clone(),
+        label: item.map(|(whole, name)| format!("{whole}.{name}").into()),
         op_type: node.op.to_lowercase(),
         role: if node.op == "Input" { Role::Input } else { Role::Output },
         terminal: true,
@@ -66,15 +73,14 @@ fn terminal(node: &Node, plain: Op) -> Op {
 
 fn stored(graph: &OpGraph, module: ModuleId, node: &Node, plain: &Op) -> Op {
     let own = node.text("_name").filter(|name| !name.is_empty());
+    let names: Vec<String> = own.into_iter().chain(node.texts("_aliases")).collect();
     // It is named from its scope on, or from the model on if another module owns it.
-    let inner = |name: &str| {
-        let path = graph.modules[module].path.as_deref()?;
-        Some(name.strip_prefix(path)?.strip_prefix('.')?.to_owned())
-    };
-    let value = own.as_deref().map_or("constant".into(), |own| inner(own).unwrap_or(own.into()));
+    let path = graph.modules[module].path.as_deref();
+    let inner = names.iter().find_map(|name| name.strip_prefix(path?)?.strip_prefix('.'));
+    let value = inner.or(names.first().map(String::as_str)).unwrap_or("constant").to_owned();
     let buffer = node.op != "Parameter";
     let op = weight_op(Weight {
-        full_names: own.into_iter().chain(node.texts("_aliases")).map(Into::into).collect(),
+        full_names: names.into_iter().map(Into::into).collect(),
         shape: plain.shape(0).cloned(),
         dtype: plain.dtypes.first().copied().unwrap_or_default(),
         trainable: node.flag("_trainable").filter(|_| !buffer),
@@ -100,7 +106,29 @@ fn call(graph: &OpGraph, id: OpId, node: &Node, plain: Op) -> Op {
         op.attributes.extend(kernel_size(graph, id));
     }
     op.attributes.sort_by(|a, b| a.name.cmp(&b.name));
+    if is_literal(&op, node) {
+        op.role = Role::Argument;
+        op.value = format!("tensor {}", op.describe_shapes());
+    } else {
+        op.value = shorten(&operand(&op).unwrap_or_default(), MAX_OPERAND);
+    }
     op
+}
+
+/// Such as `torch.tensor(0.5)`, which is drawn beside the op that takes it.
+fn is_literal(op: &Op, node: &Node) -> bool {
+    let is_small = op.shape(0).is_some_and(|shape| shape.elements() <= MAX_LITERAL);
+    op.op_type == "tensor" && node.inputs.is_empty() && is_small
+}
+
+/// What a plain op does its work with: an index, a number, a type or two axes.
+fn operand(op: &Op) -> Option<String> {
+    let value = |name| op.attribute(name).map(Attribute::describe);
+    match &*op.op_type {
+        "to" | "type" => value("dtype"),
+        "transpose" => Some(format!("axes {},{}", value("dim0")?, value("dim1")?)),
+        _ => ["index", "other", "exponent"].into_iter().find_map(value),
+    }
 }
 
 fn one_line(text: &str) -> String {

@@ -16,9 +16,13 @@ impl Node {
         list.s.iter().map(|bytes| lossy(bytes)).collect()
     }
 
+    /// A count that is too large for an integer is written as a float.
     pub(super) fn number(&self, key: &str) -> Option<u64> {
-        let Attr::I(number) = self.attr(key)? else { return None };
-        number.try_into().ok()
+        match self.attr(key)? {
+            Attr::I(number) => number.try_into().ok(),
+            Attr::F(number) => Some(number as u64),
+            _ => None,
+        }
     }
 
     pub(super) fn flag(&self, key: &str) -> Option<bool> {

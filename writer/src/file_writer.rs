@@ -8,12 +8,11 @@ use std::time::SystemTime;
 use prost::Message;
 
 use crate::error::require;
+use crate::event_file::{MAX_TAG_BYTES, unix_seconds, unix_time};
 use crate::number::Sealed;
 use crate::proto::{Event, MetaGraphDef, Summary, SummaryValue, What};
 use crate::spool::{OnFailure, Spool};
 use crate::{Audio, Error, GraphSource, HParams, Image, Number, Options, Result, record, summary};
-
-const MAX_TAG_BYTES: usize = 1 << 16;
 
 /// Appends events to a new event file.
 ///
@@ -85,8 +84,19 @@ impl FileWriter {
     /// Logs one point of the curve `tag`. The value is stored as an `f32`, which every version of
     /// TensorBoard reads.
     pub fn add_scalar(&self, tag: &str, value: impl Number, step: impl TryInto<i64>) -> Result<()> {
+        self.add_scalar_at(tag, value, step, SystemTime::now())
+    }
+
+    /// Like [`add_scalar`](Self::add_scalar), for a value that was measured at another time.
+    pub fn add_scalar_at(
+        &self,
+        tag: &str,
+        value: impl Number,
+        step: impl TryInto<i64>,
+        wall_time: SystemTime,
+    ) -> Result<()> {
         check_tag(tag)?;
-        let (time, step, value) = (unix_time(), step_from(step)?, value.widen() as f32);
+        let (time, step, value) = (unix_seconds(wall_time), step_from(step)?, value.widen() as f32);
         self.push(|payload| summary::append_scalar_event(payload, time, step, tag, value))
     }
 
@@ -184,8 +194,11 @@ impl FileWriter {
         self.add(What::Summary(Summary { value }), step_from(step)?)
     }
 
-    pub(crate) fn add(&self, what: What, step: i64) -> Result<()> {
-        let event = Event { wall_time: unix_time(), step, what: Some(what) };
+    fn add(&self, what: What, step: i64) -> Result<()> {
+        self.add_event(&Event { wall_time: unix_time(), step, what: Some(what) })
+    }
+
+    pub(crate) fn add_event(&self, event: &Event) -> Result<()> {
         let bytes = event.encoded_len();
         if bytes as u64 > record::MAX_PAYLOAD {
             return Err(Error::TooLarge { bytes });
@@ -230,9 +243,4 @@ fn check_tag(tag: &str) -> Result<()> {
 
 pub(crate) fn step_from(step: impl TryInto<i64>) -> Result<i64> {
     step.try_into().map_err(|_| Error::StepOutOfRange)
-}
-
-/// The current Unix time in seconds.
-pub(crate) fn unix_time() -> f64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }

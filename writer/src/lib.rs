@@ -27,13 +27,17 @@ mod graph;
 mod number;
 mod options;
 mod setting;
-mod spool;
 
+#[doc(hidden)]
+pub mod event_file;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod proto;
 #[doc(hidden)]
 pub mod record;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod spool;
 #[doc(hidden)]
 pub mod summary;
 

@@ -1,38 +1,18 @@
-"""`SummaryWriter`."""
+"""`SummaryWriter`. Its `methods` check arguments, call `encode`, and write to `files`."""
 
-from __future__ import annotations
-
-import os
-from typing import Any
-
-from .. import _native
+from .methods.distributions import DistributionMethods
+from .methods.media import MediaMethods
+from .methods.models import ModelMethods
+from .methods.scalars import ScalarMethods
 
 
-class SummaryWriter:
-    def __init__(self, log_dir: str | os.PathLike[str]) -> None:
-        self.log_dir = os.fspath(log_dir)
-        self._file = _native.EventFile(self.log_dir)
+class SummaryWriter(ScalarMethods, DistributionMethods, MediaMethods, ModelMethods):
+    """Writes event files, with the calls of PyTorch's and tensorboardX's writers.
 
-    def add_scalar(self, tag: str, scalar_value: Any, global_step: int = 0) -> None:
-        self._file.add_scalar(tag, float(scalar_value), global_step)
+    >>> with SummaryWriter("runs/a") as writer:
+    ...     for step in range(100):
+    ...         writer.add_scalar("loss", 1 / (step + 1), step)
 
-    def add_text(self, tag: str, text_string: str, global_step: int = 0) -> None:
-        self._file.add_text(tag, text_string, global_step)
-
-    def add_histogram(self, tag: str, values: Any, global_step: int = 0) -> None:
-        self._file.add_histogram(tag, values.reshape(-1).tolist(), global_step)
-
-    def add_graph(self, model: Any, input_to_model: object = None) -> None:
-        from .._record import record
-
-        recording = record(model, input_to_model)
-        self._file.add_graph(recording.graph_def)
-        if recording.error:
-            self.flush()
-            raise recording.error
-
-    def flush(self) -> None:
-        self._file.flush()
-
-    def close(self) -> None:
-        self.flush()
+    A value may be a tensor of any dtype on any device, a NumPy value, or Python numbers.
+    Events reach the file within 100 ms, so there is no need to flush.
+    """

@@ -1,5 +1,6 @@
 //! A bounded queue of records that a background thread drains into a file.
 
+mod batch;
 #[cfg(test)]
 mod tests;
 
@@ -9,6 +10,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use self::batch::{Batch, records_past};
 use crate::record;
 
 /// How long records are collected into one batch before a write, and the pause between retries.
@@ -18,7 +20,7 @@ const QUEUE_LIMIT: usize = 1 << 20;
 
 /// What happens to calls while the file cannot be written.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum OnFailure {
+pub enum OnFailure {
     #[default]
     Report,
     /// Calls succeed. Records are queued while there is space, and otherwise dropped and counted.
@@ -26,12 +28,12 @@ pub(crate) enum OnFailure {
 }
 
 /// The number of records that were never written, and the last write error.
-pub(crate) struct Loss {
+pub struct Loss {
     pub records: u64,
     pub cause: io::Error,
 }
 
-pub(crate) struct Spool {
+pub struct Spool {
     shared: Arc<Shared>,
     on_failure: OnFailure,
     /// The background thread, which returns the number of records that it could not write.
@@ -99,21 +101,49 @@ impl Spool {
             state.dropped += 1;
             return Ok(());
         }
-        let was_empty = state.queue.is_empty();
-        record::append_with(&mut state.queue, encode);
-        if was_empty || state.must_block() {
-            shared.work.notify_one();
-        }
+        shared.append(&mut state, encode);
         Ok(())
+    }
+
+    /// Like [`push`](Self::push), but returns `false` and does nothing if the call would block or
+    /// the file cannot be written.
+    #[inline]
+    pub fn try_push(&self, encode: impl FnOnce(&mut Vec<u8>)) -> bool {
+        let mut state = self.shared.lock();
+        let is_ready = state.queue.len() < QUEUE_LIMIT && !state.failing;
+        if is_ready {
+            self.shared.append(&mut state, encode);
+        }
+        is_ready
+    }
+
+    /// Waits until [`push`](Self::push) would not block. Returns `false` after `timeout`.
+    pub fn wait_for_room(&self, timeout: Duration) -> bool {
+        self.shared.wait_for_progress(timeout, |state| state.must_block())
     }
 
     /// Waits for an attempt to write everything pushed so far, and returns its result.
     pub fn flush(&self) -> io::Result<()> {
+        let (shared, attempt) = (&*self.shared, self.begin_flush());
+        self.status(&shared.wait(&shared.progress, shared.lock(), |state| state.ended < attempt))
+    }
+
+    /// Asks for an attempt to write everything pushed so far, and returns the attempt's number.
+    pub fn begin_flush(&self) -> u64 {
         let mut state = self.shared.lock();
-        let next = state.begun + 1;
         state.flush_requested = true;
         self.shared.work.notify_one();
-        self.status(&self.shared.wait(&self.shared.progress, state, |state| state.ended < next))
+        state.begun + 1
+    }
+
+    /// Waits until that attempt has ended. Returns `false` after `timeout`.
+    pub fn wait_for_flush(&self, attempt: u64, timeout: Duration) -> bool {
+        self.shared.wait_for_progress(timeout, |state| state.ended < attempt)
+    }
+
+    /// Why the most recent attempt that failed did so.
+    pub fn last_failure(&self) -> Option<String> {
+        self.shared.lock().cause.as_ref().map(io::Error::to_string)
     }
 
     /// Makes a last attempt to write and ends the thread. Closing again does nothing.
@@ -152,6 +182,24 @@ impl Shared {
         signal.wait_while(state, blocked).unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn wait_for_progress(
+        &self,
+        timeout: Duration,
+        blocked: impl FnMut(&mut State) -> bool,
+    ) -> bool {
+        let waited = self.progress.wait_timeout_while(self.lock(), timeout, blocked);
+        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+    }
+
+    #[inline]
+    fn append(&self, state: &mut State, encode: impl FnOnce(&mut Vec<u8>)) {
+        let was_empty = state.queue.is_empty();
+        record::append_with(&mut state.queue, encode);
+        if was_empty || state.must_block() {
+            self.work.notify_one();
+        }
+    }
+
     fn drain_into(&self, mut sink: impl Write) -> u64 {
         let mut batch = Batch::default();
         loop {
@@ -185,40 +233,4 @@ impl Shared {
             }
         }
     }
-}
-
-/// Complete records that are being written, and how many of their bytes are in the file.
-#[derive(Default)]
-struct Batch {
-    bytes: Vec<u8>,
-    written: usize,
-}
-
-impl Batch {
-    /// Like `write_all`, but can resume after a failure. Success empties the batch.
-    fn write_to(&mut self, sink: &mut impl Write) -> io::Result<()> {
-        while self.written < self.bytes.len() {
-            match sink.write(&self.bytes[self.written..]) {
-                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
-                Ok(count) => self.written += count,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        self.written = 0;
-        self.bytes.clear();
-        // Release the memory of an unusually large event.
-        self.bytes.shrink_to(2 * QUEUE_LIMIT);
-        Ok(())
-    }
-}
-
-/// How many of these records end after `offset`.
-fn records_past(records: &[u8], offset: usize) -> u64 {
-    let (mut end, mut count) = (0, 0);
-    while let Some(&length) = records[end..].first_chunk() {
-        end += record::HEADER + u64::from_le_bytes(length) as usize + record::FOOTER;
-        count += u64::from(end > offset);
-    }
-    count
 }

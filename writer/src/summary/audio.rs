@@ -48,7 +48,8 @@ impl<'a, T: Number> Audio<'a, T> {
         Self { channels_first: true, ..Self::interleaved(samples, channels, rate) }
     }
 
-    pub(crate) fn encode(&self, tag: &str) -> Result<SummaryValue> {
+    #[doc(hidden)]
+    pub fn encode(&self, tag: &str) -> Result<SummaryValue> {
         let (Self { channels, rate, .. }, len) = (*self, self.samples.len());
         require!(
             (1..=MAX_CHANNELS).contains(&channels),

@@ -58,7 +58,8 @@ impl<'a, T: Number> Image<'a, T> {
         Self { range: range.filter(|(low, high)| low < high).unwrap_or(self.range), ..self }
     }
 
-    fn encode(&self, tag: &str) -> Result<Vec<u8>> {
+    #[doc(hidden)]
+    pub fn encode(&self, tag: &str) -> Result<Vec<u8>> {
         let ([height, width, channels], (black, white)) = (self.sizes, self.range);
         let colours =
             [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba];

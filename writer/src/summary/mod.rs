@@ -12,8 +12,8 @@ pub use histogram::histogram;
 pub use hparams::HParams;
 pub use image::{Image, images};
 pub(crate) use pr_curve::pr_curve;
-pub(crate) use scalar::append_scalar_event;
-pub use scalar::scalar;
+pub use pr_curve::pr_curve_rows;
+pub use scalar::{append_scalar_event, scalar};
 
 use crate::proto::{
     Payload, PluginData, SummaryMetadata, SummaryValue, TensorProto, TensorShapeProto, data_type,
@@ -24,22 +24,26 @@ pub fn text(tag: &str, shape: &[usize], strings: Vec<Vec<u8>>) -> SummaryValue {
     for_plugin(tag, "text", Vec::new(), string_tensor(shape, strings))
 }
 
-fn plain(tag: &str, payload: Payload) -> SummaryValue {
+/// A value with no metadata.
+pub fn plain(tag: &str, payload: Payload) -> SummaryValue {
     SummaryValue { tag: tag.into(), payload: Some(payload), ..Default::default() }
 }
 
-fn for_plugin(tag: &str, plugin: &str, content: Vec<u8>, tensor: TensorProto) -> SummaryValue {
+/// A tensor that one of TensorBoard's plugins reads, with the plugin's own encoded `content`.
+pub fn for_plugin(tag: &str, plugin: &str, content: Vec<u8>, tensor: TensorProto) -> SummaryValue {
     let plugin_data = Some(PluginData { plugin_name: plugin.into(), content });
     let metadata = Some(SummaryMetadata { plugin_data, ..Default::default() });
     SummaryValue { metadata, ..plain(tag, Payload::Tensor(tensor)) }
 }
 
-fn tensor(dtype: i32, shape: &[usize]) -> TensorProto {
+/// A tensor with no values yet.
+pub fn tensor(dtype: i32, shape: &[usize]) -> TensorProto {
     let tensor_shape = Some(TensorShapeProto::new(shape.iter().map(|&size| size as i64)));
     TensorProto { dtype, tensor_shape, ..Default::default() }
 }
 
-fn string_tensor(shape: &[usize], string_val: Vec<Vec<u8>>) -> TensorProto {
+/// A tensor of strings.
+pub fn string_tensor(shape: &[usize], string_val: Vec<Vec<u8>>) -> TensorProto {
     TensorProto { string_val, ..tensor(data_type::STRING, shape) }
 }
 

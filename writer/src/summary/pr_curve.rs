@@ -52,8 +52,14 @@ pub(crate) fn pr_curve(
         let ([fp, tn], [tp, fn_]) = (split(&passing[0], threshold), split(&passing[1], threshold));
         [tp, fp, tn, fn_, tp / (tp + fp).max(1.0), tp / (tp + fn_).max(1.0)]
     });
-    let float_val = super::interleaved(columns.as_flattened(), THRESHOLDS).collect();
-    let rows = TensorProto { float_val, ..tensor(data_type::FLOAT, &[6, THRESHOLDS]) };
-    let content = PluginContent { num_thresholds: THRESHOLDS as u32 }.encode_to_vec();
-    Ok(for_plugin(tag, "pr_curves", content, rows))
+    Ok(pr_curve_rows(tag, super::interleaved(columns.as_flattened(), THRESHOLDS).collect()))
+}
+
+/// Six rows with a column for each threshold: true and false positives, true and false negatives,
+/// precision and recall.
+pub fn pr_curve_rows(tag: &str, float_val: Vec<f32>) -> SummaryValue {
+    let thresholds = float_val.len() / 6;
+    let rows = TensorProto { float_val, ..tensor(data_type::FLOAT, &[6, thresholds]) };
+    let content = PluginContent { num_thresholds: thresholds as u32 }.encode_to_vec();
+    for_plugin(tag, "pr_curves", content, rows)
 }

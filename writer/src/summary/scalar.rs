@@ -18,7 +18,7 @@ pub fn scalar(tag: &str, value: f32) -> SummaryValue {
 }
 
 /// Appends an `Event` that holds only [`scalar`].
-pub(crate) fn append_scalar_event(out: &mut Vec<u8>, time: f64, step: i64, tag: &str, value: f32) {
+pub fn append_scalar_event(out: &mut Vec<u8>, time: f64, step: i64, tag: &str, value: f32) {
     let field_len = |len: u64| 1 + encoded_len_varint(len) as u64 + len;
     let value_len = field_len(tag.len() as u64) + 1 + size_of::<f32>() as u64;
     out.push(WALL_TIME);

@@ -1,6 +1,6 @@
 //! Files, threads and errors.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
 use prost::Message;
@@ -110,4 +110,18 @@ fn a_resumed_file_begins_with_a_session_start() {
     assert_eq!(found[1..], [(60, start.clone()), (60, start)]);
     let refused = FileWriter::options().resume_at(u64::MAX).open(temp.path().join("never"));
     assert!(matches!(refused, Err(Error::StepOutOfRange)) && !temp.path().join("never").exists());
+}
+
+#[test]
+fn takes_a_wall_time_and_a_file_suffix() {
+    let temp = tempdir().unwrap();
+    let writer = FileWriter::options().file_suffix(".eval").open(&temp).unwrap();
+    let (epoch, offset) = (SystemTime::UNIX_EPOCH, Duration::from_millis(1500));
+    for time in [epoch + offset, epoch, epoch - offset] {
+        writer.add_scalar_at("loss", 1, 0, time).unwrap();
+    }
+    writer.flush().unwrap();
+    assert_eq!(writer.path().extension().unwrap(), "eval");
+    let times: Vec<_> = events(writer.path()).iter().map(|event| event.wall_time).collect();
+    assert_eq!(times[1..], [1.5, 0.0, -1.5]);
 }

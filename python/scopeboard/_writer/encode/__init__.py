@@ -1,0 +1,1 @@
+"""Turns the arguments of each kind of summary into an encoded message."""

@@ -1,0 +1,100 @@
+"""Graphs, embeddings, and watching a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ... import _native
+from .. import ranks
+from ..arguments import as_tag
+from ..base import Path, WriterBase
+from ..encode import graph_files
+from ..errors import naming
+from ..files import GRAPH_DEF
+
+if TYPE_CHECKING:
+    from torch.nn import Module
+
+    from ..._watch import Watch
+
+
+class ModelMethods(WriterBase):
+    def add_graph(
+        self,
+        model: Module,
+        input_to_model: object = None,
+        verbose: bool = False,
+        use_strict_trace: bool = True,
+    ) -> None:
+        """Runs the model once, and logs its graph. `verbose` also prints the graph.
+
+        The input is a tensor, a tuple of arguments, or a dict of keywords. If the model
+        raises, the graph up to the op that failed is logged, and the error is raised
+        again. `use_strict_trace` is not used, since nothing is traced.
+        """
+        # The pass may wait for the other ranks, as FSDP's does, so they all run it.
+        if not self._enabled and ranks.torch_rank() is None:
+            return
+        from ..._record import record
+
+        recording = record(model, input_to_model)
+        self._add_graph_def(recording.graph_def)
+        if recording.error is not None:
+            self.flush()
+            raise recording.error
+        if verbose and self._enabled:
+            print(_native.graph_outline(recording.graph_def), end="")
+
+    def add_onnx_graph(self, prototxt: Any = None, onnx_model_file: Any = None) -> None:
+        """Logs the graph of an ONNX file. `onnx_model_file` is tensorboardX's name for it."""
+        model = onnx_model_file if prototxt is None else prototxt
+        if self._enabled:
+            with naming(model if isinstance(model, str) else "the ONNX graph"):
+                self._add_graph_def(graph_files.onnx(model))
+
+    def add_openvino_graph(self, xmlname: Path) -> None:
+        """Logs the graph in an OpenVINO model's XML file."""
+        if self._enabled:
+            with naming(xmlname):
+                self._add_graph_def(graph_files.openvino(xmlname))
+
+    def add_embedding(
+        self,
+        mat: Any,
+        metadata: Any = None,
+        label_img: Any = None,
+        global_step: int | None = None,
+        tag: str = "default",
+        metadata_header: Sequence[str] | None = None,
+    ) -> None:
+        """Writes the projector's files for a matrix with a row for each point.
+
+        `metadata` has a label for each point, or a row of labels under `metadata_header`.
+        `label_img` has an image for each point, in the layout NCHW.
+        """
+        if not self._enabled:
+            return
+        from ..embedding import Embedding
+
+        with naming(tag):
+            step = self._shared.step(global_step)
+            embedding = Embedding(as_tag(tag), step, mat)
+            embedding.set_labels(metadata, metadata_header)
+            embedding.set_images(label_img)
+            with self._shared.tolerating_full_disk(self._main.get_logdir()):
+                embedding.write(self._main.get_logdir())
+
+    def watch(self, model: Module, every: int = 100, **options: Any) -> Watch:
+        """Logs each layer's weights, gradients and activations, every so many steps.
+
+        It ends with `remove()` on the result, or when the writer is closed.
+        """
+        from ..._watch import Watch
+
+        watch = Watch(self, model, every=every, **options)
+        self._watches.append(watch)
+        return watch
+
+    def _add_graph_def(self, graph_def: bytes) -> None:
+        self._main._add(GRAPH_DEF, graph_def, 0, None)

@@ -1,0 +1,1 @@
+"""Logs the use of the CPU, memory and GPUs, with only the standard library."""

@@ -13,6 +13,9 @@ from .._native import MAX_TAG_BYTES
 from .errors import wrong_type
 from .tensors import is_tensor, on_cpu
 
+# A list may contain itself.
+_MAX_AXES = 64
+
 
 def as_text(value: object, name: str) -> str:
     if isinstance(value, bytes):
@@ -31,7 +34,9 @@ def as_tag(tag: object) -> str:
 
 def as_item(value: Any, name: str) -> Any:
     """The one element of a tensor, an array or a list. Any other value is unchanged."""
-    if isinstance(value, list | tuple) and len(value) == 1:
+    for _ in range(_MAX_AXES):
+        if not isinstance(value, list | tuple) or len(value) != 1:
+            break
         value = value[0]
     if is_tensor(value):
         value = on_cpu(value)

@@ -128,8 +128,7 @@ class WriterBase:
         A later call that logs opens a new file in the same folder.
         """
         try:
-            while self._watches:
-                self._watches.pop().remove()
+            self._remove_watches()
         finally:
             if self._sampler:
                 self._sampler.stop()
@@ -154,6 +153,16 @@ class WriterBase:
         """Private in PyTorch's writer too, but many libraries call it."""
         self._is_closed = False
         return self._main
+
+    def _remove_watches(self) -> None:
+        """A watch may log a last finding as it ends."""
+        while self._watches:
+            self._watches.pop().remove()
+
+    _before_exit = _remove_watches
+
+    def _after_fork(self) -> None:
+        self._watches = []
 
     def _child(self, name: str) -> FileWriter:
         folder = os.path.join(self._main.get_logdir(), name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 import sys
 import warnings
 from collections.abc import Iterator
@@ -19,9 +20,10 @@ def naming(tag: object) -> Iterator[None]:
         yield
     except NoValuesError:
         warn(f"{tag!r} was not logged: a tensor on the meta device has no values")
-    except (TypeError, ValueError, OverflowError) as error:
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"cannot log {tag!r:.200}: {error}") from error
+        name = repr(tag) if isinstance(tag, str) else reprlib.repr(tag)
+        raise kind(f"cannot log {name:.200}: {error}") from error
 
 
 def wrong_type(name: str, expected: str, value: object) -> TypeError:

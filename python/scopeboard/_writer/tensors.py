@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import TYPE_CHECKING, Any, TypeGuard
 
@@ -47,6 +48,8 @@ def _dense(tensor: Tensor) -> Tensor:
         return torch.cat([_dense(part).reshape(-1) for part in tensor.unbind()])
     if tensor.is_quantized:
         return tensor.dequantize()
+    if re.fullmatch(r"torch\.(bits.*|u?int[1-7])", str(tensor.dtype)):
+        raise TypeError(f"PyTorch cannot convert a {tensor.dtype} tensor to numbers")
     if tensor.is_mkldnn:
         tensor = tensor.to_dense()
     if tensor.is_floating_point() and tensor.element_size() < 4:

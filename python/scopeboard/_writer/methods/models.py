@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ... import _native
-from .. import ranks
+from .. import process, ranks
 from ..arguments import as_tag
 from ..base import Path, WriterBase
 from ..encode import graph_files
@@ -85,14 +85,23 @@ class ModelMethods(WriterBase):
             with self._shared.tolerating_full_disk(self._main.get_logdir()):
                 embedding.write(self._main.get_logdir())
 
-    def watch(self, model: Module, every: int = 100, **options: Any) -> Watch:
+    def watch(
+        self,
+        model: Module,
+        every: int = 100,
+        *,
+        histograms: bool = False,
+        step: Callable[[], int] | None = None,
+    ) -> Watch:
         """Logs each layer's weights, gradients and activations, every so many steps.
 
-        It ends with `remove()` on the result, or when the writer is closed.
+        `step` returns the training's step, if the steps are not to be counted from 0.
+        Watching ends with `remove()` on the result, or when the writer is closed.
         """
         from ..._watch import Watch
 
-        watch = Watch(self, model, every=every, **options)
+        watch = Watch(self, model, every=every, histograms=histograms, step=step)
+        process.listen(self)
         self._watches.append(watch)
         return watch
 

@@ -133,9 +133,10 @@ class ScalarMethods(WriterBase):
                 number = as_float(value, f"the metric {tag!r}")
                 summaries.append(encode.scalar(tag, number))
             step = self._shared.step(global_step)
-            child = run_name or name or str(time.time())
+            child = name if run_name is None else run_name
             child = os.fspath(child) if isinstance(child, os.PathLike) else child
-            child = encode.folder_name(as_text(child, "run_name"))
+            child = "" if child is None else as_text(child, "run_name")
+            child = encode.folder_name(child or str(time.time()))
             file = FileWriter(
                 os.path.join(self._main.get_logdir(), child), self._shared
             )

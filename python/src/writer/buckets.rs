@@ -12,8 +12,10 @@ const CELL_BITS: u32 = 13;
 const CELLS: usize = 1 << CELL_BITS;
 /// With fewer values, building the table of cells takes longer than it saves.
 const MIN_VALUES_FOR_CELLS: usize = 2000;
+/// 2⁵². After it is added to a small number, the low bits of the sum are the nearest integer.
+const ROUND_TO_INTEGER: f64 = (1_u64 << 52) as f64;
 
-pub(super) trait Float: Copy + Into<f64> + PartialOrd + Sync {
+pub(super) trait Float: Copy + Into<f64> + Sync {
     fn narrow(self) -> f32;
 }
 
@@ -56,11 +58,12 @@ impl Moments {
     /// `None` if a value is not finite, or the values do not fill the lanes.
     fn of_finite<T: Float>(block: &[T]) -> Option<Self> {
         let (groups, []) = block.as_chunks::<LANES>() else { return None };
-        let (mut min, mut max) = (*groups.first()?, *groups.first()?);
+        let (mut min, mut max) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
         for group in groups {
             for lane in 0..LANES {
-                min[lane] = if group[lane] < min[lane] { group[lane] } else { min[lane] };
-                max[lane] = if group[lane] > max[lane] { group[lane] } else { max[lane] };
+                let x: f64 = group[lane].into();
+                min[lane] = if min[lane] < x { min[lane] } else { x };
+                max[lane] = if max[lane] > x { max[lane] } else { x };
             }
         }
         let (mut sum, mut squares) = ([0.0; LANES], [0.0; LANES]);
@@ -73,8 +76,8 @@ impl Moments {
         }
         let moments = Self {
             count: block.len(),
-            min: min.map(T::into).into_iter().fold(f64::INFINITY, f64::min),
-            max: max.map(T::into).into_iter().fold(f64::NEG_INFINITY, f64::max),
+            min: min.into_iter().fold(f64::INFINITY, f64::min),
+            max: max.into_iter().fold(f64::NEG_INFINITY, f64::max),
             sum: sum.iter().sum(),
             sum_squares: squares.iter().sum(),
         };
@@ -99,44 +102,47 @@ impl Moments {
 /// The number of values in each bucket. There are at least two `edges`, in ascending order. Values
 /// outside them, and NaN, are not counted.
 pub(super) fn count<T: Float>(values: &[T], edges: &[f64]) -> Vec<u64> {
-    // A value's slot is the number of these bounds that it reaches. No value reaches NaN.
     let (last, inner) = edges.split_last().expect("there are edges");
+    // No value reaches NaN.
     let bounds: Vec<f64> = inner.iter().copied().chain([last.next_up(), f64::NAN]).collect();
-    let search = |x: f64| bounds.partition_point(|&bound| bound <= x);
-    let slots = bounds.len();
+    let (low, buckets) = (edges[0], inner.len() as f64);
+    let scale = buckets / (last - low);
+    let is_in_place =
+        |(index, edge): (usize, &f64)| ((edge - low) * scale - index as f64).abs() < 0.25;
 
-    if is_even(edges) {
-        let (low, scale) = (edges[0], inner.len() as f64 / (last - edges[0]));
-        tally(values, slots, |x| {
-            let x = x.into();
-            let guess = ((x - low) * scale).min(inner.len() as f64 - 1.0) as u32 as usize;
-            if bounds[guess] <= x && x < bounds[guess + 1] { guess + 1 } else { search(x) }
+    if edges.iter().enumerate().all(is_in_place) {
+        tally(values, &bounds, |x| {
+            let place = (x.into() - low) * scale;
+            // These comparisons turn NaN into 0.
+            let place = if place > 0.0 { place } else { 0.0 };
+            let place = if place < buckets { place } else { buckets };
+            (place + ROUND_TO_INTEGER).to_bits() as u32
         })
     } else if let Some(below) = bounds_below_cells(&bounds[..edges.len()], values.len()) {
-        tally(values, slots, |x| {
-            let slot = usize::from(below[cell(x.narrow())]);
-            slot + usize::from(x.into() >= bounds[slot])
-        })
+        tally(values, &bounds, |x| below[cell(x.narrow())].into())
     } else {
-        tally(values, slots, |x| search(x.into()))
+        tally(values, &bounds, |x| bounds.partition_point(|&bound| bound <= x.into()) as u32)
     }
 }
 
-/// Counts by slot, and drops the two slots outside the edges.
-fn tally<T: Float>(values: &[T], slots: usize, slot_of: impl Fn(T) -> usize) -> Vec<u64> {
-    // Equal values in a row, such as the zeros after a ReLU, would all wait for one counter.
-    let mut counts = vec![[0_u64; 4]; slots];
-    let (groups, rest) = values.as_chunks::<4>();
+/// `neighbour` gives the index of either of the two bounds that a value lies between.
+fn tally<T: Float>(values: &[T], bounds: &[f64], neighbour: impl Fn(T) -> u32) -> Vec<u64> {
+    // For each bound, how many of its neighbours are below it and how many reach it. There are two
+    // sets, or equal values in a row, such as the zeros after a ReLU, would wait for one counter.
+    let mut sides: Vec<_> = bounds.iter().map(|&bound| (bound, [[0_u64; 2]; 2])).collect();
+    let mut add = |x: T, index: u32, set: usize| {
+        let (bound, counts) = &mut sides[index as usize];
+        counts[set][usize::from(x.into() >= *bound)] += 1;
+    };
+    let (groups, rest) = values.as_chunks::<LANES>();
     for group in groups {
-        (0..4).for_each(|lane| counts[slot_of(group[lane])][lane] += 1);
+        let indices = group.map(&neighbour);
+        (0..LANES).for_each(|lane| add(group[lane], indices[lane], lane % 2));
     }
-    rest.iter().for_each(|&x| counts[slot_of(x)][0] += 1);
-    counts[1..slots - 1].iter().map(|lanes| lanes.iter().sum()).collect()
-}
-
-fn is_even(edges: &[f64]) -> bool {
-    let width = (edges[edges.len() - 1] - edges[0]) / (edges.len() - 1) as f64;
-    edges.windows(2).all(|pair| (pair[1] - pair[0] - width).abs() < width / 100.0)
+    rest.iter().for_each(|&x| add(x, neighbour(x), 0));
+    let on_side =
+        |index: usize, side: usize| sides[index].1.iter().map(|set| set[side]).sum::<u64>();
+    (0..bounds.len() - 2).map(|left| on_side(left, 1) + on_side(left + 1, 0)).collect()
 }
 
 /// For each cell, how many bounds lie in lower cells. It is `None` unless each cell has at most one

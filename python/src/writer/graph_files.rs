@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use prost::Message;
 use pyo3::prelude::*;
 use scopeboard_graph::Model;
-use scopeboard_writer::proto::{Attr, AttrList, AttrValue, GraphDef, NodeDef, TensorShapeProto};
+use scopeboard_writer::proto::{
+    Attr, AttrList, AttrValue, GraphDef, NodeDef, TensorShapeProto, fields,
+};
 
 use super::invalid;
 
@@ -160,8 +162,6 @@ struct OnnxDimension {
 impl OnnxValue {
     /// The sizes in `type.tensor_type.shape.dim`, with -1 for a size that is not known.
     fn sizes(&self) -> Option<Vec<i64>> {
-        use scopeboard_writer::proto::fields;
-
         let tensor_type = fields(&self.type_proto, 1).next()?.ok()?;
         let shape = fields(tensor_type, 2).next()?.ok()?;
         let size = |dimension| Some(OnnxDimension::decode(dimension).ok()?.size.unwrap_or(-1));

@@ -39,7 +39,7 @@ def as_array(value: object, name: str) -> Array:
 def contiguous(array: Array, dtype: Any) -> Array:
     """The array as the native module reads it."""
     with np.errstate(over="ignore"):
-        return np.require(array, dtype, "CAE")
+        return np.require(array, dtype, ["C", "A", "E"])
 
 
 def _convert(value: Any) -> Array:

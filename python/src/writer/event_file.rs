@@ -175,6 +175,10 @@ fn number(value: &Bound<'_, PyAny>) -> PyResult<Option<f64>> {
     if let Some(number) = plain_number(value) {
         return Ok(Some(number));
     }
+    // Its `item` may wait for ranks that do not write, and so never make the call.
+    if value.get_type().name()? == "DTensor" {
+        return Ok(None);
+    }
     let py = value.py();
     match value.call_method0(intern!(py, "item")) {
         Ok(item) => Ok(plain_number(&item)),

@@ -126,7 +126,8 @@ def test_workers_log_with_a_copy_or_their_own_writer(method, script, scalars, tm
 def test_a_data_loader_and_a_gloo_job(script, scalars, events, tmp_path):
     script(
         """
-        import torch, torch.distributed as dist
+        import contextlib, torch, torch.distributed as dist
+        from torch.distributed.tensor import DTensor, Partial
         class Items(torch.utils.data.Dataset):
             def __len__(self):
                 return 4
@@ -149,6 +150,10 @@ def test_a_data_loader_and_a_gloo_job(script, scalars, events, tmp_path):
             first.add_graph(model, torch.ones(1, 2))
             model(torch.ones(1, 2)).sum().backward()
             assert len(list(torch.utils.data.DataLoader(Items(), num_workers=2))) == 4
+            mesh = dist.init_device_mesh("cpu", (2,))
+            first.add_scalar("replica", DTensor.from_local(torch.ones(()), mesh))
+            with contextlib.suppress(ValueError):
+                first.add_scalar("part", DTensor.from_local(torch.ones(()), mesh, [Partial()]))
             dist.destroy_process_group()
             first.add_scalar("after", rank)
         inherited = SummaryWriter("inherited")
@@ -165,7 +170,8 @@ def test_a_data_loader_and_a_gloo_job(script, scalars, events, tmp_path):
         assert sorted(rank for *_, rank in scalars(tmp_path / folder)) == ranks
     assert os.listdir(tmp_path / "first") == ["0"]
     first = scalars(tmp_path / "first/0")
-    assert [steps(first, tag) for tag in ("item", "after")] == [[0, 1, 2, 3], [0]]
+    found = [steps(first, tag) for tag in ("item", "after", "replica", "part")]
+    assert found == [[0, 1, 2, 3], [0], [0], []]
     assert (
         sum(event.HasField("graph_def") for event in events(tmp_path / "first/0")) == 1
     )

@@ -17,7 +17,7 @@ def histogram(tag: str, values: object, bins: Any, max_bins: object) -> bytes:
     limit = None if max_bins is None else as_int(max_bins, "max_bins", 1)
     if isinstance(bins, str):
         bins = _estimate_bins(flat, bins)
-    elif isinstance(bins, list | tuple | range) or getattr(bins, "ndim", 0):
+    elif isinstance(bins, list | tuple | range) or getattr(bins, "ndim", 0) > 0:
         bins = _floats(bins, "bins")
     elif hasattr(bins, "__index__"):
         bins = as_int(operator.index(bins), "bins", 1)

@@ -41,7 +41,7 @@ def pixels(value: object, dataformats: object, axes: str) -> Array:
         )
     missing = "".join(axis for axis in axes if axis not in given)
     padded = array.reshape(array.shape + (1,) * len(missing))
-    ordered = padded.transpose([(given + missing).index(axis) for axis in axes])
+    ordered: Array = padded.transpose([(given + missing).index(axis) for axis in axes])
     if (channels := ordered.shape[-1]) > 4:
         raise ValueError(
             f"the shape {array.shape} has {channels} channels with dataformats "

@@ -68,7 +68,8 @@ class MediaMethods(WriterBase):
         if isinstance(rescale, str):
             if not (isinstance(dataformats, str) and dataformats == "CHW"):
                 labels = dataformats
-            rescale, dataformats = 1, rescale
+            dataformats = rescale
+            rescale = 1
         self._log(
             tag,
             global_step,

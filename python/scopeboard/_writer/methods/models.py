@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ... import _native
 from .. import process, ranks
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from torch.nn import Module
 
     from ..._watch import Watch
+    from .. import SummaryWriter
 
 
 class ModelMethods(WriterBase):
@@ -100,7 +101,8 @@ class ModelMethods(WriterBase):
         """
         from ..._watch import Watch
 
-        watch = Watch(self, model, every=every, histograms=histograms, step=step)
+        writer = cast("SummaryWriter", self)
+        watch = Watch(writer, model, every=every, histograms=histograms, step=step)
         process.listen(self)
         self._watches.append(watch)
         return watch

@@ -45,9 +45,11 @@ class ScalarMethods(WriterBase):
             return
         # tensorboardX has its two texts in these positions.
         if isinstance(new_style, str):
-            new_style, display_name = False, new_style
+            display_name = new_style
+            new_style = False
         if isinstance(double_precision, str):
-            double_precision, summary_description = False, double_precision
+            summary_description = double_precision
+            double_precision = False
         with naming(tag):
             dtype = encode.scalar_dtype(new_style, double_precision)
             value = as_float(scalar_value, "the value")

@@ -112,9 +112,9 @@ def tokens():
     return torch.randint(3, 100, (2, 8))
 
 
-def text():
+def text(padded=True):
     mask = torch.ones(2, 8, dtype=torch.long)
-    mask[1, 6:] = 0
+    mask[1, 6:] = not padded
     return {"input_ids": tokens(), "attention_mask": mask}
 
 
@@ -149,7 +149,7 @@ def detr():
 
 MODELS = {
     "resnet18": lambda: (vision.resnet18(), image()),
-    "bert": lambda: (hf.BertModel(hf.BertConfig(**TEXT)), text()),
+    "bert": lambda: (hf.BertModel(hf.BertConfig(**TEXT)), text(padded=False)),
     "gpt2": lambda: (
         hf.GPT2LMHeadModel(
             hf.GPT2Config(vocab_size=100, n_embd=32, n_layer=4, n_head=4)
@@ -200,7 +200,7 @@ MODELS = {
     ),
     "qwen3": lambda: (
         hf.Qwen3ForCausalLM(hf.Qwen3Config(head_dim=8, **DECODER)),
-        text(),
+        text(padded=False),
     ),
     "wav2vec2": lambda: (
         hf.Wav2Vec2ForCTC(hf.Wav2Vec2Config(conv_dim=[16] * 7, **TEXT)),
@@ -235,7 +235,7 @@ def is_connected(graph):
         return name
 
     for node in graph.node:
-        sources = [source.partition(":")[0] for source in node.input]
+        sources = [source.lstrip("^").partition(":")[0] for source in node.input]
         if node.op == "Input" or reached.intersection(sources):
             reached.add(node.name)
         for source in sources:
@@ -305,7 +305,9 @@ def measure(name, logs, peers):
     writer.close()
     graph = GraphDef.FromString(recording.graph_def)
     command = ["board", "graph", logs / name, "--format", "json"]
-    drawn = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    answer = subprocess.run(command, capture_output=True, check=True).stdout
+    drawn = json.loads(answer)["nodes"]
+    counted = sum(box["parameters"] for box in drawn if box["parent"] is None)
     parameters = sum(parameter.numel() for parameter in model.parameters())
     others = (
         "Parameter",
@@ -319,17 +321,13 @@ def measure(name, logs, peers):
     return [
         name,
         sum(node.op not in others for node in graph.node),
-        count_boxes(drawn),
+        len(drawn),
         f"{parameters:,}",
-        "yes" if drawn.get("parameters") == parameters else "NO",
+        "yes" if counted == parameters else "NO",
         "yes" if is_connected(graph) else "NO",
         f"{seconds:.2f}",
         *(try_peer(peer, model, inputs) for peer in peers),
     ]
-
-
-def count_boxes(drawn):
-    return len(drawn.get("nodes", []))
 
 
 def main():

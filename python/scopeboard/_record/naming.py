@@ -7,7 +7,7 @@ import torch
 
 from .modules import ModuleTree, Place, Weight, class_name
 from .nodes import Attribute, Node
-from .trace import Op, Scope, without_dead_ops
+from .trace import Op, Scope, control_inputs, without_dead_ops
 
 _MAX_SETTINGS = 160
 _CONTAINERS = (
@@ -142,12 +142,13 @@ class _Graph:
         for op in sorted(self._ops, key=lambda op: op not in self._weights):
             prefix = self._prefixes[op.scope] if op.scope else op.kind.lower()
             names[op] = self._names.take(prefix, op.label or op.kind)
-        nodes = [self._header()]
+        nodes, controls = [self._header()], control_inputs(self._ops)
         for op in self._ops:
             inputs = [
                 f"{names[source]}:{at}" if at else names[source]
                 for source, at in op.inputs
             ]
+            inputs += [f"^{names[source]}" for source in controls.get(op, ())]
             dtypes: dict[str, Attribute] = {"_dtypes": op.dtypes} if op.dtypes else {}
             attributes = {
                 key: _encodable(value) for key, value in op.attributes.items()

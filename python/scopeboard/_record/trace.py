@@ -51,12 +51,14 @@ def _shape(tensor: torch.Tensor) -> list[int]:
 def without_dead_ops(ops: list[Op]) -> list[Op]:
     """Drops what neither comes from an input or a parameter, nor leads anywhere.
 
-    Such ops are bookkeeping, like the count of batches in a BatchNorm.
+    Such ops are bookkeeping, like the count of batches in a BatchNorm, or a counter
+    deep in a returned cache.
     """
     live: set[Op] = set()
     for op in ops:
         if (
-            op.kind in ("Input", "Parameter", "Output")
+            op.kind in ("Input", "Parameter")
+            or (op.kind == "Output" and op.label.count(".") < 2)
             or "_error" in op.attributes
             or any(port.op in live for port in op.inputs)
         ):
@@ -65,3 +67,21 @@ def without_dead_ops(ops: list[Op]) -> list[Op]:
         if op in live:
             live.update(port.op for port in op.inputs)
     return [op for op in ops if op in live]
+
+
+def control_inputs(ops: list[Op]) -> dict[Op, list[Op]]:
+    """Leads each op that gave Python a value to the next op on the way to an output.
+
+    Python may have chosen that op, or its arguments, by the value.
+    """
+    needed: set[Op] = set()
+    found: dict[Op, list[Op]] = {}
+    following = None
+    for op in reversed(ops):
+        if op.kind == "Output" or "_error" in op.attributes or op in needed:
+            needed.update(port.op for port in op.inputs)
+            if op.scope and op.kind not in ("Parameter", "Buffer", "Constant"):
+                following = op
+        elif following and op.inputs and not op.shapes:
+            found.setdefault(following, []).insert(0, op)
+    return found

@@ -25,8 +25,10 @@ class Node(dict):
 
     def __init__(self, node):
         super().__init__({key: plain(value) for key, value in node.attr.items()})
-        self.name, self.op, self.inputs = node.name, node.op, list(node.input)
-        self.sources = [name.partition(":")[0] for name in node.input]
+        self.name, self.op = node.name, node.op
+        self.inputs = [name for name in node.input if not name.startswith("^")]
+        self.controls = [name[1:] for name in node.input if name.startswith("^")]
+        self.sources = [name.partition(":")[0] for name in self.inputs]
         self.shapes = self.get("_output_shapes", [])
 
 
@@ -37,6 +39,7 @@ class Graph:
         self.nodes = {}
         for node in nodes:
             assert node.name not in self.nodes
+            assert all(name in self.nodes for name in node.controls)
             for name in node.inputs:
                 source, _, port = name.partition(":")
                 assert int(port or 0) < len(self.nodes[source].shapes)

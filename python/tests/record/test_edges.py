@@ -122,7 +122,9 @@ def test_out_and_data(record, model_of):
 def test_metadata_and_idle_calls_are_left_out(record, model_of):
     def forward(self, x):
         assert x.dim() == len(x.shape) and x.size(0) == len(x) and not x.is_cuda
-        return x.contiguous().float().to(x.device, x.dtype).cpu().flatten(1).half()
+        return (
+            x.contiguous().float().to(x.device, x.dtype).cpu().view(2, -1)[:, :].half()
+        )
 
     assert record(model_of(forward), torch.rand(2, 3)).kinds == ["half"]
 
@@ -135,6 +137,7 @@ def test_a_branch_on_data_shows_its_test_and_the_module_not_taken(record, model_
     for sign, other in (1, "down"), (-1, "up"):
         graph = record(model, sign * torch.ones(2))
         assert graph.kinds == ["sum", "gt", "item", "linear"]
+        assert graph.one("linear").controls == ["Function/item"]
         assert graph.header["uncalled"] == [f"uncalled/{other}"]
         assert graph.parameters == 9 + 15
 

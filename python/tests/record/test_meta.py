@@ -5,6 +5,7 @@ import torch
 import transformers
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
+from torchvision.ops import nms
 
 
 def build(name, **settings):
@@ -66,6 +67,7 @@ def test_values_that_depend_on_no_weight_are_real(record, model_of):
         device = self.layer.weight.device
         steps = torch.arange(5, device=device)
         steps[1:].mul_(torch.tensor(2, device=device))
+        assert f"{steps[2]}" == "4"
         assert steps.tolist() == [0, 2, 4, 6, 8]
         kept = steps < lengths.to(device).max()
         return self.layer(x)[kept][:, : steps[1].item()]
@@ -86,6 +88,12 @@ def test_checks_on_unknown_values_pass(record, model_of):
         model_of(forward, layer=nn.Linear(4, 3, device="meta")), torch.rand(4)
     )
     assert graph["output/output"].shapes == [[3]]
+
+
+def test_an_op_whose_size_depends_on_values(record, model_of):
+    model = model_of(lambda self, boxes: nms(boxes, boxes[:, 0], 0.5))
+    graph = record(model, torch.rand(5, 4, device="meta"))
+    assert graph.leaves("output/output") == {"boxes"}
 
 
 def test_a_wrong_shape_still_fails(record):

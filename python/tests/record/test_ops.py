@@ -57,6 +57,44 @@ def test_names_and_arguments(record, model_of, function, op, arguments):
     assert {key: node[key] for key in node if not key.startswith("_")} == arguments
 
 
+@pytest.mark.parametrize(
+    "symbol",
+    [
+        "+",
+        "-",
+        "*",
+        "/",
+        "//",
+        "%",
+        "**",
+        "&",
+        "|",
+        "^",
+        "<<",
+        ">>",
+        "@",
+        "<",
+        ">=",
+        "==",
+        "!=",
+    ],
+)
+def test_every_operator_is_one_op_with_a_plain_name(record, model_of, symbol):
+    lines = [f"x = x {symbol} x"]
+    if symbol != "@":
+        lines += [f"x = x {symbol} 2", f"x = 2 {symbol} x"]
+    if symbol not in ("@", "<", ">=", "==", "!="):
+        lines += [f"x {symbol}= 2"]
+    x = torch.ones(2, 2, dtype=float if symbol == "/" else int)
+    for line in lines:
+        names = {}
+        exec(f"def forward(self, x): {line}; return x", names)  # noqa: S102
+        (node,) = record(model_of(names["forward"]), x).ops
+        assert node.op.removesuffix("_").replace("_", "", 1).isalpha()
+        assert node.op.endswith("_") == (not line.startswith("x ="))
+        assert not any(key.startswith("arg") for key in node)
+
+
 def test_an_op_has_the_users_line(record, model_of):
     def forward(self, x):
         return self.layer(x)

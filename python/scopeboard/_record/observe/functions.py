@@ -10,21 +10,10 @@ import torch
 from ..nested import operands
 from ..nodes import Attribute
 
-_OPERATORS = (
-    "add",
-    "sub",
-    "mul",
-    "div",
-    "floordiv",
-    "mod",
-    "pow",
-    "matmul",
-    "and",
-    "or",
-    "xor",
-)
+_ARITHMETIC = ("add", "sub", "mul", "div", "floordiv", "mod", "pow", "matmul")
+_BITWISE = ("and", "or", "xor", "lshift", "rshift")
 _RENAMED = {
-    **{f"__i{name}__": f"{name}_" for name in _OPERATORS},
+    **{f"__i{name}__": f"{name}_" for name in _ARITHMETIC + _BITWISE},
     **{f"__r{name}__": name for name in ("add", "mul", "and", "or", "xor")},
     "__truediv__": "div",
     "__itruediv__": "div_",
@@ -85,10 +74,12 @@ def _kind(value: object) -> str:
 def _argument_names(
     function: Callable[..., Any], name: str, kinds: tuple[str, ...]
 ) -> tuple[str, ...]:
+    if getattr(function, "__name__", "").endswith("__") and len(kinds) == 2:
+        return "self", "other"
     if inspect.isfunction(function):
-        parameters = inspect.signature(function).parameters.values()
-        if names := [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]:
-            return tuple(names)
+        code = getattr(inspect.unwrap(function), "__code__", None)
+        if code and code.co_argcount:
+            return tuple(code.co_varnames[: code.co_argcount])
     best: tuple[tuple[int, int], tuple[str, ...]] = ((-len(kinds) - 1, 0), ())
     for schema in _schemas(function, name):
         arguments = [

@@ -19,11 +19,13 @@ from .kernels import Effects, KernelMode
 from .runner import Runner
 
 # These hand a tensor's values to code outside torch.
-_EXITS = {"item", "tolist", "numpy"}
+_EXITS = {"item", "tolist", "numpy", "equal", "allclose", "is_nonzero"}
 # These make a tensor from values that were outside torch.
 _ENTRIES = {"tensor", "as_tensor", "asarray", "from_numpy", "new_tensor"}
 # These take only the shape, dtype or device of their second tensor.
 _LIKE_SECOND = {"to", "type_as", "view_as", "expand_as", "reshape_as"}
+# These do nothing if the shape stays.
+_VIEWS = {"view", "view_as", "reshape", "getitem"}
 
 
 class _Call(NamedTuple):
@@ -168,15 +170,17 @@ def _read(call: _Call, tensors: list[torch.Tensor]) -> list[torch.Tensor]:
 def _changes_nothing(
     call: _Call, tensors: list[torch.Tensor], results: list[torch.Tensor]
 ) -> bool:
-    """Whether the one result is the first operand on the meta device, or rewrapped."""
+    """Whether the one result is just the first operand, or its copy on meta."""
     if not tensors or len(results) != 1:
         return False
     old, new = tensors[0], results[0]
     if call.name in ("to", "type_as"):
         return old.dtype == new.dtype and new.is_meta
     is_kernel = isinstance(call.function, torch._ops.OpOverload)
+    storage = storage_of(new)
     return (
-        call.name in (("detach", "alias", "view") if is_kernel else ("view_as",))
-        and storage_of(old) is storage_of(new)
+        (call.name in _VIEWS or (is_kernel and call.name in ("detach", "alias")))
+        and storage is not None
+        and storage is storage_of(old)
         and (old.shape, old.dtype) == (new.shape, new.dtype)
     )

@@ -18,7 +18,6 @@ from ..nested import operands
 _MAX_SHADOW_BYTES = 1 << 22
 _MAX_GUESSED_ELEMENTS = 1 << 26
 _RANDOM = torch.Tag.nondeterministic_seeded
-_READS_VALUES = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
 
 
 def _on(
@@ -59,10 +58,11 @@ class MetaValues:
         try:
             meta_args, meta_kwargs = _on("meta", _to_meta, (args, kwargs))
             result = kernel(*meta_args, **meta_kwargs)
-        except RuntimeError as error:
-            if _needs_values(kernel, error) and _fit_in_memory(tensors):
-                return self._guess(kernel, args, kwargs, known)
-            raise
+        except RuntimeError:
+            # It needs values, or has no meta kernel. A real error comes again on the CPU.
+            if sum(tensor.numel() for tensor in tensors) > _MAX_GUESSED_ELEMENTS:
+                raise
+            return self._guess(kernel, args, kwargs, known)
         results = [tensor for tensor in operands(result) if tensor.is_meta]
         if name == "all" or (
             name in ("bitwise_not", "logical_not") and args[0] not in self._likely_true
@@ -129,16 +129,6 @@ class MetaValues:
     def _on_cpu(self, kernel: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         args, kwargs = _on("cpu", self.value, (args, kwargs))
         return kernel(*args, **kwargs)
-
-
-def _needs_values(kernel: Any, error: RuntimeError) -> bool:
-    return isinstance(error, NotImplementedError) or bool(
-        _READS_VALUES & {*kernel.tags}
-    )
-
-
-def _fit_in_memory(tensors: list[torch.Tensor]) -> bool:
-    return sum(tensor.numel() for tensor in tensors) <= _MAX_GUESSED_ELEMENTS
 
 
 def _is_small(tensor: torch.Tensor) -> bool:

@@ -49,7 +49,7 @@ class SandboxRunner(Runner):
             kwargs = kwargs | {"training": args[1] is None}
         elif name == "set_data":
             self._undo.before_change_of_layout(args[0])
-        elif name in ("tolist", "numpy") and args[0].is_meta:
+        elif name in ("tolist", "numpy", "format") and args[0].is_meta:
             args = [self._meta.value(args[0]), *args[1:]]
         elif name in _RECURRENT and any(item.is_meta for item in operands(args)):
             args = tree_map_only(torch.Tensor, _floats_to_meta, args)

@@ -69,7 +69,7 @@ impl Graph {
             if let Kind::Op(op) = self.tree[node].kind {
                 return self.ops.ops[op].error.as_deref();
             }
-            node = *self.tree[node].children.iter().find(|&&it| self.tree[it].totals.failed)?;
+            node = self.tree.failed_child(node)?;
         }
         None
     }

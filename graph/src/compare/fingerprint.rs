@@ -142,7 +142,7 @@ fn own_fingerprint(graph: &OpGraph, op: &Op, [path, scope, module]: [u64; 3]) ->
     let is_stored = op.op_type == "Initializer" && op.attribute("value").is_none();
     let identity = if is_stored { &op.value } else { op.identity() };
     OpFingerprint {
-        name: hash((path, identity)),
+        name: op.full_names().next().map_or_else(|| hash((path, identity)), hash),
         stem: hash((scope, stem(graph, identity))),
         scope,
         module,

@@ -23,6 +23,7 @@ pub(super) fn of_op(graph: &OpGraph, op: &Op) -> String {
         Role::Weight if op.value.is_empty() => stem(graph, op.short_name()),
         Role::Weight if op.anonymous => unnumbered(&op.value).into(),
         Role::Weight => op.value.clone(),
+        _ if op.terminal && graph.recorded => op.label().into(),
         _ if op.terminal => op
             .short_name()
             .trim_end_matches(|c: char| c == '.' || c.is_ascii_digit())

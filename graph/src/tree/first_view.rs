@@ -66,14 +66,14 @@ impl Folder<'_> {
                 .fits(Size { boxes: BUDGET.boxes - 6, height: BUDGET.height - 3 * ROW - FRAME });
             self.tree[scope].opens_first = true;
             let is_generous = self.graph.recorded && (is_dominant || self.holds_stack(scope));
+            if is_modular && is_dominant {
+                self.tidy(BUDGET);
+            }
             if is_generous && self.size().fits(GENEROUS) {
                 continue;
             }
-            if is_modular && is_dominant {
-                self.tidy(BUDGET);
-                if has_room {
-                    self.shrink(scope, LIMIT);
-                }
+            if is_modular && is_dominant && has_room {
+                self.shrink(scope, LIMIT);
             }
             self.tree[scope].opens_first =
                 self.size().fits(if is_dominant { LIMIT } else { BUDGET });
@@ -82,6 +82,15 @@ impl Folder<'_> {
             self.open_first_blocks();
         }
         self.open_uncalled();
+    }
+
+    /// Opens the scopes around the op that failed. The rest of the first view gets the room that is left.
+    pub(super) fn open_failure(&mut self) {
+        let mut next = Some(NodeId::ROOT).filter(|&top| self.tree[top].totals.failed);
+        while let Some(node) = next {
+            self.tree[node].opens_first = !self.tree[node].children.is_empty();
+            next = self.tree.failed_child(node);
+        }
     }
 
     /// Shows which modules were never called, if they are few and the forward pass got to its end.
@@ -176,8 +185,11 @@ impl Folder<'_> {
             |part: u64, whole: u64| (u128::from(part) * 100 / u128::from(whole.max(1))) as u64;
         let share = |node: NodeId| {
             let own = tree[node].totals;
+            // Deeper down, they would lead to a stem that is costly only because its input is large.
+            let multiply_adds =
+                if tree.ancestors(node).count() > 1 { 0 } else { own.multiply_adds };
             (percent(ops(node), all_ops).max(percent(own.parameters, all.parameters)))
-                .max(percent(own.multiply_adds, all.multiply_adds))
+                .max(percent(multiply_adds, all.multiply_adds))
         };
         let is_in_series = |node: NodeId| {
             let family = |node: NodeId| numbered(tree[node].title()).0;

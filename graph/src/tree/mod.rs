@@ -65,16 +65,13 @@ fn fold_model(tree: &mut Tree, graph: &OpGraph, flow: &[OpId], is_modular: bool)
     // A size is linked to its user only so that the two stay together.
     let links =
         sibling_links(tree, |link, [from, _]| !link.sizes || tree[from].auxiliary.is_some());
-    if graph.recorded {
-        // The first view is then chosen with the room that is left.
-        open_failure(tree);
-    }
     let mut folder = Folder { tree, graph, links };
     if is_modular {
         folder.stack_blocks();
         folder.group_crowded_scopes();
     }
     folder.fold_auxiliary_ops();
+    folder.open_failure();
     folder.choose_first_view(is_modular);
     if graph.whole_model {
         groups::fold(tree, groups::MAX_CHILDREN);
@@ -82,14 +79,6 @@ fn fold_model(tree: &mut Tree, graph: &OpGraph, flow: &[OpId], is_modular: bool)
     heads::count(tree, graph, &effects);
     if graph.recorded {
         sharing::mark(tree, graph);
-        open_failure(tree);
-    }
-}
-
-/// Opens the scopes around the op that failed.
-fn open_failure(tree: &mut Tree) {
-    for node in tree.subtree(NodeId::ROOT) {
-        tree[node].opens_first |= tree[node].totals.failed && !tree[node].children.is_empty();
     }
 }
 

@@ -226,6 +226,11 @@ impl Tree {
         if depths.is_empty() { 0 } else { *depths.select_nth_unstable(middle).1 }
     }
 
+    /// The child in which the forward pass failed.
+    pub(crate) fn failed_child(&self, node: NodeId) -> Option<NodeId> {
+        self[node].children.iter().copied().find(|&child| self[child].totals.failed)
+    }
+
     /// From the parent outwards, without the root.
     pub(crate) fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         let parents = std::iter::successors(Some(node), |&node| Some(self[node].parent));

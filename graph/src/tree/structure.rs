@@ -43,7 +43,7 @@ pub(super) fn classify(tree: &mut Tree, graph: &OpGraph, sibling_links: &[Vec<[N
 }
 
 /// A hash of an op's modes and real numbers, such as `tanh` or `0.5`. Whole numbers are left out,
-/// since most of them follow from shapes. In a recording, it also counts whether the op is frozen.
+/// since most of them follow from shapes. In a recording, it also counts whether the op is frozen or failed.
 fn settings(graph: &OpGraph, op: OpId) -> u64 {
     let is_real = |text: &&str| text.contains(['.', 'e']) && text.parse::<f64>().is_ok();
     let is_mode = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphabetic());
@@ -61,5 +61,6 @@ fn settings(graph: &OpGraph, op: OpId) -> u64 {
     let is_setting = |text: &&str| (is_real(text) && !has_rate) || is_mode(text);
     let settings = attributes.filter(is_setting).chain(literals);
     let is_frozen = graph.recorded && graph.sources(op).any(|op| graph.ops[op].is_frozen());
-    settings.map(hash).fold(u64::from(is_frozen), u64::wrapping_add)
+    let state = u64::from(is_frozen) + 2 * u64::from(graph.ops[op].error.is_some());
+    settings.map(hash).fold(state, u64::wrapping_add)
 }

@@ -12,13 +12,14 @@ use scopeboard_graph::{Error, Graph};
 use crate::files::top_level;
 use crate::support::{fixture, outline};
 
-const MODELS: [&str; 7] = [
+const MODELS: [&str; 8] = [
     "tensors/dtypes.safetensors",
     "tensors/quantised.gguf",
     "pt2/control.pt2",
     "tensorflow/frozen.pb",
     "tensorflow/module/saved_model.pb",
     "tensorflow/net.keras",
+    "recorded/failed.pb",
     "tensors/shards/model.safetensors.index.json",
 ];
 
@@ -97,7 +98,7 @@ fn a_foreign_file_is_named_for_what_it_is_whatever_its_name() {
 
 #[test]
 fn a_file_with_the_wrong_name_is_known_by_its_bytes() {
-    for model in &MODELS[..6] {
+    for model in &MODELS[..7] {
         let wanted = outline(&import(model, &read(model)).unwrap());
         for name in ["model", "model.onnx", "model.pt", "model.safetensors"] {
             assert_eq!(outline(&import(name, &read(model)).unwrap()), wanted, "{model} as {name}");

@@ -35,6 +35,22 @@ fn training_and_renumbering_are_no_change() {
 }
 
 #[test]
+fn edits_of_a_recorded_model() {
+    let edits = |a, b| lines(&compare(&format!("recorded/{a}.pb"), &format!("recorded/{b}.pb")));
+    let expected = [
+        "blocks.[0-3].mlp.0: 16 → 32 outputs, 576 more parameters",
+        "blocks.[0-3].mlp.2: 16 → 32 inputs, 512 more parameters",
+        "head: weight no longer tied to embed.weight, 88 more parameters",
+        "aux: added (output), now called",
+    ];
+    assert_eq!(edits("text", "edited"), expected);
+    assert_eq!(edits("edited", "text")[3], "aux: removed (output), no longer called");
+    assert_eq!(edits("wrapper", "renamed"), ["Renamed: was Wrapper"]);
+    let mended = edits("failed", "layers");
+    assert!(mended.contains(&"4.0: 30 → 36 inputs, no longer fails, 36 more parameters".into()));
+}
+
+#[test]
 fn edits_of_an_onnx_model() {
     let expected = [
         "stem: kernel 3×3 → 5×5, 64 more parameters",

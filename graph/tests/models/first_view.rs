@@ -1,21 +1,9 @@
 //! What a model shows before any click, and how to get at what it folds away.
 
-use scopeboard_graph::{Colouring, Graph, View};
+use scopeboard_graph::View;
 use serde_json::Value;
 
-use crate::support::{fixture, open};
-
-fn drawn(graph: &Graph, view: &View) -> Value {
-    serde_json::to_value(graph.show(view).draw(Colouring::Structure).json([])).unwrap()
-}
-
-fn nodes(drawn: &Value) -> &[Value] {
-    drawn["nodes"].as_array().unwrap()
-}
-
-fn labelled<'a>(drawn: &'a Value, label: &str) -> Option<&'a Value> {
-    nodes(drawn).iter().find(|node| node["label"] == label)
-}
+use crate::support::{drawn, fixture, labelled, nodes, open};
 
 #[test]
 fn an_exported_transformer_shows_its_embeddings_its_blocks_and_its_head() {

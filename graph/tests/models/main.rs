@@ -7,6 +7,8 @@ mod first_view;
 mod names;
 mod onnx;
 mod pt2;
+mod recording_damage;
+mod recordings;
 mod shared_layers;
 mod single_edits;
 mod snapshot_properties;

@@ -71,7 +71,12 @@ export class Log {
         1,
         node.flatMap((text, at) => field(Math.min(at + 1, 3), [...Buffer.from(text)])),
       );
-    this.event(this.start, 0, field(4, nodes.flatMap(encode)));
+    return this.graphDef(nodes.flatMap(encode));
+  }
+
+  /** A GraphDef that is encoded already. */
+  graphDef(bytes: Iterable<number>): this {
+    this.event(this.start, 0, field(4, [...bytes]));
     return this;
   }
 

@@ -1,5 +1,7 @@
 //! Guesses what a tag measures from the words in its name.
 
+use std::borrow::Cow;
+
 const TRAINING: &str = "train training trn";
 const VALIDATION: &str = "val valid validation eval evaluation test testing dev";
 const LOSS: &str = "cost nll xent crossentropy mse";
@@ -26,6 +28,7 @@ pub struct Words(Vec<String>);
 
 impl Words {
     pub fn new(name: &str) -> Self {
+        let name = &without_module(name);
         let mut spaced = String::new();
         for (before, c) in [' '].into_iter().chain(name.chars()).zip(name.chars()) {
             spaced.extend((before.is_lowercase() && c.is_uppercase()).then_some(' '));
@@ -115,6 +118,21 @@ impl Words {
     }
 }
 
+/// Leaves the module's name out of a tag that `watch` logs. A module called `loss_head` or `clip`
+/// says nothing about what is measured.
+fn without_module(tag: &str) -> Cow<'_, str> {
+    match tag.split_once('/') {
+        Some((family @ ("activation_norm" | "dead_units" | "weight_norm" | "update_ratio"), _)) => {
+            family.into()
+        }
+        Some(("grad_norm", path)) => match path.rsplit_once('.') {
+            Some((_, parameter)) => format!("grad_norm/{parameter}").into(),
+            None => tag.into(),
+        },
+        _ => tag.into(),
+    }
+}
+
 fn is_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
@@ -131,6 +149,16 @@ mod tests {
         for tag in ["loss_scale", "gloss", "train/aux_loss_weight", "accuracy", "blossom"] {
             assert!(!Words::new(tag).is_loss(), "{tag}");
         }
+    }
+
+    #[test]
+    fn the_name_of_a_watched_module_is_not_what_is_measured() {
+        assert!(!Words::new("activation_norm/loss_head").is_loss());
+        assert!(!Words::new("dead_units/reward.0").is_reinforcement());
+        assert!(!Words::new("weight_norm/grad_proj.weight").is_gradient_norm());
+        assert!(Words::new("grad_norm/clip.visual.weight").is_gradient_norm());
+        assert!(Words::new("grad_norm/fc.bias").is_bias());
+        assert!(!Words::new("grad_norm/b.weight").is_bias());
     }
 
     #[test]

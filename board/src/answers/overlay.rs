@@ -13,7 +13,7 @@ use ts_rs::TS;
 use crate::query::media::histogram::Histogram;
 use crate::query::media::sample_evenly;
 
-/// The text tag under which the engine logs the name of the first op that was not finite.
+/// The text tag that names the engine's op, or the watched module, that was first not finite.
 pub const FIRST_NON_FINITE: &str = "first_non_finite";
 /// The number of steps on a family's slider. Histograms get fewer, as each is read from its file.
 const SCALAR_STEPS: usize = 200;
@@ -41,11 +41,21 @@ pub fn attached_tags<'a>(run: &'a Run, graph: &Graph) -> Vec<AttachedTag<'a>> {
     [&Kind::Scalars, &Kind::Histograms].into_iter().flat_map(of_kind).collect()
 }
 
-/// For each run, the name of the first non-finite op, and the location of that text in the log.
-/// This reads files.
+/// For each run, the name of the first non-finite op or module, and the location of that text in
+/// the log. This reads files.
 pub fn first_non_finite(runs: &[&Run], restarts: Restarts) -> Vec<Option<(String, Located)>> {
+    first_texts(runs, FIRST_NON_FINITE, restarts)
+}
+
+/// For each run, the first text with this tag. This reads files.
+pub fn first_texts(runs: &[&Run], tag: &str, restarts: Restarts) -> Vec<Option<(String, Located)>> {
     let Some(reader) = runs.first().map(|run| run.values()) else { return Vec::new() };
-    let first = |run| MediaSeries::of(run, &Kind::Text, FIRST_NON_FINITE, restarts).kept().next();
+    // Python's `add_text` appends to the tag.
+    let spellings = [tag.to_owned(), format!("{tag}/text_summary")];
+    let first = |run| {
+        let of = |tag: &String| MediaSeries::of(run, &Kind::Text, tag, restarts).kept().next();
+        spellings.iter().find_map(of)
+    };
     let logged: Vec<_> = runs.iter().copied().map(first).collect();
     let texts: Vec<_> = logged.iter().flatten().cloned().collect();
     let first_cell = |text: TextTable| text.rows.into_iter().flatten().next();

@@ -14,7 +14,9 @@ from torch import nn
 
 from .clock import Clock
 from .hooks import Guard
+from .log import Log
 from .names import unwrap
+from .optimizers import remove_idle_hooks
 from .training import Training
 
 if TYPE_CHECKING:
@@ -49,15 +51,16 @@ class Watch:
             raise TypeError(
                 f"watch: step must be a function that returns the step, not {step!r}"
             )
-        self._process = os.getpid()
-        self._guard = Guard(self._fail)
+        self._process: int = os.getpid()
+        self._guard: Guard = Guard(self._fail)
         self._training: Training | None = None
-        if getattr(writer, "_enabled", True):
-            clock = Clock(int(every), step)
-            self._training = Training(
-                writer, model, clock, bool(histograms), self._guard
+        if writer._enabled:
+            inner = unwrap(model)
+            log = Log(writer, type(inner).__name__, bool(histograms))
+            self._training = Training(model, log, Clock(int(every), step), self._guard)
+            self._finalizer: weakref.finalize[..., nn.Module] = weakref.finalize(
+                inner, self.remove
             )
-            self._finalizer = weakref.finalize(unwrap(model), self.remove)
 
     def remove(self) -> None:
         """Logs what is still pending, and removes every hook."""
@@ -68,6 +71,7 @@ class Watch:
         if training is not None:
             self._finalizer.detach()
             training.remove()
+        remove_idle_hooks()
 
     def _fail(self, error: Exception) -> None:
         self._guard.is_open = False

@@ -21,7 +21,8 @@ from .tensors import floats_in, is_finite, values_of
 class Culprit(NamedTuple):
     module: str
     """Empty for the model itself."""
-    source: Literal["input", "weight", "output", "loss", "gradient", "rank"]
+    source: Literal["input", "weight", "output", "loss", "gradient", "rank", "inside"]
+    """With "inside", the value began somewhere in the module."""
 
 
 @dataclass(eq=False)
@@ -39,6 +40,13 @@ class _Frame:
     nodes: range = range(0)
     """The sequence numbers of the autograd nodes that the call made."""
 
+    def culprit(self) -> Culprit:
+        if self.has_broken_input:
+            return Culprit(self.name, "input")
+        if self.has_broken_weight:
+            return Culprit(self.name, "weight")
+        return self.minus_infinity_from or Culprit(self.name, "output")
+
 
 def _is_broken(value: object) -> bool:
     return any(not values_of(tensor).amax() < math.inf for tensor in floats_in(value))
@@ -51,6 +59,7 @@ def _has_minus_infinity(tensor: Tensor) -> bool:
 class _Tracer:
     def __init__(self) -> None:
         self.top = _Frame("")
+        self.first_broken: _Frame | None = None
         self._stack = [self.top]
         self._minus_infinity_from: Culprit | None = None
 
@@ -59,7 +68,7 @@ class _Tracer:
         frame.has_broken_weight = not all(
             map(is_finite, module.parameters(recurse=False))
         )
-        frame.nodes = range(torch.autograd._get_sequence_nr(), 0)
+        frame.nodes = range(torch._C._autograd._get_sequence_nr(), 0)
         if any(map(_has_minus_infinity, floats_in((args, kwargs))[:1])):
             caller = self._stack[-1]
             made = (
@@ -75,7 +84,9 @@ class _Tracer:
     def after(self, name: str, module: nn.Module, args: Any, output: object) -> None:
         frame = self._stack.pop()
         frame.has_returned, frame.has_broken_output = True, _is_broken(output)
-        frame.nodes = range(frame.nodes.start, torch.autograd._get_sequence_nr())
+        frame.nodes = range(frame.nodes.start, torch._C._autograd._get_sequence_nr())
+        if frame.has_broken_output and self.first_broken is None:
+            self.first_broken = frame
         if not any(map(_has_minus_infinity, floats_in(output)[:1])):
             self._minus_infinity_from = None
         elif self._minus_infinity_from is None:
@@ -94,13 +105,7 @@ class _Tracer:
             ):
                 break
             frame = child
-        if frame is self.top:
-            return None
-        if frame.has_broken_input:
-            return Culprit(frame.name, "input")
-        if frame.has_broken_weight:
-            return Culprit(frame.name, "weight")
-        return frame.minus_infinity_from or Culprit(frame.name, "output")
+        return None if frame is self.top else frame.culprit()
 
     def maker_of(self, node: Node) -> str:
         frame, number = self.top, node._sequence_nr()
@@ -142,7 +147,7 @@ def blame_gradient(call: Call, gradients: Mapping[int, Tensor]) -> Culprit | Non
                 if hasattr(target, "variable"):
                     reached_leaves.append(origin)
 
-    with call.replay(tracer.before, tracer.after) as forward, torch.enable_grad():  # type: ignore[no-untyped-call]
+    with call.replay(tracer.before, tracer.after) as forward, torch.enable_grad():
         results = floats_in(forward())
         outputs = [results[position] for position in gradients]
         nodes = nodes_behind(outputs)
@@ -155,4 +160,7 @@ def blame_gradient(call: Call, gradients: Mapping[int, Tensor]) -> Culprit | Non
             )
     if not reached_leaves:
         return None
+    # A later op may have hidden a broken output, as `tanh` hides infinity.
+    if tracer.first_broken is not None:
+        return tracer.first_broken.culprit()
     return Culprit(tracer.maker_of(reached_leaves[0]), "gradient")

@@ -13,28 +13,28 @@ class Clock:
     def __init__(self, every: int, given: Callable[[], int] | None) -> None:
         self._every, self._given = every, given
         self._count = 0
-        self._updates: list[frozenset[int]] = []
-        self._usual_updates = 0
+        # The ids of the weights that this step has updated, and how many the last step did.
+        self._updated: set[int] = set()
+        self._usually_updated = 0
         self._logged: dict[Hashable, int] = {}
 
     def now(self) -> int:
         """The step that a pass belongs to, if it runs now."""
         if self._given is not None:
             return operator.index(self._given())
-        return self._count - (0 < len(self._updates) < self._usual_updates)
+        return self._count - (0 < len(self._updated) < self._usually_updated)
 
-    def update(self, weights: frozenset[int]) -> int:
-        """Counts an update of the weights with these ids, and returns its step."""
-        if not self._updates or any(
-            not weights.isdisjoint(done) for done in self._updates
-        ):
+    def count_update(self, weights: frozenset[int]) -> tuple[bool, int]:
+        """Returns whether updating the weights with these ids begins a step, and the step."""
+        is_new = not self._updated or not self._updated.isdisjoint(weights)
+        if is_new:
             self._count += 1
-            self._usual_updates, self._updates = len(self._updates), []
-        self._updates.append(weights)
-        return self._count - 1 if self._given is None else self.now()
+            self._usually_updated, self._updated = len(self._updated), set()
+        self._updated |= weights
+        return is_new, self._count - 1 if self._given is None else self.now()
 
-    def skip(self) -> None:
-        """Counts a step that a loss scaler skipped, as the training loop does."""
+    def count_step(self) -> None:
+        """Counts a step that no optimizer took: a scaler skipped it, or the loop did it by hand."""
         self._count += 1
 
     def is_due(self, what: Hashable, step: int) -> bool:

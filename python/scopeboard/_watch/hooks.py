@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable
@@ -13,6 +14,8 @@ from torch import nn
 
 Hook = Callable[..., Any]
 
+_thread = threading.local()
+
 
 class Guard:
     """Wraps hooks, so that an error goes to `on_error` and `torch.compile` leaves them out."""
@@ -21,23 +24,22 @@ class Guard:
         self._on_error = on_error
         self.is_open = True
         """False once the hooks are removed. Autograd's graphs may hold some for longer."""
-        self._is_busy = False
 
     def __call__(self, function: Hook) -> Hook:
         def run(*arguments: object) -> Any:
-            # A hook that runs the model again must not set off the others.
-            if self._is_busy or not self.is_open:
+            # A hook that runs the model again must not set off any watch's hooks.
+            if getattr(_thread, "is_in_hook", False) or not self.is_open:
                 return None
-            self._is_busy = True
+            _thread.is_in_hook = True
             try:
                 return function(*arguments)
             except Exception as error:  # noqa: BLE001
                 self._on_error(error)
                 return None
             finally:
-                self._is_busy = False
+                _thread.is_in_hook = False
 
-        uncompiled = torch.compiler.disable(run)
+        uncompiled = torch.compiler.disable(run)  # type: ignore[no-untyped-call]
 
         def hook(*arguments: object) -> Any:
             return None if torch.compiler.is_compiling() else uncompiled(*arguments)

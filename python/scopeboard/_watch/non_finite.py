@@ -17,10 +17,10 @@ from torch import Tensor
 
 from .blame import Culprit, blame_gradient, blame_output
 from .names import instances_of
-from .parameters import Weight
 from .passes import Backward, Pass
 from .replay import Call
 from .tensors import HostCopy, is_finite, values_of
+from .weights import Weight
 
 # After this many overflows in a row, GradScaler's default scale has fallen to 1/16.
 _MAX_SKIPPED_STEPS = 20
@@ -88,10 +88,10 @@ class Detector:
             it: _slice(found) for it in weights if (found := it.tensor.grad) is not None
         }
         if slices:
-            vectors = [
-                *([backward.loss_gradient] if backward else []),
-                *slices.values(),
-            ]
+            vectors = list(slices.values())
+            if backward is not None:
+                # Vectors of one dtype are joined by one kernel.
+                vectors.insert(0, backward.loss_gradient.to(vectors[-1].dtype))
             sizes = {weight: vector.numel() for weight, vector in slices.items()}
             judge = partial(self._judge_gradients, sizes, backward, step)
             self._checks.append(_Check(HostCopy(vectors), judge, needs_weights=False))
@@ -145,12 +145,15 @@ class Detector:
         if all(value < math.inf for value in highest.tolist()):
             return
         self._confirm_overflow()
-        if not self._is_done:
-            measured = ended.activations and ended.activations.first_non_finite()
-            self._found(
-                blame_output(call) or Culprit(measured or call.entry.name, "output"),
-                step,
-            )
+        if self._is_done:
+            return
+        measured = ended.activations.first_non_finite() if ended.activations else None
+        fallback = (
+            Culprit(measured, "output")
+            if measured
+            else Culprit(call.entry.name, "inside")
+        )
+        self._found(blame_output(call) or fallback, step)
 
     def _judge_gradients(
         self,
@@ -174,7 +177,7 @@ class Detector:
         if not is_finite(values[:first]):
             culprit = Culprit("", "loss")
         elif backward is None and len(broken) == len(sizes):
-            culprit = Culprit("", "gradient")
+            culprit = Culprit("", "inside")
         else:
             culprit = _replay_backward(backward) or Culprit(
                 broken[-1].module, "gradient"

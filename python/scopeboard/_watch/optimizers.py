@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import traceback
 import weakref
 from typing import Any, Protocol
 
@@ -10,15 +12,28 @@ from torch.optim.optimizer import (
     register_optimizer_step_post_hook,
     register_optimizer_step_pre_hook,
 )
+from torch.utils.hooks import RemovableHandle
 
 from .hooks import Guard
 from .passes import is_capturing
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
+# The function in which PyTorch calls an optimizer's hooks.
+_STEP = Optimizer.profile_hook_step(print).__code__
+_idle: list[RemovableHandle] = []
+
+
+def remove_idle_hooks() -> None:
+    """Inside a step they must stay, since PyTorch raises if its hooks change as it calls them."""
+    stack = traceback.walk_stack(sys._getframe())
+    if not any(frame.f_code is _STEP for frame, _ in stack):
+        while _idle:
+            _idle.pop().remove()
+
 
 class Listener(Protocol):
-    def weight_ids(self) -> set[int]: ...
+    def weight_ids(self) -> frozenset[int]: ...
 
     def on_update_start(self, optimizer: Optimizer, updated: frozenset[int]) -> None:
         """The gradients are complete, and the weights with the ids `updated` have not changed."""
@@ -40,9 +55,8 @@ class Optimizers:
             register_optimizer_step_post_hook(guard(self._after)),
         )
 
-    def remove(self) -> None:
-        for handle in self._handles:
-            handle.remove()
+    def retire(self) -> None:
+        _idle.extend(self._handles)
 
     def on_forward(self) -> None:
         """Forgets a step that raised, since its last hook never ran."""

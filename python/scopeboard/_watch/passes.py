@@ -44,7 +44,7 @@ class Pass:
 @dataclass
 class Backward:
     loss_gradient: Tensor
-    """The lowest and highest value of the first gradient that reached the model."""
+    """The sum of the first gradient that reached the model."""
     passes: list[Pass]
 
 
@@ -147,7 +147,7 @@ class Passes:
         task, gradient = torch._C._current_graph_task_id(), gradients[slot].detach()
         if task not in self._backwards:
             self._listener.on_backward_start()
-            self._backwards[task] = Backward(_extremes(values_of(gradient)), [])
+            self._backwards[task] = Backward(_total(values_of(gradient)), [])
             # Queued twice, it runs after the callbacks in which DDP and FSDP finish the gradients.
             _after_backward(
                 partial(_after_backward, partial(self._on_backward_end, task))
@@ -164,14 +164,16 @@ class Passes:
             reached.call, reached.gradients = None, {}
 
 
-def _after_backward(callback: Callable[[], object]) -> None:
+def _after_backward(callback: Callable[[], None]) -> None:
     torch.autograd.Variable._execution_engine.queue_callback(callback)
 
 
-def _extremes(gradient: Tensor) -> Tensor:
+def _total(gradient: Tensor) -> Tensor:
     if not gradient.is_cpu and gradient.numel() > _LARGE_GRADIENT:
         gradient = gradient[..., ::1021]
-    return torch.stack(torch.aminmax(gradient))
+    return gradient.sum(
+        dtype=torch.promote_types(gradient.dtype, torch.float32)
+    ).reshape(1)
 
 
 def is_capturing() -> bool:

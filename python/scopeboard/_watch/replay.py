@@ -24,16 +24,32 @@ class Entry:
     def __init__(self, name: str, module: nn.Module) -> None:
         self.name = name
         self.module = weakref.ref(unwrap(module))
-        inside = list(module.modules())
-        # PyTorch's own layers keep no count or cache in their attributes.
-        own = (it for it in inside if not type(it).__module__.startswith("torch."))
+        # PyTorch's own layers keep no count or cache that decides what they do.
+        own = [
+            it
+            for it in module.modules()
+            if not type(it).__module__.startswith("torch.nn.")
+        ]
         self.stateful = [weakref.ref(it) for it in own]
-        self.is_sharded = any("fsdp" in type(it).__module__ for it in inside)
-        self.weight = next(module.parameters(), None)
+        self.counters = [
+            (it._buffers, name)
+            for it in own
+            for name, buffer in it._buffers.items()
+            if buffer is not None and buffer.numel() == 1
+        ]
+        weights = list(module.parameters())
+        self.is_sharded = any(map(_is_sharded, [*own, *weights]))
+        self.weight = weights[0] if weights else None
+
+
+def _is_sharded(part: object) -> bool:
+    """Whether FSDP or DeepSpeed gathers this module or weight for each pass."""
+    is_marked = hasattr(part, "_fsdp_flattened") or hasattr(part, "ds_id")
+    return is_marked or type(part).__module__.startswith("torch.distributed.fsdp")
 
 
 class Call:
-    """What it takes to repeat one call of an entry. It copies no tensor."""
+    """What it takes to repeat one call of an entry. It copies no batch and no weight."""
 
     def __init__(
         self, entry: Entry, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -43,21 +59,20 @@ class Call:
         self._attributes = [
             (it, vars(it()).copy()) for it in entry.stateful if it() is not None
         ]
-        self._device = (
-            torch.device("cpu") if entry.weight is None else entry.weight.device
-        )
+        self._counters = [
+            (buffers, name, counter.clone())
+            for buffers, name in entry.counters
+            if (counter := buffers.get(name)) is not None
+        ]
+        weight = entry.weight
+        self._device = torch.device("cpu") if weight is None else weight.device
         self._random = _random_state(self._device)
-        kind = self._device.type
-        is_autocast = torch.amp.is_autocast_available(
-            kind
-        ) and torch.is_autocast_enabled(kind)
-        self._autocast = torch.get_autocast_dtype(kind) if is_autocast else None
-
-    @property
-    def is_float16(self) -> bool:
-        return torch.float16 in (
+        kind, self._autocast = self._device.type, None
+        if torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind):
+            self._autocast = torch.get_autocast_dtype(kind)
+        self.is_float16 = torch.float16 in (
             self._autocast,
-            getattr(self.entry.weight, "dtype", None),
+            getattr(weight, "dtype", None),
         )
 
     @contextmanager
@@ -100,6 +115,8 @@ class Call:
             for reference, attributes in self._attributes:
                 if (module := reference()) is not None:
                     _set_items(vars(module), attributes)
+            for buffers, name, counter in self._counters:
+                buffers[name] = counter.clone()
             _set_random_state(self._device, self._random)
             stack.enter_context(torch.compiler.set_stance("force_eager"))
             if torch.distributed.is_available() and torch.distributed.is_initialized():
@@ -147,7 +164,7 @@ def _set_random_state(device: torch.device, states: list[Tensor]) -> None:
         torch.get_device_module(device.type).set_rng_state(state, device)
 
 
-class _NoCommunication(TorchDispatchMode):
+class _NoCommunication(TorchDispatchMode):  # type: ignore[no-untyped-call]
     """The other processes do not repeat the pass, so they would never answer."""
 
     supports_higher_order_operators = True

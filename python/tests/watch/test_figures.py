@@ -276,6 +276,15 @@ def test_a_norm_does_not_overflow(log, dtype, size):
     assert_logged(log, 0, figures)
 
 
+def test_the_update_of_a_large_model_is_estimated_from_a_sample(log, monkeypatch):
+    monkeypatch.setattr("scopeboard._watch.update._MAX_COPY", 1000)
+    model, batch = nn.Sequential(nn.Linear(1024, 1024)), torch.randn(64, 1024)
+    figures = expected(model, batch)
+    log.watch(model)
+    train(model, torch.optim.SGD(model.parameters(), 0.1), batch)
+    assert_logged(log, 0, figures, rel=0.01)
+
+
 class Rectified(nn.Module):
     def __init__(self):
         super().__init__()

@@ -136,14 +136,27 @@ def test_a_watched_model_can_be_collected(log):
     assert hooks(nn.Identity()) == before
 
 
-def test_an_error_in_watch_does_not_stop_the_training(log, recwarn):
+def test_an_error_in_watch_stops_neither_the_training_nor_other_watches(log, recwarn):
     model = Net()
     before = hooks(model)
-    log.add_scalar = lambda *_: 1 / 0
-    log.watch(model, every=1)
-    train(model)
-    train(model)
+    with log.watch(
+        model, step=lambda: 1 / 0 if model.head.bias.grad is not None else 0
+    ):
+        with log.watch(model, every=1):
+            train(model)
+            train(model)
     assert "ZeroDivisionError" in str(recwarn.pop(RuntimeWarning).message)
+    assert log.steps == [0, 1]
+    assert hooks(model) == before
+
+
+def test_a_watch_can_end_inside_a_step(log):
+    model = Net()
+    before = hooks(model)
+    first = log.watch(model)
+    with log.watch(model, every=1, step=lambda: first.remove() or 1):
+        torch.optim.SGD(model.parameters(), 0.1).step()
+    assert log.steps == [1]
     assert hooks(model) == before
 
 

@@ -82,6 +82,24 @@ def test_the_module_is_named(log, effect, source):
     assert model[2].fault.calls == 12
 
 
+def test_a_module_that_counts_in_a_buffer(log):
+    model = network(torch.log)
+    del model[2].fault.calls
+    model[2].fault.register_buffer("calls", torch.tensor(0))
+    log.watch(model)
+    train(model)
+    assert log.culprit == ("2.fault", "output", STEP)
+    assert model[2].fault.calls == 12
+
+
+def test_infinity_that_a_later_layer_hides(log):
+    hidden = [Fault(one_element), nn.Linear(6, 6), nn.Tanh()]
+    model = nn.Sequential(nn.Linear(4, 6), *hidden)
+    log.watch(model)
+    train(model)
+    assert log.culprit == ("1", "output", STEP)
+
+
 def test_a_broken_weight_is_named(log):
     model = network()
     log.watch(model)

@@ -9,6 +9,7 @@ mod gradients;
 mod interruptions;
 mod losses;
 mod non_finite;
+mod origin;
 mod overfitting;
 mod spikes;
 
@@ -18,14 +19,13 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use scopeboard_reader::{
-    Located, Number, Part, PartKind, Point, Problem, Restarts, Run, RunName, Step, Tag, Trial,
-    WallTime,
+    Number, Part, PartKind, Point, Problem, Restarts, Run, RunName, Step, Tag, Trial, WallTime,
 };
 use serde::Serialize;
 use ts_rs::TS;
 
+use self::origin::Origin;
 use super::names::Words;
-use super::overlay::first_non_finite;
 use crate::words::split_id;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
@@ -104,11 +104,11 @@ impl<'a> Location<'a> {
 pub struct Checker(Mutex<HashMap<Revisions, Vec<Finding>>>);
 
 /// The cache key: for each run of one training job, its id, its revision, its role, and whether the
-/// name of its first non-finite op could be read.
+/// origin of its non-finite values could be read.
 type Revisions = Vec<(RunName, u64, PartKind, bool)>;
 
-/// By part: the op that first gave a non-finite value, and where the engine logged its name.
-type NonFiniteOps<'a> = HashMap<&'a RunName, (String, Located)>;
+/// By part.
+type Origins<'a> = HashMap<&'a RunName, Origin>;
 
 impl Checker {
     /// Returns the findings, sorted by severity (errors first), run and step. This reads files.
@@ -121,15 +121,16 @@ impl Checker {
         // Files can hang, so they are read before the lock is taken and outside rayon's pool.
         let parts: Vec<&Run> =
             trials.iter().flat_map(Trial::parts).map(|part| &*part.run).collect();
-        let ops = parts.iter().zip(first_non_finite(&parts, restarts));
-        let ops: NonFiniteOps = ops.filter_map(|(run, op)| Some((run.name(), op?))).collect();
+        let origins = parts.iter().zip(Origin::read(&parts, restarts));
+        let origins: Origins = origins.filter_map(|(run, at)| Some((run.name(), at?))).collect();
         let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let check = |job: Vec<&Trial>| {
             let key = job.iter().flat_map(|trial| trial.members()).map(|(run, kind)| {
-                (run.name().clone(), run.revision(), kind.clone(), ops.contains_key(run.name()))
+                (run.name().clone(), run.revision(), kind.clone(), origins.contains_key(run.name()))
             });
             let key: Vec<_> = key.collect();
-            let found = cache.get(&key).cloned().unwrap_or_else(|| check_job(&job, &ops, restarts));
+            let found =
+                cache.get(&key).cloned().unwrap_or_else(|| check_job(&job, &origins, restarts));
             (key, found)
         };
         *cache = jobs(trials).into_par_iter().map(check).collect();
@@ -162,13 +163,13 @@ fn jobs(trials: &[Trial]) -> Vec<Vec<&Trial>> {
     jobs.into_values().collect()
 }
 
-fn check_job(trials: &[&Trial], ops: &NonFiniteOps<'_>, restarts: Restarts) -> Vec<Finding> {
+fn check_job(trials: &[&Trial], origins: &Origins<'_>, restarts: Restarts) -> Vec<Finding> {
     let losses = losses::Losses::new(trials, restarts);
     let mut found = losses.findings();
     let parts =
         || trials.iter().flat_map(|&trial| trial.parts().iter().map(move |part| (trial, part)));
     for (trial, Part { kind, run }) in parts() {
-        found.extend(ops.get(run.name()).map(|(op, at)| non_finite::first_op(run, op, at)));
+        found.extend(origins.get(run.name()).map(|origin| origin.finding(run)));
         let mut non_finite = non_finite::check(run, restarts);
         // A final result, or the same tag in another part, only repeats an error of the trial.
         non_finite.retain(|new| {

@@ -1,14 +1,13 @@
 //! Detects NaN and infinity, and reports which tag was affected first and how severe the problem
 //! is.
 
-use scopeboard_reader::{Kind, Located, Point, Restarts, Run, Segment, Series, Tag};
+use scopeboard_reader::{Kind, Point, Restarts, Run, Segment, Series, Tag};
 
 use super::{Finding, Location, Severity};
 use crate::answers::names::Words;
-use crate::answers::overlay::FIRST_NON_FINITE;
 use crate::words::{count, integer};
 
-const KIND: &str = "non_finite";
+pub const KIND: &str = "non_finite";
 /// How many losses get their own finding, in addition to the tag that was affected first.
 const MAX_LOSSES: usize = 3;
 
@@ -69,21 +68,6 @@ pub fn check<'a>(run: &'a Run, restarts: Restarts) -> Vec<Finding> {
         found.extend(losses.map(|affected| affected.finding(0)));
     }
     found
-}
-
-/// The finding about the op that the engine named as the first to give a non-finite value.
-pub fn first_op(run: &Run, op: &str, located: &Located) -> Finding {
-    let point =
-        Point { step: located.item.step, wall_time: located.item.wall_time, value: f64::NAN };
-    let message = format!(
-        "The op {op} was the first to give a value that is not finite, at step {}.",
-        integer(point.step.0)
-    );
-    Location { run, tag: &FIRST_NON_FINITE.into(), point }.finding(
-        (Severity::Error, KIND),
-        message,
-        [],
-    )
 }
 
 impl<'a> NonFiniteTag<'a> {

@@ -1,0 +1,41 @@
+"""Hands figures and findings to the writer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from . import activations
+from .blame import Culprit
+from .update import Update
+
+if TYPE_CHECKING:
+    from .._writer import SummaryWriter
+
+
+class Log:
+    def __init__(
+        self, writer: SummaryWriter, model_name: str, histograms: bool
+    ) -> None:
+        self._writer, self._model_name = writer, model_name
+        self.has_histograms = histograms
+
+    def add_step(
+        self, update: Update, passes: Sequence[activations.Activations], step: int
+    ) -> None:
+        for tag, value in [*update.scalars(), *activations.scalars(passes)]:
+            self._writer.add_scalar(tag, value, step)
+        for tag, values in [*update.histograms, *activations.histograms(passes)]:
+            values = values.cpu()
+            finite = values[values.isfinite()]
+            if finite.numel():
+                self._writer.add_histogram(tag, finite, step)
+
+    def add_culprit(self, culprit: Culprit, step: int) -> None:
+        """`board` puts the two texts into words. The script may be about to die."""
+        name = culprit.module or self._model_name
+        if culprit.source in ("loss", "rank"):
+            name = f"({culprit.source})"
+        self._writer.add_text("first_non_finite_source", culprit.source, step)
+        self._writer.add_text("first_non_finite", name, step)
+        self._writer.flush()

@@ -5,6 +5,7 @@ Each check is copied to the CPU in the background, and judged in order once it h
 
 from __future__ import annotations
 
+import gc
 import math
 from collections import deque
 from collections.abc import Callable
@@ -19,7 +20,7 @@ from .blame import Culprit, blame_gradient, blame_output
 from .names import instances_of
 from .passes import Backward, Pass
 from .replay import Call
-from .tensors import HostCopy, is_finite, values_of
+from .tensors import HostCopy, edges, is_finite, values_of
 from .weights import Weight
 
 # After this many overflows in a row, GradScaler's default scale has fallen to 1/16.
@@ -84,16 +85,17 @@ class Detector:
         """`weights` are in the order of the forward pass."""
         if self._is_done:
             return
-        slices = {
-            it: _slice(found) for it in weights if (found := it.tensor.grad) is not None
-        }
-        if slices:
-            vectors = list(slices.values())
+        owners, vectors = [], []
+        for weight in weights:
+            if (gradient := weight.tensor.grad) is not None:
+                for vector in edges(gradient):
+                    owners.append((weight, vector.numel()))
+                    vectors.append(vector)
+        if vectors:
             if backward is not None:
                 # Vectors of one dtype are joined by one kernel.
                 vectors.insert(0, backward.loss_gradient.to(vectors[-1].dtype))
-            sizes = {weight: vector.numel() for weight, vector in slices.items()}
-            judge = partial(self._judge_gradients, sizes, backward, step)
+            judge = partial(self._judge_gradients, owners, backward, step)
             self._checks.append(_Check(HostCopy(vectors), judge, needs_weights=False))
             self.poll()
 
@@ -157,12 +159,14 @@ class Detector:
 
     def _judge_gradients(
         self,
-        sizes: dict[Weight, int],
+        owners: list[tuple[Weight, int]],
         backward: Backward | None,
         step: int,
         values: Tensor,
     ) -> None:
-        first = len(values) - sum(sizes.values())
+        """`owners` gives the weight and the size of each piece at the end of `values`."""
+        sizes = [size for _, size in owners]
+        first = len(values) - sum(sizes)
         if math.isfinite(values[first:].sum(dtype=torch.float64)):
             self._overflow = None
             return
@@ -170,13 +174,11 @@ class Detector:
         last = self._overflow
         if self._is_done or (last and last.step == step):
             return
-        pieces = values[first:].split(list(sizes.values()))  # type: ignore[no-untyped-call]
-        broken = [
-            weight for weight, piece in zip(sizes, pieces) if not is_finite(piece)
-        ]
+        pieces = torch.split(values[first:], sizes)
+        broken = [it for (it, _), piece in zip(owners, pieces) if not is_finite(piece)]
         if not is_finite(values[:first]):
             culprit = Culprit("", "loss")
-        elif backward is None and len(broken) == len(sizes):
+        elif backward is None and broken[-1] is owners[-1][0]:
             culprit = Culprit("", "inside")
         else:
             culprit = _replay_backward(backward) or Culprit(
@@ -195,23 +197,13 @@ class Detector:
     @cached_property
     def _scalers(self) -> list[torch.amp.GradScaler]:
         """Those that are in use."""
+        if instances_of(torch.amp.GradScaler):
+            # Not those that an earlier training left behind.
+            gc.collect()
         found = instances_of(torch.amp.GradScaler)
         return [
             scaler for scaler in found if getattr(scaler, "_scale", None) is not None
         ]
-
-
-def _slice(gradient: Tensor) -> Tensor:
-    """One number for each output unit. A non-finite gradient of a unit spoils its whole row."""
-    if type(gradient) is not Tensor or gradient.requires_grad or gradient.is_complex():
-        gradient = values_of(gradient)
-    if gradient.layout is not torch.strided or not gradient.numel():
-        return values_of(gradient).sum().reshape(1)
-    if gradient.dim() == 1:
-        return gradient
-    return gradient.as_strided(
-        gradient.shape[:1] or (1,), gradient.stride()[:1] or (1,)
-    )
 
 
 def _replay_backward(backward: Backward | None) -> Culprit | None:

@@ -70,6 +70,23 @@ def _norm_in_pieces(tensor: Tensor) -> Tensor:
     return torch.stack([piece.dot(piece) for piece in pieces]).sum().sqrt()
 
 
+def edges(gradient: Tensor) -> tuple[Tensor, ...]:
+    """A few vectors that stand for a weight's gradient. That is a product of the layer's input and
+    its output's gradient, so a NaN in one spoils a whole column, and in the other a whole row."""
+    if type(gradient) is not Tensor or gradient.requires_grad or gradient.is_complex():
+        gradient = values_of(gradient)
+    if (
+        gradient.layout is not torch.strided
+        or not gradient.numel()
+        or not gradient.dim()
+    ):
+        return (values_of(gradient).sum().reshape(1),)
+    if gradient.dim() == 1:
+        return (gradient,)
+    column = gradient.as_strided(gradient.shape[:1], gradient.stride()[:1])
+    return (column, gradient[0].reshape(-1)) if gradient.is_cpu else (column,)
+
+
 def sample(values: Tensor) -> Tensor:
     """A copy of evenly spaced values, for a histogram."""
     flat = values.reshape(-1)

@@ -139,12 +139,10 @@ def test_a_watched_model_can_be_collected(log):
 def test_an_error_in_watch_stops_neither_the_training_nor_other_watches(log, recwarn):
     model = Net()
     before = hooks(model)
-    with log.watch(
-        model, step=lambda: 1 / 0 if model.head.bias.grad is not None else 0
-    ):
-        with log.watch(model, every=1):
-            train(model)
-            train(model)
+    log.watch(model, step=lambda: 0 if model.head.bias.grad is None else 1 / 0)
+    with log.watch(model, every=1):
+        train(model)
+        train(model)
     assert "ZeroDivisionError" in str(recwarn.pop(RuntimeWarning).message)
     assert log.steps == [0, 1]
     assert hooks(model) == before

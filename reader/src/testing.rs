@@ -99,13 +99,17 @@ impl FakeSource {
     }
 
     pub fn append(&self, file: &str, text: &str) {
+        self.append_bytes(file, text.as_bytes());
+    }
+
+    pub fn append_bytes(&self, file: &str, added: &[u8]) {
         let state = &mut *self.state();
         state.writes += 1;
         let (version, modified) =
             (state.writes, SystemTime::UNIX_EPOCH + Duration::from_secs(state.seconds));
         let new = Stamp { len: 0, modified, identity: version, version, exact: true };
         let (bytes, stamp) = state.files.entry(path(file).to_path_buf()).or_insert((vec![], new));
-        bytes.extend(text.as_bytes());
+        bytes.extend(added);
         *stamp = Stamp { len: bytes.len() as u64, modified, version, ..*stamp };
     }
 

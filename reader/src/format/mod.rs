@@ -150,6 +150,8 @@ impl Formats {
     pub const ALL: Self = Self(&[
         &events::EventFiles,
         &wandb::WandbFiles,
+        &wandb::CopiedFiles,
+        &wandb::LegacyFiles,
         &mlflow::MlflowFolders,
         &mlflow::MlflowDatabase,
         &trackio::Trackio,

@@ -6,7 +6,7 @@ pub const EVENTS: &str = "events";
 /// recorded one training, the earlier one here wins.
 pub const LOG_FORMATS: [(&str, &str); 7] = [
     (EVENTS, "files with \"tfevents\" in their names"),
-    ("wandb", "run-*.wandb"),
+    ("wandb", "run-*.wandb, and wandb-summary.json or wandb-history.jsonl in a run's folder"),
     ("mlflow", "mlruns folders, and SQLite databases such as mlflow.db"),
     ("trackio", "SQLite databases, PROJECT.db"),
     ("trainer-state", "trainer_state.json"),

@@ -18,8 +18,10 @@ pub fn parse(text: &str) -> serde_json::Result<Value> {
             false => token.into(),
         }
     };
-    let has_long_integer =
-        || text.as_bytes().split(|byte| !byte.is_ascii_digit()).any(|digits| digits.len() > 18);
+    let has_long_integer = || {
+        let mut numbers = text.as_bytes().split(|byte| !matches!(byte, b'0'..=b'9' | b'.'));
+        numbers.any(|number| number.len() > 18 && !number.contains(&b'.'))
+    };
     match serde_json::from_str(text) {
         Ok(value) if !has_long_integer() => Ok(value),
         _ => serde_json::from_str(&TOKENS.replace_all(text, quote)),

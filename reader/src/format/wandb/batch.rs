@@ -84,9 +84,7 @@ impl Batch {
             match reader.read()? {
                 Next::Record { range, payload } => {
                     if let Err(cause) = batch.add(range.clone(), payload) {
-                        let (offset, bytes) = (range.start, range.end - range.start);
-                        let damage = Damage { offset, bytes, cause: cause.into(), may_heal: false };
-                        batch.entries.push(Entry::Damage(damage));
+                        batch.add_malformed(range, cause);
                     }
                 }
                 Next::Damage(damage) => batch.entries.push(Entry::Damage(damage)),
@@ -96,6 +94,12 @@ impl Batch {
             }
         }
         Ok(Self { resume: reader.offset(), ..batch })
+    }
+
+    pub fn add_malformed(&mut self, range: Range<u64>, cause: Malformed) {
+        let (offset, bytes) = (range.start, range.end - range.start);
+        let damage = Damage { offset, bytes, cause: cause.into(), may_heal: false };
+        self.entries.push(Entry::Damage(damage));
     }
 
     #[inline]

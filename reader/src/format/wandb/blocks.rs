@@ -9,17 +9,19 @@ use std::ops::Range;
 use crate::contents::Damage;
 use crate::source::{ReadAt, Sequential};
 
-pub(super) const BLOCK: u64 = 32 << 10;
+const BLOCK: u64 = 32 << 10;
 /// The size of the file's header, and of each chunk's.
 pub(super) const HEADER: u64 = 7;
-/// The file's header ends with a version, which no reader has needed so far.
-pub(super) const MAGIC: &[u8] = b":W&B\xe1\xbe";
-const MAX_RECORD_BYTES: usize = 64 << 20;
+/// The file's header ends with a version. The framing is the same in all of them.
+const MAGIC: &[u8] = b":W&B\xe1\xbe";
+pub(super) const MAX_RECORD_BYTES: usize = 64 << 20;
+pub(super) const TOO_LONG: &str = "a record is over the limit of 64 MiB";
+const BAD_CHECKSUM: &str = "a record's checksum is wrong";
 const MAX_WINDOW: u64 = 8 * BLOCK;
-/// The types of chunks. The type between these last two is that of a middle part.
-pub(super) const WHOLE: u8 = 1;
-pub(super) const FIRST: u8 = 2;
-pub(super) const LAST: u8 = 4;
+/// The types of chunks. A middle part has the type 3.
+const WHOLE: u8 = 1;
+const FIRST: u8 = 2;
+const LAST: u8 = 4;
 
 pub(super) enum Next<'a> {
     Record {
@@ -89,7 +91,7 @@ impl<'a> RecordReader<'a> {
             let (kind, data) = match self.chunk(at)? {
                 Chunk::Intact(kind, data) => (kind, data),
                 Chunk::Unfinished => return self.recover(at, None),
-                Chunk::Corrupt => return self.recover(at, Some("a record's checksum is wrong")),
+                Chunk::Corrupt => return self.recover(at, Some(BAD_CHECKSUM)),
             };
             if (at == start) != matches!(kind, WHOLE | FIRST) {
                 return self.recover(at, Some("a part of a record is missing"));
@@ -100,7 +102,7 @@ impl<'a> RecordReader<'a> {
                 return Ok(Next::Record { range: start..end, payload: &self.window[data] });
             }
             if self.joined.len() + data.len() > MAX_RECORD_BYTES {
-                return self.recover(at, Some("a record is over the limit of 64 MiB"));
+                return self.recover(at, Some(TOO_LONG));
             }
             self.joined.extend_from_slice(&self.window[data]);
             if kind == LAST {
@@ -139,7 +141,7 @@ impl<'a> RecordReader<'a> {
         };
         if let Some(next) = self.find_record(broken.max(offset + 1))? {
             self.offset = next;
-            return Ok(Next::Damage(damage(next, cause.unwrap_or("a record's checksum is wrong"))));
+            return Ok(Next::Damage(damage(next, cause.unwrap_or(BAD_CHECKSUM))));
         }
         // Zeros at the end are a write that has not arrived yet.
         let damage = match cause {

@@ -36,7 +36,7 @@ pub(super) struct Decoder {
 
 /// What later records need to know of earlier ones.
 #[derive(Clone, Default)]
-pub(super) struct State {
+struct State {
     last_step: Option<Step>,
     /// The tags that rows have logged.
     logged: HashSet<Tag>,
@@ -46,6 +46,17 @@ pub(super) struct State {
     axes: Axes,
     setting_names: BTreeSet<String>,
     max_steps: Option<i64>,
+}
+
+impl Decoder {
+    /// Adds the batches that were read from `start` on.
+    pub fn add(&mut self, start: u64, batches: Vec<Batch>) -> Decoded {
+        match start == self.before.0 {
+            true => self.state = self.before.1.clone(),
+            false => self.before = (start, self.state.clone()),
+        }
+        self.state.decode(batches)
+    }
 }
 
 impl RecordDecoder for Decoder {
@@ -60,11 +71,7 @@ impl RecordDecoder for Decoder {
         budget: Budget,
     ) -> io::Result<Decoded> {
         let batches = batch::read(file, range.clone(), budget)?;
-        match range.start == self.before.0 {
-            true => self.state = self.before.1.clone(),
-            false => self.before = (range.start, self.state.clone()),
-        }
-        Ok(self.state.decode(batches))
+        Ok(self.add(range.start, batches))
     }
 
     fn is_still_damaged(&self, file: &dyn ReadAt, damage: &Damage, len: u64) -> io::Result<bool> {
@@ -90,7 +97,7 @@ struct RowPosition {
 }
 
 impl State {
-    pub fn decode(&mut self, batches: Vec<Batch>) -> Decoded {
+    fn decode(&mut self, batches: Vec<Batch>) -> Decoded {
         let mut decoded = Decoded { contents: Contents::default(), resume: 0, finished: true };
         let contents = &mut decoded.contents;
         for Batch { entries, rows, resume, finished, damaged_tail } in batches {

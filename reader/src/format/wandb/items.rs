@@ -54,7 +54,14 @@ impl Raw<'_> {
     #[inline]
     pub fn number(self) -> Option<f64> {
         match self {
-            Self::Json(json) => str::from_utf8(json).ok()?.parse().ok(),
+            Self::Json(b"true") => Some(1.0),
+            Self::Json(b"false") => Some(0.0),
+            Self::Json(json) => match str::from_utf8(json).ok()? {
+                quoted @ (r#""NaN""# | r#""Infinity""# | r#""-Infinity""#) => {
+                    quoted.trim_matches('"').parse().ok()
+                }
+                json => json.parse().ok(),
+            },
             Self::Number(number) => Some(number),
             Self::Integer(integer) => Some(integer as f64),
             Self::Text(_) => None,
@@ -125,6 +132,16 @@ impl Leaf<'_> {
         }
     }
 
+    pub fn text(&self) -> Option<String> {
+        match self {
+            Self::Raw(raw @ (Raw::Text(_) | Raw::Json([b'"', ..]))) => {
+                raw.json().as_str().map(Into::into)
+            }
+            Self::Parsed(Json::String(text)) => Some(text.clone()),
+            _ => None,
+        }
+    }
+
     pub fn integer(&self) -> Option<i64> {
         match self {
             Self::Raw(raw) => raw.integer(),
@@ -165,10 +182,8 @@ pub(super) fn leaves<'a>(items: &[Keyed<'a>]) -> Result<Leaves<'a>, Malformed> {
     for Keyed { keys, value } in items {
         let Some(depth) = (1..keys.len()).find(|&depth| media.contains_key(&keys[..depth])) else {
             match value {
-                // A list may be long, and is never drawn.
-                _ if value.number().is_some() => leaves.push((keys.join("."), Leaf::Raw(*value))),
-                Raw::Json([b'[', ..]) => leaves.push((keys.join("."), Leaf::Raw(*value))),
-                _ => add_json(keys.join("."), value.json(), &mut leaves)?,
+                Raw::Json([b'{', ..]) => add_json(keys.join("."), value.json(), &mut leaves)?,
+                _ => leaves.push((keys.join("."), Leaf::Raw(*value))),
             }
             continue;
         };

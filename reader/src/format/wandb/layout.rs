@@ -6,6 +6,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+/// The folder beside the log that holds media, and copies of the config and the summary.
+pub(super) const FILES: &str = "files";
+
 /// A leading dot marks a `._` metadata file of macOS.
 pub(super) fn is_log(name: &OsStr) -> bool {
     let name = name.as_encoded_bytes();
@@ -27,10 +30,18 @@ pub(super) fn id_of_folder(folder: &Path) -> Option<&str> {
     Some(&name[NAME.find(name)?.end()..])
 }
 
+/// Whether the client made `folder` for one run.
+pub(super) fn is_run(folder: &Path) -> bool {
+    id_of_folder(folder).is_some() || folder.file_name().is_some_and(is_link_to_latest)
+}
+
 /// A log that was taken out of its folder is a run by itself, since other logs may lie beside it.
 pub(super) fn run_of(log: &Path) -> &Path {
-    let is_own = |folder: &&Path| {
-        id_of_folder(folder).is_some() || folder.file_name().is_some_and(is_link_to_latest)
-    };
-    log.parent().filter(is_own).unwrap_or(log)
+    log.parent().filter(|folder| is_run(folder)).unwrap_or(log)
+}
+
+/// The run that keeps its files in `folder`. Before version 0.10, that was the run's own folder.
+pub(super) fn run_with_files_in(folder: &Path) -> Option<&Path> {
+    let run = if folder.ends_with(FILES) { folder.parent()? } else { folder };
+    is_run(run).then_some(run)
 }

@@ -6,12 +6,13 @@ use std::path::{Component, Path};
 use serde_json::Value as Json;
 
 use super::blocks::{Next, RecordReader};
-use super::console;
 use super::items::{Keyed, Leaf, Leaves, Media, TYPE_KEY, leaves};
 use super::rows::time_of;
 use super::schema::{ITEMS, Record};
+use super::{console, layout};
 use crate::contents::{Bucket, Item, TextTable, Value, ValueError, ValueKind};
-use crate::source::{Sequential, Source, path_text};
+use crate::format::python_json;
+use crate::source::{ReadAt, Sequential, Source, path_text};
 use crate::types::Kind;
 
 /// The client logs no more images than this under one key and step.
@@ -23,7 +24,7 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 pub(super) fn classify(media: &Media<'_>) -> (Kind, u32) {
     let kind = match media.get(TYPE_KEY).as_str().unwrap_or_default() {
         "histogram" => return (Kind::Histograms, 1),
-        "image-file" | "images/separated" => Kind::Images,
+        "image-file" | "images/separated" | "images" => Kind::Images,
         "audio-file" | "audio" => Kind::Audio,
         other => return (Kind::Other(format!("W&B {other:.40}").into()), 1),
     };
@@ -43,6 +44,10 @@ fn file_names(media: &Media<'_>, stem: &str) -> Vec<String> {
     }
     let (count, format) = (media.get("count").as_u64().unwrap_or(0), media.get("format"));
     let format = format.as_str().unwrap_or("png");
+    // The oldest clients paste a list of images into one.
+    if *media.get(TYPE_KEY) == "images" {
+        return vec![format!("media/images/{stem}.{format:.10}")];
+    }
     let numbered = (0..count).map(|index| format!("media/images/{stem}_{index}.{format:.10}"));
     numbered.take(MAX_SAMPLES).collect()
 }
@@ -54,14 +59,13 @@ pub(super) fn read(
     item: &Item,
     kind: &ValueKind,
 ) -> Result<Value, ValueError> {
-    // `stat` refuses a path that has become a pipe or a device, which `open` could block on.
-    let file = source.stat(log).and_then(|_| source.open(log)).map_err(|e| named(log, &e))?;
+    let file = open(source, log)?;
     let mut reader = RecordReader::new(&*file, item.offset..item.offset + u64::from(item.length));
     let Next::Record { payload, .. } = reader.read()? else { return Err(changed(log)) };
     let mut output = match Record::parse(payload) {
         Ok(Record::History(row)) => {
             let leaves = Keyed::all(row, ITEMS).and_then(|items| leaves(&items));
-            let files = log.with_file_name("files");
+            let files = log.with_file_name(layout::FILES);
             return read_leaf(source, log, &files, &leaves.map_err(|_| changed(log))?, item, kind);
         }
         Ok(Record::Output(first)) if matches!(kind, ValueKind::Text) => first.text,
@@ -93,9 +97,7 @@ pub(super) fn read_leaf(
 ) -> Result<Value, ValueError> {
     let is_same_row = time_of(leaves).0.to_bits() == item.wall_time.0.to_bits();
     match (leaves.get(item.index as usize).filter(|_| is_same_row), kind) {
-        (Some((_, Leaf::Parsed(Json::String(logged)))), ValueKind::Text) => {
-            Ok(text(logged.clone()))
-        }
+        (Some((_, leaf)), ValueKind::Text) if let Some(logged) = leaf.text() => Ok(text(logged)),
         (Some((_, Leaf::Media(media))), ValueKind::Histogram) => {
             let found = "edges that do not fit its counts".into();
             buckets(media)
@@ -121,7 +123,7 @@ fn text(text: String) -> Value {
 
 fn buckets(media: &Media<'_>) -> Option<Vec<Bucket>> {
     let numbers = |key| -> Option<Vec<f64>> {
-        media.get(key).as_array()?.iter().map(crate::format::python_json::number).collect()
+        media.get(key).as_array()?.iter().map(python_json::number).collect()
     };
     let (counts, edges) = (numbers("values")?, numbers("bins")?);
     let bucket =
@@ -147,7 +149,12 @@ fn read_below(source: &dyn Source, log: &Path, path: &Path, room: &mut u64) -> i
     Ok(bytes)
 }
 
-pub(super) fn named(path: &Path, error: &io::Error) -> io::Error {
+/// `stat` refuses a path that has become a pipe or a device, which `open` could block on.
+pub(super) fn open(source: &dyn Source, log: &Path) -> io::Result<Box<dyn ReadAt>> {
+    source.stat(log).and_then(|_| source.open(log)).map_err(|error| named(log, &error))
+}
+
+fn named(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("{}: {error}", path_text(path)))
 }
 

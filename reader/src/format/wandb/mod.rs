@@ -1,35 +1,46 @@
 //! The logs of Weights & Biases. A run is a folder with one `.wandb` file.
 //!
 //! `blocks` finds the records, `batch` parses them in parallel, and `decoder` puts them in order.
+//! `copies` and `legacy` read what is left in a folder that has no such file.
 
 mod axes;
 mod batch;
 mod blocks;
 mod console;
+mod copies;
 mod decoder;
 mod items;
 mod layout;
+mod legacy;
 mod media;
 mod rows;
 mod schema;
 mod settings;
+#[cfg(test)]
+mod tests;
+mod verify;
 mod wire;
 
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 
+pub(crate) use self::copies::CopiedFiles;
 use self::decoder::Decoder;
+pub(crate) use self::legacy::LegacyFiles;
+pub use self::verify::verify_wandb;
 use super::appended::AppendCursor;
 use super::{Budget, Change, Cursor, Edit, LogFormat, Position};
 use crate::contents::{Item, Value, ValueError, ValueKind};
 use crate::source::{Source, Stamp};
 
+const NAME: &str = "wandb";
+
 pub(crate) struct WandbFiles;
 
 impl LogFormat for WandbFiles {
     fn name(&self) -> &'static str {
-        "wandb"
+        NAME
     }
 
     fn claims(&self, _: &Path, name: &OsStr) -> bool {

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use serde_json::Value as Json;
 
-use super::items::{self, Keyed, Leaf, Leaves, MAX_NAME_BYTES, TYPE_KEY, is_internal, parse_item};
+use super::items::{
+    self, Keyed, Leaf, Leaves, MAX_NAME_BYTES, Raw, TYPE_KEY, is_internal, parse_item,
+};
 use super::media;
 use super::schema::{ITEMS, row_step};
 use super::wire::{Fields, Malformed};
@@ -84,7 +85,7 @@ impl Rows {
             match name {
                 b"_step" => row.step = Some(Step(value.integer()?)),
                 b"_timestamp" => row.wall_time = WallTime(value.number()?),
-                b"_runtime" => drop(value.number()?),
+                b"_runtime" if !matches!(value, Raw::Json([b'{', ..])) => {}
                 _ if last == TYPE_KEY.as_bytes() => return None,
                 _ => {
                     let is_plain = |name| !is_internal(name) && name.len() <= MAX_NAME_BYTES;
@@ -126,7 +127,7 @@ impl Rows {
                     row.numbers += 1;
                     continue;
                 }
-                Leaf::Parsed(Json::String(_)) => (Kind::Text, 1),
+                _ if leaf.text().is_some() => (Kind::Text, 1),
                 Leaf::Media(media) => media::classify(media),
                 Leaf::Raw(_) | Leaf::Parsed(_) => continue,
             };

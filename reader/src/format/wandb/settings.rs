@@ -1,6 +1,6 @@
 //! A run's config and summary.
 
-use serde_json::Value as Json;
+use serde_json::Map;
 
 use super::items::{Keyed, Leaf, Leaves, is_internal};
 use super::schema::{ITEMS, REMOVED_ITEMS};
@@ -16,17 +16,14 @@ pub(super) struct ConfigChange {
 impl ConfigChange {
     pub fn parse(record: &[u8]) -> Result<Self, Malformed> {
         let named = |item: Keyed<'_>| (item.keys.join("."), item.value.json());
-        let mut change = Self::of(Keyed::all(record, ITEMS)?.into_iter().map(named))?;
-        change.replaced.extend(Keyed::all(record, REMOVED_ITEMS)?.iter().map(|i| i.keys.join(".")));
-        Ok(change)
-    }
-
-    pub fn of(values: impl Iterator<Item = (String, Json)>) -> Result<Self, Malformed> {
-        let values: serde_json::Map<_, _> = values.filter(|(name, _)| !is_internal(name)).collect();
-        let mut change =
-            Self { replaced: values.keys().cloned().collect(), settings: Settings::new() };
-        flatten("", values.into(), &mut change.settings)?;
-        Ok(change)
+        let values = Keyed::all(record, ITEMS)?.into_iter().map(named);
+        let values: Map<_, _> = values.filter(|(name, _)| !is_internal(name)).collect();
+        let removed =
+            Keyed::all(record, REMOVED_ITEMS)?.into_iter().map(|item| item.keys.join("."));
+        let replaced = values.keys().cloned().chain(removed).collect();
+        let mut settings = Settings::new();
+        flatten("", values.into(), &mut settings)?;
+        Ok(Self { replaced, settings })
     }
 }
 
@@ -42,7 +39,7 @@ pub(super) fn is_copy_of_row(change: &[u8]) -> bool {
     })
 }
 
-/// The values of a summary, without media and the client's own.
+/// The values of a summary, without nulls, media and the client's own.
 pub(super) fn summary(leaves: Leaves<'_>) -> Settings {
     let value = |(name, leaf): (String, Leaf<'_>)| match leaf {
         _ if is_internal(&name) => None,
@@ -50,5 +47,5 @@ pub(super) fn summary(leaves: Leaves<'_>) -> Settings {
         Leaf::Parsed(json) => Some((name, json)),
         Leaf::Media(_) => None,
     };
-    leaves.into_iter().filter_map(value).collect()
+    leaves.into_iter().filter_map(value).filter(|(_, value)| !value.is_null()).collect()
 }

@@ -49,6 +49,8 @@ def as_item(value: Any, name: str) -> Any:
 
 
 def as_float(value: object, name: str) -> float:
+    if type(value) is float:
+        return value
     item = as_item(value, name)
     try:
         return float(item.real if isinstance(item, complex) and not item.imag else item)
@@ -66,7 +68,7 @@ def as_positive(value: object, name: str) -> float:
 
 def as_int(value: object, name: str, lowest: int = -(2**63)) -> int:
     """A float is truncated, as PyTorch's writer does with a step."""
-    item = as_item(value, name)
+    item = value if type(value) is int else as_item(value, name)
     try:
         number = int(item)
     except TypeError:
@@ -91,7 +93,7 @@ def as_wall_time(walltime: object) -> float:
 
 
 def as_mapping(value: object, name: str) -> Mapping[Any, Any]:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, (dict, Mapping)):
         raise wrong_type(name, "a dict", value)
     return value
 

@@ -73,6 +73,7 @@ class WriterBase:
         self._shared = Shared(suffix, all_ranks, writes)
         self._main = FileWriter(as_folder(self.log_dir), self._shared)
         self._files = {self._main.get_logdir(): self._main}
+        self._curves: dict[tuple[str, str], tuple[FileWriter, str]] = {}
         self._history = ScalarHistory()
         self._watches: list[Watch] = []
         self._sampler: Sampler | None = None
@@ -166,9 +167,7 @@ class WriterBase:
 
     def _child(self, name: str) -> FileWriter:
         folder = os.path.join(self._main.get_logdir(), name)
-        return self._files.get(folder) or self._files.setdefault(
-            folder, FileWriter(folder, self._shared)
-        )
+        return self._files.setdefault(folder, FileWriter(folder, self._shared))
 
     def _log(
         self,

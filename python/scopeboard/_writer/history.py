@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from array import array
+from collections import defaultdict
+from functools import partial
 
 Points = dict[str, list[list[float | None]]]
 
@@ -12,11 +14,11 @@ class ScalarHistory:
     """Few programs export the points, so each takes only 24 bytes until then."""
 
     def __init__(self) -> None:
-        self._series: dict[str, array[float]] = {}
+        self._series: dict[str, array[float]] = defaultdict(partial(array, "d"))
 
     def append(self, key: str, walltime: float, step: int | None, value: float) -> None:
         point = (walltime, math.nan if step is None else step, value)
-        self._series.setdefault(key, array("d")).extend(point)
+        self._series[key].extend(point)
 
     def points(self) -> Points:
         return {

@@ -10,15 +10,15 @@ use std::{mem, process};
 use prost::Message;
 use prost::encoding::{WireType, encode_key, encode_varint};
 use pyo3::exceptions::PyOSError;
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt, PyString};
+use pyo3::types::PyString;
 use scopeboard_writer::event_file::{self, MAX_TAG_BYTES, unix_time};
 use scopeboard_writer::proto::Event;
 use scopeboard_writer::spool::{OnFailure, Spool};
 use scopeboard_writer::{Error, record, summary};
 
 use super::invalid;
+use super::number::{number, plain_number};
 
 /// How often a wait for the disk lets Python handle a signal, such as Ctrl-C.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -168,28 +168,6 @@ fn wait(py: Python<'_>, attempt: impl Fn() -> bool + Sync) -> PyResult<()> {
         py.check_signals()?;
     }
     Ok(())
-}
-
-/// The value of a Python number, or of a tensor or an array with one element.
-fn number(value: &Bound<'_, PyAny>) -> PyResult<Option<f64>> {
-    if let Some(number) = plain_number(value) {
-        return Ok(Some(number));
-    }
-    // Its `item` may wait for ranks that do not write, and so never make the call.
-    if value.get_type().name()? == "DTensor" {
-        return Ok(None);
-    }
-    let py = value.py();
-    match value.call_method0(intern!(py, "item")) {
-        Ok(item) => Ok(plain_number(&item)),
-        Err(error) if error.is_instance_of::<pyo3::exceptions::PyException>(py) => Ok(None),
-        Err(interrupt) => Err(interrupt),
-    }
-}
-
-fn plain_number(value: &Bound<'_, PyAny>) -> Option<f64> {
-    let is_number = value.is_instance_of::<PyFloat>() || value.is_instance_of::<PyInt>();
-    is_number.then(|| value.extract().ok())?
 }
 
 /// An event file that is created by the first write for which the disk has room.

@@ -8,6 +8,7 @@ mod histogram;
 mod hparams;
 mod layout;
 mod media;
+mod number;
 mod tensors;
 
 use std::fmt::Display;

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pickle
 import signal
 import threading
 
@@ -51,6 +52,15 @@ def test_garbage_collection_writes_and_frees_everything(tmp_path, scalars):
     gc.collect()
     assert steps(scalars(tmp_path), "a") == list(range(20))
     assert len(os.listdir("/dev/fd")) <= files
+
+
+def test_a_pickled_writer_goes_on_in_its_own_files(tmp_path, scalars):
+    with SummaryWriter(tmp_path, purge_step=0) as writer:
+        writer.add_scalars("a", {"b": 1}, 1)
+        copy = pickle.loads(pickle.dumps(writer))
+    copy.add_scalars("a", {"b": 1}, 2)
+    assert steps(scalars(tmp_path / "a_b"), "a") == [1, 2]
+    assert [len(points) for points in copy.scalar_dict.values()] == [2]
 
 
 def test_threads_log_while_another_closes(tmp_path, scalars):

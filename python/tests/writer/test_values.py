@@ -67,12 +67,16 @@ def test_other_numbers_and_tensors(tmp_path, events, scalars):
         nested = torch.nested.nested_tensor([torch.ones(2), torch.ones(3)])
     with SummaryWriter(tmp_path) as writer:
         large = torch.tensor(2.0**100, dtype=torch.bfloat16)
-        for value in Fraction(1, 2), Decimal("0.5"), True, np.True_, large, 1e300:
+        halves = [Fraction(1, 2), Decimal("0.5"), np.float32(0.5), np.complex64(0.5)]
+        for value in *halves, True, np.True_, np.uint8(1), large, 1e300:
             writer.add_scalar("s", value)
         writer.add_histogram("h", nested)
         with pytest.warns(RuntimeWarning, match="'meta' was not logged"):
             writer.add_scalar("meta", torch.ones((), device="meta"))
-    assert [x for *_, x in scalars(tmp_path)] == [0.5, 0.5, 1, 1, 2.0**100, np.inf]
+    assert [x for *_, x in scalars(tmp_path)] == [0.5] * 4 + [1] * 3 + [
+        2.0**100,
+        np.inf,
+    ]
     assert events(tmp_path)[-1].summary.value[0].histo.num == 5
 
 

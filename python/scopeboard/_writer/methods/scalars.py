@@ -74,16 +74,23 @@ class ScalarMethods(WriterBase):
             tag, shared = as_tag(main_tag), self._shared
             step, seconds = shared.step(global_step), shared.wall_time(walltime)
             has_step = global_step is not None or shared.default_step is not None
-            values = {
-                str(key): as_float(value, f"the value of {key!r}")
-                for key, value in as_mapping(tag_scalar_dict, "tag_scalar_dict").items()
-            }
-            for key, value in values.items():
-                file = self._child(encode.folder_name(f"{tag.replace('/', '_')}_{key}"))
+            given = as_mapping(tag_scalar_dict, "tag_scalar_dict")
+            points = [
+                (self._curve(tag, str(key)), as_float(value, "each value"))
+                for key, value in given.items()
+            ]
+            for (file, series), value in points:
                 if not file._try_scalar(tag, value, step, seconds):
                     file._add_scalar(tag, encode.scalar(tag, value), step, seconds)
-                series = os.path.join(os.fsdecode(self.log_dir), tag, key)
                 self._history.append(series, seconds, step if has_step else None, value)
+
+    def _curve(self, tag: str, key: str) -> tuple[FileWriter, str]:
+        """The file of one key of `add_scalars`, and its name in `scalar_dict`."""
+        if (tag, key) not in self._curves:
+            file = self._child(encode.folder_name(f"{tag.replace('/', '_')}_{key}"))
+            series = os.path.join(os.fsdecode(self.log_dir), tag, key)
+            self._curves[tag, key] = file, series
+        return self._curves[tag, key]
 
     @property
     def scalar_dict(self) -> Points:

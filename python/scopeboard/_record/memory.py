@@ -1,4 +1,4 @@
-"""Which bytes a tensor covers, to tell whether a write to one tensor changes another."""
+"""Which bytes a tensor covers, to tell whether a write to it changes another."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ def plain(tensor: torch.Tensor) -> torch.Tensor:
 
 
 def storage_of(tensor: torch.Tensor) -> torch.UntypedStorage | None:
-    """None for a sparse, nested or lazy tensor, and for a subclass that wraps other tensors."""
+    """None for a sparse, nested or lazy tensor, and for one that wraps others."""
     if (
         tensor.layout != torch.strided
         or tensor.is_nested
@@ -50,11 +50,11 @@ class Region(NamedTuple):
         return 1 + sum(stride * (size - 1) for stride, size in self.axes)
 
     def overlaps(self, other: "Region") -> bool:
-        """Never false for regions that share a byte. It can be true for unusual ones that do not."""
+        """True if they share a byte, and for a few unusual pairs that do not."""
         end = min(self.start + self.length, other.start + other.length)
         if end <= max(self.start, other.start):
             return False
-        # Two columns of a matrix interleave, but are apart when taken modulo the stride of a row.
+        # Two columns of a matrix interleave, but are apart modulo the stride of a row.
         for period in {stride for stride, _ in self.axes + other.axes if stride > 1}:
             gap = (other.start - self.start) % period
             if (

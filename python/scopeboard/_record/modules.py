@@ -55,7 +55,7 @@ def join(path: str, name: str) -> str:
 
 @dataclass(eq=False)
 class Place:
-    """Where a module is in the model. A shared module belongs to the first parent found."""
+    """Where a module is in the model. A shared one belongs to its first parent."""
 
     module: Module
     parent: "Place | None"
@@ -139,7 +139,7 @@ class ModuleTree:
         return self.places[id(module)]
 
     def relative(self, paths: list[str], base: Module) -> str:
-        """The shortest of the paths as seen from `base`, or the first if none is below it."""
+        """The shortest path as seen from `base`, or the first if none is below it."""
         prefixes = [join(path, "") for path in self.place(base).paths]
         below = [
             path.removeprefix(prefix)

@@ -92,7 +92,7 @@ class _Graph:
             if place not in holders and not module._modules:
                 if isinstance(module, _CONTAINERS):
                     continue
-                # TorchScript hides its calls, and fused attention reads only a Dropout's rate.
+                # TorchScript hides its calls. Fused attention reads a Dropout's rate.
                 if isinstance(parent.module, torch.jit.ScriptModule) and parent in used:
                     continue
                 if isinstance(module, torch.nn.Dropout) and id(parent.module) in fused:
@@ -185,7 +185,7 @@ def _settings(module: torch.nn.Module) -> str:
         return ""
     try:
         return " ".join(module.extra_repr().split())[:_MAX_SETTINGS]
-    except Exception:  # noqa: BLE001 (a module that cannot be printed can still be drawn)
+    except Exception:  # noqa: BLE001 (it can still be drawn)
         return ""
 
 

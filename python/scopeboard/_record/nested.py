@@ -39,7 +39,7 @@ def children(value: object) -> Iterable[tuple[object, object]]:
 
 
 def walk(value: object, path: str = "") -> Iterator[tuple[str, object]]:
-    """The value and all that it holds, with dotted paths. Only tensors can come twice."""
+    """The value and all that it holds, by dotted path. Only tensors repeat."""
     seen: dict[int, object] = {}
     pending = [(path, value, 0)]
     while pending:

@@ -122,7 +122,7 @@ def model_of():
 
 @pytest.fixture
 def check_edges(record):
-    """Checks that each output depends on just the tensors that autograd says it does."""
+    """Checks that each output depends on just the tensors that autograd names."""
 
     def check(model, **inputs):
         graph = record(model, inputs)

@@ -13,6 +13,7 @@ from torch.nn import DataParallel, Module
 
 from ..modules import ModuleTree
 from ..trace import Scope
+from .compilers import uncompiled
 
 OnError = Callable[[Exception, Scope, object], None]
 
@@ -35,6 +36,7 @@ class Calls:
             if "forward" not in vars(wrapper)
             for module in wrapper.modules()
         }
+        scoped = uncompiled(self._run)
         with ExitStack() as stack:
             self._thread = threading.get_ident()
             stack.callback(setattr, self, "_thread", None)
@@ -47,7 +49,7 @@ class Calls:
                     ("forward", module.forward),
                     ("_compiled_call_impl", module._call_impl),
                 ):
-                    run = functools.partial(self._run, module, name, function, on_error)
+                    run = functools.partial(scoped, module, name, function, on_error)
                     stack.enter_context(replaced(module, name, _StandIn(function, run)))
             yield
 
@@ -78,7 +80,7 @@ class Calls:
 
 
 class _StandIn:
-    """Has the signature and attributes of a method. A copy of it is the method again."""
+    """Has a method's signature and attributes. A copy of it is the method again."""
 
     def __init__(self, method: Callable[..., Any], run: Callable[..., Any]) -> None:
         self.__wrapped__ = method

@@ -1,8 +1,9 @@
 """Switches off `torch.compile` for a while, since compiled code hides its ops."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import torch
 
@@ -16,6 +17,22 @@ def eager() -> Iterator[None]:
             else:
                 stack.enter_context(dynamo.config.patch(disable=True))
         yield
+
+
+def uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A pass can start inside compiled code, where `eager` comes too late."""
+    dynamo = sys.modules.get("torch._dynamo")
+    return dynamo.disable(function) if dynamo else function
+
+
+def allow_compiling(forward: object) -> None:
+    """Older versions never again compile a function that they met in such a pass."""
+    if frames := sys.modules.get("torch._dynamo.eval_frame"):
+        while forward is not None:
+            code = getattr(forward, "__code__", None)
+            if code and not frames._debug_get_cache_entry_list(code):
+                frames.reset_code(code)
+            forward = getattr(forward, "__wrapped__", None)
 
 
 def keep_backward_eager(results: list[torch.Tensor]) -> None:

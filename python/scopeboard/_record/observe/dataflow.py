@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
@@ -32,7 +32,7 @@ class Dataflow:
         self.weight_ops: dict[Weight, Op] = {}
         self._tree = tree
         self._values = WeakIdKeyDictionary()
-        self._histories = WeakIdKeyDictionary()
+        self._histories: Any = WeakIdKeyDictionary()
 
     def knows(self, tensor: torch.Tensor) -> bool:
         return plain(tensor) in self._values
@@ -68,7 +68,7 @@ class Dataflow:
         reader: Scope,
         results: Sequence[torch.Tensor] = (),
     ) -> list[Port]:
-        """The inputs of an op: each operand's producer, then the writes through views."""
+        """An op's inputs: each operand's producer, then the writes through views."""
         ports = [self._producer(tensor, reader) for tensor in tensors]
         writes: list[Port] = []
         for tensor in tensors:
@@ -81,7 +81,7 @@ class Dataflow:
     def define(
         self, tensor: torch.Tensor, port: Port, written: Sequence[Region] = ()
     ) -> None:
-        """Makes `port` the tensor's producer. `written` is what that op changed in place."""
+        """Makes `port` the tensor's producer. `written` is what it changed in place."""
         seen = 0
         if (storage := storage_of(tensor)) is not None:
             history = self._histories.setdefault(storage, _History(port))

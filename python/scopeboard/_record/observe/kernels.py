@@ -1,7 +1,6 @@
 """Watches the dispatcher, which sees what each function really computes and writes."""
 
 import functools
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from types import MethodType
@@ -12,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..memory import Region, storage_of
 from ..nested import among, operands
-from . import multiply_adds
+from . import compilers, multiply_adds
 from .faults import Faults
 from .runner import Runner
 
@@ -64,10 +63,8 @@ class KernelMode(TorchDispatchMode):
         self._runner = runner
         self._faults = faults
         self._on_bare_kernel = on_bare_kernel
-        # A pass can start inside compiled code, which would go on to compile this.
-        if dynamo := sys.modules.get("torch._dynamo"):
-            handler = dynamo.disable(KernelMode.__torch_dispatch__)
-            vars(self)["__torch_dispatch__"] = MethodType(handler, self)
+        handler = compilers.uncompiled(KernelMode.__torch_dispatch__)
+        vars(self)["__torch_dispatch__"] = MethodType(handler, self)
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:

@@ -1,4 +1,4 @@
-"""Counts the multiply-adds of matrix products, convolutions, attention and recurrent layers."""
+"""Counts the multiply-adds of products, convolutions, attention and RNNs."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _PRODUCTS = {
 
 
 def of_kernel(name: str, args: Sequence[Any], result: object) -> int:
-    """For an op of the dispatcher, to which `linear`, `einsum` and the rest come down."""
+    """For the kernels to which `linear`, `einsum` and the rest come down."""
     name = name.removesuffix("_")
     if name in _PRODUCTS:
         return operands(result)[0].numel() * int(args[_PRODUCTS[name]].shape[-1])
@@ -38,7 +38,7 @@ def of_kernel(name: str, args: Sequence[Any], result: object) -> int:
 
 
 def of_function(name: str, tensors: list[torch.Tensor], counted: int) -> int:
-    """For a function, of whose kernels `counted` is the sum. Some kernels are opaque."""
+    """`counted` is the sum over its kernels, of which some are opaque."""
     if name in ("lstm", "gru", "rnn_tanh", "rnn_relu"):
         steps = math.prod(tensors[0].shape[:-1])
         return steps * sum(

@@ -115,7 +115,7 @@ class FunctionMode(TorchFunctionMode):
             if "dropout" not in name:
                 return result
             # Dropout that is off is still drawn. With a view for its result, the other
-            # readers of its input go round it, but gradients could add in another order.
+            # readers of its input go round it, but gradients could sum differently.
             if not self._runner.is_real:
                 result = result.view_as(result)
                 results = [result]
@@ -142,7 +142,7 @@ class FunctionMode(TorchFunctionMode):
         return Op(call.name, scope, inputs=inputs, attributes=attributes)
 
     def _bridge(self, op: Op) -> None:
-        """Joins the ops on both sides of code that torch cannot see: NumPy, Triton, C++."""
+        """Joins the ops around code that torch cannot see: NumPy, Triton, C++."""
         scope = self._calls.current
         if op.kind in ("tolist", "numpy"):
             self._exits.setdefault(scope, []).extend(op.inputs)

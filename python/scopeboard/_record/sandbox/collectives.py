@@ -40,7 +40,7 @@ def run_alone(kernel: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
 
 
 def _finished_work() -> Any:
-    c10d: Any = torch._C._distributed_c10d  # type: ignore[attr-defined]
+    c10d: Any = torch._C._distributed_c10d
     future: torch.futures.Future[list[torch.Tensor]] = torch.futures.Future()
     future.set_result([])
     return c10d._create_work_from_future(future).boxed()

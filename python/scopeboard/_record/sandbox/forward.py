@@ -51,14 +51,16 @@ def run(model: Module, inputs: object) -> tuple[list[Node], Exception | None]:
 def _prepare(stack: ExitStack, tree: ModuleTree, arguments: Arguments) -> None:
     evaluate = arguments.lack_targets()
     for module in tree.modules:
-        # A module keeps its mode, unless it could not train on these inputs or one rank.
+        # A module keeps its mode, unless it cannot train on these inputs or one rank.
         if module.training and (evaluate or isinstance(module, torch.nn.SyncBatchNorm)):
             stack.callback(setattr, module, "training", True)
             module.training = False
         if (inner := wrapped(module)) is not None:
             bypass = functools.partial(_bypass, module, inner)
             stack.enter_context(replaced(module, "forward", bypass))
-    stack.enter_context(torch.jit.optimized_execution(False))
+    # Else TorchScript would fuse ops, and count this pass among its profiling runs.
+    if optimized := getattr(torch.jit, "optimized_execution", None):
+        stack.enter_context(optimized(False))
     stack.callback(torch.set_autocast_cache_enabled, torch.is_autocast_cache_enabled())
     stack.enter_context(warnings.catch_warnings())
     warnings.filterwarnings("ignore", "None of the inputs have requires_grad")

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_map
 from torch.utils.weak import WeakIdKeyDictionary
 
 from ..memory import storage_of
@@ -23,12 +22,17 @@ _RANDOM = torch.Tag.nondeterministic_seeded
 def _on(
     device: str, convert: Callable[[torch.Tensor], torch.Tensor], value: Any
 ) -> Any:
-    def move(item: Any) -> Any:
-        if isinstance(item, torch.device):
-            return torch.device(device)
-        return convert(item) if isinstance(item, torch.Tensor) else item
-
-    return tree_map(move, value)
+    """The arguments or results of a kernel, on this device. A pytree is much slower."""
+    if isinstance(value, torch.Tensor):
+        return convert(value)
+    if isinstance(value, torch.device):
+        return torch.device(device)
+    if isinstance(value, dict):
+        return {key: _on(device, convert, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [_on(device, convert, item) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    return value
 
 
 def _to_meta(tensor: torch.Tensor) -> torch.Tensor:
@@ -37,7 +41,7 @@ def _to_meta(tensor: torch.Tensor) -> torch.Tensor:
 
 class MetaValues:
     def __init__(self) -> None:
-        self._shadows = WeakIdKeyDictionary()
+        self._shadows: Any = WeakIdKeyDictionary()
         """The CPU storage that stands for each meta storage, with the same layout."""
         self._likely_true = WeakIdKeyDictionary()
 
@@ -59,7 +63,7 @@ class MetaValues:
             meta_args, meta_kwargs = _on("meta", _to_meta, (args, kwargs))
             result = kernel(*meta_args, **meta_kwargs)
         except RuntimeError:
-            # It needs values, or has no meta kernel. A real error comes again on the CPU.
+            # It needs values, or has no meta kernel. A real error recurs on the CPU.
             if sum(tensor.numel() for tensor in tensors) > _MAX_GUESSED_ELEMENTS:
                 raise
             return self._guess(kernel, args, kwargs, known)
@@ -85,9 +89,8 @@ class MetaValues:
     def remember(self, tensor: torch.Tensor, value: torch.Tensor) -> None:
         if _is_small(tensor) and tensor.shape == value.shape:
             storage = tensor.untyped_storage()
-            self._shadows[storage] = torch.UntypedStorage(
-                storage.nbytes(), device="cpu"
-            )
+            memory = torch.zeros(storage.nbytes(), dtype=torch.uint8, device="cpu")
+            self._shadows[storage] = memory.untyped_storage()
             self.value(tensor).copy_(value)
 
     def value(self, tensor: torch.Tensor) -> torch.Tensor:

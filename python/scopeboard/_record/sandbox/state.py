@@ -1,4 +1,4 @@
-"""Saves what a pass can change outside the memory of tensors: attributes and random states."""
+"""Saves the attributes and random states that a pass can change."""
 
 import random
 import sys
@@ -14,7 +14,7 @@ from ..modules import ModuleTree
 from ..nested import children, walk
 from .undo import Undo
 
-# Buffers up to this size are copied in advance, in case a kernel that we cannot see writes them.
+# Buffers up to this size are copied first, since code outside torch may write them.
 _SMALL_BUFFER = 1 << 12
 _MAX_DEPTH = 4
 
@@ -32,7 +32,7 @@ def save_random_states(stack: ExitStack) -> None:
 
 
 def save_model(stack: ExitStack, undo: Undo, tree: ModuleTree) -> None:
-    """The attributes of each module, with the lists, dictionaries and caches among them."""
+    """Each module's attributes, with the lists, dictionaries and caches among them."""
     seen: set[int] = set()
     pending: list[tuple[object, int]] = []
     for module in tree.modules:

@@ -1,4 +1,4 @@
-"""Undoes writes to tensors that are older than the pass. Only what is written is copied."""
+"""Undoes writes to tensors older than the pass. Only what is written is copied."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -65,7 +65,7 @@ class Undo:
             self._stack.callback(_restore_bytes, view, view.clone())
 
     def before_change_of_layout(self, tensor: torch.Tensor) -> None:
-        """For `unsqueeze_`, `resize_` or an assignment to `.data`, and the count of writes."""
+        """Saves the shape, the storage that `.data` names, and the count of writes."""
         if _owner(tensor) in self._new or tensor in self._saved_tensors:
             return
         self._saved_tensors[tensor] = True
@@ -74,7 +74,7 @@ class Undo:
         if not torch.nn.parameter.is_lazy(tensor) and not tensor.is_inference():
             # A pending backward pass refuses a tensor whose count has moved.
             self._stack.enter_context(
-                torch.autograd._unsafe_preserve_version_counter(tensor)
+                torch.autograd.grad_mode._unsafe_preserve_version_counter(tensor)
             )
 
     def _save_generator(self, generator: Any) -> None:

@@ -17,6 +17,7 @@ const NEED_NOT_FALL: &str = "d g disc dis discriminator gen generator gan adv ad
     actor policy pg value vf q qf qf1 qf2 td entropy ent alpha kl kld reg regularization \
     regularizer l2 decay penalty gp aux z commit commitment vq codebook fm";
 const REINFORCEMENT: &str = "reward rewards rew return returns episode episodic rollout";
+const LAYER_FAMILIES: &str = "activation_norm dead_units grad_norm update_ratio weight_norm";
 const HIGHER_IS_BETTER: &str = "acc accuracy score f1 auc auroc precision recall map iou miou \
     dice bleu rouge psnr ssim r2 top1 top5 success";
 const LOWER_IS_BETTER: &str =
@@ -122,15 +123,18 @@ impl Words {
 /// says nothing about what is measured.
 fn without_module(tag: &str) -> Cow<'_, str> {
     match tag.split_once('/') {
-        Some((family @ ("activation_norm" | "dead_units" | "weight_norm" | "update_ratio"), _)) => {
-            family.into()
-        }
         Some(("grad_norm", path)) => match path.rsplit_once('.') {
             Some((_, parameter)) => format!("grad_norm/{parameter}").into(),
             None => tag.into(),
         },
+        Some((family, _)) if is_of_a_layer(tag) => family.into(),
         _ => tag.into(),
     }
+}
+
+/// Whether this is one of the scalars that `watch` logs for each layer.
+pub fn is_of_a_layer(tag: &str) -> bool {
+    tag.split_once('/').is_some_and(|(family, _)| is_in(LAYER_FAMILIES, family))
 }
 
 fn is_in(list: &str, word: &str) -> bool {

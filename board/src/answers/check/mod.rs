@@ -169,8 +169,11 @@ fn check_job(trials: &[&Trial], origins: &Origins<'_>, restarts: Restarts) -> Ve
     let parts =
         || trials.iter().flat_map(|&trial| trial.parts().iter().map(move |part| (trial, part)));
     for (trial, Part { kind, run }) in parts() {
-        found.extend(origins.get(run.name()).map(|origin| origin.finding(run)));
         let mut non_finite = non_finite::check(run, restarts);
+        if let Some(origin) = origins.get(run.name()) {
+            found.push(origin.finding(run));
+            non_finite.retain(|finding| !origin.explains(finding));
+        }
         // A final result, or the same tag in another part, only repeats an error of the trial.
         non_finite.retain(|new| {
             let is_same = |old: &Finding| {

@@ -4,6 +4,7 @@ use scopeboard_reader::{Located, Point, Restarts, Run};
 
 use super::non_finite::KIND;
 use super::{Finding, Location, Severity};
+use crate::answers::names::is_of_a_layer;
 use crate::answers::overlay::{FIRST_NON_FINITE, first_non_finite, first_texts};
 use crate::words::integer;
 
@@ -28,6 +29,11 @@ impl Origin {
                 Some(Self { name, source: source.map(|(source, _)| source), located })
             })
             .collect()
+    }
+
+    /// Whether the finding is only about a layer that the value spread to.
+    pub fn explains(&self, finding: &Finding) -> bool {
+        self.source.is_some() && finding.tag.as_deref().is_some_and(is_of_a_layer)
     }
 
     pub fn finding(&self, run: &Run) -> Finding {

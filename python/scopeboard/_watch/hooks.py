@@ -63,31 +63,34 @@ class _CopyWithout:
 
 
 class ModuleHooks:
-    """A hook before and a hook after each call of one module."""
+    """A hook before and a hook after each call of one module.
 
-    def __init__(self, module: nn.Module, before: Hook, after: Hook) -> None:
-        self._handles = (
-            module.register_forward_pre_hook(before, prepend=True, with_kwargs=True),
-            module.register_forward_hook(after, always_call=True),
-        )
-        for key, table in self._entries():
+    All modules share one `key`, which `register_forward_hook` does not offer. With a key each,
+    `torch.compile` would compile the same block again for every copy of it."""
+
+    def __init__(self, module: nn.Module, key: int, before: Hook, after: Hook) -> None:
+        self._key = key
+        entries: list[tuple[Any, object]] = [
+            (module._forward_pre_hooks_with_kwargs, True),
+            (module._forward_pre_hooks, before),
+            (module._forward_hooks_always_called, True),
+            (module._forward_hooks, after),
+        ]
+        self._tables = [weakref.ref(table) for table, _ in entries]
+        for table, value in entries:
+            table[key] = value
+            if value is before:
+                table.move_to_end(key, last=False)
             vars(table).setdefault("__reduce_ex__", _CopyWithout(table)).ids.add(key)
 
-    def _entries(self) -> list[tuple[int, dict[int, Any]]]:
-        return [
-            (handle.id, table)
-            for handle in self._handles
-            for reference in (handle.hooks_dict_ref, *handle.extra_dict_ref)
-            if (table := reference()) is not None and handle.id in table
-        ]
-
     def remove(self) -> None:
-        for key, table in self._entries():
-            del table[key]
-            ids = vars(table)["__reduce_ex__"].ids
-            ids.remove(key)
-            if not ids:
-                del vars(table)["__reduce_ex__"]
+        for reference in self._tables:
+            if (table := reference()) is not None:
+                table.pop(self._key, None)
+                ids = vars(table)["__reduce_ex__"].ids
+                ids.remove(self._key)
+                if not ids:
+                    del vars(table)["__reduce_ex__"]
 
 
 class CompiledHooks:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import weakref
+from collections import OrderedDict
 
 from torch import nn
 from torch._dynamo import OptimizedModule
+from torch.utils.hooks import RemovableHandle
 
 from .hooks import CompiledHooks, Hook, ModuleHooks
-from .names import instances_of, is_layer, named_modules, unwrap
+from .names import instances_of, is_compiled, is_layer, named_modules, unwrap
 
 
 class Layers:
@@ -16,6 +18,7 @@ class Layers:
 
     def __init__(self, model: nn.Module, before: Hook, after: Hook) -> None:
         self._hooks = before, after
+        self._hook_key = RemovableHandle(OrderedDict()).id
         self._modules = weakref.WeakValueDictionary[int, nn.Module]()
         self.names: dict[int, str] = {}
         self._hooked: dict[int, ModuleHooks] = {}
@@ -28,7 +31,7 @@ class Layers:
             if id(module) not in hidden and (is_wrapper or is_layer(module)):
                 self._modules[id(module)], self.names[id(module)] = module, name
             # Hooks do not run in compiled code, and attention never calls its `out_proj`.
-            if is_wrapper or isinstance(module, nn.MultiheadAttention):
+            if is_compiled(module) or isinstance(module, nn.MultiheadAttention):
                 hidden.update(map(id, module.modules()))
             if isinstance(module, nn.TransformerEncoderLayer):
                 self._fusable.update(map(id, module.modules()))
@@ -40,7 +43,7 @@ class Layers:
     def hook_all(self) -> None:
         for key, module in self._modules.items():
             if key not in self._hooked:
-                self._hooked[key] = ModuleHooks(module, *self._hooks)
+                self._hooked[key] = ModuleHooks(module, self._hook_key, *self._hooks)
 
     def hook_compiled(self) -> None:
         """Gets outside `torch.compile`, for a model whose own hooks turned out not to run."""

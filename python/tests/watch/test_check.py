@@ -102,7 +102,10 @@ def test_the_first_non_finite_value_is_put_in_words(tmp_path, board, fault, word
 
     train(tmp_path, model, loss, steps=12, every=10)
     finding, *others = findings(board, tmp_path, 1)
-    assert [finding["tag"], *(it["tag"] for it in others)] == ["first_non_finite", "loss"]
+    assert [finding["tag"], *(it["tag"] for it in others)] == [
+        "first_non_finite",
+        "loss",
+    ]
     assert words in finding["message"]
     assert (finding["kind"], finding["severity"], finding["step"]) == (
         "non_finite",

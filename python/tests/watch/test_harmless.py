@@ -183,3 +183,24 @@ def test_a_wrong_argument_is_named(log, options, error):
         log.watch(Net(), **options)
     with pytest.raises(TypeError, match="model"):
         log.watch(print)
+
+
+def test_like_blocks_share_their_compiled_code(log):
+    class Block(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layer = nn.Linear(4, 4)
+
+        def forward(self, x):
+            return self.layer(x) + x
+
+    torch.compiler.reset()
+    graphs, model = [], nn.Sequential(nn.Linear(4, 4), *(Block() for _ in range(4)))
+    options = {"backend": lambda graph, _: graphs.append(graph) or graph}
+    log.watch(model, every=2)
+    for block in model[1:]:
+        block.compile(**options)
+    for _ in range(5):
+        train(model)
+    assert len(graphs) == 1
+    assert list(log.scalars["activation_norm/4.layer"]) == [0, 2, 4]

@@ -5,16 +5,19 @@ from __future__ import annotations
 import math
 from array import array
 from collections import defaultdict
-from functools import partial
 
 Points = dict[str, list[list[float | None]]]
+
+
+def _empty_series() -> array[float]:
+    return array("d")
 
 
 class ScalarHistory:
     """Few programs export the points, so each takes only 24 bytes until then."""
 
     def __init__(self) -> None:
-        self._series: dict[str, array[float]] = defaultdict(partial(array, "d"))
+        self._series: dict[str, array[float]] = defaultdict(_empty_series)
 
     def append(self, key: str, walltime: float, step: int | None, value: float) -> None:
         point = (walltime, math.nan if step is None else step, value)

@@ -7,12 +7,14 @@ from typing import Any
 
 import torch
 
+HAS_STANCES = hasattr(torch.compiler, "set_stance")  # Since torch 2.6.
+
 
 @contextmanager
 def eager() -> Iterator[None]:
     with ExitStack() as stack:
         if dynamo := sys.modules.get("torch._dynamo"):
-            if hasattr(torch.compiler, "set_stance"):
+            if HAS_STANCES:
                 stack.enter_context(torch.compiler.set_stance("force_eager"))
             else:
                 stack.enter_context(dynamo.config.patch(disable=True))
@@ -30,6 +32,9 @@ def allow_compiling(forward: object) -> None:
     if frames := sys.modules.get("torch._dynamo.eval_frame"):
         while forward is not None:
             code = getattr(forward, "__code__", None)
+            module = str(getattr(forward, "__globals__", {}).get("__name__"))
+            if module.startswith("torch."):
+                code = None
             if code and not frames._debug_get_cache_entry_list(code):
                 frames.reset_code(code)
             forward = getattr(forward, "__wrapped__", None)

@@ -61,8 +61,9 @@ class Observer:
         self._has_ended = True
         with self._faults, torch._C.DisableTorchFunction():
             self._watching.close()
-            if self._runner.is_real:
-                compilers.allow_compiling(self._tree.root.forward)
+            if self._runner.is_real or not compilers.HAS_STANCES:
+                for place in self._tree.places.values():
+                    compilers.allow_compiling(getattr(place.module, "forward", None))
             if error is not None:
                 root = self._calls.scopes[0]
                 self._flow.ops.append(self._mode.failures.blamed_op(error, root))

@@ -53,7 +53,8 @@ def save_model(stack: ExitStack, undo: Undo, tree: ModuleTree) -> None:
         tensor = weight.tensor
         _save_tensor(stack, tensor)
         if torch.nn.parameter.is_lazy(tensor):
-            stack.callback(_restore_lazy, tensor, type(tensor), tensor.data)
+            with torch._C.DisableTorchFunction():
+                stack.callback(_restore_lazy, tensor, type(tensor), tensor.data)
         elif weight.kind == "Buffer" and tensor.numel() <= _SMALL_BUFFER:
             undo.save_values(tensor)
 

@@ -42,7 +42,7 @@ def test_every_point_is_as_tensorboard_reads_it(fixtures, name):
             for value in event.summary.value:
                 key = run, value.tag
                 plugins.setdefault(key, value.metadata.plugin_data.plugin_name)
-                if plugins[key] == "scalars":
+                if plugins[key] == "scalars" and value.tensor.dtype:
                     number = make_ndarray(value.tensor).item()
                     expected[key].append((event.step, event.wall_time, repr(number)))
     found = defaultdict(list)

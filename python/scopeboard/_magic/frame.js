@@ -32,6 +32,7 @@ const reach = async (server, hubPrefix) => {
   return (await answer(direct, { mode: "no-cors" })) && direct.href;
 };
 
+// biome-ignore lint/correctness/noUnusedVariables: frame.py appends the call
 const show = async (element) => {
   const { url, height, hubPrefix, isShown } = element.dataset;
   if (isShown) return;

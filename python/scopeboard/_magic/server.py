@@ -50,7 +50,7 @@ def _start(flags: list[str]) -> _Server:
         start_new_session=True,
     )
     assert process.stdin and process.stdout
-    lines = []
+    lines: list[str] = []
     try:
         # Later output is dropped, since a full pipe would block the server.
         with process.stdout:

@@ -32,7 +32,10 @@ def test_every_point_is_as_exported(board, fixtures, folder):
     assert_same(frame, exported(board, fixtures / folder))
 
 
-@pytest.mark.parametrize("name", ["torch-writer", "resumed", "nonfinite", "lightning"])
+@pytest.mark.parametrize(
+    "name",
+    ["torch-writer", "resumed", "nonfinite/values", "nonfinite/steps", "lightning"],
+)
 def test_every_point_is_as_tensorboard_reads_it(fixtures, name):
     root = fixtures / "logs" / name
     expected, plugins = defaultdict(list), {}
@@ -42,7 +45,7 @@ def test_every_point_is_as_tensorboard_reads_it(fixtures, name):
             for value in event.summary.value:
                 key = run, value.tag
                 plugins.setdefault(key, value.metadata.plugin_data.plugin_name)
-                if plugins[key] == "scalars" and value.tensor.dtype:
+                if plugins[key] == "scalars":
                     number = make_ndarray(value.tensor).item()
                     expected[key].append((event.step, event.wall_time, repr(number)))
     found = defaultdict(list)

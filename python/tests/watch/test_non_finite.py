@@ -82,6 +82,21 @@ def test_the_module_is_named(log, effect, source):
     assert model[2].fault.calls == 12
 
 
+@pytest.mark.parametrize("steps", [STEP + 1, 12])
+@pytest.mark.parametrize(
+    ("effect", "module", "source"),
+    [(torch.log, "2.fault", "output"), (root_of_zero, "2.norm", "gradient")],
+)
+def test_checks_that_arrive_late_as_from_a_gpu(
+    log, monkeypatch, steps, effect, module, source
+):
+    monkeypatch.setattr("scopeboard._watch.tensors.HostCopy.is_ready", lambda _: False)
+    model = network(effect)
+    with log.watch(model):
+        train(model, steps)
+    assert log.culprit == (module, source, STEP)
+
+
 def test_a_module_that_counts_in_a_buffer(log):
     model = network(torch.log)
     del model[2].fault.calls

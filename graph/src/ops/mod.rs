@@ -99,12 +99,13 @@ impl OpGraph {
 
     /// Such as `2×8 float32, weight 4×6 float32`.
     pub(crate) fn describe_inputs(&self, op: OpId) -> String {
-        let describe = |edge: &EdgeReference<'_, Edge>| {
+        let describe = |edge: EdgeReference<'_, Edge>| {
             let (source, port) = (&self.ops[edge.source()], edge.weight().port);
             let name = if source.role == Role::Weight { &*source.value } else { "" };
             format!("{name} {}", source.describe_output(port)).trim().to_owned()
         };
-        shorten(&self.inputs(op).iter().map(describe).collect::<Vec<_>>().join(", "), 200)
+        let operands = self.inputs(op).into_iter().filter(|edge| !edge.weight().control);
+        shorten(&operands.map(describe).collect::<Vec<_>>().join(", "), 200)
     }
 
     /// What the user calls an op of this graph.

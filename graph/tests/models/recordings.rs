@@ -99,7 +99,7 @@ fn the_first_view_tells_what_is_stacked_shared_frozen_and_never_called() {
     let sharing = nodes(&first).iter().filter(|node| node["shared_weights"] == true);
     assert_eq!(sharing.count(), 2);
     assert_eq!([&node("never called")["aside"], &node("aux")["uncalled"]], [true; 2]);
-    let note = "The forward pass never called 1 module, with 27 parameters: aux.";
+    let note = "The forward pass never called 1 module, with 27 of the 2,179 parameters: aux.";
     assert_eq!(first["notes"], json!([note]));
 
     let graph = recorded("text");

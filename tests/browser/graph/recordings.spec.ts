@@ -14,7 +14,9 @@ test("a recording shows costs, frozen weights, source lines and uncalled modules
   await open(logdir, "view=graph");
   const graph = new GraphPage(page);
   await expect(graph.panel).toContainText(/Parameters2,179Trainable2,139Frozen40Multiply-adds23,/);
-  await expect(graph.panel).toContainText("never called 1 module, with 27 parameters: aux.");
+  await expect(graph.panel).toContainText(
+    "never called 1 module, with 27 of the 2,179 parameters: aux.",
+  );
   await expect(graph.node("uncalled/aux")).toBeVisible();
   expect(await graph.ids(".node:has(.frozen)")).toEqual(["Text/places"]);
 

@@ -2,7 +2,7 @@
 
 use super::super::wire::Node;
 use crate::ops::{ModuleId, Op, OpGraph};
-use crate::text::{count, shorten};
+use crate::text::{count, shorten, with_commas};
 
 /// The newest version of the format that this code knows.
 const VERSION: u64 = 1;
@@ -48,7 +48,10 @@ pub(super) fn uncalled(graph: &OpGraph) -> Option<String> {
     let held = graph.ops.node_weights().filter(is_held).map(Op::parameters);
     let parameters = match held.fold(0, u64::saturating_add) {
         0 => String::new(),
-        total => format!(", with {}", count(total as usize, "parameter")),
+        held => {
+            let all = graph.ops.node_weights().map(Op::parameters).fold(0, u64::saturating_add);
+            format!(", with {} of the {}", with_commas(held), count(all as usize, "parameter"))
+        }
     };
     let counted = count(topmost.len(), "module");
     (!topmost.is_empty())

@@ -25,6 +25,8 @@ mod sqlite;
 mod timeline;
 mod trackio;
 pub(crate) mod wandb;
+#[cfg(test)]
+mod watched;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,9 @@
 //! Divides a run's values into attempts, for trackers that mark no restart and keep no order
 //! between series. An attempt begins at the time when the step of a series goes back.
 
+use std::cmp::Ordering;
+use std::mem;
+
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
@@ -31,7 +34,6 @@ impl Batch {
     }
 
     fn sort(&mut self) {
-        let by_time = |a: &Point, b: &Point| a.wall_time.0.total_cmp(&b.wall_time.0);
         self.series.retain(|_, points| !points.is_empty());
         self.series.values_mut().for_each(|points| points.sort_by(by_time));
         self.series.sort_by(|a, one, b, other| by_time(&one[0], &other[0]).then(a.cmp(b)));
@@ -39,6 +41,11 @@ impl Batch {
             time_of(a).total_cmp(&time_of(b)).then((a.step, a.offset).cmp(&(b.step, b.offset)))
         });
     }
+}
+
+/// Threads may write the points of one millisecond in any order.
+fn by_time(a: &Point, b: &Point) -> Ordering {
+    a.wall_time.0.total_cmp(&b.wall_time.0).then(a.step.cmp(&b.step))
 }
 
 /// An image with no time belongs to the first attempt.
@@ -52,11 +59,38 @@ fn key_of((_, image): &(Tag, Item)) -> ImageKey {
     (image.offset, image.length, image.index)
 }
 
+#[derive(Clone, Copy)]
+struct SeriesEnd {
+    last: Point,
+    /// If the series has fallen to step 0, the point before that, and the time of the fall.
+    fall: Option<(Point, f64)>,
+}
+
+impl SeriesEnd {
+    fn at(last: Point) -> Self {
+        Self { last, fall: None }
+    }
+
+    /// If the series went back, returns the times before and after. A value that is logged with no
+    /// step is at step 0, so a fall to 0 counts only once the series climbs again from there.
+    fn advance(&mut self, point: Point) -> Option<(f64, f64)> {
+        let before = mem::replace(&mut self.last, point);
+        if point.step.0 == 0 {
+            self.fall = self.fall.or((before.step.0 > 0).then_some((before, point.wall_time.0)));
+            return None;
+        }
+        match self.fall.take() {
+            Some((top, time)) => (point.step <= top.step).then_some((top.wall_time.0, time)),
+            None => (point.step < before.step).then_some((before.wall_time.0, point.wall_time.0)),
+        }
+    }
+}
+
 /// What must be remembered of a run's earlier values, to place the later ones.
 pub(super) struct Timeline {
     /// Tells the series whose steps only count samples.
     is_sampled: fn(&str) -> bool,
-    last_points: HashMap<Tag, Point>,
+    series: HashMap<Tag, SeriesEnd>,
     images: HashSet<ImageKey>,
     last_image: f64,
     latest: f64,
@@ -69,7 +103,7 @@ impl Timeline {
     pub fn start(mut batch: Batch, is_sampled: fn(&str) -> bool) -> (Self, Contents) {
         let mut timeline = Self {
             is_sampled,
-            last_points: HashMap::default(),
+            series: HashMap::default(),
             images: HashSet::default(),
             last_image: f64::NEG_INFINITY,
             latest: f64::NEG_INFINITY,
@@ -77,7 +111,7 @@ impl Timeline {
             restarts: 0,
         };
         batch.sort();
-        let restarts = timeline.restart_times(&batch);
+        let restarts = timeline.restart_times(&timeline.steps_back(&batch));
         let contents = timeline.divide(batch, &restarts);
         (timeline, contents)
     }
@@ -95,10 +129,11 @@ impl Timeline {
         let known =
             batch.images.extract_if(.., |image| self.images.contains(&key_of(image))).count();
         batch.sort();
-        let restarts = self.restart_times(&batch);
+        let steps_back = self.steps_back(&batch);
+        let restarts = self.restart_times(&steps_back);
         let follows = |(tag, points): (&Tag, &Vec<Point>)| {
-            let last = self.last_points.get(tag).map_or(f64::NEG_INFINITY, |last| last.wall_time.0);
-            points[0].wall_time.0 >= last.max(self.attempt_began)
+            points[0].wall_time.0 >= self.attempt_began
+                && self.series.get(tag).is_none_or(|end| by_time(&end.last, &points[0]).is_le())
         };
         let image_follows = |(_, image): &(Tag, Item)| {
             time_of(image) > self.last_image && time_of(image) >= self.attempt_began
@@ -106,25 +141,26 @@ impl Timeline {
         let is_later = known == self.images.len()
             && batch.series.iter().all(follows)
             && batch.images.first().is_none_or(image_follows)
+            && steps_back.first().is_none_or(|&(_, to)| to >= self.attempt_began)
             && restarts.first().is_none_or(|&time| time > self.latest);
         is_later.then(|| self.divide(batch, &restarts))
     }
 
-    /// Each series goes back once after a restart, and only the first to do so begins an attempt.
-    fn restart_times(&self, batch: &Batch) -> Vec<f64> {
-        let mut steps_back = Vec::new();
+    /// The times before and after each step back, in the order of the latter.
+    fn steps_back(&self, batch: &Batch) -> Vec<(f64, f64)> {
+        let mut all = Vec::new();
         for (tag, points) in batch.series.iter().filter(|(tag, _)| !(self.is_sampled)(tag)) {
-            let mut previous = self.last_points.get(tag).unwrap_or(&points[0]);
-            for point in points {
-                if point.step < previous.step && point.wall_time > previous.wall_time {
-                    steps_back.push((previous.wall_time.0, point.wall_time.0));
-                }
-                previous = point;
-            }
+            let mut end = self.series.get(tag).copied().unwrap_or(SeriesEnd::at(points[0]));
+            all.extend(points.iter().filter_map(|&point| end.advance(point)));
         }
-        steps_back.sort_by(|a, b| a.1.total_cmp(&b.1));
+        all.sort_by(|a, b| a.1.total_cmp(&b.1));
+        all
+    }
+
+    /// Each series goes back once after a restart, and only the first to do so begins an attempt.
+    fn restart_times(&self, steps_back: &[(f64, f64)]) -> Vec<f64> {
         let mut times = Vec::new();
-        for (from, to) in steps_back {
+        for &(from, to) in steps_back {
             if from >= *times.last().unwrap_or(&self.attempt_began) {
                 times.push(to);
             }
@@ -139,9 +175,11 @@ impl Timeline {
         for (tag, points) in batch.series {
             let last = points[points.len() - 1];
             self.latest = self.latest.max(last.wall_time.0);
-            if self.last_points.insert(tag.clone(), last).is_none() && (self.is_sampled)(&tag) {
+            if !self.series.contains_key(&tag) && (self.is_sampled)(&tag) {
                 parts[part_at(last.wall_time.0)].about.sampled.insert(tag.clone());
             }
+            let end = self.series.entry(tag.clone()).or_insert(SeriesEnd::at(points[0]));
+            points.iter().for_each(|&point| _ = end.advance(point));
             for points in points.chunk_by(|a, b| part_at(a.wall_time.0) == part_at(b.wall_time.0)) {
                 add_series(&mut parts[part_at(points[0].wall_time.0)], &tag, points);
             }

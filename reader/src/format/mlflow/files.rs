@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::layout::Files;
-use super::metric_file::MetricFile;
+use super::metric_file::{self, MetricFile};
 use crate::contents::{Damage, Settings};
 use crate::format::appended::AppendCursor;
 use crate::format::timeline::Batch;
@@ -22,6 +22,8 @@ pub(super) struct Folder<'a> {
     pub budget: Budget,
     pub metrics: Files,
     pub damage: Vec<Damage>,
+    /// Whether the run has ended, and a metric's last line has not.
+    pub has_open_line: bool,
 }
 
 #[derive(Default)]
@@ -31,6 +33,11 @@ pub(super) struct MetricChanges {
 }
 
 impl Folder<'_> {
+    /// Whether anything was found that a later change must take back.
+    pub fn is_irregular(&self) -> bool {
+        self.has_open_line || !self.damage.is_empty()
+    }
+
     /// `cause` is written to follow the file's name.
     pub fn report(&mut self, offset: u64, bytes: u64, name: &str, cause: &str) {
         let cause = format!("{name} {cause}").into();
@@ -74,7 +81,15 @@ impl Folder<'_> {
             changes.has_any |= position.stamp != before;
             let unread = position.stamp.map_or(0, |stamp| stamp.len - position.offset);
             if has_ended && unread > 0 {
-                self.report(position.offset, unread, &name, "ends in the middle of a line");
+                let opened = self.source.open(&file);
+                let Some(file) = self.tolerate(&name, stamp, opened)? else { continue };
+                let points = into.series(&key);
+                let last = metric_file::open_line(&*file, position.offset, points.last())?;
+                points.extend(last);
+                self.has_open_line = true;
+                if last.is_none() {
+                    self.report(position.offset, unread, &name, "ends in the middle of a line");
+                }
             }
         }
         Ok(changes)

@@ -41,7 +41,7 @@ struct Run {
     artifact_folders: Vec<PathBuf>,
     metrics: MetricCursors,
     timeline: Timeline,
-    is_damaged: bool,
+    is_irregular: bool,
 }
 
 impl Cursor for FolderCursor {
@@ -65,8 +65,14 @@ impl Cursor for FolderCursor {
         let mut description =
             Description { meta, experiment, params: below("params")?, tags: below("tags")? };
         description.tags.retain(|key, _| is_wanted_tag(key));
-        let mut folder =
-            Folder { source, path, budget, metrics: below("metrics")?, damage: Vec::new() };
+        let mut folder = Folder {
+            source,
+            path,
+            budget,
+            metrics: below("metrics")?,
+            damage: Vec::new(),
+            has_open_line: false,
+        };
 
         let mut run = self.run.take().filter(|run| run.description == description);
         let edit = match run.as_mut().map(|run| folder.read_new(run)).transpose()? {
@@ -115,9 +121,13 @@ impl Folder<'_> {
         }
         let mut batch = Batch::default();
         let changes = self.read_metrics(&mut run.metrics, run.has_ended, &mut batch)?;
-        if changes.has_rewrites || (changes.has_any && (run.is_damaged || !self.damage.is_empty()))
-        {
+        let is_irregular = run.is_irregular || self.is_irregular();
+        if changes.has_rewrites || (changes.has_any && is_irregular) {
             return Ok(News::Other);
+        }
+        if is_irregular {
+            // It holds only the open lines, which have been published.
+            batch = Batch::default();
         }
         batch.images = images::find(self.source, &run.artifact_folders, 0)?;
         Ok(match run.timeline.lacks(&batch) {
@@ -127,7 +137,7 @@ impl Folder<'_> {
     }
 
     fn read_whole(&mut self, description: Description) -> io::Result<(Option<Run>, Edit)> {
-        self.damage.clear();
+        (self.damage, self.has_open_line) = Default::default();
         let meta =
             self.read_yaml("the run's meta.yaml", &self.path.join(META), description.meta)?;
         let experiment = match &description.experiment {
@@ -169,9 +179,9 @@ impl Folder<'_> {
         batch.images = images::find(self.source, &artifact_folders, 0)?;
         let (timeline, values) = Timeline::start(batch, is_sampled);
         contents.append(values);
+        let is_irregular = self.is_irregular();
         contents.damage = mem::take(&mut self.damage);
-        let is_damaged = !contents.damage.is_empty();
-        let run = Run { description, has_ended, artifact_folders, metrics, timeline, is_damaged };
+        let run = Run { description, has_ended, artifact_folders, metrics, timeline, is_irregular };
         Ok((Some(run), Edit::Replace(contents)))
     }
 }

@@ -62,6 +62,19 @@ impl RecordDecoder for MetricFile {
     }
 }
 
+/// The point in a last line that has no end, as an editor may leave it. A line that was cut has no
+/// step, or as a rule one that is too low.
+pub(super) fn open_line(
+    file: &dyn ReadAt,
+    offset: u64,
+    previous: Option<&Point>,
+) -> io::Result<Option<Point>> {
+    let mut line = Vec::new();
+    Sequential { file, offset }.take(MAX_LINE_BYTES).read_to_end(&mut line)?;
+    let text = str::from_utf8(&line).ok().filter(|text| text.split_ascii_whitespace().count() > 2);
+    Ok(text.and_then(parse).filter(|point| previous.is_none_or(|last| last.step <= point.step)))
+}
+
 /// Keeps only the start of a long line. Returns its whole length, or `None` if it has no end.
 fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<Option<u64>> {
     line.clear();

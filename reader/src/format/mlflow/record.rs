@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::python_text;
 use crate::contents::{Contents, Settings, Status, flatten};
 use crate::format::timeline::milliseconds;
+use crate::types::Step;
 
 const NAME_TAG: &str = "mlflow.runName";
 const PARENT_TAG: &str = "mlflow.parentRunId";
@@ -67,6 +68,10 @@ impl Record {
             [tag(NAME_TAG), filled(&self.name), filled(&short_id)].into_iter().flatten().next();
         (about.id, about.parent, about.notes) = (Some(id.into()), tag(PARENT_TAG), tag(NOTES_TAG));
         (about.group, about.reports_status) = (filled(&self.experiment), true);
+        // The Hugging Face Trainer logs its arguments.
+        let max_steps = params.get("max_steps").filter(|_| params.contains_key("logging_steps"));
+        let max_steps = max_steps.and_then(|steps| steps.parse().ok());
+        about.total_steps = max_steps.filter(|&steps| steps > 0).map(Step);
         let own_tags = self.tags.iter().filter(|(key, _)| !key.starts_with("mlflow."));
         about.labels = Some(own_tags.map(label).collect());
         contents

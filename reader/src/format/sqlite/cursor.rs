@@ -27,7 +27,8 @@ pub(in crate::format) struct DatabaseCursor {
     seen: Option<Version>,
     /// The runs from before the file was replaced. Those that it no longer holds must be removed.
     leftover: BTreeSet<Arc<Path>>,
-    is_rejected: bool,
+    /// Why the file is no log, as it was last reported.
+    rejection: Option<&'static str>,
     position: Position,
     pub(super) rest_until: Option<Instant>,
 }
@@ -41,7 +42,12 @@ struct Open {
 
 impl DatabaseCursor {
     /// Opens the database, unless the one that is open has the same tables. Returns why it is no log.
-    fn open(&mut self, source: &dyn Source, path: &Path, stamp: Stamp) -> io::Result<Option<&str>> {
+    fn open(
+        &mut self,
+        source: &dyn Source,
+        path: &Path,
+        stamp: Stamp,
+    ) -> io::Result<Option<&'static str>> {
         if let Some(open) = &mut self.open {
             let schema = open.database.session(source, path).schema_version()?;
             if open.identity == (stamp.identity, schema) {
@@ -75,10 +81,11 @@ impl DatabaseCursor {
         let is_loading = self.open.as_ref().is_some_and(|open| open.is_loading);
         let has_changed = !is_loading && self.seen != Some(version);
         let mut changes = Vec::new();
-        if has_changed && let Some(reason) = self.open(source, path, stamp)? {
-            changes.push(Change { run: file.into(), edit: Edit::Reject(reason.into()) });
-            self.is_rejected = true;
-        }
+        let rejection = if has_changed {
+            self.open(source, path, stamp)?
+        } else {
+            self.rejection.filter(|_| self.open.is_none())
+        };
         let mut finished = true;
         if let Some(open) = &mut self.open {
             let session = &mut open.database.session(source, path);
@@ -94,13 +101,14 @@ impl DatabaseCursor {
                 self.position.offset += read.inspect_err(|_| self.seen = None)?.bytes;
                 finished = !open.is_loading;
             }
-            if mem::take(&mut self.is_rejected) {
-                changes.push(Change { run: file.into(), edit: Edit::Remove });
-            }
             changes.append(&mut open.runs.changes);
             if finished && !self.leftover.is_empty() {
                 open.runs.shown().for_each(|run| _ = self.leftover.remove(run));
             }
+        }
+        if mem::replace(&mut self.rejection, rejection) != rejection {
+            let edit = rejection.map_or(Edit::Remove, |reason| Edit::Reject(reason.into()));
+            changes.insert(0, Change { run: file.into(), edit });
         }
         if finished {
             let gone = mem::take(&mut self.leftover).into_iter();
@@ -123,12 +131,13 @@ impl Cursor for DatabaseCursor {
         budget: Budget,
     ) -> io::Result<Vec<Change>> {
         let (started, was_loaded) = (Instant::now(), self.position.finished);
-        if self.rest_until.take_if(|until| *until <= started).is_none() && self.rest_until.is_some()
-        {
+        if self.rest_until.is_some_and(|until| started < until) {
+            // Another program's database is polled only while it has an unread change.
+            self.seen = self.seen.filter(|_| self.open.is_some());
             return Ok(Vec::new());
         }
         let changes = self.read_now(source, file, budget.bytes_per_thread)?;
-        if was_loaded && self.position.finished && self.open.is_some() {
+        if was_loaded && self.position.finished {
             self.rest_until =
                 Some(Instant::now() + (started.elapsed() * REST_PER_WORK).min(MAX_REST));
         }

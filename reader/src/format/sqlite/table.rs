@@ -72,6 +72,14 @@ impl Table {
         self.scan(session, ids, u64::MAX, visit).map(drop)
     }
 
+    /// It is `None` if the table is empty, or its end is damaged.
+    pub(super) fn last_id(&self, session: &mut Session<'_>) -> io::Result<Option<i64>> {
+        let select = format!("SELECT max(_rowid_) FROM {} NOT INDEXED", self.name);
+        let id =
+            session.query(|connection, _| connection.query_one(&select, [], |row| row.get(0)))?;
+        Ok(id.and_then(Result::ok))
+    }
+
     /// Stops early after about `budget` bytes.
     pub(super) fn scan(
         &self,

@@ -1,6 +1,9 @@
 //! Keeps the runs of a database up to date. New points are appended. After any other change, the
 //! run is read again.
 
+mod damage;
+mod preview;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -47,6 +50,11 @@ struct Run {
 }
 
 impl Run {
+    /// What has been published stays until it is replaced.
+    fn forget_rows(&mut self) {
+        *self = Self { shown: self.shown.take(), ..Self::default() };
+    }
+
     /// Returns false for a row that holds no point.
     fn add(&mut self, tracker: &mut dyn Tracker, row: Row<'_>) -> bool {
         self.rows = Some(self.rows.as_ref().map_or(row.id, |rows| *rows.start())..=row.id);
@@ -78,6 +86,11 @@ impl Runs {
         file: &Path,
         budget: u64,
     ) -> io::Result<Scanned> {
+        if self.runs.is_empty()
+            && let Some(previewed) = self.preview(session, file, budget)?
+        {
+            return Ok(previewed);
+        }
         let scanned = self.read_new_rows(session, budget)?;
         for index in 0..self.runs.len() {
             if !self.runs[index].pending.has_no_points() {
@@ -97,7 +110,7 @@ impl Runs {
         if !self.points.verify(session)? {
             tracing::info!("rows were changed or deleted; reading the database from the start");
             for (id, run) in &mut self.runs {
-                *run = Run { shown: run.shown.take(), ..Run::default() };
+                run.forget_rows();
                 self.outdated.insert(id.clone());
             }
             return Ok(true);
@@ -116,13 +129,23 @@ impl Runs {
         self.points.scan_new(session, budget, |row| {
             let id = row.text(0);
             if self.runs.get_index(index).is_none_or(|(last, _)| **last != *id) {
-                index = self.runs.get_index_of(&*id).unwrap_or_else(|| {
-                    self.outdated.insert(id.to_string());
-                    self.runs.insert_full(id.to_string(), Run::default()).0
-                });
+                let add = |runs: &mut IndexMap<_, _, _>| {
+                    runs.insert_full(id.to_string(), Run::default()).0
+                };
+                index = self.runs.get_index_of(&*id).unwrap_or_else(|| add(&mut self.runs));
             }
             let run = &mut self.runs[index];
-            if !run.add(&mut *self.tracker, row) {
+            let is_new = match &run.rows {
+                None => run.shown.is_none(),
+                // The preview has read this row, or has missed the run's beginning.
+                Some(rows) if rows.contains(&row.id) => return,
+                Some(rows) if row.id < *rows.start() => {
+                    run.forget_rows();
+                    true
+                }
+                Some(_) => false,
+            };
+            if !run.add(&mut *self.tracker, row) || is_new {
                 self.outdated.insert(id.into_owned());
             }
         })
@@ -200,37 +223,6 @@ impl Runs {
             (run.rows, run.pending, run.bad_rows) = (rows, pending, bad_rows);
             run.has_earlier = false;
             self.replace(session, file, index)?;
-        }
-        Ok(())
-    }
-
-    /// Gives each damaged page to the run whose points lie before it, or else to the first run.
-    fn assign_damage(&mut self, session: &Session<'_>) -> io::Result<()> {
-        let mut by_run = BTreeMap::<usize, Vec<Damage>>::new();
-        let mut visible = Vec::new();
-        if !session.database.damage.is_empty() {
-            self.outdated.iter().for_each(|id| _ = self.runs.entry(id.clone()).or_default());
-            let all = self.runs.iter().enumerate();
-            let all = all
-                .filter(|(_, (id, run))| self.tracker.describe(id, run.rows.is_some()).is_some());
-            visible.extend(
-                all.map(|(index, (_, run))| (run.rows.as_ref().map(|rows| *rows.start()), index)),
-            );
-            visible.sort();
-        }
-        for (&(table, rowid), damage) in &session.database.damage {
-            let rowid = if table == self.points.table.name { rowid } else { i64::MIN };
-            let before = visible.partition_point(|&(first, _)| first < Some(rowid));
-            let Some(&(_, index)) = visible.get(before.saturating_sub(1)) else {
-                return Err(io::Error::new(io::ErrorKind::InvalidData, &*damage.cause));
-            };
-            by_run.entry(index).or_default().push(damage.clone());
-        }
-        for (index, (id, run)) in self.runs.iter_mut().enumerate() {
-            let damage = by_run.remove(&index).unwrap_or_default();
-            if mem::replace(&mut run.damage, damage) != run.damage {
-                self.outdated.insert(id.clone());
-            }
         }
         Ok(())
     }

@@ -34,12 +34,12 @@ pub use format::wandb::verify_wandb;
 pub use format::{EVENTS, LOG_FORMATS};
 pub use ingest::{Follow, Ingest, Options, Progress};
 pub use run::{
-    Filter, Located, LoggedGraph, OpenFile, PartKind, Problem, Restarts, Run, Selection,
-    StoredModel, Unit, ValueReader,
+    DeclaredAxis, Filter, Located, LoggedGraph, OpenFile, PartKind, Problem, Restarts, Run,
+    Selection, StoredModel, Unit, ValueReader,
 };
 pub use series::{MediaSeries, Segment, Series, SortedSeries};
 pub use source::{Entry, PluginFile, ReadAt, Source, Stamp, path_text};
 pub use storage::{Local, Logdir, Mounts, Root};
 pub use store::Store;
-pub use trials::{Part, Trial, is_bookkeeping};
+pub use trials::{Part, Spelling, Trial, is_bookkeeping};
 pub use types::{Kind, Number, Point, RunName, Step, Tag, WallTime};

@@ -66,8 +66,13 @@ impl Step {
 pub struct WallTime(pub f64);
 
 impl WallTime {
-    /// The time of a value whose log records none.
-    pub const UNKNOWN: Self = Self(f64::NAN);
+    /// The time of a value whose log records none. It is a NaN, but not the one that programs log.
+    pub const UNKNOWN: Self = Self(f64::from_bits(0x7ff8_0000_0000_0001));
+
+    /// `None` if the log records no time.
+    pub fn known(self) -> Option<Self> {
+        (self.0.to_bits() != Self::UNKNOWN.0.to_bits()).then_some(self)
+    }
 }
 
 impl Serialize for WallTime {

@@ -10,7 +10,9 @@ use scopeboard_reader::{
 };
 use serde::Serialize;
 
+use super::facts::Facts;
 use super::graphs;
+use super::liveness::now;
 use super::media::{UnsupportedData, unsupported_data};
 use crate::words::natural_order;
 
@@ -31,6 +33,10 @@ pub struct TrialDigest {
     pub runs: Vec<RunName>,
     pub settings: Settings,
     pub status: Option<Status>,
+    #[serde(flatten)]
+    pub facts: Facts,
+    #[serde(skip)]
+    pub formats: Vec<&'static str>,
     #[serde(skip)]
     pub progress: Progress,
 }
@@ -56,6 +62,7 @@ pub struct Progress {
 pub struct RunDigest {
     /// The name of the trial that the run is a part of.
     pub trial: String,
+    pub format: &'static str,
     pub scalars: Counts,
     pub histograms: Counts,
     pub images: Counts,
@@ -113,14 +120,19 @@ impl TrialDigest {
             |metric: &str| Some((Tag::from(metric), trial.series(metric, restarts)?.last()?));
         let points: Vec<_> = trial.metrics().iter().filter_map(|metric| last(metric)).collect();
         let of_runs = || trial.runs().filter_map(|run| runs[run.name()].last_step).max();
+        let last_step = match trial.has_other_formats() {
+            true => trial.current_step(),
+            false => points.iter().map(|(_, point)| point.step).max(),
+        };
         let progress = Progress {
-            last_step: points.iter().map(|(_, point)| point.step).max().or_else(of_runs),
-            last_wall_time: trial.last_time().or(trial.start_time()),
+            last_step: last_step.or_else(of_runs),
+            last_wall_time: trial.last_write(),
             latest: points.into_iter().map(|(tag, point)| (tag, Number(point.value))).collect(),
             stale: trial.is_stale(),
         };
         let (name, settings) = (trial.name().into(), trial.settings().clone());
-        Self { name, runs: trial.run_ids(), settings, status: trial.status(), progress }
+        let (status, facts, formats) = (trial.status(now()), Facts::of(trial), trial.formats());
+        Self { name, runs: trial.run_ids(), settings, status, facts, formats, progress }
     }
 }
 
@@ -134,13 +146,14 @@ impl RunDigest {
                 .collect(),
             last_wall_time: run.last_time().or(run.start_time()),
             stale: run.is_stale(),
+            format: run.format(),
             ..Self::default()
         };
         for tag in run.tags(&Kind::Scalars) {
             let series = Series::of(run, tag, restarts);
             digest.scalars.insert(tag.clone(), series.count());
             if let Some(last) = series.last() {
-                digest.last_step = digest.last_step.max(Some(last.step));
+                digest.last_step = digest.last_step.max(run.counts_steps(tag).then_some(last.step));
                 digest.latest.insert(tag.clone(), Number(last.value));
             }
         }

@@ -1,5 +1,7 @@
 //! Estimates whether a run is still live from how often it has written. Times are Unix seconds.
 
+use std::time::SystemTime;
+
 use scopeboard_reader::Trial;
 
 /// The timeout until the flush interval is known. PyTorch may buffer its events for 120 s.
@@ -9,6 +11,10 @@ const MIN_ARRIVALS_FOR_ESTIMATE: usize = 5;
 /// A run stops being live after this many typical gaps without data, but not before `MIN_TIMEOUT`.
 const TIMEOUT_GAPS: f64 = 3.0;
 const MIN_TIMEOUT: f64 = 20.0;
+
+pub fn now() -> f64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
+}
 
 /// The arrival times of one run's new data.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,7 +34,7 @@ impl Liveness {
     /// Records that a run has changed. While `loading`, new points do not show that the run is
     /// live.
     pub fn observe(&mut self, trial: &Trial, now: f64, loading: bool) {
-        let written = trial.last_time().or(trial.start_time()).map(|time| time.0);
+        let written = trial.last_write().map(|time| time.0);
         let intervals = trial.parts().iter().filter_map(|part| part.run.logging_interval());
         self.record_write(written, intervals.reduce(f64::min).unwrap_or(0.0), now, loading);
     }

@@ -2,6 +2,7 @@
 
 pub mod chart;
 pub mod export;
+pub mod facts;
 pub mod figure;
 pub mod graphs;
 pub mod groups;

@@ -4,17 +4,21 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
-use scopeboard_reader::{Number, Restarts, RunName, Trial, is_same_setting};
+use scopeboard_reader::{Number, Restarts, RunName, Settings, Trial, is_same_setting};
 use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
+
+use super::facts;
 
 const SUGGESTED_METRICS: usize = 2;
 
 #[derive(Serialize, TS)]
 pub struct Table {
-    /// The union of the trials' settings.
+    /// The union of the trials' settings and `facts`.
     pub hparams: Vec<String>,
+    /// What trackers record besides settings, such as `run.status`.
+    pub facts: Vec<String>,
     /// The tags that can be chosen as result columns. `chosen` lists those that are.
     pub metrics: Vec<String>,
     pub chosen: Vec<String>,
@@ -55,19 +59,23 @@ impl Table {
         if chosen.is_empty() {
             chosen = suggest(&metrics);
         }
-        let names = setting_names(trials);
-        let row = |trial: &Trial| Row {
+        let (mut names, facts) = (setting_names(trials), facts::as_settings(trials));
+        let fact_names = facts::names(&facts).into_iter().filter(|name| names.insert(name));
+        let fact_names = fact_names.map(Into::into).collect();
+        let row = |(trial, facts): (&Trial, &Settings)| Row {
             id: trial.id().clone(),
             name: trial.name().into(),
             hparams: names
                 .iter()
-                .map(|&name| trial.settings().get(name).map_or(Value::Null, cell))
+                .map(|&name| {
+                    trial.settings().get(name).or(facts.get(name)).map_or(Value::Null, cell)
+                })
                 .collect(),
             results: chosen.iter().flat_map(|metric| results(trial, metric, restarts)).collect(),
         };
-        let rows = trials.par_iter().map(row).collect();
+        let rows = trials.par_iter().zip(&facts).map(row).collect();
         let hparams = names.into_iter().map(Into::into).collect();
-        Self { hparams, metrics: metrics.into_keys().collect(), chosen, rows }
+        Self { hparams, facts: fact_names, metrics: metrics.into_keys().collect(), chosen, rows }
     }
 }
 
@@ -78,7 +86,7 @@ pub fn cell(value: &Value) -> Value {
         Value::Number(number) if number.as_i128().is_some_and(is_too_large) => {
             value.to_string().into()
         }
-        Value::Null | Value::Array(_) => value.to_string().into(),
+        Value::Null | Value::Array(_) | Value::Object(_) => value.to_string().into(),
         _ => value.clone(),
     }
 }

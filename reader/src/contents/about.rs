@@ -56,6 +56,13 @@ impl About {
         }
     }
 
+    /// Whether adding this to `earlier` changes what the run is called or belongs to.
+    pub(crate) fn renames(&self, earlier: &Self) -> bool {
+        let pairs =
+            [(&self.name, &earlier.name), (&self.id, &earlier.id), (&self.parent, &earlier.parent)];
+        pairs.iter().any(|(new, old)| new.is_some() && new != old)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -89,13 +89,30 @@ pub struct TagInfo {
     pub description: Box<str>,
 }
 
-/// How a run ended, if its log says so.
+/// How a run ended, if its log says so, or why the log does not say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "RunStatus"))]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Finished,
     Failed,
     Killed,
+    /// Its format would record an ending. There is none yet, and the run has logged recently.
+    Running,
+    /// Its format would record an ending. There is none, and the run has long been silent.
+    Died,
+}
+
+impl Status {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Finished => "finished",
+            Self::Failed => "failed",
+            Self::Killed => "killed",
+            Self::Running => "running",
+            Self::Died => "died",
+        }
+    }
 }
 
 /// What a logged graph is. This decides which model format reads its bytes.
@@ -249,7 +266,7 @@ impl Contents {
 }
 
 impl Attempt {
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.span.is_none()
             && self.scalars.is_empty()
             && self.items.is_empty()

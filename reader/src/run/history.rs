@@ -9,6 +9,8 @@ use crate::types::{Step, WallTime};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct History {
+    /// Places the attempt among the others. It is no wall time if the log has none.
+    pub span: Option<(WallTime, WallTime)>,
     /// The attempt's marker, unless a writer only repeated it.
     pub marker: Option<Step>,
     /// Where the training went back to after this attempt, if it did.
@@ -27,13 +29,13 @@ pub(crate) struct Rollback {
 /// An entry for each of the run's attempts.
 pub(super) fn histories(run: &Run) -> Vec<History> {
     let attempts: Vec<&Attempt> = run.attempts().map(|(_, attempt)| attempt).collect();
-    let mut all: Vec<_> =
-        markers(&attempts).map(|marker| History { marker, rollback: None }).collect();
+    let history = |(span, marker)| History { span, marker, rollback: None };
+    let mut all: Vec<_> = spans(run).zip(markers(&attempts)).map(history).collect();
     if attempts.iter().filter(|attempt| !attempt.scalars.is_empty()).count() < 2 {
         return all;
     }
     let mut counts = HashMap::<&str, usize>::default();
-    for (tag, column) in run.results() {
+    for (tag, column) in run.results().filter(|(tag, _)| run.counts_steps(tag)) {
         *counts.entry(tag).or_default() += column.count();
     }
     let Some((tag, _)) =
@@ -45,6 +47,7 @@ pub(super) fn histories(run: &Run) -> Vec<History> {
         (0..).zip(&attempts).map(|(at, attempt)| run.results_of(at, attempt, tag)).collect();
     let steps = |((&attempt, history), column): ((_, &History), &Option<&Column>)| AttemptSteps {
         attempt,
+        span: history.span,
         marker: history.marker,
         written: column.map(StepsWritten::of),
     };
@@ -67,6 +70,24 @@ pub(super) fn histories(run: &Run) -> Vec<History> {
             .map(|point| Rollback { step, time: point.wall_time });
     }
     all
+}
+
+/// One event file can hold several processes' attempts, so only their times can order them. In any
+/// other file, an attempt follows the one before it. With no times, it follows all before it.
+fn spans(run: &Run) -> impl Iterator<Item = Option<(WallTime, WallTime)>> {
+    let (is_foreign, mut latest, mut previous) = (run.is_foreign(), 0.0_f64, None);
+    run.attempts().map(move |(file, attempt)| {
+        if !is_foreign || attempt.is_empty() {
+            return attempt.span;
+        }
+        let next = latest.next_up();
+        let (begin, end) = attempt.span.map_or((next, next), |(begin, end)| (begin.0, end.0));
+        let after = previous.filter(|&(other, _)| other == file).map(|(_, end)| f64::next_up(end));
+        let begin = after.map_or(begin, |after| begin.max(after));
+        let end = end.max(begin);
+        (latest, previous) = (latest.max(end), Some((file, end)));
+        Some((WallTime(begin), WallTime(end)))
+    })
 }
 
 /// tensorboardX writes its START again whenever a closed writer is used. So a marker is void if
@@ -97,7 +118,8 @@ impl Rollback {
         // If the tag reaches that step, a lower step was only logged late.
         let lowest = if max >= self.step { self.step } else { Step::MIN };
         let is_after = |&(step, time): &(Step, WallTime)| {
-            step >= lowest && (time > self.time || (time == self.time && step >= self.step))
+            let is_tie = time == self.time || (time.0.is_nan() && self.time.0.is_nan());
+            step >= lowest && (time > self.time || (is_tie && step >= self.step))
         };
         let cut = values.clone().filter(is_after).map(|(step, _)| step).min()?;
         // A tag that does not count steps, but logs them all as 0, has no such step.

@@ -1,5 +1,6 @@
 //! An immutable snapshot of one run: what each of its files holds.
 
+mod axes;
 mod declarations;
 mod graphs;
 mod history;
@@ -9,15 +10,18 @@ mod problems;
 mod read_pool;
 pub(crate) mod restarts;
 mod selection;
+mod tracker;
 mod values;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
+pub use self::axes::DeclaredAxis;
+use self::axes::Moved;
 use self::declarations::CleanedColumns;
 pub use self::graphs::LoggedGraph;
 pub(crate) use self::history::History;
@@ -28,7 +32,8 @@ pub(crate) use self::read_pool::ReadPool;
 pub use self::restarts::Restarts;
 pub use self::selection::{Filter, Selection, Unit};
 pub use self::values::{Located, ValueReader};
-use crate::contents::{Attempt, Column, Contents, Status, TagInfo};
+use crate::contents::{About, Attempt, Column, Contents, Status, TagInfo};
+use crate::format::EVENTS;
 use crate::types::{Kind, RunName, Step, Tag, WallTime};
 
 /// The longest plausible time, in seconds, from opening a file to logging the first value.
@@ -40,9 +45,14 @@ pub struct Run {
     /// The path that the name was made from.
     pub(crate) path: Arc<Path>,
     pub(crate) context: Arc<Context>,
+    format: &'static str,
     revision: u64,
     pub(crate) stale: bool,
     pub(crate) files: BTreeMap<Arc<Path>, Arc<Contents>>,
+    /// Files that repeat the history which one of `files` holds.
+    pub(crate) outdated: BTreeMap<Arc<Path>, Arc<Contents>>,
+    /// In a part: the declared axes whose values have become steps.
+    step_axes: BTreeSet<Tag>,
     /// Set if this is a part of a trial, which leaves out the points that only declare a metric.
     part: Option<PartKind>,
     derived: Derived,
@@ -55,6 +65,8 @@ struct Derived {
     tags: OnceLock<BTreeMap<Kind, Vec<Tag>>>,
     cleaned: OnceLock<CleanedColumns>,
     histories: OnceLock<Vec<History>>,
+    about: OnceLock<Box<About>>,
+    moved: OnceLock<Option<Box<Moved>>>,
 }
 
 /// What the runs of a store share.
@@ -64,9 +76,26 @@ pub(crate) struct Context {
 }
 
 impl Run {
-    pub(crate) fn new(name: RunName, path: Arc<Path>, context: Arc<Context>) -> Self {
-        let (files, part, derived) = Default::default();
-        Self { name, path, context, revision: 0, stale: false, files, part, derived }
+    pub(crate) fn new(
+        name: RunName,
+        path: Arc<Path>,
+        format: &'static str,
+        context: Arc<Context>,
+    ) -> Self {
+        let (revision, stale, files, outdated, step_axes, part, derived) = Default::default();
+        Self {
+            name,
+            path,
+            format,
+            context,
+            revision,
+            stale,
+            files,
+            outdated,
+            step_axes,
+            part,
+            derived,
+        }
     }
 
     /// The parts of several trials as one, under the id of the first. `runs` must not be empty.
@@ -78,15 +107,22 @@ impl Run {
     pub(crate) fn part(runs: &[&Arc<Self>], kind: &PartKind) -> Arc<Self> {
         let first = runs[0];
         let is_plain = || !first.attempts().any(|(_, attempt)| declarations::may_declare(attempt));
-        if runs.len() == 1 && *kind == PartKind::Main && is_plain() {
+        if runs.len() == 1 && *kind == PartKind::Main && is_plain() && first.moved().is_none() {
             return first.clone();
+        }
+        let (mut files, mut step_axes) = (BTreeMap::new(), BTreeSet::new());
+        for run in runs {
+            let moved = run.part.is_none().then(|| run.moved()).flatten();
+            files.extend(moved.map_or(run.ordered(), |moved| &moved.files).iter().cloned());
+            step_axes.extend(moved.map_or(&run.step_axes, |moved| &moved.axes).iter().cloned());
         }
         Arc::new(Self {
             revision: runs.iter().map(|run| run.revision).max().unwrap_or(0),
             stale: runs.iter().any(|run| run.stale),
-            files: runs.iter().flat_map(|run| run.ordered().iter().cloned()).collect(),
+            files,
+            step_axes,
             part: Some(kind.clone()),
-            ..Self::new(first.name.clone(), first.path.clone(), first.context.clone())
+            ..Self::new(first.name.clone(), first.path.clone(), first.format, first.context.clone())
         })
     }
 
@@ -149,9 +185,19 @@ impl Run {
 
     /// How far the last attempt that wrote scalars has got.
     pub fn current_step(&self) -> Option<Step> {
-        let (_, last) =
-            self.attempts().filter(|(_, attempt)| !attempt.scalars.is_empty()).last()?;
-        last.scalars.values().map(|column| column.last().step).max()
+        let furthest = |(_, attempt): (_, &Attempt)| {
+            let columns = attempt.scalars.iter().filter(|(tag, _)| self.counts_steps(tag));
+            columns.map(|(_, column)| column.last().step).max()
+        };
+        self.attempts().filter_map(furthest).last()
+    }
+
+    /// Whether the steps of `tag` show how far the training has got.
+    pub fn counts_steps(&self, tag: &str) -> bool {
+        match self.step_axes.is_empty() {
+            true => !self.is_sampled(tag),
+            false => matches!(self.declared_axis(tag), Some(DeclaredAxis::Steps(_))),
+        }
     }
 
     /// The mean time in seconds between two points of the last attempt's most frequent tag.
@@ -280,6 +326,9 @@ impl Run {
         tag: &str,
     ) -> Option<&'a Column> {
         let (tag, column) = attempt.scalars.get_key_value(tag)?;
+        if self.part.as_ref().is_some_and(|part| part.repeats(tag)) {
+            return None;
+        }
         if !declarations::may_declare(attempt) {
             return Some(column);
         }
@@ -321,6 +370,10 @@ impl Run {
         self.derived.ordered.get_or_init(|| {
             let first_time = |file: &Contents| file.first_time.map_or(f64::INFINITY, |time| time.0);
             let mut files: Vec<_> = self.files.clone().into_iter().collect();
+            if self.format != EVENTS {
+                // With no wall time, `version_10` must still come after `version_9`.
+                files.sort_by_key(|(path, _)| path.as_os_str().len());
+            }
             files.sort_by(|(_, a), (_, b)| first_time(a).total_cmp(&first_time(b)));
             if files.iter().any(|(_, file)| file.has_untyped()) {
                 // Later entries win, so the first file goes in last.

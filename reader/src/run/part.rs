@@ -1,7 +1,10 @@
 //! The role of a run in its trial, which decides what the run's tags are called there.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use crate::types::Tag;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PartKind {
@@ -11,6 +14,8 @@ pub enum PartKind {
     Split(Arc<str>),
     /// One key of `add_scalars`. The tag `Loss` with the key `val` is the trial's `Loss/val`.
     ScalarKey(Arc<str>),
+    /// What a second logger recorded of the training, without the scalars that it only repeats.
+    OtherLogger { format: &'static str, repeated: Arc<BTreeSet<Tag>> },
     /// The final results that `add_hparams` wrote.
     Results,
 }
@@ -21,7 +26,7 @@ impl PartKind {
         match self {
             Self::Split(split) => format!("{split}/{tag}").into(),
             Self::ScalarKey(key) => format!("{tag}/{key}").into(),
-            Self::Main | Self::Results => tag.into(),
+            Self::Main | Self::OtherLogger { .. } | Self::Results => tag.into(),
         }
     }
 
@@ -30,8 +35,16 @@ impl PartKind {
         match self {
             Self::Split(split) => metric.strip_prefix(&**split)?.strip_prefix('/'),
             Self::ScalarKey(key) => metric.strip_suffix(&**key)?.strip_suffix('/'),
-            Self::Main | Self::Results => Some(metric),
+            Self::Main | Self::OtherLogger { .. } | Self::Results => Some(metric),
         }
+    }
+
+    pub fn is_other_logger(&self) -> bool {
+        matches!(self, Self::OtherLogger { .. })
+    }
+
+    pub(crate) fn repeats(&self, tag: &str) -> bool {
+        matches!(self, Self::OtherLogger { repeated, .. } if repeated.contains(tag))
     }
 
     /// The role of a run that has the role `inner` for a run with this role.

@@ -34,6 +34,8 @@ impl StepsWritten {
 #[derive(Clone, Copy)]
 pub(crate) struct AttemptSteps<'a> {
     pub attempt: &'a Attempt,
+    /// From its [`History`](super::History).
+    pub span: Option<(WallTime, WallTime)>,
     pub marker: Option<Step>,
     pub written: Option<StepsWritten>,
 }
@@ -56,18 +58,17 @@ pub(crate) fn supersessions(
     restarts: Restarts,
     share_a_tag: impl Fn(&Attempt, &Attempt) -> bool,
 ) -> Vec<Supersession> {
-    let writers: Vec<_> =
-        attempts.iter().filter_map(|one| Some((one.attempt, one.written?))).collect();
+    let writers: Vec<_> = attempts.iter().filter_map(|one| Some((one, one.written?))).collect();
     let resumed = Resumptions::new(attempts.iter().filter_map(|one| {
         let written = one.written?;
         let is_evaluation = one.marker.is_none() && written.min == written.max;
-        Some((one.attempt, (!is_evaluation).then_some(written.first)))
+        Some((one, (!is_evaluation).then_some(written.first)))
     }));
     let silent = attempts.iter().filter(|one| one.written.is_none());
-    let marked = Resumptions::new(silent.map(|one| (one.attempt, one.marker)));
+    let marked = Resumptions::new(silent.map(|one| (one, one.marker)));
 
-    let cut = |attempt: &Attempt, written: StepsWritten| {
-        let (_, end) = attempt.span.filter(|_| restarts == Restarts::Supersede)?;
+    let cut = |one: &AttemptSteps, written: StepsWritten| {
+        let (_, end) = one.span.filter(|_| restarts == Restarts::Supersede)?;
         let mut cut =
             resumed.after(end).first().map(|next| next.lowest).filter(|&cut| cut <= written.max);
         for later in marked.after(end) {
@@ -75,19 +76,19 @@ pub(crate) fn supersessions(
             if !lowers(later.lowest) {
                 break;
             }
-            if lowers(later.step) && share_a_tag(attempt, later.attempt) {
+            if lowers(later.step) && share_a_tag(one.attempt, later.attempt) {
                 cut = Some(later.step);
             }
         }
         cut
     };
-    let lines = lines(&writers.iter().map(|(attempt, _)| attempt.span).collect::<Vec<_>>());
+    let lines = lines(&writers.iter().map(|(one, _)| one.span).collect::<Vec<_>>());
     let is_resumed =
-        |attempt: &Attempt| attempt.span.is_some_and(|(_, end)| !resumed.after(end).is_empty());
-    let supersession = |(&(attempt, written), line)| Supersession {
-        cut: cut(attempt, written),
+        |one: &AttemptSteps| one.span.is_some_and(|(_, end)| !resumed.after(end).is_empty());
+    let supersession = |(&(one, written), line)| Supersession {
+        cut: cut(one, written),
         line,
-        is_resumed: is_resumed(attempt),
+        is_resumed: is_resumed(one),
     };
     writers.iter().zip(lines).map(supersession).collect()
 }
@@ -109,10 +110,10 @@ struct Resumption<'a> {
 }
 
 impl<'a> Resumptions<'a> {
-    fn new(steps: impl Iterator<Item = (&'a Attempt, Option<Step>)>) -> Self {
+    fn new(steps: impl Iterator<Item = (&'a AttemptSteps<'a>, Option<Step>)>) -> Self {
         let mut all: Vec<_> = steps
-            .filter_map(|(attempt, step)| {
-                Some(Resumption { attempt, begin: attempt.span?.0, step: step?, lowest: step? })
+            .filter_map(|(&AttemptSteps { attempt, span, .. }, step)| {
+                Some(Resumption { attempt, begin: span?.0, step: step?, lowest: step? })
             })
             .collect();
         all.sort_by(|a, b| a.begin.0.total_cmp(&b.begin.0));

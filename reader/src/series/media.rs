@@ -28,6 +28,7 @@ impl<'a> MediaSeries<'a> {
         };
         let steps = lists.iter().map(|&(_, attempt, history, items)| AttemptSteps {
             attempt,
+            span: history.span,
             marker: history.marker,
             written: items.and_then(written),
         });

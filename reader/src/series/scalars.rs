@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use crate::contents::{Attempt, Chunk, Column};
+use crate::contents::{Chunk, Column};
 use crate::run::restarts::{
     AttemptSteps, StepsWritten, Supersession, share_a_scalar, supersessions,
 };
@@ -19,7 +19,8 @@ pub struct Series<'a> {
 #[derive(Clone, Copy)]
 pub struct Segment<'a> {
     file: &'a Path,
-    attempt: &'a Attempt,
+    /// Orders it among the segments of its line.
+    begin: f64,
     column: &'a Column,
     /// Points at or after this step are superseded. It is `None` if no point is.
     pub cut: Option<Step>,
@@ -47,22 +48,25 @@ impl<'a> Series<'a> {
             // A declaration at step 0 does not mean that the attempt began there.
             let written = column
                 .map(|all| StepsWritten::of(run.results_of(index, attempt, tag).unwrap_or(all)));
-            steps.push(AttemptSteps { attempt, marker: history.marker, written });
+            steps.push(AttemptSteps {
+                attempt,
+                span: history.span,
+                marker: history.marker,
+                written,
+            });
             writers.extend(
-                column
-                    .zip(written)
-                    .map(|(column, written)| (file, attempt, history, column, written)),
+                column.zip(written).map(|(column, written)| (file, history, column, written)),
             );
         }
         let mut segments = Vec::with_capacity(writers.len());
-        for ((file, attempt, history, column, written), Supersession { cut, line, is_resumed }) in
+        for ((file, history, column, written), Supersession { cut, line, is_resumed }) in
             writers.into_iter().zip(supersessions(&steps, restarts, share_a_scalar))
         {
             let rollback = history.rollback.filter(|_| restarts == Restarts::Supersede);
             let times = column.iter().map(|point| (point.step, point.wall_time));
             segments.push(Segment {
                 file,
-                attempt,
+                begin: history.span.map_or(0.0, |(begin, _)| begin.0),
                 column,
                 cut: cut.or_else(|| rollback.filter(|_| !is_resumed)?.cut(times)),
                 line,
@@ -90,9 +94,8 @@ impl<'a> Series<'a> {
 
     /// The segments of each line, in order of time.
     pub fn lines(&self) -> Vec<Vec<Segment<'a>>> {
-        let begin = |segment: &Segment| segment.attempt.span.map_or(0.0, |(begin, _)| begin.0);
         let mut segments = self.segments.clone();
-        segments.sort_by(|a, b| a.line.cmp(&b.line).then(begin(a).total_cmp(&begin(b))));
+        segments.sort_by(|a, b| a.line.cmp(&b.line).then(a.begin.total_cmp(&b.begin)));
         segments.chunk_by(|a, b| a.line == b.line).map(<[_]>::to_vec).collect()
     }
 

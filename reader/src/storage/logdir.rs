@@ -161,8 +161,10 @@ impl Logdir {
     /// The id that a run at this path has, or would have. The path is as a user types it.
     pub fn run_id(&self, typed: &Path) -> io::Result<String> {
         let root = Root::new(typed)?;
-        let is_model = self.models.contains(root.path());
-        Ok(self.run_name(if is_model { root.path() } else { root.folder() }))
+        let Root::File(file) = &root else { return Ok(self.run_name(root.path())) };
+        let format = self.format_of(file);
+        let snapshot = format.snapshot_of(file).map(|(run, _)| run);
+        Ok(self.run_name(snapshot.as_deref().or(format.run_of(file)).unwrap_or(file)))
     }
 
     pub fn roots(&self) -> &[Root] {

@@ -5,6 +5,7 @@ mod local;
 mod logdir;
 mod mounts;
 mod named_models;
+mod near_misses;
 
 pub use local::Local;
 pub use logdir::{Logdir, Root};

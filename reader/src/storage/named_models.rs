@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 
 use super::Root;
 use crate::format::Formats;
-use crate::format::events::{self, EventFiles};
+use crate::format::events;
 use crate::format::models::{ModelFiles, is_model_name};
 
-const LOGS: Formats = Formats(&[&EventFiles]);
 const MODELS: Formats = Formats(&[&ModelFiles::Alone]);
 /// A folder with more entries than this below it is taken to hold logs.
 const MAX_ENTRIES: usize = 2_000;
@@ -39,7 +38,11 @@ fn is_model(path: &Path) -> bool {
         let read = File::open(path).and_then(|file| file.take(12).read_to_end(&mut head));
         read.is_ok_and(|count| count > 0) && !events::begins_with_record(&head)
     };
-    !LOGS.claim_path(path) && (MODELS.claim_path(path) || is_foreign())
+    !is_log(path) && (MODELS.claim_path(path) || is_foreign())
+}
+
+fn is_log(path: &Path) -> bool {
+    Formats::ALL.claimants(path).any(|format| format.described_folder(path).is_none())
 }
 
 fn may_hold_logs(folder: &Path) -> bool {
@@ -47,7 +50,7 @@ fn may_hold_logs(folder: &Path) -> bool {
     while let Some(folder) = pending.pop_front() {
         for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
             seen += 1;
-            if seen > MAX_ENTRIES || LOGS.claim_path(&path) {
+            if seen > MAX_ENTRIES || is_log(&path) {
                 return true;
             }
             pending.extend(path.is_dir().then_some(path));

@@ -5,10 +5,11 @@ mod snapshot;
 mod tests;
 mod trials;
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::ops::Bound;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use foldhash::HashSet;
 use tokio::sync::watch;
 
 use self::trials::Derived;
-use crate::format::{Change, Edit};
+use crate::format::{Change, EVENTS, Edit};
 use crate::ingest::{Ingest, Options, Progress, Sink, Update};
 use crate::run::{Context, Problem, ReadPool, Run, Selection, ValueReader};
 use crate::source::{PluginFile, Source, path_text};
@@ -42,6 +43,10 @@ struct State {
     failures: BTreeMap<Arc<Path>, String>,
     plugin_files: BTreeMap<Arc<Path>, BTreeSet<PluginFile>>,
     companions: CompanionFiles,
+    /// Files that are named like logs, each with the reason why it is none.
+    rejections: BTreeMap<Arc<Path>, String>,
+    /// Whether a run that is not made of event files has been seen.
+    has_other_formats: bool,
     progress: Progress,
     revision: u64,
     /// The revision of the last change that could affect which trials there are.
@@ -88,8 +93,25 @@ impl Store {
         &self.context.selection
     }
 
-    /// The runs, in order of name.
+    /// The runs, in order of name. A table that repeats the event files of its trial is left out,
+    /// unless the selection names it.
     pub fn runs(&self) -> Vec<Arc<Run>> {
+        let mut runs = self.selected_runs();
+        if runs.iter().any(|run| run.is_table()) {
+            let derived = self.derived();
+            runs.retain(|run| !derived.is_repeat(run.name(), self.selection()));
+        }
+        runs
+    }
+
+    /// The files that look like logs and are not read as such, each with the reason. This blocks.
+    pub fn near_misses(&self) -> Vec<(PathBuf, String)> {
+        let rejections = self.lock().rejections.clone().into_iter();
+        let rejections = rejections.map(|(file, reason)| (file.to_path_buf(), reason));
+        rejections.chain(self.logdir.near_misses()).collect()
+    }
+
+    fn selected_runs(&self) -> Vec<Arc<Run>> {
         let selects = self.selects();
         self.lock().runs.values().filter(|run| selects(run.name())).cloned().collect()
     }
@@ -108,7 +130,7 @@ impl Store {
     pub fn problems(&self) -> Vec<Problem> {
         let failure = |(path, message): (&Arc<Path>, &String)| Problem::failure(path, message);
         let mut problems: Vec<_> = self.lock().failures.iter().map(failure).collect();
-        self.runs().iter().for_each(|run| problems.extend(run.damage()));
+        self.selected_runs().iter().for_each(|run| problems.extend(run.damage()));
         if self.lock().companions.values().any(|file| file.problem.is_some()) {
             let derived = self.derived();
             let outlines = derived.index.outlines.iter();
@@ -184,18 +206,36 @@ impl Store {
             state.outline_revision = state.revision;
             return;
         }
+        match &edit {
+            Edit::Reject(reason) => drop(state.rejections.insert(file.clone(), reason.clone())),
+            _ => drop(state.rejections.remove(file)),
+        }
         let name = self.name_of_run(state, &path);
         let earlier = state.runs.get(&name).and_then(|run| run.files.get(file));
-        if !matches!((earlier, &edit), (Some(earlier), Edit::Append(later)) if !trials::changes_outline(earlier, later))
+        if !matches!((earlier, &edit), (Some(earlier), Edit::Append(later)) if !trials::changes_outline(earlier, later, state.has_other_formats))
         {
             state.outline_revision = state.revision;
         }
         if state.companions.remove(file).is_some() {
             return;
         }
-        let new_run = || Run::new(name.clone(), path, self.context.clone()).into();
-        let run = state.runs.entry(name.clone()).or_insert_with(new_run);
-        let files = &mut Run::edit(run, state.revision).files;
+        let run = match state.runs.entry(name.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let (Edit::Append(contents) | Edit::Replace(contents)) = &edit else { return };
+                let format = contents.format.unwrap_or_else(|| self.logdir.format_of(file).name());
+                if !self.logdir.looks_for(format) {
+                    return;
+                }
+                state.has_other_formats |= format != EVENTS;
+                place.insert(Run::new(name.clone(), path, format, self.context.clone()).into())
+            }
+        };
+        let run = Run::edit(run, state.revision);
+        let has_snapshots = matches!(&edit, Edit::Replace(contents) if contents.snapshot.is_some())
+            || !run.outdated.is_empty();
+        run.outdated.remove(file);
+        let files = &mut run.files;
         match edit {
             Edit::Append(later) => {
                 Arc::make_mut(files.entry(file.clone()).or_default()).append(later)
@@ -203,7 +243,10 @@ impl Store {
             Edit::Replace(contents) => drop(files.insert(file.clone(), contents.into())),
             Edit::Remove | Edit::Reject(_) | Edit::Describe(_) => drop(files.remove(file)),
         }
-        if files.is_empty() {
+        if has_snapshots {
+            run.choose_snapshot();
+        }
+        if run.files.is_empty() {
             state.runs.remove(&name);
         }
     }

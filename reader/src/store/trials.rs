@@ -8,8 +8,8 @@ use foldhash::HashSet;
 
 use super::{State, Store};
 use crate::contents::Contents;
-use crate::run::Run;
-use crate::trials::{Index, Outline, Trial, runs_to_read, selected_runs};
+use crate::run::{Run, Selection};
+use crate::trials::{COMPARED_POINTS, Index, Outline, Trial, runs_to_read, selected_runs};
 use crate::types::RunName;
 
 pub(super) struct Derived {
@@ -23,6 +23,13 @@ pub(super) struct Derived {
 impl Derived {
     pub fn selects(&self, run: &str) -> bool {
         self.selected.as_ref().is_none_or(|selected| selected.contains(run))
+    }
+
+    /// Whether `run` is a table that repeats selected event files, and was not asked for by its id.
+    pub fn is_repeat(&self, run: &str, selection: &Selection) -> bool {
+        let original = self.index.repeated_events.get(run);
+        original.is_some_and(|original| self.selects(original))
+            && selection.runs.patterns().all(|pattern| pattern.text() != run)
     }
 
     fn is_current(&self, state: &State) -> bool {
@@ -94,11 +101,17 @@ impl Store {
 }
 
 /// Whether appending `later` could change which trials there are, or their names or settings.
-/// More points of a curve cannot, except in the runs that the index watches.
-pub(super) fn changes_outline(earlier: &Contents, later: &Contents) -> bool {
+/// More points of a curve cannot, except in the runs that the index watches. Its first few can, if
+/// `has_other_formats`, since they show which two loggers recorded one training.
+pub(super) fn changes_outline(
+    earlier: &Contents,
+    later: &Contents,
+    has_other_formats: bool,
+) -> bool {
+    let first_points = if has_other_formats { COMPARED_POINTS } else { 2 };
     let ([added], Some(last)) = (&later.attempts[..], earlier.attempts.last()) else { return true };
     !later.settings.is_empty()
-        || !later.about.is_empty()
+        || later.about.renames(&earlier.about)
         || !added.declared.is_empty()
         || later
             .settings_texts
@@ -108,5 +121,5 @@ pub(super) fn changes_outline(earlier: &Contents, later: &Contents) -> bool {
         || added
             .scalars
             .keys()
-            .any(|tag| last.scalars.get(tag).is_none_or(|column| column.count() < 2))
+            .any(|tag| last.scalars.get(tag).is_none_or(|column| column.count() < first_points))
 }

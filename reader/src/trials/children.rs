@@ -18,7 +18,11 @@ pub(super) struct Launch<'a> {
 
 impl<'a> Launch<'a> {
     pub fn alone(run: &'a Run) -> Self {
-        Self { folder: &run.path, members: vec![(run, PartKind::Main)] }
+        Self { folder: run.folder(), members: vec![(run, PartKind::Main)] }
+    }
+
+    pub fn first_run(&self) -> &'a Run {
+        self.members[0].0
     }
 }
 
@@ -26,10 +30,11 @@ type ByPath<'a> = HashMap<&'a Path, &'a Run>;
 
 /// Every run is in exactly one launch.
 pub(super) fn launches<'a>(runs: &[&'a Run]) -> Vec<Launch<'a>> {
+    let (foreign, runs): (Vec<&Run>, Vec<&Run>) = runs.iter().partition(|run| run.is_foreign());
     let by_path: ByPath = runs.iter().map(|&run| (&*run.path, run)).collect();
     let mut parents = HashMap::<&Path, (&Path, PartKind)>::default();
     let mut records = HashMap::<&Path, Vec<&Run>>::default();
-    for &run in runs {
+    for &run in &runs {
         // The parent of a logdir is not part of the logs.
         let Some(folder) = run.path.parent().filter(|_| !is_logdir(run)) else { continue };
         let parent = keras_split(run, folder, &by_path).or_else(|| scalar_key(run, &by_path));
@@ -47,7 +52,7 @@ pub(super) fn launches<'a>(runs: &[&'a Run]) -> Vec<Launch<'a>> {
     }
 
     let mut launches = indexmap::IndexMap::<&Path, Vec<_>, foldhash::fast::RandomState>::default();
-    for &run in runs {
+    for run in runs {
         let (mut folder, mut kind) = (&*run.path, PartKind::Main);
         while let Some((parent, own_kind)) = parents.get(folder) {
             (folder, kind) = (parent, own_kind.containing(kind));
@@ -58,7 +63,7 @@ pub(super) fn launches<'a>(runs: &[&'a Run]) -> Vec<Launch<'a>> {
         members.sort_by(|a, b| a.1.cmp(&b.1));
         Launch { folder, members }
     };
-    launches.into_iter().map(launch).collect()
+    launches.into_iter().map(launch).chain(foreign.into_iter().map(Launch::alone)).collect()
 }
 
 fn is_logdir(run: &Run) -> bool {

@@ -38,7 +38,12 @@ pub(super) fn assign<'a>(
         let trials = &mut by_folder.get_mut(folder).expect("only known folders are listed").1;
         trials.extend((trials.last() != Some(&index)).then_some(index));
     }
-    let files_of = |(chain, folders): (&Chain<'_>, Vec<Vec<&Path>>)| {
+    // A run in a tracker's store has its settings there, so it takes no file from another trial.
+    let is_stored = |&index: &usize| chains[index][0].first_run().is_stored();
+    for (_, trials) in by_folder.values_mut().filter(|(_, trials)| !trials.iter().all(is_stored)) {
+        trials.retain(|index| !is_stored(index));
+    }
+    let files_of = |(index, (chain, folders)): (usize, (&Chain<'_>, Vec<Vec<&Path>>))| {
         let mut found = indexmap::IndexMap::new();
         for ((run, _), folders) in chain.iter().flat_map(|launch| &launch.members).zip(folders) {
             let is_hydra = |file: &CompanionFile| file.kind == CompanionKind::Hydra;
@@ -50,9 +55,9 @@ pub(super) fn assign<'a>(
                 let applies = |path: &Path, file: &CompanionFile| match file.kind {
                     CompanionKind::Hydra => job == Some(folder),
                     CompanionKind::Plain | CompanionKind::Model => {
-                        trials.len() == 1
-                            || **folder == *run.path
-                            || path.parent() == Some(&run.path)
+                        trials[..] == [index]
+                            || *folder == run.folder()
+                            || path.parent() == Some(run.folder())
                     }
                 };
                 found.extend(files.iter().copied().filter(|(path, file)| applies(path, file)));
@@ -60,5 +65,5 @@ pub(super) fn assign<'a>(
         }
         found.into_iter().collect()
     };
-    chains.iter().zip(folders).map(files_of).collect()
+    chains.iter().zip(folders).enumerate().map(files_of).collect()
 }

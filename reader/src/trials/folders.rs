@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// These say where logs are kept, and nothing about the training.
-const LOG_FOLDERS: [&str; 12] = [
+const LOG_FOLDERS: [&str; 14] = [
+    "csv",
+    "csv_logs",
     "lightning_logs",
     "runs",
     "tensorboard",
@@ -40,4 +42,31 @@ pub(super) fn output_folder(folder: &Path) -> Option<&Path> {
     folder
         .parent()
         .filter(|_| folder.file_name().and_then(|name| name.to_str()).is_some_and(is_launch_folder))
+}
+
+/// The number of Lightning's `version_N`.
+pub(super) fn version_of(folder: &Path) -> Option<u32> {
+    folder.file_name()?.to_str()?.strip_prefix("version_")?.parse().ok()
+}
+
+/// Whether a folder is named after a logger, as `csv` and `tb_logs` are, and not after a training.
+pub(super) fn is_logger_folder(name: &str) -> bool {
+    const WORDS: [&str; 7] = ["csv", "tb", "tensorboard", "lightning", "log", "logs", "logger"];
+    is_log_folder(name) || name.split(['_', '-']).all(|word| WORDS.contains(&word))
+}
+
+/// Whether trainers give this name to a table of any training.
+pub(super) fn is_usual_table(name: &str) -> bool {
+    const STEMS: [&str; 9] = [
+        "metrics",
+        "results",
+        "result",
+        "progress",
+        "trainer_state",
+        "log",
+        "logs",
+        "training",
+        "history",
+    ];
+    name.split_once('.').is_some_and(|(stem, _)| STEMS.contains(&stem))
 }

@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::children::{self, Launch};
 use super::files::{self, CompanionFiles};
-use super::names::{self, Subject};
+use super::folders::is_usual_table;
+use super::loggers;
+use super::names::{self, Subject, Tracked};
 use super::resumes::{self, Chain};
 use super::settings;
 use crate::contents::{CompanionFile, Settings};
@@ -20,6 +22,9 @@ pub(crate) struct Outline {
     /// By launch, in order of time.
     pub members: Vec<(RunName, PartKind)>,
     pub files: Vec<(Arc<Path>, Arc<CompanionFile>)>,
+    /// The name of the trial that it is nested in, and whether any is nested in it.
+    pub parent: Option<String>,
+    pub is_parent: bool,
     pub settings: OnceLock<Settings>,
 }
 
@@ -31,13 +36,17 @@ pub(crate) struct Index {
     positions: HashMap<Box<str>, usize>,
     /// The runs in which a new point could change the index, each with its revision.
     pub watched: Vec<(RunName, u64)>,
+    /// For each table that repeats a run of event files, that run.
+    pub repeated_events: HashMap<RunName, RunName>,
 }
 
 impl Index {
     pub fn new(runs: &[&Run], files: &CompanionFiles, join: bool) -> Self {
         let mut watched = Vec::new();
         let chains = match join {
-            true => resumes::chains(children::launches(runs), files, &mut watched),
+            true => {
+                loggers::join(resumes::chains(children::launches(runs), files, &mut watched), files)
+            }
             false => runs.iter().map(|run| vec![Launch::alone(run)]).collect(),
         };
         let ids: Vec<RunName> = chains.iter().map(id_of).collect();
@@ -45,6 +54,11 @@ impl Index {
         let members = |index: usize| chains[index].iter().flat_map(|launch| &launch.members);
         let subject = |index: usize| Subject {
             id: &ids[index],
+            path: named_path(&ids[index], chains[index][0].first_run()),
+            tracked: members(index)
+                .filter(|(run, _)| run.is_foreign())
+                .fold(<_>::default(), tracked),
+            is_stored: chains[index][0].first_run().is_stored(),
             folder: chains[index][0].folder,
             overrides: (files[index].iter().map(|(_, file)| &file.overrides))
                 .find(|overrides| !overrides.is_empty())
@@ -55,10 +69,17 @@ impl Index {
         let names =
             names::names(&subjects, |index| run_name(members(index).map(|member| member.0)));
 
-        let outline = |(index, name): (usize, String)| {
+        let by_tracker_id: HashMap<&str, usize> =
+            subjects.iter().zip(0..).filter_map(|(one, at)| Some((one.tracked.id?, at))).collect();
+        let parent = |index: usize| by_tracker_id.get(subjects[index].tracked.parent?).copied();
+        let parents: HashSet<usize> = (0..chains.len()).filter_map(parent).collect();
+
+        let outline = |index: usize| {
             Arc::new(Outline {
                 id: ids[index].clone(),
-                name,
+                name: names[index].clone(),
+                parent: parent(index).map(|parent| names[parent].clone()),
+                is_parent: parents.contains(&index),
                 members: members(index)
                     .map(|(run, kind)| (run.name().clone(), kind.clone()))
                     .collect(),
@@ -69,7 +90,7 @@ impl Index {
                 settings: OnceLock::new(),
             })
         };
-        let mut outlines: Vec<_> = names.into_iter().enumerate().map(outline).collect();
+        let mut outlines: Vec<_> = (0..chains.len()).map(outline).collect();
         outlines.sort_by(|a, b| a.id.cmp(&b.id));
         let mut positions = HashMap::default();
         for (position, outline) in outlines.iter().enumerate() {
@@ -79,7 +100,8 @@ impl Index {
             );
         }
         let watched = watched.iter().map(|run| (run.name().clone(), run.revision())).collect();
-        Self { outlines, positions, watched }
+        let repeated_events = chains.iter().flat_map(repeated_events).collect();
+        Self { outlines, positions, watched, repeated_events }
     }
 
     /// The trial with this name or id, or with a run that has this id.
@@ -93,11 +115,39 @@ impl Index {
 fn id_of(chain: &Chain<'_>) -> RunName {
     let Launch { folder, members } = &chain[0];
     let run = members[0].0;
-    let levels = run.path.strip_prefix(folder).map_or(0, |below| below.iter().count());
+    let below = run.path.strip_prefix(folder).ok().filter(|_| !run.is_table());
+    let levels = below.map_or(0, |below| below.iter().count());
     match levels {
         0 => run.name().clone(),
         _ => run.name().rsplitn(levels + 1, '/').nth(levels).unwrap_or(".").into(),
     }
+}
+
+/// A trial's id, without a file name that says nothing about the training.
+fn named_path<'a>(id: &'a str, run: &Run) -> &'a str {
+    let (folder, file) = id.rsplit_once('/').unwrap_or((".", id));
+    if run.is_table() && is_usual_table(file) { folder } else { id }
+}
+
+/// Adds what a run's tracker calls it. A later launch may have been renamed.
+fn tracked<'a>(earlier: Tracked<'a>, (run, _): &'a (&Run, PartKind)) -> Tracked<'a> {
+    let about = run.about();
+    let name = about.name.as_deref().filter(|name| !name.trim().is_empty());
+    Tracked {
+        name: name.or(earlier.name),
+        id: earlier.id.or(about.id.as_deref()),
+        parent: earlier.parent.or(about.parent.as_deref()),
+    }
+}
+
+fn repeated_events(chain: &Chain<'_>) -> impl Iterator<Item = (RunName, RunName)> {
+    let original = chain[0].first_run();
+    let members = chain.iter().flat_map(|launch| &launch.members).filter(move |(run, kind)| {
+        let repeats =
+            matches!(kind, PartKind::OtherLogger { repeated, .. } if !repeated.is_empty());
+        repeats && run.is_table() && !original.is_foreign()
+    });
+    members.map(move |(run, _)| (run.name().clone(), original.name().clone()))
 }
 
 /// The Hugging Face Trainer's `run_name`. Older versions fill it with the output folder.

@@ -11,11 +11,27 @@ use crate::types::RunName;
 /// What a name is made from.
 pub(super) struct Subject<'a> {
     pub id: &'a str,
+    /// The part of the id that may go into the name.
+    pub path: &'a str,
+    pub tracked: Tracked<'a>,
+    /// Whether it lies in a tracker's store, so that its path says little.
+    pub is_stored: bool,
     pub folder: &'a Path,
     /// The overrides of its Hydra job, as they were typed.
     pub overrides: &'a [String],
     pub runs: Vec<&'a RunName>,
 }
+
+/// What a tracker recorded.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tracked<'a> {
+    pub name: Option<&'a str>,
+    pub id: Option<&'a str>,
+    pub parent: Option<&'a str>,
+}
+
+/// How much of a tracker's id is shown.
+const ID_CHARS: usize = 8;
 
 /// A name for each subject. The names are unique, and none is the id of another subject's run.
 ///
@@ -25,6 +41,43 @@ pub(super) fn names(
     all: &[Subject<'_>],
     run_name: impl Fn(usize) -> Option<String>,
 ) -> Vec<String> {
+    let short_id =
+        |subject: &Subject| Some(String::from_iter(subject.tracked.id?.chars().take(ID_CHARS)));
+    let mut names: Vec<Option<String>> = (all.iter())
+        .map(|subject| {
+            let by_id = || short_id(subject).filter(|_| subject.is_stored);
+            subject.tracked.name.map(String::from).or_else(by_id)
+        })
+        .collect();
+    let by_path = |&at: &usize| !all[at].is_stored || names[at].is_none();
+    let placed: Vec<usize> = (0..all.len()).filter(by_path).collect();
+    let subjects: Vec<&Subject> = placed.iter().map(|&at| &all[at]).collect();
+    let mut path_names = vec![None; all.len()];
+    for (&at, name) in placed.iter().zip(names_by_path(&subjects, |at| run_name(placed[at]))) {
+        path_names[at] = Some(name);
+    }
+
+    let mut uses = HashMap::<String, usize>::default();
+    for name in
+        names.iter().zip(&path_names).filter_map(|(own, path)| own.as_ref().or(path.as_ref()))
+    {
+        *uses.entry(name.clone()).or_default() += 1;
+    }
+    let choose = |((subject, own), by_path): ((&Subject, &mut Option<String>), Option<String>)| {
+        match own.take() {
+            Some(own) if uses[&own] == 1 => own,
+            // A launch's own folder tells it apart better than an id does.
+            Some(own) => by_path
+                .or_else(|| Some(format!("{own} ({})", short_id(subject)?)))
+                .unwrap_or_else(|| subject.id.into()),
+            None => by_path.unwrap_or_else(|| subject.id.into()),
+        }
+    };
+    unambiguous(all, all.iter().zip(&mut names).zip(path_names).map(choose).collect())
+}
+
+/// The names that paths and Hydra's overrides give.
+fn names_by_path(all: &[&Subject<'_>], run_name: impl Fn(usize) -> Option<String>) -> Vec<String> {
     let mut paths = shortened_paths(all);
     let mut names: Vec<String> = paths.iter().map(|parts| parts.join("/")).collect();
     for (index, subject) in all.iter().enumerate() {
@@ -55,12 +108,13 @@ pub(super) fn names(
             }
         }
     }
-    unambiguous(all, names)
+    names
 }
 
 /// The parts of each id, without the folders that tools add and those that all ids share.
-fn shortened_paths<'a>(all: &[Subject<'a>]) -> Vec<Vec<&'a str>> {
-    let parts = |subject: &Subject<'a>| subject.id.split('/').filter(|part| *part != ".").collect();
+fn shortened_paths<'a>(all: &[&Subject<'a>]) -> Vec<Vec<&'a str>> {
+    let parts =
+        |subject: &&Subject<'a>| subject.path.split('/').filter(|part| *part != ".").collect();
     let full: Vec<Vec<&str>> = all.iter().map(parts).collect();
     let mut uses = HashMap::<&[&str], usize>::default();
     full.iter().for_each(|parts| *uses.entry(without_tool_folders(parts)).or_default() += 1);
@@ -114,13 +168,13 @@ fn folder_name(folder: &Path) -> Option<String> {
 }
 
 /// Each subject's overrides, without those that all Hydra jobs share, joined as Hydra joins them.
-fn override_names(all: &[Subject<'_>]) -> Vec<Option<String>> {
+fn override_names(all: &[&Subject<'_>]) -> Vec<Option<String>> {
     let jobs = || all.iter().map(|subject| subject.overrides).filter(|job| !job.is_empty());
     let mut shared: HashSet<&String> = jobs().next().into_iter().flatten().collect();
     for job in jobs() {
         shared = job.iter().filter(|item| shared.contains(item)).collect();
     }
-    let name = |Subject { overrides, .. }: &Subject<'_>| {
+    let name = |Subject { overrides, .. }: &&Subject<'_>| {
         let own: Vec<_> = overrides.iter().filter(|item| !shared.contains(item)).collect();
         let shown = if own.is_empty() { overrides.iter().collect() } else { own };
         let shown: Vec<_> = shown.into_iter().map(|item| short_override(item)).collect();

@@ -1,4 +1,4 @@
-//! Finds the launches that resumed an earlier launch in the same output folder.
+//! Finds the launches that resumed an earlier launch: in the same output folder, or under one id.
 //!
 //! A wrong join hides a training, so a launch resumes another only if its first steps cannot be
 //! the start of a new training.
@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::children::Launch;
 use super::files::CompanionFiles;
-use super::folders::output_folder;
+use super::folders::{output_folder, version_of};
 use super::settings;
 use crate::contents::{Column, Settings, is_same_setting};
 use crate::run::{PartKind, Run};
@@ -29,14 +29,26 @@ pub(super) fn chains<'a>(
     files: &CompanionFiles,
     watched: &mut Vec<&'a Run>,
 ) -> Vec<Chain<'a>> {
-    let (mut chains, mut by_output) = (Vec::new(), BTreeMap::<&Path, Vec<_>>::new());
+    let (mut chains, mut by_output) = (Vec::new(), BTreeMap::<(&Path, &str), Vec<_>>::new());
+    let mut by_id = BTreeMap::<(&str, &str), Chain>::new();
     for launch in launches {
+        let run = launch.first_run();
+        if let Some(id) = run.is_foreign().then(|| run.about().id.as_deref()).flatten() {
+            by_id.entry((run.format(), id)).or_default().push(launch);
+            continue;
+        }
         match output_folder(launch.folder).zip(Progress::of(&launch)) {
             Some((output, progress)) => {
-                by_output.entry(output).or_default().push((progress, launch))
+                by_output.entry((output, run.format())).or_default().push((progress, launch))
             }
             None => chains.push(vec![launch]),
         }
+    }
+    for mut chain in by_id.into_values() {
+        let began =
+            |launch: &Launch| launch.first_run().start_time().map_or(f64::MAX, |time| time.0);
+        chain.sort_by(|a, b| began(a).total_cmp(&began(b)));
+        chains.push(chain);
     }
     for mut siblings in by_output.into_values() {
         siblings.sort_by(|a, b| a.0.began.total_cmp(&b.0.began));
@@ -82,7 +94,7 @@ fn resumed_chain<'a>(
 }
 
 /// What a launch logged, with the settings files in its own folder.
-fn settings_of(launch: &Launch, files: &CompanionFiles) -> Settings {
+pub(super) fn settings_of(launch: &Launch, files: &CompanionFiles) -> Settings {
     let from = files.range::<Path, _>((Bound::Included(launch.folder), Bound::Unbounded));
     let below = from.take_while(|(path, _)| path.starts_with(launch.folder));
     let own = below.map(|(_, file)| file).filter(|file| *file.folder == *launch.folder);
@@ -91,7 +103,7 @@ fn settings_of(launch: &Launch, files: &CompanionFiles) -> Settings {
 }
 
 /// How many settings differ, or `None` if one of them shows that these are two trainings.
-fn differences(a: &Settings, b: &Settings) -> Option<usize> {
+pub(super) fn differences(a: &Settings, b: &Settings) -> Option<usize> {
     let pairs = a.iter().filter_map(|(name, value)| Some((name, [value, b.get(name)?])));
     let mut differing =
         pairs.filter(|(name, [a, b])| !is_same_setting(a, b) && !settings::is_bookkeeping(name));
@@ -125,8 +137,10 @@ impl<'a> Progress<'a> {
             (!column.has_several_steps(), std::cmp::Reverse(column.count()))
         })?;
         let spans = || runs().flat_map(Run::attempts).filter_map(|(_, attempt)| attempt.span);
-        let began = spans().map(|(begin, _)| begin.0).reduce(f64::min)?;
-        let ended = spans().map(|(_, end)| end.0).reduce(f64::max)?;
+        // With no wall time, the number of a `version_N` gives the order.
+        let version = || version_of(launch.folder).filter(|_| run.is_foreign()).map(f64::from);
+        let began = spans().map(|(begin, _)| begin.0).reduce(f64::min).or_else(version)?;
+        let ended = spans().map(|(_, end)| end.0).reduce(f64::max).unwrap_or(began);
         Some(Self { run, began, ended, tag, first_steps: first_steps(column) })
     }
 

@@ -55,7 +55,7 @@ pub(crate) fn runs_to_read<'a>(
     let is_named = |run: &Run| !selection.runs.matches(run.name());
     let family = |run: &'a Run| {
         let is_split = KERAS_FOLDERS.iter().any(|split| run.path.ends_with(split));
-        let folder = run.path.parent().filter(|_| is_split).unwrap_or(&run.path);
+        let folder = run.path.parent().filter(|_| is_split).unwrap_or(run.folder());
         output_folder(folder).unwrap_or(folder)
     };
     let chosen = runs.iter().copied().filter(|run| selected.contains(run.name()));
@@ -63,9 +63,25 @@ pub(crate) fn runs_to_read<'a>(
         chosen.filter(|run| selection.unit == Unit::Trial || is_named(run)).collect();
     let families: HashSet<&Path> = chosen.iter().map(|run| family(run)).collect();
     let parents: HashSet<&Path> = chosen.iter().flat_map(|run| run.path.ancestors()).collect();
-    let is_needed = |run: &&Run| {
+    // Another logger's recording of a chosen trial may lie anywhere. So may a launch with its id.
+    let winner =
+        |run: &Run| index.find(run.name()).is_some_and(|one| one.members[0].0 == *run.name());
+    let formats: HashSet<_> =
+        chosen.iter().filter(|run| winner(run)).map(|run| run.format()).collect();
+    let only_file = |run: &'a Run| run.files.keys().next().filter(|_| run.is_stored())?.file_name();
+    let is_named_by_id = |run: &&&'a Run| {
+        let (id, file) = (run.about().id.as_deref(), only_file(run).and_then(|name| name.to_str()));
+        id.zip(file).is_some_and(|(id, file)| file.contains(id))
+    };
+    let files: HashSet<_> =
+        chosen.iter().filter(is_named_by_id).filter_map(|run| only_file(run)).collect();
+    let is_needed = |run: &&'a Run| {
         let mut folders = run.path.ancestors();
         parents.contains(&*run.path)
+            || formats.iter().any(|&format| format != run.format())
+            || only_file(run).is_some_and(|file| files.contains(file))
+            // A tracker's name for a run is known only once the run is read.
+            || (is_unmatched && run.is_foreign())
             || folders.clone().any(|folder| families.contains(folder))
             // Launches get their final names only once they are read.
             || (is_unmatched && folders.any(|folder| output_folder(folder).is_some()))

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::index::Outline;
 use super::settings;
-use crate::contents::{CompanionFile, CompanionKind, Settings, Status};
+use crate::contents::{About, CompanionFile, CompanionKind, Settings};
 use crate::run::{PartKind, Restarts, Run, StoredModel};
 use crate::series::Series;
 use crate::source::{Stamp, path_text};
@@ -70,6 +70,8 @@ impl Trial {
                 .filter(|(_, file)| applies(&file.folder))
                 .cloned()
                 .collect(),
+            parent: None,
+            is_parent: false,
             settings: OnceLock::new(),
         };
         Self::new(&outline.into(), |_| Some(run.clone()), |_| true)
@@ -102,7 +104,12 @@ impl Trial {
     pub fn parts(&self) -> &[Part] {
         self.parts.get_or_init(|| {
             let mut by_kind = BTreeMap::<_, Vec<&Arc<Run>>>::new();
+            // If the selection leaves out the logger that wins, the other repeats nothing.
+            let has_winner = self.members.iter().any(|(_, kind)| !kind.is_other_logger());
+            let first_format = self.members[0].0.format();
             for (run, kind) in &self.members {
+                let is_main = !has_winner && run.format() == first_format;
+                let kind = if is_main { &PartKind::Main } else { kind };
                 // Two calls of `add_scalars` may use the same key.
                 let tag =
                     run.logged_tags().next().filter(|_| matches!(kind, PartKind::ScalarKey(_)));
@@ -119,7 +126,13 @@ impl Trial {
     pub fn settings(&self) -> &Settings {
         self.outline.settings.get_or_init(|| {
             let files: Vec<_> = self.outline.files.iter().map(|(_, file)| file.clone()).collect();
-            let runs = self.others.iter().chain(self.runs());
+            // A table knows few settings, and would make trials differ by whether they have one.
+            let has_settings = |run: &Arc<Run>| {
+                !run.is_table() && (run.has_hparams() || run.settings_texts().next().is_some())
+            };
+            let skips_tables = self.runs().any(has_settings);
+            let runs = self.others.iter().chain(self.by_priority());
+            let runs = runs.filter(|run| !(skips_tables && run.is_table()));
             settings::merged(settings::logged(runs.map(|run| &**run)), &files)
         })
     }
@@ -148,9 +161,38 @@ impl Trial {
         self.outline.files.iter().filter_map(|(_, file)| file.stamp)
     }
 
-    /// How it ended, according to the last of its runs that says.
-    pub fn status(&self) -> Option<Status> {
-        self.runs().rev().find_map(|run| run.status())
+    /// What its trackers record about it.
+    pub fn about(&self) -> About {
+        let mut about = About::default();
+        self.by_priority().filter(|run| run.is_foreign()).for_each(|run| about.merge(run.about()));
+        about
+    }
+
+    /// Its runs, so that a later one overrides an earlier one.
+    fn by_priority(&self) -> impl Iterator<Item = &Arc<Run>> {
+        let of =
+            |others| self.members.iter().filter(move |(_, kind)| kind.is_other_logger() == others);
+        of(true).chain(of(false)).map(|(run, _)| run)
+    }
+
+    /// The formats of its runs. The one that wins comes first.
+    pub fn formats(&self) -> Vec<&'static str> {
+        let formats: indexmap::IndexSet<_> = self.runs().map(|run| run.format()).collect();
+        formats.into_iter().collect()
+    }
+
+    /// Whether any of its runs is made neither of event files nor of a model file.
+    pub fn has_other_formats(&self) -> bool {
+        self.runs().any(|run| run.is_foreign())
+    }
+
+    /// The name of the trial that it is nested in.
+    pub fn parent(&self) -> Option<&str> {
+        self.outline.parent.as_deref()
+    }
+
+    pub(super) fn is_parent(&self) -> bool {
+        self.outline.is_parent
     }
 
     /// The store's revision when one of its runs last changed.
@@ -170,8 +212,17 @@ impl Trial {
         self.runs().filter_map(|run| run.last_time()).max_by(|a, b| a.0.total_cmp(&b.0))
     }
 
+    /// Like [`Run::last_write`]. A file's time is used only if no run has a wall time.
+    pub fn last_write(&self) -> Option<WallTime> {
+        let by_files =
+            || self.runs().filter_map(|run| run.last_write()).reduce(|a, b| WallTime(a.0.max(b.0)));
+        self.last_time().or_else(|| self.start_time()).or_else(by_files)
+    }
+
+    /// A second logger may count steps in its own way, so its step is used only if there is no other.
     pub fn current_step(&self) -> Option<Step> {
-        self.parts().iter().filter_map(|part| part.run.current_step()).max()
+        let step = |part: &Part| Some((!part.kind.is_other_logger(), part.run.current_step()?));
+        Some(self.parts().iter().filter_map(step).max()?.1)
     }
 
     /// The selected metrics, sorted.

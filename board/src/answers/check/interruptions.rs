@@ -12,8 +12,8 @@ const MIN_STALL_SECONDS: f64 = 600.0;
 
 /// Looks for restarts and stalls in the tag with the most points.
 pub fn check(run: &Run, restarts: Restarts) -> Vec<Finding> {
-    let all =
-        run.tags(&Kind::Scalars).iter().rev().map(|tag| (tag, Series::of(run, tag, restarts)));
+    let tags = run.tags(&Kind::Scalars).iter().rev().filter(|tag| run.counts_steps(tag));
+    let all = tags.map(|tag| (tag, Series::of(run, tag, restarts)));
     let Some((tag, series)) = all.max_by_key(|(_, series)| series.count()) else {
         return Vec::new();
     };

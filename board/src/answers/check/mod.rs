@@ -5,6 +5,7 @@
 
 mod curve;
 mod divergence;
+mod endings;
 mod gradients;
 mod interruptions;
 mod losses;
@@ -26,6 +27,7 @@ use ts_rs::TS;
 
 use self::origin::Origin;
 use super::names::Words;
+use crate::query::liveness::now;
 use crate::words::split_id;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
@@ -91,7 +93,7 @@ impl<'a> Location<'a> {
             trial: None,
             tag: Some(self.tag.clone()),
             step: Some(self.point.step),
-            wall_time: Some(self.point.wall_time),
+            wall_time: self.point.wall_time.known(),
             message,
             evidence: evidence.into_iter().map(|(name, value)| (name, Number(value))).collect(),
         }
@@ -135,6 +137,8 @@ impl Checker {
         };
         *cache = jobs(trials).into_par_iter().map(check).collect();
         let mut all: Vec<_> = cache.values().flatten().cloned().chain(damage(problems)).collect();
+        // Silence grows while nothing changes, so these are not cached.
+        all.extend(trials.iter().filter_map(|trial| endings::check(trial, now())));
         // Names change as other trials appear, so they are not cached.
         let names =
             trials.iter().flat_map(|trial| trial.runs().map(|run| (run.name(), trial.name())));
@@ -154,7 +158,10 @@ fn jobs(trials: &[Trial]) -> Vec<Vec<&Trial>> {
     for trial in trials {
         let (parent, folder) = split_id(trial.id());
         let words = Words::new(folder);
-        let key = match words.is_validation().filter(|_| trial.members().len() == 1) {
+        let key = match words
+            .is_validation()
+            .filter(|_| trial.members().len() == 1 && !trial.has_other_formats())
+        {
             Some(_) => (parent, words.without_split()),
             None => (&**trial.id(), Words::default()),
         };
@@ -187,7 +194,9 @@ fn check_job(trials: &[&Trial], origins: &Origins<'_>, restarts: Restarts) -> Ve
         });
         found.extend(non_finite);
         found.extend(gradients::check(run, losses.has_learned(), restarts));
-        found.extend(interruptions::check(run, restarts));
+        if !kind.is_other_logger() {
+            found.extend(interruptions::check(run, restarts));
+        }
     }
     // A part has the id of its first launch, and a finding names the launch that logged its point.
     for finding in &mut found {

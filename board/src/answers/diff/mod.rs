@@ -4,6 +4,7 @@ mod direction;
 mod divergence;
 mod gap;
 mod pair;
+mod spellings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -98,6 +99,10 @@ pub struct ParameterCounts {
 #[derive(Serialize, TS)]
 pub struct TagDiff {
     pub tag: String,
+    /// The tag in the second run, if another tool spelt it differently there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub tag_in_b: Option<String>,
     pub a: CurveSummary,
     pub b: CurveSummary,
     pub best_is: BestIs,
@@ -134,10 +139,15 @@ impl Diff {
     /// This blocks.
     pub fn new([a, b]: [&Trial; 2], cache: &GraphCache, restarts: Restarts) -> Self {
         let mut settings = BTreeMap::<String, [Option<Value>; 2]>::new();
-        for (side, trial) in [a, b].into_iter().enumerate() {
+        let is_across_tools = a.formats()[0] != b.formats()[0];
+        for (side, (trial, other)) in [(a, b), (b, a)].into_iter().enumerate() {
+            let renamed = is_across_tools
+                .then(|| spellings::longer_names(trial.settings(), other.settings()));
             for (name, value) in trial.settings() {
                 let value = if value.is_array() { value.to_string().into() } else { value.clone() };
-                settings.entry(name.clone()).or_default()[side] = Some(value);
+                let name =
+                    renamed.as_ref().and_then(|all| all.get(&**name)).map_or(&**name, |name| name);
+                settings.entry(name.into()).or_default()[side] = Some(value);
             }
         }
         let has_graph = |trial| first_graph(trial).is_some_and(|(_, it)| !it.is_from_tags());
@@ -150,18 +160,26 @@ impl Diff {
 
         let [in_a, in_b] = [a, b]
             .map(|trial| trial.metrics().into_iter().map(String::from).collect::<BTreeSet<_>>());
-        let shared: Vec<_> = in_a.intersection(&in_b).collect();
-        let compare =
-            |tag: &String| TagDiff::new(tag, [a.series(tag, restarts)?, b.series(tag, restarts)?]);
-        let tags: Vec<_> = shared.into_par_iter().filter_map(compare).collect();
+        let shared: Vec<[&String; 2]> = match is_across_tools {
+            true => spellings::tags([a, b], [&in_a, &in_b]),
+            false => in_a.intersection(&in_b).map(|tag| [tag; 2]).collect(),
+        };
+        let compare = |&[of_a, of_b]: &[&String; 2]| {
+            let series = [a.series(of_a, restarts)?, b.series(of_b, restarts)?];
+            TagDiff::new([of_a, of_b], series, is_across_tools)
+        };
+        let tags: Vec<_> = shared.par_iter().filter_map(compare).collect();
+        let [only_in_a, only_in_b] = [(0, &in_a), (1, &in_b)].map(|(side, all)| {
+            let paired: BTreeSet<_> = shared.iter().map(|pair| pair[side]).collect();
+            Vec::from_iter(all.iter().filter(|tag| !paired.contains(tag)).cloned())
+        });
 
         let graph = GraphDiff::new([a, b], cache);
         let same = hparams.is_empty()
             && graph.as_ref().is_none_or(GraphDiff::is_same)
-            && in_a == in_b
+            && only_in_a.is_empty()
+            && only_in_b.is_empty()
             && tags.iter().all(|tag| tag.same);
-        let only_in_a = in_a.difference(&in_b).cloned().collect();
-        let only_in_b = in_b.difference(&in_a).cloned().collect();
         Self {
             a: a.id().to_string(),
             b: b.id().to_string(),
@@ -207,9 +225,12 @@ impl GraphDiff {
 }
 
 impl TagDiff {
-    fn new(tag: &str, [a, b]: [Series<'_>; 2]) -> Option<Self> {
-        let identity =
-            |point: Point| (point.step, Some(point.value).filter(|value| !value.is_nan()));
+    /// Tools keep 32 or 64 bits of a value, so across tools only 32 are compared.
+    fn new([tag, in_b]: [&str; 2], [a, b]: [Series<'_>; 2], is_across_tools: bool) -> Option<Self> {
+        let identity = |Point { step, value, .. }| {
+            let value = if is_across_tools { (value as f32).into() } else { value };
+            (step, Some(value).filter(|value: &f64| !value.is_nan()))
+        };
         let same = a.kept().map(identity).eq(b.kept().map(identity));
         // The direction and the divergence need statistics over all points of both curves.
         let [of_a, of_b] =
@@ -232,6 +253,7 @@ impl TagDiff {
         };
         let parts_at = if same { None } else { divergence::step(&of_a, &of_b) };
         let (a, b) = (summarize(&a, of_a.len())?, summarize(&b, of_b.len())?);
-        Some(Self { tag: tag.into(), a, b, best_is, same, parts_at })
+        let tag_in_b = (in_b != tag).then(|| in_b.into());
+        Some(Self { tag: tag.into(), tag_in_b, a, b, best_is, same, parts_at })
     }
 }

@@ -25,7 +25,10 @@ pub fn find(store: &Store, keys: [&str; 2]) -> Result<[Trial; 2], String> {
 
 fn below_folder(store: &Store, folder: &str) -> Result<Trial, String> {
     let mut below = store.trials();
-    below.retain(|trial| trial.id().strip_prefix(folder).is_some_and(|rest| rest.starts_with('/')));
+    let is_below = |id: &str| id.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+    let has_table_below =
+        |trial: &Trial| trial.has_other_formats() && trial.runs().any(|run| is_below(run.name()));
+    below.retain(|trial| is_below(trial.id()) || has_table_below(trial));
     if below.len() > 1 {
         let names: Vec<_> = below.iter().take(10).map(Trial::name).collect();
         return Err(format!(

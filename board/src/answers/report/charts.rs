@@ -81,8 +81,8 @@ pub fn charts(
             let mut counts = source.trials.iter().map(|trial| trial.charted(tag).len());
             counts.find(|&lines| lines > 0)
         };
-        let tags = &wanted.chart.tags;
-        sources.iter().flat_map(|source| tags.iter().filter_map(move |tag| of(source, tag))).sum()
+        let tags = || wanted.chart.tags.iter().chain(&wanted.chart.aliases);
+        sources.iter().flat_map(|source| tags().filter_map(move |tag| of(source, tag))).sum()
     };
     let mut kept: Vec<_> = wanted.iter().enumerate().filter(|(_, one)| lines(one) > 0).collect();
     if kept.len() > MAX_CHARTS {

@@ -95,7 +95,7 @@ fn changes(graph: &GraphDiff) -> Vec<String> {
 
 fn curves(tags: &[TagDiff]) -> Vec<String> {
     let (same, different): (Vec<_>, Vec<_>) = tags.iter().partition(|tag| tag.same);
-    let row = |TagDiff { tag, a, b, best_is, parts_at, .. }: &TagDiff| {
+    let row = |TagDiff { tag, tag_in_b, a, b, best_is, parts_at, .. }: &TagDiff| {
         let first_difference = match parts_at {
             Some(step) => integer(step.0),
             None if a.last_step == b.last_step => "-".into(),
@@ -105,7 +105,8 @@ fn curves(tags: &[TagDiff]) -> Vec<String> {
         };
         let pair = |a: f64, b: f64| [a, b].map(numbers_apart([a, b].into_iter())).join(" → ");
         let (last, best) = (pair(a.last.0, b.last.0), pair(a.best.0, b.best.0));
-        vec![tag.clone(), last, best, best_is.word().into(), first_difference]
+        let tag = tag_in_b.as_ref().map_or(tag.clone(), |other| format!("{tag} → {other}"));
+        vec![tag, last, best, best_is.word().into(), first_difference]
     };
     let headings =
         ["TAG", "LAST", "BEST", "BEST IS", "DIFFER FROM STEP"].map(String::from).to_vec();

@@ -1,15 +1,16 @@
 //! `board inspect`
 
+mod nothing;
 mod table;
-
-use std::time::SystemTime;
 
 use anyhow::Result;
 use console::Term;
 
 use super::input::Input;
 use super::output::Output;
+use super::terminal::print_stderr;
 use crate::query::inspect::inspect;
+use crate::query::liveness::now;
 
 /// The width of the table when the output is a pipe or a file.
 const DEFAULT_WIDTH: u16 = 120;
@@ -35,12 +36,15 @@ impl From<Input> for Args {
 pub(super) fn run(Args { input, json, output }: Args) -> Result<()> {
     let json = output.wants_json(json)?;
     let input = input.by_run();
-    let inspection = inspect(&*input.load()?, input.restarts());
+    let store = input.load()?;
+    let inspection = inspect(&store, input.restarts());
+    if store.trial_names().is_empty() {
+        print_stderr(format_args!("{}", nothing::explain(&store)));
+    }
     if json {
         return output.write_json(&inspection);
     }
     let size = Term::stdout().size_checked().filter(|_| output.is_terminal());
     let width = size.map_or(DEFAULT_WIDTH, |(_, columns)| columns);
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
-    output.write(|out| table::write(out, &inspection, now, width.into()))
+    output.write(|out| table::write(out, &inspection, now(), width.into()))
 }

@@ -6,10 +6,10 @@ use std::io::{self, Write};
 
 use console::{Alignment, measure_text_width, pad_str};
 use indexmap::IndexMap;
-use scopeboard_reader::Tag;
+use scopeboard_reader::{EVENTS, Tag};
 
 use crate::cli::terminal::printable;
-use crate::query::inspect::{Inspection, Progress, RunDigest, TrialProblem};
+use crate::query::inspect::{Inspection, Progress, RunDigest, TrialDigest, TrialProblem};
 use crate::words;
 
 const GAP: &str = "  ";
@@ -56,11 +56,22 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
         let age = run.last_wall_time.map(|time| words::age(now - time.0));
         if run.stale { Some(age.map_or("stale".into(), |age| age + ", stale")) } else { age }
     };
-    let mut columns = vec![
-        Column::new("RUN", inspection.trials.iter().map(|trial| Some(printable(&trial.name)))),
-        Column::new("STEP", digests().map(|run| run.last_step.map(|step| words::integer(step.0)))),
-        Column::new("LAST WRITE", digests().map(last_write)),
-    ];
+    let step = |trial: &TrialDigest| {
+        let total = trial.facts.total_steps.map(|total| format!("/{}", words::integer(total.0)));
+        Some(words::integer(trial.progress.last_step?.0) + &total.unwrap_or_default())
+    };
+    let trials = || inspection.trials.iter();
+    let mut columns = vec![Column::new("RUN", trials().map(|trial| Some(printable(&trial.name))))];
+    if trials().any(|trial| trial.formats != [EVENTS]) {
+        columns.push(Column::new("FORMAT", trials().map(|trial| Some(trial.formats.join("+")))));
+    }
+    if trials().any(|trial| trial.status.is_some()) {
+        columns
+            .push(Column::new("STATUS", trials().map(|trial| Some(trial.status?.word().into()))));
+    }
+    let text_columns = columns.len();
+    columns.push(Column::new("STEP", trials().map(step)));
+    columns.push(Column::new("LAST WRITE", digests().map(last_write)));
     let tags = tags_by_priority(inspection);
     let mut shown = 0;
     for &tag in &tags {
@@ -76,7 +87,7 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
     }
     let row = |row: usize| {
         let cells = columns.iter().enumerate().map(|(index, column)| {
-            let alignment = if index == 0 { Alignment::Left } else { Alignment::Right };
+            let alignment = if index < text_columns { Alignment::Left } else { Alignment::Right };
             pad_str(&column.cells[row], column.width, alignment, None)
         });
         cells.collect::<Vec<_>>().join(GAP)

@@ -98,7 +98,7 @@ struct ReportGroup {
 impl ReportView {
     fn with_trials(self, ids: &[String], trials: &[Trial]) -> Result<View, HttpError> {
         let Self { colors, groups, charts, media, table, left_out } = self;
-        charts.iter().try_for_each(|one| check_tags(&one.chart.tags))?;
+        charts.iter().try_for_each(|one| check_tags(&one.chart))?;
         let is_color = |text: &String| {
             text.strip_prefix('#')
                 .is_some_and(|digits| digits.bytes().all(|c| c.is_ascii_hexdigit()))

@@ -8,7 +8,7 @@ use super::route::{Answer, Api, Download, Reply};
 use super::wire::{self, EncodedTraces};
 use crate::http::stream::{CSV, streamed};
 use crate::http::{App, HttpError};
-use crate::query::chart::{Chart, Combine, members};
+use crate::query::chart::{Chart, Combine};
 use crate::query::export::{self, NamedSeries};
 use crate::query::figure::{self, FigureOptions};
 use crate::query::groups::Group;
@@ -20,9 +20,10 @@ pub(super) fn add(api: Api) -> Api {
     api.post("chart", traces).post("figure", figure).post("points", points)
 }
 
-pub(super) fn check_tags(tags: &[String]) -> Result<(), HttpError> {
-    if tags.len() > MAX_TAGS {
-        let message = format!("a chart holds at most {MAX_TAGS} tags, not {}", tags.len());
+pub(super) fn check_tags(chart: &Chart) -> Result<(), HttpError> {
+    let count = chart.tags.len() + chart.aliases.len();
+    if count > MAX_TAGS {
+        let message = format!("a chart holds at most {MAX_TAGS} tags, not {count}");
         return Err(HttpError::bad_request(message));
     }
     Ok(())
@@ -40,7 +41,7 @@ struct TracesRequest {
 
 fn traces(app: &App, request: TracesRequest) -> Reply<EncodedTraces> {
     let TracesRequest { mut chart, sources, others } = request;
-    check_tags(&chart.tags)?;
+    check_tags(&chart)?;
     let find = |sources: &[Vec<String>]| -> Vec<_> {
         sources.iter().map(|names| app.store.trials_named(names)).collect()
     };
@@ -67,7 +68,7 @@ struct FigureSource {
 }
 
 fn figure(app: &App, FigureRequest { chart, sources, look }: FigureRequest) -> Reply<Download> {
-    check_tags(&chart.tags)?;
+    check_tags(&chart)?;
     let group = |FigureSource { name, color, runs }| Group {
         name,
         color,
@@ -81,6 +82,8 @@ fn figure(app: &App, FigureRequest { chart, sources, look }: FigureRequest) -> R
 #[derive(Deserialize, TS)]
 struct PointsRequest {
     tags: Vec<String>,
+    #[ts(optional)]
+    aliases: Option<Vec<String>>,
     /// The trials of each line or band.
     sources: Vec<Vec<String>>,
     #[serde(default)]
@@ -89,14 +92,16 @@ struct PointsRequest {
 
 /// Every point of a chart under the id of its run, in the CSV form of `board export`. The answer is
 /// streamed.
-fn points(app: &App, PointsRequest { tags, sources, combine }: PointsRequest) -> Reply<Download> {
-    check_tags(&tags)?;
+fn points(app: &App, request: PointsRequest) -> Reply<Download> {
+    let PointsRequest { tags, aliases, sources, combine } = request;
+    let chart = Chart { tags, aliases: aliases.unwrap_or_default(), combine, ..Chart::default() };
+    check_tags(&chart)?;
     let sources: Vec<_> = sources.iter().map(|ids| app.store.trials_named(ids)).collect();
     let restarts = app.restarts;
     let body = streamed(move |out| {
         let charted = sources
             .iter()
-            .flat_map(|trials| tags.iter().flat_map(|tag| members::by_part(trials, tag, combine)));
+            .flat_map(|trials| (0..chart.tags.len()).flat_map(|tag| chart.members(trials, tag)));
         let members: Vec<_> = charted.flat_map(|(_, members)| members).collect();
         let all = members.iter().flat_map(|member| {
             let (series, runs) =

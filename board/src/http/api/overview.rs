@@ -6,25 +6,28 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 use scopeboard_reader::{
-    Kind, PartKind, Problem, Run, RunName, Store, Tag, Trial, WallTime, path_text,
+    Kind, PartKind, Problem, Run, RunName, Status, Store, Tag, Trial, WallTime, path_text,
 };
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::query::graphs;
-use crate::query::liveness::Liveness;
+use crate::query::facts::Facts;
+use crate::query::liveness::{Liveness, now};
 use crate::query::media::{UnsupportedData, unsupported_data};
 use crate::query::palette;
 use crate::query::tags::card_tags;
+use crate::query::{graphs, table};
 
 /// The page lists no more problems than this.
 const MAX_PROBLEMS: usize = 100;
 const MAX_UNDRAWN_TAGS: usize = 20;
+/// The runs table has the rest.
+const MAX_SUMMARY_VALUES: usize = 12;
 
 const LIVENESS_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -100,13 +103,28 @@ struct RunOverview {
     live_until: f64,
     /// Whether its files cannot be read now, so that what is shown may be old.
     stale: bool,
+    /// Set unless all its runs are made of event files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    tracked: Option<Box<Tracked>>,
+}
+
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+struct Tracked {
+    formats: Vec<&'static str>,
+    ending: Option<Status>,
+    /// If it has no ending: when it counts as dead if it logs nothing more.
+    dies_at: Option<f64>,
+    facts: Facts,
 }
 
 #[derive(Serialize, TS)]
 struct RunMember {
     id: RunName,
-    #[ts(type = r#""launch" | "split" | "scalars" | "results""#)]
+    #[ts(type = r#""launch" | "split" | "scalars" | "results" | "logger""#)]
     role: &'static str,
+    format: &'static str,
 }
 
 /// Starts tracking when a page first asks, so that a server with no page does none of this work.
@@ -160,10 +178,6 @@ struct Entry {
     tags_changed: u64,
     color: Option<usize>,
     liveness: Liveness,
-}
-
-fn now() -> f64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }
 
 fn describe_undrawn(
@@ -283,8 +297,10 @@ fn describe(trial: &Trial, entry: &Entry, tags: Option<usize>) -> RunOverview {
             PartKind::Main => "launch",
             PartKind::Split(_) => "split",
             PartKind::ScalarKey(_) => "scalars",
+            PartKind::OtherLogger { .. } => "logger",
             PartKind::Results => "results",
         },
+        format: run.format(),
     };
     let is_one_folder = trial.runs().all(|run| run.name() == trial.id());
     RunOverview {
@@ -297,8 +313,20 @@ fn describe(trial: &Trial, entry: &Entry, tags: Option<usize>) -> RunOverview {
         graphs: graphs::of_trial(trial).map_or(0, |(_, choices)| choices.len()),
         model: trial.as_model().map(|_| true),
         step: trial.current_step().map(|step| step.0.to_string()),
-        time: trial.last_time(),
+        time: trial
+            .last_time()
+            .or_else(|| trial.last_write().filter(|_| trial.has_other_formats())),
         live_until: entry.liveness.live_until(),
         stale: trial.is_stale(),
+        tracked: trial.has_other_formats().then(|| tracked(trial).into()),
     }
+}
+
+fn tracked(trial: &Trial) -> Tracked {
+    let mut facts = Facts::of(trial);
+    if let Some(summary) = facts.summary.take() {
+        let first = summary.into_iter().take(MAX_SUMMARY_VALUES);
+        facts.summary = Some(first.map(|(name, value)| (name, table::cell(&value))).collect());
+    }
+    Tracked { formats: trial.formats(), ending: trial.ending(), dies_at: trial.dies_at(), facts }
 }

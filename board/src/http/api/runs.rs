@@ -6,6 +6,7 @@ use ts_rs::TS;
 
 use super::route::{Answer, Api, NoParameters, Reply};
 use crate::http::{App, HttpError};
+use crate::query::facts;
 use crate::query::groups::{self, Group, GroupBy};
 use crate::query::table::{self, Table};
 
@@ -39,9 +40,10 @@ fn groups(app: &App, GroupsRequest { by }: GroupsRequest) -> Reply<Vec<RunGroup>
 }
 
 fn differing_hparams(app: &App, _: NoParameters) -> Reply<Vec<String>> {
-    Ok(Answer::json(
-        table::differing_settings(&app.store.trials()).into_iter().map(Into::into).collect(),
-    ))
+    let trials = app.store.trials();
+    let facts = facts::as_settings(&trials);
+    let names = facts::names(&facts).into_iter().chain(table::differing_settings(&trials));
+    Ok(Answer::json(names.map(Into::into).collect()))
 }
 
 #[derive(Deserialize, TS)]

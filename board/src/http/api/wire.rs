@@ -45,6 +45,9 @@ pub(super) struct TraceHeader<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     advice: Option<AxisAdvice>,
+    #[serde(rename = "declaredAxis", skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    declared_axis: Option<XAxis>,
     length: usize,
     /// Each column's name and type.
     columns: Vec<(&'static str, ColumnType)>,
@@ -67,7 +70,7 @@ fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> Trace
     let of = |field: fn(&Sample) -> f64| samples.iter().map(field);
     let is_aggregate = role == Role::Aggregate;
     let mut columns = vec![("raw", floats(of(|sample| sample.raw), 0.0, body))];
-    if is_aggregate || chart.x_axis != XAxis::Step {
+    if is_aggregate || chart.x_axis != XAxis::Step || trace.declared_axis.is_some() {
         columns.push(("x", floats(of(|sample| sample.x), 0.0, body)));
     }
     if !chart.smoothing.is_off() && matches!(role, Role::Line | Role::Aggregate) {
@@ -107,6 +110,7 @@ fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> Trace
         start,
         smoothing: trace.smoothing,
         advice: trace.advice.clone(),
+        declared_axis: trace.declared_axis.clone(),
         length,
         columns,
     }

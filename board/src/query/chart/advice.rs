@@ -46,6 +46,9 @@ pub fn advice(x_axis: &XAxis, segments: &[Segment]) -> Option<AxisAdvice> {
         XAxis::Step | XAxis::Tag(_) if has_one_step => {
             format!("All points are at step {}", integer(first.step.0))
         }
+        XAxis::Relative | XAxis::Wall if first.wall_time.known().is_none() => {
+            "The log records no wall time".into()
+        }
         XAxis::Relative | XAxis::Wall if all_share(|a, b| a.wall_time == b.wall_time) => {
             "All points have the same wall time".into()
         }

@@ -71,6 +71,7 @@ pub fn traces(chart: &Chart, members: &[Vec<Line>], combine: Combine, band: Band
     trace.counts.superseded = lines().map(|line| line.superseded).sum();
     trace.smoothing = bases.into_iter().flatten().reduce(SmoothingBasis::merge);
     trace.advice = lines().find_map(Line::advice);
+    trace.declared_axis = lines().find_map(|line| line.declared_axis.clone());
     let (mut raws, mut smooths) = (Vec::new(), Vec::new());
     for (index, &x) in grid.iter().enumerate() {
         let present = || grid_values.iter().filter_map(|member| member[index]);
@@ -85,7 +86,8 @@ pub fn traces(chart: &Chart, members: &[Vec<Line>], combine: Combine, band: Band
             trace.counts.non_positive += usize::from(is_off_axis);
         }
     }
-    let omitted = Trace { role: Role::Flaws, samples: omitted, ..Trace::default() };
+    let declared_axis = trace.declared_axis.clone();
+    let omitted = Trace { role: Role::Flaws, samples: omitted, declared_axis, ..Trace::default() };
     [trace].into_iter().chain(Some(omitted).filter(|omitted| !omitted.samples.is_empty())).collect()
 }
 

@@ -3,16 +3,16 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use scopeboard_reader::{Point, SortedSeries, Step};
-use serde::Deserialize;
+use scopeboard_reader::{DeclaredAxis, Point, SortedSeries, Step};
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::members::Member;
 use super::smooth::lerp;
 use super::{Chart, MAX_COLUMNS};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, TS)]
-#[serde(try_from = "String")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, TS)]
+#[serde(try_from = "String", into = "String")]
 #[ts(type = r#""step" | "relative" | "wall" | "index" | `tag:${string}`"#)]
 pub enum XAxis {
     #[default]
@@ -49,13 +49,36 @@ impl TryFrom<String> for XAxis {
     }
 }
 
+impl From<XAxis> for String {
+    fn from(axis: XAxis) -> Self {
+        match axis {
+            XAxis::Step => "step".into(),
+            XAxis::Relative => "relative".into(),
+            XAxis::Wall => "wall".into(),
+            XAxis::Index => "index".into(),
+            XAxis::Tag(tag) => format!("tag:{tag}"),
+        }
+    }
+}
+
+impl XAxis {
+    /// The axis that stands for the step, if this is the step and the member's tracker declares one.
+    pub fn declared_by(&self, member: &Member<'_>) -> Option<Self> {
+        Some(match member.run.declared_axis(member.tag).filter(|_| *self == Self::Step)? {
+            DeclaredAxis::Steps(tag) | DeclaredAxis::Values(tag) => Self::Tag(tag.to_string()),
+            DeclaredAxis::Time => Self::Relative,
+        })
+    }
+}
+
 /// Computes the x coordinates of one run's points.
 #[derive(Clone)]
 pub enum XMapper<'a> {
     Step,
     SecondsSince(f64),
     Index,
-    Lookup(Arc<SortedSeries<'a>>),
+    /// `None` if the run lacks the tag.
+    Lookup(Option<Arc<SortedSeries<'a>>>),
 }
 
 impl<'a> XMapper<'a> {
@@ -65,7 +88,10 @@ impl<'a> XMapper<'a> {
             XAxis::Relative => Self::SecondsSince(start),
             XAxis::Wall => Self::SecondsSince(0.0),
             XAxis::Index => Self::Index,
-            XAxis::Tag(tag) => Self::Lookup(SortedSeries::new(&member.axis_series(tag)).into()),
+            XAxis::Tag(tag) if member.step_tag().is_some_and(|own| **own == **tag) => Self::Step,
+            XAxis::Tag(tag) => Self::Lookup(
+                member.axis_series(tag).map(|series| SortedSeries::new(&series).into()),
+            ),
         }
     }
 
@@ -76,7 +102,9 @@ impl<'a> XMapper<'a> {
             Self::Step => point.step.0 as f64,
             Self::SecondsSince(origin) => point.wall_time.0 - origin,
             Self::Index => index as f64,
-            Self::Lookup(series) => interpolate(series, point.step),
+            Self::Lookup(series) => {
+                series.as_ref().map_or(f64::NAN, |series| interpolate(series, point.step))
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::mem;
 use scopeboard_reader::{Point, Restarts, Segment, Step};
 
 use super::advice::{AxisAdvice, advice, in_seconds, time_unit};
-use super::axis::{Columns, XMapper};
+use super::axis::{Columns, XAxis, XMapper};
 use super::members::Member;
 use super::reduce::Reducer;
 use super::smooth::{Exponential, Smoother, Smoothing, SmoothingBasis, Window};
@@ -18,6 +18,7 @@ pub struct Line<'a> {
     chart: &'a Chart,
     segments: Vec<Segment<'a>>,
     x_mapper: XMapper<'a>,
+    pub declared_axis: Option<XAxis>,
     start: f64,
     /// Whether wall times were logged in a unit smaller than seconds.
     converts_times: bool,
@@ -38,15 +39,25 @@ impl<'a> Line<'a> {
         let converts_times = !converted.is_empty();
         let starts = member.trials.iter().filter_map(|trial| trial.start_time()).chain(converted);
         let start = starts.map(|time| in_seconds(time).0).reduce(f64::min).unwrap_or_default();
-        let x_mapper = XMapper::new(&chart.x_axis, member, start);
+        let declared_axis = chart.x_axis.declared_by(member);
+        let x_mapper = XMapper::new(declared_axis.as_ref().unwrap_or(&chart.x_axis), member, start);
         let line = |mut segments: Vec<Segment<'a>>| {
             let superseded = segments.iter().map(Segment::superseded_count).sum();
             let resumptions = (0..segments.len()).map(|at| resumption(&segments[at..])).collect();
             if chart.count_superseded {
                 segments.iter_mut().for_each(|segment| segment.cut = None);
             }
-            let x_mapper = x_mapper.clone();
-            Self { chart, segments, x_mapper, start, converts_times, resumptions, superseded }
+            let (x_mapper, declared_axis) = (x_mapper.clone(), declared_axis.clone());
+            Self {
+                chart,
+                segments,
+                x_mapper,
+                declared_axis,
+                start,
+                converts_times,
+                resumptions,
+                superseded,
+            }
         };
         lines.into_iter().map(line).collect()
     }
@@ -57,14 +68,18 @@ impl<'a> Line<'a> {
         let (restarts, smoothing) = self.visit_smoothed(|block| reducer.extend(block));
         let (samples, mut counts) = reducer.finish();
         counts.superseded = self.superseded;
-        let (start, advice) = (self.start, self.advice());
-        let line = Trace { samples, counts, restarts, start, smoothing, advice, ..<_>::default() };
+        let advice = self.advice();
+        let line = Trace { samples, counts, restarts, smoothing, advice, ..self.empty_trace() };
         let has_branches = self.segments.iter().any(|segment| segment.cut.is_some());
         [line].into_iter().chain(has_branches.then(|| self.branches()))
     }
 
+    fn empty_trace(&self) -> Trace {
+        Trace { start: self.start, declared_axis: self.declared_axis.clone(), ..Trace::default() }
+    }
+
     pub fn advice(&self) -> Option<AxisAdvice> {
-        advice(&self.chart.x_axis, &self.segments)
+        advice(self.declared_axis.as_ref().unwrap_or(&self.chart.x_axis), &self.segments)
     }
 
     /// The distance from the line's lowest step to its highest.
@@ -173,7 +188,7 @@ impl<'a> Line<'a> {
         let mut reducer = Reducer::new(self.chart, columns);
         self.visit_branches(|sample| reducer.extend(&[sample]));
         let (samples, _) = reducer.finish();
-        Trace { role: Role::Superseded, samples, start: self.start, ..Trace::default() }
+        Trace { role: Role::Superseded, samples, ..self.empty_trace() }
     }
 
     /// Passes the superseded points to `sink`. Each branch starts at the point where it forks from

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use scopeboard_reader::{Part, PartKind, Restarts, Run, Series, Trial};
+use scopeboard_reader::{DeclaredAxis, Part, PartKind, Restarts, Run, Series, Tag, Trial};
 
 use super::Combine;
 
@@ -19,13 +19,15 @@ pub struct Member<'a> {
 
 /// The members by the label of their part: Keras's `train` and `validation` are drawn apart, and
 /// so are the keys of `add_scalars`. A series that needs no label has an empty one.
-pub fn by_part<'a>(
+pub(super) fn by_part<'a>(
     trials: &'a [Trial],
     name: &'a str,
+    aliases: &'a [String],
     combine: Combine,
 ) -> BTreeMap<&'a str, Vec<Member<'a>>> {
     let mut parts = BTreeMap::<_, Vec<Member>>::new();
     for trial in trials {
+        let name = longest(trial, name, aliases);
         for (Part { kind, run }, tag) in trial.charted(name) {
             let label = match kind {
                 PartKind::Split(label) | PartKind::ScalarKey(label) if tag == name => label,
@@ -49,21 +51,44 @@ pub fn by_part<'a>(
     parts
 }
 
+/// Of equally long series, the first is chosen.
+fn longest<'a>(trial: &Trial, name: &'a str, aliases: &'a [String]) -> &'a str {
+    if aliases.is_empty() {
+        return name;
+    }
+    let points = |name: &&str| trial.series(name, Restarts::KeepAll).map(|series| series.count());
+    aliases.iter().rev().map(String::as_str).chain([name]).max_by_key(points).unwrap_or(name)
+}
+
 impl Member<'_> {
+    /// The tag whose values are this series' steps, if its tracker declares one.
+    pub fn step_tag(&self) -> Option<&Tag> {
+        step_tag(&self.run, self.tag)
+    }
+
     pub fn series(&self, restarts: Restarts) -> Series<'_> {
         Series::of(&self.run, self.tag, restarts)
     }
 
-    /// The series of another tag, to use as the x axis. `--tag` does not limit that.
-    pub fn axis_series(&self, name: &str) -> Series<'_> {
-        let of = |run, tag| Series::ignoring_selection(run, tag, Restarts::KeepAll);
+    /// The series of another tag, to use as the x axis. `--tag` does not limit that. It is `None` if
+    /// no such series counts its steps as this one does.
+    pub fn axis_series(&self, name: &str) -> Option<Series<'_>> {
         let parts = self.trials.iter().flat_map(|trial| trial.parts());
-        let in_other_parts = parts.filter_map(|part| Some(of(&part.run, part.kind.tag(name)?)));
-        let own = of(&self.run, name);
-        if own.is_empty() {
-            { in_other_parts }.find(|series| !series.is_empty()).unwrap_or(own)
-        } else {
-            own
-        }
+        let in_parts = parts.filter_map(|part| Some((&part.run, part.kind.tag(name)?)));
+        let all = [(&self.run, name)].into_iter().chain(in_parts);
+        let counts_alike = |&(run, tag): &(&Arc<Run>, &str)| {
+            step_tag(run, tag) == self.step_tag()
+                && run.is_sampled(tag) == self.run.is_sampled(self.tag)
+        };
+        all.filter(counts_alike)
+            .map(|(run, tag)| Series::ignoring_selection(run, tag, Restarts::KeepAll))
+            .find(|series| !series.is_empty())
+    }
+}
+
+fn step_tag<'a>(run: &'a Run, tag: &str) -> Option<&'a Tag> {
+    match run.declared_axis(tag)? {
+        DeclaredAxis::Steps(axis) => Some(axis),
+        DeclaredAxis::Values(_) | DeclaredAxis::Time => None,
     }
 }

@@ -15,6 +15,8 @@ mod smooth;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use scopeboard_reader::{Restarts, Step, Trial, WallTime};
 use serde::{Deserialize, Serialize};
@@ -38,6 +40,9 @@ pub type Limits = [Option<f64>; 2];
 #[serde(default, rename_all = "camelCase")]
 pub struct Chart {
     pub tags: Vec<String>,
+    /// Other spellings of the first tag. A trial draws the one of which it has the most points.
+    #[ts(optional, as = "Option<Vec<String>>")]
+    pub aliases: Vec<String>,
     pub x_axis: XAxis,
     pub x_limits: Limits,
     pub log_x: bool,
@@ -124,6 +129,8 @@ pub struct Trace {
     pub start: f64,
     pub smoothing: Option<SmoothingBasis>,
     pub advice: Option<AxisAdvice>,
+    /// What stands for the step, if the run's tracker declares an x axis for the tag.
+    pub declared_axis: Option<XAxis>,
 }
 
 /// Whether `value` is finite and, on a logarithmic axis, positive.
@@ -141,8 +148,7 @@ impl Chart {
         let traces = pairs.flat_map_iter(|pair| {
             let (source, tag) = (pair / self.tags.len(), pair % self.tags.len());
             let mut all = Vec::new();
-            for (part, members) in members::by_part(&sources[source], &self.tags[tag], self.combine)
-            {
+            for (part, members) in self.members(&sources[source], tag) {
                 let traces = chart.traces_of(&members, restarts).into_iter();
                 all.extend(traces.map(|trace| Trace { source, tag, part: part.into(), ..trace }));
             }
@@ -159,8 +165,7 @@ impl Chart {
         // Another tag as the x axis would be read for nothing.
         let chart = Self { x_axis: XAxis::Step, ..self.clone() };
         let longest = |trials: &Vec<Trial>| {
-            let parts =
-                self.tags.iter().flat_map(|tag| members::by_part(trials, tag, self.combine));
+            let parts = (0..self.tags.len()).flat_map(|tag| self.members(trials, tag));
             let lengths = parts.flat_map(|(_, members)| members).map(|member| {
                 Line::all(&chart, &member, restarts)
                     .iter()
@@ -170,6 +175,16 @@ impl Chart {
             lengths.fold(0.0, f64::max)
         };
         sources.par_iter().map(longest).reduce(|| 0.0, f64::max).max(self.longest_range)
+    }
+
+    /// What `trials` draw for the tag with this index, by the label of their part.
+    pub fn members<'a>(
+        &'a self,
+        trials: &'a [Trial],
+        tag: usize,
+    ) -> BTreeMap<&'a str, Vec<Member<'a>>> {
+        let aliases = if tag == 0 { &self.aliases[..] } else { &[] };
+        members::by_part(trials, &self.tags[tag], aliases, self.combine)
     }
 
     fn traces_of(&self, members: &[Member<'_>], restarts: Restarts) -> Vec<Trace> {

@@ -18,7 +18,8 @@ pub struct Row<'a> {
     pub run: &'a str,
     pub tag: &'a str,
     pub step: Step,
-    pub wall_time: WallTime,
+    /// `None` if the log records none.
+    pub wall_time: Option<WallTime>,
     pub value: Number,
     pub superseded: bool,
 }
@@ -36,7 +37,7 @@ impl NamedSeries<'_> {
             run: &self.run,
             tag: &self.tag,
             step: point.step,
-            wall_time: point.wall_time,
+            wall_time: point.wall_time.known(),
             value: Number(point.value),
             superseded,
         })

@@ -58,7 +58,7 @@ fn write<'a>(
                 group = RowGroup { series_starts: vec![(names.clone(), 0)], ..RowGroup::default() };
             }
             group.steps.push(row.step.0);
-            group.wall_times.push(row.wall_time.0);
+            group.wall_times.push(row.wall_time.map_or(f64::NAN, |time| time.0));
             group.values.push(row.value.0);
             group.superseded.push(row.superseded);
         }

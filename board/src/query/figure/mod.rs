@@ -78,6 +78,10 @@ pub fn svg_and_advice(
     let mut traces = chart.traces(&trials, restarts);
     traces.retain(|trace| !options.hide_superseded || trace.role != Role::Superseded);
 
+    let first_axis = traces.first().and_then(|trace| trace.declared_axis.clone());
+    let shared_axis =
+        first_axis.filter(|axis| traces.iter().all(|one| one.declared_axis.as_ref() == Some(axis)));
+    let chart = &Chart { x_axis: shared_axis.unwrap_or(chart.x_axis.clone()), ..chart.clone() };
     let (mut figure, plot) = axes(chart, &traces, options);
     let color = |trace: &Trace| sources[trace.source].color.as_str();
     let parts: BTreeSet<&str> = traces.iter().map(|trace| trace.part.as_str()).collect();
@@ -113,8 +117,14 @@ fn legend_entry(chart: &Chart, source: &Group, trace: &Trace, dash: &'static str
         _ => members.map(|members| format!("n = {members}")),
     };
     let tag = if chart.tags.len() > 1 { chart.tags[trace.tag].as_str() } else { "" };
-    let variant = [tag, &trace.part].into_iter().filter(|word| !word.is_empty());
-    let tag: String = variant.zip([": ", ", "]).flat_map(|(word, before)| [before, word]).collect();
+    let own_axis = match trace.declared_axis.as_ref().filter(|&axis| *axis != chart.x_axis) {
+        Some(XAxis::Tag(tag)) => format!("against {tag}"),
+        Some(_) => "against seconds".into(),
+        None => String::new(),
+    };
+    let variant = [tag, &trace.part, &own_axis].into_iter().filter(|word| !word.is_empty());
+    let tag: String =
+        variant.zip([": ", ", ", ", "]).flat_map(|(word, before)| [before, word]).collect();
     Entry {
         name: printable(&format!("{}{tag}", source.name)),
         detail: detail.map(|detail| format!(" ({detail})")).unwrap_or_default(),

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 use scopeboard_reader::{Filter, Trial, setting_text};
 
-use super::{palette, setting_names, table};
+use super::{facts, palette, setting_names, table};
 use crate::words::split_id;
 
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ pub enum GroupBy {
     Folder,
     /// The pattern's capture groups, or the whole match if the pattern has no groups.
     Regex(Regex),
-    /// The values of these settings.
+    /// The values of these settings, or of facts such as the tracker's group.
     Hparams(Vec<String>),
 }
 
@@ -64,13 +64,18 @@ pub fn groups(trials: &[Trial], by: &GroupBy) -> Result<Vec<Group>, String> {
             captured(regex, trial.id()).or_else(|| captured(regex, trial.name()))
         }),
         GroupBy::Hparams(typed) => {
-            let all = table::setting_names(trials);
-            let names =
-                typed.iter().map(|typed| Ok((typed, setting_names::find(&all, typed.trim())?)));
+            let (settings, facts) = (table::setting_names(trials), facts::as_settings(trials));
+            let all = &settings | &facts::names(&facts);
+            let find = |typed| {
+                setting_names::find(&settings, typed).or_else(|_| setting_names::find(&all, typed))
+            };
+            let facts: foldhash::HashMap<_, _> = trials.iter().map(Trial::id).zip(&facts).collect();
+            let names = typed.iter().map(|typed| Ok((typed, find(typed.trim())?)));
             let names = names.collect::<Result<Vec<_>, String>>()?;
             collect(trials, |trial| {
                 let item = |&(typed, name): &(&String, &str)| {
-                    Some(format!("{}={}", typed.trim(), setting_text(trial.settings().get(name)?)))
+                    let value = trial.settings().get(name).or(facts[trial.id()].get(name))?;
+                    Some(format!("{}={}", typed.trim(), setting_text(value)))
                 };
                 Some(names.iter().filter_map(item).collect::<Vec<_>>().join(", "))
             })

@@ -1,0 +1,69 @@
+//! What differs for a run that is not made of event files.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use super::Run;
+use crate::contents::About;
+use crate::format::EVENTS;
+use crate::types::WallTime;
+
+impl Run {
+    /// The name of its log format.
+    pub fn format(&self) -> &'static str {
+        self.format
+    }
+
+    /// Whether it is made neither of event files nor of a model file.
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.format != EVENTS && self.files.values().all(|file| file.model.is_none())
+    }
+
+    /// Whether it is one file of rows, which a trainer wrote among its other outputs.
+    pub(crate) fn is_table(&self) -> bool {
+        let name = self.path.file_name();
+        self.is_foreign() && self.files.keys().all(|file| file.file_name() == name)
+    }
+
+    /// Whether it lies in a tracker's own store, so that its path was not chosen by a user.
+    pub(crate) fn is_stored(&self) -> bool {
+        self.is_foreign() && !self.is_table()
+    }
+
+    /// The folder that its settings files would lie in.
+    pub(crate) fn folder(&self) -> &Path {
+        self.path.parent().filter(|_| self.is_table()).unwrap_or(&self.path)
+    }
+
+    pub fn about(&self) -> &About {
+        self.derived.about.get_or_init(|| {
+            let mut about = Box::<About>::default();
+            self.ordered().iter().for_each(|(_, file)| about.merge(&file.about));
+            about
+        })
+    }
+
+    /// Whether the steps of `tag` only count samples, as those of system statistics do.
+    pub fn is_sampled(&self, tag: &str) -> bool {
+        self.format != EVENTS && self.about().sampled.contains(tag)
+    }
+
+    /// When it last wrote: by its values or, if they have no wall time, by its files.
+    pub fn last_write(&self) -> Option<WallTime> {
+        let modified = || {
+            let files = self.files.values().filter(|_| self.is_foreign());
+            let latest = files.filter_map(|file| file.modified).max()?;
+            Some(WallTime(latest.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs_f64()))
+        };
+        let start = || self.start_time().filter(|_| self.tags_by_kind().is_empty());
+        self.last_time().or_else(start).or_else(modified).or_else(|| self.start_time())
+    }
+
+    /// Of the files that each repeat the whole history, keeps the one that goes furthest.
+    pub(crate) fn choose_snapshot(&mut self) {
+        self.outdated.extend(self.files.extract_if(.., |_, file| file.snapshot.is_some()));
+        let furthest = self.outdated.iter().max_by_key(|(_, file)| file.snapshot);
+        let path = furthest.map(|(path, _)| path.clone());
+        self.files.extend(path.and_then(|path| self.outdated.remove_entry(&path)));
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use scopeboard_reader::Spelling;
 use serde_json::{Value, json};
 
 use crate::labels::shorten;
@@ -38,6 +39,13 @@ fn ticks() {
         let min_step = if case["whole"] == true { 1.0 } else { 0.0 };
         let ticks = Scale { min, max, log: case["log"] == true }.ticks(count, min_step);
         ticks.iter().map(|tick| page_style(&tick.label)).collect()
+    });
+}
+
+#[test]
+fn spellings() {
+    check("spellings.json", |case| {
+        json!(Spelling::of(text(&case["a"])) == Spelling::of(text(&case["b"])))
     });
 }
 

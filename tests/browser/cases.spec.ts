@@ -1,6 +1,7 @@
 /** The page's side of the cases in `tests/cases`, which the Rust tests check too. */
 import { expect, test } from "@playwright/test";
 import { dashOf } from "../../web/client/curves/data/dashes";
+import { spellingOf } from "../../web/client/curves/data/spelling";
 import { spreadsheetText } from "../../web/client/table/cells";
 import { ticksFor } from "../../web/client/ui/axis/ticks";
 import { formatStep, formatValue } from "../../web/client/ui/format";
@@ -11,6 +12,7 @@ import integers from "../cases/integers.json" with { type: "json" };
 import labels from "../cases/labels.json" with { type: "json" };
 import names from "../cases/names.json" with { type: "json" };
 import numbers from "../cases/numbers.json" with { type: "json" };
+import spellings from "../cases/spellings.json" with { type: "json" };
 import spreadsheet from "../cases/spreadsheet.json" with { type: "json" };
 import ticks from "../cases/ticks.json" with { type: "json" };
 
@@ -19,6 +21,11 @@ test("ticks", () => {
     const found = ticksFor({ min, max, log }, count, whole ? "whole" : "number");
     expect.soft(found.map(({ label }) => label)).toEqual(expected);
   }
+});
+
+test("spellings", () => {
+  for (const { a, b, expected } of spellings)
+    expect.soft(spellingOf(a) === spellingOf(b), `${a}, ${b}`).toBe(expected);
 });
 
 test("numbers", () => {

@@ -116,7 +116,7 @@ test("a logdir with no run yet is shown as loading", async ({ page, open, logdir
     await route.fulfill({ json: { ...json, loading: { done: 0, total: 4 } } });
   });
   await open(logdir);
-  await expect(page.getByText("Reading event files…")).toBeVisible();
+  await expect(page.getByText("Reading logs…")).toBeVisible();
   await page.unrouteAll({ behavior: "ignoreErrors" });
 });
 

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
 use super::Usage;
-use super::input::Input;
+use super::input::{FORMAT_ABBREVIATIONS, Input};
 use super::output::Output;
 use super::terminal::{printable, progress_bar};
 use crate::query::export::{self, NamedSeries};
@@ -14,7 +14,7 @@ pub(super) struct Args {
     #[command(flatten)]
     input: Input,
     /// The output format [default: the extension of -o, or csv]
-    #[arg(long)]
+    #[arg(long, aliases = FORMAT_ABBREVIATIONS)]
     format: Option<Format>,
     #[command(flatten)]
     output: Output,

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use scopeboard_graph::{Colouring, View};
 
 use super::Usage;
-use super::input::Input;
+use super::input::{FORMAT_ABBREVIATIONS, Input};
 use super::output::Output;
 use super::terminal::print_stderr;
 use crate::answers::overlay;
@@ -28,7 +28,7 @@ pub(super) struct Args {
     #[arg(long, alias = "colour", value_name = "BY", default_value = "structure")]
     color: ColorBy,
     /// Output format [default: from the extension of -o, else svg]
-    #[arg(long)]
+    #[arg(long, aliases = FORMAT_ABBREVIATIONS)]
     format: Option<Format>,
     /// Outline the whole model with attributes, dtypes, constants and operands; implies --format text
     #[arg(long)]

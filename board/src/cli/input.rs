@@ -9,15 +9,20 @@ use anyhow::{Result, bail};
 use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use globset::{Glob, GlobBuilder, GlobSet};
-use scopeboard_reader::{Filter, Follow, Ingest, Logdir, Restarts, Selection, Store, Unit};
+use scopeboard_reader::{
+    Filter, Follow, Ingest, LOG_FORMATS, Logdir, Restarts, Selection, Store, Unit,
+};
 
 use super::Usage;
 use super::terminal::{self, Warnings};
 use crate::query::load::{Loader, invalid_pattern};
 
+/// These abbreviate `--format`, though `--formats` begins with them too.
+pub(super) const FORMAT_ABBREVIATIONS: [&str; 5] = ["f", "fo", "for", "form", "forma"];
+
 #[derive(clap::Args)]
 pub(super) struct Input {
-    /// Folders, event files or, to draw them, model files; instead of --logdir
+    /// Folders, log files or, to draw them, model files; instead of --logdir
     #[arg(value_name = "PATH", conflicts_with_all = ["logdir", "logdir_spec"])]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -49,10 +54,14 @@ pub(super) struct Logs {
     /// Skip files and folders whose name, or path relative to the logdir, matches; can be repeated
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     exclude: Vec<Glob>,
+    /// Look only for these formats of logs [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(value_parser = LOG_FORMATS.map(|(name, _)| name))]
+    formats: Vec<String>,
     /// How many threads read files [default: the number of cores, from 2 to 8; 16 for a bucket]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<u8>>,
-    /// Show each folder of event files by itself, and do not join the folders of one training
+    /// Show each run by itself, and do not join the folders and logs of one training
     #[arg(long)]
     no_join: bool,
     /// Whether a restart supersedes the points that were logged earlier at the same or later steps
@@ -101,7 +110,7 @@ impl Input {
         if store.runs().is_empty() && self.folders.is_empty() {
             let which = if self.logs.run.is_empty() { "" } else { " in the selected runs" };
             terminal::print_stderr(format_args!(
-                "warning: {} holds no event files{which}",
+                "warning: {} holds no logs{which}",
                 store.logdir()
             ));
         }
@@ -131,6 +140,8 @@ impl Input {
         if logdir.roots().is_empty() {
             return Err(Usage("no logs were given: name a folder, as in --logdir=log".into()));
         }
+        let formats = &self.logs.formats;
+        let logdir = if formats.is_empty() { logdir } else { logdir.with_formats(formats) };
         Ok(if self.models { logdir.with_models() } else { logdir })
     }
 

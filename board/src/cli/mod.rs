@@ -26,7 +26,9 @@ use clap_complete::Shell;
 use self::output::Output;
 use crate::query::Usage;
 
-/// Shows the graphs and live curves in TensorBoard event files, and draws model files.
+/// Shows the graphs and live curves in training logs, and draws model files.
+///
+/// It reads TensorBoard event files, W&B, MLflow, trackio, CSV and JSON Lines.
 ///
 /// With no command, starts the web server. In long options, `_` and `-` are interchangeable.
 /// To see why a run is slow or missing, set SCOPEBOARD_LOG=debug or SCOPEBOARD_LOG=trace.

@@ -7,7 +7,7 @@ use resvg::{tiny_skia, usvg};
 use scopeboard_reader::{Filter, Kind, Trial};
 
 use super::Usage;
-use super::input::Input;
+use super::input::{FORMAT_ABBREVIATIONS, Input};
 use super::output::Output;
 use super::terminal::{print_stderr, printable};
 use crate::query::chart::{AxisAdvice, Band, Chart, Combine, Limits, Smoothing, XAxis};
@@ -25,7 +25,7 @@ pub(super) struct Args {
     #[command(flatten)]
     input: Input,
     /// The output format [default: the extension of -o, or svg]
-    #[arg(long)]
+    #[arg(long, aliases = FORMAT_ABBREVIATIONS)]
     format: Option<Format>,
     #[command(flatten)]
     output: Output,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::appended::{AppendCursor, Decoded, RecordDecoder};
 use super::{Budget, Change, Cursor, Edit, Formats, LogFormat, Position};
@@ -92,7 +92,7 @@ impl RecordDecoder for MetricFiles {
 }
 
 /// Rewritten: a `.csv` file has the header `step,TAG…`, and then a step on each line. A file with
-/// another header is a dataset, and holds no run.
+/// another header is a dataset, and holds no run. One in `checkpoint-N` is a snapshot.
 struct Table;
 
 #[derive(Default)]
@@ -109,6 +109,12 @@ impl LogFormat for Table {
 
     fn run_of<'a>(&self, _: &'a Path) -> Option<&'a Path> {
         None
+    }
+
+    fn snapshot_of(&self, file: &Path) -> Option<(PathBuf, u64)> {
+        let folder = file.parent()?;
+        let rank = folder.file_name()?.to_str()?.strip_prefix("checkpoint-")?.parse().ok()?;
+        Some((folder.with_file_name(file.file_name()?), rank))
     }
 
     fn cursor(&self) -> Box<dyn Cursor> {
@@ -134,15 +140,17 @@ impl Cursor for TableCursor {
         }
         let text = read_text(&*source.open(file)?, 0..stamp.len)?;
         self.0 = Position { stamp: Some(stamp), offset: stamp.len, finished: true };
-        let mut lines = text.lines();
+        let (mut lines, (run, rank)) = (text.lines(), Table.snapshot_of(file).unzip());
         let edit = lines.next().and_then(|header| header.strip_prefix("step,")).map(|tags| {
-            let mut contents = Contents::default();
+            let snapshot = rank.map(|rank| Step(rank as i64));
+            let mut contents = Contents { snapshot, ..Contents::default() };
             for step in lines {
                 tags.split(',').for_each(|tag| _ = contents.add_point(tag, point(step)));
             }
             Edit::Replace(contents)
         });
-        Ok(vec![Change { run: file.parent().unwrap().into(), edit: edit.unwrap_or(Edit::Remove) }])
+        let run = run.as_deref().unwrap_or(file.parent().unwrap()).into();
+        Ok(vec![Change { run, edit: edit.unwrap_or(Edit::Reject("it has no steps".into())) }])
     }
 
     fn is_current(&self, stamp: Stamp) -> bool {

@@ -17,6 +17,8 @@ mod spelling;
 mod status;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tracker_tests;
 mod trial;
 
 pub(crate) use self::files::CompanionFiles;

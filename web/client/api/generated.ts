@@ -91,7 +91,11 @@ housekeeping: boolean,
  */
 node: string, ancestors: Array<string>, };
 
-export type Chart = { tags: Array<string>, xAxis: XAxis, xLimits: [number | null, number | null], logX: boolean, logY: boolean,
+export type Chart = { tags: Array<string>,
+/**
+ * Other spellings of the first tag. A trial draws the one of which it has the most points.
+ */
+aliases?: Array<string>, xAxis: XAxis, xLimits: [number | null, number | null], logX: boolean, logY: boolean,
 /**
  * The width in pixels.
  */
@@ -630,7 +634,7 @@ export type PlainText = {
  */
 rank: number, rows: Array<Array<string>>, };
 
-export type PointsRequest = { tags: Array<string>,
+export type PointsRequest = { tags: Array<string>, aliases?: Array<string>,
 /**
  * The trials of each line or band.
  */
@@ -753,13 +757,23 @@ error: string | null, };
 
 export type Role = "line" | "superseded" | "aggregate" | "flaws";
 
+export type RunFacts = {
+/**
+ * The name that the tracker gave it, which need not be unique.
+ */
+tracker_name?: string, tracker_id?: string,
+/**
+ * The name of the trial that it is nested in.
+ */
+parent?: string, group?: string, tags?: Array<string>, notes?: string, total_steps?: Step, summary?: { [key in string]: string | number | boolean }, };
+
 export type RunGroup = { name: string, color: string,
 /**
  * The ids of its trials.
  */
 runs: Array<RunName>, };
 
-export type RunMember = { id: RunName, role: "launch" | "split" | "scalars" | "results", };
+export type RunMember = { id: RunName, role: "launch" | "split" | "scalars" | "results" | "logger", format: string, };
 
 /**
  * A run's id: its path, relative to the logdir.
@@ -806,7 +820,16 @@ liveUntil: number,
 /**
  * Whether its files cannot be read now, so that what is shown may be old.
  */
-stale: boolean, };
+stale: boolean,
+/**
+ * Set unless all its runs are made of event files.
+ */
+tracked?: Tracked, };
+
+/**
+ * How a run ended, if its log says so, or why the log does not say.
+ */
+export type RunStatus = "finished" | "failed" | "killed" | "running" | "died";
 
 export type SearchRequest = { text: string, run: string,
 /**
@@ -865,9 +888,13 @@ export type StepsRequest = { kind: Kind, tag: string, runs: Array<string>, };
 
 export type Table = {
 /**
- * The union of the trials' settings.
+ * The union of the trials' settings and `facts`.
  */
 hparams: Array<string>,
+/**
+ * What trackers record besides settings, such as `run.status`.
+ */
+facts: Array<string>,
 /**
  * The tags that can be chosen as result columns. `chosen` lists those that are.
  */
@@ -891,7 +918,11 @@ results: Array<Float | null>, };
  */
 export type Tag = string;
 
-export type TagDiff = { tag: string, a: Outcome, b: Outcome, best_is: BestIs,
+export type TagDiff = { tag: string,
+/**
+ * The tag in the second run, if another tool spelt it differently there.
+ */
+tag_in_b?: string, a: Outcome, b: Outcome, best_is: BestIs,
 /**
  * Whether all steps and values are equal.
  */
@@ -904,7 +935,7 @@ parts_at: Step | null, };
 
 export type TextValue = { html: string, };
 
-export type TraceHeader = { source: number, tag: number, part?: string, role: Role, writer: number | null, writers: number, breaks: Array<number>, restarts: Array<number>, counts: Counts, start: number, smoothing?: SmoothingBasis, advice?: AxisAdvice, length: number,
+export type TraceHeader = { source: number, tag: number, part?: string, role: Role, writer: number | null, writers: number, breaks: Array<number>, restarts: Array<number>, counts: Counts, start: number, smoothing?: SmoothingBasis, advice?: AxisAdvice, declaredAxis?: XAxis, length: number,
 /**
  * Each column's name and type.
  */
@@ -919,6 +950,12 @@ sources: Array<Array<string>>,
  * More sources of the chart, which count only for its longest range of steps.
  */
 others?: Array<Array<string>>, };
+
+export type Tracked = { formats: Array<string>, ending: RunStatus | null,
+/**
+ * If it has no ending: when it counts as dead if it logs nothing more.
+ */
+diesAt: number | null, facts: RunFacts, };
 
 export type TrialNames = { a: string, b: string, };
 

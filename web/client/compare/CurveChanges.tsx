@@ -54,6 +54,7 @@ export function CurveChanges({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
                       onClick={() => (chosenTag.value = tagDiff.tag)}
                     >
                       {tagDiff.tag}
+                      {tagDiff.tag_in_b && ` → ${tagDiff.tag_in_b}`}
                     </button>
                   </th>
                   <td>{change(tagDiff, "last")}</td>
@@ -95,6 +96,7 @@ function OverlaidCurves({ tagDiff, rows }: { tagDiff: TagDiff; rows: [Row, Row] 
         key={id}
         id={id}
         only={sides}
+        aliases={tagDiff.tag_in_b === undefined ? [] : [tagDiff.tag_in_b]}
         flags={tagDiff.parts_at === null ? [] : [{ ...flag, step: tagDiff.parts_at }]}
       />
     </div>

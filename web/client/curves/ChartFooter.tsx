@@ -1,7 +1,9 @@
 import type { AxisAdvice } from "../api/generated";
 import { formatStep } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { count } from "../ui/names";
+import { count, groupedBy } from "../ui/names";
+import { AliasNote } from "./AliasNote";
+import { aliasesOf, suggestedAliases } from "./aliases";
 import { isCurve, type Line, total } from "./data/lines";
 import type { Flag } from "./flags";
 import type { Scene } from "./plot/scene";
@@ -15,6 +17,7 @@ interface Props {
   lines: readonly Line[];
   scene: Scene;
   flags: readonly Flag[];
+  offersAliases?: boolean;
 }
 
 /** The first advice about the x axis. It says how many lines it is about, unless it is about all. */
@@ -27,8 +30,19 @@ function adviceFor(lines: readonly Line[]): AxisAdvice | undefined {
   return { ...first, problem: `${first.problem} (${share})` };
 }
 
+/** Says which x axes stand for the step, and for how many lines unless it is for all. */
+function declaredAxes(lines: readonly Line[]): string[] {
+  const curves = lines.filter(isCurve);
+  return [...groupedBy(curves, ({ trace }) => trace.declaredAxis)].flatMap(([axis, some]) => {
+    if (axis === undefined) return [];
+    const name = axis === "relative" ? "the time since the start" : xAxisName(axis);
+    const share = ` for ${some.length.toLocaleString("en")} of ${count(curves.length, "line")}`;
+    return [`x is ${name}${some.length < curves.length ? share : ""}`];
+  });
+}
+
 /** A chart's footer: what its marks mean, and what it could not draw. */
-export function ChartFooter({ id, lines, scene, flags }: Props) {
+export function ChartFooter({ id, lines, scene, flags, offersAliases }: Props) {
   const counted = (name: Parameters<typeof total>[1], say: (n: string) => string) => {
     const n = total(lines, name);
     return n > 0 && say(n.toLocaleString("en"));
@@ -42,6 +56,7 @@ export function ChartFooter({ id, lines, scene, flags }: Props) {
   ].filter(Boolean);
   const restarts = lines.reduce((sum, { trace }) => sum + trace.restarts.length, 0);
   const remarks = [
+    ...declaredAxes(lines),
     counted("unplaced", (n) => `${n} ${unplaced} not shown`),
     flags.length > MAX_FLAGS && `${flags.length} findings in all`,
     restarts > 0 && `┊ ${count(restarts, "restart")}`,
@@ -50,9 +65,12 @@ export function ChartFooter({ id, lines, scene, flags }: Props) {
   const { countSuperseded, ownXAxis } = optionsOf(id);
   const advice = adviceFor(lines);
   const notes = warnings.length + remarks.length + flags.length + superseded;
-  if (notes === 0 && !advice && !ownXAxis) return null;
+  const suggested = offersAliases ? suggestedAliases(id) : undefined;
+  const hasAliases = suggested && suggested.tags.length + aliasesOf(id).length > 0;
+  if (notes === 0 && !advice && !ownXAxis && !hasAliases) return null;
   return (
     <footer>
+      {suggested && <AliasNote id={id} suggested={suggested} />}
       {advice && (
         <span>
           <span class="warning">{advice.problem}.</span>{" "}

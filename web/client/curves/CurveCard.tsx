@@ -10,11 +10,12 @@ import { ErrorNotice } from "../ui/errors";
 import { formatValue } from "../ui/format";
 import { IconButton } from "../ui/Icon";
 import { useSize } from "../ui/useSize";
+import { aliasesOf } from "./aliases";
 import { Chart, ResetZoom } from "./Chart";
 import { ChartFooter } from "./ChartFooter";
 import { ChartMenu } from "./ChartMenu";
 import { DownloadMenu } from "./DownloadMenu";
-import { isCurve, type Line, linesOf } from "./data/lines";
+import { isCurve, type Line, linesOf, sharedAxis } from "./data/lines";
 import { withMargins } from "./data/margins";
 import { queryOf, sourcesWith } from "./data/query";
 import { TraceLoader } from "./data/TraceLoader";
@@ -33,6 +34,8 @@ interface Props extends CardProps {
   only?: readonly Source[];
   /** The flags to draw, in place of the findings. */
   flags?: readonly Flag[];
+  /** Other spellings of the tag, in place of those that the user added. */
+  aliases?: readonly string[];
 }
 
 /** One chart with its title and buttons. */
@@ -40,13 +43,13 @@ export function CurveCard({ id, full, only, ...props }: Props) {
   const body = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(body);
   const loader = useMemo(() => new TraceLoader(), []);
-  const shown = useComputed(() => sourcesWith(settings.tagsOf(id))).value;
+  const shown = useComputed(() => sourcesWith([...settings.tagsOf(id), ...aliasesOf(id)])).value;
   const sources =
     useStable(
       only,
       JSON.stringify(only?.map(({ color, name, runs }) => [color, name, revisionKey(runs)])),
     ) ?? shown;
-  const wanted = queryOf(id);
+  const wanted = { ...queryOf(id), aliases: props.aliases ?? aliasesOf(id) };
   const query = useStable(wanted, JSON.stringify(wanted));
   useLayoutEffect(() => () => loader.close(), []);
   useLayoutEffect(() => {
@@ -67,7 +70,7 @@ export function CurveCard({ id, full, only, ...props }: Props) {
     settings.ignoreOutliers.value,
     settings.hideSuperseded.value,
   ];
-  const flags = props.flags ?? findingFlags(query.tags, sources);
+  const flags = props.flags ?? findingFlags([...query.tags, ...query.aliases], sources);
   const drawn = useMemo(
     () => lines.filter(({ trace }) => !hideSuperseded || trace.role !== "superseded"),
     [lines, hideSuperseded],
@@ -82,7 +85,7 @@ export function CurveCard({ id, full, only, ...props }: Props) {
       severity: flag.severity,
     }));
     return {
-      ...sceneOf(drawn, { xAxis, logX, logY, x, y: options.y, ignoreOutliers }),
+      ...sceneOf(drawn, { xAxis: sharedAxis(lines) ?? xAxis, logX, logY, x, y: options.y, ignoreOutliers }),
       flags: placed,
     };
   }, [drawn, [...options.x, ...options.y].join(), ignoreOutliers, JSON.stringify(flags)]);
@@ -121,7 +124,7 @@ export function CurveCard({ id, full, only, ...props }: Props) {
           width > 0 && <Chart id={id} title={title} scene={scene} width={width} height={height} />
         )}
       </div>
-      {scene && !error && <ChartFooter flags={flags} id={id} lines={lines} scene={scene} />}
+      {scene && !error && <ChartFooter flags={flags} id={id} lines={lines} scene={scene} offersAliases={!only} />}
     </Frame>
   );
 }

@@ -16,8 +16,8 @@ interface Props {
 }
 
 async function csv({ id, sources }: Props): Promise<Blob> {
-  const { tags, combine } = queryOf(id);
-  return fetchFile("points", { tags, combine, sources: sources.map(runIds) }, ["text/csv"]);
+  const { tags, aliases, combine } = queryOf(id);
+  return fetchFile("points", { tags, aliases, combine, sources: sources.map(runIds) }, ["text/csv"]);
 }
 
 async function svg({ id, scene, ...props }: Props): Promise<Blob> {

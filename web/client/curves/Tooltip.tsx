@@ -103,7 +103,10 @@ function columnsFor(scene: Scene): TooltipColumns {
     ["step", (r) => step(r) ?? (onSteps ? x(r) : undefined)],
     [
       "elapsed",
-      ({ line: { trace }, index }) => trace.elapsed && formatDuration(at(trace.elapsed, index)),
+      ({ line: { trace }, index }) => {
+        const seconds = trace.elapsed?.[index] ?? Number.NaN;
+        return Number.isNaN(seconds) ? undefined : formatDuration(seconds);
+      },
     ],
     ["time", time],
   ];

@@ -46,9 +46,10 @@ export function findingFlags(tags: readonly string[], sources: readonly Source[]
  * steps.
  */
 export function xOfFlag({ step, source }: Flag, lines: readonly Line[], xAxis: string): number {
-  if (xAxis === "step") return step;
+  const own = lines.filter((line) => line.source === source);
+  if (xAxis === "step" && !own.some(({ trace }) => trace.declaredAxis && trace.step)) return step;
   let [x, minDistance] = [Number.NaN, Infinity];
-  for (const { trace } of lines.filter((line) => line.source === source)) {
+  for (const { trace } of own) {
     trace.step?.forEach((other, index) => {
       const distance = Math.abs(Number(other) - step);
       if (distance < minDistance) [x, minDistance] = [at(trace.x, index), distance];

@@ -49,7 +49,7 @@ export function FindingsView() {
     return (
       <p class="notice">
         Nothing looks wrong in the selected runs. They were checked for NaN, divergence, spikes,
-        overfitting, vanishing or exploding gradients, and damaged files. {rest}
+        overfitting, vanishing or exploding gradients, failed runs, and damaged files. {rest}
       </p>
     );
   }

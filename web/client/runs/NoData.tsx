@@ -3,15 +3,21 @@ import { status } from "../state/overview";
 /** Says where the server looked, and how to write a log there. */
 export function NoData({ title = "No runs yet" }: { title?: string }) {
   const { logdirs = [], loading } = status.value ?? {};
-  if (loading) return <p class="notice">Reading event files…</p>;
+  if (loading) return <p class="notice">Reading logs…</p>;
   const folder = JSON.stringify(`${(logdirs[0] ?? "log").replace(/\/$/, "")}/first`);
   return (
     <section class="no-data">
       <h2>{title}</h2>
-      <p>Scopeboard looked for files with “tfevents” in their names, at any depth, in</p>
+      <p>
+        Scopeboard looked for files with “tfevents” in their names, and for the logs of W&B, MLflow,
+        trackio and trainers that write CSV or JSON, at any depth, in
+      </p>
       {logdirs.map((logdir) => (
         <pre key={logdir}>{logdir}</pre>
       ))}
+      <p>
+        <code>board inspect</code> on that folder says which files came close.
+      </p>
       <p>It keeps looking: a run shows here as soon as it logs something. To write one:</p>
       <h3>PyTorch</h3>
       <pre>{`from torch.utils.tensorboard import SummaryWriter

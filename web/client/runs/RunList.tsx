@@ -25,8 +25,10 @@ let cached = { key: "", labels: new Map<string, string>() };
 
 /** Labels for the texts that do not fit. Texts of one depth are cut so that they still differ. */
 function labelsOf(all: readonly Entry[], width: number): Map<string, string> {
-  const roomOf = ({ depth, runs, isOpen }: Entry) =>
-    width - ROW_CONTROLS - depth * INDENT - (isOpen !== undefined || runs[0]?.members ? BADGE : 0);
+  const roomOf = ({ depth, runs: [run], isOpen }: Entry) => {
+    const badge = isOpen !== undefined || run?.members || run?.tracked ? BADGE : 0;
+    return width - ROW_CONTROLS - depth * INDENT - badge;
+  };
   const key = all.map((entry) => `${roomOf(entry)} ${entry.text}`).join("\n");
   if (key === cached.key) return cached.labels;
   const labels = new Map<string, string>();

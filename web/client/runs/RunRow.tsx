@@ -1,23 +1,14 @@
-import type { RunMember } from "../api/generated";
 import { isLive, type Run, serverTime } from "../state/overview";
 import { formatDuration, formatStep } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { count } from "../ui/names";
-import { Popover } from "../ui/Popover";
 import { colorOf, setColor, useHighlight } from "./colors";
 import { type Entry, toggleOpen } from "./entries";
 import { RunCheckbox } from "./RunCheckbox";
+import { RunDetails, TroubleBadge } from "./RunDetails";
 import { solo } from "./selection";
 
 export const INDENT = 14;
-const MAX_LISTED_FOLDERS = 50;
-
-const ROLES: Record<RunMember["role"], string> = {
-  launch: "",
-  split: "Keras",
-  scalars: "add_scalars",
-  results: "add_hparams",
-};
 
 /** A run, a folder or a group in the run list. */
 export function RunRow({ entry, label }: { entry: Entry; label: string }) {
@@ -66,7 +57,8 @@ export function RunRow({ entry, label }: { entry: Entry; label: string }) {
       >
         only
       </button>
-      {run?.members && <Folders name={name} members={run.members} />}
+      {run && <TroubleBadge run={run} />}
+      {run && <RunDetails run={run} />}
       {runs.some((run) => run.stale) && (
         <span class="stale" title="This run's files cannot be read now. Its last data is shown.">
           <Icon name="warning" />
@@ -75,40 +67,6 @@ export function RunRow({ entry, label }: { entry: Entry; label: string }) {
       )}
       {runs.some(isLive) && <i class="live-dot" role="img" aria-label="live" title="Live" />}
     </li>
-  );
-}
-
-/** What a run is made of, if that is several folders. */
-function Folders({ name, members }: { name: string; members: readonly RunMember[] }) {
-  const first = members.find(({ role }) => role === "launch");
-  const note = (member: RunMember) =>
-    member.role === "launch" && member !== first ? "resumed" : ROLES[member.role];
-  const buttonContent = (
-    <>
-      <Icon name="folder" />
-      {members.length}
-    </>
-  );
-  return (
-    <Popover class="run-folders" label={`Folders of ${name}`} buttonContent={buttonContent}>
-      {() => (
-        <>
-          <h3>One training in {count(members.length, "folder")}</h3>
-          <dl class="folder-list">
-            {members.slice(0, MAX_LISTED_FOLDERS).map((member) => (
-              <div key={member.id}>
-                <dt>{member.id}</dt>
-                <dd class="muted">{note(member)}</dd>
-              </div>
-            ))}
-          </dl>
-          <span class="muted">
-            {members.length > MAX_LISTED_FOLDERS && "board inspect --json lists the others. "}
-            To see them apart, start with <code>--no-join</code>.
-          </span>
-        </>
-      )}
-    </Popover>
   );
 }
 

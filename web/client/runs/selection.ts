@@ -46,7 +46,11 @@ export const isChecked = computed(() => {
 /** The runs that match the search, whether or not they are checked. */
 export const listedRuns = computed(() => {
   const matches = matcher(runSearch.value);
-  const isFound = (run: Run) => matches(run.name) || idsOf(run).some(matches);
+  const isFound = (run: Run) => {
+    const { group, parent, tags = [] } = run.tracked?.facts ?? {};
+    const facts = [group, parent, ...tags].filter((fact) => fact !== undefined);
+    return [run.name, ...idsOf(run), ...facts].some(matches);
+  };
   return runSearch.value ? runs.value.filter(isFound) : runs.value;
 });
 

@@ -1,7 +1,7 @@
 /** The server's runs and status. Only `live.ts` writes them. */
 
 import { batch, computed, effect, signal } from "@preact/signals";
-import type { Overview, RunMember, RunOverview } from "../api/generated";
+import type { Overview, RunMember, RunOverview, RunStatus } from "../api/generated";
 import { byName } from "../ui/names";
 
 export type MediaKind = "histograms" | "images" | "text" | "audio" | "pr_curves";
@@ -84,7 +84,14 @@ export function idOfName(name: string): string {
 }
 
 export function isLive(run: Run): boolean {
-  return serverTime.value < run.liveUntil;
+  return !run.tracked?.ending && serverTime.value < run.liveUntil;
+}
+
+/** Undefined if the run's format records no ending. */
+export function statusOf(run: Run): RunStatus | undefined {
+  const { ending, diesAt } = run.tracked ?? {};
+  if (ending || diesAt == null) return ending ?? undefined;
+  return serverTime.value < Math.max(diesAt, run.liveUntil) ? "running" : "died";
 }
 
 /** Whether any run has logged something that gets a card. */

@@ -15,6 +15,8 @@ export interface Column {
   statistic?: (typeof STATISTICS)[number];
   /** The significant digits of a result. A setting has none, and is shown exactly. */
   digits?: number;
+  /** Set for what a tracker records besides settings, such as `run.status`. */
+  isFact?: boolean;
   /** An index into a row's cells. */
   index: number;
 }

@@ -124,7 +124,8 @@ function comparison(column: Column, operator: string, text: string, rows: readon
   const orderOf = (cell: Cell): number => {
     if (cell == null) return Number.NaN;
     const shown = cellText(cell, column);
-    if (folded(shown) === word) return 0;
+    const isTagList = column.isFact && column.title === "run.tags";
+    if (folded(shown) === word || (isTagList && folded(shown).split(", ").includes(word))) return 0;
     if (wanted === undefined) return isNumeric(cell) ? Number.NaN : byName(folded(shown), word);
     // YAML reads `1e-3` as text. The `8b` of a model's name is not a number.
     const own = isNumeric(cell) ? cell : /\d[kmb]$/i.test(shown) ? undefined : numberIn(shown);

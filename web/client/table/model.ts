@@ -54,10 +54,11 @@ export const allRows = computed<Row[]>(() =>
 
 export const allColumns = computed<Column[]>(() => {
   const { hparams = [], chosen = [] } = table.value ?? {};
+  const facts = new Set(table.value?.facts);
   const short = shortNames(hparams);
   const columns: Omit<Column, "index">[] = [
     { key: "run", title: "run", shortTitle: "run" },
-    ...hparams.map((title, at) => ({ key: `h:${title}`, title, shortTitle: short[at] ?? title })),
+    ...hparams.map((title, at) => ({ key: `h:${title}`, title, shortTitle: short[at] ?? title, isFact: facts.has(title) })),
     ...chosen.flatMap((title) =>
       STATISTICS.map((statistic) => ({
         key: `${statistic}:${title}`,
@@ -110,10 +111,15 @@ export const columns = computed(() => {
   return allColumns.value.filter((column) => !isSetting(column) || kept.has(column));
 });
 
-/** The same columns with the differing settings first, since the others may be out of view. */
+const LEADING_FACTS = ["run.status", "run.format", "run.group", "run.tags"];
+
+/** The same columns with the main facts and the differing settings first, since the others may be out of view. */
 export const gridColumns = computed(() => {
-  const first = new Set(differing.value);
-  return columns.value.filter((column) => !first.has(column)).toSpliced(1, 0, ...differing.value);
+  const leading = LEADING_FACTS.flatMap((title) =>
+    columns.value.filter((column) => column.isFact && column.title === title),
+  );
+  const first = new Set([...leading, ...differing.value]);
+  return columns.value.filter((column) => !first.has(column)).toSpliced(1, 0, ...first);
 });
 
 export function axisOf(column: Column): Axis {
@@ -122,7 +128,7 @@ export function axisOf(column: Column): Axis {
 
 /** The differing hyperparameters, then one statistic of each metric. */
 export const plottable = computed(() => ({
-  hparams: differing.value,
+  hparams: differing.value.filter((column) => !column.isFact),
   results: allColumns.value.filter(
     ({ statistic, index }) =>
       statistic === plotted.value && rows.value.some((row) => row.cells[index] !== null),

@@ -3,6 +3,7 @@
 mod formats;
 mod properties;
 mod scheduling;
+mod snapshots;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};

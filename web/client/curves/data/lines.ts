@@ -43,3 +43,9 @@ export function isCurve({ trace }: Line): boolean {
 export function total(lines: readonly Line[], count: keyof Counts): number {
   return lines.reduce((sum, { trace }) => sum + trace.counts[count], 0);
 }
+
+/** The x axis that stands for the step, if every curve's tracker declares the same. */
+export function sharedAxis(lines: readonly Line[]): string | undefined {
+  const axes = new Set(lines.filter(isCurve).map(({ trace }) => trace.declaredAxis));
+  return axes.size === 1 ? [...axes][0] : undefined;
+}

@@ -3,6 +3,7 @@ import type { DeepReadonly } from "../../api/client";
 import type { Chart } from "../../api/generated";
 import { band, combine, groups, type Source, sources } from "../../runs/groups";
 import { hasScalar } from "../../state/overview";
+import { aliasesOf } from "../aliases";
 import { logX, logY, optionsOf, smoothing, tagsOf, xAxis } from "../settings";
 
 export type ChartQuery = DeepReadonly<Omit<Chart, "columns">>;
@@ -11,6 +12,7 @@ export function queryOf(id: string): ChartQuery {
   const options = optionsOf(id);
   return {
     tags: tagsOf(id),
+    aliases: aliasesOf(id),
     xAxis: options.ownXAxis ?? xAxis.value,
     xLimits: options.x,
     logX: logX.value,

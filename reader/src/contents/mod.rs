@@ -143,6 +143,10 @@ pub(crate) struct Damage {
 impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { bytes, offset, cause, .. } = self;
+        // A row of a database has no known place.
+        if *bytes == 0 {
+            return f.write_str(cause);
+        }
         write!(f, "passed over {bytes} damaged bytes at offset {offset}: {cause}")
     }
 }

@@ -33,6 +33,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+pub(crate) use self::names::TABLE_FORMATS;
 pub use self::names::{EVENTS, LOG_FORMATS};
 use crate::contents::{CompanionFile, Contents, Item, Value, ValueError, ValueKind};
 use crate::source::{Source, Stamp};

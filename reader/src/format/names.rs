@@ -13,3 +13,6 @@ pub const LOG_FORMATS: [(&str, &str); 7] = [
     ("jsonl", "result.json, metrics.jsonl and log.jsonl"),
     ("csv", "metrics.csv, results.csv, progress.csv and the logs of Keras's CSVLogger"),
 ];
+
+/// The formats whose runs are each one file of rows, which a trainer writes among its other outputs.
+pub const TABLE_FORMATS: [&str; 3] = ["trainer-state", "jsonl", "csv"];

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::Run;
+use super::{Restarts, Run};
 use crate::contents::About;
-use crate::format::EVENTS;
+use crate::format::{EVENTS, TABLE_FORMATS};
 use crate::types::WallTime;
 
 impl Run {
@@ -21,8 +21,7 @@ impl Run {
 
     /// Whether it is one file of rows, which a trainer wrote among its other outputs.
     pub(crate) fn is_table(&self) -> bool {
-        let name = self.path.file_name();
-        self.is_foreign() && self.files.keys().all(|file| file.file_name() == name)
+        TABLE_FORMATS.contains(&self.format)
     }
 
     /// Whether it lies in a tracker's own store, so that its path was not chosen by a user.
@@ -48,15 +47,25 @@ impl Run {
         self.format != EVENTS && self.about().sampled.contains(tag)
     }
 
-    /// When it last wrote: by its values or, if they have no wall time, by its files.
-    pub fn last_write(&self) -> Option<WallTime> {
-        let modified = || {
-            let files = self.files.values().filter(|_| self.is_foreign());
-            let latest = files.filter_map(|file| file.modified).max()?;
-            Some(WallTime(latest.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs_f64()))
-        };
-        let start = || self.start_time().filter(|_| self.tags_by_kind().is_empty());
-        self.last_time().or_else(start).or_else(modified).or_else(|| self.start_time())
+    /// A new launch counts its samples from the start again, which supersedes nothing.
+    pub(crate) fn restarts_of(&self, tag: &str, restarts: Restarts) -> Restarts {
+        if self.is_sampled(tag) { Restarts::KeepAll } else { restarts }
+    }
+
+    /// When it last sampled a series. That goes on while a slow training logs nothing else.
+    pub(crate) fn last_sample_time(&self) -> Option<WallTime> {
+        let columns =
+            self.attempts().filter(|_| self.format != EVENTS).flat_map(|(_, one)| &one.scalars);
+        let sampled = columns.filter(|(tag, _)| self.is_sampled(tag));
+        let times = sampled.filter_map(|(_, column)| column.last().wall_time.known());
+        times.max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// When its files were last modified, unless they are event files.
+    pub(crate) fn modified(&self) -> Option<WallTime> {
+        let files = self.files.values().filter(|_| self.is_foreign());
+        let latest = files.filter_map(|file| file.modified).max()?;
+        Some(WallTime(latest.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs_f64()))
     }
 
     /// Of the files that each repeat the whole history, keeps the one that goes furthest.

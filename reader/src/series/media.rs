@@ -17,6 +17,7 @@ pub struct MediaSeries<'a> {
 impl<'a> MediaSeries<'a> {
     /// The series is empty if the run lacks the tag, or the selection leaves the tag out.
     pub fn of(run: &'a Run, kind: &Kind, tag: &str, restarts: Restarts) -> Self {
+        let restarts = run.restarts_of(tag, restarts);
         let key = (kind.clone(), Tag::from(tag));
         let attempts = run.attempts().zip(run.histories()).filter(|_| run.selects(tag));
         let lists: Vec<_> = attempts

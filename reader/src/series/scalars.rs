@@ -42,6 +42,7 @@ impl<'a> Series<'a> {
 
     /// Like [`of`](Self::of), for a tag that is needed even if `--tag` leaves it out.
     pub fn ignoring_selection(run: &'a Run, tag: &str, restarts: Restarts) -> Self {
+        let restarts = run.restarts_of(tag, restarts);
         let (mut steps, mut writers) = (Vec::new(), Vec::new());
         for (index, ((file, attempt), history)) in run.attempts().zip(run.histories()).enumerate() {
             let column = run.column(index, attempt, tag);

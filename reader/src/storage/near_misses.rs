@@ -10,11 +10,9 @@ use super::{Logdir, Root};
 const MAX_ENTRIES: usize = 20_000;
 
 const NAME_IT: &str = "a table under another name is read only if it is named on the command line";
-const NO_WANDB_FILE: &str = "W&B's history is read from run-ID.wandb, which this run lacks";
 /// The first ending that a name has gives the reason.
-const ENDINGS: [(&[&str], &str); 6] = [
-    (&["wandb-summary.json", "wandb-history.jsonl"], NO_WANDB_FILE),
-    (&[".wandb"], "a W&B log is found by its name, run-ID.wandb"),
+const ENDINGS: [(&[&str], &str); 5] = [
+    (&["wandb-metadata.json"], "W&B keeps a run's history in run-ID.wandb, which is missing"),
     (&[".csv", ".tsv", ".jsonl", ".ndjson"], NAME_IT),
     (&[".xlsx", ".xls", ".parquet"], "this kind of table is not read; save it as CSV"),
     (&[".zip", ".tar", ".tgz", ".gz", ".zst"], "an archive is not read; unpack it"),

@@ -30,7 +30,7 @@ pub(super) struct Tracked<'a> {
     pub parent: Option<&'a str>,
 }
 
-/// How much of a tracker's id is shown.
+/// How much of a generated id is shown.
 const ID_CHARS: usize = 8;
 
 /// A name for each subject. The names are unique, and none is the id of another subject's run.
@@ -41,8 +41,6 @@ pub(super) fn names(
     all: &[Subject<'_>],
     run_name: impl Fn(usize) -> Option<String>,
 ) -> Vec<String> {
-    let short_id =
-        |subject: &Subject| Some(String::from_iter(subject.tracked.id?.chars().take(ID_CHARS)));
     let mut names: Vec<Option<String>> = (all.iter())
         .map(|subject| {
             let by_id = || short_id(subject).filter(|_| subject.is_stored);
@@ -74,6 +72,14 @@ pub(super) fn names(
         }
     };
     unambiguous(all, all.iter().zip(&mut names).zip(path_names).map(choose).collect())
+}
+
+/// The tracker's id. One that a user chose is kept whole.
+fn short_id(subject: &Subject<'_>) -> Option<String> {
+    let id = subject.tracked.id?;
+    let is_generated =
+        id.len() > 2 * ID_CHARS && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    Some(if is_generated { &id[..ID_CHARS] } else { id }.into())
 }
 
 /// The names that paths and Hydra's overrides give.

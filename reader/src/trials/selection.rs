@@ -30,7 +30,8 @@ pub(crate) fn selected_runs(index: &Index, selection: &Selection) -> HashSet<Run
             }
             (unit, _) => {
                 for (outline, (id, kind)) in matching {
-                    match unit == Unit::Trial && *kind == PartKind::Main {
+                    match unit == Unit::Trial && (*kind == PartKind::Main || kind.is_other_logger())
+                    {
                         true => selected.extend(ids(outline)),
                         false => drop(selected.insert(id.clone())),
                     }
@@ -68,18 +69,17 @@ pub(crate) fn runs_to_read<'a>(
         |run: &Run| index.find(run.name()).is_some_and(|one| one.members[0].0 == *run.name());
     let formats: HashSet<_> =
         chosen.iter().filter(|run| winner(run)).map(|run| run.format()).collect();
-    let only_file = |run: &'a Run| run.files.keys().next().filter(|_| run.is_stored())?.file_name();
-    let is_named_by_id = |run: &&&'a Run| {
-        let (id, file) = (run.about().id.as_deref(), only_file(run).and_then(|name| name.to_str()));
-        id.zip(file).is_some_and(|(id, file)| file.contains(id))
+    let named_by_id = |&run: &&'a Run| {
+        let id = run.about().id.as_deref();
+        file_names(run).filter(move |name| id.is_some_and(|id| name.contains(id)))
     };
     let files: HashSet<_> =
-        chosen.iter().filter(is_named_by_id).filter_map(|run| only_file(run)).collect();
+        chosen.iter().filter(|run| run.is_stored()).flat_map(named_by_id).collect();
     let is_needed = |run: &&'a Run| {
         let mut folders = run.path.ancestors();
         parents.contains(&*run.path)
             || formats.iter().any(|&format| format != run.format())
-            || only_file(run).is_some_and(|file| files.contains(file))
+            || (!files.is_empty() && file_names(run).any(|name| files.contains(name)))
             // A tracker's name for a run is known only once the run is read.
             || (is_unmatched && run.is_foreign())
             || folders.clone().any(|folder| families.contains(folder))
@@ -87,4 +87,8 @@ pub(crate) fn runs_to_read<'a>(
             || (is_unmatched && folders.any(|folder| output_folder(folder).is_some()))
     };
     runs.iter().copied().filter(is_needed).collect()
+}
+
+fn file_names(run: &Run) -> impl Iterator<Item = &str> {
+    run.files.keys().filter_map(|file| file.file_name()?.to_str())
 }

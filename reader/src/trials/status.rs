@@ -3,6 +3,7 @@
 use super::Trial;
 use crate::contents::Status;
 use crate::run::Run;
+use crate::types::WallTime;
 
 /// W&B writes its file by the block, so a healthy run can be silent for many minutes.
 const MIN_SILENCE: f64 = 1800.0;
@@ -30,6 +31,13 @@ impl Trial {
         self.ending().or_else(|| self.dies_at().map(by_silence))
     }
 
+    /// When it last wrote: by its values or, if it has no wall times, by its files.
+    pub fn last_write(&self) -> Option<WallTime> {
+        let samples = self.runs().filter_map(|run| run.last_sample_time());
+        let logged = latest(samples.chain(self.last_time())).or_else(|| self.start_time());
+        logged.or_else(|| latest(self.runs().filter_map(|run| run.modified())))
+    }
+
     /// The run that says, or would say, how the training ended. A tracker knows better than a table.
     fn reporter(&self) -> Option<&Run> {
         let reports = |run: &&Run| {
@@ -37,4 +45,8 @@ impl Trial {
         };
         self.runs().map(|run| &**run).filter(reports).max_by_key(|run| !run.is_table())
     }
+}
+
+fn latest(times: impl Iterator<Item = WallTime>) -> Option<WallTime> {
+    times.max_by(|a, b| a.0.total_cmp(&b.0))
 }

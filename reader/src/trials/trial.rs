@@ -165,6 +165,8 @@ impl Trial {
     pub fn about(&self) -> About {
         let mut about = About::default();
         self.by_priority().filter(|run| run.is_foreign()).for_each(|run| about.merge(run.about()));
+        let files = || self.runs().flat_map(|run| run.files.values());
+        about.summary.retain(|name, _| files().all(|file| !file.tags.contains_key(name.as_str())));
         about
     }
 
@@ -210,13 +212,6 @@ impl Trial {
 
     pub fn last_time(&self) -> Option<WallTime> {
         self.runs().filter_map(|run| run.last_time()).max_by(|a, b| a.0.total_cmp(&b.0))
-    }
-
-    /// Like [`Run::last_write`]. A file's time is used only if no run has a wall time.
-    pub fn last_write(&self) -> Option<WallTime> {
-        let by_files =
-            || self.runs().filter_map(|run| run.last_write()).reduce(|a, b| WallTime(a.0.max(b.0)));
-        self.last_time().or_else(|| self.start_time()).or_else(by_files)
     }
 
     /// A second logger may count steps in its own way, so its step is used only if there is no other.

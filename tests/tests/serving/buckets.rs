@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use scopeboard_tests::log::{FILE, Log};
-use scopeboard_tests::{Server, board, eventually, fixture, model, python_tool, stdout_of};
+use scopeboard_tests::{
+    Server, board, eventually, fixture, model, python_tool, stdout_of, tracker,
+};
 use serde_json::json;
 
 use crate::steps;
@@ -52,6 +54,26 @@ impl S3 {
         command.env("AWS_ENDPOINT_URL", &self.0.url).env("STORAGE_EMULATOR_HOST", &self.0.url);
         command.env("AWS_ACCESS_KEY_ID", "test").env("AWS_SECRET_ACCESS_KEY", "test");
         command
+    }
+}
+
+#[test]
+fn other_trackers_files_are_read_from_a_bucket() {
+    let (s3, local) = (S3::start(0), tracker("mixed"));
+    let mut pending = vec![local.clone()];
+    while let Some(path) = pending.pop() {
+        match fs::read_dir(&path) {
+            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => {
+                let key = path.strip_prefix(&local).unwrap().to_str().unwrap();
+                s3.put(&key.replace('\\', "/"), &fs::read(&path).unwrap());
+            }
+        }
+    }
+    for command in ["export", "plot --tag=loss"] {
+        let expected = stdout_of(board().args(command.split(' ')).arg(&local));
+        assert!(expected.contains("val_loss") && expected.contains("eval_loss"));
+        assert!(stdout_of(s3.board().args(command.split(' ')).arg("s3://logs")) == expected);
     }
 }
 

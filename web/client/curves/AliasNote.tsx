@@ -15,7 +15,12 @@ export function AliasNote({ id, suggested }: Props) {
       {aliases.length > 0 && (
         <span>
           With {aliases.join(", ")}.{" "}
-          <button type="button" class="link" data-focus="aliases" onClick={() => setAliases(id, [])}>
+          <button
+            type="button"
+            class="link"
+            data-focus="aliases"
+            onClick={() => setAliases(id, [])}
+          >
             Remove
           </button>
         </span>

@@ -85,7 +85,14 @@ export function CurveCard({ id, full, only, ...props }: Props) {
       severity: flag.severity,
     }));
     return {
-      ...sceneOf(drawn, { xAxis: sharedAxis(lines) ?? xAxis, logX, logY, x, y: options.y, ignoreOutliers }),
+      ...sceneOf(drawn, {
+        xAxis: sharedAxis(lines) ?? xAxis,
+        logX,
+        logY,
+        x,
+        y: options.y,
+        ignoreOutliers,
+      }),
       flags: placed,
     };
   }, [drawn, [...options.x, ...options.y].join(), ignoreOutliers, JSON.stringify(flags)]);
@@ -124,7 +131,9 @@ export function CurveCard({ id, full, only, ...props }: Props) {
           width > 0 && <Chart id={id} title={title} scene={scene} width={width} height={height} />
         )}
       </div>
-      {scene && !error && <ChartFooter flags={flags} id={id} lines={lines} scene={scene} offersAliases={!only} />}
+      {scene && !error && (
+        <ChartFooter flags={flags} id={id} lines={lines} scene={scene} offersAliases={!only} />
+      )}
     </Frame>
   );
 }

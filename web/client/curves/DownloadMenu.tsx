@@ -17,7 +17,9 @@ interface Props {
 
 async function csv({ id, sources }: Props): Promise<Blob> {
   const { tags, aliases, combine } = queryOf(id);
-  return fetchFile("points", { tags, aliases, combine, sources: sources.map(runIds) }, ["text/csv"]);
+  return fetchFile("points", { tags, aliases, combine, sources: sources.map(runIds) }, [
+    "text/csv",
+  ]);
 }
 
 async function svg({ id, scene, ...props }: Props): Promise<Blob> {

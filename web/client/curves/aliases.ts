@@ -43,8 +43,7 @@ export function suggestedAliases(id: string): { tags: string[]; runs: number } {
   const drawn = tag === undefined ? [] : [tag, ...aliasesOf(id)];
   const spellings = tag === undefined ? [] : (bySpelling.value.get(spellingOf(tag)) ?? []);
   const others = spellings.filter((other) => !drawn.includes(other));
-  const has = (tags: string[]) => (run: Run) =>
-    tags.some((one) => hasScalar(run, one));
+  const has = (tags: string[]) => (run: Run) => tags.some((one) => hasScalar(run, one));
   const runs = others.length > 0 ? selectedRuns.value.filter(has(others)) : [];
   const missing = runs.filter((run) => !has(drawn)(run));
   const tags = others.filter((other) => missing.some(has([other])));

@@ -58,7 +58,12 @@ export const allColumns = computed<Column[]>(() => {
   const short = shortNames(hparams);
   const columns: Omit<Column, "index">[] = [
     { key: "run", title: "run", shortTitle: "run" },
-    ...hparams.map((title, at) => ({ key: `h:${title}`, title, shortTitle: short[at] ?? title, isFact: facts.has(title) })),
+    ...hparams.map((title, at) => ({
+      key: `h:${title}`,
+      title,
+      shortTitle: short[at] ?? title,
+      isFact: facts.has(title),
+    })),
     ...chosen.flatMap((title) =>
       STATISTICS.map((statistic) => ({
         key: `${statistic}:${title}`,

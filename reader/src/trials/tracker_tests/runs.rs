@@ -14,9 +14,12 @@ fn tracked(id: &str, name: Option<&str>, start: f64) -> Log {
 #[test]
 fn a_trial_has_its_trackers_name_and_a_shared_name_gets_the_id() {
     let store = empty_store();
-    for (id, name) in
-        [("a1", Some("base")), ("0123456789", Some("trial")), ("c3", Some("trial")), ("d4", None)]
-    {
+    for (id, name) in [
+        ("a1", Some("base")),
+        ("0123456789abcdef0123", Some("trial")),
+        ("c3", Some("trial")),
+        ("d4", None),
+    ] {
         tracked(id, name, 0.0).write(&store, &format!("wandb/run-{id}"));
     }
     for run in ["runs/x/first", "runs/x/second"] {
@@ -35,7 +38,7 @@ fn a_trial_has_its_trackers_name_and_a_shared_name_gets_the_id() {
 
 #[test]
 fn a_step_that_goes_back_is_a_restart_with_or_without_wall_times() {
-    // In the second case the clock stands still, so the attempts seem to overlap.
+    // In the second case the clock goes back with the step, so the attempts seem to overlap.
     for start in [None, Some(0.0)] {
         let store = empty_store();
         (Log::new("csv", start).curve("loss", 0..9, loss(0)).curve("val", [3, 7], loss(1)))

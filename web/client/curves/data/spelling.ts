@@ -11,8 +11,13 @@ const LONG_FORMS = new Map([
 
 /** The same text for all spellings of a name. A tag that names no split is of the training data. */
 export function spellingOf(tag: string): string {
-  const all = tag.toLowerCase().replace(/[()]/g, "").split(/[/_. -]/);
+  const all = tag
+    .toLowerCase()
+    .replace(/[()]/g, "")
+    .split(/[/_. -]/);
   const split = SPLITS.get(all.findLast((word) => SPLITS.has(word)) ?? "") ?? "train";
-  const words = all.filter((word) => !["", "train", "training"].includes(word) && !SPLITS.has(word));
+  const words = all.filter(
+    (word) => !["", "train", "training"].includes(word) && !SPLITS.has(word),
+  );
   return [split, ...words.map((word) => LONG_FORMS.get(word) ?? word)].join(" ");
 }

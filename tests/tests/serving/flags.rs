@@ -188,7 +188,7 @@ fn bash_completes_a_command_and_a_flag() {
     };
     assert_eq!(
         [completed(&["insp"]), completed(&["export", "--for"])],
-        ["inspect\n", "--format\n"]
+        ["inspect\n", "--formats --format\n"]
     );
 }
 

@@ -69,8 +69,8 @@ impl Watcher {
                 return tracing::info!("no notifications, so changes are only polled for: {error}");
             }
         };
-        let (folders, changed) = Default::default();
-        let mut watches = Watches { watcher, formats: self.formats, folders, changed };
+        let (folders, lost, changed) = Default::default();
+        let mut watches = Watches { watcher, formats: self.formats, folders, lost, changed };
         while let Ok(first) = self.inbox.recv() {
             for message in iter::once(first).chain(self.inbox.try_iter().take(10_000)) {
                 match message {
@@ -90,6 +90,8 @@ struct Watches {
     watcher: RecommendedWatcher,
     formats: Formats,
     folders: HashSet<Arc<Path>>,
+    /// Folders that were deleted. One may be back before a listing has shown that it was gone.
+    lost: HashSet<Arc<Path>>,
     changed: HashSet<PathBuf>,
 }
 
@@ -100,13 +102,17 @@ impl Watches {
         {
             // It may have changed since it was listed.
             self.changed.insert(folder.to_path_buf());
+            self.lost.remove(&folder);
             self.folders.insert(folder);
+        } else if !folder.exists() {
+            self.lost.insert(folder);
         } else {
             tracing::debug!(folder = path_text(&folder), "cannot be watched, so it is only polled");
         }
     }
 
     fn remove(&mut self, folder: &Path) {
+        self.lost.remove(folder);
         if self.folders.remove(folder) {
             let _ = self.watcher.unwatch(folder);
         }
@@ -118,10 +124,16 @@ impl Watches {
             EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
         );
         for path in event.paths {
-            if names_changed && self.folders.contains(path.as_path()) {
+            let is_known = [&self.folders, &self.lost].iter().any(|all| all.contains(&*path));
+            if names_changed && is_known {
                 // A watch does not pass to a new folder of the same name.
                 self.remove(&path);
                 self.add(path.as_path().into());
+                if self.folders.contains(&*path) {
+                    let below =
+                        Vec::from_iter(self.lost.extract_if(|lost| lost.starts_with(&path)));
+                    below.into_iter().for_each(|folder| self.add(folder));
+                }
                 self.changed.insert(path);
             } else if self.formats.claim_path(&path) || (names_changed && path.is_dir()) {
                 self.changed.insert(path);

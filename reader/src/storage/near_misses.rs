@@ -16,7 +16,7 @@ const ENDINGS: [(&[&str], &str); 5] = [
     (&[".csv", ".tsv", ".jsonl", ".ndjson"], NAME_IT),
     (&[".xlsx", ".xls", ".parquet"], "this kind of table is not read; save it as CSV"),
     (&[".zip", ".tar", ".tgz", ".gz", ".zst"], "an archive is not read; unpack it"),
-    (&["meta.yaml"], "it may be MLflow's, but is not in the folder of a run"),
+    (&["meta.yaml"], "it may be an MLflow experiment, of which no run was read"),
 ];
 
 impl Logdir {

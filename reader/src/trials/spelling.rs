@@ -42,8 +42,14 @@ impl Spelling {
 
     /// Whether it names something that many trainings have the same values of.
     pub(super) fn is_schedule(&self) -> bool {
-        const ENDINGS: [&str; 7] =
-            [" epoch", " step", " steps", " timesteps", " iteration", " momentum", " epsilon"];
-        self.words.contains(" learning rate") || ENDINGS.iter().any(|end| self.words.ends_with(end))
+        let mut words = self.words.rsplit(' ');
+        match (words.next().unwrap_or_default(), words.next().unwrap_or_default()) {
+            // Lightning's `loss_epoch` and `loss_step` are losses.
+            ("epoch" | "step" | "steps" | "timesteps" | "iteration", before) => {
+                ["", "global", "total", "current", "tune"].contains(&before)
+            }
+            ("momentum" | "epsilon", _) => true,
+            _ => self.words.contains(" learning rate"),
+        }
     }
 }

@@ -84,6 +84,8 @@ export function byVariation(settings: readonly Column[], rows: readonly Row[]): 
       counts.set(cells[index], count);
       most = Math.max(most, count);
     }
+    // Runs of several tools differ mostly in which settings they have at all.
+    if (counts.size - +counts.has(null) < 2) return rows.length + 1;
     // A text that every row has its own of is a path or an id, which says little.
     return most === 1 && !isNumeric(rows[0]?.cells[index] ?? null) ? rows.length : most;
   };

@@ -123,7 +123,9 @@ export const gridColumns = computed(() => {
   const leading = LEADING_FACTS.flatMap((title) =>
     columns.value.filter((column) => column.isFact && column.title === title),
   );
-  const first = new Set([...leading, ...differing.value]);
+  // The first column already shows the name.
+  const others = differing.value.filter(({ isFact, title }) => !isFact || title !== "run.name");
+  const first = new Set([...leading, ...others]);
   return columns.value.filter((column) => !first.has(column)).toSpliced(1, 0, ...first);
 });
 

@@ -49,6 +49,16 @@ fn a_tracker_joins_event_files_with_its_values_only_if_it_logged_them_at_the_sam
 }
 
 #[test]
+fn an_equal_schedule_is_no_evidence_but_a_loss_by_the_epoch_is() {
+    for (tag, joins) in [("epoch", false), ("lr-Adam", false), ("train_loss_epoch", true)] {
+        let store = empty_store();
+        Log::new("events", Some(0.0)).curve(tag, 0..9, loss(0)).write(&store, "tb/version_0");
+        Log::new("csv", None).curve(tag, 0..9, loss(0)).write(&store, "csv/version_0/metrics.csv");
+        assert_eq!(store.trials().len() == 1, joins, "{tag}");
+    }
+}
+
+#[test]
 fn the_event_file_wins_and_the_others_add_what_it_lacks() {
     let store = empty_store();
     let validation = |step: f64| 3.3 / (step + 1.7);

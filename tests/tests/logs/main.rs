@@ -13,3 +13,4 @@ mod sources;
 mod stuck_reads;
 mod support;
 mod unusual_logs;
+mod wandb;

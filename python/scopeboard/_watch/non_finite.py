@@ -20,7 +20,7 @@ from .blame import Culprit, blame_gradient, blame_output
 from .names import instances_of
 from .passes import Backward, Pass
 from .replay import Call
-from .tensors import HostCopy, edges, is_finite, values_of
+from .tensors import HostCopy, edges, is_finite, look_finite, values_of
 from .weights import Weight
 
 # After this many overflows in a row, GradScaler's default scale has fallen to 1/16.
@@ -85,12 +85,17 @@ class Detector:
         """`weights` are in the order of the forward pass."""
         if self._is_done:
             return
+        found = {it: grad for it in weights if (grad := it.tensor.grad) is not None}
+        gradients = list(found.values())
+        is_immediate = not self._checks and all(it.is_cpu for it in gradients)
+        if gradients and is_immediate and look_finite(gradients):
+            self._overflow = None
+            return
         owners, vectors = [], []
-        for weight in weights:
-            if (gradient := weight.tensor.grad) is not None:
-                for vector in edges(gradient):
-                    owners.append((weight, vector.numel()))
-                    vectors.append(vector)
+        for weight, gradient in found.items():
+            for vector in edges(gradient):
+                owners.append((weight, vector.numel()))
+                vectors.append(vector)
         if vectors:
             if backward is not None:
                 # Vectors of one dtype are joined by one kernel.

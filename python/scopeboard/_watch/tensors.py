@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import dataclasses
 import math
 from collections import defaultdict
@@ -85,6 +86,20 @@ def edges(gradient: Tensor) -> tuple[Tensor, ...]:
         return (gradient,)
     column = gradient.as_strided(gradient.shape[:1], gradient.stride()[:1])
     return (column, gradient[0].reshape(-1)) if gradient.is_cpu else (column,)
+
+
+def look_finite(gradients: list[Tensor]) -> bool:
+    """A cheaper test than `edges`, for plain tensors on the CPU, where columns are slow to read.
+    What spoils a column also flows back to the earlier layers, so only the first needs one."""
+    vectors = list(edges(gradients[0]))
+    for gradient in gradients:
+        if type(gradient) is not Tensor or gradient.layout is not torch.strided:
+            return False
+        if gradient.dim() != 1:
+            row = gradient.stride()[0] if gradient.numel() > 1 else gradient.numel()
+            gradient = gradient.as_strided((min(row, gradient.numel()),), (1,))
+        vectors.append(gradient)
+    return cmath.isfinite(torch.cat(vectors).sum().item())
 
 
 def sample(values: Tensor) -> Tensor:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable
@@ -12,9 +11,9 @@ from typing import Any
 import torch
 from torch import nn
 
-Hook = Callable[..., Any]
+from .._own_work import own_work
 
-_thread = threading.local()
+Hook = Callable[..., Any]
 
 
 class Guard:
@@ -28,16 +27,16 @@ class Guard:
     def __call__(self, function: Hook) -> Hook:
         def run(*arguments: object) -> Any:
             # A hook that runs the model again must not set off any watch's hooks.
-            if getattr(_thread, "is_in_hook", False) or not self.is_open:
+            if own_work.is_running or not self.is_open:
                 return None
-            _thread.is_in_hook = True
+            own_work.is_running = True
             try:
                 return function(*arguments)
             except Exception as error:  # noqa: BLE001
                 self._on_error(error)
                 return None
             finally:
-                _thread.is_in_hook = False
+                own_work.is_running = False
 
         uncompiled = torch.compiler.disable(run)  # type: ignore[no-untyped-call]
 

@@ -10,6 +10,8 @@ import torch
 from torch import nn
 from torch._dynamo import OptimizedModule
 
+from .._record.observe.calls import StandIn
+
 _T = TypeVar("_T")
 _WRAPPED = ("_orig_mod", "_fsdp_wrapped_module", "_checkpoint_wrapped_module")
 _SCRIPTED = getattr(torch.jit, "ScriptModule", ())
@@ -51,7 +53,10 @@ def is_layer(module: nn.Module) -> bool:
 
 
 def is_compiled(module: nn.Module) -> bool:
-    return isinstance(module, OptimizedModule) or module._compiled_call_impl is not None
+    # While a pass is recorded, every module runs eagerly through a stand-in.
+    call: object = module._compiled_call_impl
+    is_compiled_in_place = call is not None and not isinstance(call, StandIn)
+    return isinstance(module, OptimizedModule) or is_compiled_in_place
 
 
 def instances_of(kind: type[_T]) -> list[_T]:

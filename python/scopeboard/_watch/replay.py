@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map_only
 
+from .._record.observe.calls import replaced
 from .names import is_layer, join, named_modules, unwrap
 
 
@@ -88,6 +89,10 @@ class Call:
         def forward() -> object:
             args, kwargs = tree_map_only(Tensor, _copy, self._inputs)
             with ExitStack() as stack:
+                # This may run inside a hook, while PyTorch loops over the model's table.
+                stack.enter_context(
+                    replaced(model, "_forward_hooks", model._forward_hooks.copy())
+                )
                 for path, module in named_modules(model):
                     if not is_layer(module):
                         continue

@@ -26,7 +26,8 @@ def drawn(board):
     """The graph's count of parameters, and its outline with every scope open."""
 
     def draw(folder):
-        count = json.loads(board("graph", folder, "--format=json"))["parameters"]
+        nodes = json.loads(board("graph", folder, "--format=json"))["nodes"]
+        count = sum(node["parameters"] for node in nodes if node["parent"] is None)
         return count, board("graph", folder, "--format=text", "--expand-all")
 
     return draw

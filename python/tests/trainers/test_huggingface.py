@@ -79,6 +79,7 @@ def test_it_logs_what_the_trainers_callback_does_and_changes_no_result(
     parameters, outline = drawn(tmp_path / "ours")
     assert parameters == ours.model.num_parameters()
     assert "input_ids" in outline and "c_attn" in outline and "2×6" in outline
+    assert "sqrt" not in outline and "#2" not in outline
     hooked = [
         m for m in ours.model.modules() if m._forward_hooks or m._forward_pre_hooks
     ]
@@ -122,7 +123,6 @@ def test_a_pass_that_raises_is_drawn_up_to_the_error(tmp_path, drawn):
     trainer = trainer_for(tmp_path, [ScopeboardCallback()], length=9)
     with pytest.raises(IndexError):
         trainer.train()
-    trainer.callback_handler.on_train_end(trainer.args, trainer.state, trainer.control)
     assert "failed" in drawn(tmp_path)[1]
 
 

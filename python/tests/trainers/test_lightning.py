@@ -103,7 +103,8 @@ def test_it_logs_what_lightnings_logger_does_and_changes_no_result(
     parameters, outline = drawn(ours.log_dir)
     assert parameters == sum(p.numel() for p in model.parameters())
     assert all(name in outline for name, _ in model.named_children())
-    assert "uncalled" not in outline
+    # What `watch` computes during the step is no part of the model.
+    assert "shared weights" not in outline and "sqrt" not in outline
     assert "training_step" not in vars(model)
     assert not any(m._forward_hooks or m._forward_pre_hooks for m in model.modules())
 

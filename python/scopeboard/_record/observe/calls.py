@@ -11,6 +11,7 @@ from typing import Any
 
 from torch.nn import DataParallel, Module
 
+from ..._own_work import own_work
 from ..modules import ModuleTree
 from ..trace import Scope
 from .compilers import uncompiled
@@ -50,7 +51,7 @@ class Calls:
                     ("_compiled_call_impl", module._call_impl),
                 ):
                     run = functools.partial(scoped, module, name, function, on_error)
-                    stack.enter_context(replaced(module, name, _StandIn(function, run)))
+                    stack.enter_context(replaced(module, name, StandIn(function, run)))
             yield
 
     def _run(
@@ -63,7 +64,7 @@ class Calls:
         *args: Any,
         **kwargs: Any,
     ) -> Any:
-        if threading.get_ident() != self._thread:
+        if threading.get_ident() != self._thread or own_work.is_running:
             return function(*args, **kwargs)
         scope = outer = self.current
         if outer.module is not module or outer.in_forward:
@@ -79,7 +80,7 @@ class Calls:
             self.current, scope.in_forward = outer, False
 
 
-class _StandIn:
+class StandIn:
     """Has a method's signature and attributes. A copy of it is the method again."""
 
     def __init__(self, method: Callable[..., Any], run: Callable[..., Any]) -> None:

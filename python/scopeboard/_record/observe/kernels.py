@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from ..._own_work import own_work
 from ..memory import Region, storage_of
 from ..nested import among, operands
 from . import compilers, multiply_adds
@@ -78,6 +79,8 @@ class KernelMode(TorchDispatchMode):
         args: Sequence[Any] = (),
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
+        if own_work.is_running:
+            return func(*args, **(kwargs or {}))
         run = functools.partial(self._run, func, args, kwargs or {})
         with torch._C.DisableTorchFunction():
             if self.effects is None:

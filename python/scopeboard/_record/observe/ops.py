@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch.overrides import TorchFunctionMode
 
+from ..._own_work import own_work
 from ..memory import storage_of
 from ..nested import among, operands
 from ..trace import Op, Port, Scope
@@ -62,6 +63,8 @@ class FunctionMode(TorchFunctionMode):
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
         name, keywords = function_name(func), kwargs or {}
+        if own_work.is_running:
+            return func(*args, **keywords)
         if name == "backward" and self._runner.is_real and not self._has_ended:
             self._has_ended = True
             self._on_backward({"loss": args[0]})

@@ -27,8 +27,7 @@ fn main() -> Result<()> {
         Some(path) => path.into(),
         None => build_board(&out.join("target"))?.join(name),
     };
-    let scripts =
-        out.join(concat!("wheel/scopeboard-", env!("CARGO_PKG_VERSION"), ".data/scripts"));
+    let scripts = out.join(concat!("scopeboard-", env!("CARGO_PKG_VERSION"), ".data/scripts"));
     fs::create_dir_all(&scripts)?;
     fs::copy(board, scripts.join(name))?;
     Ok(())

@@ -26,6 +26,8 @@ __all__ = [
     "prepare_metadata_for_build_wheel",
 ]
 
+os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
+
 
 def build_wheel(
     wheel_directory: str,

@@ -16,7 +16,7 @@ from transformers import (
 from ._trainers import rank_folder
 from ._trainers.first_pass import NextForward
 from ._writer import SummaryWriter
-from ._writer.base import _default_folder
+from ._writer.base import default_folder
 
 __all__ = ["ScopeboardCallback"]
 
@@ -53,7 +53,7 @@ class ScopeboardCallback(TrainerCallback):
     def _open(self, args: TrainingArguments, state: TrainerState) -> SummaryWriter:
         self._close()
         folder = self._log_dir or os.path.join(
-            args.output_dir or "", _default_folder("")
+            args.output_dir or "", default_folder("")
         )
         if state.is_hyper_param_search and state.trial_name:
             folder = os.path.join(folder, state.trial_name)

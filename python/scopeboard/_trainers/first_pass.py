@@ -5,6 +5,7 @@ sharded, since the other ranks would not join it.
 """
 
 import functools
+import inspect
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -20,7 +21,8 @@ def draw_next_call(writer: SummaryWriter, model: torch.nn.Module, method: str) -
     function = getattr(model, method)
     was_replaced = method in vars(model)
 
-    @functools.wraps(function)
+    # Lightning looks through one wrapper to see which arguments the method takes.
+    @functools.wraps(inspect.unwrap(function))
     def observed(*args: Any, **kwargs: Any) -> Any:
         if was_replaced:
             setattr(model, method, function)

@@ -62,7 +62,7 @@ class WriterBase:
             raise ValueError(f"filename_suffix must not contain {os.sep}: {suffix!r}")
         resume_at = None if purge_step is None else as_int(purge_step, "purge_step")
 
-        self.log_dir = self.logdir = logdir or log_dir or _default_folder(comment)
+        self.log_dir = self.logdir = logdir or log_dir or default_folder(comment)
         self.purge_step = purge_step
         self.max_queue = max_queue
         self.flush_secs = flush_secs
@@ -182,7 +182,7 @@ class WriterBase:
                 self._main._add(SUMMARY, encode(as_tag(tag)), step, walltime)
 
 
-def _default_folder(comment: object) -> str:
+def default_folder(comment: object) -> str:
     import socket
 
     name = f"{time.strftime('%b%d_%H-%M-%S')}_{socket.gethostname()}"

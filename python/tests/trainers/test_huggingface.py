@@ -42,6 +42,10 @@ def trainer_for(folder, callbacks, length=6, **options):
     )
 
 
+def hook_counts(model):
+    return [len(m._forward_hooks) + len(m._forward_pre_hooks) for m in model.modules()]
+
+
 def launch(folder):
     [found] = folder.glob("runs/*")
     return found
@@ -80,10 +84,7 @@ def test_it_logs_what_the_trainers_callback_does_and_changes_no_result(
     assert parameters == ours.model.num_parameters()
     assert "input_ids" in outline and "c_attn" in outline and "2×6" in outline
     assert "sqrt" not in outline and "#2" not in outline
-    hooked = [
-        m for m in ours.model.modules() if m._forward_hooks or m._forward_pre_hooks
-    ]
-    assert not hooked
+    assert hook_counts(ours.model) == hook_counts(theirs.model)
 
 
 def test_a_resumed_training_is_one_trial_with_settings_and_no_token(

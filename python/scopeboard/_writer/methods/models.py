@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from ... import _native
-from .. import process, ranks
+from .. import process
 from ..arguments import as_tag
 from ..base import Path, WriterBase
 from ..encode import graph_files
@@ -34,8 +34,7 @@ class ModelMethods(WriterBase):
         raises, the graph up to the op that failed is logged, and the error is raised
         again. `use_strict_trace` is not used, since nothing is traced.
         """
-        # The pass may wait for the other ranks, as FSDP's does, so they all run it.
-        if not self._enabled and ranks.torch_rank() is None:
+        if not self._enabled:
             return
         from ..._record import record
 
@@ -44,7 +43,7 @@ class ModelMethods(WriterBase):
         if recording.error is not None:
             self.flush()
             raise recording.error
-        if verbose and self._enabled:
+        if verbose:
             print(_native.graph_outline(recording.graph_def), end="")
 
     def add_onnx_graph(self, prototxt: Any = None, onnx_model_file: Any = None) -> None:

@@ -117,8 +117,8 @@ impl Tracker for Project {
 
     fn describe(&self, id: &str, has_rows: bool) -> Option<(PathBuf, Contents)> {
         let (config, mut contents) = (self.configs.get(id), Contents::default());
-        let logged_as = self.names.get(id).filter(|_| has_rows);
-        let name = config.map(|config| &config.name).or(logged_as)?;
+        // trackio may leave the config of a deleted run behind.
+        let name = self.names.get(id).filter(|_| has_rows)?;
         contents.format = Some(NAME);
         contents.about.name = Some(name.as_str().into());
         // Another project may have a run of the same name.

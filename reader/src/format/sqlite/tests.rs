@@ -306,7 +306,8 @@ fn computed_rows_and_other_tables_make_no_run() {
 #[test]
 fn a_file_that_is_replaced_loses_its_runs() {
     let (writer, other) = (Writer::new("delete", MLFLOW), Writer::new("delete", TRACKIO));
-    other.run("INSERT INTO configs VALUES ('../a', '{}')");
+    other.run("INSERT INTO metrics VALUES (1, '2026-01-01T00:00:00', '../a', 0, '{}')");
+    other.run("INSERT INTO configs VALUES ('deleted', '{}')");
     let mut watched = writer.load();
     fs::rename(other.path(), writer.path()).unwrap();
     read(&mut watched);

@@ -32,7 +32,8 @@ jobs:
         include:
           - { runner: ubuntu-latest, target: x86_64-unknown-linux-gnu, manylinux: "2014" }
           - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, manylinux: "2_28" }
-          - { runner: macos-latest, target: universal2-apple-darwin }
+          - { runner: macos-latest, target: aarch64-apple-darwin }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin }
           - { runner: windows-latest, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.runner }}
     defaults:
@@ -58,6 +59,7 @@ jobs:
         run: |
           pip install --no-index --find-links wheels scopeboard
           board inspect tests/fixtures/logs/lightning | grep version_0
+          python -c "import scopeboard; scopeboard.SummaryWriter('log').close()"
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.target }}

@@ -20,6 +20,13 @@ pub trait Source: Send + Sync {
 
     fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>>;
 
+    /// Opens a regular file that listings leave out, such as an image that a log names, and gives
+    /// its length.
+    fn open_unlisted(&self, file: &Path) -> io::Result<(Box<dyn ReadAt>, u64)> {
+        let len = self.stat(file)?.len;
+        Ok((self.open(file)?, len))
+    }
+
     /// Where `path` leads, after any links.
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         Ok(path.into())
@@ -150,6 +157,11 @@ impl Source for WithHeartbeat<'_> {
 
     fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>> {
         Ok(Box::new(FileWithHeartbeat(self.source.open(file)?, self.heartbeat.clone())))
+    }
+
+    fn open_unlisted(&self, file: &Path) -> io::Result<(Box<dyn ReadAt>, u64)> {
+        let (file, len) = self.source.open_unlisted(file)?;
+        Ok((Box::new(FileWithHeartbeat(file, self.heartbeat.clone())), len))
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {

@@ -52,6 +52,10 @@ impl Source for Mounts {
         self.of(file).open(file)
     }
 
+    fn open_unlisted(&self, file: &Path) -> io::Result<(Box<dyn ReadAt>, u64)> {
+        self.of(file).open_unlisted(file)
+    }
+
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         self.of(path).resolve(path)
     }

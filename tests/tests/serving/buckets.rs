@@ -2,6 +2,7 @@
 //! without keys points the client at its own mock of the metadata service.
 
 use std::net::TcpListener;
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -38,6 +39,19 @@ impl S3 {
             .unwrap();
     }
 
+    fn put_folder(&self, local: &Path) {
+        let mut pending = vec![local.to_owned()];
+        while let Some(path) = pending.pop() {
+            match fs::read_dir(&path) {
+                Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
+                Err(_) => {
+                    let key = path.strip_prefix(local).unwrap().to_str().unwrap();
+                    self.put(&key.replace('\\', "/"), &fs::read(&path).unwrap());
+                }
+            }
+        }
+    }
+
     fn put_curve(&self, run: &str, count: i64) {
         self.put(&format!("{run}/{FILE}"), &Log::new(0.0).curve(0.0, "loss", 0..count).0);
     }
@@ -60,21 +74,25 @@ impl S3 {
 #[test]
 fn other_trackers_files_are_read_from_a_bucket() {
     let (s3, local) = (S3::start(0), tracker("mixed"));
-    let mut pending = vec![local.clone()];
-    while let Some(path) = pending.pop() {
-        match fs::read_dir(&path) {
-            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => {
-                let key = path.strip_prefix(&local).unwrap().to_str().unwrap();
-                s3.put(&key.replace('\\', "/"), &fs::read(&path).unwrap());
-            }
-        }
-    }
+    s3.put_folder(&local);
     for command in ["export", "plot --tag=loss"] {
         let expected = stdout_of(board().args(command.split(' ')).arg(&local));
         assert!(expected.contains("val_loss") && expected.contains("eval_loss"));
         assert!(stdout_of(s3.board().args(command.split(' ')).arg("s3://logs")) == expected);
     }
+}
+
+#[test]
+fn an_image_that_a_log_names_is_read_from_a_bucket() {
+    let s3 = S3::start(0);
+    s3.put_folder(&tracker("wandb/0.18"));
+    let server = Server::spawn(s3.board().args(["--port=0", "--logdir=s3://logs"])).loaded();
+    let runs = server.json("data/runs", &[]);
+    let series = [("run", runs[0].as_str().unwrap()), ("tag", "sample")];
+    let images = server.json("data/plugin/images/images", &series);
+    let query = images[0]["query"].as_str().unwrap();
+    let (_, image) = server.get_bytes(&format!("data/plugin/images/individualImage?{query}"), &[]);
+    assert!(image.starts_with(b"\x89PNG"), "{}", String::from_utf8_lossy(&image));
 }
 
 #[test]

@@ -141,11 +141,11 @@ fn read_below(source: &dyn Source, log: &Path, path: &Path, room: &mut u64) -> i
     {
         return Err(io::Error::other("it is outside the run's folder"));
     }
-    let len = source.stat(path)?.len;
+    let (file, len) = source.open_unlisted(path)?;
     let too_large = || io::Error::other("the files of this step are over the limit of 256 MiB");
     *room = room.checked_sub(len).ok_or_else(too_large)?;
     let mut bytes = Vec::with_capacity(len as usize);
-    Sequential { file: &*source.open(path)?, offset: 0 }.take(len).read_to_end(&mut bytes)?;
+    Sequential { file: &*file, offset: 0 }.take(len).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -13,6 +13,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use object_store::ObjectStoreExt;
 use object_store::path::Path as Key;
 
 pub use self::client::Address;
@@ -77,6 +78,11 @@ impl Bucket {
             prefixes: Arc::default(),
             failures: Arc::default(),
         })
+    }
+
+    fn object(&self, key: Key, len: u64) -> Box<dyn ReadAt> {
+        let (client, failures) = (self.client.clone(), self.failures.clone());
+        Box::new(Object { client, failures, key, len, fetched: Mutex::default() })
     }
 
     /// Calls `read` with a folder from the listing that covers it. Also gives the last error, if the folder is
@@ -175,9 +181,14 @@ impl Source for Bucket {
     }
 
     fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>> {
-        let (client, failures) = (self.client.clone(), self.failures.clone());
-        let (key, len) = (key(file)?, self.stat(file)?.len);
-        Ok(Box::new(Object { client, failures, key, len, fetched: Mutex::default() }))
+        Ok(self.object(key(file)?, self.stat(file)?.len))
+    }
+
+    fn open_unlisted(&self, file: &Path) -> io::Result<(Box<dyn ReadAt>, u64)> {
+        let key = key(file)?;
+        let found = self.client.runtime.block_on(self.client.store.head(&key));
+        let len = found.map_err(|error| io::Error::other(self.client.explain(&error)))?.size;
+        Ok((self.object(key, len), len))
     }
 }
 

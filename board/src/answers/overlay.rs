@@ -47,13 +47,18 @@ pub fn first_non_finite(runs: &[&Run], restarts: Restarts) -> Vec<Option<(String
     first_texts(runs, FIRST_NON_FINITE, restarts)
 }
 
-/// For each run, the first text with this tag. This reads files.
+/// For each run, the first text with this tag that no restart has superseded. This reads files.
 pub fn first_texts(runs: &[&Run], tag: &str, restarts: Restarts) -> Vec<Option<(String, Located)>> {
     let Some(reader) = runs.first().map(|run| run.values()) else { return Vec::new() };
     // Python's `add_text` appends to the tag.
     let spellings = [tag.to_owned(), format!("{tag}/text_summary")];
-    let first = |run| {
-        let of = |tag: &String| MediaSeries::of(run, &Kind::Text, tag, restarts).kept().next();
+    let first = |run: &Run| {
+        // A later attempt that went well never logs the tag, so only its curves replace the text.
+        let holds = |text: &Located| {
+            let supersedes = |tag: &Tag| Series::of(run, tag, restarts).supersedes(text);
+            !run.tags(&Kind::Scalars).iter().any(supersedes)
+        };
+        let of = |tag: &String| MediaSeries::of(run, &Kind::Text, tag, restarts).kept().find(holds);
         spellings.iter().find_map(of)
     };
     let logged: Vec<_> = runs.iter().copied().map(first).collect();

@@ -27,6 +27,10 @@ class Arguments:
     def named(self) -> dict[str, object]:
         return name_arguments(self._signature, self.args, self.kwargs)
 
+    def __str__(self) -> str:
+        """Such as `x=Tensor[2, 4], mask=None`."""
+        return ", ".join(f"{name}={_kind(x)}" for name, x in self.named().items())
+
     def lack_targets(self) -> bool:
         """Whether the forward takes targets, as for training, and is given none."""
         given = self.named()
@@ -96,6 +100,12 @@ def name_arguments(
     names = [parameter.name for parameter in _positional(signature)]
     names += [f"args.{index}" for index in range(len(args) - len(names))]
     return {**dict(zip(names, args)), **kwargs}
+
+
+def _kind(value: object) -> str:
+    if isinstance(value, torch.Tensor) and not value.is_nested:
+        return f"Tensor{list(value.shape)}"
+    return "None" if value is None else f"<{type(value).__name__}>"
 
 
 def _positional(signature: Signature) -> list[Parameter]:

@@ -75,3 +75,14 @@ def test_names_stay_text():
     assert "onerror" in html
     assert "<img src=x" not in html
     assert 'onerror="' not in html
+
+
+@pytest.mark.parametrize(
+    ("inputs", "passed"),
+    [(None, "None"), ((2, 4), "<tuple>"), (torch.ones(2, 3), "Tensor[2, 3]")],
+)
+def test_an_error_says_how_the_inputs_were_passed(inputs, passed):
+    with pytest.raises((TypeError, RuntimeError)) as raised:
+        scopeboard.graph(torch.nn.Linear(4, 1), inputs)
+    note = f"The inputs were passed as Linear(input={passed})."
+    assert note in raised.value.__notes__

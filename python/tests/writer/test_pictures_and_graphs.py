@@ -87,7 +87,7 @@ def test_a_graph_is_logged_before_the_models_error_is_raised(tmp_path, capsys):
         with pytest.raises(RuntimeError, match="shapes cannot be multiplied"):
             writer.add_graph(model, torch.ones(1, 2))
         assert any("_error" in node.attr for node in nodes(tmp_path).values())
-        writer.add_graph(model[0], torch.ones(1, 2), verbose=True)
+        writer.add_graph(model[0], inputs=torch.ones(1, 2), verbose=True)
     assert "linear" in capsys.readouterr().out
 
 

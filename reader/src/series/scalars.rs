@@ -7,7 +7,7 @@ use crate::contents::{Chunk, Column};
 use crate::run::restarts::{
     AttemptSteps, StepsWritten, Supersession, share_a_scalar, supersessions,
 };
-use crate::run::{Restarts, Run};
+use crate::run::{Located, Restarts, Run};
 use crate::types::{Point, Step};
 
 /// The scalars of a tag. Making one costs little, and reading it copies no points.
@@ -82,6 +82,14 @@ impl<'a> Series<'a> {
     pub fn written_by(&self, run: &Run) -> Self {
         let own = self.segments.iter().filter(|segment| run.files.contains_key(segment.file));
         Self { segments: own.copied().collect() }
+    }
+
+    /// Whether the attempt that logged `value` has had this series superseded at its step.
+    pub fn supersedes(&self, value: &Located) -> bool {
+        let had_begun = |segment: &&Segment<'_>| {
+            *segment.file == *value.file && segment.begin <= value.item.wall_time.0
+        };
+        self.segments.iter().rfind(had_begun).is_some_and(|own| own.supersedes(value.item.step))
     }
 
     pub fn is_empty(&self) -> bool {

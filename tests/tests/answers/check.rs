@@ -77,6 +77,23 @@ fn a_non_finite_value_is_an_error_only_in_a_loss_or_if_it_persists() {
 }
 
 #[test]
+fn a_rerun_in_one_folder_replaces_the_origin_of_a_nan() {
+    let attempt = |start: f64, origin: Option<(i64, &str)>| {
+        let log = Log::new(start).curve(start, "accuracy", 0..20);
+        let named = |(step, name)| log.clone().text(start + 20.0, step, "first_non_finite", name);
+        origin.map_or(log.clone(), named)
+    };
+    for second in [None, Some((9, "new")), Some((1, "new"))] {
+        let runs = logdir([("a", attempt(0.0, Some((3, "old"))))]);
+        attempt(100.0, second).append_to(runs.path().join("a").join(format!("{FILE}.2")));
+        let output = command("check", runs.path()).output().unwrap();
+        let text = String::from_utf8(output.stdout).unwrap();
+        assert_eq!(output.status.code(), Some(second.is_some().into()), "{text}");
+        assert_eq!((text.contains("op old"), text.contains("op new")), (false, second.is_some()));
+    }
+}
+
+#[test]
 fn a_superseded_nan_is_only_a_note() {
     let broken = Log::new(0.0).values(
         "loss",

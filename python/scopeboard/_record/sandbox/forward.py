@@ -1,6 +1,7 @@
 """Runs the one forward pass, and puts back all that it changed."""
 
 import functools
+import sys
 import warnings
 from contextlib import ExitStack
 from typing import Any
@@ -44,7 +45,11 @@ def run(model: Module, inputs: object) -> tuple[list[Node], Exception | None]:
         try:
             result = model(*arguments.args, **arguments.kwargs)
         except Exception as error:  # noqa: BLE001 (the caller gets it, with the graph)
-            return observer.finish(None, error), error
+            nodes = observer.finish(None, error)
+            if sys.version_info >= (3, 11):
+                name = type(tree.root).__name__
+                error.add_note(f"The inputs were passed as {name}({arguments}).")
+            return nodes, error
         return observer.finish(result, None), None
 
 

@@ -27,18 +27,21 @@ class ModelMethods(WriterBase):
         input_to_model: object = None,
         verbose: bool = False,
         use_strict_trace: bool = True,
+        *,
+        inputs: object = None,
     ) -> None:
         """Runs the model once, and logs its graph. `verbose` also prints the graph.
 
         The input is a tensor, a tuple of arguments, or a dict of keywords. If the model
         raises, the graph up to the op that failed is logged, and the error is raised
-        again. `use_strict_trace` is not used, since nothing is traced.
+        again. `use_strict_trace` is not used, since nothing is traced. `inputs` is
+        another name for `input_to_model`.
         """
         if not self._enabled:
             return
         from ..._record import record
 
-        recording = record(model, input_to_model)
+        recording = record(model, input_to_model if inputs is None else inputs)
         self._add_graph_def(recording.graph_def)
         if recording.error is not None:
             self.flush()

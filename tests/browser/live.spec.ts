@@ -24,6 +24,13 @@ test("TensorFlow's and Lightning's curves are drawn", async ({ page, open }) => 
   await new Chart(page, "epoch").drawn(await colorOf(page, "version_1"));
 });
 
+test("the figures of each layer come after the loss", async ({ page, open, logdir }) => {
+  new Log(logdir).curve("grad_norm/fc", falling(3)).curve("train/loss", falling(3)).flush();
+  await open(logdir);
+  await expect(page.getByRole("article").first()).toHaveAttribute("aria-label", "train/loss");
+  await expect(page.getByRole("article")).toHaveCount(2);
+});
+
 test("the curve grows, keeps the zoom, and only its run is fetched", async ({
   page,
   open,

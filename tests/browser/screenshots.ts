@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { GraphPage } from "./graph/view";
-import { fixture, model, type Page, root, run, test } from "./harness";
+import { fixture, model, type Page, program, root, run, test } from "./harness";
 import { Chart } from "./harness/chart";
 
 const image = (name: string) => join(root, "docs/images", name);
@@ -97,6 +97,16 @@ test("model", async ({ page, open }) => {
   await open(model("gpt_dynamo.onnx"), "node=m/transformer/wte");
   await new GraphPage(page).panel.getByLabel("Values").waitFor();
   await saveScreenshot(page, "model.png");
+});
+
+test("watch", async ({ page, open, logdir }) => {
+  const script = [join(root, "python/examples/resnet.py"), join(logdir, "resnet")];
+  const env = { ...process.env, PYTHONPATH: join(root, "python") };
+  execFileSync(program("../venv/bin/python"), script, { env });
+  await page.setViewportSize({ width: 1360, height: 820 });
+  await open(logdir, "view=graph&family=grad_norm/*&node=ResNet/layer2");
+  await new GraphPage(page).press("Hide the run list");
+  await saveScreenshot(page, "watch.png");
 });
 
 test("answers", async ({ page, serve, logdir }) => {

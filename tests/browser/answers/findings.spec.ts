@@ -58,7 +58,7 @@ test("the first op that was not finite is marked on the graph", async ({ page, o
   const graph = new GraphPage(page);
   await expect(graph.node("head/Log")).toHaveClass(/selected/);
   await expect(graph.node("head/Log").locator(".first-non-finite")).toBeVisible();
-  await expect(page.locator(".banner")).toHaveText(/^head.Log was the first to give .* at step 7/);
+  await expect(page.locator(".banner")).toHaveText(/^head.Log is where NaN .* at step 7/);
   await graph.press("Close all");
   await expect(graph.node("head").locator(".first-non-finite")).toBeVisible();
 });

@@ -13,6 +13,16 @@ export interface Section {
   startsClosed?: boolean;
 }
 
+/** Prefixes with a tag for each layer or device, which would otherwise bury the loss. */
+const LISTED_LAST = new Set([
+  "activation_norm",
+  "dead_units",
+  "grad_norm",
+  "system",
+  "update_ratio",
+  "weight_norm",
+]);
+
 /**
  * A card of this kind for each tag that passes the tag filter, in a section for each tag prefix.
  * Tags with no prefix come first, under `heading`.
@@ -30,7 +40,9 @@ export function sectionsByPrefix(
     cards.push(cardId(kind, tag));
     cardsByPrefix.set(prefix, cards);
   }
-  return [...cardsByPrefix].map(([prefix, cards]) => ({
+  const rank = ([prefix]: [string, string[]]) => Number(LISTED_LAST.has(prefix));
+  const ordered = [...cardsByPrefix].sort((a, b) => rank(a) - rank(b));
+  return ordered.map(([prefix, cards]) => ({
     key: prefix || `/${heading}`,
     title: prefix || heading,
     cards,

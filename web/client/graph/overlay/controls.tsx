@@ -48,7 +48,7 @@ export function NonFiniteNote() {
       <button type="button" class="link" onClick={() => jumpTo(node)}>
         {op}
       </button>{" "}
-      was the first to give NaN or an infinity, at step {formatStep(step)}.
+      is where NaN or an infinity first appeared, at step {formatStep(step)}.
     </div>
   );
 }

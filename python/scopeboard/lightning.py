@@ -73,7 +73,7 @@ class ScopeboardLogger(pl.loggers.CSVLogger):
     def experiment(self) -> SummaryWriter:  # type: ignore[override]
         """The writer, for images and the like."""
         if self._writer is None:
-            rank = pl.utilities.rank_zero_only.rank  # type: ignore[attr-defined]
+            rank = pl.utilities.rank_zero_only.rank
             writes = rank == 0 or self._first_rank_folder is not None
             self._writer = SummaryWriter(
                 rank_folder(self._first_rank_folder or self.log_dir, rank),
@@ -169,4 +169,5 @@ class _Training(pl.Callback):
         if self._watch:
             self._watch.remove()
 
-    on_exception = on_train_end
+    def on_exception(self, *_: Any) -> None:
+        self.on_train_end()

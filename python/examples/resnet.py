@@ -2,9 +2,10 @@
 
 import sys
 
-import scopeboard
 import torch
 import torchvision
+
+import scopeboard
 
 torch.manual_seed(0)
 model = torchvision.models.resnet18(num_classes=10)

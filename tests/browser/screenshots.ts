@@ -104,7 +104,7 @@ test("watch", async ({ page, open, logdir }) => {
   const env = { ...process.env, PYTHONPATH: join(root, "python") };
   execFileSync(program("../venv/bin/python"), script, { env });
   await page.setViewportSize({ width: 1360, height: 820 });
-  await open(logdir, "view=graph&family=grad_norm/*&node=ResNet/layer2");
+  await open(logdir, "view=graph&family=gradients&node=ResNet/layer2");
   await new GraphPage(page).press("Hide the run list");
   await saveScreenshot(page, "watch.png");
 });

@@ -9,7 +9,7 @@ use crate::picture::{Legend, Paint, Swatch, Tint};
 
 use super::ops::Op;
 use super::text::{self, shorten};
-use super::tree::{Kind, NodeId};
+use super::tree::{Kind, Node, NodeId};
 use super::view::{Colouring, Visible};
 use super::{ChangeKind, Graph};
 
@@ -118,16 +118,20 @@ fn by_change(visible: &Visible<'_>) -> (Vec<Paint>, Legend) {
 
 fn by_structure(visible: &Visible<'_>) -> (Vec<Paint>, Legend) {
     let tree = &visible.graph.tree;
-    let mut classes: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
+    let mut classes: BTreeMap<usize, Vec<&Node>> = BTreeMap::new();
     let paints = visible.items.iter().map(|item| {
         let node = &tree[item.node];
         let Some(class) = node.structure.filter(|_| !item.aside) else { return Paint::default() };
-        classes.entry(class).or_default().push(node.title());
+        classes.entry(class).or_default().push(node);
         let opacity = if item.open { OPEN_OPACITY } else { CLASS_OPACITY };
         Paint { tint: Some(Tint { rgb: class_colour(class), opacity }), ..Paint::default() }
     });
     let paints = paints.collect();
-    let entries = classes.iter_mut().take(MAX_ENTRIES).map(|(&class, labels)| {
+    if visible.graph.ops.recorded {
+        classes.retain(|_, nodes| nodes.len() > 1 || nodes[0].kind == Kind::Stack);
+    }
+    let entries = classes.iter().take(MAX_ENTRIES).map(|(&class, nodes)| {
+        let mut labels: Vec<&str> = nodes.iter().map(|node| node.title()).collect();
         labels.sort_by(|a, b| text::natural_order(a, b));
         labels.dedup();
         let more = if labels.len() > 2 { ", …" } else { "" };

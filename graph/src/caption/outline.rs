@@ -76,7 +76,7 @@ pub(super) fn is_unused(graph: &Graph, node: &Node) -> bool {
     let Graph { tree, ops, .. } = graph;
     let inner = node.children.iter().flat_map(|&child| tree.subtree(child)).map(|id| &tree[id]);
     let is_idle = |node: &Node| match node.kind {
-        Kind::Op(op) => ops.ops[op].role == Role::Weight && ops.consumers(op).next().is_none(),
+        Kind::Op(op) => ops.is_unused_weight(op),
         _ => true,
     };
     ops.whole_model

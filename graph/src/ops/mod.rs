@@ -92,6 +92,10 @@ impl OpGraph {
         self.ops.neighbors(op)
     }
 
+    pub(crate) fn is_unused_weight(&self, op: OpId) -> bool {
+        self.ops[op].role == Role::Weight && self.consumers(op).next().is_none()
+    }
+
     /// Whether it is a file that lists a model's parts without any data flow.
     pub(crate) fn is_list(&self) -> bool {
         self.whole_model && self.ops.edge_count() == 0

@@ -6,6 +6,7 @@
 use petgraph::visit::EdgeRef;
 
 use super::nodes::{Kind, NodeId, Tree};
+use super::unused::dead_ends;
 use crate::import::holds_mask_or_positions;
 use crate::ops::{Effect, Op, OpGraph, OpId, Purpose, Role};
 
@@ -17,6 +18,8 @@ const MAX_SIZES: u64 = 8;
 pub(crate) enum Auxiliary {
     /// In a recording, which has no ops for sizes, these are small constants.
     Sizes,
+    /// In a recording, a result that nothing uses.
+    DeadEnd,
     /// Masks or positions.
     Masks,
 }
@@ -44,8 +47,8 @@ pub(super) fn mark(tree: &mut Tree, graph: &OpGraph, effects: &[Effect], flow: &
     }
     let mut links = std::mem::take(&mut tree.links);
     for link in &mut links {
-        link.sizes =
-            matches!(tree[link.to].kind, Kind::Op(op) if analysis.is_size_edge(link.source, op));
+        link.sizes = !(graph.recorded && link.edge.control)
+            && matches!(tree[link.to].kind, Kind::Op(op) if analysis.is_size_edge(link.source, op));
     }
     tree.links = links;
 }
@@ -68,8 +71,13 @@ impl<'a> Analysis<'a> {
         }
         let has_outputs =
             graph.recorded || graph.ops.node_weights().any(|op| op.role == Role::Output);
+        let dead = dead_ends(graph, flow);
         for &op in flow.iter().rev() {
-            this.found[op.index()] = this.classify(op, has_outputs);
+            let dead_end = dead[op.index()].then_some(Auxiliary::DeadEnd);
+            this.found[op.index()] = match this.origins[op.index()] {
+                Origin::Data if dead_end.is_some() => dead_end,
+                _ => this.classify(op, has_outputs).or(dead_end),
+            };
         }
         this
     }
@@ -80,7 +88,8 @@ impl<'a> Analysis<'a> {
             matches!(self.effects[target.index()], Effect::ReadsSize | Effect::FillsLike)
                 || self.origins[source.index()] == Origin::Learned;
         (self.found[source.index()] == Some(Auxiliary::Sizes) && !self.graph.recorded)
-            || (self.found[target.index()].is_some() && reads_size)
+            || (self.found[target.index()].is_some_and(|made| made != Auxiliary::DeadEnd)
+                && reads_size)
     }
 
     fn operands(&self, op: OpId) -> impl Iterator<Item = OpId> {

@@ -73,6 +73,9 @@ impl Folder<'_> {
                 continue;
             }
             if is_modular && is_dominant && has_room {
+                if self.spares_modules(scope) {
+                    continue;
+                }
                 self.shrink(scope, LIMIT);
             }
             self.tree[scope].opens_first =
@@ -207,11 +210,19 @@ impl Folder<'_> {
         parts.max_by_key(|&(share, node)| (share, Reverse(node)))
     }
 
+    /// A recording's modules are not grouped only to make the view less tall.
+    fn spares_modules(&self, parent: NodeId) -> bool {
+        let mut children = self.tree[parent].children.iter().map(|&child| &self.tree[child]);
+        self.graph.recorded
+            && children.any(|child| child.kind == Kind::Scope && child.auxiliary.is_none())
+            && self.size().boxes <= MAX.boxes
+    }
+
     /// Cuts an open node into groups if the view is larger than `limit`.
     fn shrink(&mut self, parent: NodeId, limit: Size) {
         let size = self.size();
         let boxes = self.boxes(parent);
-        if size.fits(limit) || boxes < 6 {
+        if size.fits(limit) || boxes < 6 || self.spares_modules(parent) {
             return;
         }
         let own_height = self.heights()[&parent];

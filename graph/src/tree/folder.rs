@@ -89,7 +89,7 @@ impl Folder<'_> {
     pub(super) fn folds_away(&self, node: NodeId) -> bool {
         let node = &self.tree[node];
         match node.auxiliary {
-            Some(Auxiliary::Masks) => node.kind != Kind::Scope,
+            Some(Auxiliary::Masks | Auxiliary::DeadEnd) => node.kind != Kind::Scope,
             other => other.is_some(),
         }
     }
@@ -100,12 +100,17 @@ impl Folder<'_> {
                 continue;
             }
             let children = self.tree[parent].children.iter().copied();
-            let members: Vec<NodeId> = children.filter(|&child| self.folds_away(child)).collect();
+            let (members, dead_ends): (Vec<NodeId>, Vec<NodeId>) = children
+                .filter(|&child| self.folds_away(child))
+                .partition(|&child| self.tree[child].only_prepares());
             let boxes = match self.graph.recorded && members.len() > 1 {
                 true => self.stages(parent, members),
                 false => vec![members],
             };
-            let added = boxes.into_iter().filter_map(|members| self.add_auxiliary(members));
+            let added = boxes
+                .into_iter()
+                .chain([dead_ends])
+                .filter_map(|members| self.add_auxiliary(members));
             if added.count() > 0 {
                 self.settle(parent);
             }
@@ -118,6 +123,7 @@ impl Folder<'_> {
             Auxiliary::Sizes if !self.graph.recorded => "sizes",
             _ if members.len() == 1 => return None,
             Auxiliary::Sizes => "constants",
+            Auxiliary::DeadEnd => "unused results",
             Auxiliary::Masks => "masks and positions",
         };
         let fold = self.add(Folding::Auxiliary, label.into(), String::new(), members);

@@ -2,6 +2,7 @@
 //! them. It is built once per graph, and does not record what is open.
 
 mod auxiliary;
+mod branches;
 mod embed;
 mod first_view;
 mod folder;
@@ -15,9 +16,11 @@ mod sections;
 mod sharing;
 mod stacks;
 mod structure;
+mod telling_ops;
 mod terminals;
 #[cfg(test)]
 mod tests;
+mod unused;
 
 use folder::Folder;
 use foldhash::HashMap;
@@ -68,6 +71,9 @@ fn fold_model(tree: &mut Tree, graph: &OpGraph, flow: &[OpId], is_modular: bool)
     let mut folder = Folder { tree, graph, links };
     if is_modular {
         folder.stack_blocks();
+        if graph.recorded {
+            folder.fold_unused_parameters();
+        }
         folder.group_crowded_scopes();
     }
     folder.fold_auxiliary_ops();

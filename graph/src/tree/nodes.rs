@@ -49,7 +49,7 @@ pub(crate) enum Folding {
     Series,
     /// A part of a crowded scope.
     Group,
-    /// Ops that only make masks, positions or sizes.
+    /// Ops that only make masks, positions or sizes, or that lead nowhere.
     Auxiliary,
 }
 
@@ -119,6 +119,8 @@ pub(crate) struct Node {
     pub shares_weights: bool,
     /// It lies apart from the model, with the modules that were never called.
     pub uncalled: bool,
+    /// In a recording, it holds only parameters that no op took.
+    pub(super) unused: bool,
     /// Equal for nodes with the same structure.
     pub(super) signature: u64,
     /// A number for its signature, if other scopes or layers have that signature too.
@@ -129,6 +131,11 @@ impl Node {
     /// Its name in the drawing.
     pub(crate) fn title(&self) -> &str {
         self.title.as_deref().unwrap_or(&self.label)
+    }
+
+    /// Whether it only makes masks, positions or sizes.
+    pub(super) fn only_prepares(&self) -> bool {
+        self.auxiliary.is_some_and(|made| made != Auxiliary::DeadEnd)
     }
 
     pub(crate) fn is_open_at_first(&self) -> bool {

@@ -38,7 +38,7 @@ fn profiles(Folder { tree, graph, links }: &Folder<'_>) -> Vec<Profile> {
     let mut profiles = vec![Profile::default(); tree.node_count()];
     for id in tree.subtree(NodeId::ROOT).into_iter().skip(1).rev() {
         let node = &tree[id];
-        if let (Kind::Op(op), None) = (node.kind, node.auxiliary) {
+        if let (Kind::Op(op), false) = (node.kind, node.only_prepares()) {
             let result = (tree.depth(op), hash(graph.ops[op].shape(0).map(|shape| &shape.sizes)));
             profiles[id.index()] = Profile { ops: 1, types: node.signature, wiring: 0, result };
         }
@@ -76,7 +76,7 @@ impl Folder<'_> {
             let mut links = self.links[parent.index()].clone();
             links.retain(|link| {
                 link.iter()
-                    .all(|&end| self.tree[end].auxiliary.is_none() && !self.tree[end].housekeeping)
+                    .all(|&end| !self.tree[end].only_prepares() && !self.tree[end].housekeeping)
             });
             for stack in choose(self.tree, &units, &links) {
                 let example = example(self.tree, stack[0].members[0]);
@@ -198,7 +198,7 @@ fn only_adds_ops(tree: &Tree, block: NodeId, usual: NodeId) -> bool {
     let mut surplus: HashMap<u64, i64> = HashMap::default();
     for (top, step) in [(block, 1), (usual, -1)] {
         for node in tree.subtree(top).into_iter().map(|node| &tree[node]) {
-            if let (Kind::Op(_), None) = (node.kind, node.auxiliary) {
+            if let (Kind::Op(_), false) = (node.kind, node.only_prepares()) {
                 *surplus.entry(node.signature).or_default() += step;
             }
         }

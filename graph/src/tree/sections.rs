@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
 
+use super::branches::{Sources, by_branch};
 use super::folder::Folder;
 use super::groups::{MAX_CHILDREN, range_label};
 use super::nodes::{Folding, Kind, NodeId};
+use super::telling_ops;
 use crate::text::shorten;
 
 /// A scope with more boxes than this is cut into groups.
@@ -53,11 +55,20 @@ impl Folder<'_> {
             return Vec::new();
         }
         let order = self.flow_order(parent);
-        let runs = order.split(|&node| is_module(node));
-        let runs: Vec<_> = runs
-            .filter(|run| run.iter().filter(|&&op| self.counts(op)).count() >= MIN_RUN)
-            .collect();
-        let groups = runs.into_iter().filter_map(|run| self.add_group(run)).collect();
+        let modules: Vec<NodeId> = order.iter().copied().filter(|&node| is_module(node)).collect();
+        let mut sources = Sources::default();
+        for &[from, to] in self.links[parent.index()].iter().filter(|_| self.graph.recorded) {
+            sources.entry(to).or_default().push(from);
+        }
+        let mut runs = Vec::new();
+        for (at, run) in order.split(|&node| is_module(node)).enumerate() {
+            match modules.get(at.saturating_sub(1)..=at) {
+                Some(&[before, after]) => runs.extend(by_branch(run, [before, after], &sources)),
+                _ => runs.push(run.to_vec()),
+            }
+        }
+        runs.retain(|run| run.iter().filter(|&&op| self.counts(op)).count() >= MIN_RUN);
+        let groups = runs.iter().filter_map(|run| self.add_group(run)).collect();
         self.settle(parent);
         groups
     }
@@ -74,6 +85,7 @@ impl Folder<'_> {
     fn can_move(&self, node: NodeId) -> bool {
         !self.tree[node].starts_aside
             && !self.tree[node].totals.failed
+            && !self.tree[node].unused
             && self.tree[node].folding != Folding::Auxiliary
             && self.terminal_role(node).is_none()
     }
@@ -143,6 +155,7 @@ impl Folder<'_> {
             && boxes.iter().all(|&node| self.tree[node].folding != Folding::Group);
         let list =
             || boxes.iter().map(|&node| self.tree[node].title()).collect::<Vec<_>>().join(", ");
+        let is_op = |&node: &NodeId| self.tree[node].children.is_empty();
         let (label, class) = match main[..] {
             _ if is_listed && self.graph.recorded && list().len() <= MAX_LIST => {
                 (list(), if most.0 { self.main_types(&main) } else { String::new() })
@@ -150,6 +163,10 @@ impl Folder<'_> {
             _ if is_listed && !self.graph.recorded => {
                 let titles = boxes.iter().map(|&node| shorten(self.tree[node].title(), 12));
                 (titles.collect::<Vec<_>>().join(", "), String::new())
+            }
+            _ if self.graph.recorded && most == (false, false) && boxes.iter().all(is_op) => {
+                let ops = boxes.iter().map(|&node| self.tree[node].title());
+                (telling_ops::label(ops), String::new())
             }
             [first, .., last] => (
                 range_label([self.end_title(first, 0), self.end_title(last, 1)]),

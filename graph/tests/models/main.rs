@@ -8,6 +8,7 @@ mod names;
 mod onnx;
 mod pt2;
 mod recording_damage;
+mod recording_views;
 mod recordings;
 mod shared_layers;
 mod single_edits;

@@ -12,7 +12,7 @@ use super::library::Library;
 use super::wire::Node;
 use crate::Error;
 use crate::import::dotted;
-use crate::ops::{OpGraph, PathStart, TagRules};
+use crate::ops::{OpGraph, OpId, PathStart, TagRules};
 use scopes::Scopes;
 
 pub(super) fn is_marker(node: &Node) -> bool {
@@ -42,12 +42,24 @@ pub(super) fn import(marker: &Node, nodes: Vec<Node>) -> Result<OpGraph, Error> 
     for (id, node) in graph.ops.node_indices().zip(&nodes) {
         graph.ops[id] = nodes::op(&mut graph, id, node, &mut scopes)?;
     }
+    unlink_checks(&mut graph);
     let notes = [
         notes::version(marker),
         scopes.is_damaged().then(|| notes::DAMAGED.into()),
         notes::failure(&graph),
         notes::uncalled(&graph).filter(|_| !has_failed),
+        notes::unused(&graph).filter(|_| !has_failed),
     ];
     graph.notes.extend(notes.into_iter().flatten());
     Ok(graph)
+}
+
+/// PyTorch reads these values only to check its arguments, so they choose no op.
+fn unlink_checks(graph: &mut OpGraph) {
+    let is_test = |op: OpId| matches!(&*graph.ops[op].op_type, "is_all_true" | "is_any_true");
+    let checks: Vec<bool> =
+        graph.ops.node_indices().map(|op| graph.sources(op).take(1).any(is_test)).collect();
+    graph.ops.retain_edges(|ops, edge| {
+        !ops[edge].control || ops.edge_endpoints(edge).is_none_or(|(from, _)| !checks[from.index()])
+    });
 }

@@ -128,10 +128,13 @@ fn scope_text(graph: &Graph, id: NodeId) -> String {
 /// The drawn ops of a module or group that is one layer: it holds no other module, and few ops.
 fn layer_ops(graph: &Graph, node: &Node) -> Option<Vec<OpId>> {
     let children = node.children.iter().map(|&child| &graph.tree[child]);
-    let ops = children.filter(|child| child.auxiliary.is_none()).map(|child| match child.kind {
-        Kind::Op(op) => Some(op),
-        _ => None,
-    });
+    let ops =
+        children.filter(|child| child.auxiliary.is_none() && !child.unused).map(
+            |child| match child.kind {
+                Kind::Op(op) => Some(op),
+                _ => None,
+            },
+        );
     let mut ops: Vec<OpId> = ops.take(MAX_LAYER_OPS + 1).collect::<Option<_>>()?;
     ops.sort_by_key(|&op| graph.tree.depth(op));
     let weights = || ops.iter().map(|&op| layer_weights(graph, op).len()).sum();

@@ -120,7 +120,7 @@ pub(crate) struct Node {
     /// It lies apart from the model, with the modules that were never called.
     pub uncalled: bool,
     /// In a recording, it holds only parameters that no op took.
-    pub(super) unused: bool,
+    pub unused: bool,
     /// Equal for nodes with the same structure.
     pub(super) signature: u64,
     /// A number for its signature, if other scopes or layers have that signature too.

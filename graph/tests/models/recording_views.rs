@@ -26,6 +26,11 @@ fn unused_parameters_are_named_and_stay_out_of_groups_of_ops() {
     assert!(is_in(&graph, "Leftovers/encode/sss", "encode/parameters"));
     let first = first_view("leftovers");
     assert!(labelled(&first, "token").unwrap()["detail"].as_str().unwrap().starts_with("unused"));
+    let mut text = Vec::new();
+    graph.show(&View::default()).write_outline(&mut text).unwrap();
+    assert!(
+        String::from_utf8(text).unwrap().contains("70 params · 32 MACs) with weight 4×4; bias 4\n")
+    );
     let note = "The forward pass never used 51 weights: token, encode.s, encode.ss and 48 more.";
     assert_eq!(first["notes"][0], note);
     assert_eq!(first_view("leftovers_failed")["notes"].as_array().unwrap().len(), 1);

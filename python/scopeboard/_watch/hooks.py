@@ -15,6 +15,9 @@ from .._own_work import own_work
 
 Hook = Callable[..., Any]
 
+# Gives `None` outside the reach of `torch.compile`, where a hook needs no shield from it.
+_compiler = getattr(torch._C._dynamo.eval_frame, "get_eval_frame_callback", object)
+
 
 class Guard:
     """Wraps hooks, so that an error goes to `on_error` and `torch.compile` leaves them out."""
@@ -41,7 +44,9 @@ class Guard:
         uncompiled = torch.compiler.disable(run)  # type: ignore[no-untyped-call]
 
         def hook(*arguments: object) -> Any:
-            return None if torch.compiler.is_compiling() else uncompiled(*arguments)
+            if torch.compiler.is_compiling():
+                return None
+            return run(*arguments) if _compiler() is None else uncompiled(*arguments)
 
         return hook
 

@@ -20,7 +20,7 @@ from .blame import Culprit, blame_gradient, blame_output
 from .names import instances_of
 from .passes import Backward, Pass
 from .replay import Call
-from .tensors import HostCopy, edges, is_finite, look_finite, values_of
+from .tensors import HostCopy, edges, is_finite, look_finite, total, values_of
 from .weights import Weight
 
 # After this many overflows in a row, GradScaler's default scale has fallen to 1/16.
@@ -71,13 +71,13 @@ class Detector:
         checked = [output for output in outputs if output.requires_grad]
         if not checked and ended.call.entry.weight is not None:
             checked = outputs[:1]
-        if checked:
-            highest = HostCopy(
-                [values_of(output).amax().reshape(1) for output in checked]
-            )
-            judge = partial(self._judge_output, ended, ended.call, step)
-            self._checks.append(_Check(highest, judge, needs_weights=True))
-            self.poll()
+        highest = [values_of(output).amax() for output in checked]
+        if not highest or all(it.is_cpu and it.item() < math.inf for it in highest):
+            return
+        values = HostCopy([it.reshape(1) for it in highest])
+        judge = partial(self._judge_output, ended, ended.call, step)
+        self._checks.append(_Check(values, judge, needs_weights=True))
+        self.poll()
 
     def check_gradients(
         self, weights: list[Weight], backward: Backward | None, step: int
@@ -85,21 +85,20 @@ class Detector:
         """`weights` are in the order of the forward pass."""
         if self._is_done:
             return
-        found = {it: grad for it in weights if (grad := it.tensor.grad) is not None}
-        gradients = list(found.values())
-        is_immediate = not self._checks and all(it.is_cpu for it in gradients)
-        if gradients and is_immediate and look_finite(gradients):
+        found = [it.tensor.grad for it in weights]
+        gradients = [it for it in found if it is not None]
+        if gradients and not self._checks and look_finite(gradients):
             self._overflow = None
             return
         owners, vectors = [], []
-        for weight, gradient in found.items():
-            for vector in edges(gradient):
+        for weight, gradient in zip(weights, found):
+            for vector in () if gradient is None else edges(gradient):
                 owners.append((weight, vector.numel()))
                 vectors.append(vector)
         if vectors:
             if backward is not None:
                 # Vectors of one dtype are joined by one kernel.
-                vectors.insert(0, backward.loss_gradient.to(vectors[-1].dtype))
+                vectors.insert(0, total(backward.loss_gradient).to(vectors[-1].dtype))
             judge = partial(self._judge_gradients, owners, backward, step)
             self._checks.append(_Check(HostCopy(vectors), judge, needs_weights=False))
             self.poll()

@@ -23,10 +23,7 @@ from .hooks import Guard
 from .layers import Layers
 from .names import is_compiled
 from .replay import Call, Entry
-from .tensors import floats_in, values_of
-
-# Of a larger gradient on an accelerator, only a sample is checked.
-_LARGE_GRADIENT = 1 << 22
+from .tensors import floats_in, total
 
 
 @dataclass(eq=False)
@@ -44,7 +41,7 @@ class Pass:
 @dataclass
 class Backward:
     loss_gradient: Tensor
-    """The sum of the first gradient that reached the model."""
+    """The first gradient that reached the model. On an accelerator, only its sum is kept."""
     passes: list[Pass]
 
 
@@ -147,7 +144,9 @@ class Passes:
         task, gradient = torch._C._current_graph_task_id(), gradients[slot].detach()
         if task not in self._backwards:
             self._listener.on_backward_start()
-            self._backwards[task] = Backward(_total(values_of(gradient)), [])
+            self._backwards[task] = Backward(
+                gradient if gradient.is_cpu else total(gradient), []
+            )
             # Queued twice, it runs after the callbacks in which DDP and FSDP finish the gradients.
             _after_backward(
                 partial(_after_backward, partial(self._on_backward_end, task))
@@ -166,14 +165,6 @@ class Passes:
 
 def _after_backward(callback: Callable[[], None]) -> None:
     torch.autograd.Variable._execution_engine.queue_callback(callback)
-
-
-def _total(gradient: Tensor) -> Tensor:
-    if not gradient.is_cpu and gradient.numel() > _LARGE_GRADIENT:
-        gradient = gradient[..., ::1021]
-    return gradient.sum(
-        dtype=torch.promote_types(gradient.dtype, torch.float32)
-    ).reshape(1)
 
 
 def is_capturing() -> bool:

@@ -14,6 +14,8 @@ from torch import Tensor
 # On the CPU, a tensor is widened to float64 in pieces that fit the cache.
 _PIECE = 1 << 17
 _HISTOGRAM_SAMPLE = 1 << 18
+# Of a larger gradient on an accelerator, only a sample is checked.
+_LARGE_GRADIENT = 1 << 22
 
 
 def floats_in(value: object) -> list[Tensor]:
@@ -67,6 +69,9 @@ def norms(tensors: Sequence[Tensor]) -> list[Tensor]:
 
 
 def _norm_in_pieces(tensor: Tensor) -> Tensor:
+    if tensor.numel() <= _PIECE:
+        whole = tensor.double().reshape(-1)
+        return whole.dot(whole).sqrt()
     pieces = (piece.double() for piece in tensor.reshape(-1).split(_PIECE))  # type: ignore[no-untyped-call]
     return torch.stack([piece.dot(piece) for piece in pieces]).sum().sqrt()
 
@@ -76,30 +81,40 @@ def edges(gradient: Tensor) -> tuple[Tensor, ...]:
     its output's gradient, so a NaN in one spoils a whole column, and in the other a whole row."""
     if type(gradient) is not Tensor or gradient.requires_grad or gradient.is_complex():
         gradient = values_of(gradient)
-    if (
-        gradient.layout is not torch.strided
-        or not gradient.numel()
-        or not gradient.dim()
-    ):
+    shape = gradient.shape
+    if gradient.layout is not torch.strided or not shape or 0 in shape:
         return (values_of(gradient).sum().reshape(1),)
-    if gradient.dim() == 1:
+    if len(shape) == 1:
         return (gradient,)
-    column = gradient.as_strided(gradient.shape[:1], gradient.stride()[:1])
+    column = gradient.as_strided((shape[0],), gradient.stride()[:1])
     return (column, gradient[0].reshape(-1)) if gradient.is_cpu else (column,)
 
 
 def look_finite(gradients: list[Tensor]) -> bool:
     """A cheaper test than `edges`, for plain tensors on the CPU, where columns are slow to read.
     What spoils a column also flows back to the earlier layers, so only the first needs one."""
-    vectors = list(edges(gradients[0]))
-    for gradient in gradients:
-        if type(gradient) is not Tensor or gradient.layout is not torch.strided:
-            return False
-        if gradient.dim() != 1:
-            row = gradient.stride()[0] if gradient.numel() > 1 else gradient.numel()
-            gradient = gradient.as_strided((min(row, gradient.numel()),), (1,))
-        vectors.append(gradient)
-    return cmath.isfinite(torch.cat(vectors).sum().item())
+    first = gradients[0]
+    if not first.is_cpu or set(map(type, gradients)) != {Tensor}:
+        return False
+    try:
+        vectors = list(edges(first))
+        for gradient in gradients:
+            if len(strides := gradient.stride()) != 1:
+                gradient = gradient.as_strided(strides[:1] or (1,), (1,))
+            vectors.append(gradient)
+        return cmath.isfinite(torch.cat(vectors).sum().item())
+    except RuntimeError:
+        # One of them is sparse, empty, or on another device.
+        return False
+
+
+def total(gradient: Tensor) -> Tensor:
+    """The sum, as a vector of one number."""
+    gradient = values_of(gradient)
+    if not gradient.is_cpu and gradient.numel() > _LARGE_GRADIENT:
+        gradient = gradient[..., ::1021]
+    wide = torch.float64 if gradient.dtype is torch.float64 else torch.float32
+    return gradient.sum(dtype=wide).reshape(1)
 
 
 def sample(values: Tensor) -> Tensor:
@@ -131,9 +146,7 @@ class HostCopy:
     def __init__(self, vectors: list[Tensor]) -> None:
         device = vectors[-1].device
         try:
-            self._values = (
-                torch.cat(vectors) if len(vectors) > 1 else vectors[0].clone()
-            )
+            self._values = torch.cat(vectors)
         except RuntimeError:
             self._values = torch.cat([vector.to(device) for vector in vectors])
         self._copied = None

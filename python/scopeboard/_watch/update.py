@@ -37,8 +37,14 @@ class Update:
             self._before = [sample(tensor) for tensor in self._before]
         elif self._before:
             self._before = list(torch._foreach_mul(self._before, 1))
-        listed_values = [values[weight] for weight in listed]
-        self._norms = norms([*listed_values, *gradients.values(), *self._before])
+        sizes = dict(zip(values, norms(list(values.values()))))
+        self._norms = [sizes[weight] for weight in listed]
+        self._norms += norms(list(gradients.values()))
+        self._norms += (
+            norms(self._before)
+            if self._is_sampled
+            else map(sizes.__getitem__, gradients)
+        )
         self.broken: list[Weight] = []
         """After `scalars`: the weights whose gradient was not finite."""
         self.histograms: list[tuple[str, Tensor]] = []

@@ -128,7 +128,8 @@ class Passes:
         outputs = floats_in(output)
         if current.activations is not None:
             current.activations.finish(outputs)
-            if any(map(is_compiled, module.modules())):
+            parts = list(module.modules())
+            if any(map(is_compiled, parts)) and not any(map(_has_cudnn_dropout, parts)):
                 _measure_again(current.call, current.activations)
         for position, tensor in enumerate(outputs):
             if tensor.grad_fn is not None:
@@ -180,6 +181,13 @@ def _is_special_pass() -> bool:
         or torch._C._are_functorch_transforms_active()
         or is_capturing()
     )
+
+
+def _has_cudnn_dropout(module: nn.Module) -> bool:
+    """cuDNN has a random state of its own, which nothing can restore after a second pass."""
+    if not isinstance(module, nn.RNNBase) or not (module.training and module.dropout):
+        return False
+    return any(weight.is_cuda for weight in module.parameters())
 
 
 def _measure_again(call: Call, activations: Activations) -> None:

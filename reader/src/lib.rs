@@ -30,6 +30,7 @@ pub use contents::{
 pub use format::events::decode_both_ways;
 pub use format::python_json::parse as parse_python_json;
 #[doc(hidden)]
+pub use format::tables::Columns;
 pub use format::wandb::verify_wandb;
 pub use format::{EVENTS, LOG_FORMATS};
 pub use ingest::{Follow, Ingest, Options, Progress};

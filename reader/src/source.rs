@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -67,6 +68,14 @@ impl Read for Sequential<'_> {
         self.offset += count as u64;
         Ok(count)
     }
+}
+
+/// The bytes in `range`, or fewer if the file ends before.
+pub(crate) fn read_range(file: &dyn ReadAt, range: Range<u64>) -> io::Result<Vec<u8>> {
+    let size = range.end.saturating_sub(range.start);
+    let mut bytes = Vec::with_capacity(size as usize);
+    Sequential { file, offset: range.start }.take(size).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// One entry in the listing of a folder.

@@ -21,7 +21,7 @@ pub(super) struct Args {
     #[arg(long)]
     json: bool,
     /// Exit with status 1 for warnings as well as errors
-    #[arg(long)]
+    #[arg(long, aliases = ["s", "st"])]
     strict: bool,
     #[command(flatten)]
     output: Output,

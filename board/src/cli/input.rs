@@ -10,7 +10,7 @@ use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use globset::{Glob, GlobBuilder, GlobSet};
 use scopeboard_reader::{
-    Filter, Follow, Ingest, LOG_FORMATS, Logdir, Restarts, Selection, Store, Unit,
+    Columns, Filter, Follow, Ingest, LOG_FORMATS, Logdir, Restarts, Selection, Store, Unit,
 };
 
 use super::Usage;
@@ -58,6 +58,12 @@ pub(super) struct Logs {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     #[arg(value_parser = LOG_FORMATS.map(|(name, _)| name))]
     formats: Vec<String>,
+    /// The column of steps in CSV and JSON Lines files, or `row` to number the rows [default: found by name]
+    #[arg(long, value_name = "NAME")]
+    step_column: Option<String>,
+    /// The column of wall times in CSV and JSON Lines files [default: found by name]
+    #[arg(long, value_name = "NAME")]
+    time_column: Option<String>,
     /// How many threads read files [default: the number of cores, from 2 to 8; 16 for a bucket]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<u8>>,
@@ -142,6 +148,8 @@ impl Input {
         }
         let formats = &self.logs.formats;
         let logdir = if formats.is_empty() { logdir } else { logdir.with_formats(formats) };
+        let (step, time) = (self.logs.step_column.clone(), self.logs.time_column.clone());
+        let logdir = logdir.with_columns(Columns { step, time });
         Ok(if self.models { logdir.with_models() } else { logdir })
     }
 

@@ -2,7 +2,7 @@
 //! rewritten and must be read again from the start.
 
 use std::hash::BuildHasher;
-use std::io::{self, Read};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use foldhash::quality::FixedState;
 
 use super::{Budget, Change, Cursor, Edit, Position};
 use crate::contents::{Contents, Damage};
-use crate::source::{ReadAt, Sequential, Source, Stamp, path_text};
+use crate::source::{ReadAt, Source, Stamp, path_text, read_range};
 
 /// When a file has grown, this much of each end of the old part is compared.
 const PROBE_BYTES: u64 = 4 << 10;
@@ -135,7 +135,7 @@ impl<D: RecordDecoder> AppendCursor<D> {
             return Ok(false);
         }
         for probe in &self.probes {
-            if Probe::take(file, probe.range.clone())? != *probe {
+            if !probe.matches(file)? {
                 return Ok(false);
             }
         }
@@ -150,16 +150,18 @@ impl<D: RecordDecoder> AppendCursor<D> {
 
 /// The hash of a range of a file.
 #[derive(PartialEq)]
-struct Probe {
+pub(super) struct Probe {
     range: Range<u64>,
     hash: u64,
 }
 
 impl Probe {
-    fn take(file: &dyn ReadAt, range: Range<u64>) -> io::Result<Self> {
-        let size = range.end - range.start;
-        let mut bytes = Vec::with_capacity(size as usize);
-        Sequential { file, offset: range.start }.take(size).read_to_end(&mut bytes)?;
-        Ok(Self { range, hash: FixedState::default().hash_one(bytes) })
+    pub fn take(file: &dyn ReadAt, range: Range<u64>) -> io::Result<Self> {
+        let hash = FixedState::default().hash_one(read_range(file, range.clone())?);
+        Ok(Self { range, hash })
+    }
+
+    pub fn matches(&self, file: &dyn ReadAt) -> io::Result<bool> {
+        Ok(Self::take(file, self.range.clone())? == *self)
     }
 }

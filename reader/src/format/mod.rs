@@ -22,6 +22,7 @@ mod names;
 pub(crate) mod python_json;
 pub(crate) mod settings;
 mod sqlite;
+pub(crate) mod tables;
 mod timeline;
 mod trackio;
 pub(crate) mod wandb;
@@ -38,12 +39,21 @@ pub use self::names::{EVENTS, LOG_FORMATS};
 use crate::contents::{CompanionFile, Contents, Item, Value, ValueError, ValueKind};
 use crate::source::{Source, Stamp};
 
+/// How many files of a folder are opened on a guess, unless some of them prove to be logs.
+pub(crate) const FIRST_GUESSES: usize = 32;
+
 pub(crate) trait LogFormat: Sync {
     fn name(&self) -> &'static str;
 
     /// Whether the file `name` in `folder` may be a log of this format. It is called for every file
     /// below the logdir, so it looks only at the path. The cursor can still find no run in the file.
     fn claims(&self, folder: &Path, name: &OsStr) -> bool;
+
+    /// Whether a file that no format claims is worth a look at its first bytes. Most such files are
+    /// datasets, so they count as logs only once the cursor has found a run in them.
+    fn guesses(&self, _folder: &Path, _name: &OsStr) -> bool {
+        false
+    }
 
     /// The path of the file's only run, or `None` if the contents decide which runs there are.
     ///
@@ -76,6 +86,11 @@ pub(crate) trait LogFormat: Sync {
 
     /// A cursor at the start of a file.
     fn cursor(&self) -> Box<dyn Cursor>;
+
+    /// The same, for a format that heeds the user's choice of columns, or that the file was named.
+    fn cursor_with(&self, _columns: &tables::Columns, _is_named: bool) -> Box<dyn Cursor> {
+        self.cursor()
+    }
 
     /// Reads a value that the cursor found in `file`. This blocks.
     fn read_value(
@@ -158,6 +173,9 @@ impl Formats {
         &mlflow::MlflowFolders,
         &mlflow::MlflowDatabase,
         &trackio::Trackio,
+        &tables::TrainerState,
+        &tables::Tables::JsonLines,
+        &tables::Tables::Csv,
         &settings::SettingsFiles,
         &models::ModelFiles::Companion,
     ]);
@@ -166,6 +184,16 @@ impl Formats {
     pub fn claim(self, folder: &Path, name: &OsStr) -> bool {
         let mut formats = self.0.iter();
         formats.any(|one| one.claims(folder, name) || one.log_behind(folder, name).is_some())
+    }
+
+    /// The format that would look at a file on a guess. A listing keeps such a file too.
+    pub fn guess(self, folder: &Path, name: &OsStr) -> Option<&'static dyn LogFormat> {
+        let guesser = self.0.iter().find(|format| format.guesses(folder, name));
+        guesser.copied().filter(|_| !self.claim(folder, name))
+    }
+
+    pub fn guess_path(self, file: &Path) -> Option<&'static dyn LogFormat> {
+        self.guess(file.parent()?, file.file_name()?)
     }
 
     pub fn claim_path(self, file: &Path) -> bool {

@@ -6,6 +6,7 @@
 //! Polling finds every change. A notification only makes a poll come sooner, since network file
 //! systems send none and watches can run out.
 
+mod guesses;
 mod job;
 mod node;
 mod options;

@@ -11,6 +11,7 @@ use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use globset::GlobSet;
 
+use super::guesses::Guesses;
 use super::job::{FinishedJob, Job, JobId, Outcome};
 use super::node::{JobState, Node, NodeKind};
 use super::polling::{Now, PollClass};
@@ -42,6 +43,7 @@ pub(super) struct Tree {
     /// Whether paths were found since the sink was last asked about `unselected`.
     found_more: bool,
     snapshots: Snapshots,
+    guesses: Guesses,
     loaded_once: bool,
     reported: Progress,
 }
@@ -67,13 +69,14 @@ impl Tree {
             unselected,
             found_more,
             snapshots,
+            guesses: Guesses::default(),
             loaded_once,
             reported,
         };
         for root in tree.logdir.roots().to_vec() {
             let node = match &root {
                 Root::Folder(_) => Node::folder(None),
-                Root::File(path) => Node::file(tree.logdir.format_of(path).cursor(), None),
+                Root::File(path) => Node::file(tree.logdir.cursor_of(path), None),
             };
             tree.add(root.path().into(), node.into_root());
         }
@@ -114,7 +117,13 @@ impl Tree {
         self.set_failure(&path, result.as_ref().err().filter(|error| !is_absence(error)));
         match result {
             Ok(Outcome::Listed(entries)) => self.update_children(&path, entries, now),
-            Ok(Outcome::Read(changes)) => self.publish_changes(&path, changes),
+            Ok(Outcome::Read(changes)) => {
+                let is_first_run = has_changed && !self.has_runs(&path);
+                self.publish_changes(&path, changes);
+                if is_first_run && self.logdir.is_guess(&path) {
+                    self.confirm_guess(&path, now);
+                }
+            }
             Err(error) if is_absence(&error) => self.forget_absent(&path),
             Err(_) => {}
         }
@@ -203,6 +212,9 @@ impl Tree {
             }
             return;
         }
+        if self.logdir.is_guess(&path) {
+            return self.wake(&path);
+        }
         tracing::debug!(file = path_text(&path), format = format.name(), "found a log");
         if let Some(snapshot) = format.snapshot_of(&path) {
             self.mark_folders_above_log(&snapshot.0);
@@ -220,6 +232,48 @@ impl Tree {
         tracing::debug!(path = path_text(&path), "skipped because of --run");
         self.unselected.insert(path.clone());
         self.found_more = true;
+    }
+
+    fn has_runs(&self, path: &Path) -> bool {
+        let kind = self.nodes.get(path).map(|node| &node.kind);
+        matches!(kind, Some(NodeKind::File(file)) if !file.runs.is_empty())
+    }
+
+    /// Counts a file that was opened on a guess as a log, and opens more files of its folder.
+    fn confirm_guess(&mut self, log: &Path, now: Instant) {
+        self.mark_folders_above_log(log);
+        let Some(folder) = log.parent() else { return };
+        for (name, stamp) in self.guesses.more(folder) {
+            let path = Arc::<Path>::from(folder.join(name));
+            if self.update_child(&path, Some(stamp), now)
+                && let Some(NodeKind::Folder { children: Some(children), .. }) =
+                    self.nodes.get_mut(folder).map(|node| &mut node.kind)
+            {
+                children.push(path);
+            }
+        }
+    }
+
+    /// Leaves out the guesses that are too many to open.
+    fn limit_guesses(&mut self, folder: &Path, entries: Vec<Entry>) -> Vec<Entry> {
+        let (mut kept, mut guesses, mut logs) = (Vec::new(), Vec::new(), 0);
+        for entry in entries {
+            match entry {
+                Entry::File(name, stamp) if self.logdir.formats.guess(folder, &name).is_some() => {
+                    let path = folder.join(&name);
+                    if self.has_runs(&path) || self.logdir.is_named(&path) {
+                        logs += 1;
+                        kept.push(Entry::File(name, stamp));
+                    } else {
+                        guesses.push((name, stamp));
+                    }
+                }
+                entry => kept.push(entry),
+            }
+        }
+        let chosen = self.guesses.choose(folder, guesses, logs).into_iter();
+        kept.extend(chosen.map(|(name, stamp)| Entry::File(name, stamp)));
+        kept
     }
 
     fn mark_folders_above_log(&mut self, log: &Path) {
@@ -250,7 +304,7 @@ impl Tree {
         self.set_failure(path, None);
         self.unvisited.remove(path);
         if let Some(node) = self.nodes.get_mut(path) {
-            *node = Node::file(self.logdir.format_of(path).cursor(), None);
+            *node = Node::file(self.logdir.cursor_of(path), None);
             (node.job, node.is_companion) = (JobState::Dormant, true);
         }
     }
@@ -365,7 +419,7 @@ impl Tree {
     fn update_children(&mut self, folder: &Arc<Path>, entries: Vec<Entry>, now: Instant) {
         let (mut present, mut plugin_files) = (HashSet::default(), BTreeSet::new());
         let (mut logs_behind, mut parts) = (HashSet::default(), 0_u64);
-        for entry in entries {
+        for entry in self.limit_guesses(folder, entries) {
             let (name, file) = match entry {
                 Entry::Folder(name) => (name, None),
                 Entry::File(name, stamp) => (name, Some(stamp)),
@@ -424,7 +478,7 @@ impl Tree {
                     return false;
                 }
                 let node = match file {
-                    Some(stamp) => Node::file(self.logdir.format_of(path).cursor(), stamp),
+                    Some(stamp) => Node::file(self.logdir.cursor_of(path), stamp),
                     None => Node::folder(self.loaded_once.then_some(now)),
                 };
                 self.add(path.clone(), node);
@@ -454,7 +508,7 @@ impl Tree {
                 }
             }
             NodeKind::File(file) if node.is_root => {
-                file.cursor = Some(self.logdir.format_of(path).cursor());
+                file.cursor = Some(self.logdir.cursor_of(path));
                 self.remove_from_runs(path);
             }
             NodeKind::File(_) => self.remove(path),
@@ -471,6 +525,7 @@ impl Tree {
             self.remove_from_runs(&path);
             self.unvisited.remove(&path);
             self.unselected.remove(&path);
+            self.guesses.forget(&path);
             self.waiting_companions.remove(&*path);
             if self.nodes.get_mut(&path).and_then(Node::as_file).is_some()
                 && let Some(snapshot) = self.logdir.format_of(&path).snapshot_of(&path)

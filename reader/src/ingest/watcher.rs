@@ -135,7 +135,10 @@ impl Watches {
                     below.into_iter().for_each(|folder| self.add(folder));
                 }
                 self.changed.insert(path);
-            } else if self.formats.claim_path(&path) || (names_changed && path.is_dir()) {
+            } else if self.formats.claim_path(&path)
+                || self.formats.guess_path(&path).is_some()
+                || (names_changed && path.is_dir())
+            {
                 self.changed.insert(path);
             } else {
                 self.changed.extend(self.formats.log_behind(&path));

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Logdir;
+use crate::format::FIRST_GUESSES;
 use crate::source::{Entry, PluginFile, ReadAt, Source, Stamp, is_absence, path_text};
 
 /// The most symbolic links that one path may pass through below the logdir. Folders that link to
@@ -51,11 +52,19 @@ impl Source for Local {
             tracing::debug!(path = path_text(folder), "skipped: {reason}");
             return Ok(Vec::new());
         }
-        let (mut entries, mut links) = (Vec::new(), Vec::new());
+        let (mut entries, mut links, mut guesses) = (Vec::new(), Vec::new(), 0);
         for entry in listing {
             let entry = entry?;
             let name = entry.file_name();
-            if self.logdir.formats.claim(folder, &name) {
+            let is_guess = self.logdir.formats.guess(folder, &name).is_some();
+            guesses += usize::from(is_guess);
+            // Few of a dataset's files are opened, so the others need no stamps.
+            if is_guess && guesses > FIRST_GUESSES && entry.file_type().is_ok_and(|it| it.is_file())
+            {
+                entries.push(Entry::File(name, None));
+                continue;
+            }
+            if is_guess || self.logdir.formats.claim(folder, &name) {
                 match fs::metadata(entry.path()) {
                     Ok(found) if found.is_dir() => entries.push(Entry::Folder(name)),
                     Ok(found) if found.is_file() => {

@@ -1,13 +1,14 @@
 //! The paths that the user named, and the names of the runs below them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{self, Component, Path, PathBuf};
 use std::{fmt, io};
 
 use super::bucket::Address;
 use super::named_models::models_of;
 use crate::format::models::ModelFiles;
-use crate::format::{Formats, LOG_FORMATS, LogFormat};
+use crate::format::tables::{Columns, Tables};
+use crate::format::{Cursor, Formats, LOG_FORMATS, LogFormat};
 use crate::source::path_text;
 
 /// One or more folders, log files and buckets.
@@ -19,6 +20,9 @@ pub struct Logdir {
     roots: Vec<Root>,
     /// The model files that are runs by themselves.
     models: BTreeSet<PathBuf>,
+    /// The files that were named, each with its format if it is a table.
+    named: BTreeMap<PathBuf, Option<Tables>>,
+    columns: Columns,
     /// The formats to look for.
     pub(crate) formats: Formats,
     /// The names of the formats that the user left out.
@@ -44,7 +48,9 @@ pub enum Root {
 impl Root {
     fn new(typed: &Path) -> io::Result<Self> {
         let (path, is_file) = if Address::of(typed)?.is_some() {
-            (typed.components().as_path().into(), Formats::ALL.claim_path(typed))
+            let is_table =
+                Tables::by_extension(typed).is_some() && !path_text(typed).ends_with('/');
+            (typed.components().as_path().into(), is_table || Formats::ALL.claim_path(typed))
         } else {
             // Collecting the components drops a final slash, which would hide that a path is a link.
             let path: PathBuf = path::absolute(expand_home(typed))?.components().collect();
@@ -101,12 +107,14 @@ impl Logdir {
     fn from_parts(typed: String, mut bases: Vec<Base>, mut roots: Vec<Root>) -> Self {
         bases.sort_by(|a, b| b.path.cmp(&a.path));
         roots.sort_by(|a, b| a.path().cmp(b.path()));
+        let files = roots.iter().filter(|root| matches!(root, Root::File(_))).map(Root::path);
+        let named = files.map(|file| (file.into(), Tables::of_named(file))).collect();
         roots.dedup_by(|inner, outer| {
             let below = inner.path().strip_prefix(outer.path());
             below.is_ok_and(|below| below.iter().all(|part| part != ".."))
         });
-        let (models, skipped_formats) = Default::default();
-        Self { typed, bases, roots, models, formats: Formats::ALL, skipped_formats }
+        let (models, columns, skipped_formats) = Default::default();
+        Self { typed, bases, roots, models, named, columns, formats: Formats::ALL, skipped_formats }
     }
 
     /// Looks only for the formats with these names, from [`LOG_FORMATS`].
@@ -116,6 +124,11 @@ impl Logdir {
         Self { skipped_formats: skipped.collect(), ..self }
     }
 
+    /// Chooses the columns of steps and of times in CSV and JSON Lines files.
+    pub fn with_columns(self, columns: Columns) -> Self {
+        Self { columns, ..self }
+    }
+
     pub fn looks_for(&self, format: &str) -> bool {
         !self.skipped_formats.contains(&format)
     }
@@ -123,7 +136,8 @@ impl Logdir {
     /// Why a file that was found below a root is not read, if it is not.
     pub(crate) fn reason_to_skip(&self, file: &Path) -> Option<&'static str> {
         let is_chosen = |format: &dyn LogFormat| self.looks_for(format.name());
-        if !self.skipped_formats.is_empty() && !self.formats.claimants(file).any(is_chosen) {
+        let mut formats = self.formats.claimants(file).chain(self.formats.guess_path(file));
+        if !self.skipped_formats.is_empty() && !formats.any(is_chosen) {
             return Some("--formats leaves it out");
         }
         let format = self.format_of(file);
@@ -137,6 +151,9 @@ impl Logdir {
     /// Makes a run of each model that was named, as a file or as a folder with no logs.
     pub fn with_models(mut self) -> Self {
         for root in &mut self.roots {
+            if let Some(Some(_)) = self.named.get(root.path()) {
+                continue;
+            }
             let models = models_of(root);
             if models.iter().any(|model| model == root.path()) {
                 let (file, folder) = (root.path(), root.path().parent().unwrap_or(root.path()));
@@ -155,7 +172,26 @@ impl Logdir {
     }
 
     pub(crate) fn format_of(&self, file: &Path) -> &'static dyn LogFormat {
-        if self.models.contains(file) { &ModelFiles::Alone } else { self.formats.of(file) }
+        match self.named.get(file) {
+            _ if self.models.contains(file) => &ModelFiles::Alone,
+            Some(Some(Tables::Csv)) => &Tables::Csv,
+            Some(Some(Tables::JsonLines)) => &Tables::JsonLines,
+            Some(None) => self.formats.of(file),
+            None => self.formats.guess_path(file).unwrap_or_else(|| self.formats.of(file)),
+        }
+    }
+
+    pub(crate) fn cursor_of(&self, file: &Path) -> Box<dyn Cursor> {
+        self.format_of(file).cursor_with(&self.columns, self.is_named(file))
+    }
+
+    pub(crate) fn is_named(&self, file: &Path) -> bool {
+        self.named.contains_key(file)
+    }
+
+    /// Whether only its first bytes can show that a file is a log.
+    pub(crate) fn is_guess(&self, file: &Path) -> bool {
+        self.formats.guess_path(file).is_some() && !self.is_named(file)
     }
 
     /// The id that a run at this path has, or would have. The path is as a user types it.

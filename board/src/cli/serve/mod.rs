@@ -54,7 +54,7 @@ pub(super) struct Args {
     reload_interval: Option<Duration>,
     /// Limit the values that TensorBoard's routes return, as in scalars=1000; the page is not
     /// limited
-    #[arg(long, value_name = "PLUGIN=N,…")]
+    #[arg(long, value_name = "PLUGIN=N,…", alias = "s")]
     samples_per_plugin: Option<SampleLimits>,
     /// Run `board inspect` instead of the server
     #[arg(long)]

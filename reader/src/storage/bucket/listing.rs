@@ -69,7 +69,8 @@ impl Listing {
         folders.iter().for_each(|folder| _ = listing.folder(prefix, folder.clone()));
         for object in objects {
             let (folder, name) = split(&object.location);
-            if formats.claim(Path::new(folder.as_ref()), OsStr::new(name)) {
+            let (path, file) = (Path::new(folder.as_ref()), OsStr::new(name));
+            if formats.claim(path, file) || formats.guess(path, file).is_some() {
                 let stamp = stamp(object);
                 listing.newest = listing.newest.max(Some(stamp.modified));
                 listing.folder(prefix, folder).files.insert(name.into(), stamp);

@@ -1,0 +1,207 @@
+//! Tells a training's log from a dataset, by the first few kilobytes of the file.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::cell::Cell;
+use super::layout::{HEAD_BYTES, Head, Layout, Syntax};
+use super::lines::{MAX_LINE_BYTES, Text};
+use super::{Columns, RAY_RESULTS, words};
+use crate::source::{ReadAt, read_range};
+
+/// A step that has not risen in this many rows is a property of examples.
+const MAX_LEVEL_ROWS: usize = 8;
+/// RLlib's rows are long, and have their step near the end. They begin with one of these keys.
+const RLLIB_KEYS: [&str; 5] =
+    [words::RAY_STEP, "episode_reward_max", "custom_metrics", "env_runners", "timers"];
+const NO_STEPS: &str = "it has no column of steps";
+
+/// Why a file is looked at.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Origin {
+    Named,
+    UsualName,
+    /// Only its extension fits, so it is read only if Keras wrote it.
+    Guess,
+}
+
+/// Each reason is written to follow the path and a colon.
+pub(super) enum Refusal {
+    /// It may yet become a log.
+    Empty,
+    NoLog(String),
+}
+
+pub(super) struct Candidate<'a> {
+    pub path: &'a Path,
+    pub origin: Origin,
+    pub columns: &'a Columns,
+}
+
+impl Candidate<'_> {
+    pub fn layout(&self, file: &dyn ReadAt, len: u64) -> io::Result<Result<Layout, Refusal>> {
+        let mut bytes = read_range(file, 0..len.min(HEAD_BYTES))?;
+        let start = Text::of(&bytes).0.decode(&bytes).to_ascii_lowercase();
+        if self.origin == Origin::Guess && !(start.contains("epoch") && start.contains("loss")) {
+            return Ok(Err(if len == 0 { Refusal::Empty } else { no_log(NO_STEPS) }));
+        }
+        let mut wanted = HEAD_BYTES;
+        loop {
+            let is_whole = wanted >= len;
+            let head = Head::parse(&bytes, is_whole, self.columns);
+            // A long row of settings may come before the first row with a step.
+            let has_rows = head
+                .as_ref()
+                .is_some_and(|head| head.rows.len() > usize::from(head.step_by_name().is_none()));
+            let is_enough = has_rows || is_whole || wanted >= MAX_LINE_BYTES as u64;
+            if is_enough || !self.has_long_rows(&start, head.as_ref()) {
+                return Ok(match head {
+                    Some(head) if !head.rows.is_empty() => self.judge(head),
+                    _ if is_whole && start.trim().lines().count() < 2 => Err(Refusal::Empty),
+                    _ => Err(no_log(
+                        "it is neither CSV with a header above rows of numbers, nor JSON with an \
+                         object of numbers on each line",
+                    )),
+                });
+            }
+            wanted *= 4;
+            bytes = read_range(file, 0..len.min(wanted))?;
+        }
+    }
+
+    /// Whether a file whose first row does not fit in its head begins as only a log does.
+    fn has_long_rows(&self, start: &str, head: Option<&Head>) -> bool {
+        let tokens = || start.split([',', ';', '\t', '\r', '\n', ':', '{']).map(str::trim);
+        let is_rllib = || tokens().any(|token| RLLIB_KEYS.contains(&token.trim_matches('"')));
+        let is_name = |token: &&str| !token.contains(' ');
+        let names_a_log = || {
+            tokens().any(|token| words::step_rank(token).is_some())
+                && tokens().filter(is_name).any(words::is_result)
+                && !tokens().any(words::is_data)
+        };
+        match self.origin {
+            Origin::Named => true,
+            _ if head.is_some_and(|head| head.rows.len() > 1) || start.lines().count() > 3 => false,
+            Origin::Guess => start.starts_with("epoch") && names_a_log(),
+            Origin::UsualName if self.is(RAY_RESULTS) => is_rllib(),
+            Origin::UsualName => self.is_lightning() || is_rllib() || names_a_log(),
+        }
+    }
+
+    fn is(&self, name: &str) -> bool {
+        self.path.ends_with(name)
+    }
+
+    fn is_lightning(&self) -> bool {
+        let folder = self.path.parent().and_then(Path::file_name).and_then(OsStr::to_str);
+        self.is("metrics.csv") && folder.is_some_and(|name| name.starts_with("version_"))
+    }
+
+    fn judge(&self, head: Head) -> Result<Layout, Refusal> {
+        let step = match self.origin {
+            Origin::Named => self.step_of_named(&head)?,
+            Origin::Guess if !is_keras(&head) => return Err(no_log(NO_STEPS)),
+            _ => {
+                let by_name = self.step_of_found(&head).map_err(|reason| {
+                    no_log(&format!("{reason}; to read it anyway, name it on the command line"))
+                })?;
+                head.chosen_step(self.columns).unwrap_or(by_name)
+            }
+        };
+        let roles = head.roles(step, self.columns);
+        Ok(Layout { text: head.text, syntax: head.syntax, body: head.body, roles })
+    }
+
+    fn step_of_named(&self, head: &Head) -> Result<Option<Arc<str>>, Refusal> {
+        let with_names = |reason: &str| {
+            let names: Vec<_> =
+                head.names.iter().take(20).map(|name| format!("{name:?}")).collect();
+            let more = if head.names.len() > names.len() { ", …" } else { "" };
+            no_log(&format!("{reason}. Its columns are {}{more}", names.join(", ")))
+        };
+        let lacks = |name: &String| with_names(&format!("it has no column {name:?}"));
+        if let Some(time) = self.columns.time.as_ref().filter(|time| head.chosen(time).is_none()) {
+            return Err(lacks(time));
+        }
+        match (&self.columns.step, head.step_by_name()) {
+            (Some(step), _) => head.chosen_step(self.columns).ok_or_else(|| lacks(step)),
+            (None, Some((step, _))) => Ok(Some(step)),
+            (None, None) if self.counts_rows(head) => Ok(None),
+            (None, None) => Err(with_names(&format!(
+                "{NO_STEPS}: choose one with --step-column, or number the rows with \
+                 --step-column=row"
+            ))),
+        }
+    }
+
+    fn step_of_found(&self, head: &Head) -> Result<Option<Arc<str>>, String> {
+        let Some((step, counts_up)) = head.step_by_name() else {
+            return if self.counts_rows(head) { Ok(None) } else { Err(NO_STEPS.into()) };
+        };
+        if head.has(words::RAY_STEP) || (self.is_lightning() && head.has("step")) {
+            return Ok(Some(step));
+        }
+        if self.is(RAY_RESULTS) {
+            return Err(format!("it has no {}, which Ray Tune writes", words::RAY_STEP));
+        }
+        if let Some(name) = head.names.iter().find(|name| words::is_data(name)) {
+            return Err(format!("its column {name:?} is that of a dataset"));
+        }
+        if !counts_up && head.column(&step).count() >= MAX_LEVEL_ROWS {
+            return Err(format!("its column {step:?} does not count up"));
+        }
+        let roles = head.roles(Some(step.clone()), self.columns);
+        let has_labels = roles.split.is_some() || roles.tag.is_some();
+        if let Some(name) = label_column(head).filter(|_| !has_labels) {
+            return Err(format!("each row is of another {name:?}"));
+        }
+        let tags = roles.tag.iter().flat_map(|tag| head.column(tag)).filter_map(Cell::text);
+        let is_training =
+            head.names.iter().map(|name| &**name).chain(tags).any(words::is_about_training)
+                || words::is_trainer_step(&step)
+                || (head.has("epoch") && head.has("step"));
+        match is_training {
+            true => Ok(Some(step)),
+            false => Err("no column is named like a loss or another metric of training".into()),
+        }
+    }
+
+    /// Baselines and home-made loops may write results and nothing else.
+    fn counts_rows(&self, head: &Head) -> bool {
+        let is_loss = |name: &Arc<str>| ["loss", "rew"].iter().any(|word| name.contains(word));
+        let is_example = |name: &Arc<str>| words::is_data(name) || words::is_same(name, "id");
+        let is_text = |(name, cell): &(Arc<str>, Cell)| {
+            cell.text().is_some() && words::time_rank(name).is_none()
+        };
+        ["progress.csv", "metrics.jsonl", "log.jsonl"].iter().any(|name| self.is(name))
+            && head.names.iter().any(is_loss)
+            && !head.names.iter().any(is_example)
+            && !head.rows.iter().flatten().any(is_text)
+    }
+}
+
+fn no_log(reason: &str) -> Refusal {
+    Refusal::NoLog(reason.into())
+}
+
+/// The first column of a table that compares models or files: it has another name in each row.
+fn label_column(head: &Head) -> Option<&Arc<str>> {
+    let name = head.names.first().filter(|_| head.syntax != Syntax::Json && head.rows.len() > 1)?;
+    let labels = head.column(name).filter_map(Cell::text);
+    let labels: HashSet<_> = labels.filter(|text| text.starts_with(char::is_alphabetic)).collect();
+    (labels.len() == head.rows.len() && words::time_rank(name).is_none()).then_some(name)
+}
+
+/// `CSVLogger` writes `epoch`, and then the sorted metrics. It may put those of validation last.
+fn is_keras(head: &Head) -> bool {
+    let Some((first, metrics)) = head.names.split_first() else { return false };
+    let trained = || metrics.iter().filter(|name| !name.starts_with("val_"));
+    head.syntax != Syntax::Json
+        && **first == *"epoch"
+        && trained().is_sorted()
+        && trained().any(|name| name.ends_with("loss") && !name.starts_with("train"))
+}

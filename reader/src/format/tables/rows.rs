@@ -1,0 +1,247 @@
+//! Turns rows into points. An attempt begins where the step of a series goes back.
+
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::cell::{Cell, Row, find};
+use super::layout::Roles;
+use super::{time, words};
+use crate::contents::{Contents, Status};
+use crate::types::{Point, Step, WallTime};
+
+const MAX_COLUMNS: usize = 100_000;
+/// A step that goes back more often than this is no sign of restarts.
+const MAX_RESTARTS: usize = 1000;
+
+pub(super) struct Rows {
+    roles: Roles,
+    /// Whether rows need not be alike, so that one with no step is no mistake.
+    is_free_form: bool,
+    columns: IndexMap<Arc<str>, Column, RandomState>,
+    count: i64,
+    last_step: Option<i64>,
+    attempt: usize,
+    has_bad_time: bool,
+    /// Set once a step went back while the epoch went up. Such a step cannot order the rows.
+    pub starts_again_each_epoch: bool,
+}
+
+#[derive(Default)]
+struct Column {
+    /// The attempt, step and epoch of its last point.
+    last: Option<(usize, i64, Option<f64>)>,
+    /// The first text in it, while it has had no number.
+    text: Option<String>,
+}
+
+impl Rows {
+    pub fn new(roles: Roles, is_free_form: bool) -> Self {
+        let (columns, count, last_step, attempt, has_bad_time, starts_again_each_epoch) =
+            Default::default();
+        Self {
+            roles,
+            is_free_form,
+            columns,
+            count,
+            last_step,
+            attempt,
+            has_bad_time,
+            starts_again_each_epoch,
+        }
+    }
+
+    pub fn last_step(&self) -> Option<Step> {
+        self.last_step.map(Step)
+    }
+
+    /// Adds what it can. The reason for an error is written to follow "line N".
+    pub fn add(&mut self, mut row: Row, contents: &mut Contents) -> Result<(), String> {
+        self.take_facts(&mut row, contents);
+        if row.is_empty() {
+            return Ok(());
+        }
+        let Some(step) = self.take_step(&mut row)? else {
+            contents.settings.extend(row.into_iter().map(|(name, cell)| setting(&name, cell)));
+            return Ok(());
+        };
+        let (wall_time, mut result) = match self.take_time(&mut row) {
+            Ok(time) => (time, Ok(())),
+            Err(reason) => (WallTime::UNKNOWN, Err(reason)),
+        };
+        let epoch = self.roles.epoch.as_ref().and_then(|name| find(&row, name)?.number());
+        self.name_series(&mut row);
+        let mut values = Vec::with_capacity(row.len());
+        for (name, cell) in row {
+            result = result.and(self.note_cell(name, &cell, &mut values));
+        }
+        self.note_restart(&values, step, epoch, contents);
+        if !values.is_empty() && wall_time.known().is_some() {
+            contents.note_time(wall_time);
+        }
+        for (index, value) in values {
+            let (tag, column) = self.columns.get_index_mut(index).expect("it was just noted");
+            column.last = Some((self.attempt, step, epoch));
+            contents.add_point(tag, Point { step: Step(step), wall_time, value });
+        }
+        self.last_step = Some(step);
+        result
+    }
+
+    /// Ray repeats the settings and facts about its process in every row.
+    fn take_facts(&self, row: &mut Row, contents: &mut Contents) {
+        if !self.roles.is_ray {
+            return;
+        }
+        if find(row, "done") == Some(&Cell::Flag(true)) {
+            contents.status = Some(Status::Finished);
+        }
+        row.retain(|(name, cell)| {
+            let Some(name) = name.strip_prefix("config/") else {
+                return !words::is_ray_bookkeeping(name);
+            };
+            contents.settings.extend(self.last_step.is_none().then(|| setting(name, cell.clone())));
+            false
+        });
+    }
+
+    /// `None` for a row of settings.
+    fn take_step(&mut self, row: &mut Row) -> Result<Option<i64>, String> {
+        let Some(name) = &self.roles.step else {
+            self.count += 1;
+            return Ok(Some(self.count - 1));
+        };
+        let is_result =
+            |(name, cell): &(Arc<str>, Cell)| cell.number().is_some() && words::is_result(name);
+        match take(row, name) {
+            Some(cell) => cell.whole().map(Some).ok_or_else(|| match cell {
+                Cell::Unclear(_) => not_a_number(name, &cell),
+                _ => {
+                    format!("has {} in {name:?}, where a step must be a whole number", show(&cell))
+                }
+            }),
+            None if self.is_free_form && !row.iter().any(is_result) => Ok(None),
+            None if self.is_free_form && self.last_step.is_some() => Ok(self.last_step),
+            None => Err(format!("has no step in {name:?}")),
+        }
+    }
+
+    fn take_time(&mut self, row: &mut Row) -> Result<WallTime, String> {
+        let Some(name) = &self.roles.time else { return Ok(WallTime::UNKNOWN) };
+        let Some(cell) = take(row, name) else { return Ok(WallTime::UNKNOWN) };
+        let seconds = cell.number().filter(|time| self.roles.is_time_chosen && time.is_finite());
+        match time::wall_time(&cell).or(seconds.map(WallTime)) {
+            Some(time) => Ok(time),
+            None if std::mem::replace(&mut self.has_bad_time, true) => Ok(WallTime::UNKNOWN),
+            None => Err(format!(
+                "has {} in {name:?}, which is neither a Unix time nor like 2024-12-31T23:59:00, \
+                 so such rows have no wall time",
+                show(&cell)
+            )),
+        }
+    }
+
+    /// Keeps apart the series that share a column.
+    fn name_series(&self, row: &mut Row) {
+        let mut take_text =
+            |name: &Option<Arc<str>>| Some(take(row, name.as_ref()?)?.text()?.to_owned());
+        let (tag, split) = (take_text(&self.roles.tag), take_text(&self.roles.split));
+        let split = split.filter(|split| split.len() < 32 && words::is_held_out(split));
+        for (name, _) in row {
+            if let Some(tag) = tag.as_deref().filter(|_| name.eq_ignore_ascii_case("value")) {
+                *name = tag.into();
+            }
+            if let Some(split) = &split
+                && !(words::is_held_out(name) || words::is_epoch(name))
+            {
+                *name = format!("{split}/{name}").into();
+            }
+        }
+    }
+
+    /// Adds a number to `values`, with the index of its column. A column of only text is no mistake.
+    fn note_cell(
+        &mut self,
+        name: Arc<str>,
+        cell: &Cell,
+        values: &mut Vec<(usize, f64)>,
+    ) -> Result<(), String> {
+        if self.columns.len() >= MAX_COLUMNS && !self.columns.contains_key(&name) {
+            return Err(format!("has names beyond the limit of {MAX_COLUMNS}"));
+        }
+        let entry = self.columns.entry(name.clone());
+        let (index, column) = (entry.index(), entry.or_default());
+        match cell.number() {
+            Some(value) => {
+                values.push((index, value));
+                column.text.take().map_or(Ok(()), |text| {
+                    Err(format!(
+                        "has the first number in {name:?}; text above, such as {text}, is left out"
+                    ))
+                })
+            }
+            None if column.last.is_some() || matches!(cell, Cell::Unclear(_)) => {
+                Err(not_a_number(&name, cell))
+            }
+            None => {
+                column.text.get_or_insert_with(|| show(cell));
+                Ok(())
+            }
+        }
+    }
+
+    /// Series are compared one by one, since Lightning counts the steps of validation apart.
+    fn note_restart(
+        &mut self,
+        values: &[(usize, f64)],
+        step: i64,
+        epoch: Option<f64>,
+        contents: &mut Contents,
+    ) {
+        let went_back = values.iter().find_map(|&(index, _)| {
+            let (name, column) = self.columns.get_index(index)?;
+            let (attempt, last_step, last_epoch) = column.last?;
+            (attempt == self.attempt && step < last_step && !words::is_epoch(name))
+                .then_some(last_epoch)
+        });
+        let Some(last_epoch) = went_back else { return };
+        self.starts_again_each_epoch |= epoch.zip(last_epoch).is_some_and(|(now, last)| now > last);
+        if self.attempt < MAX_RESTARTS {
+            self.attempt += 1;
+            contents.begin_attempt(None);
+        }
+    }
+}
+
+fn take(row: &mut Row, column: &str) -> Option<Cell> {
+    let at = row.iter().position(|(name, _)| **name == *column)?;
+    Some(row.remove(at).1)
+}
+
+fn show(cell: &Cell) -> String {
+    match cell.text() {
+        Some(text) => format!("{:?}", String::from_iter(text.chars().take(40))),
+        None => cell.number().unwrap_or_default().to_string(),
+    }
+}
+
+fn not_a_number(name: &str, cell: &Cell) -> String {
+    let reason = match cell {
+        Cell::Unclear(_) => {
+            "whose decimal mark is unclear; write numbers with a point and no thousands separators"
+        }
+        _ => "which is not a number",
+    };
+    format!("has {} in {name:?}, {reason}", show(cell))
+}
+
+fn setting(name: &str, cell: Cell) -> (String, Value) {
+    let value = match cell {
+        Cell::Number(number) => cell.whole().map_or(number.into(), Value::from),
+        Cell::Flag(flag) => flag.into(),
+        Cell::Text(text) | Cell::Unclear(text) => text.into(),
+    };
+    (name.strip_prefix("config/").unwrap_or(name).replace('/', "."), value)
+}

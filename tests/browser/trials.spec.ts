@@ -11,11 +11,16 @@ test("a sweep of the HF Trainer has a row for each training, and groups by seed 
   open,
 }) => {
   await open(tracker("hf-trainer"), "tags=eval/loss");
-  await expect(rows(page)).toHaveCount(11);
+  await expect(rows(page)).toHaveCount(12);
   await expect(rows(page).first()).toHaveText("bs16");
-  await page.getByRole("button", { name: "Folders of resumed" }).click();
-  const folders = page.getByRole("dialog", { name: "Folders of resumed" }).locator("dl div");
-  await expect(folders).toHaveText([/Dec26_19-21-37_vm$/, /Dec26_19-21-45_vm\s*resumed$/]);
+  await page.getByRole("button", { name: "Details of resumed" }).click();
+  const details = page.getByRole("dialog", { name: "Details of resumed" });
+  const folders = details.locator(".folder-list div");
+  await expect(folders).toHaveText([
+    /Dec26_19-21-37_vm$/,
+    /Dec26_19-21-45_vm\s*resumed$/,
+    /trainer_state\.json/,
+  ]);
   await page.keyboard.press("Escape");
   await expect(page.getByRole("article", { name: "eval/loss" })).toContainText("1 restart");
 

@@ -40,7 +40,7 @@ use crate::contents::{CompanionFile, Contents, Item, Value, ValueError, ValueKin
 use crate::source::{Source, Stamp};
 
 /// How many files of a folder are opened on a guess, unless some of them prove to be logs.
-pub(crate) const FIRST_GUESSES: usize = 32;
+pub(crate) const FIRST_GUESSES: usize = 16;
 
 pub(crate) trait LogFormat: Sync {
     fn name(&self) -> &'static str;

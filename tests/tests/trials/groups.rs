@@ -21,8 +21,8 @@ fn the_seeds_of_real_sweeps_form_bands() {
     );
     let hydra = legend(&tracker("lightning-hydra"), "--tag val/loss --group seed");
     assert_eq!(
-        (&hydra[1..3], hydra.len()),
-        (&["optim=adam (n = 3)", "optim=sgd (n = 3)"].map(String::from)[..], 4)
+        (&hydra[2..4], hydra.len()),
+        (&["optim=adam (n = 3)", "optim=sgd (n = 3)"].map(String::from)[..], 5)
     );
 }
 

@@ -5,6 +5,7 @@ mod groups;
 mod resumes;
 mod selection;
 mod settings;
+mod tables;
 mod trackers;
 
 use std::path::Path;

@@ -36,7 +36,7 @@ fn each_training_of_the_hf_trainer_is_one_trial_and_the_resumed_one_is_one_line(
     let sweep = ["0.001", "0.003"].map(|rate| [0, 1, 2].map(|seed| format!("lr{rate}_seed{seed}")));
     let mut expected = [
         sweep.concat(),
-        ["bs16", "lr_too_high", "nan", "overfit", "resumed"].map(String::from).into(),
+        ["bs16", "lr_too_high", "nan", "no_tb", "overfit", "resumed"].map(String::from).into(),
     ]
     .concat();
     let mut names = column(trials, "name");
@@ -44,7 +44,10 @@ fn each_training_of_the_hf_trainer_is_one_trial_and_the_resumed_one_is_one_line(
     expected.sort();
     assert_eq!(names, expected);
     let launches = ["37", "45"].map(|second| format!("out/resumed/runs/Dec26_19-21-{second}_vm"));
-    assert_eq!(find(trials, "name", "resumed")["runs"], json!(launches));
+    assert_eq!(
+        find(trials, "name", "resumed")["runs"],
+        json!([launches[0], launches[1], "out/resumed/trainer_state.json"])
+    );
     assert_eq!(legend(&logs, "--tag train/loss --run resumed"), ["resumed"]);
 
     // It has the seed and the settings of this one, and the Trainer restores every generator.

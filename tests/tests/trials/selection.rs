@@ -14,7 +14,7 @@ fn a_name_that_is_not_in_the_path_selects_its_runs() {
         let inspected = json(&logs, &format!("inspect --run {key}"));
         assert_eq!(
             (column(&inspected["trials"], "name"), &inspected["trials"][0]["runs"]),
-            (vec![name], &json!([id]))
+            (vec![name], &json!([id, "multirun/2026-12-26/19-22-55/4/csv/version_0/metrics.csv"]))
         );
         assert_eq!(legend(&logs, &format!("--tag val/loss --run {key}")), [name]);
         assert_eq!(

@@ -16,7 +16,8 @@ fn hydras_jobs_are_named_by_their_overrides_and_have_its_config() {
     let others = ["epochs=12,ckpt=epoch=7-step=304.ckpt", "stats=true,epochs=3,data.batch_size=64"];
     assert_eq!(
         column(trials, "name"),
-        [&[others[0].into()][..], &sweep.concat(), &[others[1].into()]].concat()
+        [&["csv_only=true".into(), others[0].into()][..], &sweep.concat(), &[others[1].into()]]
+            .concat()
     );
     let expected = json!({
         "optim.name": "sgd", "optim.lr": 0.1, "seed": 2, "epochs": 8, "ckpt": null, "model.hidden": 32,

@@ -146,7 +146,9 @@ impl Decoder {
                 Err("is not UTF-8, so some characters are shown as \u{fffd}".into())
             }
             true => Ok(()),
-            false => self.parse(&text).and_then(|row| self.rows.add(row, contents)),
+            false => self
+                .parse(&text)
+                .and_then(|row| self.rows.add(row, format_args!("line {}", self.line), contents)),
         };
         if let Err(reason) = result {
             self.report(contents, offset, line.len(), &reason);

@@ -125,7 +125,7 @@ impl Head {
         let ranked = self.names.iter().filter_map(|name| {
             let (rank, first) = (words::time_rank(name)?, self.column(name).next()?);
             let is_readable = time::wall_time(first).is_some();
-            (is_readable || time::is_date(first)).then_some((!is_readable, rank, name))
+            (is_readable || time::is_date(name, first)).then_some((!is_readable, rank, name))
         });
         ranked.min().map(|(_, _, name)| name.clone())
     }

@@ -101,7 +101,12 @@ impl LogFormat for Tables {
     /// Keras's manual calls the log `training.log`. A bucket opens only the files that it has listed,
     /// so JSON Lines under other names are listed too.
     fn guesses(&self, folder: &Path, name: &OsStr) -> bool {
-        let is_log = || name.as_encoded_bytes().ends_with(b".log").then_some(Self::Csv);
+        let is_log = || {
+            let name = name.to_str()?;
+            let is_notes =
+                name.ends_with(".txt") && (name.contains("log") || name.contains("hist"));
+            (is_notes || name.ends_with(".log")).then_some(Self::Csv)
+        };
         Self::by_extension(name.as_ref()).or_else(is_log) == Some(*self) && !holds_artifacts(folder)
     }
 

@@ -61,7 +61,12 @@ impl Candidate<'_> {
             if is_enough || !self.has_long_rows(&start, head.as_ref()) {
                 return Ok(match head {
                     Some(head) if !head.rows.is_empty() => self.judge(head),
-                    _ if is_whole && start.trim().lines().count() < 2 => Err(Refusal::Empty),
+                    _ if is_whole
+                        && start.trim().lines().count() < 2
+                        && !start.starts_with('[') =>
+                    {
+                        Err(Refusal::Empty)
+                    }
                     _ => Err(no_log(
                         "it is neither CSV with a header above rows of numbers, nor JSON with an \
                          object of numbers on each line",

@@ -1,5 +1,6 @@
 //! Turns rows into points. An attempt begins where the step of a series goes back.
 
+use std::fmt;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
@@ -33,7 +34,7 @@ pub(super) struct Rows {
 struct Column {
     /// The attempt, step and epoch of its last point.
     last: Option<(usize, i64, Option<f64>)>,
-    /// The first text in it, while it has had no number.
+    /// The first text in it and its place, while it has had no number.
     text: Option<String>,
 }
 
@@ -57,8 +58,13 @@ impl Rows {
         self.last_step.map(Step)
     }
 
-    /// Adds what it can. The reason for an error is written to follow "line N".
-    pub fn add(&mut self, mut row: Row, contents: &mut Contents) -> Result<(), String> {
+    /// Adds what it can. The reason for an error is written to follow `place`, such as "line 7".
+    pub fn add(
+        &mut self,
+        mut row: Row,
+        place: fmt::Arguments<'_>,
+        contents: &mut Contents,
+    ) -> Result<(), String> {
         self.take_facts(&mut row, contents);
         if row.is_empty() {
             return Ok(());
@@ -75,7 +81,7 @@ impl Rows {
         self.name_series(&mut row);
         let mut values = Vec::with_capacity(row.len());
         for (name, cell) in row {
-            result = result.and(self.note_cell(name, &cell, &mut values));
+            result = result.and(self.note_cell(name, &cell, place, &mut values));
         }
         self.note_restart(&values, step, epoch, contents);
         if !values.is_empty() && wall_time.known().is_some() {
@@ -166,6 +172,7 @@ impl Rows {
         &mut self,
         name: Arc<str>,
         cell: &Cell,
+        place: fmt::Arguments<'_>,
         values: &mut Vec<(usize, f64)>,
     ) -> Result<(), String> {
         if self.columns.len() >= MAX_COLUMNS && !self.columns.contains_key(&name) {
@@ -186,7 +193,7 @@ impl Rows {
                 Err(not_a_number(&name, cell))
             }
             None => {
-                column.text.get_or_insert_with(|| show(cell));
+                column.text.get_or_insert_with(|| format!("{} in {place}", show(cell)));
                 Ok(())
             }
         }

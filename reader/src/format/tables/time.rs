@@ -9,8 +9,10 @@ use crate::types::WallTime;
 
 /// From 2001 to 2096. A number outside it, in any usual unit, is a duration or a count.
 const UNIX_SECONDS: std::ops::Range<f64> = 1e9..4e9;
+/// The same years as a spreadsheet counts them, in days since 1900.
+const SPREADSHEET_DAYS: std::ops::Range<f64> = 37e3..72e3;
 
-/// A Unix time in seconds or a thousandth part of them, or ISO 8601. With no offset, that is UTC.
+/// A Unix time in s, ms, µs or ns, or ISO 8601. With no offset, that is UTC.
 pub(super) fn wall_time(cell: &Cell) -> Option<WallTime> {
     let seconds = match cell {
         Cell::Number(number) => {
@@ -27,7 +29,12 @@ pub(super) fn wall_time(cell: &Cell) -> Option<WallTime> {
 }
 
 /// Whether a cell looks like a date in any notation.
-pub(super) fn is_date(cell: &Cell) -> bool {
+pub(super) fn is_date(column: &str, cell: &Cell) -> bool {
+    if let Cell::Number(days) = cell {
+        let column = column.to_ascii_lowercase();
+        return SPREADSHEET_DAYS.contains(days)
+            && (column.contains("date") || column.contains("stamp"));
+    }
     cell.text().is_some_and(|text| {
         let is_year = |part: &str| part.len() == 4 && part.starts_with("20");
         text.matches('/').count() == 2 || text.split(|c: char| !c.is_ascii_digit()).any(is_year)

@@ -136,11 +136,13 @@ fn contents_of(mut state: Json, is_whole: bool) -> Contents {
     let mut rows = Rows::new(Roles { step: Some("step".into()), ..Roles::default() }, true);
     let history = state.get_mut(HISTORY).and_then(Json::as_array_mut).map(std::mem::take);
     let history = history.unwrap_or_default();
-    // Only the entry that sums up a finished training has this key.
-    let has_summary = history.iter().any(|entry| entry.get("total_flos").is_some())
-        && history.iter().any(|entry| entry.get("train_runtime").is_some());
+    // Only the entry that sums up a finished training has both.
+    let is_summary =
+        |entry: &Json| entry.get("total_flos").and(entry.get("train_runtime")).is_some();
+    let has_summary = history.iter().any(is_summary);
     for (entry, number) in history.into_iter().zip(1..) {
-        if let Err(reason) = json::cells(entry).and_then(|row| rows.add(row, &mut contents))
+        let add = |row| rows.add(row, format_args!("entry {number}"), &mut contents);
+        if let Err(reason) = json::cells(entry).and_then(add)
             && contents.damage.len() < 100
         {
             let cause = format!("entry {number} of {HISTORY} {reason}").into();

@@ -10,11 +10,12 @@ use crate::{column, json, legend, logdir, run};
 fn a_name_that_is_not_in_the_path_selects_its_runs() {
     let (logs, name) = (tracker("lightning-hydra"), "optim=sgd,seed=1");
     let id = "multirun/2026-12-26/19-22-55/4/lightning_logs/version_0";
-    for key in [name, id] {
+    let table = "multirun/2026-12-26/19-22-55/4/csv/version_0/metrics.csv";
+    for (key, runs) in [(name, json!([id, table])), (id, json!([id]))] {
         let inspected = json(&logs, &format!("inspect --run {key}"));
         assert_eq!(
             (column(&inspected["trials"], "name"), &inspected["trials"][0]["runs"]),
-            (vec![name], &json!([id, "multirun/2026-12-26/19-22-55/4/csv/version_0/metrics.csv"]))
+            (vec![name], &runs)
         );
         assert_eq!(legend(&logs, &format!("--tag val/loss --run {key}")), [name]);
         assert_eq!(

@@ -17,8 +17,8 @@ test("a sweep of the HF Trainer has a row for each training, and groups by seed 
   const details = page.getByRole("dialog", { name: "Details of resumed" });
   const folders = details.locator(".folder-list div");
   await expect(folders).toHaveText([
-    /Dec26_19-21-37_vm$/,
-    /Dec26_19-21-45_vm\s*resumed$/,
+    /Dec26_19-21-37_vm\s*events$/,
+    /Dec26_19-21-45_vm\s*events, resumed$/,
     /trainer_state\.json/,
   ]);
   await page.keyboard.press("Escape");

@@ -57,6 +57,7 @@ class Watch:
         if writer._enabled:
             inner = unwrap(model)
             log = Log(writer, type(inner).__name__, bool(histograms))
+            self._model = weakref.ref(inner)
             self._training = Training(model, log, Clock(int(every), step), self._guard)
             self._finalizer: weakref.finalize[..., nn.Module] = weakref.finalize(
                 inner, self.remove
@@ -72,6 +73,22 @@ class Watch:
             self._finalizer.detach()
             training.remove()
         remove_idle_hooks()
+
+    def _replace(self, earlier: Watch) -> None:
+        """Removes a watch of the same writer whose tags would mix with this one's."""
+        if self._training is None or earlier._training is None:
+            return
+        if self._training.weight_names().isdisjoint(earlier._training.weight_names()):
+            return
+        is_same_model = self._model() is earlier._model()
+        earlier.remove()
+        if not is_same_model:
+            warnings.warn(
+                "watch has stopped watching the earlier model, whose weights have the same "
+                "names. To watch both, pass nn.ModuleDict({'a': a, 'b': b}).",
+                RuntimeWarning,
+                stacklevel=3,
+            )
 
     def _fail(self, error: Exception) -> None:
         self._guard.is_open = False

@@ -40,6 +40,9 @@ class Listener(Protocol):
 
     def on_update_end(self) -> None: ...
 
+    def on_other_step(self) -> None:
+        """An optimizer that has none of the model's weights is about to step."""
+
 
 class Optimizers:
     def __init__(self, listener: Listener, guard: Guard) -> None:
@@ -74,7 +77,10 @@ class Optimizers:
 
     def _before(self, optimizer: Optimizer, args: Any, kwargs: Any) -> Arguments | None:
         # An optimizer may call the `step` of its base class, or of another that it wraps.
-        if self._is_stepping or is_capturing() or not self._updated_by(optimizer):
+        if self._is_stepping or is_capturing():
+            return None
+        if not self._updated_by(optimizer):
+            self._listener.on_other_step()
             return None
         self._is_stepping = self.has_stepped = True
         closure = args[1] if len(args) > 1 else kwargs.get("closure")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 import weakref
 
 from torch import Tensor, nn
@@ -19,6 +20,8 @@ from .weights import Fingerprint, Weights
 
 # What is logged once a step, however many optimizers take part in it.
 _LAYERS = "layers"
+# More than a GAN's critic takes between two steps of its generator.
+_MAX_OTHER_STEPS = 25
 
 
 class Training:
@@ -34,6 +37,7 @@ class Training:
         self._last_gradient: _GradientState | None = None
         self._by_hand: Fingerprint | None = None
         self._has_checked_gradients = False
+        self._other_steps = 0
         self._detector = Detector(log.add_culprit)
         self._passes = Passes(model, self, guard)
         self._optimizers = Optimizers(self, guard)
@@ -51,6 +55,9 @@ class Training:
 
     def weight_ids(self) -> frozenset[int]:
         return frozenset(id(weight.tensor) for weight in self._weights.find())
+
+    def weight_names(self) -> set[str]:
+        return {weight.name for weight in self._weights.find()}
 
     def on_forward_start(self) -> Activations | None:
         self._optimizers.on_forward()
@@ -139,7 +146,20 @@ class Training:
             getattr(optimizer, "grad_scale", None),
         )
 
+    def on_other_step(self) -> None:
+        has_unused_gradients = self._by_hand is not None
+        self._other_steps += has_unused_gradients
+        if has_unused_gradients and self._other_steps == _MAX_OTHER_STEPS:
+            warnings.warn(
+                f"watch has logged nothing in {_MAX_OTHER_STEPS} optimizer steps: the model "
+                "gets gradients, but its weights do not change. Was the optimizer "
+                "built on the parameters of another model?",
+                RuntimeWarning,
+                stacklevel=2,
+            )
+
     def on_update_end(self) -> None:
+        self._other_steps = 0
         update, self._update, step = self._update, None, self._update_step
         if update is not None:
             passes = list(self._measured) if self._clock.is_due(_LAYERS, step) else []

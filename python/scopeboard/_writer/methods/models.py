@@ -106,6 +106,8 @@ class ModelMethods(WriterBase):
         writer = cast("SummaryWriter", self)
         watch = Watch(writer, model, every=every, histograms=histograms, step=step)
         process.listen(self)
+        for earlier in self._watches:
+            watch._replace(earlier)
         self._watches.append(watch)
         return watch
 

@@ -148,8 +148,9 @@ class Server:
         sys.exit(f"{self.process.args!r} ended with {self.process.returncode}")
 
     def cpu_seconds(self) -> float:
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        """User and system time, with that of threads that have ended."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2]
+        return sum(map(int, fields.split()[11:13])) / os.sysconf("SC_CLK_TCK")
 
     def close(self) -> None:
         os.killpg(self.process.pid, signal.SIGKILL)
@@ -161,11 +162,12 @@ def main() -> None:
     parser.add_argument("board", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--idle", type=float, default=10, help="seconds")
+    parser.add_argument("--store", choices=["files", "sqlite"], action="append")
     args = parser.parse_args()
     os.environ.update(ENVIRONMENT)
     print("| Store | `mlflow ui` | `board` | Ratio | All runs loaded | Idle CPU |")
     print("| --- " * 6 + "|")
-    for store in ("files", "sqlite"):
+    for store in args.store or ("files", "sqlite"):
         folder = args.folder.resolve() / f"mlflow-{store}"
         make(folder, store)
         board = [str(args.board.resolve()), str(folder)]

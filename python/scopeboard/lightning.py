@@ -70,10 +70,10 @@ class ScopeboardLogger(pl.loggers.CSVLogger):
         return vars(self) | {"_writer": None}
 
     @property
-    def experiment(self) -> SummaryWriter:  # type: ignore[override]
+    def experiment(self) -> SummaryWriter:
         """The writer, for images and the like."""
         if self._writer is None:
-            rank = pl.utilities.rank_zero_only.rank
+            rank = pl.utilities.rank_zero_only.rank  # type: ignore[attr-defined]
             writes = rank == 0 or self._first_rank_folder is not None
             self._writer = SummaryWriter(
                 rank_folder(self._first_rank_folder or self.log_dir, rank),

@@ -57,7 +57,7 @@ class Watch:
         if writer._enabled:
             inner = unwrap(model)
             log = Log(writer, type(inner).__name__, bool(histograms))
-            self._model = weakref.ref(inner)
+            self._model: weakref.ref[nn.Module] = weakref.ref(inner)
             self._training = Training(model, log, Clock(int(every), step), self._guard)
             self._finalizer: weakref.finalize[..., nn.Module] = weakref.finalize(
                 inner, self.remove

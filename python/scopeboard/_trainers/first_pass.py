@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 
+from .._own_work import own_work
 from .._record import Observation, record
 from .._writer import SummaryWriter
 
@@ -37,6 +38,7 @@ def draw_next_call(writer: SummaryWriter, model: torch.nn.Module, method: str) -
             raise
         finally:
             writer._add_graph_def(observation.finish(result, error))
+            writer.flush()
         return result
 
     setattr(model, method, observed)
@@ -59,7 +61,7 @@ class NextForward:
     def _begin(
         self, module: torch.nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> None:
-        if self._is_drawn or self._observation:
+        if self._is_drawn or self._observation or own_work.is_running:
             return
         if module is self._model:
             self._observation = Observation(module, module.forward, args, kwargs)
@@ -68,11 +70,13 @@ class NextForward:
             self._replica_inputs = kwargs or args
 
     def _end(self, module: torch.nn.Module, args: object, result: object) -> None:
-        observation, self._observation = self._observation, None
-        if observation:
+        # `watch` repeats a pass that failed, from inside its own hook.
+        if self._observation and not own_work.is_running:
+            observation, self._observation = self._observation, None
             error = sys.exc_info()[1] if result is None else None
             error = error if isinstance(error, Exception) else None
             self._writer._add_graph_def(observation.finish(result, error))
+            self._writer.flush()
             self._is_drawn = True
 
     def close(self) -> None:

@@ -15,7 +15,8 @@ import scopeboard
 
 def exported(board, *arguments):
     text = io.StringIO(board("export", *arguments))
-    types = {"run": str, "tag": str, "wall_time": float, "value": float}
+    types = {"run": str, "tag": str, "value": float}
+    types["wall_time"] = lambda text: float(text or "nan")
     return pd.read_csv(text, converters=types)
 
 

@@ -125,6 +125,11 @@ def test_a_pass_that_raises_is_drawn_up_to_the_error(tmp_path, drawn):
     with pytest.raises(IndexError):
         trainer.train()
     assert "failed" in drawn(tmp_path)[1]
+    graphs = []
+    torch.compile(lambda x: -x, backend=lambda g, _: graphs.append(g) or g)(
+        torch.ones(1)
+    )
+    assert graphs, "torch.compile was left switched off"
 
 
 def test_logging_twice_gives_a_warning(tmp_path):

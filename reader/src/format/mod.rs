@@ -92,14 +92,17 @@ pub(crate) trait LogFormat: Sync {
         self.cursor()
     }
 
-    /// Reads a value that the cursor found in `file`. This blocks.
+    /// Reads a value that the cursor found in `file`. This blocks. A format that holds only
+    /// scalars has none to read.
     fn read_value(
         &self,
-        source: &dyn Source,
-        file: &Path,
-        item: &Item,
-        kind: &ValueKind,
-    ) -> Result<Value, ValueError>;
+        _source: &dyn Source,
+        _file: &Path,
+        _item: &Item,
+        _kind: &ValueKind,
+    ) -> Result<Value, ValueError> {
+        Err(ValueError::Form { expected: "a logged value", found: "only scalars".into() })
+    }
 }
 
 /// Remembers how far one file has been read.

@@ -11,8 +11,7 @@ use serde_json::Value as Json;
 use super::sqlite::{self, DatabaseCursor, Row, Session, Table, Tail, Tracker};
 use super::timeline::Batch;
 use super::{Cursor, LogFormat, python_json};
-use crate::contents::{Contents, Damage, Item, Value, ValueError, ValueKind, flatten};
-use crate::source::Source;
+use crate::contents::{Contents, Damage, flatten};
 use crate::types::{Point, Step, WallTime};
 
 const NAME: &str = "trackio";
@@ -38,16 +37,6 @@ impl LogFormat for Trackio {
 
     fn cursor(&self) -> Box<dyn Cursor> {
         Box::<DatabaseCursor>::default()
-    }
-
-    fn read_value(
-        &self,
-        _: &dyn Source,
-        _: &Path,
-        _: &Item,
-        _: &ValueKind,
-    ) -> Result<Value, ValueError> {
-        Err(ValueError::Form { expected: "a logged value", found: "only scalars".into() })
     }
 }
 

@@ -27,8 +27,6 @@ use self::cursor::TableCursor;
 use self::layout::{HEAD_BYTES, Head, Syntax};
 pub(crate) use self::trainer_state::TrainerState;
 use super::{Cursor, Formats, LogFormat};
-use crate::contents::{Item, Value, ValueError, ValueKind};
-use crate::source::Source;
 
 const RAY_RESULTS: &str = "result.json";
 
@@ -125,20 +123,6 @@ impl LogFormat for Tables {
     fn cursor_with(&self, columns: &Columns, is_named: bool) -> Box<dyn Cursor> {
         Box::new(TableCursor::new(columns.clone(), is_named))
     }
-
-    fn read_value(
-        &self,
-        _: &dyn Source,
-        _: &Path,
-        _: &Item,
-        _: &ValueKind,
-    ) -> Result<Value, ValueError> {
-        Err(only_numbers())
-    }
-}
-
-fn only_numbers() -> ValueError {
-    ValueError::Form { expected: "a logged value", found: "only numbers".into() }
 }
 
 /// MLflow keeps copies of a trainer's outputs in `RUN_ID/artifacts`, also for deleted runs.

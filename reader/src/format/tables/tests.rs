@@ -12,7 +12,7 @@ use proptest::sample::{Index, select};
 use super::*;
 use crate::contents::Contents;
 use crate::format::{Budget, Edit};
-use crate::source::{Entry, ReadAt, Stamp};
+use crate::source::{Entry, ReadAt, Source, Stamp};
 use crate::testing::{FakeSource, path, seeded};
 
 /// Counts the bytes that are read, and can make every file look as if it had just been written.

@@ -10,8 +10,8 @@ use super::cursor::is_quiet;
 use super::layout::{HEAD_BYTES, Roles};
 use super::lines::Text;
 use super::rows::Rows;
-use super::{holds_artifacts, json, only_numbers};
-use crate::contents::{Contents, Damage, Item, Status, Value, ValueError, ValueKind, flatten};
+use super::{holds_artifacts, json};
+use crate::contents::{Contents, Damage, Status, flatten};
 use crate::format::{Budget, Change, Cursor, Edit, LogFormat, Position, python_json};
 use crate::source::{ReadAt, Source, Stamp, read_range};
 use crate::types::Step;
@@ -44,16 +44,6 @@ impl LogFormat for TrainerState {
 
     fn cursor(&self) -> Box<dyn Cursor> {
         Box::<StateCursor>::default()
-    }
-
-    fn read_value(
-        &self,
-        _: &dyn Source,
-        _: &Path,
-        _: &Item,
-        _: &ValueKind,
-    ) -> Result<Value, ValueError> {
-        Err(only_numbers())
     }
 }
 

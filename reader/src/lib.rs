@@ -7,7 +7,7 @@
 //! [`MediaSeries`] and read by its [`ValueReader`].
 //!
 //! Each module uses only those before it:
-//! `types`, `source` ▸ `contents` ▸ `format` ▸ `storage` ▸ `ingest` ▸ `run` ▸ `series` ▸ `trials` ▸ `store`.
+//! `types`, `source`, `workspace` ▸ `contents` ▸ `format` ▸ `storage` ▸ `ingest` ▸ `run` ▸ `series` ▸ `trials` ▸ `store`.
 
 mod contents;
 mod format;
@@ -21,6 +21,7 @@ mod store;
 mod testing;
 mod trials;
 mod types;
+mod workspace;
 
 pub use contents::{
     About, Bucket, ChartCategory, ChartSpec, Chunk, GraphKind, Item, Margin, PrCounts, Settings,
@@ -44,3 +45,4 @@ pub use storage::{Local, Logdir, Mounts, Root};
 pub use store::Store;
 pub use trials::{Part, Spelling, Trial, is_bookkeeping};
 pub use types::{Kind, Number, Point, RunName, Step, Tag, WallTime};
+pub use workspace::{Better, TagEntry, TagRole, TrialEntry, View, Workspace};

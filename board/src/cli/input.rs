@@ -11,6 +11,7 @@ use clap::builder::BoolishValueParser;
 use globset::{Glob, GlobBuilder, GlobSet};
 use scopeboard_reader::{
     Columns, Filter, Follow, Ingest, LOG_FORMATS, Logdir, Restarts, Selection, Store, Unit,
+    Workspace,
 };
 
 use super::Usage;
@@ -169,6 +170,7 @@ impl Input {
             selection,
             exclude: GlobSet::new(&self.logs.exclude).map_err(|error| Usage(error.to_string()))?,
             threads: self.logs.threads.map(Into::into),
+            overrides: Workspace::default(),
         })
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use globset::GlobSet;
 use scopeboard_reader::{
-    Follow, Ingest, Logdir, Mounts, Options, Root, Selection, Source, Store, path_text,
+    Follow, Ingest, Logdir, Mounts, Options, Root, Selection, Source, Store, Workspace, path_text,
 };
 
 /// Threads that read a bucket mostly wait for the network, so more threads than cores are useful.
@@ -22,12 +22,20 @@ pub struct Loader {
     pub exclude: GlobSet,
     /// `None` for a number that suits the storage.
     pub threads: Option<NonZero<usize>>,
+    /// What flags declare. It wins over the workspace file, and is never saved.
+    pub overrides: Workspace,
 }
 
 impl Loader {
     /// Reads everything in `logdir`.
     pub fn new(logdir: Logdir) -> Self {
-        Self { logdir, selection: Selection::default(), exclude: GlobSet::empty(), threads: None }
+        Self {
+            logdir,
+            selection: Selection::default(),
+            exclude: GlobSet::empty(),
+            threads: None,
+            overrides: Workspace::default(),
+        }
     }
 
     /// Starts to read the logs once. Fails if a path that was named cannot be read.
@@ -61,8 +69,10 @@ impl Loader {
         }
         let threads = self.threads.unwrap_or(defaults.threads);
         let options = Options { exclude: self.exclude, threads, ..defaults };
-        Store::open(Arc::new(source), self.logdir, self.selection, options)
-            .context("cannot start the threads that read the logs")
+        let (store, ingest) = Store::open(Arc::new(source), self.logdir, self.selection, options)
+            .context("cannot start the threads that read the logs")?;
+        store.set_workspace(self.overrides);
+        Ok((store, ingest))
     }
 }
 

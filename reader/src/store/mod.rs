@@ -24,6 +24,7 @@ use crate::source::{PluginFile, Source, path_text};
 use crate::storage::Logdir;
 use crate::trials::CompanionFiles;
 use crate::types::RunName;
+use crate::workspace::Workspace;
 
 /// The runs of a logdir. The runs that the selection leaves out are hidden.
 pub struct Store {
@@ -47,6 +48,7 @@ struct State {
     rejections: BTreeMap<Arc<Path>, String>,
     /// Whether a run that is not made of event files has been seen.
     has_other_formats: bool,
+    workspace: Arc<Workspace>,
     progress: Progress,
     revision: u64,
     /// The revision of the last change that could affect which trials there are.
@@ -91,6 +93,22 @@ impl Store {
 
     pub fn selection(&self) -> &Selection {
         &self.context.selection
+    }
+
+    pub fn workspace(&self) -> Arc<Workspace> {
+        self.lock().workspace.clone()
+    }
+
+    /// Applies what the user decided. Followers see it as any other change.
+    pub fn set_workspace(&self, workspace: Workspace) {
+        let state = &mut *self.lock();
+        if *state.workspace == workspace {
+            return;
+        }
+        state.revision += 1;
+        state.outline_revision = state.revision;
+        state.workspace = workspace.into();
+        self.revisions.send_replace(state.revision);
     }
 
     /// The runs, in order of name. A table that repeats the event files of its trial is left out,

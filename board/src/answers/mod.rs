@@ -3,7 +3,6 @@
 
 pub mod check;
 pub mod diff;
-pub mod names;
 pub mod overlay;
 pub mod report;
 mod statistics;

@@ -11,6 +11,7 @@ use super::input::Input;
 use super::output::Output;
 use super::terminal::printable;
 use crate::answers::check::{Checker, Finding, Severity, tally};
+use crate::query::liveness::now;
 use crate::words::count;
 
 #[derive(clap::Args)]
@@ -31,7 +32,7 @@ pub(super) fn run(Args { input, json, strict, output }: Args) -> Result<()> {
     let json = output.wants_json(json)?;
     let store = input.load()?;
     let trials = store.trials();
-    let findings = Checker::default().check(&trials, &store.problems(), input.restarts());
+    let findings = Checker::default().update(&store, &trials, input.restarts(), now()).findings;
     let written = match json {
         true => output.write_json(&json!({"findings": findings})),
         false => output.write(|out| write(out, &findings, trials.len(), output.is_terminal())),

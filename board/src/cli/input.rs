@@ -10,13 +10,14 @@ use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use globset::{Glob, GlobBuilder, GlobSet};
 use scopeboard_reader::{
-    Columns, Filter, Follow, Ingest, LOG_FORMATS, Logdir, Restarts, Selection, Store, Unit,
-    Workspace,
+    Columns, Filter, Follow, Ingest, LOG_FORMATS, Logdir, Restarts, Selection, Store, TagEntry,
+    Unit, Workspace,
 };
 
 use super::Usage;
 use super::terminal::{self, Warnings};
 use crate::query::load::{Loader, invalid_pattern};
+use crate::query::roles::parse_declaration;
 
 /// These abbreviate `--format`, though `--formats` begins with them too.
 pub(super) const FORMAT_ABBREVIATIONS: [&str; 5] = ["f", "fo", "for", "form", "forma"];
@@ -47,7 +48,7 @@ pub(super) struct Logs {
     #[arg(long, value_name = "NAME:DIR,…", conflicts_with = "logdir")]
     logdir_spec: Option<String>,
     /// Read only the runs that match, or the run with exactly this id or name; can be repeated
-    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, alias = "ru")]
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, aliases = ["r", "ru"])]
     run: Vec<String>,
     /// Read only the tags that match, or the tag with exactly this name; can be repeated
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
@@ -68,6 +69,9 @@ pub(super) struct Logs {
     /// How many threads read files [default: the number of cores, from 2 to 8; 16 for a bucket]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<u8>>,
+    /// Say what a tag measures: loss, metric or other; lower or higher; held-out or training
+    #[arg(long, value_name = "TAG=WORD,…", value_parser = parse_declaration)]
+    role: Vec<(String, TagEntry)>,
     /// Show each run by itself, and do not join the folders and logs of one training
     #[arg(long)]
     no_join: bool,
@@ -170,7 +174,10 @@ impl Input {
             selection,
             exclude: GlobSet::new(&self.logs.exclude).map_err(|error| Usage(error.to_string()))?,
             threads: self.logs.threads.map(Into::into),
-            overrides: Workspace::default(),
+            overrides: Workspace {
+                tags: self.logs.role.iter().cloned().collect(),
+                ..Workspace::default()
+            },
         })
     }
 }

@@ -9,6 +9,7 @@ use super::plot::SmoothingArgs;
 use super::terminal::print_stderr;
 use crate::answers::check::Checker;
 use crate::answers::report::{self, Request};
+use crate::query::liveness::now;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -27,7 +28,7 @@ pub(super) fn run(Args { input, smoothing, output }: Args) -> Result<()> {
     }
     let store = input.load()?;
     let trials = &store.trials();
-    let findings = &Checker::default().check(trials, &store.problems(), input.restarts());
+    let findings = &Checker::default().update(&store, trials, input.restarts(), now()).findings;
     let request = Request { trials, tags: &[], smoothing: smoothing.into(), findings, view: None };
     let (html, left_out) = report::html(&store, request, input.restarts());
     left_out.iter().for_each(|sentence| print_stderr(format_args!("left out: {sentence}")));

@@ -11,6 +11,7 @@ pub mod liveness;
 pub mod load;
 pub mod media;
 pub mod palette;
+pub mod roles;
 pub mod setting_names;
 pub mod table;
 pub mod tags;

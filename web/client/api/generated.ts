@@ -272,15 +272,23 @@ run: RunName | null,
 /**
  * The name of the trial that `run` is a part of.
  */
-trial: string | null,
+trial: string | null, trial_id: RunName | null,
 /**
  * As `run` logged it.
  */
 tag: Tag | null, step: Step | null, wall_time: WallTime | null,
 /**
- * One sentence for the user.
+ * What happened, what usually causes it, and how the run differs from healthy ones.
  */
 message: string,
+/**
+ * The beginning of `message`, which says only what happened.
+ */
+summary: string,
+/**
+ * Whether the workspace says that it is no cause for alarm.
+ */
+expected: boolean,
 /**
  * The numbers that the message is based on.
  */

@@ -6,8 +6,8 @@ use scopeboard_reader::{Kind, Restarts, Run};
 
 use super::curve::Curve;
 use super::{Finding, Location, Severity};
-use crate::answers::names::Words;
 use crate::answers::statistics::{median, tail};
+use crate::query::roles::Words;
 use crate::words::{count, integer, natural_order, number};
 
 const EXPLODING_RATIO: f64 = 1e3;

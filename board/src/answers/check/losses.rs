@@ -4,8 +4,8 @@ use scopeboard_reader::{Kind, Part, PartKind, Restarts, Trial};
 
 use super::curve::{Curve, block_medians};
 use super::{Finding, divergence, overfitting, spikes};
-use crate::answers::names::Words;
 use crate::answers::statistics::{median, tail};
+use crate::query::roles::{Meaning, Words};
 use crate::words::split_id;
 
 pub struct Losses<'a>(Vec<Loss<'a>>);
@@ -29,15 +29,15 @@ impl<'a> Losses<'a> {
                 folder.is_validation().filter(|_| trials.len() > 1 && *kind == PartKind::Main);
             for tag in run.tags(&Kind::Scalars) {
                 let words = Words::new(&run.metric(tag));
-                is_rl_or_gan |=
-                    words.is_reinforcement() || (words.is_loss() && words.is_adversarial());
-                if words.is_loss() {
+                is_rl_or_gan |= words.is_reinforcement()
+                    || (Meaning::new(None, &words).is_loss() && words.is_adversarial());
+                if Meaning::new(None, &words).is_loss() {
                     all.extend(Curve::all(run, tag, restarts).map(|curve| Loss {
                         curve,
                         term: words.term(),
                         is_validation:
                             words.is_validation().or(folder_is_validation).unwrap_or(false),
-                        should_fall: !words.need_not_fall(),
+                        should_fall: !words.is_regulariser() && !words.has_moving_target(),
                     }));
                 }
             }

@@ -20,14 +20,14 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use scopeboard_reader::{
-    Number, Part, PartKind, Point, Problem, Restarts, Run, RunName, Step, Tag, Trial, WallTime,
+    Number, Part, PartKind, Point, Problem, Restarts, Run, RunName, Step, Store, Tag, Trial,
+    WallTime,
 };
 use serde::Serialize;
 use ts_rs::TS;
 
 use self::origin::Origin;
-use super::names::Words;
-use crate::query::liveness::now;
+use crate::query::roles::Words;
 use crate::words::split_id;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
@@ -56,14 +56,38 @@ pub struct Finding {
     pub run: Option<RunName>,
     /// The name of the trial that `run` is a part of.
     pub trial: Option<String>,
+    pub trial_id: Option<RunName>,
     /// As `run` logged it.
     pub tag: Option<Tag>,
     pub step: Option<Step>,
     pub wall_time: Option<WallTime>,
-    /// One sentence for the user.
+    /// What happened, what usually causes it, and how the run differs from healthy ones.
     pub message: String,
+    /// The beginning of `message`, which says only what happened.
+    pub summary: String,
+    /// Whether the workspace says that it is no cause for alarm.
+    pub expected: bool,
     /// The numbers that the message is based on.
     pub evidence: BTreeMap<&'static str, Number>,
+}
+
+impl Finding {
+    /// It stays the same while the run grows, though the step, the tag and the message may change.
+    pub fn identity(&self) -> String {
+        let instance = match self.kind {
+            "spike" | "restart" | "stall" => self.step.unwrap_or_default().0.to_string(),
+            "damaged" => self.summary.split(": ").next().unwrap_or_default().into(),
+            _ => String::new(),
+        };
+        let trial = self.trial_id.as_deref().unwrap_or_default();
+        format!("{}:{}:{instance}:{trial}", self.severity.word(), self.kind)
+    }
+}
+
+/// What a check found.
+pub struct Diagnosis {
+    /// Sorted by severity (errors first), run and step.
+    pub findings: Vec<Finding>,
 }
 
 /// The point that a finding refers to.
@@ -91,6 +115,9 @@ impl<'a> Location<'a> {
             severity,
             run: Some(self.run.name().clone()),
             trial: None,
+            trial_id: None,
+            expected: false,
+            summary: message.clone(),
             tag: Some(self.tag.clone()),
             step: Some(self.point.step),
             wall_time: self.point.wall_time.known(),
@@ -113,13 +140,15 @@ type Revisions = Vec<(RunName, u64, PartKind, bool)>;
 type Origins<'a> = HashMap<&'a RunName, Origin>;
 
 impl Checker {
-    /// Returns the findings, sorted by severity (errors first), run and step. This reads files.
-    pub fn check(
+    /// Checks `trials`, which are the store's, and forgets any others. This reads files.
+    pub fn update(
         &self,
+        store: &Store,
         trials: &[Trial],
-        problems: &[Problem],
         restarts: Restarts,
-    ) -> Vec<Finding> {
+        now: f64,
+    ) -> Diagnosis {
+        let problems = &store.problems();
         // Files can hang, so they are read before the lock is taken and outside rayon's pool.
         let parts: Vec<&Run> =
             trials.iter().flat_map(Trial::parts).map(|part| &*part.run).collect();
@@ -138,16 +167,18 @@ impl Checker {
         *cache = jobs(trials).into_par_iter().map(check).collect();
         let mut all: Vec<_> = cache.values().flatten().cloned().chain(damage(problems)).collect();
         // Silence grows while nothing changes, so these are not cached.
-        all.extend(trials.iter().filter_map(|trial| endings::check(trial, now())));
+        all.extend(trials.iter().filter_map(|trial| endings::check(trial, now)));
         // Names change as other trials appear, so they are not cached.
         let names =
-            trials.iter().flat_map(|trial| trial.runs().map(|run| (run.name(), trial.name())));
+            trials.iter().flat_map(|trial| trial.runs().map(move |run| (run.name(), trial)));
         let names: HashMap<_, _> = names.collect();
         for finding in &mut all {
-            finding.trial = finding.run.as_ref().and_then(|run| Some((*names.get(run)?).into()));
+            let trial = finding.run.as_ref().and_then(|run| names.get(run));
+            (finding.trial, finding.trial_id) =
+                trial.map(|trial| (trial.name().into(), trial.id().clone())).unzip();
         }
         all.sort_by(|a, b| (a.severity, &a.run, a.step).cmp(&(b.severity, &b.run, b.step)));
-        all
+        Diagnosis { findings: all }
     }
 }
 
@@ -222,6 +253,9 @@ fn damage(problems: &[Problem]) -> impl Iterator<Item = Finding> {
             severity: if *is_in_settings { Severity::Note } else { Severity::Warning },
             run: run.clone(),
             trial: None,
+            trial_id: None,
+            expected: false,
+            summary: format!("{file}: {message}{more}."),
             tag: None,
             step: None,
             wall_time: None,

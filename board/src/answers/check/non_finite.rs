@@ -4,7 +4,7 @@
 use scopeboard_reader::{Kind, Point, Restarts, Run, Segment, Series, Tag};
 
 use super::{Finding, Location, Severity};
-use crate::answers::names::Words;
+use crate::query::roles::{Meaning, Words};
 use crate::words::{count, integer};
 
 pub const KIND: &str = "non_finite";
@@ -91,7 +91,7 @@ impl<'a> NonFiniteTag<'a> {
             }
         }
         let earliest = first.or(superseded)?;
-        let is_loss = Words::new(&run.metric(tag)).is_loss();
+        let is_loss = Meaning::new(None, &Words::new(&run.metric(tag))).is_loss();
         let (outcome, point) = match (first, streak) {
             (None, _) => (NonFiniteOutcome::Superseded, earliest),
             _ if is_loss => (NonFiniteOutcome::Fatal, earliest),

@@ -4,8 +4,8 @@ use scopeboard_reader::{Located, Point, Restarts, Run};
 
 use super::non_finite::KIND;
 use super::{Finding, Location, Severity};
-use crate::answers::names::is_of_a_layer;
 use crate::answers::overlay::{FIRST_NON_FINITE, first_non_finite, first_texts};
+use crate::query::roles::layer_of;
 use crate::words::integer;
 
 /// The text tag under which `watch` says what about the module was not finite.
@@ -33,7 +33,7 @@ impl Origin {
 
     /// Whether the finding is only about a layer that the value spread to.
     pub fn explains(&self, finding: &Finding) -> bool {
-        self.source.is_some() && finding.tag.as_deref().is_some_and(is_of_a_layer)
+        self.source.is_some() && finding.tag.as_deref().and_then(layer_of).is_some()
     }
 
     pub fn finding(&self, run: &Run) -> Finding {

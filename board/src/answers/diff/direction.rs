@@ -1,10 +1,9 @@
 //! Decides whether the lowest or the highest value of a tag is its best.
 
-use scopeboard_reader::Point;
+use scopeboard_reader::{Better, Point};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::answers::names::Words;
 use crate::answers::statistics::median;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
@@ -15,9 +14,9 @@ pub enum BestIs {
 }
 
 impl BestIs {
-    /// The tag's name decides. If it says nothing, the direction in which the curves moved is the
+    /// The tag's meaning decides. If that is unknown, the direction in which the curves moved is the
     /// better one. The order of the curves does not matter.
-    pub(super) fn new(tag: &str, curves: [&[Point]; 2]) -> Self {
+    pub(super) fn new(better: Option<Better>, curves: [&[Point]; 2]) -> Self {
         // If the curves disagree, one probably went wrong on the way, so their beginnings decide.
         let has_fallen = || {
             let votes = |part: usize| -> i8 {
@@ -25,7 +24,7 @@ impl BestIs {
             };
             [1, 4].into_iter().map(votes).find(|&votes| votes != 0).is_none_or(|votes| votes < 0)
         };
-        let is_lowest = Words::new(tag).is_lower_better().unwrap_or_else(has_fallen);
+        let is_lowest = better.map_or_else(has_fallen, |better| better == Better::Lower);
         if is_lowest { Self::Lowest } else { Self::Highest }
     }
 

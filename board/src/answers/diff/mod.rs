@@ -12,7 +12,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use scopeboard_graph::{Change, Comparison, Graph, ModuleChange};
 use scopeboard_reader::{
-    Number, Point, Restarts, Run, Series, SortedSeries, Step, Trial, is_same_setting,
+    Better, Number, Point, Restarts, Run, Series, SortedSeries, Step, Trial, Workspace,
+    is_same_setting,
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -21,6 +22,7 @@ use ts_rs::TS;
 pub use self::direction::BestIs;
 pub use self::pair::find;
 use crate::query::graphs::{self, GraphCache, Loaded};
+use crate::query::roles::Meaning;
 
 #[derive(Serialize, TS)]
 pub struct Diff {
@@ -137,7 +139,12 @@ fn first_graph(trial: &Trial) -> Option<(&Run, graphs::Choice)> {
 
 impl Diff {
     /// This blocks.
-    pub fn new([a, b]: [&Trial; 2], cache: &GraphCache, restarts: Restarts) -> Self {
+    pub fn new(
+        [a, b]: [&Trial; 2],
+        workspace: &Workspace,
+        cache: &GraphCache,
+        restarts: Restarts,
+    ) -> Self {
         let mut settings = BTreeMap::<String, [Option<Value>; 2]>::new();
         let is_across_tools = a.formats()[0] != b.formats()[0];
         for (side, (trial, other)) in [(a, b), (b, a)].into_iter().enumerate() {
@@ -166,7 +173,7 @@ impl Diff {
         };
         let compare = |&[of_a, of_b]: &[&String; 2]| {
             let series = [a.series(of_a, restarts)?, b.series(of_b, restarts)?];
-            TagDiff::new([of_a, of_b], series, is_across_tools)
+            TagDiff::new([of_a, of_b], series, Meaning::of(workspace, of_a).better, is_across_tools)
         };
         let tags: Vec<_> = shared.par_iter().filter_map(compare).collect();
         let [only_in_a, only_in_b] = [(0, &in_a), (1, &in_b)].map(|(side, all)| {
@@ -226,7 +233,12 @@ impl GraphDiff {
 
 impl TagDiff {
     /// Tools keep 32 or 64 bits of a value, so across tools only 32 are compared.
-    fn new([tag, in_b]: [&str; 2], [a, b]: [Series<'_>; 2], is_across_tools: bool) -> Option<Self> {
+    fn new(
+        [tag, in_b]: [&str; 2],
+        [a, b]: [Series<'_>; 2],
+        better: Option<Better>,
+        is_across_tools: bool,
+    ) -> Option<Self> {
         let identity = |Point { step, value, .. }| {
             let value = if is_across_tools { (value as f32).into() } else { value };
             (step, Some(value).filter(|value: &f64| !value.is_nan()))
@@ -235,7 +247,7 @@ impl TagDiff {
         // The direction and the divergence need statistics over all points of both curves.
         let [of_a, of_b] =
             [&a, &b].map(|series| SortedSeries::new(series).points().collect::<Vec<_>>());
-        let best_is = BestIs::new(tag, [&of_a, &of_b]);
+        let best_is = BestIs::new(better, [&of_a, &of_b]);
         let sign = if best_is == BestIs::Lowest { 1.0 } else { -1.0 };
         let summarize = |series: &Series<'_>, points| {
             let (last, numbers) =

@@ -3,17 +3,17 @@
 use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
-use scopeboard_reader::{Kind, Restarts, Trial};
+use scopeboard_reader::{Kind, Restarts, Trial, Workspace};
 use scopeboard_web::report;
 use serde::Deserialize;
 use ts_rs::TS;
 
 use super::listed;
 use crate::answers::check::{Finding, Severity};
-use crate::answers::names::Words;
 use crate::query::chart::{Chart, Smoothing};
 use crate::query::figure::{self, FigureOptions};
 use crate::query::groups::Group;
+use crate::query::roles::Meaning;
 use crate::words::{count, natural_order};
 
 const MAX_CHARTS: usize = 48;
@@ -39,6 +39,7 @@ pub fn plain(
     tags: &[String],
     smoothing: Smoothing,
     findings: &[Finding],
+    workspace: &Workspace,
 ) -> Vec<Wanted> {
     let wanted: HashSet<&str> = tags.iter().map(String::as_str).collect();
     let parts = sources.iter().flat_map(|source| &source.trials).flat_map(Trial::parts);
@@ -52,19 +53,19 @@ pub fn plain(
     };
     let mut charts: Vec<_> = tags.into_iter().map(chart).collect();
     charts.sort_by(|a, b| natural_order(&a.title, &b.title));
-    let rank = ranking(findings);
+    let rank = ranking(findings, workspace);
     charts.sort_by_cached_key(rank);
     charts
 }
 
 /// Ranks pinned charts first, then those with findings, then losses and scores.
-fn ranking(findings: &[Finding]) -> impl Fn(&Wanted) -> [bool; 4] {
+fn ranking(findings: &[Finding], workspace: &Workspace) -> impl Fn(&Wanted) -> [bool; 4] {
     let severe = findings.iter().filter(|finding| finding.severity < Severity::Note);
     let cited: HashSet<&str> = severe.filter_map(|finding| finding.tag.as_deref()).collect();
     move |wanted| {
         let is_cited = wanted.chart.tags.iter().any(|tag| cited.contains(tag.as_str()));
-        let words = Words::new(&wanted.title);
-        [!wanted.pinned, !is_cited, !words.is_loss(), words.is_lower_better().is_none()]
+        let meaning = Meaning::of(workspace, &wanted.title);
+        [!wanted.pinned, !is_cited, !meaning.is_loss(), meaning.better.is_none()]
     }
 }
 
@@ -73,6 +74,7 @@ pub fn charts(
     sources: &[Group],
     wanted: &[Wanted],
     findings: &[Finding],
+    workspace: &Workspace,
     restarts: Restarts,
     left_out: &mut Vec<String>,
 ) -> Vec<report::Chart> {
@@ -86,7 +88,7 @@ pub fn charts(
     };
     let mut kept: Vec<_> = wanted.iter().enumerate().filter(|(_, one)| lines(one) > 0).collect();
     if kept.len() > MAX_CHARTS {
-        let rank = ranking(findings);
+        let rank = ranking(findings, workspace);
         kept.sort_by_cached_key(|(_, one)| rank(one));
         let rest: Vec<_> = kept.drain(MAX_CHARTS..).map(|(_, one)| one.title.clone()).collect();
         left_out.push(format!(

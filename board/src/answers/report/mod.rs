@@ -9,7 +9,7 @@ pub mod table;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use scopeboard_reader::{Restarts, RunName, Store, Trial};
+use scopeboard_reader::{Restarts, RunName, Store, Trial, Workspace};
 use scopeboard_web::report::{self, Report};
 
 use super::check::{Finding, Severity, tally};
@@ -62,14 +62,16 @@ pub fn html(store: &Store, request: Request<'_>, restarts: Restarts) -> (String,
         left_out.push(format!("The {rest} of lowest severity. `board check` lists all findings."));
     }
 
+    let workspace = &store.workspace();
     let runs = by_priority(request.trials, &findings);
     let mut view = match request.view {
         Some(view) => view,
-        None => View::of(&runs, request.tags, request.smoothing, &findings, restarts),
+        None => View::of(&runs, request.tags, request.smoothing, &findings, workspace, restarts),
     };
     view.limit_sources(&runs);
     left_out.append(&mut view.left_out);
-    let charts = charts::charts(&view.sources, &view.charts, &findings, restarts, &mut left_out);
+    let charts =
+        charts::charts(&view.sources, &view.charts, &findings, workspace, restarts, &mut left_out);
     let galleries = media::galleries(&runs, &view.media, &view.colors, restarts, &mut left_out);
     let graph = graph(&runs, &mut left_out);
     let describe = |finding: &Finding| report::Finding {
@@ -104,6 +106,7 @@ impl View {
         tags: &[String],
         smoothing: Smoothing,
         findings: &[Finding],
+        workspace: &Workspace,
         restarts: Restarts,
     ) -> Self {
         let (charted, rest) = runs.split_at(runs.len().min(MAX_CHARTED_RUNS));
@@ -114,7 +117,7 @@ impl View {
         media.retain(|one| tags.is_empty() || tags.contains(&one.tag));
         Self {
             colors: sources.iter().map(color).collect(),
-            charts: charts::plain(&sources, tags, smoothing, findings),
+            charts: charts::plain(&sources, tags, smoothing, findings, workspace),
             table: table::Written::new(runs, restarts, &mut left_out),
             media,
             sources,

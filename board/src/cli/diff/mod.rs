@@ -54,7 +54,7 @@ pub(super) fn run(Args { a, b, logs, json, output }: Args) -> Result<()> {
     let [a, b] = diff::find(&store, names).map_err(|cause| Usage(printable(&cause)))?;
     let cache = GraphCache::default();
     models::load_all(&store, &cache).into_iter().collect::<Result<()>>()?;
-    let mut diff = Diff::new([&a, &b], &cache, input.restarts());
+    let mut diff = Diff::new([&a, &b], &store.workspace(), &cache, input.restarts());
     // A run that is asked for by its id keeps that id in the answer.
     for (id, trial, asked) in [(&mut diff.a, &a, names[0]), (&mut diff.b, &b, names[1])] {
         if trial.runs().any(|run| **run.name() == *asked) {

@@ -15,6 +15,7 @@ use crate::answers::report::{self, Request, View, charts, media, table};
 use crate::http::{App, HttpError};
 use crate::query::chart::Smoothing;
 use crate::query::groups::Group;
+use crate::query::liveness::now;
 
 const MAX_FINDINGS: usize = 2000;
 
@@ -23,7 +24,7 @@ pub(super) fn add(api: Api) -> Api {
 }
 
 fn all_findings(app: &App) -> Vec<Finding> {
-    app.caches.checker.check(&app.store.trials(), &app.store.problems(), app.restarts)
+    app.caches.checker.update(&app.store, &app.store.trials(), app.restarts, now()).findings
 }
 
 #[derive(Serialize, TS)]
@@ -56,7 +57,7 @@ struct DiffRequest {
 
 fn diff(app: &App, DiffRequest { a, b }: DiffRequest) -> Reply<Diff> {
     let trials = [&app.trial(&a)?, &app.trial(&b)?];
-    Ok(Answer::json(Diff::new(trials, &app.caches.graphs, app.restarts)))
+    Ok(Answer::json(Diff::new(trials, &app.store.workspace(), &app.caches.graphs, app.restarts)))
 }
 
 #[derive(Deserialize, TS)]

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
-use scopeboard::query::export::all_series;
+use scopeboard::query::export::Exported;
 use scopeboard::query::load::invalid_pattern;
 use scopeboard::query::table::{Row, Table};
 use scopeboard_graph::text::natural_order;
@@ -76,9 +76,9 @@ impl Snapshot {
         let store = self.0.clone();
         let Points { series, steps, wall_times, values, superseded } =
             query::run(py, move |interrupted| {
-                let runs = select(&store, tags, runs, Unit::Run)?.runs();
+                let runs = Exported::new(&select(&store, tags, runs, Unit::Run)?);
                 let mut points = Points::default();
-                for named in all_series(&runs, RESTARTS) {
+                for named in runs.series(RESTARTS) {
                     interrupted.check()?;
                     named.series.marked().for_each(|(point, superseded)| {
                         points.steps.push(point.step.0);

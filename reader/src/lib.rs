@@ -7,10 +7,11 @@
 //! [`MediaSeries`] and read by its [`ValueReader`].
 //!
 //! Each module uses only those before it:
-//! `types`, `source`, `workspace` ▸ `contents` ▸ `format` ▸ `storage` ▸ `ingest` ▸ `run` ▸ `series` ▸ `trials` ▸ `store`.
+//! `types`, `source`, `workspace` ▸ `formula`, `contents` ▸ `format` ▸ `storage` ▸ `ingest` ▸ `run` ▸ `series` ▸ `trials` ▸ `store`.
 
 mod contents;
 mod format;
+mod formula;
 mod ingest;
 mod run;
 mod series;
@@ -34,6 +35,7 @@ pub use format::python_json::parse as parse_python_json;
 pub use format::tables::Columns;
 pub use format::wandb::verify_wandb;
 pub use format::{EVENTS, LOG_FORMATS};
+pub use formula::{FUNCTIONS, Formula, Formulas, Function, Mistake};
 pub use ingest::{Follow, Ingest, Options, Progress};
 pub use run::{
     DeclaredAxis, Filter, Located, LoggedGraph, OpenFile, PartKind, Problem, Restarts, Run,

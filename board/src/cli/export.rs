@@ -7,7 +7,7 @@ use super::Usage;
 use super::input::{FORMAT_ABBREVIATIONS, Input};
 use super::output::Output;
 use super::terminal::{printable, progress_bar};
-use crate::query::export::{self, NamedSeries};
+use crate::query::export::{self, Exported, NamedSeries};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -42,9 +42,8 @@ pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
         bail!(Usage("Parquet cannot be shown in a terminal: write it with -o FILE".into()));
     }
     let input = input.by_run();
-    let runs = input.load()?.runs();
-    let count =
-        export::all_series(&runs, input.restarts()).map(|named| named.series.count() as u64).sum();
+    let runs = Exported::new(&*input.load()?);
+    let count = runs.series(input.restarts()).map(|named| named.series.count() as u64).sum();
     let on_terminal = output.is_terminal();
     // The program that reads a pipe may print to the same terminal, so show progress only for a
     // file.
@@ -53,7 +52,7 @@ pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
         false => ProgressBar::hidden(),
     };
     bar.set_length(count);
-    let all = export::all_series(&runs, input.restarts()).map(|named| {
+    let all = runs.series(input.restarts()).map(|named| {
         bar.inc(named.series.count() as u64);
         match on_terminal {
             true => NamedSeries {

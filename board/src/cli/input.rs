@@ -14,8 +14,8 @@ use scopeboard_reader::{
     Unit, Workspace,
 };
 
-use super::Usage;
 use super::terminal::{self, Warnings};
+use super::{Usage, derived};
 use crate::query::load::{Loader, invalid_pattern};
 use crate::query::roles::parse_declaration;
 
@@ -66,6 +66,9 @@ pub(super) struct Logs {
     /// The column of wall times in CSV and JSON Lines files [default: found by name]
     #[arg(long, value_name = "NAME")]
     time_column: Option<String>,
+    /// Add a series that is computed from others, as in 'ppl=exp("eval/loss")'; can be repeated
+    #[arg(long, value_name = "NAME=EXPRESSION")]
+    derive: Vec<String>,
     /// How many threads read files [default: the number of cores, from 2 to 8; 16 for a bucket]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<u8>>,
@@ -118,6 +121,7 @@ impl Input {
         let (store, _ingest) = self.loader()?.once()?;
         finish_loading(&store)?;
         Warnings::default().print_new(&store.problems());
+        derived::check(&store, &self.logs.derive)?;
         if store.runs().is_empty() && self.folders.is_empty() {
             let which = if self.logs.run.is_empty() { "" } else { " in the selected runs" };
             terminal::print_stderr(format_args!(
@@ -176,6 +180,7 @@ impl Input {
             threads: self.logs.threads.map(Into::into),
             overrides: Workspace {
                 tags: self.logs.role.iter().cloned().collect(),
+                derived: derived::from_flags(&self.logs.derive)?,
                 ..Workspace::default()
             },
         })

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod derived;
 mod diff;
 mod export;
 mod graph;

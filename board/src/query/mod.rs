@@ -1,6 +1,7 @@
 //! Answers derived from the store. The page and the commands call the same ones.
 
 pub mod chart;
+pub mod derived;
 pub mod export;
 pub mod facts;
 pub mod figure;

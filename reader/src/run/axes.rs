@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Run;
+use super::{Derivation, Input, Run};
 use crate::contents::{Attempt, Column, Contents};
 use crate::format::EVENTS;
 use crate::types::{Point, Step, Tag};
@@ -34,6 +34,9 @@ pub(super) struct Moved {
 
 impl Run {
     pub fn declared_axis(&self, tag: &str) -> Option<DeclaredAxis<'_>> {
+        if let Some(Input { run, tag }) = self.derivation_of(tag).map(Derivation::sparsest) {
+            return run.declared_axis(tag);
+        }
         if self.format == EVENTS {
             return None;
         }
@@ -51,7 +54,7 @@ impl Run {
         if self.format == EVENTS {
             return None;
         }
-        self.derived.moved.get_or_init(|| self.move_to_axes().map(Box::new)).as_deref()
+        self.cache.moved.get_or_init(|| self.move_to_axes().map(Box::new)).as_deref()
     }
 
     fn move_to_axes(&self) -> Option<Moved> {

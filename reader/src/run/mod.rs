@@ -2,6 +2,7 @@
 
 mod axes;
 mod declarations;
+mod derivation;
 mod graphs;
 mod history;
 mod model_file;
@@ -23,6 +24,7 @@ use foldhash::HashMap;
 pub use self::axes::DeclaredAxis;
 use self::axes::Moved;
 use self::declarations::CleanedColumns;
+pub(crate) use self::derivation::{Derivation, Input};
 pub use self::graphs::LoggedGraph;
 pub(crate) use self::history::History;
 pub use self::model_file::{OpenFile, StoredModel};
@@ -34,6 +36,7 @@ pub use self::selection::{Filter, Selection, Unit};
 pub use self::values::{Located, ValueReader};
 use crate::contents::{About, Attempt, Column, Contents, Status, TagInfo};
 use crate::format::EVENTS;
+use crate::formula::Formulas;
 use crate::types::{Kind, RunName, Step, Tag, WallTime};
 
 /// The longest plausible time, in seconds, from opening a file to logging the first value.
@@ -55,12 +58,16 @@ pub struct Run {
     step_axes: BTreeSet<Tag>,
     /// Set if this is a part of a trial, which leaves out the points that only declare a metric.
     part: Option<PartKind>,
-    derived: Derived,
+    /// The workspace's derived series, which its trial gets.
+    pub(crate) formulas: Option<Arc<Formulas>>,
+    /// Set if this is the part of a trial that holds a derived series.
+    derivation: Option<Arc<Derivation>>,
+    cache: Cache,
 }
 
 /// What is derived from a run's files when it is first asked for.
 #[derive(Clone, Default)]
-struct Derived {
+struct Cache {
     ordered: OnceLock<Vec<(Arc<Path>, Arc<Contents>)>>,
     tags: OnceLock<BTreeMap<Kind, Vec<Tag>>>,
     cleaned: OnceLock<CleanedColumns>,
@@ -82,7 +89,8 @@ impl Run {
         format: &'static str,
         context: Arc<Context>,
     ) -> Self {
-        let (revision, stale, files, outdated, step_axes, part, derived) = Default::default();
+        let (revision, stale, files, outdated, step_axes, part) = Default::default();
+        let (formulas, derivation, cache) = Default::default();
         Self {
             name,
             path,
@@ -94,12 +102,22 @@ impl Run {
             outdated,
             step_axes,
             part,
-            derived,
+            formulas,
+            derivation,
+            cache,
         }
+    }
+
+    fn without_files(&self) -> Self {
+        Self::new(self.name.clone(), self.path.clone(), self.format, self.context.clone())
     }
 
     /// The parts of several trials as one, under the id of the first. `runs` must not be empty.
     pub fn joined(runs: &[&Arc<Self>]) -> Arc<Self> {
+        let derivations: Vec<_> = runs.iter().filter_map(|run| run.derivation.as_deref()).collect();
+        if !derivations.is_empty() {
+            return Self::of_derivation(Derivation::joined(&derivations));
+        }
         Self::part(runs, runs[0].part.as_ref().unwrap_or(&PartKind::Main))
     }
 
@@ -122,7 +140,7 @@ impl Run {
             files,
             step_axes,
             part: Some(kind.clone()),
-            ..Self::new(first.name.clone(), first.path.clone(), first.format, first.context.clone())
+            ..first.without_files()
         })
     }
 
@@ -134,7 +152,7 @@ impl Run {
     /// Prepares `run` for a change. It is copied first if a query still holds it.
     pub(crate) fn edit(run: &mut Arc<Self>, revision: u64) -> &mut Self {
         let run = Arc::make_mut(run);
-        (run.revision, run.derived) = (revision, Derived::default());
+        (run.revision, run.cache) = (revision, Cache::default());
         run
     }
 
@@ -216,7 +234,7 @@ impl Run {
 
     /// The selected tags of each kind that it has, sorted.
     pub fn tags_by_kind(&self) -> &BTreeMap<Kind, Vec<Tag>> {
-        self.derived.tags.get_or_init(|| {
+        self.cache.tags.get_or_init(|| {
             let mut tags = BTreeMap::<Kind, Vec<Tag>>::new();
             for (index, (_, attempt)) in self.attempts().enumerate() {
                 let is_shown = |tag: &&Tag| {
@@ -228,6 +246,7 @@ impl Run {
                     tags.entry(kind.clone()).or_default().push(tag.clone());
                 }
             }
+            tags.extend(self.derivation.iter().map(|one| (Kind::Scalars, vec![one.name.clone()])));
             tags.retain(|_, tags| {
                 tags.sort();
                 tags.dedup();
@@ -281,7 +300,8 @@ impl Run {
             Kind::Scalars => self.column(index, attempt, tag).is_some(),
             _ => attempt.items.contains_key(&(kind.clone(), Tag::from(tag))),
         };
-        self.selects(tag) && self.attempts().enumerate().any(has_tag)
+        let is_derived = *kind == Kind::Scalars && self.derivation_of(tag).is_some();
+        self.selects(tag) && (is_derived || self.attempts().enumerate().any(has_tag))
     }
 
     /// The metadata of the first value of `tag`.
@@ -332,7 +352,7 @@ impl Run {
         if !declarations::may_declare(attempt) {
             return Some(column);
         }
-        let cleaned = self.derived.cleaned.get_or_init(|| declarations::cleaned_columns(self));
+        let cleaned = self.cache.cleaned.get_or_init(|| declarations::cleaned_columns(self));
         cleaned.get(&(index, tag.clone())).map_or(Some(column), Option::as_ref)
     }
 
@@ -348,7 +368,7 @@ impl Run {
 
     /// An entry for each of its attempts.
     pub(crate) fn histories(&self) -> &[History] {
-        self.derived.histories.get_or_init(|| history::histories(self))
+        self.cache.histories.get_or_init(|| history::histories(self))
     }
 
     pub(crate) fn damage(&self) -> impl Iterator<Item = Problem> {
@@ -367,7 +387,7 @@ impl Run {
 
     /// The files by first wall time and then by name, with a kind for every value.
     pub(crate) fn ordered(&self) -> &[(Arc<Path>, Arc<Contents>)] {
-        self.derived.ordered.get_or_init(|| {
+        self.cache.ordered.get_or_init(|| {
             let first_time = |file: &Contents| file.first_time.map_or(f64::INFINITY, |time| time.0);
             let mut files: Vec<_> = self.files.clone().into_iter().collect();
             if self.format != EVENTS {

@@ -18,6 +18,8 @@ pub enum PartKind {
     OtherLogger { format: &'static str, repeated: Arc<BTreeSet<Tag>> },
     /// The final results that `add_hparams` wrote.
     Results,
+    /// A derived series, which belongs to no run.
+    Derived(Tag),
 }
 
 impl PartKind {
@@ -26,7 +28,7 @@ impl PartKind {
         match self {
             Self::Split(split) => format!("{split}/{tag}").into(),
             Self::ScalarKey(key) => format!("{tag}/{key}").into(),
-            Self::Main | Self::OtherLogger { .. } | Self::Results => tag.into(),
+            Self::Main | Self::OtherLogger { .. } | Self::Results | Self::Derived(_) => tag.into(),
         }
     }
 
@@ -35,8 +37,14 @@ impl PartKind {
         match self {
             Self::Split(split) => metric.strip_prefix(&**split)?.strip_prefix('/'),
             Self::ScalarKey(key) => metric.strip_suffix(&**key)?.strip_suffix('/'),
-            Self::Main | Self::OtherLogger { .. } | Self::Results => Some(metric),
+            Self::Main | Self::OtherLogger { .. } | Self::Results | Self::Derived(_) => {
+                Some(metric)
+            }
         }
+    }
+
+    pub fn is_derived(&self) -> bool {
+        matches!(self, Self::Derived(_))
     }
 
     pub fn is_other_logger(&self) -> bool {

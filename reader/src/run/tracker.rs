@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::{Restarts, Run};
+use super::{Derivation, Restarts, Run};
 use crate::contents::About;
 use crate::format::{EVENTS, TABLE_FORMATS};
 use crate::types::WallTime;
@@ -35,7 +35,7 @@ impl Run {
     }
 
     pub fn about(&self) -> &About {
-        self.derived.about.get_or_init(|| {
+        self.cache.about.get_or_init(|| {
             let mut about = Box::<About>::default();
             self.ordered().iter().for_each(|(_, file)| about.merge(&file.about));
             about
@@ -44,7 +44,10 @@ impl Run {
 
     /// Whether the steps of `tag` only count samples, as those of system statistics do.
     pub fn is_sampled(&self, tag: &str) -> bool {
-        self.format != EVENTS && self.about().sampled.contains(tag)
+        match self.derivation_of(tag).map(Derivation::sparsest) {
+            Some(input) => input.run.is_sampled(&input.tag),
+            None => self.format != EVENTS && self.about().sampled.contains(tag),
+        }
     }
 
     /// A new launch counts its samples from the start again, which supersedes nothing.

@@ -3,6 +3,7 @@
 //! Queries read scalars only through [`Series`] and its parts, so they do not know how or where
 //! the points are kept.
 
+mod derived;
 mod media;
 mod scalars;
 mod sorted;

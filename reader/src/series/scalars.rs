@@ -1,8 +1,10 @@
 //! Reads the scalars of a tag: whole, by a range of steps, or chunk by chunk.
 
+use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use super::derived;
 use crate::contents::{Chunk, Column};
 use crate::run::restarts::{
     AttemptSteps, StepsWritten, Supersession, share_a_scalar, supersessions,
@@ -12,7 +14,7 @@ use crate::types::{Point, Step};
 
 /// The scalars of a tag. Making one costs little, and reading it copies no points.
 pub struct Series<'a> {
-    segments: Vec<Segment<'a>>,
+    pub(super) segments: Vec<Segment<'a>>,
 }
 
 /// What one attempt wrote of a tag. It has at least one point.
@@ -42,6 +44,9 @@ impl<'a> Series<'a> {
 
     /// Like [`of`](Self::of), for a tag that is needed even if `--tag` leaves it out.
     pub fn ignoring_selection(run: &'a Run, tag: &str, restarts: Restarts) -> Self {
+        if let Some(derivation) = run.derivation_of(tag) {
+            return derived::series(derivation, restarts);
+        }
         let restarts = run.restarts_of(tag, restarts);
         let (mut steps, mut writers) = (Vec::new(), Vec::new());
         for (index, ((file, attempt), history)) in run.attempts().zip(run.histories()).enumerate() {
@@ -84,6 +89,13 @@ impl<'a> Series<'a> {
         Self { segments: own.copied().collect() }
     }
 
+    /// All that the attempt which wrote `other` wrote of this series.
+    pub(super) fn of_attempt(&self, other: &Segment<'_>) -> Self {
+        let own =
+            self.segments.iter().filter(|one| (one.file, one.begin) == (other.file, other.begin));
+        own.map(|&segment| Segment { cut: None, ..segment }).collect()
+    }
+
     /// Whether the attempt that logged `value` has had this series superseded at its step.
     pub fn supersedes(&self, value: &Located) -> bool {
         let had_begun = |segment: &&Segment<'_>| {
@@ -104,7 +116,7 @@ impl<'a> Series<'a> {
     /// The segments of each line, in order of time.
     pub fn lines(&self) -> Vec<Vec<Segment<'a>>> {
         let mut segments = self.segments.clone();
-        segments.sort_by(|a, b| a.line.cmp(&b.line).then(a.begin.total_cmp(&b.begin)));
+        segments.sort_by(Segment::order_in_lines);
         segments.chunk_by(|a, b| a.line == b.line).map(<[_]>::to_vec).collect()
     }
 
@@ -143,7 +155,22 @@ impl<'a> Series<'a> {
     }
 }
 
+impl<'a> FromIterator<Segment<'a>> for Series<'a> {
+    fn from_iter<T: IntoIterator<Item = Segment<'a>>>(segments: T) -> Self {
+        Self { segments: segments.into_iter().collect() }
+    }
+}
+
 impl<'a> Segment<'a> {
+    pub(super) fn order_in_lines(&self, other: &Self) -> Ordering {
+        self.line.cmp(&other.line).then(self.begin.total_cmp(&other.begin))
+    }
+
+    /// The same attempt, with other values at some of its steps.
+    pub(super) fn with_points(self, column: &'a Column) -> Self {
+        Self { column, cut: self.cut.filter(|&cut| cut <= column.step_range().1), ..self }
+    }
+
     #[inline]
     pub fn supersedes(&self, step: Step) -> bool {
         self.cut.is_some_and(|cut| step >= cut)

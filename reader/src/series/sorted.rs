@@ -57,6 +57,13 @@ impl<'a> SortedSeries<'a> {
         self.points().map(|point| point.step).filter(move |&at| previous.replace(at) != Some(at))
     }
 
+    /// The value at `step`, or else at the nearest step below it.
+    pub(super) fn latest(&self, step: Step) -> Option<f64> {
+        let next = self.groups.partition_point(|group| group.min <= step);
+        let values = self.groups[next.checked_sub(1)?].values();
+        Some(values[values.partition_point(|&(at, _)| at <= step).checked_sub(1)?].1)
+    }
+
     /// The nearest steps at or below `step` and at or above it, each with the value that was written
     /// last at that step. Returns `None` beyond the ends of the series.
     pub fn neighbours(&self, step: Step) -> Option<[(Step, f64); 2]> {

@@ -18,6 +18,7 @@ use tokio::sync::watch;
 
 use self::trials::Derived;
 use crate::format::{Change, EVENTS, Edit};
+use crate::formula::Formulas;
 use crate::ingest::{Ingest, Options, Progress, Sink, Update};
 use crate::run::{Context, Problem, ReadPool, Run, Selection, ValueReader};
 use crate::source::{PluginFile, Source, path_text};
@@ -49,6 +50,7 @@ struct State {
     /// Whether a run that is not made of event files has been seen.
     has_other_formats: bool,
     workspace: Arc<Workspace>,
+    formulas: Option<Arc<Formulas>>,
     progress: Progress,
     revision: u64,
     /// The revision of the last change that could affect which trials there are.
@@ -107,8 +109,21 @@ impl Store {
         }
         state.revision += 1;
         state.outline_revision = state.revision;
+        Self::set_formulas(state, &workspace);
         state.workspace = workspace.into();
+        self.update_selection(state);
         self.revisions.send_replace(state.revision);
+    }
+
+    fn set_formulas(state: &mut State, workspace: &Workspace) {
+        let before = &state.workspace;
+        if (&before.derived, &before.aliases) == (&workspace.derived, &workspace.aliases) {
+            return;
+        }
+        state.formulas = (!workspace.derived.is_empty()).then(|| Formulas::new(workspace).into());
+        for run in state.runs.values_mut() {
+            Run::edit(run, state.revision).formulas = state.formulas.clone();
+        }
     }
 
     /// The runs, in order of name. A table that repeats the event files of its trial is left out,
@@ -246,7 +261,9 @@ impl Store {
                     return;
                 }
                 state.has_other_formats |= format != EVENTS;
-                place.insert(Run::new(name.clone(), path, format, self.context.clone()).into())
+                let mut run = Run::new(name.clone(), path, format, self.context.clone());
+                run.formulas = state.formulas.clone();
+                place.insert(run.into())
             }
         };
         let run = Run::edit(run, state.revision);
@@ -298,7 +315,9 @@ impl Store {
             };
             let is_in = |run: &Arc<Run>| has(run, name) || is_metric(run);
             // A trial's name may match no id. Then only its runs, and few others, have been read.
-            matching().any(is_in) || (matching().next().is_none() && state.runs.values().any(is_in))
+            matching().any(is_in)
+                || state.workspace.derived.contains_key(name)
+                || (matching().next().is_none() && state.runs.values().any(is_in))
         };
         if tags.resolve(exists) {
             for run in state.runs.values_mut() {

@@ -5,6 +5,7 @@
 //! its settings files (`files`) and its name (`names`).
 
 mod children;
+mod derived;
 mod files;
 mod folders;
 mod index;

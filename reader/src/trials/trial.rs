@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::index::Outline;
-use super::settings;
+use super::{derived, settings};
 use crate::contents::{About, CompanionFile, CompanionKind, Settings};
 use crate::run::{PartKind, Restarts, Run, StoredModel};
 use crate::series::Series;
@@ -31,6 +31,17 @@ pub struct Part {
     pub kind: PartKind,
     /// The launches' runs as one run, without the points that only declare a metric.
     pub run: Arc<Run>,
+}
+
+impl Part {
+    /// Where `name` may be: as a metric of each part, and then as a tag.
+    pub(super) fn candidates<'p, 'n>(
+        parts: &'p [Self],
+        name: &'n str,
+    ) -> impl Iterator<Item = (&'p Self, &'n str)> {
+        let as_metric = parts.iter().filter_map(|part| Some((part, part.kind.tag(name)?)));
+        as_metric.chain(parts.iter().map(move |part| (part, name)))
+    }
 }
 
 impl Trial {
@@ -100,7 +111,7 @@ impl Trial {
         self.runs().map(|run| run.name().clone()).collect()
     }
 
-    /// The main part comes first, and the results last.
+    /// The main part comes first, and the results and derived series last.
     pub fn parts(&self) -> &[Part] {
         self.parts.get_or_init(|| {
             let mut by_kind = BTreeMap::<_, Vec<&Arc<Run>>>::new();
@@ -119,7 +130,11 @@ impl Trial {
                 kind: kind.clone(),
                 run: Run::part(&runs, kind),
             };
-            by_kind.into_iter().map(part).collect()
+            let mut parts = by_kind.into_iter().map(part).collect();
+            if let Some(formulas) = &self.members[0].0.formulas {
+                derived::add_parts(&mut parts, formulas, self.start_time());
+            }
+            parts
         })
     }
 
@@ -231,11 +246,7 @@ impl Trial {
     /// The first part that holds `name`, and its tag there. The name is a metric or, failing that,
     /// a tag as it was logged.
     pub fn find<'a>(&self, kind: &Kind, name: &'a str) -> Option<(&Part, &'a str)> {
-        let parts = || self.parts().iter();
-        let candidates = parts().filter_map(|part| Some((part, part.kind.tag(name)?)));
-        candidates
-            .chain(parts().map(|part| (part, name)))
-            .find(|(part, tag)| part.run.has(kind, tag))
+        Part::candidates(self.parts(), name).find(|(part, tag)| part.run.has(kind, tag))
     }
 
     pub fn series(&self, metric: &str, restarts: Restarts) -> Option<Series<'_>> {

@@ -3,6 +3,8 @@
 /** The routes under `api/`. */
 export interface Routes {
   "chart": { request: TracesRequest; answer: EncodedTraces };
+  "derived/check": { request: Definition; answer: DefinitionCheck };
+  "derived/functions": { request: NoParameters; answer: Array<ExpressionFunction> };
   "diff": { request: DiffRequest; answer: Diff };
   "events": { request: NoParameters; answer: ServerEvent };
   "figure": { request: FigureRequest; answer: Download };
@@ -30,6 +32,8 @@ export interface Routes {
 /** A GET request goes in the query string, and a POST request in a JSON body. */
 export const METHODS = {
   "chart": "POST",
+  "derived/check": "POST",
+  "derived/functions": "GET",
   "diff": "POST",
   "events": "GET",
   "figure": "POST",
@@ -162,6 +166,23 @@ nonPositive: number,
  */
 unplaced: number, superseded: number, };
 
+/**
+ * How many trials a derived series applies to.
+ */
+export type Coverage = {
+/**
+ * Those that have all of its tags.
+ */
+derived: number,
+/**
+ * Those that log a tag of its name, which they keep.
+ */
+logged: number, };
+
+export type Definition = { name: string, expression: string, };
+
+export type DefinitionCheck = { invalidName: string | null, mistake: ShownMistake | null, coverage: Coverage, };
+
 export type Details = { id: string, label: string, kind: "op" | "scope" | "stack",
 /**
  * The scopes that must be open for the node to be visible.
@@ -231,6 +252,8 @@ against?: string | null, };
  * The length of a JSON array of `TraceHeader`, that array, and then each trace's columns.
  */
 export type EncodedTraces = ArrayBuffer;
+
+export type ExpressionFunction = { name: string, description: string, };
 
 /**
  * Tags that measure the same quantity at different nodes, sampled at a few steps.
@@ -860,6 +883,12 @@ export type ServerEvent = "changed" | "alive";
 export type Setting = { name: string, a?: string | number | boolean | null, b?: string | number | boolean | null, };
 
 export type Severity = "error" | "warning" | "note";
+
+export type ShownMistake = { message: string,
+/**
+ * The expression before the mistake, within it, and after it.
+ */
+pieces: Array<string>, };
 
 export type Smoothing = "none" | { "weight": number } | { "window": number };
 

@@ -23,7 +23,9 @@ impl<'a> Losses<'a> {
     pub fn new(trials: &[&'a Trial], restarts: Restarts) -> Self {
         let (mut all, mut is_rl_or_gan) = (Vec::new(), false);
         let parts = trials.iter().flat_map(|trial| trial.parts());
-        for Part { kind, run } in parts.filter(|part| part.kind != PartKind::Results) {
+        for Part { kind, run } in
+            parts.filter(|part| part.kind != PartKind::Results && !part.kind.is_derived())
+        {
             let folder = Words::new(split_id(run.name()).1);
             let folder_is_validation =
                 folder.is_validation().filter(|_| trials.len() > 1 && *kind == PartKind::Main);

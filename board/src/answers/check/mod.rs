@@ -204,8 +204,15 @@ fn jobs(trials: &[Trial]) -> Vec<Vec<&Trial>> {
 fn check_job(trials: &[&Trial], origins: &Origins<'_>, restarts: Restarts) -> Vec<Finding> {
     let losses = losses::Losses::new(trials, restarts);
     let mut found = losses.findings();
-    let parts =
-        || trials.iter().flat_map(|&trial| trial.parts().iter().map(move |part| (trial, part)));
+    let parts = || {
+        trials.iter().flat_map(|&trial| {
+            trial
+                .parts()
+                .iter()
+                .filter(|part| !part.kind.is_derived())
+                .map(move |part| (trial, part))
+        })
+    };
     for (trial, Part { kind, run }) in parts() {
         let mut non_finite = non_finite::check(run, restarts);
         if let Some(origin) = origins.get(run.name()) {

@@ -5,6 +5,7 @@
 
 mod answers;
 mod charts;
+mod derived;
 mod graph;
 mod live;
 pub(super) mod media;
@@ -26,7 +27,8 @@ use super::App;
 const PAGE_VERSION: &str = "x-scopeboard-page";
 
 fn api() -> Api {
-    let modules = [answers::add, charts::add, graph::add, live::add, media::add, runs::add];
+    let modules =
+        [answers::add, charts::add, derived::add, graph::add, live::add, media::add, runs::add];
     modules.into_iter().fold(Api::default(), |api, add| add(api))
 }
 

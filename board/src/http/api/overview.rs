@@ -298,7 +298,7 @@ fn describe(trial: &Trial, entry: &Entry, tags: Option<usize>) -> RunOverview {
             PartKind::Split(_) => "split",
             PartKind::ScalarKey(_) => "scalars",
             PartKind::OtherLogger { .. } => "logger",
-            PartKind::Results => "results",
+            PartKind::Results | PartKind::Derived(_) => "results",
         },
         format: run.format(),
     };

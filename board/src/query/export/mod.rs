@@ -6,7 +6,8 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use scopeboard_reader::{Kind, Number, Restarts, Run, Series, Step, WallTime};
+use foldhash::HashMap;
+use scopeboard_reader::{Kind, Number, Restarts, Run, RunName, Series, Step, Store, WallTime};
 use serde::Serialize;
 
 pub use self::parquet::write_parquet;
@@ -44,15 +45,41 @@ impl NamedSeries<'_> {
     }
 }
 
-/// Every series of `runs`, by run and then by tag.
-pub fn all_series(runs: &[Arc<Run>], restarts: Restarts) -> impl Iterator<Item = NamedSeries<'_>> {
-    runs.iter().flat_map(move |run| {
-        run.tags(&Kind::Scalars).iter().map(move |tag| NamedSeries {
-            run: Cow::Borrowed(run.name()),
-            tag: Cow::Borrowed(tag),
-            series: Series::of(run, tag, restarts),
+/// A store's runs, each with the derived series of its trial.
+pub struct Exported(Vec<(Arc<Run>, Vec<Arc<Run>>)>);
+
+impl Exported {
+    pub fn new(store: &Store) -> Self {
+        let has_derived = !store.workspace().derived.is_empty();
+        let mut derived = HashMap::<RunName, Vec<Arc<Run>>>::default();
+        for trial in if has_derived { store.trials() } else { Vec::new() } {
+            let parts = trial.parts().iter().filter(|part| part.kind.is_derived());
+            let parts: Vec<_> = parts.map(|part| part.run.clone()).collect();
+            derived.extend(trial.run_ids().into_iter().map(|id| (id, parts.clone())));
+        }
+        let with_derived = |run: Arc<Run>| {
+            let derived = derived.remove(run.name()).unwrap_or_default();
+            (run, derived)
+        };
+        Self(store.runs().into_iter().map(with_derived).collect())
+    }
+
+    /// By run and then by tag. A derived point is under the run that logged the point of its step.
+    pub fn series(&self, restarts: Restarts) -> impl Iterator<Item = NamedSeries<'_>> {
+        self.0.iter().flat_map(move |(run, derived)| {
+            let holders = [run].into_iter().chain(derived);
+            let mut tags: Vec<_> = holders
+                .flat_map(|holder| holder.tags(&Kind::Scalars).iter().map(move |tag| (tag, holder)))
+                .collect();
+            tags.sort_by_key(|&(tag, _)| tag);
+            let all = tags.into_iter().map(move |(tag, holder)| NamedSeries {
+                run: Cow::Borrowed(run.name()),
+                tag: Cow::Borrowed(tag),
+                series: Series::of(holder, tag, restarts).written_by(run),
+            });
+            all.filter(|named| !named.series.is_empty())
         })
-    })
+    }
 }
 
 pub fn write_jsonl<'a>(

@@ -54,10 +54,11 @@ pub fn asset(name: &str) -> Option<&'static Asset> {
 #[template(path = "page.html")]
 struct Page<'a> {
     title: &'a str,
+    start_view: Option<&'a str>,
     version: u64,
 }
 
 /// The page's HTML. All its URLs are relative, so the page works under any path prefix.
-pub fn html(title: &str) -> String {
-    Page { title, version: version() }.to_string()
+pub fn html(title: &str, start_view: Option<&str>) -> String {
+    Page { title, start_view, version: version() }.to_string()
 }

@@ -18,6 +18,7 @@ use super::terminal::{self, Warnings};
 use super::{Usage, derived};
 use crate::query::load::{Loader, invalid_pattern};
 use crate::query::roles::parse_declaration;
+use crate::query::view::{Screen, View};
 
 /// These abbreviate `--format`, though `--formats` begins with them too.
 pub(super) const FORMAT_ABBREVIATIONS: [&str; 5] = ["f", "fo", "for", "form", "forma"];
@@ -53,6 +54,9 @@ pub(super) struct Logs {
     /// Read only the tags that match, or the tag with exactly this name; can be repeated
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     tag: Vec<String>,
+    /// Use this saved view: its runs and, for charts and tables, its settings
+    #[arg(long, value_name = "NAME")]
+    view: Option<String>,
     /// Skip files and folders whose name, or path relative to the logdir, matches; can be repeated
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     exclude: Vec<Glob>,
@@ -118,7 +122,13 @@ impl Input {
 
     /// Reads the logs once. Shows progress on a terminal, and warns about data that was skipped.
     pub fn load(&self) -> Result<Arc<Store>> {
+        Ok(self.load_with_view()?.0)
+    }
+
+    /// With `--view`, the store keeps only that view's trials.
+    pub fn load_with_view(&self) -> Result<(Arc<Store>, Option<Screen>)> {
         let (store, _ingest) = self.loader()?.once()?;
+        let view = self.view(&store)?;
         finish_loading(&store)?;
         Warnings::default().print_new(&store.problems());
         derived::check(&store, &self.logs.derive)?;
@@ -129,7 +139,22 @@ impl Input {
                 store.logdir()
             ));
         }
-        Ok(store)
+        let screen = view.map(|view| Screen::new(view, &store, self.restarts())).transpose()?;
+        if let Some(Screen { view, trials, .. }) = &screen {
+            if trials.is_empty() {
+                terminal::print_stderr(format_args!(
+                    "warning: the view {:?} has no runs",
+                    view.name
+                ));
+            }
+            store.keep_only(trials);
+        }
+        Ok((store, screen))
+    }
+
+    /// The view that `--view` names.
+    pub fn view(&self, store: &Store) -> Result<Option<View>, Usage> {
+        self.logs.view.as_ref().map(|name| View::find(&store.workspace(), name)).transpose()
     }
 
     /// See [`Loader::follow`].

@@ -8,7 +8,8 @@ use super::output::Output;
 use super::plot::SmoothingArgs;
 use super::terminal::print_stderr;
 use crate::answers::check::Checker;
-use crate::answers::report::{self, Request};
+use crate::answers::report::{self, Request, View};
+use crate::query::chart::Smoothing;
 use crate::query::liveness::now;
 
 #[derive(clap::Args)]
@@ -26,10 +27,13 @@ pub(super) fn run(Args { input, smoothing, output }: Args) -> Result<()> {
     if output.is_terminal() {
         bail!(Usage("a report is an HTML file: write it with -o report.html".into()));
     }
-    let store = input.load()?;
+    let (store, screen) = input.load_with_view()?;
     let trials = &store.trials();
     let findings = &Checker::default().update(&store, trials, input.restarts(), now()).findings;
-    let request = Request { trials, tags: &[], smoothing: smoothing.into(), findings, view: None };
+    let smoothing = Smoothing::from(smoothing);
+    let given = Some(smoothing).filter(|smoothing| !smoothing.is_off());
+    let view = screen.map(|screen| View::saved(screen, given, input.restarts()));
+    let request = Request { trials, tags: &[], smoothing, findings, view };
     let (html, left_out) = report::html(&store, request, input.restarts());
     left_out.iter().for_each(|sentence| print_stderr(format_args!("left out: {sentence}")));
     output.write(|out| out.write_all(html.as_bytes()))

@@ -46,6 +46,8 @@ pub struct App {
     pub restarts: Restarts,
     /// Empty for the default.
     pub window_title: Arc<str>,
+    /// The saved view that the page opens on, if its address asks for nothing.
+    pub start_view: Option<Arc<str>>,
     pub sample_limits: Arc<SampleLimits>,
     pub caches: Arc<ResponseCaches>,
 }

@@ -28,7 +28,7 @@ async fn index(State(app): State<App>) -> impl IntoResponse {
         "" => folder.map_or("Scopeboard".into(), |folder| format!("{folder} · Scopeboard")),
         title => title.into(),
     };
-    ([(CONTENT_SECURITY_POLICY, policy())], Html(page::html(&title)))
+    ([(CONTENT_SECURITY_POLICY, policy())], Html(page::html(&title, app.start_view.as_deref())))
 }
 
 async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, HttpError> {

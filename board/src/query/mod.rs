@@ -5,6 +5,7 @@ pub mod derived;
 pub mod export;
 pub mod facts;
 pub mod figure;
+pub mod first_screen;
 pub mod graphs;
 pub mod groups;
 pub mod inspect;
@@ -16,6 +17,7 @@ pub mod roles;
 pub mod setting_names;
 pub mod table;
 pub mod tags;
+pub mod view;
 
 /// Invalid arguments. A command then exits with status 2.
 #[derive(Debug, thiserror::Error)]

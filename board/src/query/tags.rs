@@ -1,8 +1,12 @@
 //! The tags of a trial that get a card in the page.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashSet;
 use scopeboard_reader::{Kind, PartKind, Tag, Trial};
+
+use crate::words::natural_order;
 
 /// The selected tags of each kind, sorted.
 ///
@@ -30,4 +34,20 @@ pub fn card_tags(trial: &Trial) -> BTreeMap<Kind, Vec<Tag>> {
         }
     }
     all.into_iter().map(|(kind, tags)| (kind, tags.into_iter().collect())).collect()
+}
+
+pub fn scalar_card_tags(trial: &Trial) -> Cow<'_, [Tag]> {
+    match trial.parts() {
+        [only] if only.kind == PartKind::Main => only.run.tags(&Kind::Scalars).into(),
+        _ => card_tags(trial).remove(&Kind::Scalars).unwrap_or_default().into(),
+    }
+}
+
+/// The scalar tags of all of these trials, in the page's order.
+pub fn sorted_scalar_tags(trials: &[Trial]) -> Vec<Tag> {
+    let lists: HashSet<_> = trials.iter().map(scalar_card_tags).collect();
+    let tags: BTreeSet<&Tag> = lists.iter().flat_map(|list| list.iter()).collect();
+    let mut tags = Vec::from_iter(tags.into_iter().cloned());
+    tags.sort_by(|a, b| natural_order(a, b));
+    tags
 }

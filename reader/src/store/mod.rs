@@ -23,7 +23,7 @@ use crate::ingest::{Ingest, Options, Progress, Sink, Update};
 use crate::run::{Context, Problem, ReadPool, Run, Selection, ValueReader};
 use crate::source::{PluginFile, Source, path_text};
 use crate::storage::Logdir;
-use crate::trials::CompanionFiles;
+use crate::trials::{CompanionFiles, Trial};
 use crate::types::RunName;
 use crate::workspace::Workspace;
 
@@ -50,6 +50,8 @@ struct State {
     /// Whether a run that is not made of event files has been seen.
     has_other_formats: bool,
     workspace: Arc<Workspace>,
+    /// If set, the other runs are left out as if the selection did not match them.
+    kept: Option<Arc<HashSet<RunName>>>,
     formulas: Option<Arc<Formulas>>,
     progress: Progress,
     revision: u64,
@@ -126,6 +128,15 @@ impl Store {
         }
     }
 
+    /// Leaves out every run that is in none of these trials.
+    pub fn keep_only(&self, trials: &[Trial]) {
+        let kept = trials.iter().flat_map(Trial::run_ids).collect();
+        let state = &mut *self.lock();
+        state.revision += 1;
+        state.outline_revision = state.revision;
+        state.kept = Some(Arc::new(kept));
+    }
+
     /// The runs, in order of name. A table that repeats the event files of its trial is left out,
     /// unless the selection names it.
     pub fn runs(&self) -> Vec<Arc<Run>> {
@@ -155,7 +166,8 @@ impl Store {
 
     /// Tells whether the selection keeps the run with an id.
     fn selects(&self) -> impl Fn(&str) -> bool + use<> {
-        let derived = (!self.selection().runs.is_empty()).then(|| self.derived());
+        let is_narrowed = !self.selection().runs.is_empty() || self.lock().kept.is_some();
+        let derived = is_narrowed.then(|| self.derived());
         move |id| derived.as_ref().is_none_or(|derived| derived.selects(id))
     }
 

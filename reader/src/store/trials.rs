@@ -18,11 +18,13 @@ pub(super) struct Derived {
     pub index: Index,
     /// `None` if every run is selected.
     selected: Option<HashSet<RunName>>,
+    kept: Option<Arc<HashSet<RunName>>>,
 }
 
 impl Derived {
     pub fn selects(&self, run: &str) -> bool {
         self.selected.as_ref().is_none_or(|selected| selected.contains(run))
+            && self.kept.as_ref().is_none_or(|kept| kept.contains(run))
     }
 
     /// Whether `run` is a table that repeats selected event files, and was not asked for by its id.
@@ -79,6 +81,7 @@ impl Store {
         }
         let (revision, files) = (state.outline_revision, state.companions.clone());
         let runs: Vec<_> = state.runs.values().cloned().collect();
+        let kept = state.kept.clone();
         drop(state);
         let (started, selection) = (std::time::Instant::now(), self.selection());
         let index =
@@ -86,7 +89,7 @@ impl Store {
         let selected = (!selection.runs.is_empty()).then(|| selected_runs(&index, selection));
         let (trials, took) = (index.outlines.len(), started.elapsed());
         tracing::debug!(runs = runs.len(), trials, ?took, "derived the trials");
-        cached.insert(Derived { revision, index, selected }.into()).clone()
+        cached.insert(Derived { revision, index, selected, kept }.into()).clone()
     }
 
     pub(super) fn paths_to_read(&self) -> HashSet<Arc<Path>> {

@@ -38,8 +38,15 @@ fn serve(store: Arc<Store>) -> (Runtime, Client) {
     let runtime = Runtime::new().unwrap();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let address = listener.local_addr().unwrap();
-    let (window_title, sample_limits, caches) = Default::default();
-    let app = App { store, restarts: Restarts::Supersede, window_title, sample_limits, caches };
+    let (window_title, start_view, sample_limits, caches) = Default::default();
+    let app = App {
+        store,
+        restarts: Restarts::Supersede,
+        window_title,
+        start_view,
+        sample_limits,
+        caches,
+    };
     let access = Access { address, names: Vec::new(), token: None };
     runtime.spawn(http::serve(listener, http::router(app, <_>::default(), access)));
     (runtime, Client { url: format!("http://{address}/") })

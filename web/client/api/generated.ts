@@ -328,6 +328,20 @@ findings: Array<Finding>, counts: FindingCounts, };
 /**
  * Serializes as a number if it is finite, else as `"NaN"`, `"Infinity"` or `"-Infinity"`.
  */
+export type FirstScreen = {
+/**
+ * The tags of each main chart: one tag, or a training tag and then a validation tag.
+ */
+main: Array<Array<string>>,
+/**
+ * Speeds, durations and counters.
+ */
+speed: Array<string>, system: Array<string>,
+/**
+ * The tags that have a single value in each trial.
+ */
+constants: Array<string>, };
+
 export type Float = number | "NaN" | "Infinity" | "-Infinity";
 
 export type Found = {
@@ -633,7 +647,11 @@ tagSets: Array<Array<Tag>>,
 /**
  * For each of `tagSets`, the tags of the other kinds.
  */
-mediaSets: Array<{ [key in string]: Array<Tag> }>, undrawn: Array<UndrawnKind>, runs: Array<RunOverview>, };
+mediaSets: Array<{ [key in string]: Array<Tag> }>, undrawn: Array<UndrawnKind>,
+/**
+ * Absent if it has not changed.
+ */
+firstScreen?: FirstScreen, runs: Array<RunOverview>, };
 
 export type OverviewRequest = {
 /**

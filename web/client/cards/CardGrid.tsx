@@ -1,9 +1,8 @@
-import { useMemo } from "preact/hooks";
-import { Icon } from "../ui/Icon";
-import { toggled } from "../ui/names";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { VirtualList } from "../ui/VirtualList";
 import { Card, sections } from "./registry";
 import { type Part, rowsOf } from "./rows";
+import { dropProps, SectionHeading } from "./SectionHeading";
 import { cardSize, closedSections, fullCard } from "./settings";
 
 const MIN_WIDTHS = { small: 250, medium: 340, large: 520 };
@@ -25,13 +24,35 @@ export function CardGrid({ width }: { width: number }) {
   const heightOf = (row: Part[]) =>
     (row[0]?.first ? HEADING : 0) + (row.some((part) => part.open) ? height + GAP : 0);
 
+  // The grid follows a section that its menu moved out of sight.
+  const moved = useRef<string>(null);
+  useLayoutEffect(() => {
+    const box = moved.current === null ? null : document.querySelector(".cards");
+    if (!box) return;
+    const at = rows.findIndex((row) => row.some(({ section }) => section.key === moved.current));
+    const top = rows.slice(0, at).reduce((sum, row) => sum + heightOf(row), 0);
+    if (top < box.scrollTop || top + HEADING > box.scrollTop + box.clientHeight)
+      box.scrollTop = top;
+    moved.current = null;
+  }, [rows]);
+
   // The grid is flat, so that a card stays mounted when it moves to another row.
   const place = (part: Part, row: number) => [
-    part.first && <Heading key={`heading ${part.section.key}`} part={part} line={2 * row + 1} />,
+    part.first && (
+      <SectionHeading
+        key={`heading ${part.section.key}`}
+        part={part}
+        line={2 * row + 1}
+        onMove={() => {
+          moved.current = part.section.key;
+        }}
+      />
+    ),
     ...(part.open ? part.cards : []).map((id, index) => (
       <div
         class="card-slot"
         key={`${part.section.key}/${id}`}
+        {...dropProps(part.section.key)}
         style={{ gridArea: `${2 * row + 2} / ${part.column + index + 1}` }}
       >
         {!covered && <Card id={id} />}
@@ -54,23 +75,5 @@ export function CardGrid({ width }: { width: number }) {
         </div>
       )}
     </VirtualList>
-  );
-}
-
-function Heading({ part: { section, open, column, cards }, line }: { part: Part; line: number }) {
-  return (
-    <h2 style={{ gridArea: `${line} / ${column + 1} / auto / span ${cards.length}` }}>
-      <button
-        type="button"
-        aria-expanded={open}
-        onClick={() => {
-          closedSections.value = toggled(closedSections.value, section.key);
-        }}
-      >
-        <Icon name={open ? "down" : "right"} />
-        <span class="clip">{section.title}</span>
-        <span class="count">{section.cards.length}</span>
-      </button>
-    </h2>
   );
 }

@@ -2,7 +2,7 @@
  * Card ids, which appear in the URL. An id is `~!KIND:NAME`, or `~!KIND` for a kind with a single
  * card. The id of a scalar chart is just the list of its tags, and no list starts with `~!`.
  */
-import { printList } from "../state/url";
+import { printList } from "../state/lists";
 
 export const SCALARS = "scalars";
 

@@ -2,10 +2,11 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { ComponentType } from "preact";
 import { ErrorBoundary, ErrorNotice } from "../ui/errors";
+import { arranged, PINNED } from "./arrange";
 import { type CardProps, Frame } from "./Frame";
 import { parseCardId, SCALARS } from "./ids";
 import { mergeSections, type Section } from "./sections";
-import { pins } from "./settings";
+import { pins, sectionOrder } from "./settings";
 
 export interface CardKind {
   /** The `KIND` in the ids of its cards. */
@@ -23,13 +24,15 @@ export function registerCardKinds(all: readonly CardKind[]): void {
   kinds.value = all;
 }
 
-/** Every section of the grid. */
-export const sections = computed(() =>
+const offered = computed(() =>
   mergeSections([
-    { key: "/pinned", title: "Pinned", cards: pins.value },
+    { key: PINNED, title: "Pinned", cards: pins.value },
     ...kinds.value.flatMap((kind) => kind.sections.value),
   ]),
 );
+
+/** Every section of the grid, in order. */
+export const sections = computed(() => arranged(offered.value, sectionOrder.value));
 
 /** The card with this id. An id of an unknown kind, as from an edited URL, gives an empty chart. */
 export function Card(props: CardProps) {

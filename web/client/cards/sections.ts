@@ -1,7 +1,7 @@
 /** The grid's sections: which cards there are, and under which headings. */
-import { matcher } from "../ui/names";
-import { cardId } from "./ids";
-import { tagFilter } from "./settings";
+import type { FirstScreen } from "../api/generated";
+import { printList } from "../state/lists";
+import { cardId, SCALARS } from "./ids";
 
 export interface Section {
   /** The section's name in the URL. A tag prefix has no slash, so other keys start with a slash. */
@@ -13,20 +13,7 @@ export interface Section {
   startsClosed?: boolean;
 }
 
-/** Prefixes with a tag for each layer or device, which would otherwise bury the loss. */
-const LISTED_LAST = new Set([
-  "activation_norm",
-  "dead_units",
-  "grad_norm",
-  "system",
-  "update_ratio",
-  "weight_norm",
-]);
-
-/**
- * A card of this kind for each tag that passes the tag filter, in a section for each tag prefix.
- * Tags with no prefix come first, under `heading`.
- */
+/** A card of this kind for each tag, in a section for each prefix. Tags with none come first, under `heading`. */
 export function sectionsByPrefix(
   kind: string,
   heading: string,
@@ -34,19 +21,37 @@ export function sectionsByPrefix(
   titleOf = (tag: string) => tag,
 ): Section[] {
   const cardsByPrefix = new Map<string, string[]>([["", []]]);
-  for (const tag of tags.filter(matcher(tagFilter.value))) {
+  for (const tag of tags) {
     const prefix = tag.slice(0, Math.max(0, titleOf(tag).indexOf("/")));
     const cards = cardsByPrefix.get(prefix) ?? [];
     cards.push(cardId(kind, tag));
     cardsByPrefix.set(prefix, cards);
   }
-  const rank = ([prefix]: [string, string[]]) => Number(LISTED_LAST.has(prefix));
-  const ordered = [...cardsByPrefix].sort((a, b) => rank(a) - rank(b));
-  return ordered.map(([prefix, cards]) => ({
+  return [...cardsByPrefix].map(([prefix, cards]) => ({
     key: prefix || `/${heading}`,
     title: prefix || heading,
     cards,
   }));
+}
+
+/** The sections for these sorted tags. A tag that shares a main chart has its own chart too. */
+export function scalarSections(screen: FirstScreen, shown: readonly string[]): Section[] {
+  const rest = new Set(shown);
+  const main = screen.main.map((tags) => tags.filter((tag) => rest.has(tag)));
+  for (const [tag = "", other] of main) if (other === undefined) rest.delete(tag);
+  const taking = (key: string, title: string, tags: readonly string[]) => {
+    const listed = new Set(tags);
+    const taken = shown.filter((tag) => listed.has(tag) && rest.delete(tag));
+    return { key, title, cards: taken.map((tag) => cardId(SCALARS, tag)) };
+  };
+  const cards = [...new Set(main.filter((tags) => tags.length > 0).map(printList))];
+  return [
+    { key: "/main", title: "Losses and metrics", cards },
+    taking("/speed", "Speed and progress", screen.speed),
+    taking("system", "System", screen.system),
+    taking("/constants", "Constants", screen.constants),
+    ...sectionsByPrefix(SCALARS, "Scalars", [...rest]),
+  ];
 }
 
 /** Merges sections that have the same key into the first of them, and drops empty sections. */

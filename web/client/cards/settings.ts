@@ -6,6 +6,8 @@ import { chosenView, view } from "../state/view";
 export const tagFilter = textParam("tags");
 export const cardSize = choiceParam("size", ["medium", "small", "large"]);
 export const closedSections = listParam("folded");
+/** The keys of the sections that come first, in their order. */
+export const sectionOrder = listParam("sections");
 export const pins = listParam("pins");
 /** The card that fills the view, if any. */
 export const fullCard = textParam("full");

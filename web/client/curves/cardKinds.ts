@@ -1,18 +1,21 @@
 import { computed } from "@preact/signals";
 import { SCALARS } from "../cards/ids";
 import type { CardKind } from "../cards/registry";
-import { sectionsByPrefix } from "../cards/sections";
+import { scalarSections } from "../cards/sections";
 import { tagFilter } from "../cards/settings";
 import { scalarTags } from "../runs/tags";
+import { firstScreen } from "../state/overview";
 import { matcher } from "../ui/names";
 import { CurveCard } from "./CurveCard";
 import { categories } from "./layout";
 
-/** A chart for each scalar tag. */
+/** The main charts, and a chart for each other scalar tag. */
 export const scalarCards: CardKind = {
   name: SCALARS,
   Card: CurveCard,
-  sections: computed(() => sectionsByPrefix(SCALARS, "Scalars", scalarTags.value)),
+  sections: computed(() =>
+    scalarSections(firstScreen.value, scalarTags.value.filter(matcher(tagFilter.value))),
+  ),
 };
 
 /** The charts that a training program defined as "custom scalars", in a section for each category. */

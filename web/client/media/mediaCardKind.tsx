@@ -4,8 +4,10 @@ import type { CardProps } from "../cards/Frame";
 import { parseCardId } from "../cards/ids";
 import type { CardKind } from "../cards/registry";
 import { sectionsByPrefix } from "../cards/sections";
+import { tagFilter } from "../cards/settings";
 import { selectedTags } from "../runs/tags";
 import type { MediaKind } from "../state/overview";
+import { matcher } from "../ui/names";
 
 export interface MediaProps extends CardProps {
   kind: MediaKind;
@@ -27,6 +29,8 @@ export function mediaCardKind(
   return {
     name: kind,
     Card: (props) => <Card {...props} kind={kind} tag={parseCardId(props.id).name} />,
-    sections: computed(() => sectionsByPrefix(kind, heading, tags.value, mediaTitle)),
+    sections: computed(() =>
+      sectionsByPrefix(kind, heading, tags.value.filter(matcher(tagFilter.value)), mediaTitle),
+    ),
   };
 }

@@ -1,7 +1,7 @@
 /** The server's runs and status. Only `live.ts` writes them. */
 
 import { batch, computed, effect, signal } from "@preact/signals";
-import type { Overview, RunMember, RunOverview, RunStatus } from "../api/generated";
+import type { FirstScreen, Overview, RunMember, RunOverview, RunStatus } from "../api/generated";
 import { byName } from "../ui/names";
 
 export type MediaKind = "histograms" | "images" | "text" | "audio" | "pr_curves";
@@ -23,6 +23,7 @@ export const runsByName = signal<ReadonlyMap<string, Run>>(new Map());
 export const namesById = signal<ReadonlyMap<string, string>>(new Map());
 /** Null until the server first answers. */
 export const status = signal<Status | null>(null);
+export const firstScreen = signal<FirstScreen>({ main: [], speed: [], system: [], constants: [] });
 /** The server's clock in Unix seconds, updated every two seconds. */
 export const serverTime = signal(0);
 
@@ -59,6 +60,7 @@ export function applyUpdate(update: Overview): void {
   clockOffset = update.now - Date.now() / 1000;
   batch(() => {
     serverTime.value = update.now;
+    if (update.firstScreen) firstScreen.value = update.firstScreen;
     if (JSON.stringify(next) !== JSON.stringify(status.peek())) status.value = next;
     if (!update.complete && update.runs.length === 0) return;
     const all = [...after.values()];

@@ -3,8 +3,11 @@
  * `…Param` functions, and gets signals. Writing a signal updates the URL, and Back updates the
  * signal.
  */
-import { batch, type Signal, signal } from "@preact/signals";
+import { batch, type ReadonlySignal, type Signal, signal } from "@preact/signals";
+import { parseList, printList } from "./lists";
 import { fieldsOf, otherQuery } from "./tensorboard";
+
+export { parseList, printList };
 
 export interface Codec<T> {
   /** Returns `undefined` for invalid text, which selects the default. */
@@ -18,6 +21,9 @@ const GESTURE_MS = 800;
 const WRITE_MS = 120;
 
 const fields = new Map<string, string>();
+const published = signal<ReadonlyMap<string, string>>(new Map());
+/** Every key and value of the URL. */
+export const address: ReadonlySignal<ReadonlyMap<string, string>> = published;
 const readers = new Map<string, () => void>();
 let last = { key: "", time: 0 };
 /** The writes to the history that are still to be made, in order. */
@@ -31,11 +37,23 @@ function readUrl(): void {
   clearTimer();
   writes = [];
   last = { key: "", time: 0 };
+  readFields(fieldsOf(location));
+}
+
+function readFields(all: Iterable<readonly [string, string]>): void {
   fields.clear();
-  for (const [key, text] of fieldsOf(location)) fields.set(key, text);
+  for (const [key, text] of all) fields.set(key, text);
   batch(() => {
+    published.value = new Map(fields);
     for (const read of readers.values()) read();
   });
+}
+
+/** Replaces all of the view's state. With `remember` off, Back does not return to the old state. */
+export function setAddress(all: Iterable<readonly [string, string]>, remember = true): void {
+  readFields(all);
+  last = { key: "", time: 0 };
+  writeUrl("", remember);
 }
 
 function currentUrl(): string {
@@ -44,7 +62,7 @@ function currentUrl(): string {
       .toString()
       .slice(1)
       .replace(/%(2F|2C|3A|7E|3B|40)/g, decodeURIComponent);
-  const fragment = [...fields].map(([key, text]) => `${key}=${quote(text)}`).join("&");
+  const fragment = [...fields].map(([key, text]) => `${quote(key)}=${quote(text)}`).join("&");
   return `${location.origin}${location.pathname}${otherQuery(location.search)}#${fragment}`;
 }
 
@@ -105,6 +123,7 @@ export function param<T>(key: string, initial: T, codec: Codec<T>, remember = tr
     printed = codec.print(next);
     if (printed === initialText) fields.delete(key);
     else fields.set(key, printed);
+    published.value = new Map(fields);
     writeUrl(key, remember && !unremembered.delete(value));
   });
   return value;
@@ -134,16 +153,6 @@ export function numberParam(key: string, initial: number, min: number, max: numb
 export function choiceParam<const T extends string>(key: string, choices: readonly [T, ...T[]]) {
   const parse = (text: string) => choices.find((choice) => choice === text);
   return param<T>(key, choices[0], { parse, print: String });
-}
-
-/** Joins names with commas, and escapes the commas inside them. */
-export function printList(items: readonly string[]): string {
-  return items.map((item) => item.replaceAll("~", "~~").replaceAll(",", "~c") || "~e").join(",");
-}
-
-export function parseList(text: string): string[] {
-  const plain = (_: string, code: string) => ({ c: ",", e: "" })[code] ?? code;
-  return text === "" ? [] : text.split(",").map((item) => item.replace(/~(.)/g, plain));
 }
 
 export function listParam(key: string): Signal<readonly string[]> {

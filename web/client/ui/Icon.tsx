@@ -1,6 +1,7 @@
 /** Strokes on a 16 × 16 grid. */
 const PATHS = {
   bands: "M2 8c4 0 7-1 12-4.5M2 8c4 0 7 1 12 4.5M2 8h12",
+  bookmark: "M4 2.5h8v11l-4-3-4 3z",
   check: "M3.5 8.5l3 3 6-7",
   close: "M4 4l8 8M12 4l-8 8",
   collapse: "M13.5 6.5h-4v-4M2.5 9.5h4v4M9.5 6.5L14 2M6.5 9.5L2 14",
@@ -10,6 +11,7 @@ const PATHS = {
   flag: "M3.5 14V2.5h9L10.5 5.5l2 3h-9",
   folder: "M2 4h4.5L8 5.5h6V13H2z",
   graph: "M5.5 2h5v3h-5zM1.5 11h5v3h-5zM9.5 11h5v3h-5zM8 5v3M4 11V8h8v3",
+  grip: "M6 4h.1M10 4h.1M6 8h.1M10 8h.1M6 12h.1M10 12h.1",
   info: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2zM8 7.5V11M8 5v.1",
   left: "M10 4L6 8l4 4",
   log: "M2.5 2.5v11h11M2.5 4.2h2.5M2.5 6.5h2.5M7 12c.5-5 2.5-7.5 6.5-8.5",

@@ -1,9 +1,9 @@
 //! The report's charts, at the highest resolution that the report's size budget allows.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use rayon::prelude::*;
-use scopeboard_reader::{Kind, Restarts, Trial, Workspace};
+use scopeboard_reader::{Restarts, Trial, Workspace};
 use scopeboard_web::report;
 use serde::Deserialize;
 use ts_rs::TS;
@@ -12,9 +12,11 @@ use super::listed;
 use crate::answers::check::{Finding, Severity};
 use crate::query::chart::{Chart, Smoothing};
 use crate::query::figure::{self, FigureOptions};
+use crate::query::first_screen::{FirstScreen, arrange};
 use crate::query::groups::Group;
-use crate::query::roles::Meaning;
-use crate::words::{count, natural_order};
+use crate::query::tags::sorted_scalar_tags;
+use crate::query::view::{Card, parse_list};
+use crate::words::count;
 
 const MAX_CHARTS: usize = 48;
 const SIZE: (f64, f64) = (520.0, 290.0);
@@ -33,40 +35,38 @@ pub struct Wanted {
     pinned: bool,
 }
 
-/// A chart for each of `tags` or, if there are none, for each scalar tag. The most telling are first.
-pub fn plain(
-    sources: &[Group],
-    tags: &[String],
-    smoothing: Smoothing,
-    findings: &[Finding],
-    workspace: &Workspace,
-) -> Vec<Wanted> {
-    let wanted: HashSet<&str> = tags.iter().map(String::as_str).collect();
-    let parts = sources.iter().flat_map(|source| &source.trials).flat_map(Trial::parts);
-    let logged = parts.flat_map(|part| part.run.tags(&Kind::Scalars)).map(|tag| &**tag);
-    let tags: BTreeSet<&str> =
-        logged.filter(|tag| wanted.is_empty() || wanted.contains(tag)).collect();
-    let chart = |tag: &str| Wanted {
-        title: tag.into(),
-        chart: Chart { tags: vec![tag.into()], smoothing, ..Chart::default() },
-        ..Wanted::default()
-    };
-    let mut charts: Vec<_> = tags.into_iter().map(chart).collect();
-    charts.sort_by(|a, b| natural_order(&a.title, &b.title));
-    let rank = ranking(findings, workspace);
-    charts.sort_by_cached_key(rank);
-    charts
+impl From<Card> for Wanted {
+    fn from(Card { title, chart, y_limits, hide_superseded, pinned, .. }: Card) -> Self {
+        let look = FigureOptions { y_limits, hide_superseded, ..FigureOptions::default() };
+        Self { title, chart, look, pinned }
+    }
 }
 
-/// Ranks pinned charts first, then those with findings, then losses and scores.
-fn ranking(findings: &[Finding], workspace: &Workspace) -> impl Fn(&Wanted) -> [bool; 4] {
+/// The charts of `tags` or, if there are none, of all scalar tags, as the page opens on them.
+pub fn plain(
+    trials: &[Trial],
+    tags: &[String],
+    smoothing: Smoothing,
+    workspace: &Workspace,
+) -> Vec<Wanted> {
+    let (wanted, all): (HashSet<&str>, _) =
+        (tags.iter().map(String::as_str).collect(), sorted_scalar_tags(trials));
+    let shown = all.iter().map(|tag| &**tag).filter(|tag| tags.is_empty() || wanted.contains(tag));
+    let mut sections = FirstScreen::of(trials, workspace).sections(&Vec::from_iter(shown));
+    arrange(&mut sections, &[]);
+    let chart = |id: &String| {
+        let tags = parse_list(id);
+        let title = tags.join(", ");
+        Wanted { title, chart: Chart { tags, smoothing, ..Chart::default() }, ..Wanted::default() }
+    };
+    sections.iter().flat_map(|section| &section.cards).map(chart).collect()
+}
+
+/// Ranks pinned charts first, and then those with findings.
+fn ranking(findings: &[Finding]) -> impl Fn(&Wanted) -> [bool; 2] {
     let severe = findings.iter().filter(|finding| finding.severity < Severity::Note);
     let cited: HashSet<&str> = severe.filter_map(|finding| finding.tag.as_deref()).collect();
-    move |wanted| {
-        let is_cited = wanted.chart.tags.iter().any(|tag| cited.contains(tag.as_str()));
-        let meaning = Meaning::of(workspace, &wanted.title);
-        [!wanted.pinned, !is_cited, !meaning.is_loss(), meaning.better.is_none()]
-    }
+    move |wanted| [!wanted.pinned, !wanted.chart.tags.iter().any(|tag| cited.contains(&**tag))]
 }
 
 /// The charts in the given order, without those that have no line.
@@ -74,7 +74,6 @@ pub fn charts(
     sources: &[Group],
     wanted: &[Wanted],
     findings: &[Finding],
-    workspace: &Workspace,
     restarts: Restarts,
     left_out: &mut Vec<String>,
 ) -> Vec<report::Chart> {
@@ -88,12 +87,12 @@ pub fn charts(
     };
     let mut kept: Vec<_> = wanted.iter().enumerate().filter(|(_, one)| lines(one) > 0).collect();
     if kept.len() > MAX_CHARTS {
-        let rank = ranking(findings, workspace);
+        let rank = ranking(findings);
         kept.sort_by_cached_key(|(_, one)| rank(one));
         let rest: Vec<_> = kept.drain(MAX_CHARTS..).map(|(_, one)| one.title.clone()).collect();
         left_out.push(format!(
             "The charts of {}: {}. The report shows up to {MAX_CHARTS} charts, first tags with \
-             findings and then losses and scores. Select tags with --tag, or with pins and the \
+             findings and then in the page's order. Select tags with --tag, or with pins and the \
              filter in the page.",
             count(rest.len(), "tag"),
             listed(&rest)

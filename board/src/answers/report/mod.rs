@@ -16,6 +16,7 @@ use super::check::{Finding, Severity, tally};
 use crate::query::chart::Smoothing;
 use crate::query::graphs;
 use crate::query::groups::{Group, ungrouped};
+use crate::query::view::Screen;
 use crate::words::{count, integer};
 
 const MAX_CHARTED_RUNS: usize = 20;
@@ -66,12 +67,11 @@ pub fn html(store: &Store, request: Request<'_>, restarts: Restarts) -> (String,
     let runs = by_priority(request.trials, &findings);
     let mut view = match request.view {
         Some(view) => view,
-        None => View::of(&runs, request.tags, request.smoothing, &findings, workspace, restarts),
+        None => View::of(&runs, request.tags, request.smoothing, workspace, restarts),
     };
     view.limit_sources(&runs);
     left_out.append(&mut view.left_out);
-    let charts =
-        charts::charts(&view.sources, &view.charts, &findings, workspace, restarts, &mut left_out);
+    let charts = charts::charts(&view.sources, &view.charts, &findings, restarts, &mut left_out);
     let galleries = media::galleries(&runs, &view.media, &view.colors, restarts, &mut left_out);
     let graph = graph(&runs, &mut left_out);
     let describe = |finding: &Finding| report::Finding {
@@ -100,12 +100,27 @@ pub fn html(store: &Store, request: Request<'_>, restarts: Restarts) -> (String,
 }
 
 impl View {
+    /// What the page shows for a saved view. `smoothing` replaces the view's own.
+    pub fn saved(screen: Screen, smoothing: Option<Smoothing>, restarts: Restarts) -> Self {
+        let mut charts: Vec<_> = screen.cards().into_iter().map(charts::Wanted::from).collect();
+        for wanted in &mut charts {
+            wanted.chart.smoothing = smoothing.unwrap_or(wanted.chart.smoothing);
+        }
+        let Screen { trials, sources, tag_filter, .. } = screen;
+        let colors = sources.iter().flat_map(|source| {
+            source.trials.iter().map(|trial| (trial.id().clone(), source.color.clone()))
+        });
+        let (mut media, mut left_out) = (media::all(&trials), Vec::new());
+        media.retain(|one| tag_filter.matches(&one.tag));
+        let table = table::Written::new(&trials, restarts, &mut left_out);
+        Self { colors: colors.collect(), sources, charts, media, table, left_out }
+    }
+
     /// The view without a page. `runs` must be sorted by priority, highest first.
     fn of(
         runs: &[Trial],
         tags: &[String],
         smoothing: Smoothing,
-        findings: &[Finding],
         workspace: &Workspace,
         restarts: Restarts,
     ) -> Self {
@@ -117,7 +132,7 @@ impl View {
         media.retain(|one| tags.is_empty() || tags.contains(&one.tag));
         Self {
             colors: sources.iter().map(color).collect(),
-            charts: charts::plain(&sources, tags, smoothing, findings, workspace),
+            charts: charts::plain(charted, tags, smoothing, workspace),
             table: table::Written::new(runs, restarts, &mut left_out),
             media,
             sources,

@@ -52,7 +52,7 @@ fn flags() -> Vec<Arg> {
         text("grpc-data-provider"),
         one_of("grpc-creds-type", "local ssl ssl_dev"),
         text("extra-data-server-flags").allow_hyphen_values(true),
-        text("verbosity").short('v').allow_negative_numbers(true),
+        text("verbosity").short('v').alias("v").allow_negative_numbers(true),
         text("stderrthreshold"),
         text("logger-levels"),
         text("log-dir"),

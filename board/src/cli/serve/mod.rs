@@ -80,6 +80,7 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
     };
     let input = args.input.with_models();
     let (store, _ingest) = input.follow(follow, args.reload_interval)?;
+    let start_view = input.view(&store)?.map(|view| view.name.into());
     let caches = Arc::<ResponseCaches>::default();
     check_models(&store, &caches.graphs)?;
     let (listener, host) = args.listen.bind()?;
@@ -97,6 +98,7 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
         store: store.clone(),
         restarts: input.restarts(),
         window_title: args.window_title.unwrap_or_default().into(),
+        start_view,
         caches,
         sample_limits: args.samples_per_plugin.unwrap_or_default().into(),
     };

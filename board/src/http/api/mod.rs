@@ -6,6 +6,7 @@
 mod answers;
 mod charts;
 mod derived;
+mod first_screen;
 mod graph;
 mod live;
 pub(super) mod media;

@@ -16,7 +16,9 @@ use scopeboard_reader::{
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::first_screen::FirstScreenTracker;
 use crate::query::facts::Facts;
+use crate::query::first_screen::FirstScreen;
 use crate::query::liveness::{Liveness, now};
 use crate::query::media::{UnsupportedData, unsupported_data};
 use crate::query::palette;
@@ -51,6 +53,10 @@ pub(super) struct Overview {
     /// For each of `tagSets`, the tags of the other kinds.
     media_sets: Vec<BTreeMap<String, Vec<Tag>>>,
     undrawn: Vec<UndrawnKind>,
+    /// Absent if it has not changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    first_screen: Option<FirstScreen>,
     runs: Vec<RunOverview>,
 }
 
@@ -165,6 +171,7 @@ struct ChangeTracker {
     store_revision: Option<u64>,
     was_loaded: bool,
     entries: HashMap<RunName, Entry>,
+    first_screen: FirstScreenTracker,
 }
 
 #[derive(Default)]
@@ -191,7 +198,14 @@ impl ChangeTracker {
     fn new() -> Self {
         let version = (now() * 1e6) as u64;
         let entries = HashMap::new();
-        Self { version, last_removal: version, store_revision: None, was_loaded: false, entries }
+        Self {
+            version,
+            last_removal: version,
+            store_revision: None,
+            was_loaded: false,
+            entries,
+            first_screen: <_>::default(),
+        }
     }
 
     /// Catches up with the store, and returns the runs that it saw.
@@ -248,6 +262,9 @@ impl ChangeTracker {
 
     fn since(&mut self, store: &Store, cursor: Option<u64>) -> Overview {
         let runs = self.refresh(store);
+        let tags_changed = self.entries.values().map(|entry| entry.tags_changed);
+        let tags_changed = tags_changed.fold(self.last_removal, u64::max);
+        self.first_screen.refresh(store, tags_changed, &mut self.version);
         let since = cursor.filter(|cursor| (self.last_removal..=self.version).contains(cursor));
         let is_new = |version| since.is_none_or(|since| version > since);
         let (mut tag_sets, mut indexes) = (Vec::new(), HashMap::new());
@@ -285,6 +302,7 @@ impl ChangeTracker {
             tag_sets,
             media_sets,
             undrawn: unsupported_data(store).into_iter().map(describe_undrawn).collect(),
+            first_screen: self.first_screen.changed_since(since),
             runs: changed,
         }
     }

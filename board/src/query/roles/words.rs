@@ -33,6 +33,11 @@ const ACCURACY: &str = "acc accuracy accuracies f1 auc auroc auprc precision rec
     miou dice bleu rouge top1 top5 success exactmatch em mrr ndcg";
 const SCORE: &str = "score psnr ssim r2 mcc matthews pearson spearman spearmanr loglikelihood";
 const ERROR: &str = "error err wer cer fid lpips";
+const SYSTEM: &str = "system sys cpu gpu gpus cuda vram ram memory mem disk";
+const DURATION: &str = "time timing elapsed eta seconds sec secs ms";
+/// A counter's name has no other words.
+const COUNTER: &str = "epoch epochs step steps timesteps iter iteration iterations updates \
+    episodes tokens samples frames flos global trainer current total num n input seen consumed";
 /// Spellings that would otherwise fall apart into several words.
 const PHRASES: [(&str, &str); 8] = [
     ("cross entropy", "crossentropy"),
@@ -107,6 +112,23 @@ impl Words {
     /// total loss.
     pub fn term(&self) -> Self {
         self.without(&[TRAINING, VALIDATION, FILLER, "dataloader"])
+    }
+
+    /// The term's words in one order and spelling, so `train/acc` and `accuracy_val` have the same.
+    pub fn quantity(&self) -> Vec<String> {
+        let spell = |word: String| if word == "acc" { "accuracy".into() } else { word };
+        let mut words: Vec<_> = self.term().0.into_iter().map(spell).collect();
+        words.sort();
+        words
+    }
+
+    pub fn is_system(&self) -> bool {
+        self.has(SYSTEM) || (self.has("device") && self.has("stats"))
+    }
+
+    /// Whether it only tells how far the training has come, or how long something took.
+    pub fn is_progress(&self) -> bool {
+        self.has(DURATION) || (self.has(COUNTER) && self.without(&[TRAINING, COUNTER]).is_empty())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,0 +1,112 @@
+//! Decides which charts answer "how is it going?", and which can wait. `docs/curves.md` gives the
+//! rules. The page, `board plot` and `board report` all follow them.
+
+mod main_charts;
+mod names;
+mod sections;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use scopeboard_reader::{Restarts, Series, Tag, TagEntry, Trial, Workspace};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use self::names::{Class, Name};
+pub use self::sections::{Section, arrange};
+use super::tags::scalar_card_tags;
+
+/// A longer series counts as constant if this many evenly spaced chunks start with its last value.
+const SAMPLED_CHUNKS: usize = 32;
+const MAX_SCANNED_POINTS: usize = 1024;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, TS)]
+#[serde(default)]
+pub struct FirstScreen {
+    /// The tags of each main chart: one tag, or a training tag and then a validation tag.
+    pub main: Vec<Vec<String>>,
+    /// Speeds, durations and counters.
+    speed: Vec<String>,
+    system: Vec<String>,
+    /// The tags that have a single value in each trial.
+    constants: Vec<String>,
+}
+
+/// The trials that have the same scalar tags, by those tags.
+type Cohorts<'a> = IndexMap<Cow<'a, [Tag]>, Vec<&'a Trial>, foldhash::fast::RandomState>;
+
+impl FirstScreen {
+    pub fn of(trials: &[Trial], workspace: &Workspace) -> Self {
+        Planner::default().plan(trials, workspace)
+    }
+}
+
+/// Remembers what the names of tags say, for a caller that plans again as the logs grow.
+#[derive(Default)]
+pub struct Planner {
+    declared: BTreeMap<String, TagEntry>,
+    names: HashMap<Tag, Name>,
+}
+
+impl Planner {
+    pub fn plan(&mut self, trials: &[Trial], workspace: &Workspace) -> FirstScreen {
+        if self.declared != workspace.tags {
+            *self = Self { declared: workspace.tags.clone(), ..Self::default() };
+        }
+        let mut cohorts = Cohorts::default();
+        for trial in trials {
+            cohorts.entry(scalar_card_tags(trial)).or_default().push(trial);
+        }
+        let mut holders = BTreeMap::<&Tag, Vec<&[&Trial]>>::new();
+        for (tags, trials) in &cohorts {
+            tags.iter().for_each(|tag| holders.entry(tag).or_default().push(trials));
+        }
+        for &tag in holders.keys() {
+            let name = || Name::new(tag, self.declared.get(&**tag));
+            self.names.entry(tag.clone()).or_insert_with(name);
+        }
+        let names = Vec::from_iter(holders.keys().map(|&tag| (tag, &self.names[tag])));
+        let main = main_charts::choose(&names, &cohorts);
+        let mut screen = FirstScreen { main, ..FirstScreen::default() };
+        let mut any_varies = !screen.main.is_empty();
+        for ((tag, name), holders) in names.into_iter().zip(holders.values()) {
+            let mut trials = holders.iter().copied().flatten();
+            let list = match name.class {
+                Class::Layer => continue,
+                Class::System => &mut screen.system,
+                Class::Speed => &mut screen.speed,
+                Class::Result(_) if name.held_out => continue,
+                _ if screen.main.iter().flatten().any(|main| **main == **tag) => continue,
+                _ if trials.all(|trial| is_constant(trial, tag)) => &mut screen.constants,
+                _ => {
+                    any_varies = true;
+                    continue;
+                }
+            };
+            list.push(tag.to_string());
+        }
+        // A training that has only just begun has one value of everything.
+        if !any_varies {
+            screen.constants.clear();
+        }
+        screen
+    }
+}
+
+fn is_constant(trial: &Trial, tag: &str) -> bool {
+    trial.charted(tag).into_iter().all(|(part, tag)| {
+        let series = Series::of(&part.run, tag, Restarts::KeepAll);
+        let Some(last) = series.last() else { return true };
+        let is_same = |value: f64| value.to_bits() == last.value.to_bits();
+        series.segments().iter().all(|segment| {
+            if segment.count() <= MAX_SCANNED_POINTS {
+                return segment.points().all(|point| is_same(point.value));
+            }
+            let chunks =
+                segment.chunks().step_by(segment.chunks().count().div_ceil(SAMPLED_CHUNKS));
+            chunks.filter_map(|chunk| chunk.points().next()).all(|point| is_same(point.value))
+        })
+    })
+}

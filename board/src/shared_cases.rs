@@ -10,14 +10,22 @@ use crate::query::chart::Trace;
 use crate::query::export::spreadsheet_text;
 use crate::query::figure::scale::Scale;
 use crate::query::figure::shapes::dash_of;
+use crate::query::table::cell::Cell;
+use crate::query::table::columns::{Column, Columns};
+use crate::query::table::filter;
 use crate::words::{count, integer, natural_order, number};
+
+fn read(file: &str) -> Value {
+    let path = format!("{}/../tests/cases/{file}", env!("CARGO_MANIFEST_DIR"));
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
 
 /// Checks that `compute` gives the expected result for each case in the file.
 fn check(file: &str, compute: impl Fn(&Value) -> Value) {
-    let path = format!("{}/../tests/cases/{file}", env!("CARGO_MANIFEST_DIR"));
-    let cases: Vec<Value> = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+    let content = read(file);
+    let cases = content.get("cases").unwrap_or(&content).as_array().unwrap();
     assert!(!cases.is_empty());
-    for case in &cases {
+    for case in cases {
         assert_eq!(&compute(case), case.get("rust").unwrap_or(&case["expected"]), "{case}");
     }
 }
@@ -95,5 +103,31 @@ fn dash_patterns() {
         let trace =
             Trace { tag: index("tag").unwrap(), writer: index("writer"), ..Trace::default() };
         json!(dash_of(&trace, index("tags").unwrap()))
+    });
+}
+
+#[test]
+fn filters() {
+    let table = read("filter.json");
+    let keys = Vec::from_iter(table["columns"].as_array().unwrap().iter().map(text));
+    let tags = Vec::from_iter(keys.iter().filter_map(|key| key.strip_prefix("last:")));
+    let settings = keys[..keys.len() - tags.len()].to_vec();
+    let titles = [&["run"], &settings[..], &tags].concat();
+    let columns = Columns { settings, shown: tags.clone(), tags };
+    let cells = |column: Column| {
+        let at = titles.iter().position(|title| *title == column.title()).unwrap();
+        let cell = |row: &Value| Cell::of_setting(Some(&row[at]).filter(|cell| !cell.is_null()));
+        table["rows"].as_array().unwrap().iter().map(cell).collect()
+    };
+    check("filter.json", |case| {
+        let found = filter::apply(text(&case["filter"]), &columns, &cells);
+        if let Some(problem) = case.get("problem") {
+            assert!(found.problems[0].contains(text(problem)), "{:?}", found.problems);
+        }
+        let kept = (0..).zip(found.passes).filter_map(|(at, passes)| passes.then_some(at));
+        json!(
+            String::from_iter(kept.map(|at: u8| at.to_string()))
+                + &"!".repeat(found.problems.len())
+        )
     });
 }

@@ -15,6 +15,7 @@ import { columnOfKey, shortNames } from "../../web/client/table/columnNames";
 import { digitsToTellApart, exactText, resultText } from "../../web/client/table/digits";
 import { rowFilter } from "../../web/client/table/filter";
 import { readNumber } from "../../web/client/ui/readNumber";
+import filterCases from "../cases/filter.json" with { type: "json" };
 
 function seeded(seed: number): () => number {
   let state = seed;
@@ -159,76 +160,17 @@ test("a row with no settings makes no column differ", () => {
 });
 
 const sweep = tableOf(
-  ["optim.lr", "bf16", "fp16", "optim.name", "model.name", "seed", "clip", "last:val/acc"],
-  [
-    ["net=s,k=1", 0.001, true, 0, "Adam", "8b", 2n ** 63n, "null", Math.fround(0.9)],
-    ["net=s,k=10", 0.1, false, 1, "AdamW", "70b", 2n ** 63n + 1n, 1, 0.123456],
-    ["net=l,k=1", "1e-4", "True", 0, "sgd", "7b", 1000, 2, Number.NaN],
-    ["bare", null, null, null, null, null, null, null, 0.5],
-  ],
+  filterCases.columns,
+  filterCases.rows.map(([name, ...cells]) => [String(name), ...cells.map(settingCell)]),
 );
 
-function filtered(query: string) {
-  const { passes, problems } = rowFilter(query, sweep.columns, sweep.rows);
-  return {
-    found: sweep.rows.flatMap((row, index) => (passes(row) ? index : [])).join(""),
-    problems,
-  };
-}
-
-test("the filter compares booleans, numbers and text in any letter case", () => {
-  const expected = {
-    "bf16=true": "02",
-    "BF16 = True": "02",
-    "bf16=0": "1",
-    "bf16!=true": "13",
-    "fp16=TRUE": "1",
-    "fp16=false": "02",
-    "optim.name=ADAM": "0",
-    "optim/name=adamw": "1",
-    "LR<0.01": "02",
-    "lr<0,01": "02",
-    "lr>−1": "012",
-    "lr=1e-3": "0",
-    "lr=0.0001": "2",
-    "lr<": "0123",
-    "seed=9223372036854775809": "1",
-    "seed>1k": "01",
-    "clip=None": "0",
-    "clip>1": "2",
-    "acc>=0.9": "0",
-    "acc=0.12346": "1",
-    "acc=nan": "2",
-    "acc<inf": "013",
-    "last:acc<0.2": "1",
-    "model.name=8B": "0",
-    "net=s": "01",
-    "NET!=s": "23",
-    "k=1": "02",
-    "net=x": "",
-    "net=s,k=1": "0",
-    "k=1,net=l": "2",
-    "net=s,lr>0,01": "1",
-    "adam lr>0.01": "1",
-    "adam(?=w)": "1",
-  };
-  for (const [query, found] of Object.entries(expected))
-    expect.soft(filtered(query), query).toEqual({ found, problems: [] });
-});
-
-test("a term that cannot be applied is left out, with the reason", () => {
-  const expected = {
-    "name=adam": "“name” could be optim.name or model.name.",
-    "sead=1": "No column is called “sead”. Did you mean seed?",
-    "accuracy>0.5": "val/acc",
-    "seed<1,000": "Type 1000 or 1.000",
-    "seed<1 000": "Type 1000,",
-    "lr<small": "“small” is not a number",
-  };
-  for (const [query, problem] of Object.entries(expected))
-    expect
-      .soft(filtered(query), query)
-      .toEqual({ found: "0123", problems: [expect.stringContaining(problem)] });
+test("the filter keeps the rows that the server keeps, and says why it ignores a term", () => {
+  for (const { filter, expected, problem } of filterCases.cases) {
+    const { passes, problems } = rowFilter(filter, sweep.columns, sweep.rows);
+    const found = sweep.rows.flatMap((row, index) => (passes(row) ? index : [])).join("");
+    expect.soft(found + "!".repeat(problems.length), filter).toBe(expected);
+    if (problem) expect.soft(problems[0]).toContain(problem);
+  }
 });
 
 test("a setting is found by an old key, and shown by a unique ending", () => {

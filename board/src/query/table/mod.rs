@@ -1,5 +1,11 @@
 //! The runs table: a row for each trial, with every setting and the chosen results.
 
+pub mod cell;
+pub mod columns;
+pub mod filter;
+mod sheet;
+pub mod statistic;
+
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,0 +1,155 @@
+//! The settings and results of some trials, by name. Points are read only when they are asked for.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use scopeboard_reader::{Better, Kind, Part, Point, Restarts, Series, Settings, Trial, Workspace};
+use serde_json::Value;
+
+use super::cell::Cell;
+use super::columns::{Column, Columns, Reading};
+use super::filter::{self, Filtered};
+use super::setting_names;
+use super::statistic::{Statistic, at_step_of, extreme};
+use crate::query::facts;
+use crate::query::roles::Meaning;
+
+pub const LABEL: &str = "run.label";
+pub const STAR: &str = "run.star";
+
+/// Trials are referred to by their index. The store's selection of tags does not apply here, since
+/// a filter or a statistic may name a tag that the table does not show.
+pub struct Sheet<'a> {
+    pub trials: &'a [Trial],
+    pub workspace: &'a Workspace,
+    pub restarts: Restarts,
+    /// The tags of each trial.
+    pub tags: Vec<BTreeSet<Cow<'a, str>>>,
+    facts: Vec<Settings>,
+}
+
+/// A statistic, with what it needs to know of a tag.
+#[derive(Clone, Copy)]
+pub enum Rule<'a> {
+    Last,
+    Extreme(Better),
+    AtExtremeOf(&'a str, Better),
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(trials: &'a [Trial], workspace: &'a Workspace, restarts: Restarts) -> Self {
+        let of_part = |part: &'a Part| {
+            let scalars = part.run.logged_tags().filter(|(kind, _)| **kind == Kind::Scalars);
+            scalars.map(|(_, tag)| part.kind.metric(tag))
+        };
+        let tags = |trial: &'a Trial| trial.parts().iter().flat_map(of_part).collect();
+        let (tags, facts) = (trials.par_iter().map(tags).collect(), facts_of(trials, workspace));
+        Self { trials, workspace, restarts, tags, facts }
+    }
+
+    pub fn columns<'s>(&'s self, shown: &'s [String]) -> Columns<'s> {
+        let mut settings = &setting_names(self.trials) | &facts::names(&self.facts);
+        settings.extend([LABEL, STAR]);
+        let tags: BTreeSet<&str> = self.tags.iter().flatten().map(|tag| &**tag).collect();
+        Columns {
+            settings: settings.into_iter().collect(),
+            shown: shown.iter().map(String::as_str).collect(),
+            tags: tags.into_iter().collect(),
+        }
+    }
+
+    pub fn filter(&self, text: &str, shown: &[String], statistic: &Statistic) -> Filtered {
+        filter::apply(text, &self.columns(shown), &|column| self.cells(column, statistic))
+    }
+
+    /// A column's cell for each trial.
+    pub fn cells(&self, column: Column, statistic: &Statistic) -> Vec<Cell> {
+        let all = (0..self.trials.len()).into_par_iter();
+        match column {
+            Column::Name => all.map(|at| Cell::Text(self.trials[at].name().into())).collect(),
+            Column::Setting(STAR) => {
+                all.map(|at| Cell::Text(self.setting(at, STAR).is_some().to_string())).collect()
+            }
+            Column::Setting(name) => {
+                all.map(|at| Cell::of_setting(self.setting(at, name))).collect()
+            }
+            Column::Tag(tag, reading) => {
+                let rule = match reading {
+                    Reading::Shown => self.rule(tag, statistic),
+                    Reading::Last => Rule::Last,
+                    Reading::Lowest => Rule::Extreme(Better::Lower),
+                    Reading::Highest => Rule::Extreme(Better::Higher),
+                };
+                let cell = |point: Point| Cell::Float(point.value);
+                all.map(|at| self.result(at, tag, rule).map_or(Cell::Missing, cell)).collect()
+            }
+        }
+    }
+
+    pub fn setting(&self, trial: usize, name: &str) -> Option<&Value> {
+        self.trials[trial].settings().get(name).or(self.facts[trial].get(name))
+    }
+
+    /// The series of `tag`, or else of one of its aliases.
+    pub fn series(&self, trial: usize, tag: &str) -> Option<Series<'a>> {
+        let parts = self.trials[trial].parts();
+        let aliases = self.workspace.aliases.get(tag).into_iter().flatten().map(String::as_str);
+        let candidates = [tag].into_iter().chain(aliases).flat_map(|name| {
+            let metrics = parts.iter().filter_map(move |part| Some((part, part.kind.tag(name)?)));
+            metrics.chain(parts.iter().map(move |part| (part, name)))
+        });
+        candidates
+            .map(|(part, tag)| Series::ignoring_selection(&part.run, tag, self.restarts))
+            .find(|series| !series.is_empty())
+    }
+
+    pub fn rule<'s>(&self, tag: &str, statistic: &'s Statistic) -> Rule<'s> {
+        match statistic {
+            Statistic::Last => Rule::Last,
+            Statistic::Min => Rule::Extreme(Better::Lower),
+            Statistic::Max => Rule::Extreme(Better::Higher),
+            Statistic::Best => Rule::Extreme(self.better(tag)),
+            Statistic::AtBest(anchor) => Rule::AtExtremeOf(anchor, self.better(anchor)),
+        }
+    }
+
+    pub fn result(&self, trial: usize, tag: &str, rule: Rule) -> Option<Point> {
+        let series = self.series(trial, tag)?;
+        match rule {
+            Rule::Last => series.last(),
+            Rule::Extreme(side) => extreme(&series, side),
+            Rule::AtExtremeOf(anchor, side) if anchor == tag => extreme(&series, side),
+            Rule::AtExtremeOf(anchor, side) => {
+                let best = extreme(&self.series(trial, anchor)?, side)?;
+                at_step_of(&series, Some(best).filter(|best| !best.value.is_nan())?)
+            }
+        }
+    }
+
+    /// Which values of `tag` are better. If nothing says, it is the way that most curves went.
+    pub fn better(&self, tag: &str) -> Better {
+        let change = |trial: usize| {
+            let series = self.series(trial, tag)?;
+            series.last()?.value.partial_cmp(&series.kept().next()?.value)
+        };
+        Meaning::of(self.workspace, tag).better.unwrap_or_else(|| {
+            let votes = (0..self.trials.len()).filter_map(change).map(|order| order as i64);
+            if votes.sum::<i64>() > 0 { Better::Higher } else { Better::Lower }
+        })
+    }
+}
+
+/// Each trial's facts, with the labels and the star that the workspace gives it.
+pub fn facts_of(trials: &[Trial], workspace: &Workspace) -> Vec<Settings> {
+    let mut all = facts::as_settings(trials);
+    for (trial, facts) in trials.iter().zip(&mut all) {
+        let mut ids = [trial.id()].into_iter().chain(trial.runs().map(|run| run.name()));
+        let Some(entry) = ids.find_map(|id| workspace.trials.get(&**id)) else { continue };
+        facts.extend(entry.star.then(|| (STAR.into(), true.into())));
+        if !entry.labels.is_empty() {
+            facts.insert(LABEL.into(), entry.labels.join(", ").into());
+        }
+    }
+    all
+}

@@ -1,7 +1,7 @@
 //! The library behind the `board` program. It is internal: any part may change in any release.
 //!
 //! It joins the crates that read logs and lay out graphs. Each module uses only those before it:
-//! [`query`] ▸ [`answers`] ▸ [`http`] ▸ [`cli`].
+//! [`workspace`] ▸ [`query`] ▸ [`answers`] ▸ [`http`] ▸ [`cli`].
 
 pub mod answers;
 pub mod cli;
@@ -12,3 +12,4 @@ pub mod query;
 #[cfg(test)]
 mod shared_cases;
 mod words;
+pub mod workspace;

@@ -18,6 +18,14 @@ os.environ["PYTHONPATH"] = str(ROOT / "python")
 os.environ["PATH"] = f"{TARGET / 'debug'}{os.pathsep}{os.environ['PATH']}"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def data_folder(tmp_path_factory):
+    """Keeps workspaces out of the user's data folder."""
+    folder = tmp_path_factory.mktemp("data")
+    os.environ.update(XDG_DATA_HOME=str(folder), APPDATA=str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def fixtures():
     return ROOT / "tests" / "fixtures"

@@ -43,8 +43,8 @@ pub use run::{
 };
 pub use series::{MediaSeries, Segment, Series, SortedSeries};
 pub use source::{Entry, PluginFile, ReadAt, Source, Stamp, path_text};
-pub use storage::{Local, Logdir, Mounts, Root};
+pub use storage::{Local, Logdir, Mounts, Root, expand_home};
 pub use store::Store;
 pub use trials::{Part, Spelling, Trial, is_bookkeeping};
 pub use types::{Kind, Number, Point, RunName, Step, Tag, WallTime};
-pub use workspace::{Better, TagEntry, TagRole, TrialEntry, View, Workspace};
+pub use workspace::{Better, TagEntry, TagRole, TrialEntry, View, Workspace, WorkspaceStatus};

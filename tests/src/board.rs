@@ -48,7 +48,9 @@ fn program(path: PathBuf) -> Command {
     // A killed server leaves its notebook info file in the temporary folder.
     let temporary = profile_dir().with_file_name("tmp");
     fs::create_dir_all(&temporary).unwrap();
-    command.env("TMPDIR", temporary);
+    // Workspaces stay out of the user's data folder.
+    let data = temporary.join("data");
+    command.env("TMPDIR", temporary).env("XDG_DATA_HOME", &data).env("APPDATA", data);
     command
 }
 

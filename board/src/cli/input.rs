@@ -19,6 +19,8 @@ use super::{Usage, derived};
 use crate::query::load::{Loader, invalid_pattern};
 use crate::query::roles::parse_declaration;
 use crate::query::view::{Screen, View};
+use crate::words::count;
+use crate::workspace::WorkspaceFile;
 
 /// These abbreviate `--format`, though `--formats` begins with them too.
 pub(super) const FORMAT_ABBREVIATIONS: [&str; 5] = ["f", "fo", "for", "form", "forma"];
@@ -82,6 +84,9 @@ pub(super) struct Logs {
     /// Show each run by itself, and do not join the folders and logs of one training
     #[arg(long)]
     no_join: bool,
+    /// The file of names, notes, hidden runs and saved views [default: scopeboard.toml in the logdir, or else a file in your data folder]
+    #[arg(long, value_name = "FILE")]
+    workspace: Option<PathBuf>,
     /// Whether a restart supersedes the points that were logged earlier at the same or later steps
     #[arg(long, value_name = "BOOL", default_value_t = true, hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
@@ -139,6 +144,9 @@ impl Input {
                 store.logdir()
             ));
         }
+        if self.unit == Unit::Trial && self.folders.is_empty() {
+            note_hidden(&store);
+        }
         let screen = view.map(|view| Screen::new(view, &store, self.restarts())).transpose()?;
         if let Some(Screen { view, trials, .. }) = &screen {
             if trials.is_empty() {
@@ -162,13 +170,13 @@ impl Input {
         &self,
         follow: Follow,
         min_list_interval: Option<Duration>,
-    ) -> Result<(Arc<Store>, Ingest)> {
-        let (store, ingest) = self.loader()?.follow(follow, min_list_interval)?;
+    ) -> Result<(Arc<Store>, Ingest, Arc<WorkspaceFile>)> {
+        let (store, ingest, workspace) = self.loader()?.follow(follow, min_list_interval)?;
         // An invalid regular expression may still be a run or tag name, so load the logs to check.
         if invalid_pattern(&store).is_some() {
             finish_loading(&store)?;
         }
-        Ok((store, ingest))
+        Ok((store, ingest, workspace))
     }
 
     fn logdir(&self) -> Result<Logdir, Usage> {
@@ -203,12 +211,22 @@ impl Input {
             selection,
             exclude: GlobSet::new(&self.logs.exclude).map_err(|error| Usage(error.to_string()))?,
             threads: self.logs.threads.map(Into::into),
+            workspace: self.logs.workspace.clone(),
             overrides: Workspace {
                 tags: self.logs.role.iter().cloned().collect(),
                 derived: derived::from_flags(&self.logs.derive)?,
                 ..Workspace::default()
             },
         })
+    }
+}
+
+fn note_hidden(store: &Store) {
+    if store.workspace().trials.values().any(|entry| entry.hidden)
+        && let hidden @ 1.. = store.trials_and_hidden().1.len()
+    {
+        let (runs, file) = (count(hidden, "run"), store.workspace_status().path);
+        terminal::print_stderr(format_args!("note: {file} hides {runs}"));
     }
 }
 

@@ -1,4 +1,5 @@
-//! Access control: the `Host` header check, which prevents DNS rebinding, and the optional token.
+//! Access control: the `Host` header check, which prevents DNS rebinding, the optional token, and
+//! who may change the workspace.
 
 use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
@@ -7,7 +8,7 @@ use std::{fmt, io};
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{AppendHeaders, IntoResponse};
 
@@ -56,12 +57,52 @@ impl fmt::Display for Token {
 impl Access {
     fn allows(&self, host: &str) -> bool {
         !self.address.ip().is_loopback()
-            || host.eq_ignore_ascii_case("localhost")
-            || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
-            || self
-                .names
-                .iter()
-                .any(|name| name == "*" || without_port(name).eq_ignore_ascii_case(host))
+            || self.knows(host)
+            || self.names.iter().any(|name| name == "*")
+    }
+
+    /// Whether `host` is no name that another site could have pointed at this server.
+    fn knows(&self, host: &str) -> bool {
+        host.eq_ignore_ascii_case("localhost") || ip_of(host).is_some() || self.lists(host)
+    }
+
+    fn lists(&self, host: &str) -> bool {
+        self.names.iter().any(|name| without_port(name).eq_ignore_ascii_case(host))
+    }
+
+    pub fn reason_for_read_only(&self) -> Option<&'static str> {
+        (!self.address.ip().is_loopback() && self.token.is_none())
+            .then_some("other machines can reach this server, so editing needs --token")
+    }
+
+    /// Checks that a request which has passed [`guard`] comes from our own page, or from no page.
+    pub(super) fn authorize_write(&self, headers: &HeaderMap) -> Result<(), HttpError> {
+        let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
+        let host = header("host").unwrap_or("localhost");
+        let name = without_port(host);
+        let refusal = match (header("sec-fetch-site"), header("origin")) {
+            _ if self.token.is_none() && !self.knows(&name) => {
+                format!("to edit through {name}, start board with --token or --allow_host {name}")
+            }
+            // Only the browser knows the page's origin if a proxy has rewritten `Host`.
+            (Some("same-origin"), _) | (None, None) => return Ok(()),
+            // Browsers send `Sec-Fetch-Site` only over HTTPS and to localhost.
+            (None, Some(origin)) if self.is_own_origin(origin, host) => return Ok(()),
+            _ => "only this server's own page may change the workspace; \
+                  behind a proxy, start board with --allow_host and the proxy's name"
+                .into(),
+        };
+        Err(HttpError(StatusCode::FORBIDDEN, refusal))
+    }
+
+    fn is_own_origin(&self, origin: &str, host: &str) -> bool {
+        let Some((_scheme, authority)) = origin.split_once("://") else { return false };
+        let name = without_port(authority);
+        let is_local = name == "localhost" || ip_of(&name).is_some_and(|ip| ip.is_loopback());
+        // A proxy may drop the port, or send its upstream's address as the host.
+        let is_proxy =
+            self.lists(&name) && !is_local && (name == host || name != without_port(host));
+        authority.eq_ignore_ascii_case(host) || is_proxy
     }
 
     /// Checks the host and the token. Returns the cookies to set, which carry the token from then
@@ -112,12 +153,17 @@ impl Access {
 
 pub(super) async fn guard(
     State(access): State<Arc<Access>>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Result<impl IntoResponse, HttpError> {
     let cookies =
         access.authorize(&request)?.into_iter().map(|cookie| (header::SET_COOKIE, cookie));
+    request.extensions_mut().insert(access);
     Ok((AppendHeaders(cookies), next.run(request).await))
+}
+
+fn ip_of(host: &str) -> Option<IpAddr> {
+    host.trim_matches(['[', ']']).parse().ok()
 }
 
 fn without_port(host: &str) -> String {

@@ -32,6 +32,7 @@ pub use self::prefix::PathPrefix;
 pub use self::tensorboard::SampleLimits;
 use crate::answers::check::Checker;
 use crate::query::graphs::GraphCache;
+use crate::workspace::WorkspaceFile;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// After this long, a client that sends or reads nothing is suspected to have disconnected.
@@ -43,6 +44,9 @@ const CACHE_IMMUTABLE: &str = "private, max-age=31536000, immutable";
 #[derive(Clone)]
 pub struct App {
     pub store: Arc<Store>,
+    pub workspace: Arc<WorkspaceFile>,
+    /// Why the workspace may not be changed, if it may not.
+    pub read_only: Option<&'static str>,
     pub restarts: Restarts,
     /// Empty for the default.
     pub window_title: Arc<str>,

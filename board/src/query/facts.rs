@@ -1,9 +1,10 @@
 //! What trackers record about a trial besides its settings: its name, group, tags, notes and summary.
+//! Tables and groups also get the note, labels and star from the workspace.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use scopeboard_reader::{About, Settings, Step, Trial};
+use scopeboard_reader::{About, Settings, Step, Trial, TrialEntry};
 use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
@@ -52,8 +53,24 @@ impl Facts {
 }
 
 /// Each trial's facts under the names `run.FACT` and `summary.NAME`, so that tables and groups can
-/// use them as they use settings. Where every run is made of event files, there are none.
+/// use them as they use settings.
 pub fn as_settings(trials: &[Trial]) -> Vec<Settings> {
+    let has_stars = trials.iter().any(|trial| trial.entry().star);
+    let mut all = of_trackers(trials);
+    for (facts, trial) in all.iter_mut().zip(trials) {
+        let TrialEntry { note, labels, star, .. } = trial.entry();
+        let marks = [
+            ("run.note", note.clone().map(Value::from)),
+            ("run.labels", (!labels.is_empty()).then(|| labels.join(", ").into())),
+            ("run.star", has_stars.then(|| (*star).into())),
+        ];
+        facts.extend(marks.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));
+    }
+    all
+}
+
+/// Where every run is made of event files, there are none.
+fn of_trackers(trials: &[Trial]) -> Vec<Settings> {
     if !trials.iter().any(Trial::has_other_formats) {
         return vec![Settings::new(); trials.len()];
     }

@@ -100,7 +100,7 @@ pub fn inspect(store: &Store, restarts: Restarts) -> Inspection {
         }
         (run.name().clone(), digest)
     };
-    let trials = store.trials();
+    let trials = store.all_trials();
     let runs = trials.iter().flat_map(|trial| trial.runs().map(move |run| (trial, run)));
     let runs: BTreeMap<_, _> = runs.map(digest).collect();
     let mut trials: Vec<_> =

@@ -1,6 +1,7 @@
 //! Starts to read logs, wherever they are stored.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +10,8 @@ use globset::GlobSet;
 use scopeboard_reader::{
     Follow, Ingest, Logdir, Mounts, Options, Root, Selection, Source, Store, Workspace, path_text,
 };
+
+use crate::workspace::WorkspaceFile;
 
 /// Threads that read a bucket mostly wait for the network, so more threads than cores are useful.
 const BUCKET_THREADS: NonZero<usize> = NonZero::new(16).expect("16 is not zero");
@@ -22,6 +25,8 @@ pub struct Loader {
     pub exclude: GlobSet,
     /// `None` for a number that suits the storage.
     pub threads: Option<NonZero<usize>>,
+    /// The workspace file that the user named.
+    pub workspace: Option<PathBuf>,
     /// What flags declare. It wins over the workspace file, and is never saved.
     pub overrides: Workspace,
 }
@@ -34,11 +39,12 @@ impl Loader {
             selection: Selection::default(),
             exclude: GlobSet::empty(),
             threads: None,
+            workspace: None,
             overrides: Workspace::default(),
         }
     }
 
-    /// Starts to read the logs once. Fails if a path that was named cannot be read.
+    /// Starts to read the logs once. Fails if a path that was named, or the workspace, cannot be read.
     pub fn once(self) -> Result<(Arc<Store>, Ingest)> {
         let source = Mounts::new(&self.logdir, None)?;
         for root in self.logdir.roots() {
@@ -48,31 +54,54 @@ impl Loader {
             }
             .with_context(|| format!("cannot read {}", path_text(root.path())))?;
         }
-        self.open(source, Follow::No)
+        let file = self.workspace_file();
+        let path = file.path().map(path_text).unwrap_or_default();
+        let (workspace, mut warning) =
+            file.read().with_context(|| format!("cannot use the workspace {path}"))?;
+        if self.workspace.is_some() && file.path().is_some_and(|path| !path.exists()) {
+            warning = Some("there is no such workspace file, so an empty workspace is used".into());
+        }
+        let (store, ingest) = self.open(source, Follow::No, workspace)?;
+        store.set_workspace_status(file.status(warning));
+        Ok((store, ingest))
     }
 
-    /// Starts to read and follow the logs. The logdir need not exist yet. `min_list_interval` is
-    /// the minimum time between two listings of a bucket.
+    /// Starts to read and follow the logs and the workspace. The logdir need not exist yet, and a
+    /// broken workspace is one of the store's problems. `min_list_interval` is the minimum time
+    /// between two listings of a bucket.
     pub fn follow(
         self,
         follow: Follow,
         min_list_interval: Option<Duration>,
-    ) -> Result<(Arc<Store>, Ingest)> {
+    ) -> Result<(Arc<Store>, Ingest, Arc<WorkspaceFile>)> {
         let source = Mounts::new(&self.logdir, min_list_interval)?;
-        self.open(source, follow)
+        let file = Arc::new(self.workspace_file());
+        let (workspace, problem) =
+            file.read().unwrap_or_else(|error| (self.overrides.clone(), Some(error.to_string())));
+        let (store, ingest) = self.open(source, follow, workspace)?;
+        store.set_workspace_status(file.status(problem));
+        file.clone().follow(&store).context("cannot start the thread that reads the workspace")?;
+        Ok((store, ingest, file))
     }
 
-    fn open(self, source: Mounts, follow: Follow) -> Result<(Arc<Store>, Ingest)> {
+    fn workspace_file(&self) -> WorkspaceFile {
+        WorkspaceFile::new(&self.logdir, self.workspace.as_deref(), self.overrides.clone())
+    }
+
+    fn open(
+        self,
+        source: Mounts,
+        follow: Follow,
+        workspace: Workspace,
+    ) -> Result<(Arc<Store>, Ingest)> {
         let mut defaults = Options::new(follow);
         if source.has_buckets() {
             (defaults.threads, defaults.timeout) = (BUCKET_THREADS, BUCKET_TIMEOUT);
         }
         let threads = self.threads.unwrap_or(defaults.threads);
         let options = Options { exclude: self.exclude, threads, ..defaults };
-        let (store, ingest) = Store::open(Arc::new(source), self.logdir, self.selection, options)
-            .context("cannot start the threads that read the logs")?;
-        store.set_workspace(self.overrides);
-        Ok((store, ingest))
+        Store::open_with(Arc::new(source), self.logdir, self.selection, options, workspace)
+            .context("cannot start the threads that read the logs")
     }
 }
 

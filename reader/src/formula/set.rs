@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Formula, Mistake};
 use crate::types::Tag;
-use crate::workspace::Workspace;
+use crate::workspace::{Aliases, Workspace};
 
 const MAX_SERIES: usize = 100;
 
@@ -14,12 +14,12 @@ pub struct Formulas {
     /// Each comes after those that it reads.
     valid: Vec<(Tag, Arc<Formula>)>,
     mistakes: BTreeMap<String, Mistake>,
-    aliases: BTreeMap<String, Vec<String>>,
+    aliases: Aliases,
 }
 
 impl Formulas {
     pub fn new(workspace: &Workspace) -> Self {
-        let mut all = Self { aliases: workspace.aliases.clone(), ..Self::default() };
+        let mut all = Self { aliases: Aliases::new(&workspace.aliases), ..Self::default() };
         let mut waiting = BTreeMap::new();
         for (index, (name, text)) in workspace.derived.iter().enumerate() {
             let too_many = format!("there can be at most {MAX_SERIES} derived series");
@@ -55,10 +55,9 @@ impl Formulas {
         self.mistakes.get(name)
     }
 
-    /// `tag`, and then its aliases.
+    /// `tag`, and then the tag that it is an alias of, under which a trial has its series.
     pub fn spellings<'a>(&'a self, tag: &'a str) -> impl Iterator<Item = &'a str> {
-        let aliases = self.aliases.get(tag).into_iter().flatten();
-        [tag].into_iter().chain(aliases.map(String::as_str))
+        [tag].into_iter().chain(self.aliases.tag_of(tag).map(|tag| &**tag))
     }
 }
 

@@ -1,5 +1,6 @@
 //! An immutable snapshot of one run: what each of its files holds.
 
+mod aliases;
 mod axes;
 mod declarations;
 mod derivation;
@@ -56,6 +57,8 @@ pub struct Run {
     pub(crate) outdated: BTreeMap<Arc<Path>, Arc<Contents>>,
     /// In a part: the declared axes whose values have become steps.
     step_axes: BTreeSet<Tag>,
+    /// In a part: the renamed tags that the selection keeps under their logged names.
+    selected_aliases: BTreeSet<Tag>,
     /// Set if this is a part of a trial, which leaves out the points that only declare a metric.
     part: Option<PartKind>,
     /// The workspace's derived series, which its trial gets.
@@ -101,6 +104,7 @@ impl Run {
             files,
             outdated,
             step_axes,
+            selected_aliases: BTreeSet::new(),
             part,
             formulas,
             derivation,
@@ -139,6 +143,7 @@ impl Run {
             stale: runs.iter().any(|run| run.stale),
             files,
             step_axes,
+            selected_aliases: runs.iter().flat_map(|run| &run.selected_aliases).cloned().collect(),
             part: Some(kind.clone()),
             ..first.without_files()
         })
@@ -286,7 +291,9 @@ impl Run {
     /// Whether the selection keeps `tag`.
     pub fn selects(&self, tag: &str) -> bool {
         let filter = &self.context.selection.tags;
-        filter.matches(tag) || filter.matches(&self.metric(tag))
+        filter.matches(tag)
+            || filter.matches(&self.metric(tag))
+            || self.selected_aliases.contains(tag)
     }
 
     /// The name of `tag` in the trial that this is a part of.

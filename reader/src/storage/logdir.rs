@@ -218,6 +218,11 @@ impl Logdir {
         only.name.clone().or_else(|| only.path.file_name().map(path_text))
     }
 
+    /// The folders from which runs are named, each with the prefix of those names.
+    pub fn bases(&self) -> impl Iterator<Item = (Option<&str>, &Path)> {
+        self.bases.iter().map(|base| (base.name.as_deref(), &*base.path))
+    }
+
     fn base(&self, path: &Path) -> Option<&Base> {
         self.bases.iter().find(|base| path.starts_with(&base.path))
     }
@@ -244,7 +249,7 @@ impl Logdir {
 }
 
 /// Shells leave the `~` or `~user` in `--logdir=~/runs` alone.
-fn expand_home(path: &Path) -> PathBuf {
+pub fn expand_home(path: &Path) -> PathBuf {
     let mut parts = path.iter();
     let home = match parts.next().and_then(|first| first.to_str()?.strip_prefix('~')) {
         Some("") => std::env::home_dir(),

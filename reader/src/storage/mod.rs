@@ -8,5 +8,5 @@ mod named_models;
 mod near_misses;
 
 pub use local::Local;
-pub use logdir::{Logdir, Root};
+pub use logdir::{Logdir, Root, expand_home};
 pub use mounts::Mounts;

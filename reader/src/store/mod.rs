@@ -25,7 +25,7 @@ use crate::source::{PluginFile, Source, path_text};
 use crate::storage::Logdir;
 use crate::trials::{CompanionFiles, Trial};
 use crate::types::RunName;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, WorkspaceStatus};
 
 /// The runs of a logdir. The runs that the selection leaves out are hidden.
 pub struct Store {
@@ -52,6 +52,7 @@ struct State {
     workspace: Arc<Workspace>,
     /// If set, the other runs are left out as if the selection did not match them.
     kept: Option<Arc<HashSet<RunName>>>,
+    workspace_status: WorkspaceStatus,
     formulas: Option<Arc<Formulas>>,
     progress: Progress,
     revision: u64,
@@ -67,8 +68,20 @@ impl Store {
         selection: Selection,
         options: Options,
     ) -> io::Result<(Arc<Self>, Ingest)> {
+        Self::open_with(source, logdir, selection, options, Workspace::default())
+    }
+
+    /// Like [`open`](Self::open). The workspace's names and joins decide which logs a selection needs.
+    pub fn open_with(
+        source: Arc<dyn Source>,
+        logdir: Logdir,
+        selection: Selection,
+        options: Options,
+        workspace: Workspace,
+    ) -> io::Result<(Arc<Self>, Ingest)> {
         let store =
             Arc::new(Self::new(source.clone(), logdir.clone(), selection, options.timeout)?);
+        store.set_workspace(workspace);
         let ingest = Ingest::start(source, logdir, options, store.clone())?;
         Ok((store, ingest))
     }
@@ -115,6 +128,18 @@ impl Store {
         state.workspace = workspace.into();
         self.update_selection(state);
         self.revisions.send_replace(state.revision);
+    }
+
+    pub fn workspace_status(&self) -> WorkspaceStatus {
+        self.lock().workspace_status.clone()
+    }
+
+    pub fn set_workspace_status(&self, status: WorkspaceStatus) {
+        let state = &mut *self.lock();
+        if state.workspace_status != status {
+            (state.workspace_status, state.revision) = (status, state.revision + 1);
+            self.revisions.send_replace(state.revision);
+        }
     }
 
     fn set_formulas(state: &mut State, workspace: &Workspace) {
@@ -171,7 +196,7 @@ impl Store {
         move |id| derived.as_ref().is_none_or(|derived| derived.selects(id))
     }
 
-    /// Paths that fail or hang, then the damage in each run, then faulty settings files.
+    /// Paths that fail or hang, then the damage in each run, then faulty settings and workspace files.
     pub fn problems(&self) -> Vec<Problem> {
         let failure = |(path, message): (&Arc<Path>, &String)| Problem::failure(path, message);
         let mut problems: Vec<_> = self.lock().failures.iter().map(failure).collect();
@@ -186,6 +211,9 @@ impl Store {
                 files.filter_map(|(path, file)| Some((path, file.problem.as_ref()?))).collect();
             problems.extend(faulty.into_iter().map(failure));
         }
+        let WorkspaceStatus { path, problem, .. } = self.workspace_status();
+        let in_workspace = problem.map(|message| Problem::failure(Path::new(&path), &message));
+        problems.extend(in_workspace.map(|problem| Problem { is_in_settings: true, ..problem }));
         problems
     }
 

@@ -47,13 +47,29 @@ impl Derived {
 }
 
 impl Store {
-    /// The trials, in order of id.
+    /// The trials, in order of id. A hidden one is left out, unless the selection names it exactly.
     pub fn trials(&self) -> Vec<Trial> {
+        self.trials_and_hidden().0
+    }
+
+    /// [`trials`](Self::trials), and those that it leaves out because they are hidden.
+    pub fn trials_and_hidden(&self) -> (Vec<Trial>, Vec<Trial>) {
+        let (mut trials, derived) = (self.all_trials(), self.derived());
+        let patterns = self.selection().runs.patterns();
+        let named = patterns.filter_map(|pattern| Some(&derived.index.find(pattern.text())?.id));
+        let named: HashSet<_> = named.collect();
+        let is_left_out = |trial: &mut Trial| trial.entry().hidden && !named.contains(trial.id());
+        let hidden = trials.extract_if(.., is_left_out).collect();
+        (trials, hidden)
+    }
+
+    /// The trials, hidden or not, in order of id.
+    pub fn all_trials(&self) -> Vec<Trial> {
         let (derived, state) = (self.derived(), self.lock());
         derived.index.outlines.iter().filter_map(|outline| derived.trial(outline, &state)).collect()
     }
 
-    /// The trial with this name or id, or with a run that has this id.
+    /// The trial with this name or id, or with a run that has this id. It may be hidden.
     pub fn trial(&self, key: &str) -> Option<Trial> {
         self.trials_named([key]).pop()
     }
@@ -82,10 +98,15 @@ impl Store {
         let (revision, files) = (state.outline_revision, state.companions.clone());
         let runs: Vec<_> = state.runs.values().cloned().collect();
         let kept = state.kept.clone();
+        let workspace = state.workspace.clone();
         drop(state);
         let (started, selection) = (std::time::Instant::now(), self.selection());
-        let index =
-            Index::new(&Vec::from_iter(runs.iter().map(|run| &**run)), &files, !selection.no_join);
+        let index = Index::new(
+            &Vec::from_iter(runs.iter().map(|run| &**run)),
+            &files,
+            &workspace,
+            !selection.no_join,
+        );
         let selected = (!selection.runs.is_empty()).then(|| selected_runs(&index, selection));
         let (trials, took) = (index.outlines.len(), started.elapsed());
         tracing::debug!(runs = runs.len(), trials, ?took, "derived the trials");

@@ -5,16 +5,17 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 
-use super::children::{self, Launch};
+use super::by_hand;
+use super::children::Launch;
 use super::files::{self, CompanionFiles};
 use super::folders::is_usual_table;
-use super::loggers;
 use super::names::{self, Subject, Tracked};
-use super::resumes::{self, Chain};
+use super::resumes::Chain;
 use super::settings;
 use crate::contents::{CompanionFile, Settings};
 use crate::run::{PartKind, Run};
 use crate::types::RunName;
+use crate::workspace::{Aliases, TrialEntry, Workspace};
 
 pub(crate) struct Outline {
     pub id: RunName,
@@ -26,6 +27,9 @@ pub(crate) struct Outline {
     pub parent: Option<String>,
     pub is_parent: bool,
     pub settings: OnceLock<Settings>,
+    pub entry: TrialEntry,
+    pub entry_ids: Vec<RunName>,
+    pub aliases: Arc<Aliases>,
 }
 
 #[derive(Default)]
@@ -41,15 +45,13 @@ pub(crate) struct Index {
 }
 
 impl Index {
-    pub fn new(runs: &[&Run], files: &CompanionFiles, join: bool) -> Self {
+    pub fn new(runs: &[&Run], files: &CompanionFiles, workspace: &Workspace, join: bool) -> Self {
         let mut watched = Vec::new();
         let chains = match join {
-            true => {
-                loggers::join(resumes::chains(children::launches(runs), files, &mut watched), files)
-            }
+            true => by_hand::chains(runs, files, workspace, &mut watched),
             false => runs.iter().map(|run| vec![Launch::alone(run)]).collect(),
         };
-        let ids: Vec<RunName> = chains.iter().map(id_of).collect();
+        let ids: Vec<RunName> = chains.iter().map(|chain| id_of(&chain[0])).collect();
         let files = files::assign(&chains, files);
         let members = |index: usize| chains[index].iter().flat_map(|launch| &launch.members);
         let subject = |index: usize| Subject {
@@ -66,8 +68,13 @@ impl Index {
             runs: members(index).map(|(run, _)| run.name()).collect(),
         };
         let subjects: Vec<_> = (0..chains.len()).map(subject).collect();
-        let names =
+        let derived_names =
             names::names(&subjects, |index| run_name(members(index).map(|member| member.0)));
+        let entry_ids: Vec<_> =
+            chains.iter().map(|chain| by_hand::entry_ids(chain, workspace)).collect();
+        let entries: Vec<_> = entry_ids.iter().map(|ids| workspace.entry_of(ids)).collect();
+        let names = by_hand::names(&subjects, &derived_names, &entries);
+        let aliases = Arc::new(Aliases::new(&workspace.aliases));
 
         let by_tracker_id: HashMap<&str, usize> =
             subjects.iter().zip(0..).filter_map(|(one, at)| Some((one.tracked.id?, at))).collect();
@@ -88,16 +95,25 @@ impl Index {
                     .map(|&(path, file)| (path.clone(), file.clone()))
                     .collect(),
                 settings: OnceLock::new(),
+                entry: entries[index].clone(),
+                entry_ids: entry_ids[index].clone(),
+                aliases: aliases.clone(),
             })
         };
         let mut outlines: Vec<_> = (0..chains.len()).map(outline).collect();
         outlines.sort_by(|a, b| a.id.cmp(&b.id));
-        let mut positions = HashMap::default();
+        let mut positions = HashMap::<Box<str>, usize>::default();
         for (position, outline) in outlines.iter().enumerate() {
             let runs = outline.members.iter().map(|(run, _)| &**run);
             positions.extend(
                 runs.chain([&*outline.id, &outline.name]).map(|key| (key.into(), position)),
             );
+        }
+        // A script that was written before a trial was renamed keeps working.
+        for (index, former) in derived_names.iter().enumerate() {
+            if *former != names[index] && !positions.contains_key(&**former) {
+                positions.insert(former.as_str().into(), positions[&*ids[index]]);
+            }
         }
         let watched = watched.iter().map(|run| (run.name().clone(), run.revision())).collect();
         let repeated_events = chains.iter().flat_map(repeated_events).collect();
@@ -110,10 +126,9 @@ impl Index {
     }
 }
 
-/// The id of the first launch's own run. Keras logs nothing in that folder, so there the id is the
+/// The id of the launch's own run. Keras logs nothing in that folder, so there the id is the
 /// one that such a run would have.
-fn id_of(chain: &Chain<'_>) -> RunName {
-    let Launch { folder, members } = &chain[0];
+pub(super) fn id_of(Launch { folder, members }: &Launch<'_>) -> RunName {
     let run = members[0].0;
     let below = run.path.strip_prefix(folder).ok().filter(|_| !run.is_table());
     let levels = below.map_or(0, |below| below.iter().count());

@@ -2,8 +2,10 @@
 //!
 //! The runs that a writer split off join their parent (`children`), and launches that resume each
 //! other join (`resumes`). Two recordings of one training join too (`loggers`). Each trial then gets
-//! its settings files (`files`) and its name (`names`).
+//! its settings files (`files`) and its name (`names`). The workspace can overrule
+//! joins and names (`by_hand`).
 
+mod by_hand;
 mod children;
 mod derived;
 mod files;

@@ -13,6 +13,7 @@ use crate::run::{PartKind, Restarts, Run, StoredModel};
 use crate::series::Series;
 use crate::source::{Stamp, path_text};
 use crate::types::{Kind, RunName, Step, WallTime};
+use crate::workspace::TrialEntry;
 
 /// One training. A *metric* is the trial's name for a scalar series: see [`PartKind::metric`].
 #[derive(Clone)]
@@ -84,6 +85,9 @@ impl Trial {
             parent: None,
             is_parent: false,
             settings: OnceLock::new(),
+            entry: self.outline.entry.clone(),
+            entry_ids: self.outline.entry_ids.clone(),
+            aliases: self.outline.aliases.clone(),
         };
         Self::new(&outline.into(), |_| Some(run.clone()), |_| true)
     }
@@ -96,6 +100,16 @@ impl Trial {
 
     pub fn name(&self) -> &str {
         &self.outline.name
+    }
+
+    /// What the workspace says about it, under its own id and those of its runs.
+    pub fn entry(&self) -> &TrialEntry {
+        &self.outline.entry
+    }
+
+    /// The keys in the workspace from which [`entry`](Self::entry) is made.
+    pub fn entry_ids(&self) -> &[RunName] {
+        &self.outline.entry_ids
     }
 
     /// The runs that it is made of, by launch in order of time.
@@ -130,12 +144,28 @@ impl Trial {
                 kind: kind.clone(),
                 run: Run::part(&runs, kind),
             };
-            let mut parts = by_kind.into_iter().map(part).collect();
+            let mut parts = self.with_aliases(by_kind.into_iter().map(part).collect());
             if let Some(formulas) = &self.members[0].0.formulas {
                 derived::add_parts(&mut parts, formulas, self.start_time());
             }
             parts
         })
+    }
+
+    fn with_aliases(&self, mut parts: Vec<Part>) -> Vec<Part> {
+        let aliases = &self.outline.aliases;
+        if aliases.is_empty() {
+            return parts;
+        }
+        let mut added = Vec::new();
+        for Part { run, .. } in &mut parts {
+            added.extend(run.aliased_metrics(aliases));
+            *run = run.with_aliases(aliases).map_or_else(|| run.clone(), Arc::new);
+        }
+        let end = parts.partition_point(|part| part.kind != PartKind::Results);
+        let added = added.into_iter().map(|run| Part { kind: PartKind::Main, run: run.into() });
+        parts.splice(end..end, added);
+        parts
     }
 
     pub fn settings(&self) -> &Settings {
@@ -244,8 +274,17 @@ impl Trial {
     }
 
     /// The first part that holds `name`, and its tag there. The name is a metric or, failing that,
-    /// a tag as it was logged.
-    pub fn find<'a>(&self, kind: &Kind, name: &'a str) -> Option<(&Part, &'a str)> {
+    /// a tag as it was logged. An alias finds the series under its new name.
+    pub fn find<'t: 'n, 'n>(&'t self, kind: &Kind, name: &'n str) -> Option<(&'t Part, &'n str)> {
+        let renamed = || self.outline.aliases.tag_of(name).filter(|_| self.has_logged(name));
+        self.find_exactly(kind, name).or_else(|| self.find_exactly(kind, renamed()?))
+    }
+
+    fn has_logged(&self, tag: &str) -> bool {
+        self.runs().any(|run| run.files.values().any(|file| file.tags.contains_key(tag)))
+    }
+
+    fn find_exactly<'a>(&self, kind: &Kind, name: &'a str) -> Option<(&Part, &'a str)> {
         Part::candidates(self.parts(), name).find(|(part, tag)| part.run.has(kind, tag))
     }
 
@@ -256,7 +295,7 @@ impl Trial {
 
     /// The series that a chart of `name` draws, each as its part and its tag there. A tag that
     /// several parts logged, such as Keras's `epoch_loss`, gives a series for each.
-    pub fn charted<'a>(&self, name: &'a str) -> Vec<(&Part, &'a str)> {
+    pub fn charted<'t: 'n, 'n>(&'t self, name: &'n str) -> Vec<(&'t Part, &'n str)> {
         let has_curve =
             |part: &&Part| part.kind != PartKind::Results && part.run.has(&Kind::Scalars, name);
         let logged: Vec<_> =

@@ -15,6 +15,8 @@ export { expect };
 interface Fixtures {
   /** An empty folder, which is removed after the test. */
   logdir: string;
+  /** The data folder of every program that the test starts. It is empty at first. */
+  dataFolder: string;
   /** Starts a server, which is stopped after the test. */
   serve(logdir: string, ...flags: string[]): Promise<Board>;
   /** Serves a logdir, and opens the page with this fragment. */
@@ -23,13 +25,25 @@ interface Fixtures {
   allowErrors(pattern: RegExp): void;
 }
 
+async function withFolder(use: (folder: string) => Promise<void>): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), "scopeboard-"));
+  await use(folder);
+  rmSync(folder, { recursive: true, force: true });
+}
+
 export const test = base.extend<Fixtures>({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-  logdir: async ({}, use) => {
-    const folder = mkdtempSync(join(tmpdir(), "scopeboard-"));
-    await use(folder);
-    rmSync(folder, { recursive: true, force: true });
-  },
+  logdir: ({}, use) => withFolder(use),
+
+  dataFolder: [
+    // biome-ignore lint/correctness/noEmptyPattern: as above
+    ({}, use) =>
+      withFolder((folder) => {
+        Object.assign(process.env, { XDG_DATA_HOME: folder, APPDATA: folder });
+        return use(folder);
+      }),
+    { auto: true },
+  ],
 
   // Depending on `logdir` keeps the folder until the pages have closed.
   serve: async ({ context, logdir: _ }, use) => {

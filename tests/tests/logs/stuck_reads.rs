@@ -38,9 +38,12 @@ fn serve(store: Arc<Store>) -> (Runtime, Client) {
     let runtime = Runtime::new().unwrap();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let address = listener.local_addr().unwrap();
-    let (window_title, start_view, sample_limits, caches) = Default::default();
+    let (workspace, read_only, window_title, start_view, sample_limits, caches) =
+        Default::default();
     let app = App {
         store,
+        workspace,
+        read_only,
         restarts: Restarts::Supersede,
         window_title,
         start_view,

@@ -27,6 +27,8 @@ export interface Routes {
   "points": { request: PointsRequest; answer: Download };
   "report": { request: ReportRequest; answer: Download };
   "table": { request: TableRequest; answer: Table };
+  "workspace": { request: EditRequest; answer: Array<WorkspaceEdit> };
+  "workspace/move": { request: NoParameters; answer: null };
 }
 
 /** A GET request goes in the query string, and a POST request in a JSON body. */
@@ -56,6 +58,8 @@ export const METHODS = {
   "points": "POST",
   "report": "POST",
   "table": "POST",
+  "workspace": "POST",
+  "workspace/move": "POST",
 } as const;
 
 export type AxisAdvice = {
@@ -71,6 +75,8 @@ axis: "step" | "index", };
 export type Band = "std" | "sem" | "range" | "none";
 
 export type BestIs = "lowest" | "highest";
+
+export type Better = "lower" | "higher";
 
 export type Category = { title: string, closed: boolean, charts: Array<LayoutChart>, };
 
@@ -247,6 +253,12 @@ graph?: string,
  * Another run. The two runs' first graphs are drawn as one, with the changes marked.
  */
 against?: string | null, };
+
+export type EditRequest = { edits: Array<WorkspaceEdit>,
+/**
+ * Values that the file must still hold, so that Undo overwrites no later change.
+ */
+expected?: Array<WorkspaceEdit>, };
 
 /**
  * The length of a JSON array of `TraceHeader`, that array, and then each trace's columns.
@@ -472,6 +484,12 @@ export type GroupsRequest = {
  */
 by: string, };
 
+export type HiddenRun = { name: string, note: string | null,
+/**
+ * The keys of the workspace's `trials` that describe it.
+ */
+entries: Array<RunName>, };
+
 export type HistogramsRequest = { run: string, tag: string,
 /**
  * The first and last step to show.
@@ -530,6 +548,16 @@ utcOffset: number, };
  * The tags of a line, and of the band around it.
  */
 export type Margin = { value: string, lower: string, upper: string, };
+
+export type Marks = {
+/**
+ * The keys of the workspace's `trials` that describe it.
+ */
+entries: Array<RunName>,
+/**
+ * Those entries as one.
+ */
+merged: TrialEntry, };
 
 export type Match = {
 /**
@@ -651,7 +679,11 @@ mediaSets: Array<{ [key in string]: Array<Tag> }>, undrawn: Array<UndrawnKind>,
 /**
  * Absent if it has not changed.
  */
-firstScreen?: FirstScreen, runs: Array<RunOverview>, };
+firstScreen?: FirstScreen, runs: Array<RunOverview>,
+/**
+ * Null if it has not changed.
+ */
+workspace: WorkspaceOverview | null, };
 
 export type OverviewRequest = {
 /**
@@ -873,7 +905,11 @@ stale: boolean,
 /**
  * Set unless all its runs are made of event files.
  */
-tracked?: Tracked, };
+tracked?: Tracked,
+/**
+ * Set if the workspace says anything about it.
+ */
+marks?: Marks, };
 
 /**
  * How a run ended, if its log says so, or why the log does not say.
@@ -988,6 +1024,13 @@ same: boolean,
  */
 parts_at: Step | null, };
 
+/**
+ * What a tag measures, where its name does not say.
+ */
+export type TagEntry = { role: TagRole | null, better: Better | null, held_out: boolean | null, };
+
+export type TagRole = "loss" | "metric" | "other";
+
 export type TextValue = { html: string, };
 
 export type TraceHeader = { source: number, tag: number, part?: string, role: Role, writer: number | null, writers: number, breaks: Array<number>, restarts: Array<number>, counts: Counts, start: number, smoothing?: SmoothingBasis, advice?: AxisAdvice, declaredAxis?: XAxis, length: number,
@@ -1011,6 +1054,24 @@ export type Tracked = { formats: Array<string>, ending: RunStatus | null,
  * If it has no ending: when it counts as dead if it logs nothing more.
  */
 diesAt: number | null, facts: RunFacts, };
+
+export type TrialEntry = { name: string | null, note: string | null, labels: Array<string>, star: boolean,
+/**
+ * As `#rrggbb`.
+ */
+color: string | null, hidden: boolean,
+/**
+ * The id of the trial that this one continues.
+ */
+join: string | null,
+/**
+ * Whether it is kept from joining others by the usual rules.
+ */
+apart: boolean,
+/**
+ * The findings that are no cause for alarm, as `KIND` or `KIND:TAG`.
+ */
+expected: Array<string>, };
 
 export type TrialNames = { a: string, b: string, };
 
@@ -1050,5 +1111,54 @@ export type WeightStatistics = { name: string, shape: string, dtype: string, min
  * A sentence that says why the values could not be read.
  */
 problem: string | null, };
+
+export type Workspace = {
+/**
+ * By the id of the trial, or of any of its runs.
+ */
+trials: { [key in string]: TrialEntry },
+/**
+ * For a tag, the other spellings that count as it.
+ */
+aliases: { [key in string]: Array<string> },
+/**
+ * The expression of each derived series.
+ */
+derived: { [key in string]: string }, tags: { [key in string]: TagEntry }, views: { [key in string]: { [key in string]: string } }, };
+
+/**
+ * Sets one key, or removes it if the value is null.
+ */
+export type WorkspaceEdit = { path: Array<string>, value: unknown, };
+
+/**
+ * What pages know of the workspace.
+ */
+export type WorkspaceOverview = { contents: Workspace, file: WorkspaceStatus,
+/**
+ * The trials that the overview leaves out.
+ */
+hidden: Array<HiddenRun>,
+/**
+ * Why the workspace may not be changed, if it may not.
+ */
+readOnly: string | null, };
+
+/**
+ * Where the workspace is kept, and whether that file can be used.
+ */
+export type WorkspaceStatus = {
+/**
+ * The file need not exist.
+ */
+path: string,
+/**
+ * Written to follow the path and a colon.
+ */
+problem: string | null,
+/**
+ * Whether the file is in the user's data folder, and the logdir could hold it.
+ */
+canMove: boolean, };
 
 export type XAxis = "step" | "relative" | "wall" | "index" | `tag:${string}`;

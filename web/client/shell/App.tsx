@@ -12,6 +12,7 @@ import { view } from "../state/view";
 import { TableView } from "../table/TableView";
 import { ErrorBoundary, ErrorNotice } from "../ui/errors";
 import { Banners } from "./Banners";
+import { EditNotice } from "./EditNotice";
 import { Header } from "./Header";
 import { sidebarOpen } from "./sidebar";
 
@@ -38,6 +39,7 @@ export function App() {
           </ErrorBoundary>
         </main>
       </div>
+      <EditNotice />
     </div>
   );
 }

@@ -28,7 +28,18 @@ const otherTabs = new BroadcastChannel(scope);
 
 const overview = new Resource<void>({ schedule: immediately, pauseMs: () => MIN_INTERVAL_MS });
 
+const awaitingOverview: (() => void)[] = [];
+
+/** Resolves once the page shows what the server holds now, or has failed to learn it. */
+export function refreshOverview(): Promise<void> {
+  return new Promise((resolve) => {
+    awaitingOverview.push(resolve);
+    overview.refresh();
+  });
+}
+
 async function loadOverview(): Promise<void> {
+  const awaiting = awaitingOverview.splice(0);
   try {
     const update = await fetchJson("overview", { since: cursor }, AbortSignal.timeout(TIMEOUT_MS));
     applyUpdate(update);
@@ -39,6 +50,8 @@ async function loadOverview(): Promise<void> {
     if (!(error instanceof ConnectionError)) cursor = "";
     overviewError.value = error as Error;
     throw error;
+  } finally {
+    for (const resolve of awaiting) resolve();
   }
 }
 

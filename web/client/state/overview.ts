@@ -1,8 +1,16 @@
 /** The server's runs and status. Only `live.ts` writes them. */
 
 import { batch, computed, effect, signal } from "@preact/signals";
-import type { FirstScreen, Overview, RunMember, RunOverview, RunStatus } from "../api/generated";
+import type {
+  FirstScreen,
+  Overview,
+  RunMember,
+  RunOverview,
+  RunStatus,
+  WorkspaceOverview,
+} from "../api/generated";
 import { byName } from "../ui/names";
+import { sameJson } from "./Resource";
 
 export type MediaKind = "histograms" | "images" | "text" | "audio" | "pr_curves";
 
@@ -24,6 +32,7 @@ export const namesById = signal<ReadonlyMap<string, string>>(new Map());
 /** Null until the server first answers. */
 export const status = signal<Status | null>(null);
 export const firstScreen = signal<FirstScreen>({ main: [], speed: [], system: [], constants: [] });
+export const workspaceOverview = signal<WorkspaceOverview | null>(null);
 /** The server's clock in Unix seconds, updated every two seconds. */
 export const serverTime = signal(0);
 
@@ -61,7 +70,9 @@ export function applyUpdate(update: Overview): void {
   batch(() => {
     serverTime.value = update.now;
     if (update.firstScreen) firstScreen.value = update.firstScreen;
-    if (JSON.stringify(next) !== JSON.stringify(status.peek())) status.value = next;
+    if (!sameJson(next, status.peek())) status.value = next;
+    if (update.workspace && !sameJson(update.workspace, workspaceOverview.peek()))
+      workspaceOverview.value = update.workspace;
     if (!update.complete && update.runs.length === 0) return;
     const all = [...after.values()];
     runsByName.value = new Map(all.map((run) => [run.name, run]));

@@ -44,8 +44,11 @@ pub(super) struct Args {
     #[arg(long, alias = "o")]
     open: bool,
     /// The page's title
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", alias = "w")]
     window_title: Option<String>,
+    /// Let nobody change the workspace through the page
+    #[arg(long)]
+    read_only: bool,
     /// Detect changes only by polling, without file system notifications
     #[arg(long, aliases = ["n", "no", "no-"])]
     no_notify: bool,
@@ -79,7 +82,7 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
         _ => Follow::PollAndNotify,
     };
     let input = args.input.with_models();
-    let (store, _ingest) = input.follow(follow, args.reload_interval)?;
+    let (store, _ingest, workspace) = input.follow(follow, args.reload_interval)?;
     let start_view = input.view(&store)?.map(|view| view.name.into());
     let caches = Arc::<ResponseCaches>::default();
     check_models(&store, &caches.graphs)?;
@@ -94,7 +97,12 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
     let prefix = args.path_prefix.unwrap_or_default();
     let query = token.as_ref().map(|token| format!("?token={token}")).unwrap_or_default();
     let url = format!("http://{host}:{}{prefix}/{query}", address.port());
+    let names = args.allow_host.into_iter().chain([host]).collect();
+    let access = Access { address, names, token };
+    let by_flag = args.read_only.then_some("the server was started with --read-only");
     let app = App {
+        workspace,
+        read_only: by_flag.or(access.reason_for_read_only()),
         store: store.clone(),
         restarts: input.restarts(),
         window_title: args.window_title.unwrap_or_default().into(),
@@ -102,8 +110,7 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
         caches,
         sample_limits: args.samples_per_plugin.unwrap_or_default().into(),
     };
-    let names = args.allow_host.into_iter().chain([host]).collect();
-    let router = http::router(app, prefix.clone(), Access { address, names, token });
+    let router = http::router(app, prefix.clone(), access);
 
     let runtime = runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let served = runtime.block_on(async {

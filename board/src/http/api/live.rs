@@ -34,7 +34,7 @@ struct OverviewRequest {
 }
 
 fn overview(app: &App, OverviewRequest { since }: OverviewRequest) -> Reply<Overview> {
-    Ok(Answer::json(app.caches.overview.since(&app.store, since.parse().ok())))
+    Ok(Answer::json(app.caches.overview.since(app, since.parse().ok())))
 }
 
 /// The data of one server-sent event.

@@ -16,6 +16,7 @@ mod runs;
 #[cfg(test)]
 mod typescript;
 mod wire;
+mod workspace;
 
 use axum::response::Response;
 use axum::{Router, middleware};
@@ -28,8 +29,16 @@ use super::App;
 const PAGE_VERSION: &str = "x-scopeboard-page";
 
 fn api() -> Api {
-    let modules =
-        [answers::add, charts::add, derived::add, graph::add, live::add, media::add, runs::add];
+    let modules = [
+        answers::add,
+        charts::add,
+        derived::add,
+        graph::add,
+        live::add,
+        media::add,
+        runs::add,
+        workspace::add,
+    ];
     modules.into_iter().fold(Api::default(), |api, add| add(api))
 }
 

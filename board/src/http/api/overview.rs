@@ -11,12 +11,15 @@ use std::time::Duration;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 use scopeboard_reader::{
-    Kind, PartKind, Problem, Run, RunName, Status, Store, Tag, Trial, WallTime, path_text,
+    Kind, PartKind, Problem, Run, RunName, Status, Store, Tag, Trial, TrialEntry, WallTime,
+    path_text,
 };
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::first_screen::FirstScreenTracker;
+use super::workspace::WorkspaceOverview;
+use crate::http::App;
 use crate::query::facts::Facts;
 use crate::query::first_screen::FirstScreen;
 use crate::query::liveness::{Liveness, now};
@@ -58,6 +61,8 @@ pub(super) struct Overview {
     #[ts(optional)]
     first_screen: Option<FirstScreen>,
     runs: Vec<RunOverview>,
+    /// Null if it has not changed.
+    workspace: Option<WorkspaceOverview>,
 }
 
 /// In bytes.
@@ -113,6 +118,18 @@ struct RunOverview {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     tracked: Option<Box<Tracked>>,
+    /// Set if the workspace says anything about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    marks: Option<Box<Marks>>,
+}
+
+#[derive(Serialize, TS)]
+struct Marks {
+    /// The keys of the workspace's `trials` that describe it.
+    entries: Vec<RunName>,
+    /// Those entries as one.
+    merged: TrialEntry,
 }
 
 #[derive(Serialize, TS)]
@@ -138,13 +155,16 @@ struct RunMember {
 pub(in crate::http) struct SharedOverview(OnceLock<Arc<Mutex<ChangeTracker>>>);
 
 impl SharedOverview {
-    pub(super) fn since(&self, store: &Arc<Store>, cursor: Option<u64>) -> Overview {
+    pub(super) fn since(&self, app: &App, cursor: Option<u64>) -> Overview {
+        let store = &app.store;
         let tracker = self.0.get_or_init(|| {
             let tracker = Arc::new(Mutex::new(ChangeTracker::new()));
             tokio::spawn(track_liveness(tracker.clone(), store.clone()));
             tracker
         });
-        lock(tracker).since(store, cursor)
+        let mut overview = lock(tracker).since(store, cursor);
+        overview.workspace.iter_mut().for_each(|workspace| workspace.read_only = app.read_only);
+        overview
     }
 }
 
@@ -163,6 +183,7 @@ async fn track_liveness(tracker: Arc<Mutex<ChangeTracker>>, store: Arc<Store>) {
 }
 
 /// Records the version at which each run, and each run's list of tags, last changed.
+#[derive(Default)]
 struct ChangeTracker {
     /// Versions count on from the microsecond at which the server started, so that a cursor or
     /// revision from an earlier server is never taken for one of ours.
@@ -172,11 +193,14 @@ struct ChangeTracker {
     was_loaded: bool,
     entries: HashMap<RunName, Entry>,
     first_screen: FirstScreenTracker,
+    workspace: WorkspaceOverview,
+    workspace_changed: u64,
 }
 
 #[derive(Default)]
 struct Entry {
-    /// Of the revisions and roles of its runs, and the stamps of the files beside them.
+    /// Of the revisions and roles of its runs, the stamps of the files beside them, and its entry in
+    /// the workspace.
     runs_hash: u64,
     name: String,
     changed: u64,
@@ -197,25 +221,22 @@ fn describe_undrawn(
 impl ChangeTracker {
     fn new() -> Self {
         let version = (now() * 1e6) as u64;
-        let entries = HashMap::new();
-        Self {
-            version,
-            last_removal: version,
-            store_revision: None,
-            was_loaded: false,
-            entries,
-            first_screen: <_>::default(),
-        }
+        Self { version, last_removal: version, ..Self::default() }
     }
 
     /// Catches up with the store, and returns the runs that it saw.
     fn refresh(&mut self, store: &Store) -> Vec<Trial> {
-        let (revision, loaded, runs) = (store.revision(), store.progress().loaded, store.trials());
+        let (revision, loaded) = (store.revision(), store.progress().loaded);
+        let (runs, hidden) = store.trials_and_hidden();
         if self.store_revision.replace(revision) == Some(revision) && store.revision() == revision {
             return runs;
         }
         self.version += 1;
         let (version, now) = (self.version, now());
+        let workspace = WorkspaceOverview::new(store, &hidden);
+        if workspace != self.workspace {
+            (self.workspace, self.workspace_changed) = (workspace, version);
+        }
         for run in &runs {
             let entry = self.entries.entry(run.id().clone()).or_default();
             if entry.name != run.name() {
@@ -224,6 +245,7 @@ impl ChangeTracker {
             let mut hasher = FixedState::default().build_hasher();
             run.members().iter().for_each(|(run, kind)| (run.revision(), kind).hash(&mut hasher));
             run.companion_stamps().for_each(|stamp| stamp.hash(&mut hasher));
+            (run.entry(), run.entry_ids()).hash(&mut hasher);
             if mem::replace(&mut entry.runs_hash, hasher.finish()) != hasher.finish() {
                 (entry.runs_changed, entry.changed) = (version, version);
                 entry.liveness.observe(run, now, !(loaded && self.was_loaded));
@@ -304,6 +326,7 @@ impl ChangeTracker {
             undrawn: unsupported_data(store).into_iter().map(describe_undrawn).collect(),
             first_screen: self.first_screen.changed_since(since),
             runs: changed,
+            workspace: is_new(self.workspace_changed).then(|| self.workspace.clone()),
         }
     }
 }
@@ -326,7 +349,8 @@ fn describe(trial: &Trial, entry: &Entry, tags: Option<usize>) -> RunOverview {
         label: (*trial.name() != **trial.id()).then(|| trial.name().into()),
         members: (!is_one_folder).then(|| trial.members().iter().map(member).collect()),
         revision: entry.runs_changed,
-        color: palette::color(entry.color.unwrap_or(0)),
+        color: (trial.entry().color.clone())
+            .unwrap_or_else(|| palette::color(entry.color.unwrap_or(0))),
         tags,
         graphs: graphs::of_trial(trial).map_or(0, |(_, choices)| choices.len()),
         model: trial.as_model().map(|_| true),
@@ -337,6 +361,9 @@ fn describe(trial: &Trial, entry: &Entry, tags: Option<usize>) -> RunOverview {
         live_until: entry.liveness.live_until(),
         stale: trial.is_stale(),
         tracked: trial.has_other_formats().then(|| tracked(trial).into()),
+        marks: (!trial.entry_ids().is_empty()).then(|| {
+            Marks { entries: trial.entry_ids().into(), merged: trial.entry().clone() }.into()
+        }),
     }
 }
 

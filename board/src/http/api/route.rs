@@ -93,7 +93,7 @@ where
     get(move |State(app), Query(request)| run(app, handler, request))
 }
 
-async fn run<Q: Send + 'static, A: 'static>(
+pub(super) async fn run<Q: Send + 'static, A: 'static>(
     app: App,
     handler: Handler<Q, A>,
     request: Q,

@@ -92,7 +92,8 @@ fn collect(trials: &[Trial], name_of: impl Fn(&Trial) -> Option<String>) -> Vec<
     let colors = palette::assign(&Vec::from_iter(members.keys().map(|name| (&**name, None))));
     let group = |((name, mut trials), color): ((_, Vec<Trial>), _)| {
         trials.sort_by(|a, b| a.id().cmp(b.id()));
-        Group { name, color: palette::color(color), trials }
+        let chosen = trials[0].entry().color.clone().filter(|_| trials.len() == 1);
+        Group { name, color: chosen.unwrap_or_else(|| palette::color(color)), trials }
     };
     let mut groups: Vec<_> = members.into_iter().zip(colors).map(group).collect();
     groups.sort_by(|a, b| a.name.cmp(&b.name));

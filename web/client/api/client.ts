@@ -21,7 +21,9 @@ import { checkPageVersion } from "./version";
 /** Defined by `bundle.cjs`. */
 declare const API_SHAPES: Shapes;
 
-export type DeepReadonly<T> = { readonly [K in keyof T]: DeepReadonly<T[K]> };
+export type DeepReadonly<T> = unknown extends T
+  ? T
+  : { readonly [K in keyof T]: DeepReadonly<T[K]> };
 
 type Route = keyof Routes;
 export type Params<R extends Route> = DeepReadonly<Routes[R]["request"]>;

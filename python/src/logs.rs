@@ -1,7 +1,6 @@
 //! Reads logs into columns, for `scopeboard.read`.
 
 use std::collections::BTreeSet;
-use std::convert::identity;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,7 +12,9 @@ use scopeboard::query::export::Exported;
 use scopeboard::query::load::invalid_pattern;
 use scopeboard::query::table::{Row, Table};
 use scopeboard_graph::text::natural_order;
-use scopeboard_reader::{Filter, Restarts, Selection, Store, Trial, Unit};
+use scopeboard_reader::{
+    Columns, Filter, LOG_FORMATS, Logdir, Restarts, Selection, Store, Trial, Unit,
+};
 
 use crate::query;
 
@@ -39,7 +40,7 @@ struct Points {
 }
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
-type Columns<'py> = (Array<'py, i64>, Array<'py, f64>, Array<'py, f64>, Array<'py, bool>);
+type Arrays<'py> = (Array<'py, i64>, Array<'py, f64>, Array<'py, f64>, Array<'py, bool>);
 
 /// A trial's name, its runs, its settings as JSON, and the last value of each of the table's tags.
 type TableRow = (String, Vec<String>, String, Vec<Option<f64>>);
@@ -47,9 +48,22 @@ type TableRow = (String, Vec<String>, String, Vec<Option<f64>>);
 #[pymethods]
 impl Snapshot {
     #[new]
-    fn new(py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<Self> {
+    fn new(
+        py: Python<'_>,
+        paths: Vec<PathBuf>,
+        formats: Option<Vec<String>>,
+        step: Option<String>,
+        time: Option<String>,
+    ) -> PyResult<Self> {
         query::run(py, |interrupted| {
-            let store = query::load(paths, identity, interrupted)?;
+            let known = LOG_FORMATS.map(|(name, _)| name);
+            let formats = formats.unwrap_or_else(|| known.map(String::from).into());
+            if let Some(name) = formats.iter().find(|name| !known.contains(&name.as_str())) {
+                bail!("formats has {name:?}, which is none of {}", known.join(", "));
+            }
+            let prepare =
+                |logdir: Logdir| logdir.with_formats(&formats).with_columns(Columns { step, time });
+            let store = query::load(paths, prepare, interrupted)?;
             Ok(Self(store.snapshot(Selection::default())?.into()))
         })
     }
@@ -72,7 +86,7 @@ impl Snapshot {
         py: Python<'py>,
         tags: Vec<String>,
         runs: Vec<String>,
-    ) -> PyResult<(Vec<(String, String, usize)>, Columns<'py>)> {
+    ) -> PyResult<(Vec<(String, String, usize)>, Arrays<'py>)> {
         let store = self.0.clone();
         let Points { series, steps, wall_times, values, superseded } =
             query::run(py, move |interrupted| {

@@ -69,7 +69,7 @@ fn exception(error: anyhow::Error) -> PyErr {
 /// Reads everything at `paths`, and ends the threads that read it.
 pub(crate) fn load(
     paths: Vec<PathBuf>,
-    prepare: fn(Logdir) -> Logdir,
+    prepare: impl FnOnce(Logdir) -> Logdir,
     interrupted: &Interrupted,
 ) -> Result<Arc<Store>> {
     let (store, ingest) = Loader::new(prepare(Logdir::new(paths)?)).once()?;

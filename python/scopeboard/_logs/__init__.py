@@ -18,25 +18,34 @@ MATCHES_NOTHING = r"[^\s\S]"
 Patterns = str | Iterable[str] | None
 
 
-def read(path: Path | Iterable[Path], *paths: Path) -> Logs:
-    """Reads every scalar and setting in folders, event files, or `s3://` or `gs://` URLs.
+def read(
+    path: Path | Iterable[Path],
+    *paths: Path,
+    formats: str | Iterable[str] | None = None,
+    step_column: str | None = None,
+    time_column: str | None = None,
+) -> Logs:
+    """Reads every scalar and setting in folders, log files, or `s3://` or `gs://` URLs.
 
     >>> logs = scopeboard.read("runs")
     >>> logs.scalars(tags="loss")
+
+    The keywords work as `--formats`, `--step-column` and `--time-column` do.
 
     Damaged parts of a file are skipped, with a warning. A missing path raises `FileNotFoundError`.
     """
     given = [path_text(one) for one in (*as_list(path), *paths)]
     if not given:
         raise ValueError("read needs at least one path")
-    snapshot = _native.Snapshot(given)
+    chosen = None if formats is None else names("formats", formats)
+    snapshot = _native.Snapshot(given, chosen, step_column, time_column)
     if problems := snapshot.problems():
         lines = problems[:MAX_LISTED_PROBLEMS]
         if more := len(problems) - len(lines):
             lines.append(f"and {more} more; `board inspect --json` lists them all")
         warnings.warn("\n".join(lines), stacklevel=2)
     elif snapshot.run_count() == 0:
-        warnings.warn(f"{snapshot.logdir()} holds no event files", stacklevel=2)
+        warnings.warn(f"{snapshot.logdir()} holds no event files or other logs", stacklevel=2)
     return Logs(snapshot)
 
 

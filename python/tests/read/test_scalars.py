@@ -129,3 +129,15 @@ def test_a_bad_path_is_an_error(fixtures, tmp_path):
     ]:
         with pytest.raises(error, match=message):
             scopeboard.read(path)
+
+
+def test_formats_and_columns_are_chosen_as_by_flags(board, fixtures, tmp_path):
+    mixed = fixtures / "trackers/mixed"
+    frame = scopeboard.read(mixed, formats=["wandb", "mlflow"]).scalars()
+    assert_same(frame, exported(board, mixed, "--formats=wandb,mlflow"))
+    with pytest.raises(ValueError, match='"tensorboard", which is none of events'):
+        scopeboard.read(mixed, formats="tensorboard")
+    table = tmp_path / "table.csv"
+    table.write_text("n,when,score\n3,20.5,0.25\n")
+    frame = scopeboard.read(table, step_column="n", time_column="when").scalars()
+    assert frame[["step", "wall_time", "value"]].values.tolist() == [[3, 20.5, 0.25]]

@@ -128,7 +128,11 @@ impl Link {
     ) -> Option<Self> {
         let (a, b) = (&sides[winner], &sides[loser]);
         let has_table = a.run().is_table() || b.run().is_table();
-        let nearness = if has_table { a.place.nearness(&b.place) } else { Nearness::Apart };
+        let nearness = match has_table {
+            true => a.place.nearness(&b.place),
+            false if a.place.is_inside(&b.place) => Nearness::Inside,
+            false => Nearness::Apart,
+        };
         if nearness == Nearness::Apart && !a.is_contemporary(b) {
             return None;
         }
@@ -140,6 +144,7 @@ impl Link {
                 found.equal > found.differing
             }
             Nearness::SameFolder => a.run().results().next().is_none() && !a.run().is_foreign(),
+            Nearness::Inside => found.equal > found.differing,
             Nearness::SameOutput => found.differing == 0 && found.equal > 0,
             Nearness::Nested => is_certain,
             Nearness::Apart => is_certain && found.is_simultaneous(),

@@ -49,6 +49,33 @@ fn a_tracker_joins_event_files_with_its_values_only_if_it_logged_them_at_the_sam
 }
 
 #[test]
+fn a_tracker_joins_event_files_that_have_only_every_tenth_of_its_values() {
+    for (seed, joins) in [(0, true), (1, false)] {
+        let store = empty_store();
+        let steps = (19..99).step_by(10);
+        Log::new("events", Some(0.0)).curve("loss", steps, loss(0)).write(&store, "runs/a");
+        Log::new("mlflow", Some(0.3)).curve("loss", 0..99, loss(seed)).write(&store, "mlruns/0/1");
+        assert_eq!(store.trials().len() == 1, joins, "{seed}");
+    }
+}
+
+/// Keras's autolog sends its metrics in batches, so their times are not those of the events.
+#[test]
+fn the_event_files_among_a_runs_artifacts_join_it() {
+    let id = "ed05f9cd599442fe9a0c9222184710b8";
+    let store = empty_store();
+    for (split, seed) in [("train", 0), ("validation", 1)] {
+        let folder = format!("mlruns/1/{id}/artifacts/tensorboard_logs/{split}");
+        Log::new("events", Some(0.0)).curve("epoch_loss", 0..9, loss(seed)).write(&store, &folder);
+    }
+    (Log::new("mlflow", Some(60.0)).curve("loss", 0..9, loss(0)).curve("val_loss", 0..9, loss(1)))
+        .with(|log| log.about.id = Some(id.into()))
+        .write(&store, &format!("mlruns/1/{id}"));
+    let [trial] = &store.trials()[..] else { panic!("{:?}", trials(&store)) };
+    assert!(trial.metrics().iter().all(|tag| tag.ends_with("epoch_loss")));
+}
+
+#[test]
 fn an_equal_schedule_is_no_evidence_but_a_loss_by_the_epoch_is() {
     for (tag, joins) in [("epoch", false), ("lr-Adam", false), ("train_loss_epoch", true)] {
         let store = empty_store();

@@ -9,6 +9,7 @@ use scopeboard_reader::{
     Status, Step, Store, Tag, Trial, WallTime, path_text,
 };
 use serde::Serialize;
+use serde_json::Value;
 
 use super::facts::Facts;
 use super::graphs;
@@ -53,7 +54,7 @@ pub struct TrialProblem {
 pub struct Progress {
     pub last_step: Option<Step>,
     pub last_wall_time: Option<WallTime>,
-    /// Each metric's last value that is not superseded.
+    /// Each metric's last value that is not superseded. With no metric, the tracker's final values.
     pub latest: BTreeMap<Tag, Number>,
     pub stale: bool,
 }
@@ -70,7 +71,7 @@ pub struct RunDigest {
     pub audio: Counts,
     /// Every other kind of summary, by plugin.
     pub other: BTreeMap<String, Counts>,
-    pub hparams: BTreeMap<String, serde_json::Value>,
+    pub hparams: BTreeMap<String, Value>,
     pub graph: Option<GraphDigest>,
     /// The highest last step of any scalar tag. Without scalars, the highest step of any summary.
     pub last_step: Option<Step>,
@@ -124,10 +125,17 @@ impl TrialDigest {
             true => trial.current_step(),
             false => points.iter().map(|(_, point)| point.step).max(),
         };
+        let mut latest: BTreeMap<_, _> =
+            points.into_iter().map(|(tag, point)| (tag, Number(point.value))).collect();
+        if latest.is_empty() {
+            let number =
+                |(name, value): (String, Value)| Some((Tag::from(&*name), Number(value.as_f64()?)));
+            latest.extend(trial.about().summary.into_iter().filter_map(number));
+        }
         let progress = Progress {
             last_step: last_step.or_else(of_runs),
             last_wall_time: trial.last_write(),
-            latest: points.into_iter().map(|(tag, point)| (tag, Number(point.value))).collect(),
+            latest,
             stale: trial.is_stale(),
         };
         let (name, settings) = (trial.name().into(), trial.settings().clone());

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use console::{Alignment, measure_text_width, pad_str};
 use indexmap::IndexMap;
-use scopeboard_reader::{EVENTS, Tag};
+use scopeboard_reader::{EVENTS, Spelling, Tag};
 
 use crate::cli::terminal::printable;
 use crate::query::inspect::{Inspection, Progress, RunDigest, TrialDigest, TrialProblem};
@@ -72,10 +72,11 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
     let text_columns = columns.len();
     columns.push(Column::new("STEP", trials().map(step)));
     columns.push(Column::new("LAST WRITE", digests().map(last_write)));
-    let tags = tags_by_priority(inspection);
+    let tags = join_spellings(inspection, tags_by_priority(inspection));
     let mut shown = 0;
-    for &tag in &tags {
-        let values = || digests().map(|run| run.latest.get(tag).map(|value| value.0));
+    for spellings in &tags {
+        let value = |run: &Progress| Some(spellings.iter().find_map(|&tag| run.latest.get(tag))?.0);
+        let (tag, values) = (spellings[0], || digests().map(value));
         let number = words::numbers_apart(values().flatten());
         let column = Column::new(tag, values().map(|value| value.map(&number)));
         let used: usize = columns.iter().map(|column| column.width + GAP.len()).sum();
@@ -93,6 +94,10 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
         cells.collect::<Vec<_>>().join(GAP)
     };
     let mut lines: Vec<_> = (0..=inspection.trials.len()).map(row).collect();
+    for spellings in tags[..shown].iter().filter(|spellings| spellings.len() > 1) {
+        let others = Vec::from_iter(spellings[1..].iter().map(|tag| printable(tag))).join(", ");
+        lines.push(format!("({} also shows {others})", printable(spellings[0])));
+    }
     if shown < tags.len() {
         lines
             .push(format!("({}; choose with --tag)", words::count(tags.len() - shown, "more tag")));
@@ -115,6 +120,25 @@ fn tags_by_priority(inspection: &Inspection) -> Vec<&Tag> {
         (finite, word.is_none(), Reverse(runs), word, name.len())
     });
     tags.into_iter().map(|(tag, _)| tag).collect()
+}
+
+/// Where formats are mixed, spellings of one name share a column, unless a trial has two of them.
+fn join_spellings<'a>(inspection: &Inspection, tags: Vec<&'a Tag>) -> Vec<Vec<&'a Tag>> {
+    let trials = &inspection.trials;
+    let is_mixed = trials.iter().any(|trial| trial.formats != trials[0].formats);
+    let (mut columns, mut by_spelling) = (Vec::<Vec<&Tag>>::new(), BTreeMap::new());
+    for tag in tags {
+        let at = *by_spelling.entry(Spelling::of(tag)).or_insert(columns.len());
+        let has_both = |others: &[&Tag]| {
+            let mut all = trials.iter().map(|trial| &trial.progress.latest);
+            all.any(|own| own.contains_key(tag) && others.iter().any(|&tag| own.contains_key(tag)))
+        };
+        match columns.get_mut(at).filter(|others| is_mixed && !has_both(others)) {
+            Some(others) => others.push(tag),
+            None => columns.push(vec![tag]),
+        }
+    }
+    columns
 }
 
 fn contents(inspection: &Inspection, width: usize) -> Vec<String> {
@@ -140,6 +164,10 @@ fn contents(inspection: &Inspection, width: usize) -> Vec<String> {
         words::count(hparams.len(), "name"),
         hparams.into_iter().map(|name| printable(name)).collect(),
     ));
+    let summaries = inspection.trials.iter().flat_map(|trial| &trial.facts.summary);
+    let summary: BTreeSet<_> = summaries.flat_map(BTreeMap::keys).collect();
+    let names = summary.iter().map(|name| printable(name)).collect();
+    entries.push(("summary".into(), words::count(summary.len(), "final value"), names));
     let graphs = inspection.trials.iter().filter_map(|trial| {
         let graph = trial.runs.iter().rev().find_map(|run| inspection.runs[run].graph.as_ref())?;
         Some(format!("{} ({})", printable(&trial.name), words::count(graph.nodes, "node")))

@@ -196,6 +196,24 @@ fn every_run_is_as_trackio_reads_it() {
     }
 }
 
+#[test]
+fn a_renamed_run_is_read_in_its_store_or_by_its_id_and_else_reported() {
+    let sample = Sample::open("mlflow/2.14.3-files", Follow::Poll);
+    let run = sample.store.runs().into_iter().find(|run| !run.tags(&Kind::Scalars).is_empty());
+    let (run, root) = (run.unwrap(), sample.folder.path());
+    let (mut folder, id) = (root.join(&**run.name()), run.about().id.clone().unwrap());
+    for name in ["mlruns/0/best", &format!("{id} - Copy"), "best"] {
+        fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
+        fs::rename(&folder, root.join(name)).unwrap();
+        folder = root.join(name);
+        let has_tags = |moved: Arc<Run>| moved.tags(&Kind::Scalars) == run.tags(&Kind::Scalars);
+        eventually(name, || match name {
+            "best" => sample.store.problems().iter().any(|one| one.message.contains(&*id)),
+            _ => sample.store.run(name).is_some_and(has_tags),
+        });
+    }
+}
+
 fn edit(file: &Path, from: &str, to: &str) {
     fs::write(file, fs::read_to_string(file).unwrap().replace(from, to)).unwrap();
 }

@@ -60,6 +60,8 @@ pub(crate) struct Contents {
     pub snapshot: Option<Step>,
     /// Set if the file is a model, and no log.
     pub model: Option<Stamp>,
+    /// What to report if the run has no other file.
+    pub problem_if_alone: Option<&'static str>,
     pub damage: Vec<Damage>,
     /// Damage that runs to the end of the file. It is read again when the file grows.
     pub damaged_tail: Option<Damage>,
@@ -172,6 +174,7 @@ impl Default for Contents {
             modified: None,
             snapshot: None,
             model: None,
+            problem_if_alone: None,
             damage: Vec::new(),
             damaged_tail: None,
         }

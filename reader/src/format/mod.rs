@@ -6,8 +6,8 @@
 //! | The files are | The format's [`Cursor`] |
 //! | --- | --- |
 //! | Appended to | Is an [`AppendCursor`](appended::AppendCursor), with a decoder for the records |
-//! | Rewritten | Parses the file when its stamp changes, and returns [`Edit::Replace`] |
-//! | Settings or a model | Does the same, and returns [`Edit::Describe`] |
+//! | Rewritten | Is a [`WholeCursor`](whole::WholeCursor), whose reader returns [`Edit::Replace`] |
+//! | Settings or a model | The same, but returns [`Edit::Describe`] |
 //! | Queried | Asks for the rows after the last that it saw, and returns [`Edit::Append`] |
 //!
 //! Each [`Change`] names its run. So many files can feed one run, and one file can feed many runs.
@@ -16,6 +16,7 @@ mod appended;
 pub(crate) mod events;
 #[cfg(test)]
 pub(crate) mod fakes;
+pub(crate) mod guessing;
 mod mlflow;
 pub(crate) mod models;
 mod names;
@@ -28,6 +29,7 @@ mod trackio;
 pub(crate) mod wandb;
 #[cfg(test)]
 mod watched;
+mod whole;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -38,9 +40,6 @@ pub(crate) use self::names::TABLE_FORMATS;
 pub use self::names::{EVENTS, LOG_FORMATS};
 use crate::contents::{CompanionFile, Contents, Item, Value, ValueError, ValueKind};
 use crate::source::{Source, Stamp};
-
-/// How many files of a folder are opened on a guess, unless some of them prove to be logs.
-pub(crate) const FIRST_GUESSES: usize = 16;
 
 pub(crate) trait LogFormat: Sync {
     fn name(&self) -> &'static str;
@@ -103,6 +102,12 @@ pub(crate) trait LogFormat: Sync {
     ) -> Result<Value, ValueError> {
         Err(ValueError::Form { expected: "a logged value", found: "only scalars".into() })
     }
+}
+
+/// What to tell the user, if a file that begins with `head` only stands in for a log.
+fn lfs_pointer(head: &[u8]) -> Option<&'static str> {
+    let advice = "the file is only a pointer of Git LFS; `git lfs pull` fetches the log";
+    head.starts_with(b"version https://git-lfs").then_some(advice)
 }
 
 /// Remembers how far one file has been read.
@@ -174,6 +179,7 @@ impl Formats {
         &wandb::CopiedFiles,
         &wandb::LegacyFiles,
         &mlflow::MlflowFolders,
+        &mlflow::StrayFolders,
         &mlflow::MlflowDatabase,
         &trackio::Trackio,
         &tables::TrainerState,

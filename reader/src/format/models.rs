@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Budget, Change, Cursor, Edit, LogFormat, Position};
+use super::whole::{Whole, WholeCursor};
+use super::{Change, Cursor, Edit, LogFormat};
 use crate::contents::{CompanionFile, CompanionKind, Contents, Item, Value, ValueError, ValueKind};
 use crate::source::{Source, Stamp};
 
@@ -71,7 +72,10 @@ impl LogFormat for ModelFiles {
     }
 
     fn cursor(&self) -> Box<dyn Cursor> {
-        Box::new(StampCursor { role: *self, position: Position::default() })
+        WholeCursor::boxed(match self {
+            Self::Companion => note_companion,
+            Self::Alone => note_run,
+        })
     }
 
     fn read_value(
@@ -94,39 +98,18 @@ fn training_folder(file: &Path) -> &Path {
     }
 }
 
-struct StampCursor {
-    role: ModelFiles,
-    position: Position,
+fn note_run(_: &dyn Source, file: &Path, stamp: Stamp) -> io::Result<Whole> {
+    let contents = Contents { model: Some(stamp), ..Contents::default() };
+    Ok(Change { run: file.into(), edit: Edit::Replace(contents) }.into())
 }
 
-impl Cursor for StampCursor {
-    fn read(&mut self, source: &dyn Source, file: &Path, _: Budget) -> io::Result<Vec<Change>> {
-        let stamp = source.stat(file)?;
-        if self.is_current(stamp) {
-            return Ok(Vec::new());
-        }
-        self.position = Position { stamp: Some(stamp), offset: stamp.len, finished: true };
-        Ok(match self.role {
-            ModelFiles::Alone => {
-                let contents = Contents { model: Some(stamp), ..Contents::default() };
-                vec![Change { run: file.into(), edit: Edit::Replace(contents) }]
-            }
-            ModelFiles::Companion if file.file_name().is_some_and(is_model_name) => {
-                let model = CompanionFile::new(training_folder(file), CompanionKind::Model);
-                let model = CompanionFile { stamp: Some(stamp), ..model };
-                vec![Change { run: model.folder.clone(), edit: Edit::Describe(model) }]
-            }
-            ModelFiles::Companion => Vec::new(),
-        })
+fn note_companion(_: &dyn Source, file: &Path, stamp: Stamp) -> io::Result<Whole> {
+    if !file.file_name().is_some_and(is_model_name) {
+        return Ok(Whole::default());
     }
-
-    fn is_current(&self, stamp: Stamp) -> bool {
-        self.position.stamp == Some(stamp)
-    }
-
-    fn position(&self) -> Position {
-        self.position
-    }
+    let model = CompanionFile::new(training_folder(file), CompanionKind::Model);
+    let model = CompanionFile { stamp: Some(stamp), ..model };
+    Ok(Change { run: model.folder.clone(), edit: Edit::Describe(model) }.into())
 }
 
 #[cfg(test)]

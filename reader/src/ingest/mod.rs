@@ -6,14 +6,12 @@
 //! Polling finds every change. A notification only makes a poll come sooner, since network file
 //! systems send none and watches can run out.
 
-mod guesses;
 mod job;
 mod node;
 mod options;
 mod polling;
 mod queue;
 mod scheduler;
-mod snapshots;
 #[cfg(test)]
 mod tests;
 mod tree;

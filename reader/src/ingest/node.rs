@@ -24,6 +24,8 @@ pub(super) struct Node {
     pub job: JobState,
     /// For a settings or model file, which needs no polling besides the listing of its folder.
     pub is_companion: bool,
+    /// For a file that is opened on a guess, and has not proved to be a log. It is read last.
+    pub is_guess: bool,
     pub failure: Option<String>,
     pub plugin_files: BTreeSet<PluginFile>,
     /// For a folder, a hash of the names and stamps of the files in it that are parts of logs,
@@ -86,6 +88,7 @@ impl Node {
             is_root: false,
             job: JobState::Idle,
             is_companion: false,
+            is_guess: false,
             failure,
             plugin_files,
             parts: (0, Vec::new()),
@@ -124,6 +127,7 @@ impl Node {
         if cursor.as_ref().is_some_and(|cursor| cursor.position().finished) {
             return Priority::Live;
         }
+        let stamp = stamp.filter(|_| !self.is_guess);
         Priority::Backlog(stamp.map_or(SystemTime::UNIX_EPOCH, |stamp| stamp.modified))
     }
 

@@ -381,7 +381,9 @@ impl Run {
     pub(crate) fn damage(&self) -> impl Iterator<Item = Problem> {
         self.files.iter().flat_map(move |(path, file)| {
             let all = file.damage.iter().chain(&file.damaged_tail);
-            all.map(move |damage| Problem::damage(&self.name, path, damage))
+            let lack = file.problem_if_alone.filter(|_| self.files.len() == 1);
+            let lack = lack.map(|lack| Problem::lack(&self.name, path, lack));
+            all.map(move |damage| Problem::damage(&self.name, path, damage)).chain(lack)
         })
     }
 

@@ -40,6 +40,11 @@ impl Problem {
         }
     }
 
+    /// `file` is whole, but `run` lacks another.
+    pub(crate) fn lack(run: &RunName, file: &Path, message: &str) -> Self {
+        Self { run: Some(run.clone()), ..Self::failure(file, message) }
+    }
+
     pub(crate) fn failure(path: &Path, message: &str) -> Self {
         let (file, message) = (path_text(path), message.into());
         let is_in_settings = Formats::ALL.of(path).described_folder(path).is_some();

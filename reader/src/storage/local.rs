@@ -1,11 +1,11 @@
 //! The local file system, and whatever is mounted on it.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, DirEntry, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Logdir;
-use crate::format::FIRST_GUESSES;
+use crate::format::guessing::{FIRST_GUESSES, least_likeness, likeness};
 use crate::source::{Entry, PluginFile, ReadAt, Source, Stamp, is_absence, path_text};
 
 /// The most symbolic links that one path may pass through below the logdir. Folders that link to
@@ -52,31 +52,16 @@ impl Source for Local {
             tracing::debug!(path = path_text(folder), "skipped: {reason}");
             return Ok(Vec::new());
         }
-        let (mut entries, mut links, mut guesses) = (Vec::new(), Vec::new(), 0);
+        let (mut entries, mut links, mut guesses) = (Vec::new(), Vec::new(), Vec::new());
         for entry in listing {
             let entry = entry?;
             let name = entry.file_name();
-            let is_guess = self.logdir.formats.guess(folder, &name).is_some();
-            guesses += usize::from(is_guess);
-            // Few of a dataset's files are opened, so the others need no stamps.
-            if is_guess && guesses > FIRST_GUESSES && entry.file_type().is_ok_and(|it| it.is_file())
-            {
-                entries.push(Entry::File(name, None));
+            if self.logdir.formats.claim(folder, &name) {
+                entries.extend(stamped(&entry));
                 continue;
             }
-            if is_guess || self.logdir.formats.claim(folder, &name) {
-                match fs::metadata(entry.path()) {
-                    Ok(found) if found.is_dir() => entries.push(Entry::Folder(name)),
-                    Ok(found) if found.is_file() => {
-                        entries.push(Entry::File(name, stamp(&found).ok()))
-                    }
-                    Err(error) if !is_absence(&error) => entries.push(Entry::File(name, None)),
-                    // Opening a pipe or a device could block, and a dangling link holds nothing.
-                    _ => tracing::debug!(
-                        path = path_text(&entry.path()),
-                        "skipped: not a regular file, or a broken link"
-                    ),
-                }
+            if self.logdir.formats.guess(folder, &name).is_some() {
+                guesses.push(entry);
                 continue;
             }
             match entry.file_type() {
@@ -95,6 +80,17 @@ impl Source for Local {
                         "skipped: its name is not that of a log"
                     ),
                 },
+            }
+        }
+        // Few of a dataset's files are opened, so the others need no stamps.
+        let (least, mut stamps) = (least_likeness(folder, &entries, guesses.len()), 0);
+        for entry in guesses {
+            let name = entry.file_name();
+            let is_likely = stamps < FIRST_GUESSES && likeness(&name) >= least;
+            stamps += usize::from(is_likely);
+            match is_likely || !entry.file_type().is_ok_and(|kind| kind.is_file()) {
+                true => entries.extend(stamped(&entry)),
+                false => entries.push(Entry::File(name, None)),
             }
         }
         if links.len() > MANY_LINKS {
@@ -127,6 +123,24 @@ impl Source for Local {
         let roots = self.logdir.roots().iter().map(|root| root.folder());
         let mut folders = roots.chain(path.parent()).flat_map(fs::canonicalize);
         Ok(folders.any(|folder| target.starts_with(folder)))
+    }
+}
+
+/// The entry for a name that a log may have.
+fn stamped(entry: &DirEntry) -> Option<Entry> {
+    let (name, path) = (entry.file_name(), entry.path());
+    match fs::metadata(&path) {
+        Ok(found) if found.is_dir() => Some(Entry::Folder(name)),
+        Ok(found) if found.is_file() => Some(Entry::File(name, stamp(&found).ok())),
+        Err(error) if !is_absence(&error) => Some(Entry::File(name, None)),
+        // Opening a pipe or a device could block, and a dangling link holds nothing.
+        _ => {
+            tracing::debug!(
+                path = path_text(&path),
+                "skipped: not a regular file, or a broken link"
+            );
+            None
+        }
     }
 }
 

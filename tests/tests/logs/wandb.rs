@@ -115,6 +115,8 @@ fn a_folder_without_its_log_still_gives_its_config() {
     let trial = &inspect(temp.path())["trials"][0];
     assert_eq!(trial["runs"], json!([RUN]));
     assert_eq!(trial["settings"], json!({"lr": 0.001, "optim.name": "adamw"}));
+    assert!(messages(temp.path()).contains("run-ID.wandb is missing"));
+    assert_eq!(inspect(&legacy)["problems"], json!([]));
 }
 
 #[test]

@@ -83,6 +83,18 @@ fn other_trackers_files_are_read_from_a_bucket() {
 }
 
 #[test]
+fn tables_and_checkpoints_are_read_from_a_bucket() {
+    for (sample, file) in [("tables/logs", "model7.csv"), ("hf-trainer/out", "trainer_state.json")]
+    {
+        let (s3, local) = (S3::start(0), tracker(sample));
+        s3.put_folder(&local);
+        let expected = stdout_of(board().arg("export").arg(&local));
+        assert!(expected.contains(file));
+        assert!(stdout_of(s3.board().args(["export", "s3://logs"])) == expected, "{sample}");
+    }
+}
+
+#[test]
 fn an_image_that_a_log_names_is_read_from_a_bucket() {
     let s3 = S3::start(0);
     s3.put_folder(&tracker("wandb/0.18"));

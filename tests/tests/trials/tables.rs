@@ -118,3 +118,51 @@ fn keras_logs_are_found_in_a_large_sweep_and_among_a_dataset() {
     let found = json(other.path(), "inspect --formats=jsonl");
     assert_eq!(column(&found["trials"], "name").len(), 1);
 }
+
+#[test]
+fn beside_event_files_only_a_few_tables_are_opened_unless_they_are_named_like_logs() {
+    let log = "epoch,loss\n0,0.5\n";
+    let names = ["few/a.csv", "many/a.csv", "many/b.csv", "many/c.csv", "many/history.csv"];
+    let events = ["few", "many"].map(|run| (format!("{run}/events.out.tfevents.1"), String::new()));
+    let logs = folder(names.map(|name| (name.into(), log.into())).into_iter().chain(events));
+    assert_eq!(run_ids(logs.path(), ""), ["few", "few/a.csv", "many", "many/history.csv"]);
+}
+
+#[test]
+fn a_trial_of_ray_is_read_though_its_step_comes_after_many_results() {
+    let scores = String::from_iter((0..400).map(|class| format!("\"class_{class}\": 0.5, ")));
+    let row = format!("{{{scores}\"training_iteration\": 1}}\n");
+    let trial = folder([
+        ("result.json", &*row),
+        ("params.json", "{}"),
+        ("progress.csv", "class_0,training_iteration\n0.5,1\n"),
+    ]);
+    assert_eq!(run_ids(trial.path(), ""), ["result.json"]);
+}
+
+#[test]
+fn a_pointer_of_git_lfs_is_named_as_one() {
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n";
+    let logs = folder([("a/results.csv", pointer), ("b/trainer_state.json", pointer)]);
+    let (_, _, message) = run(logs.path(), "inspect");
+    assert_eq!(message.matches("git lfs pull").count(), 2, "{message}");
+}
+
+#[test]
+fn a_named_json_array_is_not_taken_for_a_damaged_event_file() {
+    let logs = folder([("a.json", "[{\"step\": 1, \"loss\": 2}]")]);
+    let (_, _, message) = run(&logs.path().join("a.json"), "export");
+    assert!(message.contains("an object of numbers on each line"), "{message}");
+}
+
+#[test]
+fn inspect_gives_the_spellings_of_several_formats_one_column() {
+    let logs = folder([
+        ("a/metrics.csv", "step,val_loss\n1,0.25\n"),
+        ("b/log.jsonl", "{\"step\": 1, \"eval_loss\": 0.75}\n"),
+    ]);
+    let (_, text, _) = run(logs.path(), "inspect");
+    let last_cells = text.lines().take(3).filter_map(|line| line.split(' ').next_back());
+    assert_eq!(Vec::from_iter(last_cells), ["val_loss", "0.2500", "0.7500"], "{text}");
+    assert!(text.contains("(val_loss also shows eval_loss)"), "{text}");
+}

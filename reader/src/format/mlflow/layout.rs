@@ -9,6 +9,8 @@ use super::images;
 use crate::source::{Entry, Source, Stamp, is_absence, path_text};
 
 pub(super) const META: &str = "meta.yaml";
+const STORE: &str = "mlruns";
+const TRASH: &str = ".trash";
 const ARTIFACTS: &str = "artifacts";
 /// `mlflow server` keeps artifacts in this folder, beside the store.
 const SERVED: &str = "mlartifacts";
@@ -20,23 +22,39 @@ const MAX_FOLDERS: usize = 10_000;
 /// Files by their paths below some folder, written with `/`.
 pub(super) type Files = BTreeMap<String, (PathBuf, Option<Stamp>)>;
 
-fn is_id(name: &[u8]) -> bool {
+pub(super) fn is_id(name: &[u8]) -> bool {
     name.len() == ID_BYTES && name.iter().all(u8::is_ascii_hexdigit)
 }
 
-/// A deleted experiment is moved to `.trash`. Datasets and a run's inputs have ids, too.
+/// An id, perhaps with what a file manager or a user adds, as in `ID - Copy` and `ID_best`.
+fn begins_with_id(name: &[u8]) -> bool {
+    name.split_at_checked(ID_BYTES)
+        .is_some_and(|(id, rest)| is_id(id) && !rest.first().is_some_and(u8::is_ascii_alphanumeric))
+}
+
+/// A run's folder is named by its id, or was renamed in its experiment. A deleted experiment is
+/// moved to `.trash`. Datasets and a run's inputs have ids, too.
 pub(super) fn is_run_folder(folder: &Path) -> bool {
     let mut names = folder.iter().rev().map(OsStr::as_encoded_bytes);
-    names.next().is_some_and(is_id)
-        && !matches!(names.next(), Some(b"datasets" | b"inputs"))
-        && !matches!(names.next(), Some(b".trash"))
+    let [name, parent, store] = [(); 3].map(|()| names.next().unwrap_or_default());
+    let is_renamed = store == STORE.as_bytes()
+        && !matches!(parent, b"models" | b".trash" | b"mlruns")
+        && !matches!(name, b"models" | b"datasets" | b"traces" | b"tags");
+    (begins_with_id(name) || is_renamed)
+        && !matches!(parent, b"datasets" | b"inputs")
+        && store != TRASH.as_bytes()
+}
+
+/// Whether a `meta.yaml` here is none of those that MLflow's store has besides the runs'.
+pub(super) fn is_outside_stores(folder: &Path) -> bool {
+    !folder.iter().any(|name| name == STORE || name == TRASH)
 }
 
 /// The `meta.yaml` of the run that a file is a part of. For an experiment's `meta.yaml`, its folder.
 pub(super) fn log_behind(folder: &Path, name: &OsStr) -> Option<PathBuf> {
     // This is called for every file of a dataset, so it first looks only at the bytes.
     let mut parts = folder.as_os_str().as_encoded_bytes().split(|byte| b"/\\".contains(byte));
-    if !parts.any(|part| part.len() == ID_BYTES) && name != META {
+    if !parts.any(|part| begins_with_id(part) || part == STORE.as_bytes()) && name != META {
         return None;
     }
     let in_run = |inner: &&Path| inner.parent().is_some_and(is_run_folder);
@@ -48,7 +66,7 @@ pub(super) fn log_behind(folder: &Path, name: &OsStr) -> Option<PathBuf> {
         "metrics" | "params" | "tags" => Some(run.join(META)),
         ARTIFACTS if images::is_image(name) => {
             let store = run.ancestors().nth(2).filter(|store| store.ends_with(SERVED));
-            let moved = store.and_then(|store| in_sibling(run, store, "mlruns"));
+            let moved = store.and_then(|store| in_sibling(run, store, STORE));
             Some(moved.as_deref().unwrap_or(run).join(META))
         }
         _ => None,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::python_text;
+use super::{layout, python_text};
 use crate::contents::{Contents, Settings, Status, flatten};
 use crate::format::timeline::milliseconds;
 use crate::types::Step;
@@ -64,8 +64,9 @@ impl Record {
         };
         let about = &mut contents.about;
         let short_id = String::from_iter(id.chars().take(SHORT_ID_CHARS));
+        let stand_in = if layout::is_id(id.as_bytes()) { short_id } else { id.into() };
         about.name =
-            [tag(NAME_TAG), filled(&self.name), filled(&short_id)].into_iter().flatten().next();
+            [tag(NAME_TAG), filled(&self.name), filled(&stand_in)].into_iter().flatten().next();
         (about.id, about.parent, about.notes) = (Some(id.into()), tag(PARENT_TAG), tag(NOTES_TAG));
         (about.group, about.reports_status) = (filled(&self.experiment), true);
         // The Hugging Face Trainer logs its arguments.

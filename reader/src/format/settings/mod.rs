@@ -6,16 +6,17 @@ pub(crate) mod text;
 mod yaml;
 
 use std::ffi::OsStr;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use serde_json::Value as Json;
 
-use super::{Budget, Change, Cursor, Edit, LogFormat, Position, python_json};
+use super::whole::WholeCursor;
+use super::{Change, Cursor, Edit, LogFormat, python_json};
 use crate::contents::{
     CompanionFile, CompanionKind, Item, Settings, Value, ValueError, ValueKind, flatten,
 };
-use crate::source::{Sequential, Source, Stamp};
+use crate::source::{Source, Stamp, read_range};
 
 const MAX_BYTES: usize = 1 << 20;
 const PLAIN_NAMES: [&str; 4] = ["hparams.yaml", "args.yaml", "config.json", "params.json"];
@@ -44,7 +45,10 @@ impl LogFormat for SettingsFiles {
     }
 
     fn cursor(&self) -> Box<dyn Cursor> {
-        Box::<SettingsCursor>::default()
+        WholeCursor::boxed(|source, file, stamp| {
+            let read = read(source, file, stamp)?;
+            Ok(Change { run: read.folder.clone(), edit: Edit::Describe(read) }.into())
+        })
     }
 
     fn read_value(
@@ -66,32 +70,9 @@ fn locate(file: &Path) -> (&Path, CompanionKind) {
     }
 }
 
-#[derive(Default)]
-struct SettingsCursor(Position);
-
-impl Cursor for SettingsCursor {
-    fn read(&mut self, source: &dyn Source, file: &Path, _: Budget) -> io::Result<Vec<Change>> {
-        let stamp = source.stat(file)?;
-        if self.is_current(stamp) {
-            return Ok(Vec::new());
-        }
-        let mut bytes = Vec::new();
-        let length = stamp.len.min(MAX_BYTES as u64 + 1);
-        Sequential { file: &*source.open(file)?, offset: 0 }
-            .take(length)
-            .read_to_end(&mut bytes)?;
-        self.0 = Position { stamp: Some(stamp), offset: stamp.len, finished: true };
-        let parsed = CompanionFile { stamp: Some(stamp), ..parse(file, &bytes) };
-        Ok(vec![Change { run: parsed.folder.clone(), edit: Edit::Describe(parsed) }])
-    }
-
-    fn is_current(&self, stamp: Stamp) -> bool {
-        self.0.stamp == Some(stamp)
-    }
-
-    fn position(&self) -> Position {
-        self.0
-    }
+pub(super) fn read(source: &dyn Source, file: &Path, stamp: Stamp) -> io::Result<CompanionFile> {
+    let bytes = read_range(&*source.open(file)?, 0..stamp.len.min(MAX_BYTES as u64 + 1))?;
+    Ok(CompanionFile { stamp: Some(stamp), ..parse(file, &bytes) })
 }
 
 pub(crate) fn parse(path: &Path, bytes: &[u8]) -> CompanionFile {

@@ -70,7 +70,10 @@ impl TableCursor {
         let file = &*source.open(path)?;
         // Taken first, so that any later rewrite fails the comparison at the next read.
         let head = Probe::take(file, 0..stamp.len.min(HEAD_BYTES))?;
-        let candidate = Candidate { path, origin, columns: &self.columns };
+        let has_sibling = |name: &&str| source.stat(&path.with_file_name(name)).is_ok();
+        let is_in_ray_trial =
+            path.ends_with(RAY_RESULTS) && ["params.json", "progress.csv"].iter().all(has_sibling);
+        let candidate = Candidate { path, origin, columns: &self.columns, is_in_ray_trial };
         let layout = match candidate.layout(file, stamp.len)? {
             Ok(layout) if layout.roles.is_ray && !self.is_named && repeats_ray(source, path) => {
                 let reason = format!("it repeats the {RAY_RESULTS} beside it");

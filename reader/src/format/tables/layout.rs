@@ -41,6 +41,9 @@ pub(super) struct Roles {
     pub epoch: Option<Arc<str>>,
     /// The column that says whether a row is of training or of validation.
     pub split: Option<Arc<str>>,
+    /// A column that may say so too, and the results that rows of training have. In a row of
+    /// validation, only those get the split's name.
+    pub kind: Option<(Arc<str>, Vec<Arc<str>>)>,
     /// The column that names the series of a row's `value`.
     pub tag: Option<Arc<str>>,
     pub is_ray: bool,
@@ -103,9 +106,13 @@ impl Head {
 
     /// The column with the best name among those that count up, and whether it was seen to.
     pub fn step_by_name(&self) -> Option<(Arc<str>, bool)> {
-        // By itself, `batch` is more often a size.
+        // By itself, `batch` is more often a size. So is `epochs`, unless it comes first.
         let has_epochs = self.names.iter().any(|name| words::is_epoch(name));
-        let names = self.names.iter().filter(|name| has_epochs || !words::is_same(name, "batch"));
+        let is_size = |name: &Arc<str>| {
+            (words::is_same(name, "batch") && !has_epochs)
+                || (words::is_same(name, "epochs") && self.names.first() != Some(name))
+        };
+        let names = self.names.iter().filter(|name| !is_size(name));
         let ranked = names.filter_map(|name| {
             let rank = words::step_rank(name)?;
             let numbers = self.column(name).filter(|cell| !matches!(cell, Cell::Text(_)));
@@ -130,6 +137,15 @@ impl Head {
         ranked.min().map(|(_, _, name)| name.clone())
     }
 
+    /// The results in the rows whose column `kind` names no held-out data.
+    fn trained(&self, kind: &str) -> Vec<Arc<str>> {
+        let is_held_out =
+            |row: &Row| find(row, kind).and_then(Cell::text).is_some_and(words::is_held_out);
+        let cells = self.rows.iter().filter(|row| !is_held_out(row)).flatten();
+        let names: IndexSet<_> = cells.map(|(name, _)| name).collect();
+        names.into_iter().filter(|name| words::is_result(name)).cloned().collect()
+    }
+
     pub fn roles(&self, step: Option<Arc<str>>, columns: &Columns) -> Roles {
         let of_text = |has_role: fn(&str) -> bool| {
             let is_text = |name: &str| self.column(name).any(|cell| cell.text().is_some());
@@ -139,7 +155,9 @@ impl Head {
         let is_ray = self.has(words::RAY_STEP);
         let may_start_again = !is_ray
             && self.chosen_step(columns).is_none()
-            && step.as_deref().is_some_and(|step| !words::is_epoch(step));
+            && step
+                .as_deref()
+                .is_some_and(|step| !words::is_epoch(step) && !words::is_trainer_step(step));
         let epoch = self.names.iter().find(|name| may_start_again && words::is_epoch(name));
         Roles {
             step,
@@ -147,6 +165,7 @@ impl Head {
             time: time.or_else(|| self.time_by_name()),
             epoch: epoch.cloned(),
             split: of_text(words::is_split_column),
+            kind: of_text(words::is_kind_column).map(|kind| (kind.clone(), self.trained(&kind))),
             tag: of_text(words::is_tag_column).filter(|_| self.chosen("value").is_some()),
             is_ray,
         }

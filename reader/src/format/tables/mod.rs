@@ -73,6 +73,10 @@ impl Tables {
         Self::by_extension(file).or_else(|| {
             let mut bytes = Vec::new();
             File::open(file).ok()?.take(16 * HEAD_BYTES).read_to_end(&mut bytes).ok()?;
+            // A JSON array is no log, but this format can say why.
+            if bytes.starts_with(b"[") && file.extension() == Some("json".as_ref()) {
+                return Some(Self::JsonLines);
+            }
             let head = Head::parse(&bytes, false, &Columns::default())?;
             (head.rows.len() > 1 && !super::events::begins_with_record(&bytes))
                 .then(|| Self::of(&head.syntax))

@@ -11,13 +11,24 @@ use super::cell::Cell;
 use super::layout::{HEAD_BYTES, Head, Layout, Syntax};
 use super::lines::{MAX_LINE_BYTES, Text};
 use super::{Columns, RAY_RESULTS, words};
+use crate::format::lfs_pointer;
 use crate::source::{ReadAt, read_range};
 
 /// A step that has not risen in this many rows is a property of examples.
 const MAX_LEVEL_ROWS: usize = 8;
+/// The same for a column among others in a CSV file, which then is a setting of the models compared.
+const MAX_COMPARED_ROWS: usize = 3;
 /// RLlib's rows are long, and have their step near the end. They begin with one of these keys.
-const RLLIB_KEYS: [&str; 5] =
-    [words::RAY_STEP, "episode_reward_max", "custom_metrics", "env_runners", "timers"];
+const RLLIB_KEYS: [&str; 6] = [
+    words::RAY_STEP,
+    "episode_reward_max",
+    "sampler_results",
+    "custom_metrics",
+    "env_runners",
+    "timers",
+];
+/// A header that fills the head, and has this many names of training, may have its step further on.
+const MIN_TRAINING_NAMES: usize = 3;
 const NO_STEPS: &str = "it has no column of steps";
 
 /// Why a file is looked at.
@@ -40,11 +51,16 @@ pub(super) struct Candidate<'a> {
     pub path: &'a Path,
     pub origin: Origin,
     pub columns: &'a Columns,
+    /// Whether its folder has the other files of a trial of Ray Tune.
+    pub is_in_ray_trial: bool,
 }
 
 impl Candidate<'_> {
     pub fn layout(&self, file: &dyn ReadAt, len: u64) -> io::Result<Result<Layout, Refusal>> {
         let mut bytes = read_range(file, 0..len.min(HEAD_BYTES))?;
+        if let Some(advice) = lfs_pointer(&bytes) {
+            return Ok(Err(no_log(advice)));
+        }
         let start = Text::of(&bytes).0.decode(&bytes).to_ascii_lowercase();
         if self.origin == Origin::Guess && !(start.contains("epoch") && start.contains("loss")) {
             return Ok(Err(if len == 0 { Refusal::Empty } else { no_log(NO_STEPS) }));
@@ -82,17 +98,24 @@ impl Candidate<'_> {
     fn has_long_rows(&self, start: &str, head: Option<&Head>) -> bool {
         let tokens = || start.split([',', ';', '\t', '\r', '\n', ':', '{']).map(str::trim);
         let is_rllib = || tokens().any(|token| RLLIB_KEYS.contains(&token.trim_matches('"')));
-        let is_name = |token: &&str| !token.contains(' ');
+        // Text has spaces, but so has rlkit's `trainer/QF1 Loss`.
+        let is_name =
+            |token: &&str| !token.contains(' ') || (token.contains('/') && token.len() < 80);
+        let results = || tokens().filter(is_name).filter(|name| words::is_result(name));
+        let is_open_header = || {
+            let names = tokens().filter(is_name).filter(|name| words::is_about_training(name));
+            self.is("progress.csv") && !start.contains('\n') && names.count() >= MIN_TRAINING_NAMES
+        };
         let names_a_log = || {
-            tokens().any(|token| words::step_rank(token).is_some())
-                && tokens().filter(is_name).any(words::is_result)
+            let has_step = tokens().any(|token| words::step_rank(token).is_some());
+            ((has_step && results().next().is_some()) || is_open_header())
                 && !tokens().any(words::is_data)
         };
         match self.origin {
             Origin::Named => true,
             _ if head.is_some_and(|head| head.rows.len() > 1) || start.lines().count() > 3 => false,
             Origin::Guess => start.starts_with("epoch") && names_a_log(),
-            Origin::UsualName if self.is(RAY_RESULTS) => is_rllib(),
+            Origin::UsualName if self.is(RAY_RESULTS) => self.is_in_ray_trial || is_rllib(),
             Origin::UsualName => self.is_lightning() || is_rllib() || names_a_log(),
         }
     }
@@ -153,22 +176,31 @@ impl Candidate<'_> {
         if self.is(RAY_RESULTS) {
             return Err(format!("it has no {}, which Ray Tune writes", words::RAY_STEP));
         }
-        if let Some(name) = head.names.iter().find(|name| words::is_data(name)) {
+        // A loop may log a sample of its output beside its loss.
+        let is_loop = head.syntax == Syntax::Json && counts_up;
+        let is_trained = is_loop && head.names.iter().any(|name| words::is_loss(name));
+        if let Some(name) = head.names.iter().find(|name| !is_trained && words::is_data(name)) {
             return Err(format!("its column {name:?} is that of a dataset"));
-        }
-        if !counts_up && head.column(&step).count() >= MAX_LEVEL_ROWS {
-            return Err(format!("its column {step:?} does not count up"));
         }
         let roles = head.roles(Some(step.clone()), self.columns);
         let has_labels = roles.split.is_some() || roles.tag.is_some();
+        let may_be_setting = head.syntax != Syntax::Json
+            && !(has_labels || head.names.first() == Some(&step) || words::is_trainer_step(&step));
+        let max_level_rows = if may_be_setting { MAX_COMPARED_ROWS } else { MAX_LEVEL_ROWS };
+        if !counts_up && head.column(&step).count() >= max_level_rows {
+            return Err(format!("its column {step:?} does not count up"));
+        }
         if let Some(name) = label_column(head).filter(|_| !has_labels) {
             return Err(format!("each row is of another {name:?}"));
         }
         let tags = roles.tag.iter().flat_map(|tag| head.column(tag)).filter_map(Cell::text);
-        let is_training =
-            head.names.iter().map(|name| &**name).chain(tags).any(words::is_about_training)
-                || words::is_trainer_step(&step)
-                || (head.has("epoch") && head.has("step"));
+        let is_measured =
+            |name: &&str| head.column(name).any(|cell| matches!(cell, Cell::Number(_)));
+        let mut names = head.names.iter().map(|name| &**name).filter(is_measured).chain(tags);
+        let is_training = names.any(words::is_about_training)
+            || (is_loop && !has_text(head))
+            || words::is_trainer_step(&step)
+            || (head.has("epoch") && head.has("step"));
         match is_training {
             true => Ok(Some(step)),
             false => Err("no column is named like a loss or another metric of training".into()),
@@ -179,18 +211,21 @@ impl Candidate<'_> {
     fn counts_rows(&self, head: &Head) -> bool {
         let is_loss = |name: &Arc<str>| ["loss", "rew"].iter().any(|word| name.contains(word));
         let is_example = |name: &Arc<str>| words::is_data(name) || words::is_same(name, "id");
-        let is_text = |(name, cell): &(Arc<str>, Cell)| {
-            cell.text().is_some() && words::time_rank(name).is_none()
-        };
         ["progress.csv", "metrics.jsonl", "log.jsonl"].iter().any(|name| self.is(name))
             && head.names.iter().any(is_loss)
             && !head.names.iter().any(is_example)
-            && !head.rows.iter().flatten().any(is_text)
+            && !has_text(head)
     }
 }
 
 fn no_log(reason: &str) -> Refusal {
     Refusal::NoLog(reason.into())
+}
+
+/// Whether any column but the time holds text.
+fn has_text(head: &Head) -> bool {
+    let mut cells = head.rows.iter().flatten();
+    cells.any(|(name, cell)| cell.text().is_some() && words::time_rank(name).is_none())
 }
 
 /// The first column of a table that compares models or files: it has another name in each row.
@@ -208,5 +243,5 @@ fn is_keras(head: &Head) -> bool {
     head.syntax != Syntax::Json
         && **first == *"epoch"
         && trained().is_sorted()
-        && trained().any(|name| name.ends_with("loss") && !name.starts_with("train"))
+        && trained().any(|name| words::is_loss(name) && !name.starts_with("train"))
 }

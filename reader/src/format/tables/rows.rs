@@ -121,7 +121,12 @@ impl Rows {
         };
         let is_result =
             |(name, cell): &(Arc<str>, Cell)| cell.number().is_some() && words::is_result(name);
-        match take(row, name) {
+        // Stable-Baselines3 1.1 spells the step with a space in the rows of evaluation.
+        let respelled = |row: &mut Row| {
+            let at = row.iter().position(|(other, _)| words::is_same(other, name))?;
+            Some(row.remove(at).1)
+        };
+        match take(row, name).or_else(|| respelled(row)) {
             Some(cell) => cell.whole().map(Some).ok_or_else(|| match cell {
                 Cell::Unclear(_) => not_a_number(name, &cell),
                 _ => {
@@ -151,15 +156,18 @@ impl Rows {
 
     /// Keeps apart the series that share a column.
     fn name_series(&self, row: &mut Row) {
-        let mut take_text =
-            |name: &Option<Arc<str>>| Some(take(row, name.as_ref()?)?.text()?.to_owned());
-        let (tag, split) = (take_text(&self.roles.tag), take_text(&self.roles.split));
+        let mut take_text = |name: Option<&Arc<str>>| Some(take(row, name?)?.text()?.to_owned());
+        let Roles { tag, split, kind, .. } = &self.roles;
+        let kind = kind.as_ref().filter(|_| split.is_none());
+        let (tag, split) =
+            (take_text(tag.as_ref()), take_text(split.as_ref().or(kind.map(|kind| &kind.0))));
         let split = split.filter(|split| split.len() < 32 && words::is_held_out(split));
         for (name, _) in row {
             if let Some(tag) = tag.as_deref().filter(|_| name.eq_ignore_ascii_case("value")) {
                 *name = tag.into();
             }
             if let Some(split) = &split
+                && kind.is_none_or(|(_, trained)| trained.contains(name))
                 && !(words::is_held_out(name) || words::is_epoch(name))
             {
                 *name = format!("{split}/{name}").into();

@@ -172,6 +172,28 @@ fn steps_times_and_series_are_found_in_common_layouts() {
             "epoch 0=0 1=0 2=1 loss 0=9 1=8 2=7 step 0=1 1=2 2=1",
         ),
         ("metrics.csv", "step,split,loss\n1,train,2\n1,val,3\n", "loss 1=2 val/loss 1=3"),
+        (
+            "log.jsonl",
+            "{\"it\":1,\"kind\":\"eval\",\"loss\":3,\"ppl\":4}\n{\"it\":2,\"kind\":\"train\",\"loss\":2}\n",
+            "eval/loss 1=3 loss 2=2 ppl 1=4",
+        ),
+        ("log.jsonl", "{\"step\":1,\"score\":2}\n{\"step\":2,\"score\":3}\n", "score 1=2 2=3"),
+        (
+            "log.jsonl",
+            "{\"step\":1,\"loss\":2}\n{\"step\":2,\"loss\":1,\"text\":\"a\"}\n",
+            "loss 1=2 2=1",
+        ),
+        ("metrics.csv", "epochs,loss\n1,3\n2,4\n", "loss 1=3 2=4"),
+        (
+            "progress.csv",
+            "time/total_timesteps,fps,time/total timesteps,eval\n8,1,,\n,,9,2\n16,3,,\n",
+            "eval 9=2 fps 8=1 16=3",
+        ),
+        (
+            "metrics.csv",
+            "global_step,epoch,loss\n8,0,4\n9,0,3\n5,1,2\n",
+            "epoch 8=0 9=0 loss 8=4 9=3 | epoch 5=1 loss 5=2",
+        ),
         ("metrics.csv", "step,metric,value\n1,loss,2\n1,acc,3\n", "acc 1=3 loss 1=2"),
         ("metrics.csv", "step,loss,time\n1,2,2023-11-14 22:13:20\n", "loss 1=2@1700000000"),
         ("log.jsonl", "{\"iter\":1,\"ts\":1700000000500,\"loss\":2}\n", "loss 1=2@1700000000.5"),
@@ -194,6 +216,11 @@ fn a_log_may_have_rows_that_are_longer_than_its_head() {
     let text =
         format!("{{\"timers\": {{\"a\": 2, \"b\": [{lengths}1]}}, \"training_iteration\": 1}}\n");
     assert_eq!(read("result.json", text).unwrap(), "timers/a 1=2");
+    for count in [100, 300] {
+        let names = String::from_iter((0..count).map(|index| format!("trainer/QF{index} Loss,")));
+        let text = format!("{names}Epoch\n{}7\n", "0.12345678901234567,".repeat(count));
+        assert!(read("progress.csv", text).unwrap().starts_with("trainer/QF0 Loss 7="));
+    }
 }
 
 #[test]
@@ -203,6 +230,8 @@ fn a_dataset_is_no_run_and_only_its_head_is_read_while_it_changes() {
         ("results.csv", "step,type,amount\n", "N,PAYMENT,9.5\n"),
         ("results.csv", "model,epoch,accuracy\n", "netN,N,0.5\n"),
         ("results.csv", "lr,epochs,loss\n", "0.1,N,0.5\n"),
+        ("results.csv", "round,team,losses\n", "N,Fife,2\n"),
+        ("results.csv", "iteration,latency,success\n", "N,9.5,True\n"),
         ("metrics.csv", "id,epoch,loss\n", "N,3,0.5\n"),
         ("metrics.csv", "episode,action,reward\n", "N,1,0.5\n"),
         ("metrics.csv", "", "pixelN,"),
@@ -221,6 +250,11 @@ fn a_dataset_is_no_run_and_only_its_head_is_read_while_it_changes() {
         }
         assert!(disk.furthest.load(Ordering::Relaxed) <= HEAD_BYTES, "{name}: {header}{row}");
     }
+}
+
+#[test]
+fn a_short_table_that_compares_settings_is_no_run() {
+    assert_eq!(read("results.csv", "lr,epoch,acc\n1,9,0.5\n2,9,0.6\n3,9,0.7\n"), None);
 }
 
 #[test]

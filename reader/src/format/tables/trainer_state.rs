@@ -12,7 +12,8 @@ use super::lines::Text;
 use super::rows::Rows;
 use super::{holds_artifacts, json};
 use crate::contents::{Contents, Damage, Status, flatten};
-use crate::format::{Budget, Change, Cursor, Edit, LogFormat, Position, python_json};
+use crate::format::whole::{Whole, WholeCursor};
+use crate::format::{Change, Cursor, Edit, LogFormat, lfs_pointer, python_json};
 use crate::source::{ReadAt, Source, Stamp, read_range};
 use crate::types::Step;
 
@@ -43,7 +44,7 @@ impl LogFormat for TrainerState {
     }
 
     fn cursor(&self) -> Box<dyn Cursor> {
-        Box::<StateCursor>::default()
+        WholeCursor::boxed(read_state)
     }
 }
 
@@ -56,45 +57,25 @@ fn checkpoint_rank(folder: &str) -> Option<u64> {
     }
 }
 
-#[derive(Default)]
-struct StateCursor {
-    position: Position,
-    /// Whether the file was not whole, and had just been written.
-    is_in_progress: bool,
-}
-
-impl Cursor for StateCursor {
-    fn read(&mut self, source: &dyn Source, path: &Path, _: Budget) -> io::Result<Vec<Change>> {
-        let stamp = source.stat(path)?;
-        if self.is_current(stamp) {
-            return Ok(Vec::new());
-        }
-        let is_quiet = is_quiet(stamp);
-        let mut edit = read(&*source.open(path)?, stamp.len)?;
-        self.position = Position { stamp: Some(stamp), offset: stamp.len, finished: true };
-        self.is_in_progress = match &mut edit {
-            Edit::Replace(contents) => contents.damaged_tail.take_if(|_| !is_quiet).is_some(),
-            _ => !is_quiet,
-        };
-        let run = TrainerState.snapshot_of(path).map(|(run, _)| run);
-        let run = run.as_deref().filter(|run| source.is_below_logdir(run)).unwrap_or(path);
-        Ok(vec![Change { run: run.into(), edit }])
-    }
-
-    fn is_current(&self, stamp: Stamp) -> bool {
-        self.position.stamp == Some(stamp) && !self.is_in_progress
-    }
-
-    fn position(&self) -> Position {
-        self.position
-    }
+/// A file that has just been written, and is not whole, is not yet damaged.
+fn read_state(source: &dyn Source, path: &Path, stamp: Stamp) -> io::Result<Whole> {
+    let is_quiet = is_quiet(stamp);
+    let mut edit = read(&*source.open(path)?, stamp.len)?;
+    let is_in_progress = match &mut edit {
+        Edit::Replace(contents) => contents.damaged_tail.take_if(|_| !is_quiet).is_some(),
+        _ => !is_quiet,
+    };
+    let run = TrainerState.snapshot_of(path).map(|(run, _)| run);
+    let run = run.as_deref().filter(|run| source.is_below_logdir(run)).unwrap_or(path);
+    Ok(Whole { change: Some(Change { run: run.into(), edit }), is_in_progress })
 }
 
 fn read(file: &dyn ReadAt, len: u64) -> io::Result<Edit> {
     let head = read_range(file, 0..len.min(HEAD_BYTES))?;
     let (encoding, mark) = Text::of(&head);
     if !encoding.decode(&head).contains(HISTORY) {
-        return Ok(Edit::Reject(format!("it has no {HISTORY}")));
+        let reason = lfs_pointer(&head).map_or(format!("it has no {HISTORY}"), Into::into);
+        return Ok(Edit::Reject(reason));
     }
     let bytes = read_range(file, mark as u64..len.min(MAX_BYTES))?;
     let text = encoding.decode(&bytes);

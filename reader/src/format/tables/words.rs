@@ -5,7 +5,7 @@ const TRAINER_STEPS: &str = "trainingiteration globalstep";
 const PLAIN_STEPS: &str = "step totaltimesteps timestepssofar timestepstotal totalenvinteracts \
     currentsteps totalsteps globalsteps trainstep trainingstep envstep envsteps timesteps timestep \
     numtimesteps iteration iter itr update updates nupdates numupdates batchidx batch epoch \
-    episode steps iterations round generation episodes";
+    episode steps iterations round generation episodes it ep epochs";
 const TIMES: &str = "walltime timestamp unixtime datetime createdat time ts date";
 const RESULTS: &str = "loss losses acc accuracy reward rewards rew eprewmean return returns ppl \
     perplexity mse rmse mae nll elbo auc auroc f1 iou miou dice psnr ssim bleu rouge wer cer \
@@ -13,8 +13,10 @@ const RESULTS: &str = "loss losses acc accuracy reward rewards rew eprewmean ret
 const TRAINING: &str = "lr learning grad train training val valid validation eval metrics";
 /// The columns of examples, predictions and trajectories.
 const DATA: &str = "action obs observation prompt question answer completion response label text \
-    sentence input image imageid sampleid filename prediction";
+    sentence input image imageid sampleid filename prediction team player title";
 const SPLIT_COLUMNS: &str = "split phase mode stage subset";
+/// These may hold a split, or any other kind of row.
+const KIND_COLUMNS: &str = "kind type event set prefix";
 const HELD_OUT: &str = "val valid validation dev eval evaluation test";
 const TAG_COLUMNS: &str = "tag metric name key";
 const RAY_BOOKKEEPING: &str =
@@ -54,7 +56,7 @@ pub(super) fn step_rank(name: &str) -> Option<(usize, usize, bool)> {
 }
 
 pub(super) fn is_trainer_step(name: &str) -> bool {
-    position(TRAINER_STEPS, name).is_some() || name.ends_with("total_timesteps")
+    position(TRAINER_STEPS, name).is_some() || name.replace(' ', "_").ends_with("total_timesteps")
 }
 
 pub(super) fn is_epoch(name: &str) -> bool {
@@ -66,7 +68,7 @@ pub(super) fn time_rank(name: &str) -> Option<usize> {
 }
 
 pub(super) fn is_result(name: &str) -> bool {
-    has_word(RESULTS, name) || name.to_ascii_lowercase().contains("loss")
+    has_word(RESULTS, name) || is_loss(name)
 }
 
 pub(super) fn is_about_training(name: &str) -> bool {
@@ -79,6 +81,14 @@ pub(super) fn is_data(name: &str) -> bool {
 
 pub(super) fn is_split_column(name: &str) -> bool {
     position(SPLIT_COLUMNS, name).is_some()
+}
+
+pub(super) fn is_kind_column(name: &str) -> bool {
+    position(KIND_COLUMNS, name).is_some()
+}
+
+pub(super) fn is_loss(name: &str) -> bool {
+    name.to_ascii_lowercase().contains("loss")
 }
 
 pub(super) fn is_held_out(name: &str) -> bool {

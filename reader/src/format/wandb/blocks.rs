@@ -7,6 +7,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 use crate::contents::Damage;
+use crate::format::lfs_pointer;
 use crate::source::{ReadAt, Sequential};
 
 const BLOCK: u64 = 32 << 10;
@@ -73,10 +74,8 @@ impl<'a> RecordReader<'a> {
             let head = self.load(0)?;
             let head = &self.window[head];
             if !head.iter().zip(MAGIC).all(|(found, expected)| found == expected) {
-                let cause = match head.starts_with(b"version https://git-lfs") {
-                    true => "the file is only a pointer of Git LFS; `git lfs pull` fetches the log",
-                    false => "the file does not begin as a W&B log does",
-                };
+                let cause =
+                    lfs_pointer(head).unwrap_or("the file does not begin as a W&B log does");
                 return self.recover(0, Some(cause));
             }
             if self.len < HEADER {

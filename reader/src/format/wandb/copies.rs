@@ -9,11 +9,13 @@ use std::sync::Arc;
 
 use super::items::is_internal;
 use super::{NAME, layout};
-use crate::contents::{CompanionFile, Contents, Item, Settings, Value, ValueError, ValueKind};
-use crate::format::settings::SettingsFiles;
-use crate::format::{Budget, Change, Cursor, Edit, LogFormat, Position};
+use crate::contents::{CompanionFile, Contents, Settings};
+use crate::format::whole::{Whole, WholeCursor};
+use crate::format::{Change, Cursor, Edit, LogFormat, settings};
 use crate::source::{Source, Stamp};
 
+const NO_LOG: &str =
+    "the run has only final values and no curves, since its run-ID.wandb is missing or empty";
 const CONFIG: &str = "config.yaml";
 const SUMMARY: &str = "wandb-summary.json";
 
@@ -45,53 +47,22 @@ impl LogFormat for CopiedFiles {
     }
 
     fn cursor(&self) -> Box<dyn Cursor> {
-        Box::new(CopyCursor(SettingsFiles.cursor()))
-    }
-
-    fn read_value(
-        &self,
-        source: &dyn Source,
-        file: &Path,
-        item: &Item,
-        kind: &ValueKind,
-    ) -> Result<Value, ValueError> {
-        SettingsFiles.read_value(source, file, item, kind)
+        WholeCursor::boxed(read)
     }
 }
 
 /// Reads either file as a settings file, and then takes W&B's wrapping off.
-struct CopyCursor(Box<dyn Cursor>);
-
-impl Cursor for CopyCursor {
-    fn read(
-        &mut self,
-        source: &dyn Source,
-        file: &Path,
-        budget: Budget,
-    ) -> io::Result<Vec<Change>> {
-        let run: Arc<Path> = run_of(file).unwrap_or(file).into();
-        let unwrap = |change: Change| {
-            let edit = match change.edit {
-                Edit::Describe(read) if file.ends_with(SUMMARY) => summary(&run, read),
-                Edit::Describe(read) => Edit::Describe(CompanionFile {
-                    folder: run.clone(),
-                    settings: config(read.settings),
-                    ..read
-                }),
-                other => other,
-            };
-            Change { run: run.clone(), edit }
-        };
-        Ok(self.0.read(source, file, budget)?.into_iter().map(unwrap).collect())
-    }
-
-    fn is_current(&self, stamp: Stamp) -> bool {
-        self.0.is_current(stamp)
-    }
-
-    fn position(&self) -> Position {
-        self.0.position()
-    }
+fn read(source: &dyn Source, file: &Path, stamp: Stamp) -> io::Result<Whole> {
+    let run: Arc<Path> = run_of(file).unwrap_or(file).into();
+    let read = settings::read(source, file, stamp)?;
+    let edit = match file.ends_with(SUMMARY) {
+        true => summary(&run, read),
+        false => {
+            let settings = config(read.settings);
+            Edit::Describe(CompanionFile { folder: run.clone(), settings, ..read })
+        }
+    };
+    Ok(Change { run, edit }.into())
 }
 
 /// The file has `NAME: {desc, value}` for each setting.
@@ -113,7 +84,7 @@ fn summary(run: &Path, CompanionFile { mut settings, problem, .. }: CompanionFil
     if settings.is_empty() {
         return Edit::Reject(problem.unwrap_or_else(|| "it holds no result".into()));
     }
-    let mut contents = Contents::default();
+    let mut contents = Contents { problem_if_alone: Some(NO_LOG), ..Contents::default() };
     contents.about.id = layout::id_of_folder(run).map(Arc::from);
     contents.about.summary = settings;
     Edit::Replace(contents)

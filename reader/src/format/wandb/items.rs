@@ -32,6 +32,15 @@ pub(super) fn parse_item<'a>(
     item: &'a [u8],
     mut add_key: impl FnMut(&'a [u8]),
 ) -> Result<Raw<'a>, Malformed> {
+    // Nearly every item is one short key, and then a short `value_json`.
+    if let [0x0a | 0x12, length @ ..0x80, rest @ ..] = item
+        && let Some((key, [0x82, 1, length @ ..0x80, json @ ..])) =
+            rest.split_at_checked(usize::from(*length))
+        && json.len() == usize::from(*length)
+    {
+        add_key(key);
+        return Ok(Raw::Json(json));
+    }
     let mut value = Raw::Json(b"null");
     for field in Fields(item) {
         match field? {
@@ -50,18 +59,12 @@ pub(super) fn parse_item<'a>(
 }
 
 impl Raw<'_> {
-    /// Rust's syntax of floats takes in JSON's, and Python's `NaN` and `Infinity`.
+    /// This syntax of floats takes in JSON's, and Python's `NaN` and `Infinity`. The standard parser
+    /// would need the bytes checked as UTF-8 first.
     #[inline]
     pub fn number(self) -> Option<f64> {
         match self {
-            Self::Json(b"true") => Some(1.0),
-            Self::Json(b"false") => Some(0.0),
-            Self::Json(json) => match str::from_utf8(json).ok()? {
-                quoted @ (r#""NaN""# | r#""Infinity""# | r#""-Infinity""#) => {
-                    quoted.trim_matches('"').parse().ok()
-                }
-                json => json.parse().ok(),
-            },
+            Self::Json(json) => fast_float2::parse(json).ok().or_else(|| spelled_number(json)),
             Self::Number(number) => Some(number),
             Self::Integer(integer) => Some(integer as f64),
             Self::Text(_) => None,
@@ -90,6 +93,17 @@ impl Raw<'_> {
             Self::Text(text) => String::from_utf8_lossy(text).into(),
         }
     }
+}
+
+fn spelled_number(json: &[u8]) -> Option<f64> {
+    Some(match json {
+        b"true" => 1.0,
+        b"false" => 0.0,
+        b"\"NaN\"" => f64::NAN,
+        b"\"Infinity\"" => f64::INFINITY,
+        b"\"-Infinity\"" => f64::NEG_INFINITY,
+        _ => return None,
+    })
 }
 
 pub(super) struct Keyed<'a> {

@@ -68,12 +68,23 @@ fn take_field<'a>(bytes: &mut &'a [u8]) -> Option<(u64, Field<'a>)> {
 
 #[inline(always)]
 fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
+    let (number, rest) = match **bytes {
+        [low @ ..0x80, ref rest @ ..] => (low.into(), rest),
+        [low, high @ ..0x80, ref rest @ ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, rest),
+        _ => long_varint(bytes)?,
+    };
+    *bytes = rest;
+    Some(number)
+}
+
+#[inline(never)]
+fn long_varint(mut bytes: &[u8]) -> Option<(u64, &[u8])> {
     let mut number = 0;
     for shift in (0..64).step_by(7) {
         let byte = *bytes.split_off_first()?;
         number |= u64::from(byte & 0x7f) << shift;
         if byte < 0x80 {
-            return Some(number);
+            return Some((number, bytes));
         }
     }
     None

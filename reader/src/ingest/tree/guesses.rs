@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use crate::format::FIRST_GUESSES;
+use crate::format::guessing::{FIRST_GUESSES, likeness};
 use crate::source::Stamp;
 
 /// So the files of a sweep are all read, also if others lie between them.
@@ -27,7 +27,7 @@ impl Guesses {
         if files.len() <= count {
             return files;
         }
-        files.sort_by_cached_key(|(name, _)| (sounds_like_a_log(name), Reverse(name.clone())));
+        files.sort_by_cached_key(|(name, _)| (likeness(name), Reverse(name.clone())));
         let chosen = files.split_off(files.len() - count);
         self.0.insert(folder.into(), files.split_off(files.len().saturating_sub(MAX_WAITING)));
         chosen
@@ -42,12 +42,4 @@ impl Guesses {
     pub fn forget(&mut self, folder: &Path) {
         self.0.remove(folder);
     }
-}
-
-/// Words that only logs have in their names count for more than one that datasets have too.
-fn sounds_like_a_log(name: &OsString) -> (bool, bool) {
-    let name = name.to_string_lossy().to_ascii_lowercase();
-    let stem = name.trim_end_matches(".log");
-    let has = |word: &&str| stem.contains(word);
-    (["log", "hist", "metric", "loss", "epoch", "training"].iter().any(has), has(&"train"))
 }

@@ -45,7 +45,9 @@ def read(
             lines.append(f"and {more} more; `board inspect --json` lists them all")
         warnings.warn("\n".join(lines), stacklevel=2)
     elif snapshot.run_count() == 0:
-        warnings.warn(f"{snapshot.logdir()} holds no event files or other logs", stacklevel=2)
+        warnings.warn(
+            f"{snapshot.logdir()} holds no event files or other logs", stacklevel=2
+        )
     return Logs(snapshot)
 
 

@@ -120,7 +120,7 @@ fn write_at(path: &Path, offset: usize, bytes: &[u8]) {
 
 fn dump_store(store: &Store) -> String {
     let mut text = serde_json::to_vec(&inspect::inspect(store, Restarts::Supersede)).unwrap();
-    export::write_csv(&mut text, export::all_series(&store.runs(), Restarts::Supersede)).unwrap();
+    export::write_csv(&mut text, export::Exported::new(store).series(Restarts::Supersede)).unwrap();
     String::from_utf8(text).unwrap()
 }
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from . import activations
 from .blame import Culprit
 from .update import Update
+from .weights import Weight
 
 if TYPE_CHECKING:
     from .._writer import SummaryWriter
@@ -30,6 +31,10 @@ class Log:
             finite = values[values.isfinite()]
             if finite.numel():
                 self._writer.add_histogram(tag, finite, step)
+
+    def add_left_out(self, weights: Sequence[Weight], step: int) -> None:
+        for weight in weights:
+            self._writer.add_scalar(f"update_ratio/{weight.name}", 0.0, step)
 
     def add_culprit(self, culprit: Culprit, step: int) -> None:
         """`board` puts the two texts into words. The script may be about to die."""

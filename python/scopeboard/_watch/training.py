@@ -36,7 +36,7 @@ class Training:
         self._update_step = 0
         self._last_gradient: _GradientState | None = None
         self._by_hand: Fingerprint | None = None
-        self._has_checked_gradients = False
+        self._has_checked_gradients = self._has_logged = False
         self._other_steps = 0
         self._detector = Detector(log.add_culprit)
         self._passes = Passes(model, self, guard)
@@ -162,9 +162,14 @@ class Training:
         self._other_steps = 0
         update, self._update, step = self._update, None, self._update_step
         if update is not None:
-            passes = list(self._measured) if self._clock.is_due(_LAYERS, step) else []
+            is_first = self._clock.is_due(_LAYERS, step)
             self._clock.mark_logged(_LAYERS, step)
-            self._log.add_step(update, passes, step)
+            self._log.add_step(update, list(self._measured) if is_first else [], step)
+            self._weights.note_trained(update.trained)
+            # In the very first step, another optimizer may yet have its turn.
+            if is_first and self._has_logged:
+                self._log.add_left_out(self._weights.left_out(), step)
+            self._has_logged = True
             if update.broken:
                 self._detector.found_gradient(update.broken[-1], step)
         self._measured.clear()

@@ -30,7 +30,7 @@ class Update:
         found = ((weight, weight.tensor.grad) for weight in updated)
         gradients = {weight: values_of(it) for weight, it in found if it is not None}
         values = {weight: values_of(weight.tensor) for weight in {*listed, *gradients}}
-        self._trained = list(gradients)
+        self.trained = list(gradients)
         self._is_sampled = sum(values[it].nbytes for it in gradients) > _MAX_COPY
         self._before = [values[weight] for weight in gradients]
         if self._is_sampled:
@@ -60,7 +60,7 @@ class Update:
 
     def scalars(self) -> Iterator[tuple[str, float]]:
         """Call this once, after the step."""
-        after = [values_of(weight.tensor) for weight in self._trained]
+        after = [values_of(weight.tensor) for weight in self.trained]
         if after:
             torch._foreach_sub_(
                 self._before, list(map(sample, after)) if self._is_sampled else after
@@ -69,12 +69,12 @@ class Update:
         scale = 1.0 if self._loss_scale is None else float(self._loss_scale)
         for weight in self._listed:
             yield f"weight_norm/{weight.name}", next(values)
-        for weight in self._trained:
+        for weight in self.trained:
             gradient = next(values) / (scale or math.nan)
             if not math.isfinite(gradient):
                 self.broken.append(weight)
             yield f"grad_norm/{weight.name}", gradient
-        sizes = [next(values) for _ in self._trained]
-        for weight, size, change in zip(self._trained, sizes, values):
+        sizes = [next(values) for _ in self.trained]
+        for weight, size, change in zip(self.trained, sizes, values):
             if size != 0:
                 yield f"update_ratio/{weight.name}", change / size

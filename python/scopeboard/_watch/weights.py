@@ -25,12 +25,33 @@ class Weights:
         self._model = weakref.ref(unwrap(model))
         self._call_order: dict[str, int] = {}
         self._probed: list[Weight] = []
+        self._trained: set[str] = set()
         self.all: list[Weight] = []
         """As `find` last found them."""
 
     def note_calls(self, modules: Iterable[str]) -> None:
         for module in modules:
             self._call_order.setdefault(module, len(self._call_order))
+
+    def note_trained(self, weights: Iterable[Weight]) -> None:
+        self._trained.update(weight.name for weight in weights)
+
+    def left_out(self) -> list[Weight]:
+        """The weights that are meant to train, and that no logged step has trained: those with
+        a gradient, and those that run before any that train, as behind a `detach`. Any other
+        may only lie on a branch that the loss does not use."""
+        found, is_before_trained = [], bool(self._trained)
+        for weight in self.all:
+            has_run = weight.module in self._call_order and weight.name.endswith(
+                ("weight", "bias")
+            )
+            if weight.name in self._trained:
+                is_before_trained = False
+            elif weight.tensor.requires_grad and (
+                weight.tensor.grad is not None or (is_before_trained and has_run)
+            ):
+                found.append(weight)
+        return found
 
     def find(self) -> list[Weight]:
         """A tied weight is listed once, under its first name."""

@@ -10,6 +10,8 @@ import torch.nn.functional as F
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 
+from scopeboard import SummaryWriter
+
 
 def norm(*tensors):
     arrays = [it.detach().to_dense().double().numpy().ravel() for it in tensors]
@@ -350,3 +352,31 @@ def test_a_compiled_model_is_measured_and_compiled_once(log, watched):
     assert log.steps == [0, 2, 4, 6]
     for step in log.steps[watched != "wrapper" :]:
         assert_logged(log, step, figures[step])
+
+
+@pytest.mark.parametrize("how", ["left_out", "detached", "frozen"])
+def test_a_weight_that_is_meant_to_train_and_does_not_has_no_update(
+    tmp_path, board, how
+):
+    model = nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 2))
+    model.mask_token = nn.Parameter(torch.ones(2))
+    if how == "detached":
+        model[0].register_forward_hook(lambda _, __, output: output.detach())
+    model[0].requires_grad_(how != "frozen")
+    trained = model[1] if how == "left_out" else model
+    optimizer = torch.optim.SGD(trained.parameters(), 0.1)
+    model.forward = lambda x: model[1](model[0](x))
+    with SummaryWriter(tmp_path) as writer:
+        writer.watch(model, every=1)
+        for _ in range(3):
+            optimizer.zero_grad()
+            model(torch.ones(1, 2)).sum().backward()
+            optimizer.step()
+    rows = [row.split(",") for row in board("export", tmp_path).splitlines()]
+    zeros = {
+        (tag, step)
+        for _, tag, step, _, value, _ in rows
+        if tag.startswith("update_ratio") and float(value) == 0
+    }
+    left_out = [] if how == "frozen" else ["0.weight", "0.bias"]
+    assert zeros == {(f"update_ratio/{it}", step) for it in left_out for step in "12"}

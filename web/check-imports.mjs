@@ -10,6 +10,7 @@ const ORDER = [
   "runs",
   "cards",
   "graph",
+  "derived",
   "curves",
   "media",
   "findings",

@@ -62,7 +62,7 @@ pub fn coverage(trials: &[Trial], workspace: &Workspace, name: &str) -> Result<C
 
 /// Every name that one of its logged scalars goes by, whether or not `--tag` selects it.
 fn logged_names(trial: &Trial) -> BTreeSet<Cow<'_, str>> {
-    let names = trial.parts().iter().flat_map(|part| {
+    let names = trial.parts().iter().filter(|part| !part.kind.is_derived()).flat_map(|part| {
         let scalars = part.run.logged_tags().filter(|(kind, _)| **kind == Kind::Scalars);
         scalars.flat_map(|(_, tag)| [part.kind.metric(tag), Cow::Borrowed(&**tag)])
     });

@@ -269,12 +269,13 @@ impl Run {
     }
 
     /// The tags of each attempt, selected or not: its scalars in the order of logging, then its
-    /// other kinds. A tag is repeated for each attempt that has it.
+    /// other kinds. A tag is repeated for each attempt that has it. A derived series counts too.
     pub fn logged_tags(&self) -> impl Iterator<Item = (&Kind, &Tag)> {
-        self.attempts().flat_map(|(_, attempt)| {
+        let logged = self.attempts().flat_map(|(_, attempt)| {
             let scalars = attempt.scalars.keys().map(|tag| (&Kind::Scalars, tag));
             scalars.chain(attempt.items.keys().map(|(kind, tag)| (kind, tag)))
-        })
+        });
+        logged.chain(self.derivation.iter().map(|derived| (&Kind::Scalars, &derived.name)))
     }
 
     /// The last value of each tag of one kind other than scalars, selected or not.

@@ -26,6 +26,8 @@ const CASES: Record<Exclude<keyof Routes, Download | "events">, Case[]> = {
     { fragment: "tags=loss", loaded: ".u-over" },
     { fragment: "view=graph&graph-run=a&open=one", loaded: ".sparkline" },
   ],
+  "derived/functions": [{ fragment: "", act: click("Derived series"), loaded: "text=sqrt(" }],
+  "derived/check": [{ fragment: "", act: click("Derived series"), loaded: "role=combobox" }],
   diff: [{ fragment: "view=compare", loaded: ".differences" }],
   findings: [{ fragment: "view=findings", loaded: "text=Nothing looks wrong" }],
   table: [

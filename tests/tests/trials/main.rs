@@ -1,6 +1,7 @@
 //! Trials, their names and their settings, as the commands and the page's routes show them.
 
 mod children;
+mod derived;
 mod groups;
 mod resumes;
 mod selection;

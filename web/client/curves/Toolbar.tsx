@@ -1,5 +1,6 @@
 import { batch } from "@preact/signals";
 import { cardSize, tagFilter } from "../cards/settings";
+import { DerivedMenu } from "../derived/DerivedMenu";
 import { scalarTags } from "../runs/tags";
 import { Select, Switch } from "../ui/fields";
 import { Icon } from "../ui/Icon";
@@ -32,6 +33,7 @@ export function Toolbar() {
       <XAxisMenu />
       <Switch label="Log y" on={settings.logY} />
       <Switch label="Ignore outliers" on={settings.ignoreOutliers} />
+      <DerivedMenu />
       <Popover class="icon-button" label="More settings" buttonContent={<Icon name="settings" />}>
         {() => (
           <>

@@ -9,7 +9,7 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
 use scopeboard::query::export::Exported;
-use scopeboard::query::load::invalid_pattern;
+use scopeboard::query::load::{Loader, invalid_pattern};
 use scopeboard::query::table::{Row, Table};
 use scopeboard_graph::text::natural_order;
 use scopeboard_reader::{
@@ -54,6 +54,7 @@ impl Snapshot {
         formats: Option<Vec<String>>,
         step: Option<String>,
         time: Option<String>,
+        workspace: Option<PathBuf>,
     ) -> PyResult<Self> {
         query::run(py, |interrupted| {
             let known = LOG_FORMATS.map(|(name, _)| name);
@@ -61,9 +62,9 @@ impl Snapshot {
             if let Some(name) = formats.iter().find(|name| !known.contains(&name.as_str())) {
                 bail!("formats has {name:?}, which is none of {}", known.join(", "));
             }
-            let prepare =
-                |logdir: Logdir| logdir.with_formats(&formats).with_columns(Columns { step, time });
-            let store = query::load(paths, prepare, interrupted)?;
+            let logdir =
+                Logdir::new(paths)?.with_formats(&formats).with_columns(Columns { step, time });
+            let store = query::load(Loader { workspace, ..Loader::new(logdir) }, interrupted)?;
             Ok(Self(store.snapshot(Selection::default())?.into()))
         })
     }

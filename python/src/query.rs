@@ -1,6 +1,5 @@
 //! Runs a query for Python: without the GIL, open to Ctrl-C, and with its errors as exceptions.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -11,7 +10,7 @@ use anyhow::{Result, ensure};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use scopeboard::query::load::Loader;
-use scopeboard_reader::{Logdir, Store};
+use scopeboard_reader::Store;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
 /// As much as the commands have on their main thread.
@@ -66,13 +65,9 @@ fn exception(error: anyhow::Error) -> PyErr {
     }
 }
 
-/// Reads everything at `paths`, and ends the threads that read it.
-pub(crate) fn load(
-    paths: Vec<PathBuf>,
-    prepare: impl FnOnce(Logdir) -> Logdir,
-    interrupted: &Interrupted,
-) -> Result<Arc<Store>> {
-    let (store, ingest) = Loader::new(prepare(Logdir::new(paths)?)).once()?;
+/// Reads the logs, and ends the threads that read them.
+pub(crate) fn load(loader: Loader, interrupted: &Interrupted) -> Result<Arc<Store>> {
+    let (store, ingest) = loader.once()?;
     while !store.wait_until_loaded(SIGNAL_INTERVAL).loaded {
         interrupted.check()?;
     }

@@ -26,7 +26,7 @@ test("runs are searched, hidden, soloed and recoloured", async ({ page, open, lo
   await page.getByLabel("Search runs").fill("^old");
   await lines.toBe("older,old");
   await page.getByLabel("Colour of old", { exact: true }).fill("#ff00ff");
-  await expect(page).toHaveURL(/ff00ff/);
+  await chart.drawn("#ff00ff");
   await page.reload();
   await chart.drawn("#ff00ff");
 });

@@ -4,14 +4,14 @@ import { expect, type Page, test, tracker } from "./harness";
 const list = (page: Page) => page.getByRole("complementary", { name: "Runs" });
 const tableRows = (page: Page) => page.locator("tbody th[scope=row]");
 
-test("one click puts three tools' spellings on one chart, and the address keeps it", async ({
+test("one click puts three tools' spellings on one chart, and the workspace keeps it", async ({
   page,
   open,
 }) => {
   await open(tracker("mixed"), "tags=eval/loss");
   const card = page.getByRole("article", { name: "eval/loss" });
   await card.getByRole("button", { name: "Add eval_loss, val_loss (3 runs)" }).click();
-  await page.waitForURL(/aliases=/);
+  await expect(card).toContainText("With eval_loss, val_loss.");
   await page.reload();
   for (const name of ["again", "crash", "silent", "three-loggers"])
     await expect(card).toContainText(name);

@@ -34,6 +34,9 @@ pub struct TrialDigest {
     pub runs: Vec<RunName>,
     pub settings: Settings,
     pub status: Option<Status>,
+    /// Whether the workspace hides it from the other commands.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hidden: bool,
     #[serde(flatten)]
     pub facts: Facts,
     #[serde(skip)]
@@ -140,7 +143,8 @@ impl TrialDigest {
         };
         let (name, settings) = (trial.name().into(), trial.settings().clone());
         let (status, facts, formats) = (trial.status(now()), Facts::of(trial), trial.formats());
-        Self { name, runs: trial.run_ids(), settings, status, facts, formats, progress }
+        let hidden = trial.entry().hidden;
+        Self { name, runs: trial.run_ids(), settings, status, hidden, facts, formats, progress }
     }
 }
 

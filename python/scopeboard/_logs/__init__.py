@@ -24,13 +24,14 @@ def read(
     formats: str | Iterable[str] | None = None,
     step_column: str | None = None,
     time_column: str | None = None,
+    workspace: Path | None = None,
 ) -> Logs:
     """Reads every scalar and setting in folders, log files, or `s3://` or `gs://` URLs.
 
     >>> logs = scopeboard.read("runs")
     >>> logs.scalars(tags="loss")
 
-    The keywords work as `--formats`, `--step-column` and `--time-column` do.
+    The keywords work as `--formats`, `--step-column`, `--time-column` and `--workspace` do.
 
     Damaged parts of a file are skipped, with a warning. A missing path raises `FileNotFoundError`.
     """
@@ -38,7 +39,8 @@ def read(
     if not given:
         raise ValueError("read needs at least one path")
     chosen = None if formats is None else names("formats", formats)
-    snapshot = _native.Snapshot(given, chosen, step_column, time_column)
+    file = None if workspace is None else path_text(workspace)
+    snapshot = _native.Snapshot(given, chosen, step_column, time_column, file)
     if problems := snapshot.problems():
         lines = problems[:MAX_LISTED_PROBLEMS]
         if more := len(problems) - len(lines):

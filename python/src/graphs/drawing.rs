@@ -9,6 +9,7 @@ use scopeboard::answers::overlay::attached_tags;
 use scopeboard::files::{format_of, write_file};
 use scopeboard::query::graphs::export::{Export, Format};
 use scopeboard::query::graphs::select;
+use scopeboard::query::load::Loader;
 use scopeboard_graph::Graph;
 use scopeboard_graph::import::GRAPH_DEF;
 use scopeboard_reader::{Logdir, Tag, path_text};
@@ -45,7 +46,7 @@ impl LoadedGraph {
     #[staticmethod]
     fn open(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
         query::run(py, |interrupted| {
-            let store = query::load(vec![path], Logdir::with_models, interrupted)?;
+            let store = query::load(Loader::new(Logdir::new([path])?.with_models()), interrupted)?;
             let trials = store.trials();
             let (run, graph) = select::only_graph(&trials, None, "by its path")
                 .with_context(|| format!("in {}", store.logdir()))?;

@@ -8,28 +8,22 @@ use foldhash::HashMap;
 use super::{PartKind, Run};
 use crate::contents::{Attempt, Contents};
 use crate::types::Tag;
-use crate::workspace::Aliases;
 
 impl Run {
-    /// This part of a trial with its aliased tags renamed, or `None` if it has none.
-    pub(crate) fn with_aliases(&self, aliases: &Aliases) -> Option<Self> {
-        let kind = self.part.clone().unwrap_or(PartKind::Main);
-        let tag_of = |tag: &str| aliases.tag_of(tag).filter(|_| !kind.repeats(tag));
-        self.renamed(tag_of, kind.clone(), true)
+    /// This part of a trial with the new tags that `tag_of` gives, or `None` if it gives none.
+    pub(crate) fn renamed<'a>(&self, tag_of: impl Fn(&str) -> Option<&'a Tag>) -> Option<Self> {
+        self.rename(tag_of, self.part.clone().unwrap_or(PartKind::Main), true)
     }
 
-    /// Only the series that are aliased by their name in the trial, such as Keras's
-    /// `validation/epoch_loss`. They leave their part's prefix behind, so they form a main part.
-    pub(crate) fn aliased_metrics(&self, aliases: &Aliases) -> Option<Self> {
-        let tag_of = |tag: &str| {
-            Some(self.metric(tag))
-                .filter(|metric| metric != tag)
-                .and_then(|metric| aliases.tag_of(&metric))
-        };
-        self.renamed(tag_of, PartKind::Main, false)
+    /// Like [`renamed`](Self::renamed), but as a main part that holds nothing else.
+    pub(crate) fn only_renamed<'a>(
+        &self,
+        tag_of: impl Fn(&str) -> Option<&'a Tag>,
+    ) -> Option<Self> {
+        self.rename(tag_of, PartKind::Main, false)
     }
 
-    fn renamed<'a>(
+    fn rename<'a>(
         &self,
         tag_of: impl Fn(&str) -> Option<&'a Tag>,
         kind: PartKind,
@@ -42,7 +36,7 @@ impl Run {
             let mut file = Contents::clone(file);
             let mut renames = Vec::new();
             for attempt in &mut file.attempts {
-                let own = rename(attempt, &tag_of);
+                let own = rename_in(attempt, &tag_of);
                 if !keeps_others {
                     attempt.scalars.retain(|tag, _| own.iter().any(|(_, new)| new == tag));
                     attempt.items.clear();
@@ -67,7 +61,10 @@ impl Run {
 
 /// Returns each old tag with its new one. An attempt that logged the tag itself keeps its aliases
 /// apart, and of several aliases the longest series is taken.
-fn rename<'a>(attempt: &mut Attempt, tag_of: impl Fn(&str) -> Option<&'a Tag>) -> Vec<(Tag, Tag)> {
+fn rename_in<'a>(
+    attempt: &mut Attempt,
+    tag_of: impl Fn(&str) -> Option<&'a Tag>,
+) -> Vec<(Tag, Tag)> {
     let mut longest = BTreeMap::<&Tag, (usize, &Tag)>::new();
     for (old, column) in &attempt.scalars {
         if let Some(new) = tag_of(old).filter(|new| !attempt.scalars.contains_key(*new)) {

@@ -5,6 +5,7 @@
 //! its settings files (`files`) and its name (`names`). The workspace can overrule
 //! joins and names (`by_hand`).
 
+mod aliases;
 mod by_hand;
 mod children;
 mod derived;

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use super::aliases;
 use super::index::Outline;
 use super::{derived, settings};
 use crate::contents::{About, CompanionFile, CompanionKind, Settings};
@@ -144,28 +145,13 @@ impl Trial {
                 kind: kind.clone(),
                 run: Run::part(&runs, kind),
             };
-            let mut parts = self.with_aliases(by_kind.into_iter().map(part).collect());
+            let mut parts = by_kind.into_iter().map(part).collect();
+            aliases::apply(&mut parts, &self.outline.aliases);
             if let Some(formulas) = &self.members[0].0.formulas {
                 derived::add_parts(&mut parts, formulas, self.start_time());
             }
             parts
         })
-    }
-
-    fn with_aliases(&self, mut parts: Vec<Part>) -> Vec<Part> {
-        let aliases = &self.outline.aliases;
-        if aliases.is_empty() {
-            return parts;
-        }
-        let mut added = Vec::new();
-        for Part { run, .. } in &mut parts {
-            added.extend(run.aliased_metrics(aliases));
-            *run = run.with_aliases(aliases).map_or_else(|| run.clone(), Arc::new);
-        }
-        let end = parts.partition_point(|part| part.kind != PartKind::Results);
-        let added = added.into_iter().map(|run| Part { kind: PartKind::Main, run: run.into() });
-        parts.splice(end..end, added);
-        parts
     }
 
     pub fn settings(&self) -> &Settings {

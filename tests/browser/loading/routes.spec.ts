@@ -19,8 +19,8 @@ const ONE_RUN = "runs=only:a&tags=";
 
 type Download = "figure" | "points" | "report";
 
-/** The type makes a new route fail the type check until it has a case. */
-const CASES: Record<Exclude<keyof Routes, Download | "events">, Case[]> = {
+/** The type makes a new route fail the type check until it has a case. Saves are in `workspace.spec.ts`. */
+const CASES: Record<Exclude<keyof Routes, Download | "events" | `workspace${string}`>, Case[]> = {
   overview: [{ fragment: "", loaded: ".run-row" }],
   chart: [
     { fragment: "tags=loss", loaded: ".u-over" },

@@ -3,7 +3,7 @@ import { formatStep } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { count, groupedBy } from "../ui/names";
 import { AliasNote } from "./AliasNote";
-import { aliasesOf, suggestedAliases } from "./aliases";
+import { aliasesOf, savedAliasesOf, suggestedAliases } from "./aliases";
 import { isCurve, type Line, total } from "./data/lines";
 import type { Flag } from "./flags";
 import type { Scene } from "./plot/scene";
@@ -66,7 +66,8 @@ export function ChartFooter({ id, lines, scene, flags, offersAliases }: Props) {
   const advice = adviceFor(lines);
   const notes = warnings.length + remarks.length + flags.length + superseded;
   const suggested = offersAliases ? suggestedAliases(id) : undefined;
-  const hasAliases = suggested && suggested.tags.length + aliasesOf(id).length > 0;
+  const hasAliases =
+    suggested && [suggested.tags, aliasesOf(id), savedAliasesOf(id)].flat().length > 0;
   if (notes === 0 && !advice && !ownXAxis && !hasAliases) return null;
   return (
     <footer>

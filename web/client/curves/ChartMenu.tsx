@@ -4,6 +4,7 @@ import { NumberField } from "../ui/NumberField";
 import { toggled } from "../ui/names";
 import { Picker } from "../ui/Picker";
 import { Popover } from "../ui/Popover";
+import { AliasPicker } from "./AliasNote";
 import { changeOptions, optionsOf, setChartTags, tagsOf } from "./settings";
 
 /** A menu for a chart's axis limits and tags. */
@@ -29,6 +30,7 @@ export function ChartMenu({ id }: { id: string }) {
               document.querySelector(".cards")?.scrollTo(0, 0);
             }}
           />
+          <AliasPicker id={id} />
         </>
       )}
     </Popover>

@@ -1,9 +1,18 @@
-import { status } from "../state/overview";
+import { runs, status, workspaceOverview } from "../state/overview";
+import { HiddenRuns } from "./editing/WorkspaceFooter";
 
 /** Says where the server looked, and how to write a log there. */
 export function NoData({ title = "No runs yet" }: { title?: string }) {
   const { logdirs = [], loading } = status.value ?? {};
   if (loading) return <p class="notice">Reading logs…</p>;
+  if (runs.value.length === 0 && workspaceOverview.value?.hidden.length) {
+    return (
+      <section class="no-data">
+        <h2>Every run is hidden</h2>
+        <HiddenRuns />
+      </section>
+    );
+  }
   const folder = JSON.stringify(`${(logdirs[0] ?? "log").replace(/\/$/, "")}/first`);
   return (
     <section class="no-data">

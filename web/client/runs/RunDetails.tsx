@@ -2,10 +2,12 @@
 
 import type { RunMember } from "../api/generated";
 import { type Run, statusOf } from "../state/overview";
+import { canEdit } from "../state/workspace";
 import { formatStep, formatValue } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { count } from "../ui/names";
 import { Popover } from "../ui/Popover";
+import { part } from "./editing/changes";
 
 const MAX_LISTED_FOLDERS = 50;
 
@@ -49,7 +51,7 @@ export function RunDetails({ run }: { run: Run }) {
       {() => (
         <>
           {tracked && <Facts run={run} tracked={tracked} />}
-          {members && <Members members={members} noun={tracked ? "log" : "folder"} />}
+          {members && <Members run={run} members={members} noun={tracked ? "log" : "folder"} />}
         </>
       )}
     </Popover>
@@ -97,7 +99,15 @@ function Facts({ run, tracked }: { run: Run; tracked: NonNullable<Run["tracked"]
   );
 }
 
-function Members({ members, noun }: { members: readonly RunMember[]; noun: string }) {
+function Members({
+  run,
+  members,
+  noun,
+}: {
+  run: Run;
+  members: readonly RunMember[];
+  noun: string;
+}) {
   const first = members.find(({ role }) => role === "launch");
   const note = (member: RunMember) => {
     const role = member.role === "launch" && member !== first ? "resumed" : ROLES[member.role];
@@ -110,13 +120,26 @@ function Members({ members, noun }: { members: readonly RunMember[]; noun: strin
         {members.slice(0, MAX_LISTED_FOLDERS).map((member) => (
           <div key={member.id}>
             <dt>{member.id}</dt>
-            <dd class="muted">{note(member)}</dd>
+            <dd class="muted">
+              {note(member)}
+              {canEdit.value && member !== members[0] && (
+                <button
+                  type="button"
+                  class="link"
+                  aria-label={`Part ${member.id}`}
+                  title="Make this a run by itself"
+                  onClick={() => part(run, member)}
+                >
+                  Part
+                </button>
+              )}
+            </dd>
           </div>
         ))}
       </dl>
       <span class="muted">
         {members.length > MAX_LISTED_FOLDERS && "board inspect --json lists the others. "}
-        To see them apart, start with <code>--no-join</code>.
+        To see all logs apart, start with <code>--no-join</code>.
       </span>
     </>
   );

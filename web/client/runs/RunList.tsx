@@ -7,6 +7,8 @@ import { count } from "../ui/names";
 import { SearchBox } from "../ui/SearchBox";
 import { useSize } from "../ui/useSize";
 import { VirtualList } from "../ui/VirtualList";
+import { StarFilter } from "./editing/Marks";
+import { WorkspaceFooter } from "./editing/WorkspaceFooter";
 import { type Entry, entries, onlyTicked } from "./entries";
 import { GroupControls } from "./GroupControls";
 import { RunCheckbox } from "./RunCheckbox";
@@ -77,13 +79,14 @@ export function RunList() {
             {onlyTicked.value ? "List all" : "List ticked"}
           </button>
         )}
+        {runs.value.some((run) => run.marks?.merged.star) && <StarFilter />}
       </div>
       <VirtualList class="run-rows" items={entries.value} heightOf={() => ROW_HEIGHT} margin={200}>
         {(rows, above, below) => (
           <ul style={{ padding: `${above}px 0 ${below}px` }}>
             {rows.map((entry) => (
               <RunRow
-                key={`${entry.kind} ${entry.name}`}
+                key={`${entry.kind} ${entry.isOpen === undefined ? entry.runs[0]?.id : entry.name}`}
                 entry={entry}
                 label={labels?.get(`${entry.depth} ${entry.text}`) ?? entry.text}
               />
@@ -91,6 +94,7 @@ export function RunList() {
           </ul>
         )}
       </VirtualList>
+      <WorkspaceFooter />
     </aside>
   );
 }

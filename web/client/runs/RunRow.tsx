@@ -1,8 +1,11 @@
 import { isLive, type Run, serverTime } from "../state/overview";
+import { canEdit } from "../state/workspace";
 import { formatDuration, formatStep } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { count } from "../ui/names";
 import { colorOf, setColor, useHighlight } from "./colors";
+import { Marks } from "./editing/Marks";
+import { RunMenu } from "./editing/RunMenu";
 import { type Entry, toggleOpen } from "./entries";
 import { RunCheckbox } from "./RunCheckbox";
 import { RunDetails, TroubleBadge } from "./RunDetails";
@@ -57,6 +60,8 @@ export function RunRow({ entry, label }: { entry: Entry; label: string }) {
       >
         only
       </button>
+      {run && canEdit.value && <RunMenu run={run} />}
+      {run && <Marks run={run} />}
       {run && <TroubleBadge run={run} />}
       {run && <RunDetails run={run} />}
       {runs.some((run) => run.stale) && (

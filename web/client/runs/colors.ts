@@ -1,8 +1,10 @@
-/** The server assigns colours, and the user can override them. */
+/** The server assigns colours, and knows the workspace's. One in the address wins over both. */
 import { computed, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { nameOfId } from "../state/overview";
+import { nameOfId, runsByName } from "../state/overview";
 import { listParam } from "../state/url";
+import { canEdit } from "../state/workspace";
+import { saveColor } from "./editing/changes";
 
 /** Each item is six hex digits, followed by the id of a run or the name of a group. */
 const choices = listParam("colors");
@@ -22,9 +24,12 @@ export function colorOf({ name, color }: Colored): string {
   return choice && /^#[0-9a-f]{6}$/.test(choice) ? choice : color;
 }
 
-export function setColor({ id, name }: Colored, color: string): void {
-  const others = choices.value.filter((item) => nameOfId(item.slice(6)) !== nameOfId(name));
-  choices.value = [...others, color.slice(1) + (id ?? name)];
+/** A run's colour is saved in the workspace if that can be changed. A group's is part of the view. */
+export async function setColor({ id, name }: Colored, color: string): Promise<void> {
+  const others = () => choices.value.filter((item) => nameOfId(item.slice(6)) !== nameOfId(name));
+  const run = id === undefined ? undefined : runsByName.value.get(name);
+  if (!run || !canEdit.value) choices.value = [...others(), color.slice(1) + (id ?? name)];
+  else if (await saveColor(run, color)) choices.value = others();
 }
 
 /** The run or group that is hovered in a list. Charts highlight its lines. */

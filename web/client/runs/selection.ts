@@ -8,6 +8,9 @@ import { packNames, unpackNames } from "./nameSet";
 /** Longer lists of names are packed. */
 const READABLE_LENGTH = 160;
 
+/** The search finds a starred run by this text. */
+export const STAR = "★";
+
 export const runSearch = textParam("search");
 /** `hide:IDS` or `only:IDS`, with `hide.` or `only.` before packed ids. */
 const checkedParam = textParam("runs");
@@ -48,7 +51,9 @@ export const listedRuns = computed(() => {
   const matches = matcher(runSearch.value);
   const isFound = (run: Run) => {
     const { group, parent, tags = [] } = run.tracked?.facts ?? {};
-    const facts = [group, parent, ...tags].filter((fact) => fact !== undefined);
+    const { labels = [], note, star } = run.marks?.merged ?? {};
+    const marks = [...labels, note, star ? STAR : null];
+    const facts = [group, parent, ...tags, ...marks].filter((fact) => typeof fact === "string");
     return [run.name, ...idsOf(run), ...facts].some(matches);
   };
   return runSearch.value ? runs.value.filter(isFound) : runs.value;

@@ -1,10 +1,12 @@
 import { ConnectionError } from "../api/errors";
 import { pageIsOutdated } from "../api/version";
 import { overviewError } from "../state/connection";
+import { workspaceOverview } from "../state/overview";
 
-/** Says why the page is not live, or that it should be reloaded. */
+/** Says why the page is not live, that it should be reloaded, or why the workspace cannot be saved. */
 export function Banners() {
   const error = overviewError.value;
+  const file = workspaceOverview.value?.file;
   return (
     <>
       {pageIsOutdated.value && (
@@ -13,6 +15,12 @@ export function Banners() {
           <button type="button" class="button" onClick={() => location.reload()}>
             Reload
           </button>
+        </div>
+      )}
+      {file?.problem && (
+        <div class="banner" role="alert">
+          No change can be saved, and the workspace file is left as it is. <code>{file.path}</code>:{" "}
+          {file.problem}
         </div>
       )}
       {error && (

@@ -26,6 +26,8 @@ export interface Outcome {
   retry?(): void;
 }
 
+/** Longer than the server waits for a lock. */
+const TIMEOUT_MS = 30_000;
 const EMPTY: Workspace = { trials: {}, aliases: {}, derived: {}, tags: {}, views: {} };
 
 export const workspace = computed(() => workspaceOverview.value?.contents ?? EMPTY);
@@ -38,13 +40,18 @@ export const changes = signal<readonly Change[]>([]);
 const undone: Change[] = [];
 let lastSave: Promise<unknown> = Promise.resolve();
 
+const deadline = () => AbortSignal.timeout(TIMEOUT_MS);
+
 /** Saves are made in order. When one resolves, the page shows its result. */
 function save(description: string, send: () => Promise<Outcome | null>): Promise<boolean> {
+  const seen = outcome.peek();
   const attempt = async () => {
     try {
       const result = await send();
       await refreshOverview();
-      outcome.value = result ?? outcome.peek();
+      // A save that waited in line must not cover the failure of one before it.
+      const shown = outcome.peek();
+      if (result && (shown === seen || shown?.kind !== "failed")) outcome.value = result;
       return true;
     } catch (error) {
       const text = `${description} failed, and is not saved: ${messageOf(error)}`;
@@ -58,7 +65,7 @@ function save(description: string, send: () => Promise<Outcome | null>): Promise
 }
 
 async function send(description: string, edits: readonly Edit[]): Promise<Outcome | null> {
-  const undo = await fetchJson("workspace", { edits });
+  const undo = await fetchJson("workspace", { edits }, deadline());
   if (undo.length === 0) return null;
   changes.value = [...changes.peek(), { description, edits, undo }];
   return { kind: "saved", text: description };
@@ -82,7 +89,11 @@ export function undo(): Promise<boolean> {
     if (!change) return null;
     changes.value = changes.peek().filter((other) => other !== change);
     const lastByKey = new Map(change.edits.map((one) => [JSON.stringify(one.path), one]));
-    await fetchJson("workspace", { edits: change.undo, expected: [...lastByKey.values()] });
+    await fetchJson(
+      "workspace",
+      { edits: change.undo, expected: [...lastByKey.values()] },
+      deadline(),
+    );
     undone.push(change);
     return { kind: "undone", text: change.description };
   });
@@ -98,7 +109,7 @@ export function redo(): Promise<boolean> {
 
 export function moveIntoLogdir(): Promise<boolean> {
   return save("Moving the workspace", async () => {
-    await fetchJson("workspace/move", {});
+    await fetchJson("workspace/move", {}, deadline());
     return null;
   });
 }

@@ -6,6 +6,10 @@ interface Props {
   /** The content and class of the button that opens the panel. */
   buttonContent: ComponentChildren;
   class: string;
+  /** Buttons with the same key pass the focus on when one replaces the other. */
+  focusKey?: string;
+  /** Where the panel extends from its button. The default is to the left. */
+  side?: "right";
   children(close: () => void): ComponentChildren;
 }
 
@@ -23,10 +27,23 @@ export function Popover({ label, buttonContent, children, ...props }: Props) {
 
   useLayoutEffect(() => {
     if (!button.current || !panel.current) return;
-    const anchor = button.current.getBoundingClientRect();
-    const { offsetWidth: width, offsetHeight: height, style } = panel.current;
-    style.left = `${Math.max(GAP, anchor.right - width)}px`;
-    style.top = `${Math.max(GAP, Math.min(anchor.bottom + GAP, innerHeight - height - GAP))}px`;
+    const [opener, box] = [button.current, panel.current];
+    const place = () => {
+      const anchor = opener.getBoundingClientRect();
+      const { offsetWidth: width, offsetHeight: height, style } = box;
+      const left = props.side
+        ? Math.min(anchor.left, innerWidth - width - GAP)
+        : anchor.right - width;
+      style.left = `${Math.max(GAP, left)}px`;
+      // A panel that has no room below a button at the window's edge opens above it.
+      const end = anchor.bottom > innerHeight - anchor.height ? anchor.top : innerHeight;
+      style.top = `${Math.max(GAP, Math.min(anchor.bottom + GAP, end - height - GAP))}px`;
+    };
+    place();
+    // The content can grow by itself, with no new render of this component.
+    const observer = new ResizeObserver(() => requestAnimationFrame(place));
+    observer.observe(box);
+    return () => observer.disconnect();
   });
 
   useEffect(() => {
@@ -56,6 +73,7 @@ export function Popover({ label, buttonContent, children, ...props }: Props) {
         class={props.class}
         title={label}
         aria-label={label}
+        data-focus={props.focusKey}
         aria-haspopup="dialog"
         aria-expanded={open}
         onClick={() => setOpen(!open)}

@@ -61,7 +61,10 @@ fn runs(inspection: &Inspection, now: f64, width: usize) -> Vec<String> {
         Some(words::integer(trial.progress.last_step?.0) + &total.unwrap_or_default())
     };
     let trials = || inspection.trials.iter();
-    let mut columns = vec![Column::new("RUN", trials().map(|trial| Some(printable(&trial.name))))];
+    let name = |trial: &TrialDigest| {
+        Some(printable(&trial.name) + if trial.hidden { " (hidden)" } else { "" })
+    };
+    let mut columns = vec![Column::new("RUN", trials().map(name))];
     if trials().any(|trial| trial.formats != [EVENTS]) {
         columns.push(Column::new("FORMAT", trials().map(|trial| Some(trial.formats.join("+")))));
     }

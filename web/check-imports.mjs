@@ -12,6 +12,7 @@ const ORDER = [
   "graph",
   "derived",
   "curves",
+  "figure",
   "media",
   "findings",
   "table",

@@ -56,7 +56,11 @@ test("media", async ({ page, open }) => {
 });
 
 test("figure", async () => {
-  const choice = ["--tag=rollout/ep_rew_mean", "--group=seed", "--band=sem"];
+  const choice = [
+    ...["--group=seed", "--panel=rollout/ep_rew_mean", "--panel=train/loss", "--log-y=2"],
+    ...["--x-label=Environment steps", "--y-label=Episode return", "--y-label=Loss"],
+    ...["--legend=ppo_lr0.0003=PPO, α = 0.0003", "--legend=ppo_lr0.003=PPO, α = 0.003"],
+  ];
   await run("board", "plot", fixture("sb3"), ...choice, "-o", image("figure.svg"));
 });
 

@@ -1,4 +1,4 @@
-//! A chart as a standalone SVG, for papers. Lengths are in pixels from the top left corner.
+//! One or more charts as a standalone SVG, for papers. Lengths are in pixels from the top left corner.
 
 use askama::Template;
 
@@ -8,7 +8,8 @@ pub struct Figure {
     pub title: String,
     pub width: f64,
     pub height: f64,
-    pub plot: Frame,
+    /// The frame of each panel.
+    pub plots: Vec<Frame>,
     /// `grid` and `axes` are SVG path data.
     pub grid: String,
     pub axes: String,
@@ -35,8 +36,8 @@ pub struct Shape {
     /// The stroke width. If `None`, the shape is filled instead.
     pub stroke: Option<f64>,
     pub dash: &'static str,
-    /// Whether the shape is clipped to the plot's frame.
-    pub clipped: bool,
+    /// The index of the frame to which the shape is clipped.
+    pub clip: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -51,4 +52,10 @@ pub struct Label {
     pub anchor: &'static str,
     /// Whether the text is rotated by 90°, to read from bottom to top.
     pub rotated: bool,
+    /// If not empty, the text in pieces, each with its font family.
+    pub spans: Vec<(String, String)>,
+}
+
+fn clip_id(index: &usize) -> String {
+    if *index == 0 { "plot".into() } else { format!("plot{}", index + 1) }
 }

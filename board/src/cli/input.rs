@@ -70,7 +70,7 @@ pub(super) struct Logs {
     #[arg(long, value_name = "NAME")]
     step_column: Option<String>,
     /// The column of wall times in CSV and JSON Lines files [default: found by name]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", alias = "ti")]
     time_column: Option<String>,
     /// Add a series that is computed from others, as in 'ppl=exp("eval/loss")'; can be repeated
     #[arg(long, value_name = "NAME=EXPRESSION")]
@@ -88,7 +88,13 @@ pub(super) struct Logs {
     #[arg(long, value_name = "FILE")]
     workspace: Option<PathBuf>,
     /// Whether a restart supersedes the points that were logged earlier at the same or later steps
-    #[arg(long, value_name = "BOOL", default_value_t = true, hide_possible_values = true)]
+    #[arg(
+        long,
+        value_name = "BOOL",
+        default_value_t = true,
+        hide_possible_values = true,
+        alias = "p"
+    )]
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
     purge_orphaned_data: bool,
 }

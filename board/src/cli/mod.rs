@@ -54,7 +54,7 @@ enum Command {
     Inspect(inspect::Args),
     /// Export all scalars as CSV, JSON Lines or Parquet, one point per row
     Export(export::Args),
-    /// Plot the curves of up to six tags as SVG or PNG
+    /// Plot curves as SVG, PNG or PDF, in one or more panels
     Plot(plot::Args),
     /// Draw the graph of one run, or a model file
     Graph(graph::Args),

@@ -17,7 +17,7 @@ interface Case {
 const click = (name: string) => (page: Page) => page.getByRole("button", { name }).click();
 const ONE_RUN = "runs=only:a&tags=";
 
-type Download = "figure" | "points" | "report";
+type Download = "figure" | "figure/file" | "points" | "report";
 
 /** The type makes a new route fail the type check until it has a case. Saves are in `workspace.spec.ts`. */
 const CASES: Record<Exclude<keyof Routes, Download | "events" | `workspace${string}`>, Case[]> = {
@@ -29,6 +29,7 @@ const CASES: Record<Exclude<keyof Routes, Download | "events" | `workspace${stri
   "derived/functions": [{ fragment: "", act: click("Derived series"), loaded: "text=sqrt(" }],
   "derived/check": [{ fragment: "", act: click("Derived series"), loaded: "role=combobox" }],
   diff: [{ fragment: "view=compare", loaded: ".differences" }],
+  "figure/preview": [{ fragment: "view=figure&figure=loss", loaded: ".figure-sheet img" }],
   findings: [{ fragment: "view=findings", loaded: "text=Nothing looks wrong" }],
   table: [
     { fragment: "view=runs", loaded: "role=rowheader" },

@@ -134,7 +134,7 @@ fn an_extension_of_a_format_that_the_command_does_not_write_is_bad_usage() {
         ("inspect", "csv html MD", ".txt, .json"),
         ("check", "xml jsonl", ".txt, .json"),
         ("export", "xlsx XLS json tsv csv.gz zip", ".csv, .txt, .jsonl, .ndjson, .parquet"),
-        ("plot", "pdf Pdf jpg eps csv txt", ".svg, .png"),
+        ("plot", "jpg Jpg eps csv txt", ".svg, .png, .pdf"),
         ("graph", "png PNG dot", ".svg, .json, .txt"),
         ("diff a b", "png html", ".txt, .json, .svg"),
         ("report", "pdf md json", ".html"),

@@ -8,6 +8,8 @@ export interface Routes {
   "diff": { request: DiffRequest; answer: Diff };
   "events": { request: NoParameters; answer: ServerEvent };
   "figure": { request: FigureRequest; answer: Download };
+  "figure/file": { request: FigureFileRequest; answer: Download };
+  "figure/preview": { request: EditedFigure; answer: FigurePreview };
   "findings": { request: NoParameters; answer: Findings };
   "graph/choices": { request: ChoicesRequest; answer: Array<GraphChoice> };
   "graph/connections": { request: ConnectionsRequest; answer: Connections | null };
@@ -39,6 +41,8 @@ export const METHODS = {
   "diff": "POST",
   "events": "GET",
   "figure": "POST",
+  "figure/file": "POST",
+  "figure/preview": "POST",
   "findings": "GET",
   "graph/choices": "POST",
   "graph/connections": "POST",
@@ -260,6 +264,8 @@ export type EditRequest = { edits: Array<WorkspaceEdit>,
  */
 expected?: Array<WorkspaceEdit>, };
 
+export type EditedFigure = { spec: FigureSpec, sources: Array<FigureSource>, };
+
 /**
  * The length of a JSON array of `TraceHeader`, that array, and then each trace's columns.
  */
@@ -292,12 +298,50 @@ against?: string | null, };
 
 export type Fate = "added" | "removed" | "changed";
 
+export type FigureFileRequest = { figure: EditedFigure, format: FigureFormat, };
+
+export type FigureFormat = "svg" | "png" | "pdf";
+
+export type FigurePanel = { chart: Chart, yLimits: [number | null, number | null], ignoreOutliers: boolean, title: string,
+/**
+ * A blank label leaves its axis without one.
+ */
+xLabel: string | null, yLabel: string | null, };
+
+export type FigurePreview = { svg: string,
+/**
+ * In pixels at 96 dpi.
+ */
+width: number, height: number, names: Array<LegendName>, defaultLabels: Array<[string, string]>, notes: Array<string>, warnings: Array<string>, missingFont: string | null, };
+
 export type FigureRequest = { chart: Chart, sources: Array<FigureSource>, look: Look, };
 
 /**
  * One line or band of a figure.
  */
 export type FigureSource = { name: string, color: string, runs: Array<string>, };
+
+/**
+ * Lengths are in pixels at 96 dpi. Whatever is `None` is chosen to suit the panels.
+ */
+export type FigureSpec = { panels: Array<FigurePanel>, title: string,
+/**
+ * The user's texts for the legend, each after the key of a [`Name`](super::names::Name).
+ */
+legend: Array<[string, string]>,
+/**
+ * Whether it has the type and margins for a paper, rather than those of the page.
+ */
+print: boolean, width: FigureWidth | null,
+/**
+ * The height of a row of panels.
+ */
+height: number | null, perRow: number | null, lines: LineStyles, hideNotes: boolean, hideSuperseded: boolean, };
+
+/**
+ * The width of a whole figure.
+ */
+export type FigureWidth = string;
 
 export type Finding = { kind: string, severity: Severity,
 /**
@@ -337,9 +381,6 @@ export type Findings = {
  */
 findings: Array<Finding>, counts: FindingCounts, };
 
-/**
- * Serializes as a number if it is finite, else as `"NaN"`, `"Infinity"` or `"-Infinity"`.
- */
 export type FirstScreen = {
 /**
  * The tags of each main chart: one tag, or a training tag and then a validation tag.
@@ -354,6 +395,9 @@ speed: Array<string>, system: Array<string>,
  */
 constants: Array<string>, };
 
+/**
+ * Serializes as a number if it is finite, else as `"NaN"`, `"Infinity"` or `"-Infinity"`.
+ */
 export type Float = number | "NaN" | "Infinity" | "-Infinity";
 
 export type Found = {
@@ -522,6 +566,20 @@ export type LayoutChart = { title: string,
 tags: Array<Tag>, margins: Array<Margin>, };
 
 /**
+ * A run, a group, a tag that shares its panel, or a part of a trial such as `validation`.
+ */
+export type LegendName = {
+/**
+ * A trial's id, which outlasts its name. For the others, the name.
+ */
+key: string, name: string, };
+
+/**
+ * What tells the lines of a figure for print apart.
+ */
+export type LineStyles = "patterns" | "grey" | "solid";
+
+/**
  * In bytes.
  */
 export type Loading = { done: number, total: number, };
@@ -536,7 +594,7 @@ export type LoggedByEither = { hparams: boolean,
 graph: boolean, };
 
 /**
- * The options of a figure that are not part of its chart.
+ * The options of a figure that is one chart in the style of the page.
  */
 export type Look = { yLimits: [number | null, number | null], hideSuperseded: boolean,
 /**

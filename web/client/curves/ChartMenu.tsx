@@ -37,7 +37,7 @@ export function ChartMenu({ id }: { id: string }) {
   );
 }
 
-function LimitFields({ id, axis }: { id: string; axis: "x" | "y" }) {
+export function LimitFields({ id, axis }: { id: string; axis: "x" | "y" }) {
   const [min, max] = optionsOf(id)[axis];
   return (
     <div class="control limits">

@@ -3,6 +3,7 @@ import type { Source } from "../runs/groups";
 import { rasterise } from "../ui/rasterise";
 import { SaveMenu } from "../ui/SaveMenu";
 import { queryOf, runIds } from "./data/query";
+import { addToFigure } from "./panels";
 import type { Scene } from "./plot/scene";
 import { hideSuperseded, ignoreOutliers, optionsOf, tagsOf } from "./settings";
 
@@ -56,5 +57,11 @@ export function DownloadMenu(props: Props) {
       note,
       make: () => make(props),
     }));
-  return <SaveMenu label="Download" options={options} />;
+  return (
+    <SaveMenu label="Download" options={options}>
+      <button type="button" class="menu-item" onClick={() => addToFigure(props.id)}>
+        PDF <span class="muted">add to a figure for a paper…</span>
+      </button>
+    </SaveMenu>
+  );
 }

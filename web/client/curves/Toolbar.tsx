@@ -46,7 +46,7 @@ export function Toolbar() {
   );
 }
 
-function Smoothing() {
+export function Smoothing() {
   const windowed = windowSteps.value > 0;
   const setWeight = (value: number) =>
     batch(() => {
@@ -89,7 +89,7 @@ function Smoothing() {
   );
 }
 
-function XAxisMenu() {
+export function XAxisMenu() {
   const tag = xAxis.value.startsWith("tag:") ? [xAxis.value.slice(4)] : [];
   const buttonContent = (
     <>

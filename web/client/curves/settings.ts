@@ -8,7 +8,8 @@ import { flagParam, listParam, numberParam, param, parseList, printList } from "
 import { FIT, type Limits } from "../ui/axis/scale";
 import { layoutChartsById } from "./layout";
 
-export const weight = numberParam("smooth", 0.6, 0, 0.999);
+export const DEFAULT_WEIGHT = 0.6;
+export const weight = numberParam("smooth", DEFAULT_WEIGHT, 0, 0.999);
 /** A window in steps, which replaces the weight unless it is 0. */
 export const windowSteps = numberParam("window", 0, 0, Number.MAX_SAFE_INTEGER);
 export const smoothing = computed(() => {

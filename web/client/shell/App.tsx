@@ -3,6 +3,7 @@ import { useComputed } from "@preact/signals";
 import { CardsView } from "../cards/CardsView";
 import { CompareView } from "../compare/CompareView";
 import { Toolbar } from "../curves/Toolbar";
+import { FigureView } from "../figure/FigureView";
 import { FindingsView } from "../findings/FindingsView";
 import { GraphView } from "../graph/GraphView";
 import { NoData } from "../runs/NoData";
@@ -22,6 +23,7 @@ const VIEWS = {
   graph: GraphView,
   findings: FindingsView,
   compare: CompareView,
+  figure: FigureView,
 };
 
 export function App() {

@@ -8,6 +8,7 @@ export const VIEWS = {
   graph: "Graph",
   findings: "Findings",
   compare: "Compare",
+  figure: "Figure",
 };
 
 export type View = keyof typeof VIEWS;

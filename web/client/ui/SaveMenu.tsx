@@ -1,4 +1,5 @@
 import { useSignal } from "@preact/signals";
+import type { ComponentChildren } from "preact";
 import { save } from "./download";
 import { messageOf } from "./errors";
 import { Icon, type IconName } from "./Icon";
@@ -15,10 +16,13 @@ export function SaveMenu({
   label,
   icon = "download",
   options,
+  children,
 }: {
   label: string;
   icon?: IconName;
   options(): DownloadOption[];
+  /** More items, after the files. */
+  children?: ComponentChildren;
 }) {
   const progress = useSignal("");
   const download = async ({ file, make }: DownloadOption, close: () => void) => {
@@ -46,6 +50,7 @@ export function SaveMenu({
               <span class="muted">{option.note}</span>
             </button>
           ))}
+          {children}
           {progress.value && <output class="menu-item muted">{progress.value}</output>}
         </>
       )}

@@ -1,7 +1,6 @@
 /** Labelled controls bound to signals. */
-import type { Signal } from "@preact/signals";
 
-export function Switch({ label, on }: { label: string; on: Signal<boolean> }) {
+export function Switch({ label, on }: { label: string; on: { value: boolean } }) {
   return (
     <label class="control">
       <input

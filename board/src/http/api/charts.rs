@@ -1,4 +1,4 @@
-//! A chart's traces, and its downloads.
+//! A chart's traces, and its points.
 
 use axum::http::header::CONTENT_TYPE;
 use serde::Deserialize;
@@ -10,14 +10,12 @@ use crate::http::stream::{CSV, streamed};
 use crate::http::{App, HttpError};
 use crate::query::chart::{Chart, Combine};
 use crate::query::export::{self, NamedSeries};
-use crate::query::figure::{self, FigureOptions};
-use crate::query::groups::Group;
 
 /// Keeps the work that one request can ask for in proportion to its size.
 const MAX_TAGS: usize = 64;
 
 pub(super) fn add(api: Api) -> Api {
-    api.post("chart", traces).post("figure", figure).post("points", points)
+    api.post("chart", traces).post("points", points)
 }
 
 pub(super) fn check_tags(chart: &Chart) -> Result<(), HttpError> {
@@ -49,34 +47,6 @@ fn traces(app: &App, request: TracesRequest) -> Reply<EncodedTraces> {
         chart.longest_range = chart.longest_range_with(&find(&others), app.restarts);
     }
     Ok(Answer::encoded(wire::encode(&chart, &chart.traces(&find(&sources), app.restarts))))
-}
-
-#[derive(Deserialize, TS)]
-struct FigureRequest {
-    chart: Chart,
-    sources: Vec<FigureSource>,
-    #[serde(default)]
-    look: FigureOptions,
-}
-
-/// One line or band of a figure.
-#[derive(Deserialize, TS)]
-struct FigureSource {
-    name: String,
-    color: String,
-    runs: Vec<String>,
-}
-
-fn figure(app: &App, FigureRequest { chart, sources, look }: FigureRequest) -> Reply<Download> {
-    check_tags(&chart)?;
-    let group = |FigureSource { name, color, runs }| Group {
-        name,
-        color,
-        trials: app.store.trials_named(&runs),
-    };
-    let sources: Vec<_> = sources.into_iter().map(group).collect();
-    let svg = figure::svg(&chart, &sources, &look, app.restarts);
-    Ok(Answer::encoded(([(CONTENT_TYPE, "image/svg+xml")], svg)))
 }
 
 #[derive(Deserialize, TS)]

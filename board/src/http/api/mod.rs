@@ -6,6 +6,7 @@
 mod answers;
 mod charts;
 mod derived;
+mod figures;
 mod first_screen;
 mod graph;
 mod live;
@@ -32,6 +33,7 @@ fn api() -> Api {
     let modules = [
         answers::add,
         charts::add,
+        figures::add,
         derived::add,
         graph::add,
         live::add,

@@ -1,117 +1,156 @@
-//! The legend and the notes below a figure's plot.
+//! The legend and the notes below a figure's panels.
 
-use scopeboard_web::figure::{Figure, Shape};
+use scopeboard_web::figure::Shape;
 
+use super::pens::Pen;
 use super::shapes::solid;
-use super::{CHAR_WIDTH, label, text_width};
+use super::sheet::{Sheet, label};
+use super::text::{CHAR_WIDTH, printable};
 use crate::labels::shorten;
-use crate::query::chart::{Band, Chart, Combine, Counts, Role, Smoothing, Trace};
 
-const MAX_ENTRIES: usize = 40;
-const FONT_SIZE: f64 = 12.0;
-const NOTE_SIZE: f64 = 10.0;
-const ROW_HEIGHT: f64 = 17.0;
-const KEY_WIDTH: f64 = 22.0;
+pub const MAX_ENTRIES: usize = 40;
+const COLUMN_GAP: f64 = 16.0;
+const MAX_NOTE_LINES: usize = 20;
 
 pub struct Entry {
+    /// An entry with no name is left out.
     pub name: String,
+    /// Whether the user wrote the name.
+    pub is_own: bool,
     /// Follows the name, and is never cut.
-    pub detail: String,
-    pub color: String,
-    pub dash: &'static str,
+    pub detail: Option<String>,
+    pub pen: Pen,
 }
 
-/// Adds the legend and notes at the bottom of the figure, and increases its height to fit them.
-pub fn append(figure: &mut Figure, entries: &[Entry], mut notes: Vec<String>) {
-    let (left, max_width) = (figure.plot.left, figure.plot.width);
-    let shown = &entries[..entries.len().min(MAX_ENTRIES)];
-    let texts = texts(shown, max_width - KEY_WIDTH - 6.0);
-    let widest = texts.iter().map(|text| text_width(text, FONT_SIZE)).fold(0.0, f64::max);
-    let shown: Vec<_> = shown.iter().zip(texts).collect();
-    let column_width = widest + KEY_WIDTH + 22.0;
-    for row in shown.chunks((((max_width + 16.0) / column_width) as usize).max(1)) {
-        figure.height += ROW_HEIGHT;
-        for ((entry, text), column) in row.iter().zip(0..) {
-            let (x, y) = (left + f64::from(column) * column_width, figure.height - 4.0);
-            let path = format!("M{x:.1} {:.1}h{KEY_WIDTH}", y - 4.0);
-            let key = Shape {
-                class: "key",
-                path,
-                stroke: Some(2.0),
-                dash: entry.dash,
-                ..solid(&entry.color)
-            };
-            figure.shapes.push(Shape { clipped: false, ..key });
-            figure.labels.push(label("legend", text, (x + KEY_WIDTH + 6.0, y), FONT_SIZE, "start"));
+impl Entry {
+    fn suffix(&self) -> String {
+        self.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default()
+    }
+}
+
+/// Adds the legend. Returns a note on the entries that there was no room for.
+pub fn append(blocks: &[Vec<Entry>], sheet: &mut Sheet) -> Option<String> {
+    let style = sheet.style;
+    let mut left_out = 0;
+    let mut shown = Vec::new();
+    for block in blocks {
+        let mut entries: Vec<_> = block.iter().filter(|entry| !entry.name.is_empty()).collect();
+        left_out += entries.len().saturating_sub(MAX_ENTRIES);
+        entries.truncate(MAX_ENTRIES);
+        let texts = texts(&entries, sheet);
+        shown.push(Vec::from_iter(entries.into_iter().map(|entry| &entry.pen).zip(texts)));
+    }
+    let widths = |block: &[(&Pen, String)]| -> Vec<_> {
+        block
+            .iter()
+            .map(|(_, text)| style.legend_indent() + style.text_width(text, style.legend_size))
+            .collect()
+    };
+    let all = shown.concat();
+    if columns(&widths(&all), sheet).len() >= all.len() {
+        shown = vec![all];
+    }
+    for block in shown.iter().filter(|block| !block.is_empty()) {
+        let columns = columns(&widths(block), sheet);
+        for row in block.chunks(columns.len()) {
+            sheet.figure.height += style.legend_row;
+            row.iter().zip(&columns).for_each(|((pen, text), &x)| draw_entry(pen, text, x, sheet));
         }
     }
-    if entries.len() > shown.len() {
-        notes.insert(
-            0,
-            format!("{} more lines are not in the legend.", entries.len() - shown.len()),
-        );
-    }
+    (left_out > 0).then(|| format!("{left_out} more lines are not in the legend."))
+}
+
+/// Adds the notes, which end the figure.
+pub fn append_notes(notes: &[String], sheet: &mut Sheet) {
+    let (style, (left, room)) = (sheet.style, extent(sheet));
+    let width = |text: &str| style.text_width(text, style.note_size);
     let mut rows = Vec::<String>::new();
     for note in notes {
-        match rows
-            .last_mut()
-            .filter(|row| text_width(row, NOTE_SIZE) + text_width(&note, NOTE_SIZE) < max_width)
-        {
+        match rows.last_mut().filter(|row| width(row) + width(note) < room) {
             Some(row) => *row += &format!(" {note}"),
-            None => rows.push(note),
+            None => rows.push(note.clone()),
         }
     }
-    for row in rows {
-        figure.height += ROW_HEIGHT;
-        figure.labels.push(label("note", &row, (left, figure.height - 3.0), NOTE_SIZE, "start"));
+    let (mut x, mut anchor) = (left, "start");
+    if style.is_print {
+        let wrap = |row: &String| style.wrap(row, room + left, style.note_size, MAX_NOTE_LINES).0;
+        (rows, x, anchor) = (rows.iter().flat_map(wrap).collect(), left + room / 2.0, "middle");
     }
-    figure.height += 8.0;
+    let figure = &mut sheet.figure;
+    for row in rows {
+        figure.height += style.note_row;
+        figure.labels.push(label("note", &row, (x, figure.height - 3.0), style.note_size, anchor));
+    }
+    figure.height += style.foot;
 }
 
-/// The text of each entry, cut to `max_width`.
-fn texts(entries: &[Entry], max_width: f64) -> Vec<String> {
-    let details = entries.iter().map(|entry| text_width(&entry.detail, FONT_SIZE));
-    let columns = (max_width - details.fold(0.0, f64::max)) / (CHAR_WIDTH * FONT_SIZE);
-    let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
-    let labels = shorten(&names, columns as usize).into_iter();
-    labels.zip(entries).map(|(label, entry)| label + &entry.detail).collect()
+/// The left edge and the width of the room for the legend.
+fn extent(Sheet { figure, style, .. }: &Sheet) -> (f64, f64) {
+    match figure.plots.first() {
+        Some(frame) if !style.is_print => (frame.left, frame.width),
+        _ => (4.0, figure.width - 8.0),
+    }
 }
 
-/// Notes on how the data was aggregated and smoothed, and on points that are not drawn normally.
-pub fn notes(chart: &Chart, traces: &[Trace]) -> Vec<String> {
-    let smoothing = match chart.smoothing {
-        _ if chart.smoothing.is_off() => None,
-        Smoothing::Window(steps) => Some(format!("Mean over {steps} steps; raw values are faint.")),
-        Smoothing::Weight(weight) => Some(format!("Smoothing {weight}; raw values are faint.")),
-        Smoothing::None => None,
+/// The x coordinate of each column. In print, columns are as narrow as they can be, and centred.
+fn columns(widths: &[f64], sheet: &Sheet) -> Vec<f64> {
+    let (left, room) = extent(sheet);
+    let of = |count: usize| -> Vec<f64> {
+        let widest =
+            |column| widths.iter().skip(column).step_by(count).fold(0.0, |a: f64, &b| a.max(b));
+        (0..count).map(|column| widest(column) + COLUMN_GAP).collect()
     };
-    let has = |folded| {
-        traces.iter().any(|trace| trace.role == Role::Aggregate && (trace.writers > 1) == folded)
+    if !sheet.style.is_print {
+        let width = of(1)[0];
+        let count = (((room + COLUMN_GAP) / width) as usize).max(1);
+        return (0..count).map(|column| left + column as f64 * width).collect();
+    }
+    let spare = |columns: &[f64]| room + COLUMN_GAP - columns.iter().sum::<f64>();
+    let mut by_rows = (1..widths.len()).map(|rows| of(widths.len().div_ceil(rows)));
+    let columns = by_rows.find(|columns| spare(columns) >= 0.0).unwrap_or_else(|| of(1));
+    let start = left + spare(&columns).max(0.0) / 2.0;
+    columns.iter().scan(start, |x, width| Some(std::mem::replace(x, *x + width))).collect()
+}
+
+fn draw_entry(pen: &Pen, text: &str, x: f64, Sheet { figure, style, .. }: &mut Sheet) {
+    let baseline = figure.height - 4.0;
+    let middle = baseline - style.legend_size / 3.0;
+    let path = format!("M{x:.1} {middle:.1}h{}", style.key_length);
+    let stroke = Some(style.key_line_width);
+    figure.shapes.push(Shape { class: "key", path, stroke, dash: pen.dash, ..solid(&pen.color) });
+    if let Some(marker) = pen.marker {
+        figure.shapes.extend(marker.shapes(&[(x + style.key_length / 2.0, middle)], &pen.color));
+    }
+    figure.labels.push(label(
+        "legend",
+        text,
+        (x + style.legend_indent(), baseline),
+        style.legend_size,
+        "start",
+    ));
+}
+
+/// The text of each entry, cut to fit in a row.
+fn texts(entries: &[&Entry], sheet: &mut Sheet) -> Vec<String> {
+    let style = sheet.style;
+    let width = |text: &str| style.text_width(text, style.legend_size);
+    let details = entries.iter().map(|entry| width(&entry.suffix()));
+    let room = extent(sheet).1 - style.legend_indent() - details.fold(0.0, f64::max);
+    let names: Vec<_> = entries.iter().map(|entry| printable(&entry.name)).collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    // `shorten` counts characters, and a font's are often narrower than the estimate.
+    let estimate = (room / (CHAR_WIDTH * style.legend_size)) as usize;
+    let mut count = if style.is_print { 3 * estimate / 2 } else { estimate };
+    let mut labels = shorten(&names, count);
+    while style.is_print && count > 4 && labels.iter().any(|label| width(label) > room) {
+        count -= count.div_ceil(16);
+        labels = shorten(&names, count);
+    }
+    let text = |((label, name), entry): ((String, &str), &&Entry)| {
+        if entry.is_own && label != name {
+            sheet.warn_of_cut(name);
+        }
+        label + &entry.suffix()
     };
-    let centre = if chart.combine == Combine::Median { "Median" } else { "Mean" };
-    let band = match chart.band {
-        Band::Std => " ± standard deviation",
-        Band::Sem => " ± standard error",
-        Band::Range => ", with minimum to maximum",
-        Band::None => "",
-    };
-    let counted = |count: fn(&Counts) -> usize, what: &str| {
-        let total: usize = traces.iter().map(|trace| count(&trace.counts)).sum();
-        (total > 0).then(|| format!("{what}: {total}."))
-    };
-    let superseded = if chart.count_superseded { "Superseded, but counted" } else { "Superseded" };
-    let has_band = has(true) || (has(false) && chart.band != Band::None);
-    let raw_band = (has_band && smoothing.is_some()).then(|| "The band is not smoothed.".into());
-    let notes = [
-        has(false).then(|| format!("{centre} of runs{band}.")),
-        has(true).then(|| "Mean of writers, with minimum to maximum.".into()),
-        smoothing,
-        raw_band,
-        counted(|counts| counts.nan, "NaN (×)"),
-        counted(|counts| counts.infinite, "Infinite (filled arrowhead)"),
-        counted(|counts| counts.non_positive, "Zero or negative (hollow arrowhead)"),
-        counted(|counts| counts.unplaced, "Not on this x axis"),
-        counted(|counts| counts.superseded, superseded),
-    ];
-    notes.into_iter().flatten().collect()
+    labels.into_iter().zip(names).zip(entries).map(text).collect()
 }

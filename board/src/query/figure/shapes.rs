@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use scopeboard_web::figure::{Frame, Shape};
 
 use super::scale::Scale;
+use super::simplify::simplified;
+use super::style::Style;
 use crate::query::chart::{BandInterval, Role, Sample, Trace, plottable};
 
 /// The page uses the same patterns.
@@ -19,9 +21,12 @@ pub fn dash_of(trace: &Trace, tags: usize) -> &'static str {
 
 #[derive(Clone, Copy)]
 pub struct Plot {
+    /// Which of the figure's panels it is.
+    pub index: usize,
     pub frame: Frame,
     pub x: Scale,
     pub y: Scale,
+    pub style: &'static Style,
 }
 
 impl Plot {
@@ -43,11 +48,15 @@ impl Plot {
             class,
             opacity,
             dash,
-            stroke: Some(0.8),
-            ..solid(color)
+            stroke: Some(self.style.line_width / 2.0),
+            ..self.clipped(color)
         };
-        let mut shapes =
-            vec![Shape { class: "band", path: self.band(trace), opacity: 0.18, ..solid(color) }];
+        let mut shapes = vec![Shape {
+            class: "band",
+            path: self.band(trace),
+            opacity: 0.18,
+            ..self.clipped(color)
+        }];
         match trace.role {
             Role::Superseded => {
                 shapes.extend(self.line(trace, |s| s.raw, faint("superseded", 0.45, "3 2")))
@@ -64,7 +73,12 @@ impl Plot {
         self.line(
             trace,
             |s| s.smooth,
-            Shape { class: "curve", dash, stroke: Some(1.6), ..solid(color) },
+            Shape {
+                class: "curve",
+                dash,
+                stroke: Some(self.style.line_width),
+                ..self.clipped(color)
+            },
         )
     }
 
@@ -89,13 +103,13 @@ impl Plot {
                 false => format!("M{x:.1} {tip}l-3.5 {rise}h7z"),
             };
         }
-        let mark = Shape { class: "mark", clipped: false, ..solid(color) };
+        let mark = Shape { class: "mark", ..solid(color) };
         let dotted = Shape {
             class: "restart",
             opacity: 0.6,
             dash: "2 3",
             stroke: Some(0.8),
-            ..solid(color)
+            ..self.clipped(color)
         };
         [
             Shape { path: restarts.collect(), ..dotted },
@@ -112,19 +126,13 @@ impl Plot {
             let points = stroke.iter().map(|s| (self.pixel_x(s.x), self.pixel_y(height(s))));
             let (x, y) = (self.pixel_x(stroke[0].x), self.pixel_y(height(&stroke[0])));
             if points.clone().any(|point| (point.0 - x).hypot(point.1 - y) >= 2.0) {
-                path += &polyline(points);
+                path += &self.polyline(points);
             } else if self.x.contains(stroke[0].x) && self.y.contains(height(&stroke[0])) {
-                dots += &format!("M{:.1} {y:.1}a3 3 0 1 0 6 0a3 3 0 1 0 -6 0", x - 3.0);
+                dots += &circle((x, y), self.style.dot_radius);
             }
         }
-        let dot = Shape {
-            class: "dot",
-            path: dots,
-            stroke: None,
-            dash: "",
-            clipped: false,
-            ..style.clone()
-        };
+        let dot =
+            Shape { class: "dot", path: dots, stroke: None, dash: "", clip: None, ..style.clone() };
         [Shape { path, ..style }, dot]
     }
 
@@ -136,18 +144,28 @@ impl Plot {
         let outline = |piece: &[(&Sample, &BandInterval)]| {
             let upper = piece.iter().map(|(sample, interval)| (sample.x, interval.high));
             let lower = piece.iter().rev().map(|(sample, interval)| (sample.x, interval.low));
-            polyline(upper.chain(lower).map(|(x, y)| (self.pixel_x(x), self.pixel_y(y)))) + "z"
+            self.polyline(upper.chain(lower).map(|(x, y)| (self.pixel_x(x), self.pixel_y(y)))) + "z"
         };
         outlines.map(outline).collect()
+    }
+
+    fn clipped(&self, color: &str) -> Shape {
+        Shape { clip: Some(self.index), ..solid(color) }
+    }
+
+    fn polyline(&self, points: impl Iterator<Item = (f64, f64)>) -> String {
+        let points: Vec<_> = points.collect();
+        let points = if self.style.is_print { simplified(&points) } else { points };
+        let mut points: Vec<_> = points.iter().map(|(x, y)| format!("{x:.1} {y:.1}")).collect();
+        points.dedup();
+        format!("M{}", points.join("L"))
     }
 }
 
 pub fn solid(color: &str) -> Shape {
-    Shape { color: color.into(), opacity: 1.0, clipped: true, ..Shape::default() }
+    Shape { color: color.into(), opacity: 1.0, ..Shape::default() }
 }
 
-fn polyline(points: impl Iterator<Item = (f64, f64)>) -> String {
-    let mut points: Vec<_> = points.map(|(x, y)| format!("{x:.1} {y:.1}")).collect();
-    points.dedup();
-    format!("M{}", points.join("L"))
+pub fn circle((x, y): (f64, f64), r: f64) -> String {
+    format!("M{:.1} {y:.1}a{r} {r} 0 1 0 {d} 0a{r} {r} 0 1 0 -{d} 0", x - r, d = 2.0 * r)
 }

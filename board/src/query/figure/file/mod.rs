@@ -1,0 +1,87 @@
+//! A drawing as a file. A PNG or a PDF is made from the SVG, so all three look alike.
+
+pub(super) mod fonts;
+mod pdf;
+mod pdf_font;
+
+use anyhow::{Context, Result};
+use resvg::{tiny_skia, usvg};
+use scopeboard_web::figure::Figure;
+use serde::Deserialize;
+use ts_rs::TS;
+
+use self::fonts::Fonts;
+use super::Drawing;
+
+const PNG_DPI: f32 = 300.0;
+const PNG_SCALE: f32 = PNG_DPI / 96.0;
+const MAX_PNG_PIXELS: u64 = 200_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[ts(rename = "FigureFormat")]
+pub enum Format {
+    Svg,
+    Png,
+    Pdf,
+}
+
+impl Format {
+    pub const EXTENSIONS: [(&str, Self); 3] =
+        [("svg", Self::Svg), ("png", Self::Png), ("pdf", Self::Pdf)];
+
+    pub fn content_type(self) -> &'static str {
+        match self {
+            Self::Svg => "image/svg+xml",
+            Self::Png => "image/png",
+            Self::Pdf => "application/pdf",
+        }
+    }
+}
+
+/// Says which font a PDF of the figure lacks, if any.
+pub fn missing_font(figure: &Figure) -> Option<String> {
+    Fonts::find(figure, Format::Pdf).complaint()
+}
+
+/// The file, and a message if a font is missing. An SVG leaves fonts to its viewer.
+pub fn encode(drawing: Drawing, format: Format) -> Result<(Vec<u8>, Option<String>)> {
+    let Drawing { mut figure, is_print, .. } = drawing;
+    if format == Format::Svg {
+        return Ok((figure.to_string().into_bytes(), None));
+    }
+    let fonts = Fonts::find(&figure, format);
+    figure.labels.iter_mut().for_each(|label| label.spans = fonts.spans(&label.text));
+    let resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
+    let tree = usvg::Tree::from_str(&figure.to_string(), &usvg::Options::default(), &resolvers)?;
+    let bytes = match format {
+        Format::Pdf => pdf::write(&tree, &figure.title)?,
+        _ => png(&tree, is_print)?,
+    };
+    Ok((bytes, fonts.complaint()))
+}
+
+/// A PNG for print states its resolution, so that a document includes it at the right size.
+fn png(tree: &usvg::Tree, is_print: bool) -> Result<Vec<u8>> {
+    let size = tree.size().to_int_size().scale_by(PNG_SCALE);
+    let size =
+        size.filter(|size| u64::from(size.width()) * u64::from(size.height()) <= MAX_PNG_PIXELS);
+    let pixmap = size.and_then(|size| tiny_skia::Pixmap::new(size.width(), size.height()));
+    let mut pixmap = pixmap.context("the figure is too large for a PNG")?;
+    if is_print {
+        pixmap.fill(tiny_skia::Color::WHITE);
+    }
+    let scale = tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE);
+    resvg::render(tree, scale, &mut pixmap.as_mut());
+    if !is_print {
+        return Ok(pixmap.encode_png()?);
+    }
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, pixmap.width(), pixmap.height());
+    let per_metre = (PNG_DPI / 0.0254).round() as u32;
+    let unit = png::Unit::Meter;
+    encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit }));
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.write_header()?.write_image_data(pixmap.data())?;
+    Ok(bytes)
+}

@@ -1,0 +1,106 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use scopeboard_tests::tracker;
+
+use super::*;
+
+/// The left, top, right and bottom of each word in a PDF, after those of the page.
+fn boxes(pdf: &Written) -> Vec<(String, [f64; 4])> {
+    let html = pdf.text_from("pdftotext -bbox FILE -");
+    let numbers = |line: &str| {
+        Vec::from_iter(captured(line, r#""(-?[\d.]+)""#).iter().map(|n| n.parse().unwrap()))
+    };
+    let lines = html.lines().filter(|line| line.contains("<page") || line.contains("<word"));
+    let word = |line: &str| match numbers(line)[..] {
+        [width, height] => ("page".into(), [0.0, 0.0, width, height]),
+        ref corners => (line.into(), corners.try_into().unwrap()),
+    };
+    lines.map(word).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn no_word_leaves_the_page_or_covers_another(
+        (panels, per_row, width) in (1..6usize, 1..4u8, 240..700u16),
+        (runs, scale) in (1..7usize, -9..9),
+        words in prop::collection::vec("[A-Wa-z_]{1,14}( [A-Wa-zж]{1,9}){0,9}", 5),
+    ) {
+        let values = |run: usize| (0..20).map(move |step| (step * run) as f32 * 10f32.powi(scale));
+        let log = logs((0..runs).map(|run| (format!("{}{run}", words[0]), values(run))));
+        let mut command = plot(log.path(), &vec!["--panel=y"; panels]);
+        command.args([format!("--per-row={per_row}"), format!("--width={width}"), "--smoothing=0.5".into()]);
+        for (flag, text) in ["--title", "--panel-title", "--x-label", "--y-label"].iter().zip(&words[1..]) {
+            command.args([flag, text.as_str()]);
+        }
+        let all = boxes(&Written::by(&mut command, "f.pdf"));
+        let [_, _, width, height] = all[0].1;
+        for (index, (word, a)) in all.iter().enumerate().skip(1) {
+            prop_assert!(a[0] >= 0.0 && a[1] >= 0.0 && a[2] <= width && a[3] <= height, "{}", word);
+            for (other, b) in &all[1..index] {
+                let overlap = (a[2].min(b[2]) - a[0].max(b[0])).min(a[3].min(b[3]) - a[1].max(b[1]));
+                prop_assert!(overlap < 0.5, "{} {}", word, other);
+            }
+        }
+    }
+}
+
+#[test]
+fn panels_line_up_and_share_one_legend() {
+    let frames = |flags| captured(&svg(two_panels(flags)), r"<clipPath[^>]*><rect ([^/]*)/");
+    let attribute =
+        |frames: &[String], name| captured(&frames.join(" "), &format!(r#"\b{name}="([^"]*)""#));
+    for (flags, same, different) in [(&[][..], "y", "x"), (&["--size=one-column"], "x", "y")] {
+        let frames = frames(flags);
+        for name in [same, different, "width", "height"] {
+            let values = attribute(&frames, name);
+            assert_eq!(values[0] == values[1], name != different, "{frames:?}");
+        }
+    }
+    let svg = svg(two_panels(&["--panel-title=Return", "--panel-title="]));
+    assert_eq!(texts(&svg, "legend"), ["DQN", "ppo_lr0.0003", "ppo_lr0.003"]);
+    assert_eq!(texts(&svg, "panel-title"), ["(a) Return", "(b)"]);
+}
+
+#[test]
+fn tags_that_share_a_panel_have_entries_of_their_own() {
+    let flags = [
+        "--run=optim=",
+        "--group=hparam:optim.name",
+        "--panel=train/loss_epoch,val/loss",
+        "--panel=train/loss_step,val/acc",
+        "--legend=train/loss_epoch=training",
+        "--legend=train/loss_step=training",
+        "--legend=val/loss=validation",
+        "--legend=val/acc=validation",
+        "--legend=optim.name=adam=Adam, lr=0.001",
+        "--legend=optim.name=sgd=",
+    ];
+    let svg = svg(plot(&tracker("lightning-hydra"), &flags));
+    assert_eq!(texts(&svg, "legend"), ["Adam, lr=0.001", "training", "validation"]);
+}
+
+#[test]
+fn groups_of_unequal_size_say_so_in_the_legend_or_for_the_caption() {
+    let runs = ["a_seed1", "a_seed2", "b_seed1", "b_seed2", "b_seed3"];
+    let log = logs(runs.map(|run| (run.into(), [1.0, 2.0])));
+    let flags = ["--group=seed", "--panel=y", "--without-notes"];
+    assert_eq!(texts(&svg(plot(log.path(), &flags[..2])), "legend"), ["a (n = 2)", "b (n = 3)"]);
+    let bare = Written::by(&mut plot(log.path(), &flags), "f.pdf");
+    assert_eq!(
+        bare.stderr,
+        "for the caption: Mean of runs ± standard deviation. a: n = 2. b: n = 3.\n"
+    );
+    assert!(!bare.text_from("pdftotext FILE -").contains(['±', '=']));
+}
+
+#[test]
+fn words_that_do_not_fit_are_reported() {
+    let long = "word ".repeat(60);
+    for flag in ["--title=", "--y-label=", "--legend=DQN="] {
+        let written =
+            Written::by(&mut two_panels(&["--size=one-column", &format!("{flag}{long}")]), "f.svg");
+        assert_eq!(written.stderr.matches("was cut").count(), 1, "{flag}: {}", written.stderr);
+    }
+}

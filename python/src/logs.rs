@@ -1,6 +1,5 @@
 //! Reads logs into columns, for `scopeboard.read`.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,13 +7,13 @@ use anyhow::{Result, bail};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
+use scopeboard::query::Usage;
 use scopeboard::query::export::Exported;
 use scopeboard::query::load::{Loader, invalid_pattern};
-use scopeboard::query::table::{Row, Table};
-use scopeboard_graph::text::natural_order;
-use scopeboard_reader::{
-    Columns, Filter, LOG_FORMATS, Logdir, Restarts, Selection, Store, Trial, Unit,
-};
+use scopeboard::query::table::results::{Request, Results};
+use scopeboard::query::table::tags;
+use scopeboard::query::view::{Screen, View};
+use scopeboard_reader::{Columns, Filter, LOG_FORMATS, Logdir, Restarts, Selection, Store, Unit};
 
 use crate::query;
 
@@ -42,8 +41,20 @@ struct Points {
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type Arrays<'py> = (Array<'py, i64>, Array<'py, f64>, Array<'py, f64>, Array<'py, bool>);
 
-/// A trial's name, its runs, its settings as JSON, and the last value of each of the table's tags.
-type TableRow = (String, Vec<String>, String, Vec<Option<f64>>);
+/// The keywords of `Logs.table`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct TableOptions {
+    stat: Option<String>,
+    group: Option<String>,
+    #[pyo3(item("where"))]
+    filter: Option<String>,
+    sort: Option<String>,
+    view: Option<String>,
+}
+
+/// The tags, whether the rows are groups, the rows as JSON, and what was ignored of the view.
+type Table = (Vec<String>, bool, String, Vec<String>);
 
 #[pymethods]
 impl Snapshot {
@@ -109,34 +120,45 @@ impl Snapshot {
         Ok((series, (steps.into_pyarray(py), wall_times, values, superseded.into_pyarray(py))))
     }
 
-    /// The tags, and the rows.
     fn table(
         &self,
         py: Python<'_>,
         tags: Vec<String>,
         runs: Vec<String>,
-    ) -> PyResult<(Vec<String>, Vec<TableRow>)> {
+        options: TableOptions,
+    ) -> PyResult<Table> {
         let store = self.0.clone();
         query::run(py, move |_| {
-            let mut trials = select(&store, tags, runs, Unit::Trial)?.trials();
-            trials.sort_by(|a, b| natural_order(a.name(), b.name()));
-            let metrics: BTreeSet<_> = trials.iter().flat_map(Trial::metrics).collect();
-            let metrics = metrics.into_iter().map(String::from).collect();
+            let has_tags = !tags.is_empty();
+            let store = select(&store, tags, runs, Unit::Trial)?.into();
             // Rayon's global pool would outlive the call, and have no threads in a forked child.
             let pool = ThreadPoolBuilder::new().num_threads(TABLE_THREADS);
-            let Table { chosen, rows, .. } = pool.build_scoped(ThreadBuilder::run, |pool| {
-                pool.install(|| Table::new(&trials, metrics, RESTARTS))
-            })?;
-            Ok((chosen, trials.iter().zip(rows).map(table_row).collect::<Result<_>>()?))
+            pool.build_scoped(ThreadBuilder::run, |pool| {
+                pool.install(|| table(&store, has_tags, options))
+            })?
         })
     }
 }
 
-/// The settings come from the trial, since those of `row` are converted for JavaScript.
-fn table_row((trial, row): (&Trial, Row)) -> Result<TableRow> {
-    let runs = trial.runs().map(|run| run.name().to_string()).collect();
-    let last = row.last_values().collect();
-    Ok((row.name, runs, serde_json::to_string(trial.settings())?, last))
+/// Every selected tag gets a column, unless only a view says which.
+fn table(store: &Arc<Store>, has_tags: bool, options: TableOptions) -> Result<Table> {
+    let TableOptions { stat, group, filter, sort, view } = options;
+    let view = view.map(|name| View::find(&store.workspace(), &name)).transpose()?;
+    let screen = view.map(|view| Screen::new(view, store, RESTARTS)).transpose()?;
+    let trials = if has_tags || screen.is_none() { store.trials() } else { Vec::new() };
+    let names = tags::all(&trials).into_keys().map(String::from).collect();
+    let request = Request {
+        stat: stat.map(|text| text.parse()).transpose().map_err(Usage)?,
+        group: group.map(|text| text.parse()).transpose().map_err(Usage)?,
+        filter,
+        sort,
+        settings: vec![String::new()],
+    };
+    let Results { tags, is_grouped, rows, problems, .. } =
+        request.answer(store, screen.as_ref(), names, RESTARTS, "")?;
+    let (tags, problems) =
+        (tags.into_iter().map(|tag| tag.name), problems.into_iter().map(|own| own.message));
+    Ok((tags.collect(), is_grouped, serde_json::to_string(&rows)?, problems.collect()))
 }
 
 fn select(store: &Store, tags: Vec<String>, runs: Vec<String>, unit: Unit) -> Result<Store> {

@@ -127,6 +127,11 @@ impl Input {
         Self { unit: Unit::Run, ..self }
     }
 
+    /// The values of `--tag`, in their order.
+    pub fn tag_patterns(&self) -> &[String] {
+        &self.logs.tag
+    }
+
     pub fn restarts(&self) -> Restarts {
         if self.logs.purge_orphaned_data { Restarts::Supersede } else { Restarts::KeepAll }
     }

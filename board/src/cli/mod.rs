@@ -14,6 +14,7 @@ mod output;
 mod plot;
 mod report;
 mod serve;
+mod table;
 mod terminal;
 
 use std::ffi::OsString;
@@ -54,6 +55,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Export all scalars as CSV, JSON Lines or Parquet, one point per row
     Export(export::Args),
+    /// Print a table of results, with a row for each run or group, as text, CSV, JSON, Markdown or LaTeX
+    Table(table::Args),
     /// Plot curves as SVG, PNG or PDF, in one or more panels
     Plot(plot::Args),
     /// Draw the graph of one run, or a model file
@@ -100,6 +103,7 @@ fn dispatch(typed: Vec<OsString>) -> Result<()> {
         Command::Serve(args) => serve::run(args, &typed[1..]),
         Command::Inspect(args) => inspect::run(args),
         Command::Export(args) => export::run(args),
+        Command::Table(args) => table::run(args),
         Command::Plot(args) => plot::run(args),
         Command::Graph(args) => graph::run(args),
         Command::Check(args) => check::run(args),

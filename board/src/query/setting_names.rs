@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::words::nearest;
 
+/// A name of at most this length is not worth shortening.
+const SHORT_LENGTH: usize = 12;
+
 /// Whether `name` is `ending`, or has it after a separator. `.` and `/` count as the same, since
 /// Lightning uses one where its files use the other.
 fn ends_with(name: &str, ending: &str) -> bool {
@@ -40,6 +43,12 @@ pub fn shortest_ending<'a>(names: &BTreeSet<&str>, name: &'a str) -> &'a str {
     let is_unique =
         |ending: &&str| names.iter().filter(|other| ends_with(other, ending)).count() == 1;
     endings.find(is_unique).unwrap_or(name)
+}
+
+/// The name for a column's heading. The index of a list's item says nothing by itself.
+pub fn short_name<'a>(names: &BTreeSet<&str>, name: &'a str) -> &'a str {
+    let short = shortest_ending(names, name);
+    if name.len() <= SHORT_LENGTH || short.starts_with(char::is_numeric) { name } else { short }
 }
 
 #[cfg(test)]

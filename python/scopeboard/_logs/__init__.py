@@ -74,13 +74,41 @@ class Logs:
         selection = _patterns("tags", tags), _patterns("runs", runs)
         return scalars_frame(*self._snapshot.scalars(*selection))
 
-    def table(self, tags: Patterns = None, runs: Patterns = None) -> pd.DataFrame:
-        """A row for every trial: its `name`, its `runs`, its settings and each tag's last value."""
+    def table(
+        self,
+        tags: Patterns = None,
+        runs: Patterns = None,
+        *,
+        stat: str | None = None,
+        group: str | None = None,
+        where: str | None = None,
+        sort: str | None = None,
+        view: str | None = None,
+    ) -> pd.DataFrame:
+        """The rows of `board table`: a `name`, the `runs`, the settings and each tag's result.
+
+        >>> logs.table("val/acc", stat="at-best:val/loss", group="seed", sort="-val/acc")
+
+        The keywords work as the command's flags do. With `stat`, `group` or `view`, each tag also
+        gets its step, or its deviation and count, and `marks` says which trials had trouble.
+        """
         _require_pandas()
         from .frames import table_frame
 
         selection = _patterns("tags", tags), _patterns("runs", runs)
-        return table_frame(*self._snapshot.table(*selection))
+        options = {
+            "stat": stat,
+            "group": group,
+            "where": where,
+            "sort": sort,
+            "view": view,
+        }
+        tag_names, is_grouped, rows, ignored = self._snapshot.table(*selection, options)
+        for problem in ignored:
+            warnings.warn(f"a part of the view is ignored: {problem}", stacklevel=2)
+        is_plain = stat is None and view is None
+        details = ("std", "n") if is_grouped else () if is_plain else ("step",)
+        return table_frame(tag_names, details, rows)
 
     def __repr__(self) -> str:
         count = self._snapshot.run_count()

@@ -24,22 +24,40 @@ def scalars_frame(
     return pd.DataFrame({**names, **dict(zip(POINT_COLUMNS, columns))}, copy=False)
 
 
-def table_frame(
-    tags: Sequence[str], rows: Sequence[tuple[str, list[str], str, list[float | None]]]
-) -> pd.DataFrame:
-    settings = [json.loads(text) for _, _, text, _ in rows]
-    setting_names = sorted({name for one in settings for name in one})
-    taken = set(TRIAL_COLUMNS)
-    tag_labels = _labels(tags, "values.", taken)
+def table_frame(tags: Sequence[str], details: Sequence[str], text: str) -> pd.DataFrame:
+    """`text` holds the rows as JSON. `details` are the keys of a result to add to its value."""
+    rows = json.loads(text)
+    setting_names = sorted({name for row in rows for name in row["settings"]})
+    last = (
+        {"marks": pd.Series([row["marks"] for row in rows], dtype=object)}
+        if details
+        else {}
+    )
+    taken = {*TRIAL_COLUMNS, *last}
+    results = [(tag, key) for tag in tags for key in ("value", *details)]
+    titles = [tag if key == "value" else f"{tag} {key}" for tag, key in results]
+    result_labels = _labels(titles, "values.", taken)
     columns = {
-        "name": pd.Series([name for name, _, _, _ in rows], dtype=str),
-        "runs": pd.Series([runs for _, runs, _, _ in rows], dtype=object),
+        "name": pd.Series([row["name"] for row in rows], dtype=str),
+        "runs": pd.Series([row["runs"] for row in rows], dtype=object),
     }
     for label, name in zip(_labels(setting_names, "settings.", taken), setting_names):
-        columns[label] = _setting_column([one.get(name, pd.NA) for one in settings])
-    last = np.array([values for _, _, _, values in rows], dtype=float)
-    results = pd.DataFrame(last.reshape(len(rows), len(tags)), columns=tag_labels)
-    return pd.concat([pd.DataFrame(columns), results], axis="columns")
+        columns[label] = _setting_column(
+            [row["settings"].get(name, pd.NA) for row in rows]
+        )
+    for label, (tag, key) in zip(result_labels, results):
+        values = [row["values"][tag][key] for row in rows]
+        columns[label] = _result_column(values, key)
+    return pd.DataFrame(columns | last)
+
+
+def _result_column(values: list[Any], key: str) -> "pd.Series[Any]":
+    if key in ("n", "step"):
+        return pd.Series(values, dtype="int64" if key == "n" else "Int64")
+    # JSON holds NaN and the infinities as text.
+    return pd.Series(
+        [np.nan if one is None else float(one) for one in values], dtype=float
+    )
 
 
 def _labels(names: Sequence[str], prefix: str, taken: set[str]) -> list[str]:

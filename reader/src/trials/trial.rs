@@ -37,7 +37,7 @@ pub struct Part {
 
 impl Part {
     /// Where `name` may be: as a metric of each part, and then as a tag.
-    pub(super) fn candidates<'p, 'n>(
+    pub fn candidates<'p, 'n>(
         parts: &'p [Self],
         name: &'n str,
     ) -> impl Iterator<Item = (&'p Self, &'n str)> {

@@ -20,7 +20,10 @@ const ONE_RUN = "runs=only:a&tags=";
 type Download = "figure" | "figure/file" | "points" | "report";
 
 /** The type makes a new route fail the type check until it has a case. Saves are in `workspace.spec.ts`. */
-const CASES: Record<Exclude<keyof Routes, Download | "events" | `workspace${string}`>, Case[]> = {
+const CASES: Record<
+  Exclude<keyof Routes, Download | "events" | "results/file" | `workspace${string}`>,
+  Case[]
+> = {
   overview: [{ fragment: "", loaded: ".run-row" }],
   chart: [
     { fragment: "tags=loss", loaded: ".u-over" },
@@ -35,6 +38,8 @@ const CASES: Record<Exclude<keyof Routes, Download | "events" | `workspace${stri
     { fragment: "view=runs", loaded: "role=rowheader" },
     { fragment: "view=compare", loaded: ".differences" },
   ],
+  results: [{ fragment: "view=runs&table=results", loaded: "role=rowheader" }],
+  "results/importance": [{ fragment: "view=runs&table=results", loaded: ".importance .summary" }],
   groups: [{ fragment: "group=folder", act: click("Group runs"), loaded: ".run-row.group" }],
   hparams: [{ fragment: "", act: click("Group runs"), loaded: "text=config.rate" }],
   "graph/choices": [{ fragment: "view=graph", loaded: ".node" }],

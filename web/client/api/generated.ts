@@ -28,6 +28,9 @@ export interface Routes {
   "overview": { request: OverviewRequest; answer: Overview };
   "points": { request: PointsRequest; answer: Download };
   "report": { request: ReportRequest; answer: Download };
+  "results": { request: ResultsRequest; answer: ResultsAnswer };
+  "results/file": { request: ResultsFileRequest; answer: Download };
+  "results/importance": { request: ImportanceRequest; answer: Importance };
   "table": { request: TableRequest; answer: Table };
   "workspace": { request: EditRequest; answer: Array<WorkspaceEdit> };
   "workspace/move": { request: NoParameters; answer: null };
@@ -61,6 +64,9 @@ export const METHODS = {
   "overview": "GET",
   "points": "POST",
   "report": "POST",
+  "results": "POST",
+  "results/file": "POST",
+  "results/importance": "POST",
   "table": "POST",
   "workspace": "POST",
   "workspace/move": "POST",
@@ -548,6 +554,26 @@ most: number,
  */
 bins: number, };
 
+export type Importance = {
+/**
+ * The conclusion, in a sentence or two.
+ */
+summary: string,
+/**
+ * The settings that matter come first. It is empty if there are too few trials to try.
+ */
+effects: Array<SettingEffect>,
+/**
+ * The share of the variation that lies between trials with the same settings, if there are any.
+ */
+seed_share: number | null,
+/**
+ * What was left out.
+ */
+notes: Array<string>, };
+
+export type ImportanceRequest = { table: ResultsRequest, tag: string, };
+
 /**
  * The kind of a value, which TensorBoard calls its plugin.
  */
@@ -784,6 +810,32 @@ sources: Array<Array<string>>, combine: Combine, };
  */
 export type PrCurve = { thresholds: Array<number>, precision: Array<Float>, recall: Array<Float>, true_positives: Array<number>, false_positives: Array<number>, true_negatives: Array<number>, false_negatives: Array<number>, };
 
+export type PrintedCell = { text: string, deviation: string | null,
+/**
+ * How many results the mean has, if some of the row's trials have none.
+ */
+n: number | null, is_best: boolean, symbols: string, };
+
+export type PrintedColumn = {
+/**
+ * The name to sort it by.
+ */
+key: string, title: string, is_result: boolean, better: Better | null,
+/**
+ * Symbols that hold for all its values.
+ */
+symbols: string, cells: Array<PrintedCell>, };
+
+export type PrintedTable = {
+/**
+ * What the numbers are.
+ */
+caption: string, columns: Array<PrintedColumn>,
+/**
+ * What each symbol means.
+ */
+notes: Array<string>, };
+
 /**
  * A damaged range of a file, or a whole file or folder that fails.
  */
@@ -864,6 +916,36 @@ colors: Array<string>,
  * Null if the runs are not grouped.
  */
 groups: Array<ReportGroup> | null, charts: Array<ReportChart>, media: Array<ReportMedia>, table: ReportTable, leftOut: Array<string>, };
+
+export type ResultsAnswer = { table: PrintedTable,
+/**
+ * For each row, the id of its first trial.
+ */
+ids: Array<RunName>,
+/**
+ * The settings and tags that can be chosen as columns.
+ */
+settings: Array<string>, tags: Array<string>,
+/**
+ * The tags at whose best step a user may want the results.
+ */
+anchors: Array<string>,
+/**
+ * Why each part of the request that is ignored cannot be applied.
+ */
+problems: Array<string>, };
+
+export type ResultsFileRequest = { table: ResultsRequest, format: TableFormat, };
+
+export type ResultsRequest = {
+/**
+ * The ids of the selected trials.
+ */
+runs: Array<string>,
+/**
+ * The table's keys in the page's address, as a saved view holds them.
+ */
+fields: { [key in string]: string }, };
 
 export type Ridge = {
 /**
@@ -994,6 +1076,24 @@ export type ServerEvent = "changed" | "alive";
  */
 export type Setting = { name: string, a?: string | number | boolean | null, b?: string | number | boolean | null, };
 
+export type SettingEffect = { setting: string,
+/**
+ * The share of the variation in the ranks of the results that it explains.
+ */
+share: number,
+/**
+ * Whether it explains more than chance would.
+ */
+is_clear: boolean,
+/**
+ * Settings that change with it, so that the effect may be theirs.
+ */
+confounded: Array<string>,
+/**
+ * Settings on which its effect depends.
+ */
+interacts: Array<string>, };
+
 export type Severity = "error" | "warning" | "note";
 
 export type ShownMistake = { message: string,
@@ -1048,6 +1148,8 @@ facts: Array<string>,
  * The tags that can be chosen as result columns. `chosen` lists those that are.
  */
 metrics: Array<string>, chosen: Array<string>, rows: Array<TableRow>, };
+
+export type TableFormat = "text" | "csv" | "json" | "markdown" | "latex";
 
 export type TableRequest = { metrics: Array<string>, };
 

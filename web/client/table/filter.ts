@@ -124,7 +124,7 @@ function comparison(column: Column, operator: string, text: string, rows: readon
   const orderOf = (cell: Cell): number => {
     if (cell == null) return Number.NaN;
     const shown = cellText(cell, column);
-    const isTagList = column.isFact && ["run.tags", "run.label"].includes(column.title);
+    const isTagList = column.isFact && ["run.tags", "run.labels"].includes(column.title);
     if (folded(shown) === word || (isTagList && folded(shown).split(", ").includes(word))) return 0;
     if (wanted === undefined) return isNumeric(cell) ? Number.NaN : byName(folded(shown), word);
     // YAML reads `1e-3` as text. The `8b` of a model's name is not a number.

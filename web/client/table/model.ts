@@ -22,6 +22,7 @@ import { columnOfKey, shortNames } from "./columnNames";
 import { digitsToTellApart } from "./digits";
 import { rowFilter } from "./filter";
 
+export const mode = choiceParam("table", ["all", "results"]);
 /** The tags that get columns. If it is empty, the server picks tags that look like results. */
 export const chosenMetrics = listParam("metrics");
 export const rowQuery = textParam("where");

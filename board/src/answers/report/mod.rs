@@ -106,13 +106,13 @@ impl View {
         for wanted in &mut charts {
             wanted.chart.smoothing = smoothing.unwrap_or(wanted.chart.smoothing);
         }
-        let Screen { trials, sources, tag_filter, .. } = screen;
+        let Screen { trials, sources, tag_filter, store, .. } = screen;
         let colors = sources.iter().flat_map(|source| {
             source.trials.iter().map(|trial| (trial.id().clone(), source.color.clone()))
         });
         let (mut media, mut left_out) = (media::all(&trials), Vec::new());
         media.retain(|one| tag_filter.matches(&one.tag));
-        let table = table::Written::new(&trials, restarts, &mut left_out);
+        let table = table::Written::new(&trials, &store.workspace(), restarts, &mut left_out);
         Self { colors: colors.collect(), sources, charts, media, table, left_out }
     }
 
@@ -133,7 +133,7 @@ impl View {
         Self {
             colors: sources.iter().map(color).collect(),
             charts: charts::plain(charted, tags, smoothing, workspace),
-            table: table::Written::new(runs, restarts, &mut left_out),
+            table: table::Written::new(runs, workspace, restarts, &mut left_out),
             media,
             sources,
             left_out,

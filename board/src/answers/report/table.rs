@@ -2,21 +2,19 @@
 
 use std::collections::HashSet;
 
-use scopeboard_reader::{Restarts, RunName, Trial, setting_text};
+use scopeboard_reader::{Restarts, RunName, Trial, Workspace, setting_text};
 use scopeboard_web::report;
 use serde::Deserialize;
 use ts_rs::TS;
 
 use super::Colors;
-use crate::query::setting_names::shortest_ending;
+use crate::query::setting_names::short_name;
 use crate::query::table::{Table, differing_settings, setting_names};
 use crate::words::{count, natural_order, number};
 
 const MAX_ROWS: usize = 200;
 const MAX_HPARAMS: usize = 12;
 const MAX_CELL_WIDTH: usize = 160;
-/// A setting's name of at most this length is not worth shortening.
-const SHORT_LENGTH: usize = 12;
 
 /// A table whose rows are chosen and sorted, and whose cells are written out.
 #[derive(Clone, Deserialize, TS)]
@@ -42,7 +40,12 @@ struct Row {
 
 impl Written {
     /// `runs` must be sorted by priority, highest first.
-    pub fn new(runs: &[Trial], restarts: Restarts, left_out: &mut Vec<String>) -> Self {
+    pub fn new(
+        runs: &[Trial],
+        workspace: &Workspace,
+        restarts: Restarts,
+        left_out: &mut Vec<String>,
+    ) -> Self {
         if runs.len() > MAX_ROWS {
             let rest = count(runs.len() - MAX_ROWS, "row");
             left_out.push(format!("{rest} of the table. Select runs with --run."));
@@ -62,7 +65,7 @@ impl Written {
                 count(names.len() - settings.len(), "hyperparameter")
             ));
         }
-        let Table { chosen, rows, .. } = Table::new(&runs, Vec::new(), restarts);
+        let Table { chosen, rows, .. } = Table::new(&runs, Vec::new(), workspace, restarts);
         let column = |at: usize| {
             tell_apart(&Vec::from_iter(rows.iter().map(|row| row.results[at].map(|n| n.0))))
         };
@@ -76,12 +79,7 @@ impl Written {
                 settings: settings.iter().map(|name| setting(name).unwrap_or_default()).collect(),
             }
         };
-        let heading = |&name: &&str| {
-            let short = shortest_ending(&names, name);
-            // The index of a list's item says nothing by itself.
-            let is_kept = name.len() <= SHORT_LENGTH || short.starts_with(char::is_numeric);
-            (name.into(), if is_kept { name } else { short }.into())
-        };
+        let heading = |&name: &&str| (name.into(), short_name(&names, name).into());
         Self {
             note: String::new(),
             metrics: chosen,

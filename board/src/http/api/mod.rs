@@ -12,6 +12,7 @@ mod graph;
 mod live;
 pub(super) mod media;
 mod overview;
+mod results;
 mod route;
 mod runs;
 #[cfg(test)]
@@ -38,6 +39,7 @@ fn api() -> Api {
         graph::add,
         live::add,
         media::add,
+        results::add,
         runs::add,
         workspace::add,
     ];

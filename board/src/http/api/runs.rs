@@ -52,5 +52,5 @@ struct TableRequest {
 }
 
 fn table(app: &App, TableRequest { metrics }: TableRequest) -> Reply<Table> {
-    Ok(Answer::json(Table::new(&app.store.trials(), metrics, app.restarts)))
+    Ok(Answer::json(Table::new(&app.store.trials(), metrics, &app.store.workspace(), app.restarts)))
 }

@@ -138,7 +138,7 @@ pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
 }
 
 /// Preserves the I/O error's kind, which the `csv` crate's own conversion loses.
-fn io_error(error: csv::Error) -> io::Error {
+pub fn io_error(error: csv::Error) -> io::Error {
     match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 use scopeboard_reader::{Filter, Trial, setting_text};
 
+pub use self::seedless::is_seed;
 use super::{facts, palette, setting_names, table};
 use crate::words::split_id;
 

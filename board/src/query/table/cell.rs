@@ -83,6 +83,12 @@ impl Cell {
     }
 }
 
+/// For each cell, the index of the first with the same value.
+pub fn pattern_of(cells: &[Cell]) -> Vec<usize> {
+    let mut firsts = foldhash::HashMap::default();
+    cells.iter().enumerate().map(|(at, cell)| *firsts.entry(cell.text()).or_insert(at)).collect()
+}
+
 /// `value`, rounded to this many significant digits.
 pub fn significant(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value)

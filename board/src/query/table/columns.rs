@@ -3,6 +3,7 @@
 
 use crate::words::nearest;
 
+pub const LABELS: &str = "run.labels";
 const MAX_CANDIDATES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,20 +66,43 @@ impl<'a> Columns<'a> {
         };
         let mut found = pools.iter().map(|pool| called(rest, pool)).filter(|all| !all.is_empty());
         match found.next().as_deref() {
-            None => Ok((name == "name").then_some(Column::Name)),
+            None if name == "name" => Ok(Some(Column::Name)),
+            None if name == "label" => Ok(Some(Column::Setting(LABELS))),
+            None => Ok(None),
             Some(&[only]) => Ok(Some(only)),
             Some(several) => {
                 let titles = several.iter().map(|column| column.title()).collect();
-                Err(format!("“{name}” could be {}.", listed(titles)))
+                Err(format!("“{rest}” could be {}.", listed(titles)))
             }
         }
     }
 
+    /// The whole name of the tag that `name` means.
+    pub fn tag(&self, name: &str) -> Result<&'a str, String> {
+        let found = self.find(&format!("value:{name}"))?;
+        found.map(Column::title).ok_or_else(|| self.unknown_tag(name))
+    }
+
+    pub fn unknown_tag(&self, name: &str) -> String {
+        unknown("tag", name, &self.tags)
+    }
+
+    /// The whole name of the setting that `name` means.
+    pub fn setting(&self, name: &str) -> Result<&'a str, String> {
+        let found = self.find(&format!("h:{name}"))?;
+        found.map(Column::title).ok_or_else(|| unknown("setting", name, &self.settings))
+    }
+
     /// What to say of a name that no column has.
     pub fn unknown(&self, name: &str) -> String {
-        let titles = ["run"].iter().chain(&self.settings).chain(&self.tags).copied();
-        format!("No column is called “{name}”. Did you mean {}?", listed(nearest(name, titles)))
+        unknown("column", name, &[&["run"], &self.settings[..], &self.tags].concat())
     }
+}
+
+fn unknown(noun: &str, name: &str, titles: &[&str]) -> String {
+    let near = listed(nearest(name, titles.iter().copied()));
+    let advice = if near.is_empty() { near } else { format!(" Did you mean {near}?") };
+    format!("No {noun} is called “{name}”.{advice}")
 }
 
 fn called<'a>(name: &str, pool: &[Column<'a>]) -> Vec<Column<'a>> {

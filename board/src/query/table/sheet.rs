@@ -4,19 +4,20 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use scopeboard_reader::{Better, Kind, Part, Point, Restarts, Series, Settings, Trial, Workspace};
+use scopeboard_reader::{
+    Better, Kind, Part, PartKind, Point, Restarts, Series, Settings, Trial, Workspace,
+};
 use serde_json::Value;
 
 use super::cell::Cell;
-use super::columns::{Column, Columns, Reading};
+use super::columns::{Column, Columns, LABELS, Reading};
 use super::filter::{self, Filtered};
 use super::setting_names;
 use super::statistic::{Statistic, at_step_of, extreme};
 use crate::query::facts;
 use crate::query::roles::Meaning;
 
-pub const LABEL: &str = "run.label";
-pub const STAR: &str = "run.star";
+const STAR: &str = "run.star";
 
 /// Trials are referred to by their index. The store's selection of tags does not apply here, since
 /// a filter or a statistic may name a tag that the table does not show.
@@ -41,16 +42,17 @@ impl<'a> Sheet<'a> {
     pub fn new(trials: &'a [Trial], workspace: &'a Workspace, restarts: Restarts) -> Self {
         let of_part = |part: &'a Part| {
             let scalars = part.run.logged_tags().filter(|(kind, _)| **kind == Kind::Scalars);
-            scalars.map(|(_, tag)| part.kind.metric(tag))
+            let derived = if let PartKind::Derived(name) = &part.kind { Some(name) } else { None };
+            scalars.map(|(_, tag)| tag).chain(derived).map(|tag| part.kind.metric(tag))
         };
         let tags = |trial: &'a Trial| trial.parts().iter().flat_map(of_part).collect();
-        let (tags, facts) = (trials.par_iter().map(tags).collect(), facts_of(trials, workspace));
+        let (tags, facts) = (trials.par_iter().map(tags).collect(), facts::as_settings(trials));
         Self { trials, workspace, restarts, tags, facts }
     }
 
     pub fn columns<'s>(&'s self, shown: &'s [String]) -> Columns<'s> {
         let mut settings = &setting_names(self.trials) | &facts::names(&self.facts);
-        settings.extend([LABEL, STAR]);
+        settings.extend([LABELS, STAR]);
         let tags: BTreeSet<&str> = self.tags.iter().flatten().map(|tag| &**tag).collect();
         Columns {
             settings: settings.into_iter().collect(),
@@ -69,18 +71,13 @@ impl<'a> Sheet<'a> {
         match column {
             Column::Name => all.map(|at| Cell::Text(self.trials[at].name().into())).collect(),
             Column::Setting(STAR) => {
-                all.map(|at| Cell::Text(self.setting(at, STAR).is_some().to_string())).collect()
+                all.map(|at| Cell::Text(self.trials[at].entry().star.to_string())).collect()
             }
             Column::Setting(name) => {
                 all.map(|at| Cell::of_setting(self.setting(at, name))).collect()
             }
             Column::Tag(tag, reading) => {
-                let rule = match reading {
-                    Reading::Shown => self.rule(tag, statistic),
-                    Reading::Last => Rule::Last,
-                    Reading::Lowest => Rule::Extreme(Better::Lower),
-                    Reading::Highest => Rule::Extreme(Better::Higher),
-                };
+                let rule = self.rule_of_reading(tag, reading, statistic);
                 let cell = |point: Point| Cell::Float(point.value);
                 all.map(|at| self.result(at, tag, rule).map_or(Cell::Missing, cell)).collect()
             }
@@ -91,17 +88,24 @@ impl<'a> Sheet<'a> {
         self.trials[trial].settings().get(name).or(self.facts[trial].get(name))
     }
 
-    /// The series of `tag`, or else of one of its aliases.
     pub fn series(&self, trial: usize, tag: &str) -> Option<Series<'a>> {
-        let parts = self.trials[trial].parts();
-        let aliases = self.workspace.aliases.get(tag).into_iter().flatten().map(String::as_str);
-        let candidates = [tag].into_iter().chain(aliases).flat_map(|name| {
-            let metrics = parts.iter().filter_map(move |part| Some((part, part.kind.tag(name)?)));
-            metrics.chain(parts.iter().map(move |part| (part, name)))
-        });
-        candidates
+        Part::candidates(self.trials[trial].parts(), tag)
             .map(|(part, tag)| Series::ignoring_selection(&part.run, tag, self.restarts))
             .find(|series| !series.is_empty())
+    }
+
+    pub fn rule_of_reading<'s>(
+        &self,
+        tag: &str,
+        reading: Reading,
+        shown: &'s Statistic,
+    ) -> Rule<'s> {
+        match reading {
+            Reading::Shown => self.rule(tag, shown),
+            Reading::Last => Rule::Last,
+            Reading::Lowest => Rule::Extreme(Better::Lower),
+            Reading::Highest => Rule::Extreme(Better::Higher),
+        }
     }
 
     pub fn rule<'s>(&self, tag: &str, statistic: &'s Statistic) -> Rule<'s> {
@@ -138,18 +142,4 @@ impl<'a> Sheet<'a> {
             if votes.sum::<i64>() > 0 { Better::Higher } else { Better::Lower }
         })
     }
-}
-
-/// Each trial's facts, with the labels and the star that the workspace gives it.
-pub fn facts_of(trials: &[Trial], workspace: &Workspace) -> Vec<Settings> {
-    let mut all = facts::as_settings(trials);
-    for (trial, facts) in trials.iter().zip(&mut all) {
-        let mut ids = [trial.id()].into_iter().chain(trial.runs().map(|run| run.name()));
-        let Some(entry) = ids.find_map(|id| workspace.trials.get(&**id)) else { continue };
-        facts.extend(entry.star.then(|| (STAR.into(), true.into())));
-        if !entry.labels.is_empty() {
-            facts.insert(LABEL.into(), entry.labels.join(", ").into());
-        }
-    }
-    all
 }

@@ -25,8 +25,8 @@ pub struct Screen {
     pub sources: Vec<Group>,
     pub tag_filter: Pattern,
     /// Groups, colours and the first screen depend on the trials that are not selected too.
-    all_trials: Vec<Trial>,
-    store: Arc<Store>,
+    pub all_trials: Vec<Trial>,
+    pub store: Arc<Store>,
 }
 
 impl Screen {

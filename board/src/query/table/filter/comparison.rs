@@ -5,11 +5,11 @@ use std::collections::HashSet;
 
 use super::number;
 use crate::query::table::cell::{Cell, significant, without_noise};
-use crate::query::table::columns::Column;
+use crate::query::table::columns::{Column, LABELS};
 use crate::words::natural_order;
 
 /// The facts that hold several names, any of which may be the one that a term asks for.
-const LISTS: [&str; 2] = ["run.tags", "run.label"];
+const LISTS: [&str; 2] = ["run.tags", LABELS];
 
 pub fn passes(
     column: Column,

@@ -8,12 +8,13 @@ mod number;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use scopeboard_reader::{Filter, Restarts, Trial, Workspace};
+use scopeboard_reader::{Restarts, Trial, Workspace};
 
 use super::cell::Cell;
 use super::columns::{Column, Columns, Reading};
 use super::sheet::Sheet;
 use super::statistic::Statistic;
+use crate::query::view::Pattern;
 
 const MAX_TERMS: usize = 100;
 
@@ -91,7 +92,7 @@ impl Rows<'_> {
     fn passing(&self, term: &str) -> Result<Vec<bool>, String> {
         let Some((_, [name, operator, text])) = COMPARISON.captures(term).map(|all| all.extract())
         else {
-            return Ok(self.matching(term));
+            return self.matching(term);
         };
         if text.contains(['=', '<', '>']) && self.names.iter().any(|own| own == term) {
             return Ok(self.names.iter().map(|own| own == term).collect());
@@ -105,7 +106,7 @@ impl Rows<'_> {
             Some(_) if text.is_empty() => Ok(vec![true; self.names.len()]),
             Some(column) => comparison::passes(column, &(self.cells)(column), operator, text),
             None => (self.naming(name, operator, text))
-                .or_else(|| Some(self.matching(term)).filter(|found| found.contains(&true)))
+                .or_else(|| self.matching(term).ok().filter(|found| found.contains(&true)))
                 .ok_or_else(|| self.columns.unknown(name)),
         }
     }
@@ -120,30 +121,22 @@ impl Rows<'_> {
         let part = start + &text.to_lowercase();
         let has_part = |own: &str| own.split([',', '/']).any(|one| one == part);
         // `seed=1` does not mean `seed=10`, unless it is only half typed.
-        let (is_whole, matches) = (names.iter().any(|own| has_part(own)), matcher(&part));
-        let is_named = |own: &String| if is_whole { has_part(own) } else { matches(own) };
+        let (is_whole, pattern) =
+            (names.iter().any(|own| has_part(own)), Pattern::new(&part).ok()?);
+        let is_named = |own: &String| if is_whole { has_part(own) } else { pattern.matches(own) };
         Some(names.iter().map(|own| is_named(own) != (operator == "!=")).collect())
     }
 
     /// The rows in which any cell matches.
-    fn matching(&self, term: &str) -> Vec<bool> {
-        let (matches, mut found) = (matcher(term), vec![false; self.names.len()]);
+    fn matching(&self, term: &str) -> Result<Vec<bool>, String> {
+        let (pattern, mut found) = (Pattern::new(term)?, vec![false; self.names.len()]);
         let settings = self.columns.settings.iter().map(|name| Column::Setting(name));
         let results = self.columns.shown.iter().map(|tag| Column::Tag(tag, Reading::Shown));
         for column in [Column::Name].into_iter().chain(settings).chain(results) {
             for (found, cell) in found.iter_mut().zip((self.cells)(column)) {
-                *found = *found || matches(&cell.text());
+                *found = *found || pattern.matches(&cell.text());
             }
         }
-        found
-    }
-}
-
-/// A test that ignores letter case. The text counts both as a regular expression and literally.
-pub fn matcher(text: &str) -> impl Fn(&str) -> bool + use<> {
-    let (regex, literal) = (Filter::compile(&format!("(?i){text}")).ok(), text.to_lowercase());
-    move |name| {
-        regex.as_ref().is_some_and(|regex| regex.is_match(name))
-            || name.to_lowercase().contains(&literal)
+        Ok(found)
     }
 }

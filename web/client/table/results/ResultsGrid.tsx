@@ -1,0 +1,136 @@
+import { useMemo } from "preact/hooks";
+import type { PrintedCell, PrintedColumn, PrintedTable } from "../../api/generated";
+import { useHighlight } from "../../runs/colors";
+import { nameOfId } from "../../state/overview";
+import { columnsOf, shorten } from "../../ui/labels";
+import { VirtualList } from "../../ui/VirtualList";
+import { colorOfRow } from "../marks";
+import { sortBy } from "../model";
+
+const ROW_HEIGHT = 30;
+const MAX_TEXT_CHARS = 40;
+
+interface Measured extends PrintedColumn {
+  /** Each cell's text, cut to fit. */
+  labels: readonly string[];
+  /** In characters. It comes from all rows, so that scrolling does not change it. */
+  width: number;
+}
+
+function measured(column: PrintedColumn): Measured {
+  const texts = column.cells.map(({ text }) => text);
+  const labels = column.is_result ? texts : shorten(texts, MAX_TEXT_CHARS);
+  return {
+    ...column,
+    labels,
+    width: labels.reduce((max, own) => Math.max(max, columnsOf(own)), 0),
+  };
+}
+
+export function ResultsGrid({ table, ids }: { table: PrintedTable; ids: readonly string[] }) {
+  const columns = useMemo(() => table.columns.map(measured), [table]);
+  return (
+    <VirtualList
+      class="results-box"
+      items={[...ids.entries()]}
+      heightOf={() => ROW_HEIGHT}
+      margin={120}
+    >
+      {(visible, above, below) => (
+        <table aria-rowcount={ids.length + 1}>
+          <thead>
+            <tr>
+              {columns.map((column) => (
+                <Heading key={column.key} column={column} />
+              ))}
+            </tr>
+          </thead>
+          <tbody style={{ "--above": `${above}px`, "--below": `${below}px` }}>
+            {visible.map(([index, id]) => (
+              <Row key={id} id={id} index={index} columns={columns} />
+            ))}
+          </tbody>
+        </table>
+      )}
+    </VirtualList>
+  );
+}
+
+/** The first click puts the best first, the second reverses the order, and the third ends it. */
+function Heading({ column: { key, title, symbols, better, width } }: { column: Measured }) {
+  const orders = better === "higher" ? [`-${key}`, key] : [key, `-${key}`];
+  const order =
+    sortBy.value === key ? "ascending" : sortBy.value === `-${key}` ? "descending" : undefined;
+  return (
+    <th scope="col" aria-sort={order} style={{ minWidth: `${width + 3}ch` }}>
+      <button
+        type="button"
+        title={better ? `${title}: ${better} is better` : title}
+        aria-label={`Sort by ${title}`}
+        onClick={() => (sortBy.value = orders[orders.indexOf(sortBy.value) + 1] ?? "")}
+      >
+        <bdi>{title}</bdi>
+        <Symbols symbols={symbols} />
+        {better && (better === "lower" ? " ↓" : " ↑")}
+      </button>
+    </th>
+  );
+}
+
+function Row({
+  id,
+  index,
+  columns: [names, ...others],
+}: {
+  id: string;
+  index: number;
+  columns: Measured[];
+}) {
+  const { text: name = "", symbols = "" } = names?.cells[index] ?? {};
+  return (
+    <tr {...useHighlight(name)}>
+      <th scope="row" title={name}>
+        <i class="swatch" style={{ background: colorOfRow({ name: nameOfId(id), cells: [] }) }} />
+        <bdi>{names?.labels[index]}</bdi>
+        <Symbols symbols={symbols} />
+      </th>
+      {others.map(({ key, is_result, cells, labels, width }) => {
+        const cell = cells[index];
+        return is_result && cell ? (
+          <Result key={key} cell={cell} width={width} />
+        ) : (
+          <td key={key} title={cell?.text}>
+            {labels[index]}
+          </td>
+        );
+      })}
+    </tr>
+  );
+}
+
+function Result({
+  cell: { text, deviation, n, is_best, symbols },
+  width,
+}: {
+  cell: PrintedCell;
+  width: number;
+}) {
+  return (
+    <td class={is_best ? "best" : undefined}>
+      <span class="mean" style={{ minWidth: `${width}ch` }}>
+        {text}
+      </span>
+      {deviation && <span class="deviation"> ± {deviation}</span>}
+      {n && <span class="muted"> (n={n})</span>}
+      <Symbols symbols={symbols} />
+    </td>
+  );
+}
+
+function Symbols({ symbols }: { symbols: string }) {
+  return symbols ? (
+    <span class="symbols" title="See the notes below">
+      {symbols}
+    </span>
+  ) : null;
+}

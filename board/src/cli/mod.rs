@@ -16,6 +16,7 @@ mod report;
 mod serve;
 mod table;
 mod terminal;
+mod watch;
 
 use std::ffi::OsString;
 use std::io;
@@ -63,6 +64,8 @@ enum Command {
     Graph(graph::Args),
     /// Find training problems, such as NaN and divergence; exit with status 1 for an error
     Check(check::Args),
+    /// Follow trainings in a terminal, and raise an alarm when one fails
+    Watch(watch::Args),
     /// Compare the settings, graphs and curves of two runs, or two model files
     Diff(diff::Args),
     /// Write a self-contained HTML report
@@ -71,7 +74,7 @@ enum Command {
     Completions { shell: Shell },
 }
 
-/// `board check` failed and has already printed its findings. The exit status is 1.
+/// `board check` or `board watch` failed and has already printed its findings. The exit status is 1.
 #[derive(Debug, thiserror::Error)]
 #[error("the check failed")]
 struct CheckFailed;
@@ -82,6 +85,9 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<CheckFailed>() => ExitCode::FAILURE,
         Err(error) => {
+            if let Some(watch::Interrupted(signal)) = error.downcast_ref() {
+                return ExitCode::from(128 + signal);
+            }
             terminal::print_stderr(format_args!("error: {error:#}"));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
@@ -107,6 +113,7 @@ fn dispatch(typed: Vec<OsString>) -> Result<()> {
         Command::Plot(args) => plot::run(args),
         Command::Graph(args) => graph::run(args),
         Command::Check(args) => check::run(args),
+        Command::Watch(args) => watch::run(args),
         Command::Diff(args) => diff::run(args),
         Command::Report(args) => report::run(args),
         Command::Completions { shell } => {

@@ -1,0 +1,52 @@
+//! The finding `silent`.
+
+use scopeboard_reader::{Number, Trial, Workspace};
+
+use super::progress::Progress;
+use super::rhythm::Rhythm;
+use crate::answers::check::{Finding, Severity};
+use crate::words::{integer, span};
+
+const KIND: &str = "silent";
+
+/// Whether `check` concluded this from silence alone, which the guard judges for itself.
+pub(super) fn replaces(finding: &Finding, trial: &Trial) -> bool {
+    matches!(finding.kind, "died" | "unfinished") && trial.ending().is_none()
+}
+
+pub(super) fn finding(
+    trial: &Trial,
+    workspace: &Workspace,
+    rhythm: &Rhythm,
+    seconds: f64,
+) -> Finding {
+    let (step, total) = (trial.current_step(), Progress::of(trial, None).total_steps);
+    let of_total = total.map(|total| format!(" of {}", integer(total.0))).unwrap_or_default();
+    let at = step.map_or("before its first step".into(), |step| {
+        format!("after step {}{of_total}", integer(step.0))
+    });
+    let summary = format!("The run has logged nothing for {} {at}.", span(seconds));
+    let cause = match total.is_some() || step.is_none() || trial.about().reports_status {
+        true => "Usually the job crashed, hangs or was preempted.",
+        false => {
+            "It crashed, hangs or has finished: its log gives no total of steps to tell which."
+        }
+    };
+    let keys = trial.runs().map(|run| run.name()).chain([trial.id()]);
+    let mut marks = keys.filter_map(|id| workspace.trials.get(&**id)).flat_map(|one| &one.expected);
+    let evidence = [("seconds", seconds), ("longest_pause", rhythm.longest_pause())];
+    Finding {
+        kind: KIND,
+        severity: Severity::Error,
+        run: trial.runs().next_back().map(|run| run.name().clone()),
+        trial: Some(trial.name().into()),
+        trial_id: Some(trial.id().clone()),
+        tag: None,
+        step,
+        wall_time: trial.last_time(),
+        message: format!("{summary} {cause}"),
+        summary,
+        expected: marks.any(|mark| mark == KIND),
+        evidence: evidence.map(|(name, value)| (name, Number(value))).into(),
+    }
+}

@@ -114,8 +114,8 @@ impl Watched {
             if self.status.state.is_over() && ending.is_none() {
                 events.push(Event::Resumed(Subject::of(trial)));
                 if launches::count(trial) > self.old_launches {
-self.flushes.interrupt();
-}
+                    self.flushes.interrupt();
+                }
             }
             if step < step_before {
                 self.first_advance = None;

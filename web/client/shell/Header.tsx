@@ -1,5 +1,6 @@
 import { useComputed } from "@preact/signals";
 import { FindingCount } from "../findings/FindingsView";
+import { NotifyMenu } from "../findings/NotifyMenu";
 import { isLive, onlyModels, runs, status } from "../state/overview";
 import { chosenView, offeredViews, VIEWS, view } from "../state/view";
 import { IconButton } from "../ui/Icon";
@@ -44,6 +45,7 @@ export function Header() {
       <Loading />
       <LiveCount />
       <Problems />
+      {!onlyModels.value && <NotifyMenu />}
       {!onlyModels.value && <SaveReport />}
       <IconButton
         icon={dark ? "sun" : "moon"}

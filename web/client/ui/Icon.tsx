@@ -2,6 +2,8 @@
 const PATHS = {
   bands: "M2 8c4 0 7-1 12-4.5M2 8c4 0 7 1 12 4.5M2 8h12",
   bookmark: "M4 2.5h8v11l-4-3-4 3z",
+  bell: "M2.5 11.5h11L12 9.5v-3a4 4 0 0 0-8 0v3zM6.5 14h3",
+  bellOff: "M2.5 11.5h11L12 9.5v-3a4 4 0 0 0-8 0v3zM6.5 14h3M2 2l12 12",
   check: "M3.5 8.5l3 3 6-7",
   close: "M4 4l8 8M12 4l-8 8",
   collapse: "M13.5 6.5h-4v-4M2.5 9.5h4v4M9.5 6.5L14 2M6.5 9.5L2 14",

@@ -1,4 +1,5 @@
 import { computed, signal } from "@preact/signals";
+import { withStorage } from "./storage";
 
 type Theme = "light" | "dark";
 
@@ -8,15 +9,6 @@ const system = signal<Theme>(systemIsDark.matches ? "dark" : "light");
 systemIsDark.onchange = ({ matches }) => {
   system.value = matches ? "dark" : "light";
 };
-
-/** Browsers may deny storage to a page in a notebook's frame; the choice then lasts until reload. */
-function withStorage<T>(use: (storage: Storage) => T): T | undefined {
-  try {
-    return use(localStorage);
-  } catch {
-    return undefined;
-  }
-}
 
 const chosen = signal(withStorage((storage) => storage.getItem(KEY)));
 

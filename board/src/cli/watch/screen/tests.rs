@@ -11,7 +11,8 @@ use crate::query::load::Loader;
 #[test]
 fn every_page_of_odd_runs_is_drawn_at_every_size() {
     let logdir = tempfile::tempdir().unwrap();
-    let extremes = "step,loss,x\x1b\n-9000000000000000000,1,1e308\n1,nan,-1e308\n9000000000000000000,inf,0\n";
+    let extremes =
+        "step,loss,x\x1b\n-9000000000000000000,1,1e308\n1,nan,-1e308\n9000000000000000000,inf,0\n";
     for (run, rows) in [(&*"長い名前".repeat(20), extremes), ("one", "step,loss\n1,0\n2,0\n")] {
         fs::create_dir(logdir.path().join(run)).unwrap();
         fs::write(logdir.path().join(run).join("metrics.csv"), rows).unwrap();
@@ -33,8 +34,10 @@ fn every_page_of_odd_runs_is_drawn_at_every_size() {
         for width in [0, 1, 2, 5, 9, 14, 30, 80] {
             for height in [0, 1, 2, 3, 4, 5, 6, 8, 14, 24] {
                 let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-                let frame = terminal.draw(|frame| page::draw(frame, &mut state, &mut curves, now()));
-                let text: String = frame.unwrap().buffer.content.iter().map(|cell| cell.symbol()).collect();
+                let frame =
+                    terminal.draw(|frame| page::draw(frame, &mut state, &mut curves, now()));
+                let text: String =
+                    frame.unwrap().buffer.content.iter().map(|cell| cell.symbol()).collect();
                 assert!(!text.contains(char::is_control), "{text:?}");
                 assert!((width, height) < (80, 24) || text.contains("3 runs"), "{text}");
             }

@@ -97,9 +97,8 @@ impl Guard {
         }
         let has_company = self.watched.values().filter(|one| one.status.is_armed).nth(1).is_some();
         let due = self.watched.iter_mut().filter(|(_, one)| one.due().is_some_and(|at| at <= now));
-        let tick = |(id, one): (&RunName, &mut Watched)| {
-            one.tick(&store.trial(id)?, &store.workspace(), has_company, now)
-        };
+        let tick =
+            |(id, one): (&RunName, &mut Watched)| one.tick(&store.trial(id)?, has_company, now);
         let mut events: Vec<_> = due.filter_map(tick).collect();
         // An empty log that was there before is not waited for.
         let statuses = self.watched.values().map(|one| &one.status);

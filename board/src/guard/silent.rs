@@ -1,6 +1,6 @@
 //! The finding `silent`.
 
-use scopeboard_reader::{Number, Trial, Workspace};
+use scopeboard_reader::{Number, Trial};
 
 use super::progress::Progress;
 use super::rhythm::Rhythm;
@@ -14,12 +14,7 @@ pub(super) fn replaces(finding: &Finding, trial: &Trial) -> bool {
     matches!(finding.kind, "died" | "unfinished") && trial.ending().is_none()
 }
 
-pub(super) fn finding(
-    trial: &Trial,
-    workspace: &Workspace,
-    rhythm: &Rhythm,
-    seconds: f64,
-) -> Finding {
+pub(super) fn finding(trial: &Trial, rhythm: &Rhythm, seconds: f64) -> Finding {
     let (step, total) = (trial.current_step(), Progress::of(trial, None).total_steps);
     let of_total = total.map(|total| format!(" of {}", integer(total.0))).unwrap_or_default();
     let at = step.map_or("before its first step".into(), |step| {
@@ -32,8 +27,6 @@ pub(super) fn finding(
             "It crashed, hangs or has finished: its log gives no total of steps to tell which."
         }
     };
-    let keys = trial.runs().map(|run| run.name()).chain([trial.id()]);
-    let mut marks = keys.filter_map(|id| workspace.trials.get(&**id)).flat_map(|one| &one.expected);
     let evidence = [("seconds", seconds), ("longest_pause", rhythm.longest_pause())];
     Finding {
         kind: KIND,
@@ -46,7 +39,7 @@ pub(super) fn finding(
         wall_time: trial.last_time(),
         message: format!("{summary} {cause}"),
         summary,
-        expected: marks.any(|mark| mark == KIND),
+        expected: trial.entry().expected.iter().any(|mark| mark == KIND),
         evidence: evidence.map(|(name, value)| (name, Number(value))).into(),
     }
 }

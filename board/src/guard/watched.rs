@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 
-use scopeboard_reader::{Status, Step, Trial, WallTime, Workspace};
+use scopeboard_reader::{Status, Step, Trial, WallTime};
 
 use super::ledger::Ledger;
 use super::progress::{End, Progress};
@@ -161,13 +161,7 @@ impl Watched {
     }
 
     /// Judges its silence. `has_company` says whether any other trial is armed.
-    pub fn tick(
-        &mut self,
-        trial: &Trial,
-        workspace: &Workspace,
-        has_company: bool,
-        now: f64,
-    ) -> Option<Event> {
+    pub fn tick(&mut self, trial: &Trial, has_company: bool, now: f64) -> Option<Event> {
         let (end, since) = (End::of(trial), self.status.last_logged);
         let least = self.options.max_silence.unwrap_or(MIN_SILENCE);
         if end != End::Reached && now < since + least {
@@ -192,7 +186,7 @@ impl Watched {
             self.status.state = State::Stopped;
             return None;
         }
-        let finding = silent::finding(trial, workspace, &rhythm, now - since);
+        let finding = silent::finding(trial, &rhythm, now - since);
         (self.status.state, self.old_launches) = (State::Silent, launches::count(trial));
         self.status.findings =
             [&finding].into_iter().chain(&*self.status.findings).cloned().collect();

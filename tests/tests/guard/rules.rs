@@ -35,7 +35,7 @@ impl Night {
         let logdir = tempdir().unwrap();
         runs.into_iter().for_each(|(run, log)| write(logdir.path(), run, log));
         let loader = Loader::new(Logdir::new([logdir.path()]).unwrap());
-        let (store, _ingest) = loader.follow(Follow::PollAndNotify, None).unwrap();
+        let (store, _ingest, _) = loader.follow(Follow::PollAndNotify, None).unwrap();
         assert!(store.wait_until_loaded(Duration::from_secs(60)).loaded);
         let guard =
             Guard::new(Options { restarts: Restarts::Supersede, max_silence, started: START });

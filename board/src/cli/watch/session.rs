@@ -4,7 +4,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result};
-use scopeboard_reader::{Follow, Store};
+use scopeboard_reader::{Follow, Store, WorkspaceStatus};
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 use tokio::time::{sleep, timeout};
 
@@ -33,7 +33,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
         max_silence: args.max_silence.map(|time| time.as_secs_f64()),
         started: now(),
     });
-    let (store, _ingest) = args.input.follow(Follow::PollAndNotify, None)?;
+    let (store, _ingest, _) = args.input.follow(Follow::PollAndNotify, None)?;
     let view = args.input.view(&store)?;
     let has_screen = !args.json && screen::is_possible();
     let mut signals = signals::listen(has_screen)?;
@@ -47,8 +47,16 @@ pub(super) async fn run(args: Args) -> Result<()> {
     let (failed, mut failures) = mpsc::unbounded_channel();
     let alarms =
         Alarms::start(args.exec.clone().map(|line| (line, command_output)), webhook, failed);
-    let mut session =
-        Session { args: &args, store: &store, view, guard, alarms, output, stands_guard };
+    let mut session = Session {
+        args: &args,
+        store: &store,
+        view,
+        guard,
+        alarms,
+        output,
+        stands_guard,
+        workspace_problem: None,
+    };
 
     let outcome = session.watch(&mut signals, &mut failures).await;
     let Session { alarms, output, .. } = session;
@@ -99,6 +107,7 @@ struct Session<'a> {
     output: Output,
     /// Whether there is more to do than to print.
     stands_guard: bool,
+    workspace_problem: Option<String>,
 }
 
 impl Session<'_> {
@@ -148,6 +157,7 @@ impl Session<'_> {
     fn pass(&mut self, has_changed: bool, time: f64) -> Result<Vec<Event>> {
         let mut events = Vec::new();
         if has_changed {
+            self.warn_of_workspace();
             let mut trials = self.store.trials();
             if let Some(view) = &self.view {
                 trials =
@@ -160,6 +170,14 @@ impl Session<'_> {
         self.output.show(&self.guard, &events, time);
         events.retain(|event| self.args.exit_on.iter().any(|when| when.matches(event)));
         Ok(events)
+    }
+
+    fn warn_of_workspace(&mut self) {
+        let WorkspaceStatus { path, problem, .. } = self.store.workspace_status();
+        if let Some(new) = problem.as_ref().filter(|_| problem != self.workspace_problem) {
+            self.output.warn(&format!("{path}: {new}"));
+        }
+        self.workspace_problem = problem;
     }
 
     /// A closed pipe or a full disk must not end the guard.

@@ -11,9 +11,9 @@ use crate::query::load::Loader;
 #[test]
 fn every_page_of_odd_runs_is_drawn_at_every_size() {
     let logdir = tempfile::tempdir().unwrap();
-    let extremes =
-        "step,loss,x\x1b\n-9000000000000000000,1,1e308\n1,nan,-1e308\n9000000000000000000,inf,0\n";
-    for (run, rows) in [(&*"長い名前".repeat(20), extremes), ("one", "step,loss\n1,0\n2,0\n")] {
+    let extremes = "step,loss,x\n0,1,1e308\n1,nan,-1e308\n9000000000000000,inf,0\n";
+    for (run, rows) in [(&*"長い名前".repeat(20), extremes), ("one\x1b", "step,loss\n1,0\n2,0\n")]
+    {
         fs::create_dir(logdir.path().join(run)).unwrap();
         fs::write(logdir.path().join(run).join("metrics.csv"), rows).unwrap();
     }

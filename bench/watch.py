@@ -1,4 +1,4 @@
-"""Measure how soon `board watch` reports a NaN, and what it costs to watch quiet runs."""
+"""Measure how soon `board watch` reports a NaN, and what quiet runs cost it."""
 
 import argparse
 import fcntl
@@ -19,6 +19,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
+
 from make_logs import EVENT_FILE, field, record, summary, varint
 
 RUNS = 1000
@@ -60,7 +61,9 @@ def write_runs(logdir: Path, age: float) -> list[Path]:
 
 @contextmanager
 def piped(board: Path, logdir: Path) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen([board, "watch", "--json", logdir], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [board, "watch", "--json", logdir], stdout=subprocess.PIPE
+    ) as process:
         try:
             assert next_event(process, "watching")["trials"] == RUNS
             yield process
@@ -118,7 +121,9 @@ def nan_delays(process: subprocess.Popen[bytes], files: list[Path]) -> Iterator[
         flushed = time.perf_counter()
         finding = next_event(process, "finding")
         yield time.perf_counter() - flushed
-        assert (finding["kind"], finding["run"]) == ("non_finite", file.parent.name), finding
+        assert (finding["kind"], finding["run"]) == ("non_finite", file.parent.name), (
+            finding
+        )
 
 
 def main() -> None:
@@ -131,16 +136,26 @@ def main() -> None:
         logdir = args.scratch / "watch"
         files = write_runs(logdir, age)
         with ExitStack() as stack:
-            both = [stack.enter_context(how(args.board, logdir)) for how in (piped, in_terminal)]
-            for where, percent in zip(("piped", "in a terminal"), idle_percents(both), strict=True):
-                rows.append((f"CPU for {RUNS:,} runs {label}, {where}", percent, 1, "%"))
+            both = [
+                stack.enter_context(how(args.board, logdir))
+                for how in (piped, in_terminal)
+            ]
+            for where, percent in zip(
+                ("piped", "in a terminal"), idle_percents(both), strict=True
+            ):
+                rows.append(
+                    (f"CPU for {RUNS:,} runs {label}, {where}", percent, 1, "%")
+                )
             if age == 0:
                 delays = [1000 * delay for delay in nan_delays(both[0], files)]
-    rows.append((f"From flush to NaN, median of {NANS}", statistics.median(delays), 1000, " ms"))
+    rows.append(
+        (f"From flush to NaN, median of {NANS}", statistics.median(delays), 1000, " ms")
+    )
     rows.append((f"From flush to NaN, slowest of {NANS}", max(delays), 1000, " ms"))
     print("| Measure | Result | Target | Ratio |\n| --- | --- | --- | --- |")
     for name, value, target, unit in rows:
-        print(f"| {name} | {value:.1f}{unit} | {target:,}{unit} | {value / target:.2f} |")
+        ratio = value / target
+        print(f"| {name} | {value:.1f}{unit} | {target:,}{unit} | {ratio:.2f} |")
 
 
 if __name__ == "__main__":

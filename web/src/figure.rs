@@ -52,7 +52,7 @@ pub struct Label {
     pub anchor: &'static str,
     /// Whether the text is rotated by 90°, to read from bottom to top.
     pub rotated: bool,
-    /// If not empty, the text in pieces, each with its font family.
+    /// If not empty, the text in pieces, each with its font family. Each is shaped by itself.
     pub spans: Vec<(String, String)>,
 }
 

@@ -47,3 +47,13 @@ fn a_missing_font_is_named() {
     }
     assert_eq!(with_fonts("none", &["--title=学"], "f.svg").stderr, "");
 }
+
+#[test]
+fn a_script_that_joins_its_letters_keeps_its_glyphs_and_its_place_beside_another() {
+    let pdf = with_fonts("devanagari", &["--title=fit हिन्दी हिन्दी end"], "f.pdf");
+    let words = pdf.text_from("pdftotext -bbox FILE -");
+    assert!(pdf.stderr.is_empty() && !words.contains('\u{fffd}') && words.contains('ह'), "{words}");
+    let edge = |pattern| captured(&words, pattern)[0].parse::<f64>().unwrap();
+    let (left, right) = (edge(r#"xMin="([\d.]+)".*>fit<"#), edge(r#"xMax="([\d.]+)".*>end<"#));
+    assert!(right - left > 50.0 && ((left + right) / 2.0 - 90.0).abs() < 1.0, "{words}");
+}

@@ -104,3 +104,11 @@ fn words_that_do_not_fit_are_reported() {
         assert_eq!(written.stderr.matches("was cut").count(), 1, "{flag}: {}", written.stderr);
     }
 }
+
+#[test]
+fn the_name_of_a_single_run_heads_the_entries_of_its_parts() {
+    let svg = svg(plot(&fixture("keras3-fit"), &["--panel=epoch_loss", "--legend=train=training"]));
+    assert_eq!(texts(&svg, "legend"), ["keras3-fit", "training", "validation"]);
+    let styles = |class| captured(&svg, &format!(r#"class="{class}" (.*?) (?:clip-path|d)="#));
+    assert_eq!(styles("key"), styles("curve"));
+}

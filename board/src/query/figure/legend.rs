@@ -5,6 +5,7 @@ use scopeboard_web::figure::Shape;
 use super::pens::Pen;
 use super::shapes::solid;
 use super::sheet::{Sheet, label};
+use super::style::Style;
 use super::text::{CHAR_WIDTH, printable};
 use crate::labels::shorten;
 
@@ -19,7 +20,8 @@ pub struct Entry {
     pub is_own: bool,
     /// Follows the name, and is never cut.
     pub detail: Option<String>,
-    pub pen: Pen,
+    /// A heading has none.
+    pub pen: Option<Pen>,
 }
 
 impl Entry {
@@ -38,12 +40,12 @@ pub fn append(blocks: &[Vec<Entry>], sheet: &mut Sheet) -> Option<String> {
         left_out += entries.len().saturating_sub(MAX_ENTRIES);
         entries.truncate(MAX_ENTRIES);
         let texts = texts(&entries, sheet);
-        shown.push(Vec::from_iter(entries.into_iter().map(|entry| &entry.pen).zip(texts)));
+        shown.push(Vec::from_iter(entries.into_iter().map(|entry| entry.pen.as_ref()).zip(texts)));
     }
-    let widths = |block: &[(&Pen, String)]| -> Vec<_> {
+    let widths = |block: &[(Option<&Pen>, String)]| -> Vec<_> {
         block
             .iter()
-            .map(|(_, text)| style.legend_indent() + style.text_width(text, style.legend_size))
+            .map(|(pen, text)| indent(*pen, style) + style.text_width(text, style.legend_size))
             .collect()
     };
     let all = shown.concat();
@@ -54,7 +56,7 @@ pub fn append(blocks: &[Vec<Entry>], sheet: &mut Sheet) -> Option<String> {
         let columns = columns(&widths(block), sheet);
         for row in block.chunks(columns.len()) {
             sheet.figure.height += style.legend_row;
-            row.iter().zip(&columns).for_each(|((pen, text), &x)| draw_entry(pen, text, x, sheet));
+            row.iter().zip(&columns).for_each(|((pen, text), &x)| draw_entry(*pen, text, x, sheet));
         }
     }
     (left_out > 0).then(|| format!("{left_out} more lines are not in the legend."))
@@ -112,22 +114,27 @@ fn columns(widths: &[f64], sheet: &Sheet) -> Vec<f64> {
     columns.iter().scan(start, |x, width| Some(std::mem::replace(x, *x + width))).collect()
 }
 
-fn draw_entry(pen: &Pen, text: &str, x: f64, Sheet { figure, style, .. }: &mut Sheet) {
+fn indent(pen: Option<&Pen>, style: &Style) -> f64 {
+    pen.map_or(0.0, |_| style.legend_indent())
+}
+
+fn draw_entry(pen: Option<&Pen>, text: &str, x: f64, Sheet { figure, style, .. }: &mut Sheet) {
     let baseline = figure.height - 4.0;
-    let middle = baseline - style.legend_size / 3.0;
-    let path = format!("M{x:.1} {middle:.1}h{}", style.key_length);
-    let stroke = Some(style.key_line_width);
-    figure.shapes.push(Shape { class: "key", path, stroke, dash: pen.dash, ..solid(&pen.color) });
-    if let Some(marker) = pen.marker {
-        figure.shapes.extend(marker.shapes(&[(x + style.key_length / 2.0, middle)], &pen.color));
-    }
     figure.labels.push(label(
         "legend",
         text,
-        (x + style.legend_indent(), baseline),
+        (x + indent(pen, style), baseline),
         style.legend_size,
         "start",
     ));
+    let Some(Pen { color, dash, marker }) = pen else { return };
+    let middle = baseline - style.legend_size / 3.0;
+    let path = format!("M{x:.1} {middle:.1}h{}", style.key_length);
+    let stroke = Some(style.key_line_width);
+    figure.shapes.push(Shape { class: "key", path, stroke, dash, ..solid(color) });
+    if let Some(marker) = marker {
+        figure.shapes.extend(marker.shapes(&[(x + style.key_length / 2.0, middle)], color));
+    }
 }
 
 /// The text of each entry, cut to fit in a row.

@@ -22,20 +22,19 @@ const SPACING_PER_LINE: f64 = 9.0;
 pub struct Marker(pub usize);
 
 impl Marker {
-    pub fn shapes(self, places: &[(f64, f64)], color: &str) -> Vec<Shape> {
+    pub fn shapes(self, places: &[(f64, f64)], color: &str) -> [Shape; 2] {
         let outline = |&(x, y): &(f64, f64)| match (self.0 % (POLYGONS.len() + 1)).checked_sub(1) {
             Some(polygon) => format!("M{x:.1} {y:.1}{}", POLYGONS[polygon]),
             None => circle((x, y), RADIUS),
         };
         let filled =
             Shape { class: "marker", path: places.iter().map(outline).collect(), ..solid(color) };
-        if self.0.is_multiple_of(2) {
-            return vec![filled];
+        let white = Shape { color: "#fff".into(), ..filled.clone() };
+        match self.0 % 2 {
+            // The white edge sets the marker off from a noisy line.
+            0 => [Shape { stroke: Some(1.0), ..white }, filled],
+            _ => [white, Shape { stroke: Some(1.0), ..filled }],
         }
-        vec![
-            Shape { color: "#fff".into(), ..filled.clone() },
-            Shape { stroke: Some(1.0), ..filled },
-        ]
     }
 }
 

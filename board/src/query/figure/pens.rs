@@ -58,7 +58,7 @@ impl Key {
         let entry = |trace: &Trace| {
             let detail = writers(trace).or(members(trace).map(|members| format!("n = {members}")));
             let variant = variant(spec, curves, trace, None);
-            source_entry(spec, sources[trace.source], &variant, detail, pen(trace))
+            source_entry(spec, sources[trace.source], &variant, detail, Some(pen(trace)))
         };
         let entries = vec![curves.lines().map(entry).collect()];
         Self { pens: vec![curves.traces.iter().map(pen).collect()], entries, members: None }
@@ -109,13 +109,23 @@ impl Key {
                 (Some(least), Some(most)) if least < most => Some(format!("n = {least}–{most}")),
                 (least, _) => least.map(|count| format!("n = {count}")),
             };
-            source_entry(spec, sources[source], shared_variant, detail, pen(source, 0))
+            let is_heading = drawn.len() == 1 && variants.len() > 1;
+            source_entry(
+                spec,
+                sources[source],
+                shared_variant,
+                detail,
+                (!is_heading).then(|| pen(source, 0)),
+            )
         });
         let of_variants = variants.iter().zip(DASHES.iter().cycle()).map(|(name, dash)| Entry {
             name: name.clone(),
             is_own: spec.legend.iter().any(|(_, text)| text == name),
             detail: None,
-            pen: Pen { color: GREYS[0].into(), dash, marker: None },
+            pen: Some(match drawn[..] {
+                [only] => Pen { dash, ..pen(only, 0) },
+                _ => Pen { color: GREYS[0].into(), dash, marker: None },
+            }),
         });
         let entries =
             vec![of_sources.collect(), of_variants.filter(|_| variants.len() > 1).collect()];
@@ -128,7 +138,7 @@ fn source_entry(
     source: &Group,
     variant: &str,
     detail: Option<String>,
-    pen: Pen,
+    pen: Option<Pen>,
 ) -> Entry {
     let own = spec.own_text_for(source);
     Entry {

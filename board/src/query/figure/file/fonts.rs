@@ -78,29 +78,45 @@ impl Fonts {
     }
 
     /// The text in pieces, each with the family by which [`select_font`](Self::select_font) knows its
-    /// font. The renderer's own fallback gives up on a line that needs three fonts, or has a ligature.
+    /// font.
     pub fn spans(&self, text: &str) -> Vec<(String, String)> {
-        let mut spans = Vec::<(String, String)>::new();
+        let mut runs = Vec::<(usize, String)>::new();
         for c in text.chars() {
-            let family = format!("font{}", self.fallbacks.get(&c).unwrap_or(&0));
-            match spans.last_mut() {
-                Some((last, text)) if *last == family || c.width() == Some(0) => text.push(c),
-                _ => spans.push((family, c.into())),
+            let key = self.fallbacks.get(&c).copied().unwrap_or(0);
+            // A phrase stays whole with its spaces and digits, since it may read from right to left.
+            if let [.., (before, _), (0, gap)] = &runs[..]
+                && *before == key
+                && gap.chars().all(|c| !c.is_alphabetic() && self.has(key, c))
+            {
+                let gap = runs.pop().unwrap_or_default().1;
+                runs.last_mut().expect("a run precedes the gap").1 += &gap;
+            }
+            match runs.last_mut() {
+                Some((last, text)) if *last == key || c.width() == Some(0) => text.push(c),
+                _ => runs.push((key, c.into())),
             }
         }
-        spans
+        runs.into_iter().map(|(key, text)| (format!("font{key}"), text)).collect()
+    }
+
+    fn has(&self, key: usize, c: char) -> bool {
+        let face = &self.faces[key];
+        FontRef::from_index(face.as_bytes(), face.index)
+            .is_ok_and(|font| font.charmap().map(c).is_some())
     }
 
     /// Says which characters no font has, and which fonts would.
     pub fn complaint(&self) -> Option<String> {
         let visible = || self.missing.iter().filter(|c| c.width() != Some(0) && !c.is_whitespace());
-        let wanted: IndexSet<_> = visible().map(|&c| font_for(c)).collect();
+        let (fonts, packages): (IndexSet<_>, IndexSet<_>) = visible().map(|&c| font_for(c)).unzip();
         let more = if visible().count() > MAX_EXAMPLES { "…" } else { "" };
         let examples: String = visible().take(MAX_EXAMPLES).collect();
-        (!wanted.is_empty()).then(|| {
+        (!fonts.is_empty()).then(|| {
             format!(
-                "no font on this machine can draw “{examples}{more}”, so boxes stand in for them. Install {}",
-                Vec::from_iter(wanted).join(" and ")
+                "no installed font can draw “{examples}{more}”, so the figure has boxes there. \
+                 Install {} (on Debian and Ubuntu: apt install {})",
+                Vec::from_iter(fonts).join(" and "),
+                Vec::from_iter(packages).join(" ")
             )
         })
     }
@@ -146,16 +162,16 @@ fn can_be_embedded(font: &FontRef) -> bool {
     (has(b"glyf") || has(b"CFF ")) && !has(b"COLR") && !has(b"sbix") && !is_restricted
 }
 
-fn font_for(c: char) -> String {
+/// A font that is likely to have the character, and its Debian package.
+fn font_for(c: char) -> (String, &'static str) {
     use Script::*;
-    let (font, package) = match c.script() {
-        Han | Hiragana | Katakana | Hangul | Bopomofo => ("Noto Sans CJK".into(), "noto-cjk"),
-        Common if matches!(c, '\u{3000}'..='\u{33ff}' | '\u{ff00}'..='\u{ffef}') => {
-            ("Noto Sans CJK".into(), "noto-cjk")
+    let is_cjk_punctuation = matches!(c, '\u{3000}'..='\u{33ff}' | '\u{ff00}'..='\u{ffef}');
+    match if is_cjk_punctuation { Han } else { c.script() } {
+        Han | Hiragana | Katakana | Hangul | Bopomofo => ("Noto Sans CJK".into(), "fonts-noto-cjk"),
+        Common | Inherited | Unknown => ("Symbola".into(), "fonts-symbola"),
+        Latin | Greek | Cyrillic => ("Noto Sans".into(), "fonts-noto-core"),
+        script => {
+            (format!("Noto Sans {}", script.full_name().replace('_', " ")), "fonts-noto-core")
         }
-        Common | Inherited | Unknown => ("Symbola".into(), "symbola"),
-        Latin | Greek | Cyrillic => ("Noto Sans".into(), "noto-core"),
-        script => (format!("Noto Sans {}", script.full_name().replace('_', " ")), "noto-core"),
-    };
-    format!("{font} (on Debian and Ubuntu, the package fonts-{package})")
+    }
 }

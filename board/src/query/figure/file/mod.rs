@@ -6,7 +6,7 @@ mod pdf_font;
 
 use anyhow::{Context, Result};
 use resvg::{tiny_skia, usvg};
-use scopeboard_web::figure::Figure;
+use scopeboard_web::figure::{Figure, Label};
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -51,14 +51,35 @@ pub fn encode(drawing: Drawing, format: Format) -> Result<(Vec<u8>, Option<Strin
         return Ok((figure.to_string().into_bytes(), None));
     }
     let fonts = Fonts::find(&figure, format);
-    figure.labels.iter_mut().for_each(|label| label.spans = fonts.spans(&label.text));
-    let resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
-    let tree = usvg::Tree::from_str(&figure.to_string(), &usvg::Options::default(), &resolvers)?;
+    figure.labels.iter_mut().try_for_each(|label| set_fonts(label, &fonts))?;
+    let tree = parse(&figure, &fonts)?;
     let bytes = match format {
         Format::Pdf => pdf::write(&tree, &figure.title)?,
         _ => png(&tree, is_print)?,
     };
     Ok((bytes, fonts.complaint()))
+}
+
+/// The renderer garbles a text that it shapes with several fonts, so each font's piece is shaped by
+/// itself. It would also align each piece by itself, so such a label is placed by its start.
+fn set_fonts(label: &mut Label, fonts: &Fonts) -> Result<()> {
+    label.spans = fonts.spans(&label.text);
+    if label.spans.len() > 1 && label.anchor != "start" {
+        let share = if label.anchor == "middle" { 0.5 } else { 1.0 };
+        label.anchor = "start";
+        let alone =
+            Figure { width: 1.0, height: 1.0, labels: vec![label.clone()], ..Figure::default() };
+        let bounds =
+            parse(&alone, fonts)?.root().children().last().and_then(usvg::Node::bounding_box);
+        let shift = share * bounds.map_or(0.0, |bounds| f64::from(bounds.width()));
+        if label.rotated { label.y += shift } else { label.x -= shift }
+    }
+    Ok(())
+}
+
+fn parse(figure: &Figure, fonts: &Fonts) -> Result<usvg::Tree> {
+    let resolvers = usvg::Resolvers { font: fonts, ..Default::default() };
+    Ok(usvg::Tree::from_str(&figure.to_string(), &usvg::Options::default(), &resolvers)?)
 }
 
 /// A PNG for print states its resolution, so that a document includes it at the right size.

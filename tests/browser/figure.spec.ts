@@ -123,7 +123,9 @@ test("the preview starts from the first charts, follows the log, and ignores out
   await preview(page, ">3000<");
 
   await field(page, "Title").fill("\u{10fffd}");
-  await expect(page.getByRole("status").filter({ hasText: "no installed font" })).toContainText("Install");
+  await expect(page.getByRole("status").filter({ hasText: "no installed font" })).toContainText(
+    "Install",
+  );
   expect((await saved(page, "PNG")).readUInt32BE(16)).toBe(975);
   await press(page, "Remove the panel");
   await expect(page.getByText("Add a panel to make a figure")).toBeVisible();

@@ -97,7 +97,11 @@ for (const [route, cases] of Object.entries(CASES)) {
   }
 }
 
-const DOWNLOADS: Record<Download, string> = { points: "CSV", figure: "SVG", report: "HTML" };
+const DOWNLOADS: Record<Exclude<Download, "figure/file">, string> = {
+  points: "CSV",
+  figure: "SVG",
+  report: "HTML",
+};
 
 for (const [route, format] of Object.entries(DOWNLOADS)) {
   test(`${route} is not saved in the wrong format`, async ({ page, open, logdir }) => {
@@ -113,6 +117,16 @@ for (const [route, format] of Object.entries(DOWNLOADS)) {
     expect(name).toContain(format.toLowerCase());
   });
 }
+
+test("figure/file is not saved in the wrong format", async ({ page, open, logdir }) => {
+  writeRuns(logdir);
+  const restore = await fakeRoute(page, "figure/file", WRONG_SHAPE);
+  await open(logdir, "view=figure&figure=loss");
+  await click("Download PDF")(page);
+  await expect(page.getByText(errorOf("figure/file"))).toBeVisible();
+  restore();
+  expect((await download(page.getByRole("button", { name: "PDF" }))).name).toBe("figure.pdf");
+});
 
 test("events of the wrong type make the page poll", async ({ page, open, logdir, allowErrors }) => {
   allowErrors(/text\/event-stream/);

@@ -5,9 +5,6 @@ import { Switch } from "../ui/fields";
 import { Icon } from "../ui/Icon";
 import { notesInCaption, PIXELS_PER_INCH } from "./settings";
 
-/** The most by which the preview is enlarged. */
-const MAX_ZOOM = 1.75;
-
 const inches = (pixels: number) => +(pixels / PIXELS_PER_INCH).toFixed(2);
 
 export function Preview({ preview }: { preview: FigurePreview }) {
@@ -19,7 +16,10 @@ export function Preview({ preview }: { preview: FigurePreview }) {
     ...(missingFont ? [`For the PDF, which the server draws: ${missingFont}`] : []),
   ];
   return (
-    <div class="figure-sheet" style={{ maxWidth: `${width * MAX_ZOOM + 32}px` }}>
+    <div
+      class="figure-sheet"
+      style={{ "--width": `${width}px`, "--aspect": String(width / height) }}
+    >
       <img class={inGrey.value ? "grey" : ""} src={url} alt="The figure" />
       <div class="figure-facts">
         <span class="muted">

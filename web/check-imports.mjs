@@ -17,6 +17,7 @@ const ORDER = [
   "findings",
   "table",
   "compare",
+  "views",
   "shell",
   "main.tsx",
 ];

@@ -6,13 +6,16 @@ use scopeboard_reader::Spelling;
 use serde_json::{Value, json};
 
 use crate::labels::shorten;
-use crate::query::chart::Trace;
+use crate::query::chart::{Chart, Trace};
 use crate::query::export::spreadsheet_text;
 use crate::query::figure::scale::Scale;
 use crate::query::figure::shapes::dash_of;
+use crate::query::first_screen::{FirstScreen, Section, arrange};
 use crate::query::table::cell::Cell;
 use crate::query::table::columns::{Column, Columns};
 use crate::query::table::filter;
+use crate::query::view::selection::Ticks;
+use crate::query::view::{View, parse_list};
 use crate::words::{count, integer, natural_order, number};
 
 fn read(file: &str) -> Value {
@@ -32,6 +35,10 @@ fn check(file: &str, compute: impl Fn(&Value) -> Value) {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap()
+}
+
+fn parsed<T: serde::de::DeserializeOwned>(value: &Value) -> T {
+    serde_json::from_value(value.clone()).unwrap()
 }
 
 /// Rewrites a figure's label in the page's typography.
@@ -129,5 +136,46 @@ fn filters() {
             String::from_iter(kept.map(|at: u8| at.to_string()))
                 + &"!".repeat(found.problems.len())
         )
+    });
+}
+
+#[test]
+fn lists() {
+    check("lists.json", |case| json!(parse_list(text(&case["text"]))));
+}
+
+#[test]
+fn ticked_runs() {
+    check("ticked-runs.json", |case| {
+        let ticks = Ticks::new(text(&case["text"]));
+        let is_ticked = |run: &&Value| {
+            let members = run["members"].as_array().map_or(vec![*run], |all| all.iter().collect());
+            let ids = Vec::from_iter(members.iter().map(|member| text(&member["id"])));
+            ticks.is_ticked(text(&run["id"]), text(&run["name"]), &ids)
+        };
+        let ticked = case["runs"].as_array().unwrap().iter().filter(is_ticked);
+        ticked.map(|run| run["name"].clone()).collect()
+    });
+}
+
+#[test]
+fn sections() {
+    check("sections.json", |case| {
+        let tags: Vec<_> = case["tags"].as_array().unwrap().iter().map(text).collect();
+        let mut all = parsed::<FirstScreen>(&case["screen"]).sections(&tags);
+        all.push(Section::pinned(parsed(&case["pins"])));
+        all.retain(|section| !section.cards.is_empty());
+        arrange(&mut all, &parsed::<Vec<_>>(&case["order"]));
+        all.iter().map(|Section { key, cards }| json!({"key": key, "cards": cards})).collect()
+    });
+}
+
+#[test]
+fn the_charts_of_views() {
+    check("view-charts.json", |case| {
+        let view = View { fields: parsed(&case["fields"]), ..View::default() };
+        let (found, expected) = (view.card(view.text("full")).chart, &case["expected"]);
+        assert_eq!(format!("{found:?}"), format!("{:?}", parsed::<Chart>(expected)));
+        expected.clone()
     });
 }

@@ -66,6 +66,7 @@ impl Snapshot {
         step: Option<String>,
         time: Option<String>,
         workspace: Option<PathBuf>,
+        view: Option<String>,
     ) -> PyResult<Self> {
         query::run(py, |interrupted| {
             let known = LOG_FORMATS.map(|(name, _)| name);
@@ -76,6 +77,11 @@ impl Snapshot {
             let logdir =
                 Logdir::new(paths)?.with_formats(&formats).with_columns(Columns { step, time });
             let store = query::load(Loader { workspace, ..Loader::new(logdir) }, interrupted)?;
+            if let Some(name) = view {
+                let (trials, workspace) = (store.trials(), store.workspace());
+                let view = View::find(&workspace, &name)?;
+                store.keep_only(&on_own_pool(|| view.select(&trials, &workspace, RESTARTS))??);
+            }
             Ok(Self(store.snapshot(Selection::default())?.into()))
         })
     }
@@ -131,13 +137,15 @@ impl Snapshot {
         query::run(py, move |_| {
             let has_tags = !tags.is_empty();
             let store = select(&store, tags, runs, Unit::Trial)?.into();
-            // Rayon's global pool would outlive the call, and have no threads in a forked child.
-            let pool = ThreadPoolBuilder::new().num_threads(TABLE_THREADS);
-            pool.build_scoped(ThreadBuilder::run, |pool| {
-                pool.install(|| table(&store, has_tags, options))
-            })?
+            on_own_pool(|| table(&store, has_tags, options))?
         })
     }
+}
+
+/// Rayon's global pool would outlive the call, and have no threads in a forked child.
+fn on_own_pool<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    let pool = ThreadPoolBuilder::new().num_threads(TABLE_THREADS);
+    Ok(pool.build_scoped(ThreadBuilder::run, |pool| pool.install(work))?)
 }
 
 /// Every selected tag gets a column, unless only a view says which.

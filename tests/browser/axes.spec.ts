@@ -32,6 +32,7 @@ test("extreme and non-finite values are drawn or marked @firefox", async ({
     .curve("both", [1e-30, 1e30])
     .curve("signs", [1, 10, 0, -5, 100, 1000])
     .flush();
+  await page.setViewportSize({ width: 1440, height: 1300 });
   await open(logdir, "smooth=0&axes=::::l:signs,::::l:both");
   const chart = (tag: string) => new Chart(page, tag).drawn();
 

@@ -1,7 +1,11 @@
 /** The page's side of the cases in `tests/cases`, which the Rust tests check too. */
 import { expect, test } from "@playwright/test";
+import { arranged, PINNED } from "../../web/client/cards/arrange";
+import { mergeSections, scalarSections } from "../../web/client/cards/sections";
 import { dashOf } from "../../web/client/curves/data/dashes";
 import { spellingOf } from "../../web/client/curves/data/spelling";
+import { tickTest } from "../../web/client/runs/ticks";
+import { parseList, printList } from "../../web/client/state/lists";
 import { spreadsheetText } from "../../web/client/table/cells";
 import { ticksFor } from "../../web/client/ui/axis/ticks";
 import { formatStep, formatValue } from "../../web/client/ui/format";
@@ -10,10 +14,13 @@ import { byName, count } from "../../web/client/ui/names";
 import dashes from "../cases/dashes.json" with { type: "json" };
 import integers from "../cases/integers.json" with { type: "json" };
 import labels from "../cases/labels.json" with { type: "json" };
+import lists from "../cases/lists.json" with { type: "json" };
 import names from "../cases/names.json" with { type: "json" };
 import numbers from "../cases/numbers.json" with { type: "json" };
+import sections from "../cases/sections.json" with { type: "json" };
 import spellings from "../cases/spellings.json" with { type: "json" };
 import spreadsheet from "../cases/spreadsheet.json" with { type: "json" };
+import tickedRuns from "../cases/ticked-runs.json" with { type: "json" };
 import ticks from "../cases/ticks.json" with { type: "json" };
 
 test("ticks", () => {
@@ -86,4 +93,31 @@ test("distinct names get distinct labels that fit, and keep the words that diffe
 test("dash patterns", () => {
   for (const { tags, expected, ...trace } of dashes)
     expect.soft(dashOf(trace, tags).join(" ")).toBe(expected);
+});
+
+test("lists", () => {
+  for (const { text, expected } of lists) {
+    expect.soft(parseList(text)).toEqual(expected);
+    expect.soft(parseList(printList(expected))).toEqual(expected);
+  }
+});
+
+test("ticked runs", () => {
+  for (const { runs, text, expected } of tickedRuns)
+    expect
+      .soft(
+        runs.filter(tickTest(text)).map(({ name }) => name),
+        text,
+      )
+      .toEqual(expected);
+});
+
+test("sections", () => {
+  for (const { screen, tags, order, pins, expected } of sections) {
+    const all = mergeSections([
+      { key: PINNED, title: "", cards: pins },
+      ...scalarSections(screen, tags),
+    ]);
+    expect.soft(arranged(all, order)).toMatchObject(expected);
+  }
 });

@@ -26,10 +26,20 @@ test("cards are grouped, filtered, pinned and shown full size @firefox", async (
 }) => {
   await open(ramps(logdir));
   const headings = page.locator(".cards h2 .clip");
-  await expect(headings).toHaveText(["Scalars", "train", "val"]);
+  await expect(headings).toHaveText([
+    "Losses and metrics",
+    "Scalars",
+    "train",
+    "val",
+    "Speed and progress",
+  ]);
   await page.keyboard.press("/");
   await page.keyboard.type("^(tr|v).*ss$");
-  await expect(page.locator(".card > header h3")).toHaveText(["train/loss", "val/loss"]);
+  await expect(page.locator(".card > header h3")).toHaveText([
+    "train/loss, val/loss",
+    "train/loss",
+    "val/loss",
+  ]);
 
   const chart = await new Chart(page, "val/loss").drawn();
   await expect(chart.card.getByRole("button", { name: "Pin" })).toHaveCSS("width", "0px");
@@ -41,7 +51,7 @@ test("cards are grouped, filtered, pinned and shown full size @firefox", async (
   await chart.drawn();
   expect((await chart.plot.boundingBox())?.height).toBeGreaterThan(700);
   await page.keyboard.press("Escape");
-  await page.getByRole("button", { name: "Scalars" }).click();
+  await page.getByRole("button", { name: /^Scalars/ }).click();
   await expect(page.locator(".card > header h3")).toHaveText(["val/loss"]);
 });
 

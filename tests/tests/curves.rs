@@ -96,7 +96,7 @@ fn unusual_names_are_escaped_and_also_render_as_png() {
 #[test]
 fn plot_errors_name_their_cause() {
     for (flags, status, cause) in [
-        (&[][..], 2, "rollout/ep_rew_mean"),
+        (&["--tag=."][..], 2, "rollout/ep_rew_mean"),
         (&["--tag=absent"], 1, "nothing to plot"),
         (&["--tag=fps", "--x-axis=tag:absent"], 1, "\"absent\""),
         (&["--group=regex:("], 2, "unclosed group"),

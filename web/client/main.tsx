@@ -7,8 +7,10 @@ import { CARD_KINDS } from "./shell/cardKinds";
 import { listenForShortcuts } from "./shell/shortcuts";
 import { startLiveUpdates } from "./state/live";
 import { keepFocus } from "./ui/focus";
+import { openRequestedViews } from "./views/saved";
 
 registerCardKinds(CARD_KINDS);
+openRequestedViews();
 startLiveUpdates();
 listenForShortcuts();
 keepFocus();

@@ -9,7 +9,6 @@ use super::plot::SmoothingArgs;
 use super::terminal::print_stderr;
 use crate::answers::check::Checker;
 use crate::answers::report::{self, Request, View};
-use crate::query::chart::Smoothing;
 use crate::query::liveness::now;
 
 #[derive(clap::Args)]
@@ -30,10 +29,8 @@ pub(super) fn run(Args { input, smoothing, output }: Args) -> Result<()> {
     let (store, screen) = input.load_with_view()?;
     let trials = &store.trials();
     let findings = &Checker::default().update(&store, trials, input.restarts(), now()).findings;
-    let smoothing = Smoothing::from(smoothing);
-    let given = Some(smoothing).filter(|smoothing| !smoothing.is_off());
-    let view = screen.map(|screen| View::saved(screen, given, input.restarts()));
-    let request = Request { trials, tags: &[], smoothing, findings, view };
+    let view = screen.map(|screen| View::saved(screen, smoothing.given(), input.restarts()));
+    let request = Request { trials, tags: &[], smoothing: smoothing.into(), findings, view };
     let (html, left_out) = report::html(&store, request, input.restarts());
     left_out.iter().for_each(|sentence| print_stderr(format_args!("left out: {sentence}")));
     output.write(|out| out.write_all(html.as_bytes()))

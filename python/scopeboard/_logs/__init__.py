@@ -25,13 +25,15 @@ def read(
     step_column: str | None = None,
     time_column: str | None = None,
     workspace: Path | None = None,
+    view: str | None = None,
 ) -> Logs:
     """Reads every scalar and setting in folders, log files, or `s3://` or `gs://` URLs.
 
     >>> logs = scopeboard.read("runs")
     >>> logs.scalars(tags="loss")
 
-    The keywords work as `--formats`, `--step-column`, `--time-column` and `--workspace` do.
+    The keywords work as `--formats`, `--step-column`, `--time-column`, `--workspace` and `--view`
+    do.
 
     Damaged parts of a file are skipped, with a warning. A missing path raises `FileNotFoundError`.
     """
@@ -40,17 +42,19 @@ def read(
         raise ValueError("read needs at least one path")
     chosen = None if formats is None else names("formats", formats)
     file = None if workspace is None else path_text(workspace)
-    snapshot = _native.Snapshot(given, chosen, step_column, time_column, file)
+    snapshot = _native.Snapshot(given, chosen, step_column, time_column, file, view)
     if problems := snapshot.problems():
         lines = problems[:MAX_LISTED_PROBLEMS]
         if more := len(problems) - len(lines):
             lines.append(f"and {more} more; `board inspect --json` lists them all")
         warnings.warn("\n".join(lines), stacklevel=2)
+    elif snapshot.run_count() == 0 and view is not None:
+        warnings.warn(f"the view {view!r} has no runs", stacklevel=2)
     elif snapshot.run_count() == 0:
         warnings.warn(
             f"{snapshot.logdir()} holds no event files or other logs", stacklevel=2
         )
-    return Logs(snapshot)
+    return Logs(snapshot, view)
 
 
 class Logs:
@@ -60,8 +64,9 @@ class Logs:
     expression, or a list of them.
     """
 
-    def __init__(self, snapshot: _native.Snapshot) -> None:
+    def __init__(self, snapshot: _native.Snapshot, view: str | None = None) -> None:
         self._snapshot = snapshot
+        self._view = view
 
     def scalars(self, tags: Patterns = None, runs: Patterns = None) -> pd.DataFrame:
         """A row for every point, as `board export` writes them.
@@ -96,6 +101,7 @@ class Logs:
         from .frames import table_frame
 
         selection = _patterns("tags", tags), _patterns("runs", runs)
+        view = self._view if view is None else view
         options = {
             "stat": stat,
             "group": group,

@@ -35,3 +35,14 @@ def test_a_named_workspace(logs, tmp_path, data_folder):
     with pytest.raises(ValueError, match=r"own\.toml: line 5"):
         scopeboard.read(logs, workspace=file)
     assert not (data_folder / "scopeboard").exists()
+
+
+def test_a_view_selects_runs(logs, tmp_path):
+    file = tmp_path / "views.toml"
+    file.write_text('version = 1\n[views.two]\nsearch = "a|b"\nrule = "run!=a"\n')
+    read = scopeboard.read(logs, workspace=file, view="two")
+    assert list(read.table()["name"]) == ["b"]
+    assert set(read.scalars()["run"]) == {"b"}
+    assert read.scalars(runs="c").empty
+    with pytest.raises(ValueError, match="saved views are:\n  two"):
+        scopeboard.read(logs, workspace=file, view="three")

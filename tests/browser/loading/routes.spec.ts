@@ -41,6 +41,7 @@ const CASES: Record<
   results: [{ fragment: "view=runs&table=results", loaded: "role=rowheader" }],
   "results/importance": [{ fragment: "view=runs&table=results", loaded: ".importance .summary" }],
   groups: [{ fragment: "group=folder", act: click("Group runs"), loaded: ".run-row.group" }],
+  filter: [{ fragment: "rule=a", loaded: ".u-over" }],
   hparams: [{ fragment: "", act: click("Group runs"), loaded: "text=config.rate" }],
   "graph/choices": [{ fragment: "view=graph", loaded: ".node" }],
   "graph/draw": [{ fragment: "view=graph", loaded: ".node" }],

@@ -2,12 +2,14 @@
 
 mod children;
 mod derived;
+mod first_screen;
 mod groups;
 mod resumes;
 mod selection;
 mod settings;
 mod tables;
 mod trackers;
+mod views;
 
 use std::path::Path;
 

@@ -10,6 +10,7 @@ export interface Routes {
   "figure": { request: FigureRequest; answer: Download };
   "figure/file": { request: FigureFileRequest; answer: Download };
   "figure/preview": { request: EditedFigure; answer: FigurePreview };
+  "filter": { request: FilterRequest; answer: FilteredRuns };
   "findings": { request: NoParameters; answer: Findings };
   "graph/choices": { request: ChoicesRequest; answer: Array<GraphChoice> };
   "graph/connections": { request: ConnectionsRequest; answer: Connections | null };
@@ -46,6 +47,7 @@ export const METHODS = {
   "figure": "POST",
   "figure/file": "POST",
   "figure/preview": "POST",
+  "filter": "POST",
   "findings": "GET",
   "graph/choices": "POST",
   "graph/connections": "POST",
@@ -120,6 +122,11 @@ aliases?: Array<string>, xAxis: XAxis, xLimits: [number | null, number | null], 
  * The width in pixels.
  */
 columns: number, smoothing: Smoothing,
+/**
+ * Whether the second tag is a validation curve that is left as it was logged. It has fewer
+ * points than the first, so smoothing would make it lag more, and show a gap that is not there.
+ */
+rawValidation?: boolean,
 /**
  * The longest range of steps among the chart's lines that are not asked for. Exponential
  * smoothing uses the longest range of all.
@@ -348,6 +355,18 @@ height: number | null, perRow: number | null, lines: LineStyles, hideNotes: bool
  * The width of a whole figure.
  */
 export type FigureWidth = string;
+
+export type FilterRequest = { rule: string, };
+
+export type FilteredRuns = {
+/**
+ * The ids of the trials that pass.
+ */
+runs: Array<RunName>,
+/**
+ * Why each term that is ignored cannot be applied.
+ */
+problems: Array<string>, };
 
 export type Finding = { kind: string, severity: Severity,
 /**

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { VirtualList } from "../ui/VirtualList";
+import { isPair } from "./ids";
 import { Card, sections } from "./registry";
 import { type Part, rowsOf } from "./rows";
 import { dropProps, SectionHeading } from "./SectionHeading";
@@ -7,6 +8,8 @@ import { cardSize, closedSections, fullCard } from "./settings";
 
 const MIN_WIDTHS = { small: 250, medium: 340, large: 520 };
 const [GAP, HEADING, SIDES, LEGEND] = [10, 36, 32, 18];
+/** A chart of training and validation has twice the lines, and a second row in its legend. */
+const MORE_FOR_PAIR = 72;
 
 /** Only the cards in the viewport are mounted, so only those are loaded and drawn. */
 export function CardGrid({ width }: { width: number }) {
@@ -21,8 +24,10 @@ export function CardGrid({ width }: { width: number }) {
     );
   const rows = useMemo(() => rowsOf(all, closed, columns), [all, closed, columns]);
   const covered = fullCard.value !== "";
+  const cardHeightOf = (row: Part[]) =>
+    height + (row.some(({ open, cards }) => open && cards.some(isPair)) ? MORE_FOR_PAIR : 0);
   const heightOf = (row: Part[]) =>
-    (row[0]?.first ? HEADING : 0) + (row.some((part) => part.open) ? height + GAP : 0);
+    (row[0]?.first ? HEADING : 0) + (row.some((part) => part.open) ? cardHeightOf(row) + GAP : 0);
 
   // The grid follows a section that its menu moved out of sight.
   const moved = useRef<string>(null);
@@ -37,7 +42,7 @@ export function CardGrid({ width }: { width: number }) {
   }, [rows]);
 
   // The grid is flat, so that a card stays mounted when it moves to another row.
-  const place = (part: Part, row: number) => [
+  const place = (part: Part, row: number, height: number) => [
     part.first && (
       <SectionHeading
         key={`heading ${part.section.key}`}
@@ -53,7 +58,10 @@ export function CardGrid({ width }: { width: number }) {
         class="card-slot"
         key={`${part.section.key}/${id}`}
         {...dropProps(part.section.key)}
-        style={{ gridArea: `${2 * row + 2} / ${part.column + index + 1}` }}
+        style={{
+          gridArea: `${2 * row + 2} / ${part.column + index + 1}`,
+          "--card-height": `${height}px`,
+        }}
       >
         {!covered && <Card id={id} />}
       </div>
@@ -68,10 +76,11 @@ export function CardGrid({ width }: { width: number }) {
           style={{
             padding: `${above}px 0 ${below}px`,
             "--columns": columns,
-            "--card-height": `${height}px`,
           }}
         >
-          {shown.flatMap((parts, row) => parts.flatMap((part) => place(part, row)))}
+          {shown.flatMap((parts, row) =>
+            parts.flatMap((part) => place(part, row, cardHeightOf(parts))),
+          )}
         </div>
       )}
     </VirtualList>

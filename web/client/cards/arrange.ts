@@ -29,6 +29,6 @@ export function withMoved(
   const [from, to] = [all.indexOf(key), all.indexOf(target)];
   if (from < 0 || to < 0) return [...order];
   const next = all.toSpliced(from, 1).toSpliced(to, 0, key);
-  const listed = new Set([key, ...order]);
+  const listed = new Set([key, ...pins, ...order]);
   return next.slice(0, next.findLastIndex((one) => listed.has(one)) + 1);
 }

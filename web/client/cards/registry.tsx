@@ -34,7 +34,7 @@ const offered = computed(() =>
 /** Every section of the grid, in order. */
 export const sections = computed(() => arranged(offered.value, sectionOrder.value));
 
-/** The card with this id. An id of an unknown kind, as from an edited URL, gives an empty chart. */
+/** The card with this id. An id of any other kind gives a chart, which is empty if the id lists no tags. */
 export function Card(props: CardProps) {
   const named = (name: string) => kinds.value.find((kind) => kind.name === name);
   const id = parseCardId(props.id);

@@ -1,7 +1,6 @@
 /** The grid's sections: which cards there are, and under which headings. */
 import type { FirstScreen } from "../api/generated";
-import { printList } from "../state/lists";
-import { cardId, SCALARS } from "./ids";
+import { cardId, mainId, SCALARS } from "./ids";
 
 export interface Section {
   /** The section's name in the URL. A tag prefix has no slash, so other keys start with a slash. */
@@ -44,7 +43,7 @@ export function scalarSections(screen: FirstScreen, shown: readonly string[]): S
     const taken = shown.filter((tag) => listed.has(tag) && rest.delete(tag));
     return { key, title, cards: taken.map((tag) => cardId(SCALARS, tag)) };
   };
-  const cards = [...new Set(main.filter((tags) => tags.length > 0).map(printList))];
+  const cards = [...new Set(main.filter((tags) => tags.length > 0).map(mainId))];
   return [
     { key: "/main", title: "Losses and metrics", cards },
     taking("/speed", "Speed and progress", screen.speed),

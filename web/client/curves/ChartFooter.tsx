@@ -1,4 +1,5 @@
 import type { AxisAdvice } from "../api/generated";
+import { isPair } from "../cards/ids";
 import { formatStep } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { count, groupedBy } from "../ui/names";
@@ -7,7 +8,7 @@ import { aliasesOf, savedAliasesOf, suggestedAliases } from "./aliases";
 import { isCurve, type Line, total } from "./data/lines";
 import type { Flag } from "./flags";
 import type { Scene } from "./plot/scene";
-import { changeOptions, optionsOf, setOwnXAxis, xAxis, xAxisName } from "./settings";
+import { changeOptions, optionsOf, setOwnXAxis, tagsOf, xAxis, xAxisName } from "./settings";
 
 const MAX_FLAGS = 2;
 const AXIS_WORDS = { step: "step", index: "point index" };
@@ -57,6 +58,9 @@ export function ChartFooter({ id, lines, scene, flags, offersAliases }: Props) {
   const restarts = lines.reduce((sum, { trace }) => sum + trace.restarts.length, 0);
   const remarks = [
     ...declaredAxes(lines),
+    isPair(id) &&
+      lines.some(({ trace }) => trace.smooth !== trace.raw) &&
+      `${tagsOf(id)[1]} is not smoothed`,
     counted("unplaced", (n) => `${n} ${unplaced} not shown`),
     flags.length > MAX_FLAGS && `${flags.length} findings in all`,
     restarts > 0 && `┊ ${count(restarts, "restart")}`,

@@ -2,6 +2,7 @@ import "./curves.css";
 import { useComputed } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type CardProps, Frame } from "../cards/Frame";
+import { isPair } from "../cards/ids";
 import { NodeLink } from "../graph/overlay/NodeLink";
 import type { Source } from "../runs/groups";
 import { NotInSelection } from "../runs/Unselected";
@@ -114,7 +115,7 @@ export function CurveCard({ id, full, only, ...props }: Props) {
   const status = settings.isZoomed(id) ? (
     <ResetZoom id={id} />
   ) : (
-    !error && <LastValue lines={lines} />
+    !error && <LastValue id={id} lines={lines} />
   );
   return (
     <Frame id={id} full={full} title={title} status={status} actions={actions}>
@@ -138,14 +139,20 @@ export function CurveCard({ id, full, only, ...props }: Props) {
   );
 }
 
-/** The latest value, where a chart has just one curve. */
-function LastValue({ lines }: { lines: readonly Line[] }) {
-  const [only, other] = lines.filter(isCurve);
-  const value = only?.trace.raw.at(-1);
-  if (other || value === undefined) return null;
+/** The latest value, where a chart has just one curve, or one of training and one of validation. */
+function LastValue({ id, lines }: { id: string; lines: readonly Line[] }) {
+  const curves = lines.filter(isCurve);
+  const [first, second, third] = curves;
+  const isOnePair =
+    isPair(id) &&
+    !third &&
+    first?.source === second?.source &&
+    first?.trace.tag !== second?.trace.tag;
+  const values = curves.flatMap(({ trace }) => trace.raw.at(-1) ?? []);
+  if (values.length === 0 || (second && !isOnePair)) return null;
   return (
-    <span class="last-value" title="Last value">
-      {formatValue(value)}
+    <span class="last-value" title={second ? "Last values" : "Last value"}>
+      {values.map((value) => formatValue(value)).join(", ")}
     </span>
   );
 }

@@ -2,8 +2,8 @@
 
 import { batch, computed } from "@preact/signals";
 import type { XAxis } from "../api/generated";
+import { isPair, parseCardId } from "../cards/ids";
 import { fullCard, pins } from "../cards/settings";
-import { firstScreen } from "../state/overview";
 import { flagParam, listParam, numberParam, param, parseList, printList } from "../state/url";
 import { FIT, type Limits } from "../ui/axis/scale";
 import { layoutChartsById } from "./layout";
@@ -30,6 +30,7 @@ export const hideSuperseded = flagParam("nobranches");
 export const chartId = printList;
 
 export function tagsOf(id: string): string[] {
+  if (isPair(id)) return parseList(parseCardId(id).name);
   return id.startsWith("~!") ? (layoutChartsById.value.get(id)?.tags ?? []) : parseList(id);
 }
 
@@ -122,9 +123,8 @@ export function setChartTags(id: string, tags: readonly string[]): void {
     ? pins.value.map((pin) => (pin === id ? next : pin))
     : [...pins.value, next];
   const options = new Map(optionsById.value).set(next, optionsOf(id));
-  // A chart of several tags exists only as a pin, unless it is a main chart or a program defined it.
-  const isMain = firstScreen.value.main.some((main) => chartId(main) === id);
-  if (!id.startsWith("~!") && tagsOf(id).length > 1 && !isMain) options.delete(id);
+  // A plain list of several tags exists only as a pin.
+  if (!id.startsWith("~!") && tagsOf(id).length > 1) options.delete(id);
   batch(() => {
     storeOptions(options);
     pins.value = [...new Set(replaced)];

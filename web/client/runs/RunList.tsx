@@ -11,8 +11,10 @@ import { StarFilter } from "./editing/Marks";
 import { WorkspaceFooter } from "./editing/WorkspaceFooter";
 import { type Entry, entries, onlyTicked } from "./entries";
 import { GroupControls } from "./GroupControls";
+import { RuleField } from "./RuleField";
 import { RunCheckbox } from "./RunCheckbox";
 import { INDENT, RunRow } from "./RunRow";
+import { runRule } from "./rule";
 import { listedRuns, runSearch, selectedRuns } from "./selection";
 
 const ROW_HEIGHT = 26;
@@ -60,6 +62,7 @@ export function RunList() {
     <aside class="run-list" aria-label="Runs" ref={list}>
       <div class="run-controls">
         <SearchBox label="Search runs (regex)" text={runSearch} shortcut="r" />
+        {(total > 1 || runRule.value) && <RuleField />}
         {total > 1 && <GroupControls />}
       </div>
       <div class="run-row">

@@ -3,14 +3,15 @@ import { batch } from "@preact/signals";
 import { type Run, runs } from "../state/overview";
 import { Empty } from "../ui/Empty";
 import { count } from "../ui/names";
+import { isRuleApplied, runRule } from "./rule";
 import { listedRuns, runSearch, selectedRuns, setChecked } from "./selection";
 
-/** Checks these runs, and clears the search if it hides all of them. */
+/** Checks these runs, and clears the search and the rule if they hide all of them. */
 function select(wanted: readonly Run[]): void {
   const listed = new Set(listedRuns.value);
   const found = wanted.filter((run) => listed.has(run));
   batch(() => {
-    if (found.length === 0) runSearch.value = "";
+    if (found.length === 0) runSearch.value = runRule.value = "";
     setChecked(
       (found.length > 0 ? found : wanted).map((run) => run.name),
       true,
@@ -21,6 +22,14 @@ function select(wanted: readonly Run[]): void {
 /** For when the search matches no run, or no run that it matches is checked. */
 export function NoRunSelected() {
   const [search, listed] = [runSearch.value, listedRuns.value];
+  if (listed.length === 0 && runRule.value) {
+    if (!isRuleApplied.value) return null;
+    return (
+      <Empty action="Clear the filter" onAction={() => (runRule.value = "")}>
+        No run matches the filter “{runRule.value}”{search && ` and the search “${search}”`}.
+      </Empty>
+    );
+  }
   if (listed.length === 0) {
     return (
       <Empty action="Clear the search" onAction={() => (runSearch.value = "")}>

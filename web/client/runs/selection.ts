@@ -1,9 +1,11 @@
-/** The selected runs are those that match the search and are checked. */
+/** The selected runs are those that match the search and the rule, and are checked. */
 import { computed } from "@preact/signals";
 import { idsOf, namesById, type Run, runs } from "../state/overview";
-import { parseList, printList, textParam } from "../state/url";
+import { printList, textParam } from "../state/url";
 import { matcher } from "../ui/names";
-import { packNames, unpackNames } from "./nameSet";
+import { packNames } from "./nameSet";
+import { passesRule } from "./rule";
+import { tickTest } from "./ticks";
 
 /** Longer lists of names are packed. */
 const READABLE_LENGTH = 160;
@@ -12,7 +14,6 @@ const READABLE_LENGTH = 160;
 export const STAR = "★";
 
 export const runSearch = textParam("search");
-/** `hide:IDS` or `only:IDS`, with `hide.` or `only.` before packed ids. */
 const checkedParam = textParam("runs");
 
 /** Which runs are checked, as text that `restoreChecked` takes. */
@@ -23,30 +24,14 @@ export function restoreChecked(state: string): void {
 }
 
 export const isChecked = computed(() => {
-  const [only, packed, rest] = [
-    checkedParam.value.startsWith("only"),
-    checkedParam.value[4] === ".",
-    checkedParam.value.slice(5),
-  ];
-  const listed = new Set(packed ? [] : parseList(rest));
-  const isListed = packed ? unpackNames(rest) : (id: string) => listed.has(id);
-  // An address may list a run's folders, or its name, in place of its id.
-  const names = new Set(listed);
-  if (rest) for (const [id, name] of namesById.value) if (isListed(id)) names.add(name);
-  if (!only) {
-    for (const { id, name, members } of names.size > 0 ? runs.peek() : [])
-      if (
-        members &&
-        !isListed(id) &&
-        !listed.has(name) &&
-        !members.every((one) => isListed(one.id))
-      )
-        names.delete(name);
-  }
-  return (name: string) => names.has(name) === only;
+  // Only a change of ids or names matters, and not every new point.
+  const all = checkedParam.value && namesById.value ? runs.peek() : [];
+  const isTicked = tickTest(checkedParam.value);
+  const unchecked = new Set(all.filter((run) => !isTicked(run)).map((run) => run.name));
+  return (name: string) => !unchecked.has(name);
 });
 
-/** The runs that match the search, whether or not they are checked. */
+/** The runs that match the search and the rule, whether or not they are checked. */
 export const listedRuns = computed(() => {
   const matches = matcher(runSearch.value);
   const isFound = (run: Run) => {
@@ -56,7 +41,8 @@ export const listedRuns = computed(() => {
     const facts = [group, parent, ...tags, ...marks].filter((fact) => typeof fact === "string");
     return [run.name, ...idsOf(run), ...facts].some(matches);
   };
-  return runSearch.value ? runs.value.filter(isFound) : runs.value;
+  const passing = passesRule.value ? runs.value.filter(passesRule.value) : runs.value;
+  return runSearch.value ? passing.filter(isFound) : passing;
 });
 
 /** The runs that the views show. */

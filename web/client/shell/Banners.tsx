@@ -2,6 +2,7 @@ import { ConnectionError } from "../api/errors";
 import { pageIsOutdated } from "../api/version";
 import { overviewError } from "../state/connection";
 import { workspaceOverview } from "../state/overview";
+import { MissingView } from "../views/ViewsMenu";
 
 /** Says why the page is not live, that it should be reloaded, or why the workspace cannot be saved. */
 export function Banners() {
@@ -23,6 +24,7 @@ export function Banners() {
           {file.problem}
         </div>
       )}
+      <MissingView />
       {error && (
         <div class="banner" role="alert">
           {error instanceof ConnectionError

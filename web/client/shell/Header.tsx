@@ -5,6 +5,7 @@ import { isLive, onlyModels, runs, status } from "../state/overview";
 import { chosenView, offeredViews, VIEWS, view } from "../state/view";
 import { IconButton } from "../ui/Icon";
 import { switchTheme, theme } from "../ui/theme";
+import { ViewsMenu } from "../views/ViewsMenu";
 import { Problems } from "./Problems";
 import { SaveReport } from "./SaveReport";
 import { sidebarOpen } from "./sidebar";
@@ -39,6 +40,7 @@ export function Header() {
           </button>
         ))}
       </nav>
+      {!onlyModels.value && <ViewsMenu />}
       <span class="logdir clip" title={logdirs}>
         <bdi>{logdirs}</bdi>
       </span>

@@ -1,7 +1,7 @@
 /** Describes what the page shows, for the server to draw as a report. */
 import type { DeepReadonly } from "../api/client";
 import type { ReportChart, ReportMedia, ReportRequest, ReportTable } from "../api/generated";
-import { parseCardId, SCALARS } from "../cards/ids";
+import { isPair, parseCardId, SCALARS } from "../cards/ids";
 import { sections } from "../cards/registry";
 import { fullCard, pins } from "../cards/settings";
 import { queryOf } from "../curves/data/query";
@@ -27,7 +27,7 @@ function shownCards(): string[] {
 }
 
 function isChart(id: string): boolean {
-  return parseCardId(id).kind === SCALARS || layoutChartsById.value.has(id);
+  return parseCardId(id).kind === SCALARS || isPair(id) || layoutChartsById.value.has(id);
 }
 
 function chartOf(id: string): DeepReadonly<ReportChart> {

@@ -1,11 +1,16 @@
 import type { Signal } from "@preact/signals";
-import { Icon } from "./Icon";
+import { Icon, type IconName } from "./Icon";
 
 /** `shortcut` is the key that moves the focus here. */
-export function SearchBox(props: { label: string; text: Signal<string>; shortcut?: string }) {
+export function SearchBox(props: {
+  label: string;
+  text: Signal<string>;
+  shortcut?: string;
+  icon?: IconName;
+}) {
   return (
     <label class="search">
-      <Icon name="search" />
+      <Icon name={props.icon ?? "search"} />
       <input
         type="search"
         placeholder={props.label}

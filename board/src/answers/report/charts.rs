@@ -15,7 +15,7 @@ use crate::query::figure::{self, FigureOptions};
 use crate::query::first_screen::{FirstScreen, arrange};
 use crate::query::groups::Group;
 use crate::query::tags::sorted_scalar_tags;
-use crate::query::view::{Card, parse_list};
+use crate::query::view::Card;
 use crate::words::count;
 
 const MAX_CHARTS: usize = 48;
@@ -54,11 +54,7 @@ pub fn plain(
     let shown = all.iter().map(|tag| &**tag).filter(|tag| tags.is_empty() || wanted.contains(tag));
     let mut sections = FirstScreen::of(trials, workspace).sections(&Vec::from_iter(shown));
     arrange(&mut sections, &[]);
-    let chart = |id: &String| {
-        let tags = parse_list(id);
-        let title = tags.join(", ");
-        Wanted { title, chart: Chart { tags, smoothing, ..Chart::default() }, ..Wanted::default() }
-    };
+    let chart = |id: &String| Card::plain(id, smoothing).into();
     sections.iter().flat_map(|section| &section.cards).map(chart).collect()
 }
 

@@ -19,7 +19,7 @@ use crate::query::chart::{AxisAdvice, Chart};
 use crate::query::figure::file::{self, Format};
 use crate::query::figure::{self, Panel, Spec};
 use crate::query::groups;
-use crate::query::view::Screen;
+use crate::query::view::{Card, Screen};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -81,6 +81,14 @@ fn panels(
     screen: Option<&Screen>,
 ) -> Result<Spec> {
     let filter = &store.selection().tags;
+    if screen.is_none() && typed.is_empty() && filter.is_empty() {
+        let panel = |card: Card| Panel { chart: card.chart, ..Panel::default() };
+        let panels = Vec::from_iter(tags::main_charts(trials, &store.workspace()).map(panel));
+        if !panels.is_empty() {
+            print_stderr("note: these are the main charts; choose others with --tag or --panel");
+            return Ok(Spec { panels, ..Spec::default() });
+        }
+    }
     let tags = match screen {
         _ if !typed.is_empty() => typed.iter().map(|typed| tags::of_panel(trials, typed)).collect(),
         Some(screen) if filter.is_empty() => return Ok(Spec::saved(screen)?),

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use scopeboard_reader::{Filter, Kind, Trial};
+use scopeboard_reader::{Filter, Kind, Trial, Workspace};
 
 use crate::cli::Usage;
 use crate::cli::terminal::printable;
-use crate::query::chart::XAxis;
+use crate::query::chart::{Smoothing, XAxis};
+use crate::query::first_screen::FirstScreen;
+use crate::query::view::{Card, FIGURE_CHARTS};
 use crate::words::nearest;
 
 /// The number of dash patterns, which distinguish the tags.
@@ -36,6 +38,15 @@ pub fn selected(trials: &[Trial], filter: &Filter) -> Result<Vec<String>> {
         )));
     }
     Ok(tags.into_iter().map(Into::into).collect())
+}
+
+/// The charts that the page opens on, if there are too many tags for one chart.
+pub fn main_charts(trials: &[Trial], workspace: &Workspace) -> impl Iterator<Item = Card> {
+    let parts = trials.iter().flat_map(Trial::parts);
+    let tags: BTreeSet<_> = parts.flat_map(|part| part.run.tags(&Kind::Scalars)).collect();
+    let main = (tags.len() > MAX_TAGS).then(|| FirstScreen::of(trials, workspace).main);
+    let ids = main.into_iter().flatten().take(FIGURE_CHARTS).map(|tags| Card::main_id(&tags));
+    ids.map(|id| Card::plain(&id, Smoothing::None))
 }
 
 /// The tags of `--panel`: one tag, or several with commas between them.

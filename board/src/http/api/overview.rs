@@ -260,22 +260,24 @@ impl ChangeTracker {
             self.entries.retain(|name, _| names.contains(name));
             self.last_removal = version;
         }
-        self.assign_colors(&runs);
+        self.assign_colors(&runs, store);
         self.was_loaded |= loaded;
         runs
     }
 
-    /// Once the first load is over, a run keeps its colour, and a new one takes a free one.
-    fn assign_colors(&mut self, runs: &[Trial]) {
+    /// Once the first load is over, a run keeps its colour, and a new one takes a free one. Hidden
+    /// runs take theirs too, so that a command or a later server gives the others the same colours.
+    fn assign_colors(&mut self, runs: &[Trial], store: &Store) {
         let settled = self.entries.values().filter(|_| self.was_loaded);
         if settled.filter(|entry| entry.color.is_some()).count() == runs.len() {
             return;
         }
-        let runs = palette::by_start_time(runs);
-        let kept = |run: &Trial| self.entries[run.id()].color.filter(|_| self.was_loaded);
+        let all = [runs, &store.trials_and_hidden().1].concat();
+        let runs = palette::by_start_time(&all);
+        let kept = |run: &Trial| self.entries.get(run.id())?.color.filter(|_| self.was_loaded);
         let named: Vec<(&str, _)> = runs.iter().map(|run| (run.name(), kept(run))).collect();
         for (run, color) in runs.iter().zip(palette::assign(&named).into_iter().map(Some)) {
-            let entry = self.entries.get_mut(run.id()).expect("every run has an entry");
+            let Some(entry) = self.entries.get_mut(run.id()) else { continue };
             if color != entry.color {
                 (entry.color, entry.changed) = (color, self.version);
             }

@@ -73,7 +73,7 @@ fn write_trace<'a>(chart: &Chart, trace: &'a Trace, body: &mut Vec<u8>) -> Trace
     if is_aggregate || chart.x_axis != XAxis::Step || trace.declared_axis.is_some() {
         columns.push(("x", floats(of(|sample| sample.x), 0.0, body)));
     }
-    if !chart.smoothing.is_off() && matches!(role, Role::Line | Role::Aggregate) {
+    if chart.smooths(tag) && matches!(role, Role::Line | Role::Aggregate) {
         columns.push(("smooth", derived(of(|sample| sample.smooth), body)));
     }
     if is_aggregate && (chart.band != Band::None || writers > 1) {

@@ -50,6 +50,10 @@ pub struct Chart {
     /// The width in pixels.
     pub columns: usize,
     pub smoothing: Smoothing,
+    /// Whether the second tag is a validation curve that is left as it was logged. It has fewer
+    /// points than the first, so smoothing would make it lag more, and show a gap that is not there.
+    #[ts(optional, as = "Option<bool>")]
+    pub raw_validation: bool,
     /// The longest range of steps among the chart's lines that are not asked for. Exponential
     /// smoothing uses the longest range of all.
     #[ts(optional, as = "Option<f64>")]
@@ -144,10 +148,11 @@ impl Chart {
     pub fn traces(&self, sources: &[Vec<Trial>], restarts: Restarts) -> Vec<Trace> {
         let longest_range = self.longest_range_with(sources, restarts);
         let chart = Self { longest_range, ..self.clone() };
+        let raw = Self { smoothing: Smoothing::None, ..self.clone() };
         let pairs = (0..sources.len() * self.tags.len()).into_par_iter();
         let traces = pairs.flat_map_iter(|pair| {
             let (source, tag) = (pair / self.tags.len(), pair % self.tags.len());
-            let mut all = Vec::new();
+            let (chart, mut all) = (if self.smooths(tag) { &chart } else { &raw }, Vec::new());
             for (part, members) in self.members(&sources[source], tag) {
                 let traces = chart.traces_of(&members, restarts).into_iter();
                 all.extend(traces.map(|trace| Trace { source, tag, part: part.into(), ..trace }));
@@ -155,6 +160,11 @@ impl Chart {
             all
         });
         traces.collect()
+    }
+
+    /// Whether the lines of the tag with this index are smoothed.
+    pub fn smooths(&self, tag: usize) -> bool {
+        !(self.smoothing.is_off() || (self.raw_validation && tag == 1))
     }
 
     /// `longest_range`, raised to that of the longest line of `sources` if smoothing needs it.
@@ -165,7 +175,8 @@ impl Chart {
         // Another tag as the x axis would be read for nothing.
         let chart = Self { x_axis: XAxis::Step, ..self.clone() };
         let longest = |trials: &Vec<Trial>| {
-            let parts = (0..self.tags.len()).flat_map(|tag| self.members(trials, tag));
+            let smoothed = (0..self.tags.len()).filter(|&tag| self.smooths(tag));
+            let parts = smoothed.flat_map(|tag| self.members(trials, tag));
             let lengths = parts.flat_map(|(_, members)| members).map(|member| {
                 Line::all(&chart, &member, restarts)
                     .iter()

@@ -143,8 +143,9 @@ impl<'a> Curves<'a> {
     fn draw(&self, plot: Plot, pens: &[Pen], Figure { shapes, .. }: &mut Figure) {
         let all = || self.traces.iter().zip(pens);
         let lines: Vec<_> = all().filter(|(trace, _)| is_line(trace)).collect();
-        let smoothed = !self.chart.smoothing.is_off();
-        shapes.extend(all().flat_map(|(trace, pen)| plot.background(trace, &pen.color, smoothed)));
+        shapes.extend(all().flat_map(|(trace, pen)| {
+            plot.background(trace, &pen.color, self.chart.smooths(trace.tag))
+        }));
         shapes
             .extend(lines.iter().flat_map(|(trace, pen)| plot.curve(trace, &pen.color, pen.dash)));
         for (index, (trace, pen)) in lines.iter().enumerate() {

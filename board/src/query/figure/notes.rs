@@ -32,10 +32,12 @@ pub fn notes(panels: &[Curves], members: Option<usize>) -> Vec<String> {
     let superseded = if chart.count_superseded { "Superseded, but counted" } else { "Superseded" };
     let has_band = has(true) || (has(false) && chart.band != Band::None);
     let raw_band = (has_band && smoothing.is_some()).then(|| "The band is not smoothed.".into());
+    let has_raw = smoothing.is_some() && panels.iter().any(|curves| curves.chart.raw_validation);
     let notes = [
         has(false).then(|| format!("{centre} of {runs}{band}.")),
         has(true).then(|| "Mean of writers, with minimum to maximum.".into()),
         smoothing,
+        has_raw.then(|| "Validation is not smoothed beside training.".into()),
         raw_band,
         counted(|counts| counts.nan, "NaN (×)"),
         counted(|counts| counts.infinite, "Infinite (filled arrowhead)"),

@@ -1,11 +1,11 @@
-//! Puts charts under headings and orders those, as `web/client/cards/arrange.ts` does.
+//! Puts charts under headings and orders those, as `web/client/cards` does.
 
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
 use super::FirstScreen;
 use crate::query::roles::layer_of;
-use crate::query::view::print_list;
+use crate::query::view::{Card, print_list};
 
 const PINNED: &str = "/pinned";
 const MAIN: &str = "/main";
@@ -28,7 +28,7 @@ impl Section {
 
 impl FirstScreen {
     /// The main charts with only those of their tags that are shown.
-    pub fn main_charts(&self, shown: &[&str]) -> IndexSet<Vec<&str>> {
+    fn main_charts(&self, shown: &[&str]) -> IndexSet<Vec<&str>> {
         let shown: HashSet<&str> = shown.iter().copied().collect();
         let charts = self.main.iter().map(|tags| {
             Vec::from_iter(tags.iter().map(String::as_str).filter(|tag| shown.contains(tag)))
@@ -42,7 +42,7 @@ impl FirstScreen {
         let lists = [&self.speed, &self.system, &self.constants].into_iter().zip(LAST);
         let keys: HashMap<&str, &str> =
             lists.flat_map(|(tags, key)| tags.iter().map(move |tag| (&**tag, key))).collect();
-        let ids = main.iter().map(|tags| print_list(tags)).collect();
+        let ids = main.iter().map(|tags| Card::main_id(tags)).collect();
         let mut cards = IndexMap::from([(MAIN, ids), (NO_PREFIX, Vec::new())]);
         for &tag in shown.iter().filter(|&&tag| !main.contains(&[tag][..])) {
             let prefix = tag.split_once('/').map(|(prefix, _)| prefix).filter(|p| !p.is_empty());

@@ -1,12 +1,15 @@
 //! The settings of one chart of a view.
 
-use super::{View, parse_list};
-use crate::query::chart::{Chart, Limits, XAxis};
+use super::{View, parse_list, print_list};
+use crate::query::chart::{Chart, Limits, Smoothing, XAxis};
+
+/// What the id of a chart of a training tag and a validation tag starts with.
+const PAIR: &str = "~!pair:";
 
 /// A chart as the page draws it.
 #[derive(Clone, Debug, Default)]
 pub struct Card {
-    /// The list of its tags, unless a training program defined the chart.
+    /// Its name in the keys `pins`, `full` and `axes`.
     pub id: String,
     pub title: String,
     pub chart: Chart,
@@ -17,10 +20,30 @@ pub struct Card {
     pub pinned: bool,
 }
 
+impl Card {
+    /// The chart with this id, outside any view.
+    pub fn plain(id: &str, smoothing: Smoothing) -> Self {
+        let mut card = View::default().card(id);
+        card.chart.smoothing = smoothing;
+        card
+    }
+
+    /// The id of a main chart, which has one tag or a pair.
+    pub fn main_id(tags: &[impl AsRef<str>]) -> String {
+        format!("{}{}", if tags.len() > 1 { PAIR } else { "" }, print_list(tags))
+    }
+
+    /// The tags that an id lists. The id of another kind of card lists none.
+    pub(super) fn tags_of(id: &str) -> Vec<String> {
+        let list = id.strip_prefix(PAIR).or((!id.starts_with("~!")).then_some(id));
+        parse_list(list.unwrap_or_default())
+    }
+}
+
 impl View {
-    /// The chart whose id is this list of tags.
+    /// The chart whose id lists its tags.
     pub fn card(&self, id: &str) -> Card {
-        self.card_with(id, parse_list(id))
+        self.card_with(id, Card::tags_of(id))
     }
 
     pub(super) fn card_with(&self, id: &str, tags: Vec<String>) -> Card {
@@ -51,6 +74,7 @@ impl View {
                 log_x: self.flag("logx"),
                 log_y: self.flag("logy") != has('l'),
                 smoothing: self.smoothing(),
+                raw_validation: id.starts_with(PAIR),
                 count_superseded: has('s'),
                 combine: if is_grouped { self.choice("combine") } else { Default::default() },
                 band: self.choice("band"),

@@ -17,7 +17,7 @@ use scopeboard_reader::Workspace;
 pub use self::cards::Card;
 pub use self::lists::{parse_list, print_list};
 pub use self::pattern::Pattern;
-pub use self::screen::Screen;
+pub use self::screen::{FIGURE_CHARTS, Screen};
 use super::Usage;
 use super::chart::Smoothing;
 use super::groups::GroupBy;

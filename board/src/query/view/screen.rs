@@ -15,7 +15,7 @@ use crate::query::tags::sorted_scalar_tags;
 use crate::words::natural_order;
 
 /// How many charts a figure takes from the grid, if the user chose none.
-const FIGURE_CHARTS: usize = 4;
+pub const FIGURE_CHARTS: usize = 4;
 
 pub struct Screen {
     pub view: View,
@@ -35,7 +35,7 @@ impl Screen {
         let trials = view.select(&all_trials, &store.workspace(), restarts)?;
         let mut sources = match view.group_by()? {
             Some(by) => groups::groups(&all_trials, &by).map_err(|e| view.invalid("group", &e))?,
-            None => groups::ungrouped(&all_trials),
+            None => groups::ungrouped(&store.all_trials()),
         };
         let selected: HashSet<_> = trials.iter().map(Trial::id).collect();
         for source in &mut sources {
@@ -140,7 +140,7 @@ impl Grid {
             Some((title, tags)) => {
                 Some(Card { title: title.clone(), ..view.card_with(id, tags.clone()) })
             }
-            None => (!id.is_empty() && !id.starts_with("~!")).then(|| view.card(id)),
+            None => (!Card::tags_of(id).is_empty()).then(|| view.card(id)),
         })
     }
 }

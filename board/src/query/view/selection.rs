@@ -1,14 +1,16 @@
 //! The trials that a view shows: those that match its search and its rule, and are ticked.
 
 use foldhash::HashSet;
-use scopeboard_reader::{Restarts, Trial, Workspace};
+use scopeboard_reader::{Restarts, Trial, TrialEntry, Workspace};
 
 use super::name_set::NameSet;
 use super::{Pattern, View, parse_list};
 use crate::query::Usage;
 use crate::query::facts::Facts;
+use crate::query::table::filter::{self, Filtered};
 
 impl View {
+    /// The page ignores a term of the rule that it cannot apply, and says so. Here that is an error.
     pub fn select(
         &self,
         trials: &[Trial],
@@ -16,12 +18,22 @@ impl View {
         restarts: Restarts,
     ) -> Result<Vec<Trial>, Usage> {
         let (search, ticks) = (self.pattern("search")?, Ticks::new(self.text("runs")));
-        let is_selected = |trial: &&Trial| {
+        let is_selected = |trial: &Trial| {
             let runs = Vec::from_iter(trial.runs().map(|run| &**run.name()));
             ticks.is_ticked(trial.id(), trial.name(), &runs) && is_found(trial, &search)
         };
-        let _ = (workspace, restarts);
-        Ok(trials.iter().filter(is_selected).cloned().collect())
+        let mut kept = trials.to_vec();
+        if !self.text("rule").trim().is_empty() && !trials.is_empty() {
+            let Filtered { passes, problems } =
+                filter::select(self.text("rule"), trials, workspace, restarts);
+            if !problems.is_empty() {
+                return Err(self.invalid("rule", &problems.join(" ")));
+            }
+            let mut passes = passes.into_iter();
+            kept.retain(|_| passes.next() == Some(true));
+        }
+        kept.retain(is_selected);
+        Ok(kept)
     }
 }
 
@@ -32,7 +44,9 @@ fn is_found(trial: &Trial, search: &Pattern) -> bool {
         let tags = tags.iter().flatten().map(String::as_str);
         tags.chain(group.as_deref()).chain(parent.as_deref()).any(|fact| search.matches(fact))
     };
-    ids.chain([trial.name(), &**trial.id()]).any(|name| search.matches(name))
+    let TrialEntry { labels, note, star, .. } = trial.entry();
+    let marks = labels.iter().chain(note).map(String::as_str).chain(star.then_some("★"));
+    ids.chain([trial.name(), &**trial.id()]).chain(marks).any(|name| search.matches(name))
         || (trial.has_other_formats() && in_facts())
 }
 

@@ -1,6 +1,7 @@
 /** Builds a chart's request from the settings. */
 import type { DeepReadonly } from "../../api/client";
 import type { Chart } from "../../api/generated";
+import { isPair } from "../../cards/ids";
 import { band, combine, groups, type Source, sources } from "../../runs/groups";
 import { hasScalar } from "../../state/overview";
 import { aliasesOf } from "../aliases";
@@ -18,6 +19,7 @@ export function queryOf(id: string): ChartQuery {
     logX: logX.value,
     logY: logY.value !== options.flipLog,
     smoothing: smoothing.value,
+    rawValidation: isPair(id),
     countSuperseded: options.countSuperseded,
     combine: groups.value ? combine.value : "mean",
     band: band.value,

@@ -13,9 +13,9 @@ Json = dict[str, Any]
 
 # For each kind of label, the kinds of finding that describe it.
 RIGHT_KINDS = {
-    "non_finite": {"non_finite"},
+    "non_finite": {"non_finite", "zero_loss"},
     "diverged": {"diverged"},
-    "collapsed": {"diverged", "collapsed"},
+    "collapsed": {"diverged", "degraded"},
     "no_progress": {"no_progress"},
     "overfitting": {"overfitting"},
     "wrecked": {"diverged", "degraded"},

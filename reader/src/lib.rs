@@ -39,9 +39,9 @@ pub use formula::{FUNCTIONS, Formula, Formulas, Function, Mistake};
 pub use ingest::{Follow, Ingest, Options, Progress};
 pub use run::{
     DeclaredAxis, Filter, Located, LoggedGraph, OpenFile, PartKind, Problem, Restarts, Run,
-    Selection, StoredModel, Unit, ValueReader,
+    Selection, StoredModel, Tally, Unit, ValueReader,
 };
-pub use series::{MediaSeries, Segment, Series, SortedSeries};
+pub use series::{Bookmark, MediaSeries, Segment, Series, SortedSeries};
 pub use source::{Entry, PluginFile, ReadAt, Source, Stamp, path_text};
 pub use storage::{Local, Logdir, Mounts, Root, expand_home};
 pub use store::Store;

@@ -14,6 +14,10 @@ pub fn median(values: &[f64]) -> f64 {
     quantile(values, 0.5)
 }
 
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
 /// The median absolute difference between consecutive values, which estimates the noise.
 pub fn median_abs_diff(values: &[f64]) -> f64 {
     median(&values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect::<Vec<_>>())

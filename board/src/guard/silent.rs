@@ -11,7 +11,7 @@ const KIND: &str = "silent";
 
 /// Whether `check` concluded this from silence alone, which the guard judges for itself.
 pub(super) fn replaces(finding: &Finding, trial: &Trial) -> bool {
-    matches!(finding.kind, "died" | "unfinished") && trial.ending().is_none()
+    finding.kind == "unfinished" && trial.ending().is_none()
 }
 
 pub(super) fn finding(trial: &Trial, rhythm: &Rhythm, seconds: f64) -> Finding {

@@ -68,6 +68,33 @@ def test_vanishing_gradients_are_found(tmp_path, board):
     )
 
 
+@pytest.mark.parametrize("kind", ["dead_layer", "frozen_layer", "exploding_layer"])
+def test_a_faulty_layer_is_named(tmp_path, board, kind):
+    torch.manual_seed(0)
+    model = nn.ModuleDict({"wide": nn.Linear(4, 1), "deep": nn.Linear(4, 8)})
+    model["head"] = nn.Linear(8, 1)
+    inputs = torch.randn(64, 4)
+
+    def forward(x):
+        hidden = model["deep"](x)
+        hidden = F.relu(hidden) if kind == "dead_layer" else torch.tanh(hidden)
+        return model["head"](hidden) + model["wide"](x)
+
+    def loss(_):
+        if kind == "exploding_layer":
+            model["deep"].weight.data *= 1.3
+        return (model(inputs) - inputs[:, :1]).square().mean()
+
+    model.forward = forward
+    if kind == "dead_layer":
+        nn.init.constant_(model["deep"].bias, -50)
+    if kind == "frozen_layer":
+        model["deep"].register_forward_hook(lambda _, __, output: output.detach())
+    train(tmp_path, model, loss)
+    [finding] = findings(board, tmp_path)
+    assert finding["kind"] == kind and "The layer deep " in finding["message"]
+
+
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
@@ -101,11 +128,9 @@ def test_the_first_non_finite_value_is_put_in_words(tmp_path, board, fault, word
         return (output - (torch.nan if now == "loss" else 1)).square().mean()
 
     train(tmp_path, model, loss, steps=12, every=10)
-    finding, *others = findings(board, tmp_path, 1)
-    assert [finding["tag"], *(it["tag"] for it in others)] == [
-        "first_non_finite",
-        "loss",
-    ]
+    [finding] = findings(board, tmp_path, 1)
+    assert finding["tag"] == "first_non_finite"
+    assert "loss became NaN" in finding["message"]
     assert words in finding["message"]
     assert (finding["kind"], finding["severity"], finding["step"]) == (
         "non_finite",
@@ -150,7 +175,7 @@ os._exit(0)
 
 def test_distributed_jobs_that_exit_abruptly(tmp_path, board):
     subprocess.run([sys.executable, "-c", JOB, tmp_path], check=True, timeout=300)
-    found = {it["run"]: it["message"] for it in findings(board, tmp_path / "logs", 1)}
+    found = {it["run"]: it["summary"] for it in findings(board, tmp_path / "logs", 1)}
     output = "was the first to give an output that is not finite, at step 3."
     inside = (
         "A value that is not finite began somewhere inside the module {}, at step 3."

@@ -7,6 +7,7 @@
 
 use std::mem;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::types::{Point, Step, WallTime};
 
@@ -22,6 +23,9 @@ const MASKS: [u64; 8] = [0, !0 >> 56, !0 >> 48, !0 >> 40, !0 >> 32, !0 >> 24, !0
 /// Points in the order of writing. It is never empty.
 #[derive(Clone, Debug)]
 pub(crate) struct Column {
+    /// Columns with one id are snapshots of one column, so the shorter is the start of the longer.
+    id: u64,
+    has_non_finite: bool,
     sealed: Vec<(ChunkSummary, Arc<[u8]>)>,
     sealed_count: usize,
     /// The last chunk, which takes new points. It is never empty either.
@@ -42,6 +46,17 @@ struct ChunkSummary {
 
 impl ChunkSummary {
     const EMPTY: Self = Self { count: 0, min_step: Step::MAX, max_step: Step::MIN };
+}
+
+/// How far a column has been read. Reading can go on from here without decoding a point again.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place {
+    column: u64,
+    count: usize,
+    chunk: usize,
+    offset: usize,
+    steps: Predictor,
+    times: Predictor,
 }
 
 /// Consecutive points of a series, at least one and at most some 1,600.
@@ -73,7 +88,10 @@ impl<'a> Chunk<'a> {
 
 impl Column {
     pub fn new(first: Point) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut column = Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            has_non_finite: false,
             sealed: Vec::new(),
             sealed_count: 0,
             open: Vec::with_capacity(128),
@@ -123,6 +141,7 @@ impl Column {
         }
         self.open.truncate(start + size);
         self.last = point;
+        self.has_non_finite |= !point.value.is_finite();
         let summary = &mut self.open_summary;
         summary.count += 1;
         summary.min_step = summary.min_step.min(point.step);
@@ -136,6 +155,8 @@ impl Column {
         self.seal();
         self.sealed.extend(later.sealed);
         *self = Self {
+            id: self.id,
+            has_non_finite: self.has_non_finite || later.has_non_finite,
             sealed: mem::take(&mut self.sealed),
             sealed_count: self.sealed_count + later.sealed_count,
             first: self.first,
@@ -159,6 +180,33 @@ impl Column {
         sealed.chain([Chunk { summary: &self.open_summary, bytes: &self.open }])
     }
 
+    pub fn start(&self) -> Place {
+        Place { column: self.id, ..Place::default() }
+    }
+
+    /// How many points follow `place`. `None` if that is a place in another column.
+    pub fn count_after(&self, place: &Place) -> Option<usize> {
+        self.count().checked_sub(place.count).filter(|_| place.column == self.id)
+    }
+
+    /// Visits the points that follow `place`, which must be in this column, and moves it to the end.
+    pub fn read_on(&self, place: &mut Place, mut visit: impl FnMut(Point)) {
+        let sealed = self.sealed[place.chunk..].iter().map(|(_, bytes)| &**bytes);
+        for (bytes, chunk) in sealed.chain([&*self.open]).zip(place.chunk..) {
+            let Place { offset, steps, times, .. } =
+                if chunk == place.chunk { *place } else { Place::default() };
+            let mut points = ChunkPoints { bytes: &bytes[offset..], steps, times };
+            points.by_ref().for_each(&mut visit);
+            let ChunkPoints { steps, times, .. } = points;
+            *place = Place { chunk, offset: bytes.len(), steps, times, ..*place };
+        }
+        place.count = self.count();
+    }
+
+    pub fn has_non_finite(&self) -> bool {
+        self.has_non_finite
+    }
+
     pub fn count(&self) -> usize {
         self.sealed_count + self.open_summary.count
     }
@@ -180,8 +228,10 @@ impl Column {
     }
 
     pub fn has_several_steps(&self) -> bool {
-        let (min, max) = self.step_range();
-        min < max
+        self.first.step != self.last.step || {
+            let (min, max) = self.step_range();
+            min < max
+        }
     }
 
     #[cold]
@@ -310,8 +360,17 @@ mod tests {
             ),
         ) {
             let mut joined = column(&parts[0]);
-            parts[1..].iter().for_each(|part| joined.append(column(part)));
+            let (mut place, mut followed) = (joined.start(), Vec::new());
+            for part in &parts[1..] {
+                joined.read_on(&mut place, |point| followed.push(bits(point)));
+                joined.append(column(part));
+                prop_assert_eq!(joined.count_after(&place), Some(part.len()));
+            }
+            joined.read_on(&mut place, |point| followed.push(bits(point)));
             let all = parts.concat();
+            prop_assert!(followed.into_iter().eq(all.iter().copied().map(bits)));
+            prop_assert_eq!(column(&all).count_after(&place), None);
+            prop_assert_eq!(joined.has_non_finite(), all.iter().any(|point| !point.value.is_finite()));
             prop_assert!(joined.iter().map(bits).eq(all.iter().copied().map(bits)));
             prop_assert_eq!(joined.count(), all.len());
             prop_assert_eq!(bits(joined.first()), bits(all[0]));

@@ -20,7 +20,7 @@ use indexmap::map::Entry;
 
 pub use self::about::About;
 pub use self::column::Chunk;
-pub(crate) use self::column::Column;
+pub(crate) use self::column::{Column, Place};
 pub(crate) use self::companion::{CompanionFile, CompanionKind};
 pub(crate) use self::settings::flatten;
 pub use self::settings::{Settings, is_same_setting, setting_text};

@@ -12,6 +12,7 @@ mod problems;
 mod read_pool;
 pub(crate) mod restarts;
 mod selection;
+mod tally;
 mod tracker;
 mod values;
 
@@ -34,6 +35,7 @@ pub use self::problems::Problem;
 pub(crate) use self::read_pool::ReadPool;
 pub use self::restarts::Restarts;
 pub use self::selection::{Filter, Selection, Unit};
+pub use self::tally::Tally;
 pub use self::values::{Located, ValueReader};
 use crate::contents::{About, Attempt, Column, Contents, Status, TagInfo};
 use crate::format::EVENTS;
@@ -393,6 +395,13 @@ impl Run {
     pub(crate) fn attempts(&self) -> impl Iterator<Item = (&Arc<Path>, &Attempt)> {
         let files = self.ordered().iter();
         files.flat_map(|(path, file)| file.attempts.iter().map(move |attempt| (path, attempt)))
+    }
+
+    /// Its one attempt that is not empty, with its place in `attempts`. `None` if it has several.
+    pub(crate) fn only_attempt(&self) -> Option<(usize, &Arc<Path>, &Attempt)> {
+        let mut all = self.attempts().enumerate().filter(|(_, (_, attempt))| !attempt.is_empty());
+        let (index, (file, attempt)) = all.next()?;
+        all.next().is_none().then_some((index, file, attempt))
     }
 
     /// The files by first wall time and then by name, with a kind for every value.

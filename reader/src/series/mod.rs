@@ -3,6 +3,7 @@
 //! Queries read scalars only through [`Series`] and its parts, so they do not know how or where
 //! the points are kept.
 
+mod bookmark;
 mod derived;
 mod media;
 mod scalars;
@@ -10,6 +11,7 @@ mod sorted;
 #[cfg(test)]
 mod tests;
 
+pub use bookmark::Bookmark;
 pub use media::MediaSeries;
 pub use scalars::{Segment, Series};
 pub use sorted::SortedSeries;

@@ -23,7 +23,7 @@ pub struct Segment<'a> {
     file: &'a Path,
     /// Orders it among the segments of its line.
     begin: f64,
-    column: &'a Column,
+    pub(super) column: &'a Column,
     /// Points at or after this step are superseded. It is `None` if no point is.
     pub cut: Option<Step>,
     /// The segments of one line follow each other in time. Parallel writers have different lines.
@@ -46,6 +46,21 @@ impl<'a> Series<'a> {
     pub fn ignoring_selection(run: &'a Run, tag: &str, restarts: Restarts) -> Self {
         if let Some(derivation) = run.derivation_of(tag) {
             return derived::series(derivation, restarts);
+        }
+        // The usual case, in which the restart rule has nothing to decide.
+        if let Some((index, file, attempt)) = run.only_attempt() {
+            let history = &run.histories()[index];
+            let segment = |column| Segment {
+                file,
+                begin: history.span.map_or(0.0, |(begin, _)| begin.0),
+                column,
+                cut: None,
+                line: 0,
+                rollback: None,
+                is_training: history.marker.is_some()
+                    || run.results_of(index, attempt, tag).unwrap_or(column).has_several_steps(),
+            };
+            return run.column(index, attempt, tag).map(segment).into_iter().collect();
         }
         let restarts = run.restarts_of(tag, restarts);
         let (mut steps, mut writers) = (Vec::new(), Vec::new());
@@ -231,7 +246,8 @@ impl<'a> Segment<'a> {
         self.chunks().filter(move |chunk| !self.supersedes(chunk.min_step()))
     }
 
-    fn range(self, min: Step, max: Step) -> impl Iterator<Item = Point> + Clone {
+    /// The points from step `min` to `max` that are not superseded.
+    pub fn range(self, min: Step, max: Step) -> impl Iterator<Item = Point> + Clone {
         let max = self.cut.map_or(max, |cut| max.min(Step(cut.0.saturating_sub(1))));
         let overlaps = move |chunk: &Chunk<'_>| chunk.max_step() >= min && chunk.min_step() <= max;
         let points = self.kept_chunks().filter(overlaps).flat_map(Chunk::points);

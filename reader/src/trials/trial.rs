@@ -224,7 +224,8 @@ impl Trial {
         self.outline.parent.as_deref()
     }
 
-    pub(super) fn is_parent(&self) -> bool {
+    /// Whether other trials are nested in it.
+    pub fn is_parent(&self) -> bool {
         self.outline.is_parent
     }
 

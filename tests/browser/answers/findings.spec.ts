@@ -62,3 +62,35 @@ test("the first op that was not finite is marked on the graph", async ({ page, o
   await graph.press("Close all");
   await expect(graph.node("head").locator(".first-non-finite")).toBeVisible();
 });
+
+test("the page says what was judged, and claims nothing of the rest", async ({
+  page,
+  open,
+  logdir,
+}) => {
+  new Log(join(logdir, "known")).curve("val_bce", falling(50)).flush();
+  new Log(join(logdir, "odd")).curve("J", falling(50)).flush();
+  await open(logdir, "view=findings");
+  await expect(page.getByText("Nothing looks wrong in the 1 run that could")).toBeVisible();
+  const judged = page.getByRole("region", { name: "What was judged" });
+  await expect(judged).toContainText(/odd.*not judged.*\(J\).*known.*val_bce as held-out loss/);
+  await page.getByRole("checkbox", { name: "known" }).uncheck();
+  await expect(page.getByText("No selected run could be judged")).toBeVisible();
+});
+
+test("a finding is marked as expected by keyboard, and unmarked", async ({
+  page,
+  open,
+  logdir,
+}) => {
+  new Log(join(logdir, "bad")).curve("loss", [2, 1, Number.NaN]).flush();
+  await open(logdir, "view=findings");
+  await expect(page.getByRole("region", { name: "Evidence" })).toContainText("usually comes from");
+  await page.getByRole("button", { name: "Mark as expected" }).press("Enter");
+  const list = page.getByRole("list", { name: "Findings" });
+  await expect(list).toContainText("expectednot finite");
+  await expect(page.getByRole("button", { name: "Findings", exact: true })).toBeVisible();
+  await expect(page.getByRole("button", { name: "No longer expected" })).toBeFocused();
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("button", { name: "Findings 1" })).toBeVisible();
+});

@@ -12,7 +12,7 @@ const NAN: f32 = f32::NAN;
 const INF: f32 = f32::INFINITY;
 
 /// Each finding as `severity kind run tag step`.
-fn findings(logdir: &Path) -> Vec<String> {
+pub fn findings(logdir: &Path) -> Vec<String> {
     let found = json_of(command("check", logdir).arg("--json"));
     let brief = |one: &serde_json::Value| {
         assert!(text(&one["message"]).ends_with('.') && one["evidence"].is_object(), "{one}");
@@ -25,18 +25,18 @@ fn findings(logdir: &Path) -> Vec<String> {
     items(&found["findings"]).map(brief).collect()
 }
 
-fn of(log: Log) -> Vec<String> {
+pub fn of(log: Log) -> Vec<String> {
     findings(logdir([(".", log)]).path())
 }
 
 /// A loss that falls from 2.3 towards 0.3 over 400 steps, with a ripple. `alter` can change each
 /// value.
-fn loss(alter: impl Fn(usize, f32) -> f32) -> impl Iterator<Item = f32> {
+pub fn loss(alter: impl Fn(usize, f32) -> f32) -> impl Iterator<Item = f32> {
     let ripple = |step: usize| 1.0 + 0.05 * (step as f32 * 2.4).sin();
     (0..400).map(move |step| alter(step, (0.3 + 2.0 * (step as f32 / -60.0).exp()) * ripple(step)))
 }
 
-fn healthy(tag: &str) -> Log {
+pub fn healthy(tag: &str) -> Log {
     Log::new(0.0).values(tag, loss(|_, value| value))
 }
 
@@ -54,12 +54,14 @@ fn healthy_runs_give_no_error_or_warning() {
 }
 
 #[test]
-fn the_first_non_finite_tag_is_reported_before_the_loss() {
+fn a_nan_that_spreads_is_one_finding_about_the_first_tag() {
     let log = Log::new(0.0)
         .values("loss", [2.0, 1.0, 1.0, NAN, NAN])
         .values("grad_norm", [1.0, 1.0, INF, NAN, NAN])
         .values("weight_norm", [1.0, 1.0, 1.0, NAN, NAN]);
-    assert_eq!(of(log), ["error non_finite . grad_norm 2", "error non_finite . loss 3"]);
+    assert_eq!(of(log.clone()), ["error non_finite . grad_norm 2"]);
+    let found = json_of(command("check", logdir([("a", log)]).path()).arg("--json"));
+    assert!(text(&found["findings"][0]["message"]).contains("loss became NaN at step 3."));
 }
 
 #[test]
@@ -226,7 +228,10 @@ fn the_exit_status_follows_the_most_severe_finding() {
     drop(reader);
     let status = command("check", runs.path()).stdout(Stdio::from(writer)).status().unwrap();
     assert_eq!(status.code(), Some(1));
-    assert_eq!(stdout_of(command("check", runs.path()).arg("--run=fine")), "1 run: no findings\n");
+    assert_eq!(
+        stdout_of(command("check", runs.path()).arg("--run=fine")),
+        "Judged: fine\n  training loss: loss\n\n1 run: no findings\n"
+    );
 }
 
 #[test]

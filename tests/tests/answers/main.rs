@@ -1,7 +1,10 @@
 //! `board check`, `diff` and `report`, and tags on the graph.
 
 mod check;
+mod diagnosis;
 mod diff;
+mod incremental;
+mod layers;
 mod overlay;
 mod report;
 

@@ -54,12 +54,12 @@ fn check_tells_a_failed_run_and_a_dead_one_from_those_that_finished() {
     assert_eq!(crate::json(copy.path(), "inspect")["trials"][0]["status"], "died");
     let (status, text, _) = run(copy.path(), "check");
     assert!(
-        status == 0 && text.contains("warning[died] in run old\n  The run died after step 2"),
+        status == 0 && text.contains("warning[unfinished] in run old\n  The run died after step 2"),
         "{text}"
     );
 
     let found = answer("check --formats=wandb");
-    assert_eq!(column(&found["findings"], "message"), ["The run failed after step 40."]);
+    assert_eq!(column(&found["findings"], "summary"), ["The run failed after step 40."]);
     assert_eq!(run(&mixed(), "check").0, 1);
 }
 

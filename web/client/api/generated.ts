@@ -404,7 +404,7 @@ export type Findings = {
 /**
  * The most severe first. A long list is cut short.
  */
-findings: Array<Finding>, counts: FindingCounts, };
+findings: Array<Finding>, counts: FindingCounts, judged: Array<JudgedAlike>, };
 
 export type FirstScreen = {
 /**
@@ -592,6 +592,15 @@ seed_share: number | null,
 notes: Array<string>, };
 
 export type ImportanceRequest = { table: ResultsRequest, tag: string, };
+
+/**
+ * Trials that were judged by the same tags, or not judged for the same reason.
+ */
+export type JudgedAlike = { names: Array<string>, reason: string | null,
+/**
+ * The words for each role, and its tags.
+ */
+roles: Array<[string, Array<string>]>, };
 
 /**
  * The kind of a value, which TensorBoard calls its plugin.

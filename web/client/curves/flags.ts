@@ -30,13 +30,13 @@ export function findingFlags(tags: readonly string[], sources: readonly Source[]
   if (findings.length === 0) return [];
   const owners = new Map(sources.flatMap(({ name, runs }) => runs.map((run) => [run.name, name])));
   return findings.flatMap((finding) => {
-    const { step, run, severity, message } = finding;
+    const { step, run, severity, summary } = finding;
     const name = nameOfId(run ?? "");
     const source = owners.get(name);
     if (step === null || source === undefined) return [];
     const onClick = () => showFinding(finding);
     return [
-      { step, source, severity, label: kindName(finding), detail: `${name}: ${message}`, onClick },
+      { step, source, severity, label: kindName(finding), detail: `${name}: ${summary}`, onClick },
     ];
   });
 }

@@ -7,11 +7,20 @@ import { showGraphOf } from "../graph/overlay/links";
 import { colorOf } from "../runs/colors";
 import { selectedRuns } from "../runs/selection";
 import { NoRunSelected } from "../runs/Unselected";
-import { allFindings, chosenFinding, findingsResult, keyOf, kindName } from "../state/findings";
+import {
+  allFindings,
+  chosenFinding,
+  findingsResult,
+  isAlarming,
+  keyOf,
+  kindName,
+} from "../state/findings";
 import { hasTag, nameOfId, runsByName } from "../state/overview";
 import { ErrorNotice } from "../ui/errors";
 import { formatValue } from "../ui/format";
 import { count } from "../ui/names";
+import { ExpectedButton } from "./ExpectedButton";
+import { Judged, unjudgedCount } from "./Judged";
 
 /** The text tag under which the engine names the first op that was not finite. */
 const NON_FINITE_OP_TAG = "first_non_finite";
@@ -25,7 +34,7 @@ const findings = computed(() => {
 
 /** The badge on the Findings tab. */
 export function FindingCount() {
-  const flagged = findings.value.filter(({ severity }) => severity !== "note");
+  const flagged = findings.value.filter(isAlarming);
   if (!flagged[0]) return null;
   return (
     <>
@@ -47,10 +56,12 @@ export function FindingsView() {
   if (!chosen && selectedRuns.value.length === 0) return <NoRunSelected />;
   if (!chosen) {
     return (
-      <p class="notice">
-        Nothing looks wrong in the selected runs. They were checked for NaN, divergence, spikes,
-        overfitting, vanishing or exploding gradients, failed runs, and damaged files. {rest}
-      </p>
+      <div class="no-findings">
+        <p class="notice">
+          {allClear()} {rest}
+        </p>
+        <Judged />
+      </div>
     );
   }
   return (
@@ -61,13 +72,26 @@ export function FindingsView() {
         ))}
         {rest && <li class="notice">{rest}</li>}
       </ul>
-      <Evidence finding={chosen} />
+      <div>
+        <Evidence finding={chosen} />
+        <Judged />
+      </div>
     </div>
   );
 }
 
+/** It claims nothing of the runs that were not judged. */
+function allClear(): string {
+  const [all, unjudged] = [selectedRuns.value.length, unjudgedCount.value];
+  if (unjudged === all) return "No selected run could be judged. None has NaN or damaged files.";
+  const which = unjudged > 0 ? `the ${count(all - unjudged, "run")} that could be judged` : null;
+  return `Nothing looks wrong in ${which ?? "the selected runs"}. The checks look for NaN, divergence, \
+lack of progress, overfitting, spikes, faulty layers, unfinished runs and damaged files.`;
+}
+
 function Entry({ finding, chosen }: { finding: Finding; chosen: boolean }) {
   const run = runsByName.value.get(nameOfId(finding.run ?? ""));
+  const severity = finding.expected ? "expected" : finding.severity;
   return (
     <li>
       <button
@@ -78,7 +102,7 @@ function Entry({ finding, chosen }: { finding: Finding; chosen: boolean }) {
         }}
       >
         <span class="control">
-          <i class={`severity ${finding.severity}`}>{finding.severity}</i>
+          <i class={`severity ${severity}`}>{severity}</i>
           <b>{kindName(finding)}</b>
           {run && (
             <span class="clip">
@@ -87,7 +111,7 @@ function Entry({ finding, chosen }: { finding: Finding; chosen: boolean }) {
             </span>
           )}
         </span>
-        {finding.message}
+        {finding.summary}
       </button>
     </li>
   );
@@ -97,6 +121,8 @@ function Entry({ finding, chosen }: { finding: Finding; chosen: boolean }) {
 function Evidence({ finding }: { finding: Finding }) {
   const { tag, evidence } = finding;
   const run = runsByName.value.get(nameOfId(finding.run ?? ""));
+  const advice = finding.message.slice(finding.summary.length).trim();
+  const isInGraph = tag === NON_FINITE_OP_TAG || /gradient|layer/.test(finding.kind);
   return (
     <section aria-label="Evidence">
       {run && tag !== null && hasTag(run.tags, tag) ? (
@@ -108,8 +134,9 @@ function Evidence({ finding }: { finding: Finding }) {
           />
         </div>
       ) : (
-        <p>{finding.message}</p>
+        <p>{finding.summary}</p>
       )}
+      {advice && <p class="advice">{advice}</p>}
       <dl>
         {Object.entries(evidence).map(([name, value]) => (
           <div key={name}>
@@ -118,9 +145,8 @@ function Evidence({ finding }: { finding: Finding }) {
           </div>
         ))}
       </dl>
-      {run &&
-        run.graphs > 0 &&
-        (tag === NON_FINITE_OP_TAG || finding.kind.includes("gradient")) && (
+      <div class="actions">
+        {run && run.graphs > 0 && isInGraph && (
           <button
             type="button"
             class="button"
@@ -129,6 +155,8 @@ function Evidence({ finding }: { finding: Finding }) {
             Show on the graph
           </button>
         )}
+        {run && finding.severity !== "note" && <ExpectedButton finding={finding} run={run} />}
+      </div>
     </section>
   );
 }

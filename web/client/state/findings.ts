@@ -16,10 +16,15 @@ export const findingsResult = lazyResource(() => {
 
 export const allFindings = computed(() => findingsResult.value.data?.findings ?? []);
 
-/** The errors and warnings, which charts mark. */
+/** Whether it is an error or a warning that nobody expected. */
+export function isAlarming({ severity, expected }: Finding): boolean {
+  return severity !== "note" && !expected;
+}
+
+/** The findings that charts mark. */
 export const flaggedByTag = computed(() => {
   const byTag = new Map<string | null, Finding[]>();
-  for (const finding of allFindings.value.filter(({ severity }) => severity !== "note"))
+  for (const finding of allFindings.value.filter(isAlarming))
     byTag.set(finding.tag, [...(byTag.get(finding.tag) ?? []), finding]);
   return byTag;
 });

@@ -9,7 +9,7 @@ use ts_rs::TS;
 
 use super::charts::check_tags;
 use super::route::{Answer, Api, Download, NoParameters, Reply};
-use crate::answers::check::{Finding, Severity};
+use crate::answers::check::{Diagnosis, Finding, JudgedAlike, Severity};
 use crate::answers::diff::Diff;
 use crate::answers::report::{self, Request, View, charts, media, table};
 use crate::http::{App, HttpError};
@@ -23,8 +23,8 @@ pub(super) fn add(api: Api) -> Api {
     api.get("findings", findings).post("diff", diff).post("report", report)
 }
 
-fn all_findings(app: &App) -> Vec<Finding> {
-    app.caches.checker.update(&app.store, &app.store.trials(), app.restarts, now()).findings
+fn diagnose(app: &App) -> Diagnosis {
+    app.caches.checker.update(&app.store, &app.store.trials(), app.restarts, now())
 }
 
 #[derive(Serialize, TS)]
@@ -32,6 +32,7 @@ struct Findings {
     /// The most severe first. A long list is cut short.
     findings: Vec<Finding>,
     counts: FindingCounts,
+    judged: Vec<JudgedAlike>,
 }
 
 #[derive(Serialize, TS)]
@@ -42,11 +43,12 @@ struct FindingCounts {
 }
 
 fn findings(app: &App, _: NoParameters) -> Reply<Findings> {
-    let mut findings = all_findings(app);
+    let Diagnosis { mut findings, trials } = diagnose(app);
     let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
     let [error, warning, note] = [Severity::Error, Severity::Warning, Severity::Note].map(count);
     findings.truncate(MAX_FINDINGS);
-    Ok(Answer::json(Findings { findings, counts: FindingCounts { error, warning, note } }))
+    let counts = FindingCounts { error, warning, note };
+    Ok(Answer::json(Findings { findings, counts, judged: JudgedAlike::group(&trials) }))
 }
 
 #[derive(Deserialize, TS)]
@@ -135,7 +137,7 @@ impl ReportView {
 
 fn report(app: &App, request: ReportRequest) -> Reply<Download> {
     let ReportRequest { runs, tags, smoothing, view } = request;
-    let (trials, findings) = (&app.store.trials_named(&runs), &all_findings(app));
+    let (trials, findings) = (&app.store.trials_named(&runs), &diagnose(app).findings);
     let view = view.map(|view| view.with_trials(&runs, trials)).transpose()?;
     let request = Request { trials, tags: &tags, smoothing, findings, view };
     Ok(Answer::encoded(Html(report::html(&app.store, request, app.restarts).0)))

@@ -131,6 +131,21 @@ impl Words {
         self.has(DURATION) || (self.has(COUNTER) && self.without(&[TRAINING, COUNTER]).is_empty())
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether it is this one word.
+    pub fn is(&self, word: &str) -> bool {
+        self.0 == [word]
+    }
+
+    /// Whether it has a number such as that of a class, and not that of `top_1` or `map_50`.
+    pub fn has_number(&self) -> bool {
+        let is_number = |word: &String| word.bytes().all(|byte| byte.is_ascii_digit());
+        self.0.iter().any(is_number) && !self.has("top map ap")
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

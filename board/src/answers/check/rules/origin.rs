@@ -1,11 +1,12 @@
 //! Says where NaN or infinity began, as the engine or the Python package's `watch` logged it.
 
-use scopeboard_reader::{Located, Point, Restarts, Run};
+use std::collections::HashMap;
 
+use scopeboard_reader::{Kind, Located, Point, Restarts, Run, RunName, Trial};
+
+use super::finding::{Finding, Location, Severity};
 use super::non_finite::KIND;
-use super::{Finding, Location, Severity};
 use crate::answers::overlay::{FIRST_NON_FINITE, first_non_finite, first_texts};
-use crate::query::roles::layer_of;
 use crate::words::integer;
 
 /// The text tag under which `watch` says what about the module was not finite.
@@ -18,22 +19,26 @@ pub struct Origin {
     located: Located,
 }
 
-impl Origin {
-    /// One for each run. This reads files.
-    pub fn read(runs: &[&Run], restarts: Restarts) -> Vec<Option<Self>> {
-        let sources = first_texts(runs, SOURCE, restarts);
-        let names = first_non_finite(runs, restarts).into_iter().zip(sources);
-        names
-            .map(|(name, source)| {
-                let (name, located) = name?;
-                Some(Self { name, source: source.map(|(source, _)| source), located })
-            })
-            .collect()
-    }
+/// By part.
+pub type Origins<'a> = HashMap<&'a RunName, Origin>;
 
-    /// Whether the finding is only about a layer that the value spread to.
-    pub fn explains(&self, finding: &Finding) -> bool {
-        self.source.is_some() && finding.tag.as_deref().and_then(layer_of).is_some()
+/// This reads files.
+pub fn read<'a>(trials: impl Iterator<Item = &'a Trial>, restarts: Restarts) -> Origins<'a> {
+    let runs = trials.flat_map(Trial::parts).map(|part| &*part.run);
+    let runs: Vec<&Run> = runs.filter(|run| Origin::is_logged(run)).collect();
+    let texts =
+        first_non_finite(&runs, restarts).into_iter().zip(first_texts(&runs, SOURCE, restarts));
+    let origins = runs.iter().zip(texts).filter_map(|(run, (name, source))| {
+        let (name, located) = name?;
+        Some((run.name(), Origin { name, source: source.map(|(source, _)| source), located }))
+    });
+    origins.collect()
+}
+
+impl Origin {
+    pub fn is_logged(run: &Run) -> bool {
+        let spellings = [FIRST_NON_FINITE, &format!("{FIRST_NON_FINITE}/text_summary")];
+        spellings.iter().any(|tag| run.has(&Kind::Text, tag))
     }
 
     pub fn finding(&self, run: &Run) -> Finding {

@@ -1,0 +1,219 @@
+//! Detects a training that does not learn.
+//!
+//! A flat curve alone shows nothing: a fine-tune, a resumed run and a run that converged before its
+//! first value are flat too. So the model must also be seen to be untrained, or unchanged.
+
+use scopeboard_reader::{Restarts, Series, Trial};
+
+use super::chance::{Choices, classes_for, is_cross_entropy};
+use super::curves::{Curve, Curves, MIN_POINTS, Unit};
+use super::endings::silent_from;
+use super::finding::{Finding, Severity, quote};
+use super::job::Job;
+use super::plan::{Plan, last_word};
+use crate::answers::statistics::{mean, quantile, tail};
+use crate::words::{integer, number};
+
+const CAUSE: &str = "This usually comes from a learning rate that is far too low or too high, \
+    weights that get no updates, or targets that do not match the inputs.";
+/// A live training gets this many steps, or this share of its planned ones, to start learning.
+const GRACE_STEPS: f64 = 1000.0;
+const GRACE_SHARE: f64 = 0.5;
+const AVERAGED_EPISODES: f64 = 100.0;
+
+/// A curve's levels in its first and last fifth.
+struct Course<'a> {
+    curve: &'a Curve<'a>,
+    start: f64,
+    end: f64,
+    /// The standard error of their difference, on the even scale.
+    error: f64,
+    noise: f64,
+}
+
+impl<'a> Course<'a> {
+    fn of(curve: &'a Curve<'a>) -> Self {
+        let (values, fifth) = (&curve.values, (curve.values.len() / 5).max(1));
+        let noise = curve.noise(std::slice::from_ref(&(values.len() / 4..values.len()))).0;
+        let (start, end) = (mean(&values[..fifth]), mean(tail(values, fifth)));
+        Self { curve, start, end, error: noise * (2.0 / fifth as f64).sqrt(), noise }
+    }
+
+    /// How much it has improved, as a fraction of its start unless it is a share.
+    fn gain(&self) -> f64 {
+        let scale = if self.curve.unit == Unit::Share { 1.0 } else { self.start.abs() };
+        if self.start == self.end { 0.0 } else { (self.start - self.end) / scale }
+    }
+
+    /// For an accuracy or an error rate: whether it has improved by more than a few points.
+    fn gains_points(&self) -> bool {
+        let error = self.error * if self.curve.unit == Unit::Share { 1.0 } else { self.end };
+        self.start - self.end > 0.03 + 2.0 * error
+    }
+
+    /// Whether its first value lies in the first of this many parts of the training.
+    fn saw_the_start(&self, parts: f64) -> bool {
+        self.curve.first().step.0 as f64 <= self.curve.last().step.0 as f64 / parts
+    }
+
+    fn has_levelled(&self) -> bool {
+        let later = tail(&self.curve.values, self.curve.values.len().div_ceil(2));
+        let error = self.error * if self.curve.unit == Unit::Positive { self.end } else { 1.0 };
+        mean(&later[..later.len().div_ceil(2)]) - self.end < 0.01 * self.end.abs() + error
+    }
+}
+
+/// The finding, and the time from which it holds.
+pub fn check(job: &Job<'_>, curves: &Curves<'_>, plans: &[Plan]) -> Option<(Finding, f64)> {
+    let whole = curves.judged.iter().filter(|it| it.values.len() > MIN_POINTS && !it.is_partial());
+    let courses: Vec<_> = whole.map(Course::of).collect();
+    let trial = courses.first()?.curve.source.trial;
+    let plan = &plans[job.trials.iter().position(|it| it.id() == trial.id())?];
+    let is_good = |it: &Course<'_>| it.end < 0.4 || (it.gains_points() && it.end < 0.8);
+    let (course, choices) = match () {
+        // Reinforcement learning of a language model is a fine-tune.
+        _ if curves.is_reinforcement => {
+            (flat_reward(&courses).filter(|_| !plan.is_hugging_face)?, None)
+        }
+        _ if curves.is_adversarial || accuracy(&courses).is_some_and(is_good) => return None,
+        _ => guessing(&courses, trial).map(|(loss, choices)| (loss, Some(choices))).or_else(
+            || {
+                let flat = at_chance(&courses).or_else(|| unchanged(&courses));
+                Some((flat.or_else(|| idle(&courses, trial, plan))?, None))
+            },
+        )?,
+    };
+    let remark = choices.map_or(String::new(), |choices| {
+        let guess = number(course.curve.track.unscaled(choices.ln()));
+        format!(", where guessing one of {} gives {guess}", integer(choices as i64))
+    });
+    let (curve, first, last) = (course.curve, course.curve.first(), course.curve.last());
+    let summary = format!(
+        "{} has made no progress: it went from {} to {}{remark}.",
+        curve.metric(),
+        quote(first),
+        quote(last)
+    );
+    let evidence = [("first", first.value), ("end", last.value)];
+    let finding =
+        curve.location(last).finding((Severity::Warning, "no_progress"), summary, evidence);
+    let step = last.step.0 as f64;
+    let has_had_time = match plan.total_steps {
+        Some(total) => step >= GRACE_SHARE * total.0 as f64,
+        None if curves.is_reinforcement => false,
+        None => {
+            step >= GRACE_STEPS
+                || courses.iter().any(|it| it.curve.is_held_out && it.curve.count() >= 10)
+        }
+    };
+    let from =
+        if plan.is_done || has_had_time { f64::NEG_INFINITY } else { silent_from(job, trial)? };
+    Some((finding.with(CAUSE), from))
+}
+
+/// A cross-entropy that stays where guessing would put it, and the number of choices.
+fn guessing<'a, 'b>(courses: &'b [Course<'a>], trial: &Trial) -> Option<(&'b Course<'a>, f64)> {
+    let mut losses = courses.iter().filter(|it| is_cross_entropy(it.curve));
+    let loss = losses.clone().next()?;
+    let Some(choices) = Choices::of(trial) else {
+        // A model that guesses has the same loss on every batch. It gets there from just above, or
+        // from a blow-up.
+        let is_steady = loss.noise < 0.01 && !(0.05..0.7).contains(&loss.gain());
+        let classes = classes_for(loss.end).filter(|_| is_steady)?;
+        let is_near = |it: &Course<'_>| (0.99..1.05).contains(&(it.end / classes.ln()));
+        return losses.all(is_near).then_some((loss, classes));
+    };
+    // Knowing only which words are frequent already takes a language model below chance.
+    let lowest = if matches!(choices, Choices::Words(_)) { 0.8 } else { 0.97 };
+    let is_near = |it: &Course<'_>| (lowest..1.15).contains(&(it.end / choices.count().ln()));
+    (loss.has_levelled() && losses.all(is_near)).then_some((loss, choices.count()))
+}
+
+/// The held-out accuracy or error rate, or else that of the training data.
+fn accuracy<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
+    courses.iter().rfind(|it| match it.curve.unit {
+        Unit::Share => it.curve.logged.words.has("acc accuracy top1"),
+        _ => it.curve.logged.term.is("error") && it.start <= 1.0,
+    })
+}
+
+/// A metric that stays where guessing would put it.
+fn at_chance<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
+    let mut losses = courses.iter().filter(|it| it.curve.is_loss());
+    let is_chance = |accuracy: &&Course<'_>| {
+        let right = 1.0 - accuracy.end;
+        if right < 0.2 && losses.clone().next().is_some() {
+            let is_flat = |it: &Course<'_>| !(0.05 + 2.0 * it.error..0.7).contains(&it.gain());
+            return accuracy.saw_the_start(4.0)
+                && losses.all(|it| is_flat(it) && (it.has_levelled() || it.noise > 0.2));
+        }
+        // Guessing evenly among k classes gives an accuracy of 1/k, and a loss of ln k.
+        let is_guess = |it: &Course<'_>| right * it.end.exp() < 1.3 && it.has_levelled();
+        let mut shares = courses.iter().filter(|it| it.curve.unit == Unit::Share);
+        right <= 0.55
+            && !accuracy.gains_points()
+            && !shares.any(Course::gains_points)
+            && losses.all(is_guess)
+    };
+    let is_uncorrelated = |it: &&Course<'_>| {
+        let is_correlation =
+            it.curve.logged.words.has("r2 mcc matthews pearson spearman spearmanr");
+        is_correlation && it.end > -0.03 && it.has_levelled()
+    };
+    accuracy(courses).filter(is_chance).or_else(|| courses.iter().find(is_uncorrelated))
+}
+
+/// A flat loss under a learning rate at which no model moves. Large models need the lowest rates.
+fn idle<'a, 'b>(courses: &'b [Course<'a>], trial: &Trial, plan: &Plan) -> Option<&'b Course<'a>> {
+    let loss = courses.first().filter(|it| it.curve.is_loss() && it.noise < 0.3)?;
+    let is_flat = |it: &Course<'_>| it.gain() < 0.01 + 2.0 * it.error;
+    let settings = trial.settings().iter();
+    let rates = settings.filter(|(name, _)| matches!(last_word(name), "lr" | "learning_rate"));
+    let rate = rates.filter_map(|(_, rate)| rate.as_f64()).reduce(f64::max)?;
+    let limit = if plan.is_hugging_face { 1e-7 } else { 1e-6 };
+    (rate < limit && courses.iter().all(is_flat)).then_some(loss)
+}
+
+/// A loss that has not moved even in its third digit, in a model that is not known to be good.
+fn unchanged<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
+    let is_good = |it: &Course<'_>| it.curve.unit == Unit::Share && it.end < 0.3;
+    let has_moved = |it: &Course<'_>| it.gain() > 0.01 + 2.0 * it.error;
+    let is_frozen = |it: &&Course<'_>| {
+        let [low, high] = [0.05, 0.95].map(|fraction| quantile(&it.curve.values, fraction));
+        let first = it.curve.value_of(it.curve.first());
+        let limit = if it.curve.is_held_out { 0.002 } else { 0.005 };
+        it.curve.is_loss()
+            && high - low <= 5.0 * limit * high.abs()
+            && it.gain() < limit
+            && first - it.end < 5.0 * limit * first.abs()
+    };
+    courses
+        .iter()
+        .find(is_frozen)
+        .filter(|_| !courses.iter().any(|it| is_good(it) || has_moved(it)))
+}
+
+fn flat_reward<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
+    let is_flat = |it: &Course<'_>| {
+        let (curve, scale) = (it.curve, it.start.abs().max(it.end.abs()));
+        let early =
+            mean(&curve.values[..(curve.values.len() / 20).max(3).min(curve.values.len() / 2)]);
+        let has_fallen = it.end - it.start > 0.1 * scale + 2.0 * it.error;
+        let shows_start = match episodes(curve) {
+            // Even a late value of such a mean shows the start, but it follows the policy slowly.
+            Some(episodes) => episodes >= 2.0 * AVERAGED_EPISODES,
+            None => it.saw_the_start(10.0) || has_fallen,
+        };
+        shows_start && it.gain() < 0.1 && early - it.end <= 0.15 * scale && it.error <= 0.1 * scale
+    };
+    let mut rewards = courses.iter().filter(|it| it.curve.is_reward());
+    rewards.clone().all(is_flat).then(|| rewards.next())?
+}
+
+/// About how many episodes there have been, if this is Stable-Baselines3's mean of the last ones.
+fn episodes(reward: &Curve<'_>) -> Option<f64> {
+    let lengths = format!("{}ep_len_mean", reward.logged.tag.strip_suffix("ep_rew_mean")?);
+    let last =
+        Series::ignoring_selection(reward.source.run, &lengths, Restarts::Supersede).last()?;
+    Some(last.step.0 as f64 / last.value)
+}

@@ -70,7 +70,7 @@ impl Location {
 
 /// The same for every way to write the logdir's path. Users' files have these names, so the rule
 /// must never change.
-fn file_name(logdir: &Logdir) -> String {
+pub(super) fn file_name(logdir: &Logdir) -> String {
     let line = |(prefix, folder): (Option<&str>, &Path)| {
         // Buckets and local folders share no folder.
         let is_mixed = folder.as_os_str().is_empty();

@@ -61,6 +61,12 @@ struct Seen {
     text: Option<String>,
 }
 
+impl Seen {
+    fn has_text(&self) -> bool {
+        self.text.as_ref().is_some_and(|text| !text.is_empty())
+    }
+}
+
 impl WorkspaceFile {
     /// Reads and creates nothing. `named` is the file that the user chose.
     pub fn new(logdir: &Logdir, named: Option<&Path>, overrides: Workspace) -> Self {
@@ -180,7 +186,9 @@ impl WorkspaceFile {
                 break;
             }
             thread::sleep(SETTLE_TIME);
-            if std::mem::replace(&mut last, read()?) == last {
+            // A file that has lost all its text gets the longest wait, since a save would keep none.
+            let is_stable = std::mem::replace(&mut last, read()?) == last;
+            if is_stable && (last.has_text() || !known.has_text()) {
                 break;
             }
         }

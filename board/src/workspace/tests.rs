@@ -1,10 +1,15 @@
+use std::fs;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use scopeboard_reader::Logdir;
 use serde_json::{Value, json};
 
 use super::Error;
+use super::disk::Replacement;
 use super::document::Document;
 use super::edit::Edit;
+use super::location::file_name;
 
 /// One workspace in each of TOML's styles, with the comments `# c1` to `# c9`.
 const STYLES: [&str; 3] = [
@@ -130,4 +135,24 @@ fn an_edit_that_would_break_the_file_is_refused() {
         let outcome = edited(STYLES[0], std::slice::from_ref(&bad));
         assert!(matches!(outcome, Err(Error::InvalidEdit(_))), "{bad:?}");
     }
+}
+
+#[test]
+fn a_save_yields_to_an_editor_that_writes_during_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("w.toml");
+    for before in [None, Some("read")] {
+        let replacement = Replacement::begin(&path).unwrap();
+        fs::write(&path, "by hand").unwrap();
+        assert!(!replacement.commit("saved", before).unwrap());
+        assert_eq!(fs::read_to_string(&path).unwrap(), "by hand");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+}
+
+/// The hash is from Python's `xxhash.xxh3_64_hexdigest(b":s3://bucket/my.logs")`.
+#[test]
+fn the_name_of_a_file_in_the_data_folder_never_changes() {
+    let logdir = Logdir::new(["s3://bucket/my.logs/"]).unwrap();
+    assert_eq!(file_name(&logdir), "my_logs-5c96f4316858a83b.toml");
 }

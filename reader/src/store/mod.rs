@@ -4,6 +4,7 @@ mod snapshot;
 #[cfg(test)]
 mod tests;
 mod trials;
+mod workspace;
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -112,47 +113,6 @@ impl Store {
         &self.context.selection
     }
 
-    pub fn workspace(&self) -> Arc<Workspace> {
-        self.lock().workspace.clone()
-    }
-
-    /// Applies what the user decided. Followers see it as any other change.
-    pub fn set_workspace(&self, workspace: Workspace) {
-        let state = &mut *self.lock();
-        if *state.workspace == workspace {
-            return;
-        }
-        state.revision += 1;
-        state.outline_revision = state.revision;
-        Self::set_formulas(state, &workspace);
-        state.workspace = workspace.into();
-        self.update_selection(state);
-        self.revisions.send_replace(state.revision);
-    }
-
-    pub fn workspace_status(&self) -> WorkspaceStatus {
-        self.lock().workspace_status.clone()
-    }
-
-    pub fn set_workspace_status(&self, status: WorkspaceStatus) {
-        let state = &mut *self.lock();
-        if state.workspace_status != status {
-            (state.workspace_status, state.revision) = (status, state.revision + 1);
-            self.revisions.send_replace(state.revision);
-        }
-    }
-
-    fn set_formulas(state: &mut State, workspace: &Workspace) {
-        let before = &state.workspace;
-        if (&before.derived, &before.aliases) == (&workspace.derived, &workspace.aliases) {
-            return;
-        }
-        state.formulas = (!workspace.derived.is_empty()).then(|| Formulas::new(workspace).into());
-        for run in state.runs.values_mut() {
-            Run::edit(run, state.revision).formulas = state.formulas.clone();
-        }
-    }
-
     /// Leaves out every run that is in none of these trials.
     pub fn keep_only(&self, trials: &[Trial]) {
         let kept = trials.iter().flat_map(Trial::run_ids).collect();
@@ -200,7 +160,9 @@ impl Store {
     pub fn problems(&self) -> Vec<Problem> {
         let failure = |(path, message): (&Arc<Path>, &String)| Problem::failure(path, message);
         let mut problems: Vec<_> = self.lock().failures.iter().map(failure).collect();
-        self.selected_runs().iter().for_each(|run| problems.extend(run.damage()));
+        let hidden = self.hidden_runs();
+        let shown = self.selected_runs().into_iter().filter(|run| !hidden.contains(run.name()));
+        shown.for_each(|run| problems.extend(run.damage()));
         if self.lock().companions.values().any(|file| file.problem.is_some()) {
             let derived = self.derived();
             let outlines = derived.index.outlines.iter();

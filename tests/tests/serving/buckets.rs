@@ -64,7 +64,10 @@ impl S3 {
 
     fn board(&self) -> Command {
         let mut command = board();
-        command.env_clear().env("TMPDIR", env!("CARGO_TARGET_TMPDIR"));
+        let temporary = env!("CARGO_TARGET_TMPDIR");
+        command
+            .env_clear()
+            .envs(["TMPDIR", "XDG_DATA_HOME", "APPDATA"].map(|name| (name, temporary)));
         command.env("AWS_ENDPOINT_URL", &self.0.url).env("STORAGE_EMULATOR_HOST", &self.0.url);
         command.env("AWS_ACCESS_KEY_ID", "test").env("AWS_SECRET_ACCESS_KEY", "test");
         command

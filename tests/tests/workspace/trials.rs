@@ -45,11 +45,13 @@ fn names_stay_unique() {
 fn a_hidden_trial_is_left_out_unless_it_is_named_exactly() {
     let project = with_entries("[trials.c]\nhidden = true\nname = 'broken'");
     project.log("c", Log::default().scalar(300.0, 10, "loss", f32::NAN));
+    project.log("c", Log(vec![0xff; 40]).scalar(301.0, 11, "loss", f32::NAN));
     let log = std::fs::read(project.logs.join("c").join(FILE)).unwrap();
     assert_eq!(project.names(""), ["a", "b"]);
     assert_eq!(project.names("--run [bc]"), ["b"]);
     let (status, _, stderr) = project.run("check");
-    assert!(status == 0 && stderr.contains("hides 1 run"), "{stderr}");
+    assert!(status == 0 && stderr.contains("hides 1 run") && !stderr.contains(FILE), "{stderr}");
+    assert!(project.run("export").2.contains(FILE), "its damage is reported where it is read");
     for name in ["c", "broken"] {
         assert_eq!(project.names(&format!("--run {name}")), ["broken"]);
         assert_eq!(project.run(&format!("check --run {name}")).0, 1);

@@ -17,7 +17,7 @@ fn named(name: &str) -> String {
 #[test]
 fn reading_creates_no_file() {
     let project = Project::new();
-    for line in ["inspect", "export", "table", "check", "plot --tag loss", "diff a b"] {
+    for line in ["inspect", "export", "table", "report", "plot --tag loss", "diff a b"] {
         assert_eq!(project.run(line).0, 0, "{line}");
     }
     let (status, _, stderr) = project.run("table --workspace typo.toml");

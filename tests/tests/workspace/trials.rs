@@ -49,12 +49,13 @@ fn a_hidden_trial_is_left_out_unless_it_is_named_exactly() {
     let log = std::fs::read(project.logs.join("c").join(FILE)).unwrap();
     assert_eq!(project.names(""), ["a", "b"]);
     assert_eq!(project.names("--run [bc]"), ["b"]);
-    let (status, _, stderr) = project.run("check");
-    assert!(status == 0 && stderr.contains("hides 1 run") && !stderr.contains(FILE), "{stderr}");
+    let (_, stdout, stderr) = project.run("check");
+    assert!(!stdout.contains("NaN") && !stdout.contains("broken"), "{stdout}");
+    assert!(stderr.contains("hides 1 run") && !stderr.contains(FILE), "{stderr}");
     assert!(project.run("export").2.contains(FILE), "its damage is reported where it is read");
     for name in ["c", "broken"] {
         assert_eq!(project.names(&format!("--run {name}")), ["broken"]);
-        assert_eq!(project.run(&format!("check --run {name}")).0, 1);
+        assert!(project.run(&format!("check --run {name}")).1.contains("NaN"));
         assert_eq!(project.json(&format!("diff a {name} --json"))["b"], "c");
     }
     assert!(project.run("export").1.contains("\nc,loss,"));
@@ -148,8 +149,7 @@ fn colours_reach_figures_and_reports_and_marks_reach_filters() {
         assert!(project.run(line).1.contains("#ab12cd"), "{line}");
     }
     assert_eq!(project.serve("").json("api/overview", &[])["runs"][0]["color"], "#ab12cd");
-    for (filter, name) in [("run.star=true", "a"), ("run.labels~paper", "b"), ("run.note=OOM", "b")]
-    {
+    for (filter, name) in [("run.star=true", "a"), ("labels=paper", "b"), ("run.note=OOM", "b")] {
         assert_eq!(project.names(&format!("--where {filter}")), [name]);
     }
 }

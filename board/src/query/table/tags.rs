@@ -92,7 +92,14 @@ pub fn matching(trials: &[Trial], patterns: &[String]) -> Vec<Vec<String>> {
     let select = |pattern: &String| {
         let filter = Filter::new([pattern.clone()]);
         let found = tags.keys().filter(|tag| filter.matches(tag)).map(|tag| tag.to_string());
-        if tags.contains_key(pattern.as_str()) { vec![pattern.clone()] } else { found.collect() }
+        let of_alias = |trial: &Trial| {
+            let (part, tag) = trial.find(&Kind::Scalars, pattern)?;
+            (tag != pattern).then(|| vec![part.kind.metric(tag).into()])
+        };
+        match tags.contains_key(pattern.as_str()) {
+            true => vec![pattern.clone()],
+            false => trials.iter().find_map(of_alias).unwrap_or_else(|| found.collect()),
+        }
     };
     patterns.iter().map(select).collect()
 }

@@ -75,7 +75,7 @@ impl Snapshot {
                 bail!("formats has {name:?}, which is none of {}", known.join(", "));
             }
             let logdir =
-                Logdir::new(paths)?.with_formats(&formats).with_columns(Columns { step, time });
+                Logdir::new(paths)?.with_formats(&formats).with_columns(Columns::new(step, time));
             let store = query::load(Loader { workspace, ..Loader::new(logdir) }, interrupted)?;
             if let Some(name) = view {
                 let (trials, workspace) = (store.trials(), store.workspace());

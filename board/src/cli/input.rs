@@ -10,8 +10,8 @@ use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use globset::{Glob, GlobBuilder, GlobSet};
 use scopeboard_reader::{
-    Columns, Filter, Follow, Ingest, LOG_FORMATS, Logdir, Restarts, Selection, Store, TagEntry,
-    Unit, Workspace,
+    Columns, Filter, Follow, Ingest, LOG_FORMATS, Logdir, Restarts, Root, Selection, Store,
+    TagEntry, Unit, Workspace,
 };
 
 use super::terminal::{self, Warnings};
@@ -146,9 +146,12 @@ impl Input {
         let (store, _ingest) = self.loader()?.once()?;
         let view = self.view(&store)?;
         finish_loading(&store)?;
+        if let Some(message) = store.logdir().columns().unmatched() {
+            bail!(Usage(message));
+        }
         Warnings::default().print_new(&store.problems());
         derived::check(&store, &self.logs.derive)?;
-        if store.runs().is_empty() && self.folders.is_empty() {
+        if store.runs().is_empty() && self.folders.is_empty() && !named_files_failed(&store) {
             let which = if self.logs.run.is_empty() { "" } else { " in the selected runs" };
             terminal::print_stderr(format_args!(
                 "warning: {} holds no logs{which}",
@@ -202,7 +205,7 @@ impl Input {
         let formats = &self.logs.formats;
         let logdir = if formats.is_empty() { logdir } else { logdir.with_formats(formats) };
         let (step, time) = (self.logs.step_column.clone(), self.logs.time_column.clone());
-        let logdir = logdir.with_columns(Columns { step, time });
+        let logdir = logdir.with_columns(Columns::new(step, time));
         Ok(if self.models { logdir.with_models() } else { logdir })
     }
 
@@ -230,6 +233,12 @@ impl Input {
             },
         })
     }
+}
+
+/// Whether only files were named, and a warning says what is wrong with them.
+pub(super) fn named_files_failed(store: &Store) -> bool {
+    store.logdir().roots().iter().all(|root| matches!(root, Root::File(_)))
+        && !store.problems().is_empty()
 }
 
 fn note_hidden(store: &Store) {

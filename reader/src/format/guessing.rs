@@ -33,6 +33,10 @@ pub(crate) fn likeness(name: &OsStr) -> Likeness {
     }
 }
 
+pub(crate) fn is_named_like_log(name: &OsStr) -> bool {
+    likeness(name) == Likeness::Log
+}
+
 /// The least likeness that is worth a look, in a folder with `entries` and so many `guesses`. Many
 /// tables beside an event file are predictions and the like, and take longer to open than it does to read.
 pub(crate) fn least_likeness(folder: &Path, entries: &[Entry], guesses: usize) -> Likeness {

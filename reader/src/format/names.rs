@@ -11,7 +11,10 @@ pub const LOG_FORMATS: [(&str, &str); 7] = [
     ("trackio", "SQLite databases, PROJECT.db"),
     ("trainer-state", "trainer_state.json"),
     ("jsonl", "result.json, metrics.jsonl and log.jsonl"),
-    ("csv", "metrics.csv, results.csv, progress.csv and the logs of Keras's CSVLogger"),
+    (
+        "csv",
+        "metrics.csv, results.csv, progress.csv, Keras's CSVLogger, and history.csv and the like",
+    ),
 ];
 
 /// The formats whose runs are each one file of rows, which a trainer writes among its other outputs.

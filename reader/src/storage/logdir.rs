@@ -129,6 +129,10 @@ impl Logdir {
         Self { columns, ..self }
     }
 
+    pub fn columns(&self) -> &Columns {
+        &self.columns
+    }
+
     pub fn looks_for(&self, format: &str) -> bool {
         !self.skipped_formats.contains(&format)
     }

@@ -9,7 +9,8 @@ use super::{Logdir, Root};
 /// The search ends after this many files and folders.
 const MAX_ENTRIES: usize = 20_000;
 
-const NAME_IT: &str = "a table under another name is read only if it is named on the command line";
+const NAME_IT: &str = "a table under another name is read only if it is named on the command line, \
+    with --step-column=row if it has no steps";
 /// The first ending that a name has gives the reason.
 const ENDINGS: [(&[&str], &str); 5] = [
     (&["wandb-metadata.json"], "W&B keeps a run's history in run-ID.wandb, which is missing"),

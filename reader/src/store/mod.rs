@@ -18,7 +18,7 @@ use foldhash::HashSet;
 use tokio::sync::watch;
 
 use self::trials::Derived;
-use crate::format::{Change, EVENTS, Edit};
+use crate::format::{Change, EVENTS, Edit, TABLE_FORMATS};
 use crate::formula::Formulas;
 use crate::ingest::{Ingest, Options, Progress, Sink, Update};
 use crate::run::{Context, Problem, ReadPool, Run, Selection, ValueReader};
@@ -135,9 +135,19 @@ impl Store {
 
     /// The files that look like logs and are not read as such, each with the reason. This blocks.
     pub fn near_misses(&self) -> Vec<(PathBuf, String)> {
+        let rejections = self.lock().rejections.clone();
+        let mut unopened = self.logdir.near_misses();
+        unopened.retain(|(file, _)| !rejections.contains_key(&**file));
+        let rejections = rejections.into_iter().map(|(file, reason)| (file.to_path_buf(), reason));
+        rejections.chain(unopened).collect()
+    }
+
+    /// The tables among [`near_misses`](Self::near_misses) that are named like logs. This searches no folder.
+    pub fn refused_tables(&self) -> Vec<(PathBuf, String)> {
         let rejections = self.lock().rejections.clone().into_iter();
-        let rejections = rejections.map(|(file, reason)| (file.to_path_buf(), reason));
-        rejections.chain(self.logdir.near_misses()).collect()
+        let is_table = |file: &Path| TABLE_FORMATS.contains(&self.logdir.format_of(file).name());
+        let tables = rejections.filter(|(file, _)| is_table(file));
+        tables.map(|(file, reason)| (file.to_path_buf(), reason)).collect()
     }
 
     fn selected_runs(&self) -> Vec<Arc<Run>> {

@@ -1,12 +1,12 @@
 //! `board inspect`
 
-mod nothing;
+mod misses;
 mod table;
 
 use anyhow::Result;
 use console::Term;
 
-use super::input::Input;
+use super::input::{Input, named_files_failed};
 use super::output::Output;
 use super::terminal::print_stderr;
 use crate::query::inspect::inspect;
@@ -38,13 +38,18 @@ pub(super) fn run(Args { input, json, output }: Args) -> Result<()> {
     let input = input.by_run();
     let store = input.load()?;
     let inspection = inspect(&store, input.restarts());
-    if store.trial_names().is_empty() {
-        print_stderr(format_args!("{}", nothing::explain(&store)));
+    let has_runs = !store.trial_names().is_empty();
+    if !has_runs && !named_files_failed(&store) {
+        print_stderr(misses::explain_nothing(&store));
     }
     if json {
         return output.write_json(&inspection);
     }
     let size = Term::stdout().size_checked().filter(|_| output.is_terminal());
     let width = size.map_or(DEFAULT_WIDTH, |(_, columns)| columns);
-    output.write(|out| table::write(out, &inspection, now(), width.into()))
+    output.write(|out| table::write(out, &inspection, now(), width.into()))?;
+    if has_runs && let Some(note) = misses::note_beside_runs(&store) {
+        print_stderr(note);
+    }
+    Ok(())
 }

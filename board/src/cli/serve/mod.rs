@@ -2,6 +2,7 @@
 
 mod ignored_flags;
 mod listen;
+mod missing;
 mod notebook;
 mod parent;
 mod tunnel;
@@ -125,6 +126,7 @@ pub(super) fn run(args: Args, raw_args: &[OsString]) -> Result<()> {
         let version = env!("CARGO_PKG_VERSION");
         print_stderr(format_args!("Scopeboard {version} at {url} (Press CTRL+C to quit)"));
         tunnel::advice(address, |name| env::var(name).ok()).inspect(|advice| print_stderr(advice));
+        missing::notes(store.logdir(), raw_args.first()).into_iter().for_each(print_stderr);
         if args.open
             && let Err(error) = open::that_detached(&url)
         {

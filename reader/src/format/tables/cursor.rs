@@ -10,6 +10,7 @@ use super::recognise::{Candidate, Origin, Refusal};
 use super::{Columns, RAY_RESULTS, Tables};
 use crate::contents::{Contents, Damage};
 use crate::format::appended::{Probe, is_recent};
+use crate::format::guessing::is_named_like_log;
 use crate::format::{Budget, Change, Cursor, Edit, LogFormat, Position};
 use crate::source::{ReadAt, Source, Stamp};
 
@@ -25,6 +26,8 @@ pub(super) struct TableCursor {
     /// Whether the store holds a run for the file.
     is_shown: bool,
     is_no_log: bool,
+    /// Why it was last refused.
+    reason: Option<String>,
     reading: Option<Reading>,
 }
 
@@ -52,6 +55,7 @@ impl TableCursor {
         match path.file_name().and_then(Tables::with_usual_name) {
             _ if self.is_named => Origin::Named,
             Some(_) => Origin::UsualName,
+            None if path.file_name().is_some_and(is_named_like_log) => Origin::LikelyName,
             None => Origin::Guess,
         }
     }
@@ -64,8 +68,12 @@ impl TableCursor {
         budget: Budget,
     ) -> io::Result<Option<Edit>> {
         let (origin, is_quiet) = (self.origin(path), is_quiet(stamp));
-        if origin == Origin::Guess && Tables::by_extension(path) == Some(Tables::JsonLines) {
-            return self.refuse(Refusal::NoLog(String::new()), origin, stamp, true);
+        let extension = Tables::by_extension(path);
+        // Plain text under a name such as `debug.log` is too common to be worth a mention.
+        let is_notable = origin != Origin::Guess && (!origin.is_guess() || extension.is_some());
+        if origin.is_guess() && extension == Some(Tables::JsonLines) {
+            let reason = "JSON Lines under this name are read only if named on the command line";
+            return self.refuse(Refusal::NoLog(reason.into()), is_notable, stamp, true);
         }
         let file = &*source.open(path)?;
         // Taken first, so that any later rewrite fails the comparison at the next read.
@@ -76,11 +84,10 @@ impl TableCursor {
         let candidate = Candidate { path, origin, columns: &self.columns, is_in_ray_trial };
         let layout = match candidate.layout(file, stamp.len)? {
             Ok(layout) if layout.roles.is_ray && !self.is_named && repeats_ray(source, path) => {
-                let reason = format!("it repeats the {RAY_RESULTS} beside it");
-                return self.refuse(Refusal::NoLog(reason), origin, stamp, is_quiet);
+                return self.refuse(Refusal::NoLog(String::new()), false, stamp, is_quiet);
             }
             Ok(layout) => layout,
-            Err(refusal) => return self.refuse(refusal, origin, stamp, is_quiet),
+            Err(refusal) => return self.refuse(refusal, is_notable, stamp, is_quiet),
         };
         // After an error, the file is read again from the start.
         let mut reading = match self.reading.take() {
@@ -105,13 +112,13 @@ impl TableCursor {
         let finished = reached != Reached::Budget && !waits;
         self.position = Position { stamp: Some(stamp), offset, finished };
         (self.was_quiet, self.is_no_log) = (is_quiet, false);
-        let edit = match reading.decoder.rows.starts_again_each_epoch {
-            true => {
-                reading.number_rows();
+        let edit = match reading.decoder.rows.better_roles.take() {
+            Some(roles) => {
+                reading.start_again(roles);
                 self.position.finished = false;
                 None
             }
-            false => reading.edit(contents, offset > start, reached != Reached::Budget),
+            None => reading.edit(contents, offset > start, reached != Reached::Budget),
         };
         self.is_shown |= edit.is_some();
         self.reading = Some(reading);
@@ -133,11 +140,11 @@ impl TableCursor {
     }
 
     /// A file that the user named must not be passed over in silence, so it fails. Before that, it
-    /// takes back its run.
+    /// takes back its run. The reason is kept only for a notable file.
     fn refuse(
         &mut self,
         refusal: Refusal,
-        origin: Origin,
+        is_notable: bool,
         stamp: Stamp,
         is_quiet: bool,
     ) -> io::Result<Option<Edit>> {
@@ -146,13 +153,14 @@ impl TableCursor {
             Refusal::Empty => ("it has no rows yet".into(), false),
             Refusal::NoLog(reason) => (reason, true),
         };
-        let fails = is_no_log && origin == Origin::Named;
+        let fails = is_no_log && self.is_named;
         (self.reading, self.is_no_log, self.was_quiet) = (None, is_no_log, is_quiet);
         self.position = Position { stamp: Some(stamp), offset: stamp.len, finished: !fails };
-        match origin {
-            Origin::Guess => Ok(was_shown.then_some(Edit::Remove)),
-            _ if fails && !was_shown => Err(io::Error::new(io::ErrorKind::InvalidData, reason)),
-            _ => Ok(Some(Edit::Reject(reason))),
+        let is_news = self.reason.replace(reason.clone()).is_none_or(|last| last != reason);
+        match is_notable {
+            false => Ok(was_shown.then_some(Edit::Remove)),
+            true if fails && !was_shown => Err(io::Error::new(io::ErrorKind::InvalidData, reason)),
+            true => Ok((is_news || was_shown).then_some(Edit::Reject(reason))),
         }
     }
 }
@@ -168,9 +176,7 @@ impl Reading {
         Self { layout, decoder, probes: Vec::new(), damaged_tail: None, staged }
     }
 
-    /// Starts again, with the step as an ordinary column.
-    fn number_rows(&mut self) {
-        let roles = Roles { step: None, epoch: None, ..self.layout.roles.clone() };
+    fn start_again(&mut self, roles: Roles) {
         self.decoder = Decoder::new(&Layout { roles, ..self.layout.clone() });
         self.staged = Some(Contents::default());
     }

@@ -6,14 +6,13 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::cell::{Cell, Row, find};
+use super::columns::ROW_NUMBER;
 use super::csv::{Dialect, Parser};
 use super::lines::Text;
 use super::{Columns, json, time, words};
 
 /// How much of a file is read to decide whether it is a log.
 pub(super) const HEAD_BYTES: u64 = 4 << 10;
-/// The value of `--step-column` that numbers the rows, unless a column has this name.
-const ROW_NUMBER: &str = "row";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Syntax {
@@ -34,6 +33,8 @@ pub(super) struct Layout {
 pub(super) struct Roles {
     /// With none, the rows are numbered.
     pub step: Option<Arc<str>>,
+    /// Whether only its name speaks for the step, so that it must be seen to count up.
+    pub is_step_guessed: bool,
     pub time: Option<Arc<str>>,
     /// Whether the user chose the time column, so that any number in it is a time.
     pub is_time_chosen: bool,
@@ -46,7 +47,22 @@ pub(super) struct Roles {
     pub kind: Option<(Arc<str>, Vec<Arc<str>>)>,
     /// The column that names the series of a row's `value`.
     pub tag: Option<Arc<str>>,
+    /// The columns that tell several trainings apart. Their values go before the names of series.
+    pub trainings: Vec<Arc<str>>,
+    /// The columns that may turn out to do so.
+    pub possible_trainings: Vec<Arc<str>>,
+    /// Whether objects such as `args` hold settings.
+    pub has_settings_objects: bool,
+    /// The objects that are named like settings, but turned out to hold series.
+    pub measured_objects: Vec<String>,
     pub is_ray: bool,
+}
+
+impl Roles {
+    /// With the step as an ordinary column.
+    pub fn with_numbered_rows(&self) -> Self {
+        Self { step: None, is_step_guessed: false, epoch: None, ..self.clone() }
+    }
 }
 
 /// The first lines of a file.
@@ -112,7 +128,9 @@ impl Head {
             (words::is_same(name, "batch") && !has_epochs)
                 || (words::is_same(name, "epochs") && self.names.first() != Some(name))
         };
-        let names = self.names.iter().filter(|name| !is_size(name));
+        let names =
+            self.names.iter().filter(|name| !is_size(name) && words::split_setting(name).is_none());
+        let may_hold_trainings = self.names.iter().any(|name| words::is_training_column(name));
         let ranked = names.filter_map(|name| {
             let rank = words::step_rank(name)?;
             let numbers = self.column(name).filter(|cell| !matches!(cell, Cell::Text(_)));
@@ -120,10 +138,13 @@ impl Head {
             let fractions = others.iter().filter(|cell| cell.number().is_some()).count();
             let steps: Vec<_> = whole.into_iter().filter_map(Cell::whole).collect();
             let rises = steps.windows(2).filter(|pair| pair[0] < pair[1]).count();
-            let falls = steps.windows(2).filter(|pair| pair[0] > pair[1]).count();
+            let falls = steps.windows(2).filter(|pair| pair[0] > pair[1]);
+            let falls = falls.filter(|pair| !may_hold_trainings || pair[1] != steps[0]).count();
             let counts_up = rises > 0 && (falls <= 2 || 2 * falls <= rises);
             let filled = Reverse(if counts_up { 0 } else { steps.len() + others.len() });
-            (steps.len() + others.len() > 2 * fractions).then_some((!counts_up, filled, rank, name))
+            let is_whole = steps.len() + others.len() > 2 * fractions;
+            (is_whole && (counts_up || !words::is_frame(name)))
+                .then_some((!counts_up, filled, rank, name))
         });
         ranked.min().map(|(is_level, _, _, name)| (name.clone(), !is_level))
     }
@@ -153,20 +174,30 @@ impl Head {
         };
         let time = columns.time.as_deref().and_then(|wanted| self.chosen(wanted));
         let is_ray = self.has(words::RAY_STEP);
-        let may_start_again = !is_ray
-            && self.chosen_step(columns).is_none()
-            && step
-                .as_deref()
-                .is_some_and(|step| !words::is_epoch(step) && !words::is_trainer_step(step));
+        let is_step_guessed = self.chosen_step(columns).is_none()
+            && step.as_deref().is_some_and(|step| !words::is_trainer_step(step));
+        let may_start_again =
+            !is_ray && is_step_guessed && !step.as_deref().is_some_and(words::is_epoch);
+        let split = of_text(words::is_split_column);
+        let tag = of_text(words::is_tag_column).filter(|_| self.chosen("value").is_some());
+        let is_free =
+            |name: &Arc<str>| [&step, &split, &tag].iter().all(|it| it.as_ref() != Some(name));
+        let names = self.names.iter().filter(|name| words::is_training_column(name));
+        let possible_trainings = names.filter(|name| is_free(name)).take(8).cloned().collect();
         let epoch = self.names.iter().find(|name| may_start_again && words::is_epoch(name));
         Roles {
             step,
+            is_step_guessed,
             is_time_chosen: time.is_some(),
             time: time.or_else(|| self.time_by_name()),
             epoch: epoch.cloned(),
-            split: of_text(words::is_split_column),
+            split,
             kind: of_text(words::is_kind_column).map(|kind| (kind.clone(), self.trained(&kind))),
-            tag: of_text(words::is_tag_column).filter(|_| self.chosen("value").is_some()),
+            tag,
+            trainings: Vec::new(),
+            possible_trainings,
+            has_settings_objects: self.syntax == Syntax::Json && !is_ray,
+            measured_objects: Vec::new(),
             is_ray,
         }
     }

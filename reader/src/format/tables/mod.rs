@@ -1,17 +1,22 @@
 //! Logs with a row on each line: CSV and JSON Lines. The Trainer's state is a list of such rows too.
 //!
 //! The first lines of a file decide whether it is a log (`recognise`), and how it is read (`layout`).
-//! Each line then becomes cells (`csv`, `json`), and the cells become points (`rows`).
+//! Each line then becomes cells (`csv`, `json`), and the cells become points (`rows`). If later
+//! rows show that a column has another role (`order`, `settings`), the file is read again.
 
 mod cell;
+mod columns;
 mod csv;
 mod cursor;
 mod decoder;
 mod json;
 mod layout;
 mod lines;
+mod order;
 mod recognise;
 mod rows;
+mod settings;
+mod signs;
 #[cfg(test)]
 mod tests;
 mod time;
@@ -23,19 +28,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub use self::columns::Columns;
 use self::cursor::TableCursor;
 use self::layout::{HEAD_BYTES, Head, Syntax};
 pub(crate) use self::trainer_state::TrainerState;
 use super::{Cursor, Formats, LogFormat};
 
 const RAY_RESULTS: &str = "result.json";
-
-/// The columns that the user chose, in place of those that are found by name.
-#[derive(Clone, Debug, Default)]
-pub struct Columns {
-    pub step: Option<String>,
-    pub time: Option<String>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Tables {

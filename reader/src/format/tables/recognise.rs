@@ -5,18 +5,17 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use foldhash::HashSet;
-
 use super::cell::Cell;
 use super::layout::{HEAD_BYTES, Head, Layout, Syntax};
 use super::lines::{MAX_LINE_BYTES, Text};
-use super::{Columns, RAY_RESULTS, words};
+use super::order::MAX_LEVEL_ROWS;
+use super::signs::{has_text, is_keras, is_objective, label_column};
+use super::{Columns, RAY_RESULTS, columns, words};
 use crate::format::lfs_pointer;
 use crate::source::{ReadAt, read_range};
 
-/// A step that has not risen in this many rows is a property of examples.
-const MAX_LEVEL_ROWS: usize = 8;
-/// The same for a column among others in a CSV file, which then is a setting of the models compared.
+/// A column among others in a CSV file that has not risen in this many rows is a setting of the models
+/// compared.
 const MAX_COMPARED_ROWS: usize = 3;
 /// RLlib's rows are long, and have their step near the end. They begin with one of these keys.
 const RLLIB_KEYS: [&str; 6] = [
@@ -36,8 +35,16 @@ const NO_STEPS: &str = "it has no column of steps";
 pub(super) enum Origin {
     Named,
     UsualName,
+    /// Its name has a word such as `history`, so a step that counts up and a loss are enough.
+    LikelyName,
     /// Only its extension fits, so it is read only if Keras wrote it.
     Guess,
+}
+
+impl Origin {
+    pub fn is_guess(self) -> bool {
+        matches!(self, Self::LikelyName | Self::Guess)
+    }
 }
 
 /// Each reason is written to follow the path and a colon.
@@ -64,6 +71,9 @@ impl Candidate<'_> {
         let start = Text::of(&bytes).0.decode(&bytes).to_ascii_lowercase();
         if self.origin == Origin::Guess && !(start.contains("epoch") && start.contains("loss")) {
             return Ok(Err(if len == 0 { Refusal::Empty } else { no_log(NO_STEPS) }));
+        }
+        if self.origin == Origin::LikelyName && len > 0 && !start.contains("loss") {
+            return Ok(Err(advise("it has no column of losses", false)));
         }
         let mut wanted = HEAD_BYTES;
         loop {
@@ -114,7 +124,7 @@ impl Candidate<'_> {
         match self.origin {
             Origin::Named => true,
             _ if head.is_some_and(|head| head.rows.len() > 1) || start.lines().count() > 3 => false,
-            Origin::Guess => start.starts_with("epoch") && names_a_log(),
+            Origin::Guess | Origin::LikelyName => start.starts_with("epoch") && names_a_log(),
             Origin::UsualName if self.is(RAY_RESULTS) => self.is_in_ray_trial || is_rllib(),
             Origin::UsualName => self.is_lightning() || is_rllib() || names_a_log(),
         }
@@ -130,13 +140,20 @@ impl Candidate<'_> {
     }
 
     fn judge(&self, head: Head) -> Result<Layout, Refusal> {
+        let is_keras = self.origin.is_guess() && is_keras(&head);
+        if self.origin == Origin::Guess && !is_keras {
+            return Err(no_log(NO_STEPS));
+        }
+        self.columns.note(&head);
         let step = match self.origin {
             Origin::Named => self.step_of_named(&head)?,
-            Origin::Guess if !is_keras(&head) => return Err(no_log(NO_STEPS)),
             _ => {
-                let by_name = self.step_of_found(&head).map_err(|reason| {
-                    no_log(&format!("{reason}; to read it anyway, name it on the command line"))
-                })?;
+                let has_step = head.step_by_name().is_some();
+                let refuse = |reason: String| advise(&reason, has_step);
+                let by_name = self.step_of_found(&head).map_err(refuse)?;
+                if self.origin == Origin::LikelyName && !is_keras {
+                    check_home_made(&head)?;
+                }
                 head.chosen_step(self.columns).unwrap_or(by_name)
             }
         };
@@ -146,10 +163,7 @@ impl Candidate<'_> {
 
     fn step_of_named(&self, head: &Head) -> Result<Option<Arc<str>>, Refusal> {
         let with_names = |reason: &str| {
-            let names: Vec<_> =
-                head.names.iter().take(20).map(|name| format!("{name:?}")).collect();
-            let more = if head.names.len() > names.len() { ", …" } else { "" };
-            no_log(&format!("{reason}. Its columns are {}{more}", names.join(", ")))
+            no_log(&format!("{reason}. Its columns are {}", columns::list(head.names.iter())))
         };
         let lacks = |name: &String| with_names(&format!("it has no column {name:?}"));
         if let Some(time) = self.columns.time.as_ref().filter(|time| head.chosen(time).is_none()) {
@@ -157,6 +171,7 @@ impl Candidate<'_> {
         }
         match (&self.columns.step, head.step_by_name()) {
             (Some(step), _) => head.chosen_step(self.columns).ok_or_else(|| lacks(step)),
+            (None, Some((step, false))) if self.is_results_only(head, &step) => Ok(None),
             (None, Some((step, _))) => Ok(Some(step)),
             (None, None) if self.counts_rows(head) => Ok(None),
             (None, None) => Err(with_names(&format!(
@@ -167,7 +182,13 @@ impl Candidate<'_> {
     }
 
     fn step_of_found(&self, head: &Head) -> Result<Option<Arc<str>>, String> {
-        let Some((step, counts_up)) = head.step_by_name() else {
+        let has = |is: fn(&str) -> bool| head.names.iter().any(|name| is(name));
+        let axes = head.names.iter().filter(|name| words::is_acceleration(name));
+        if axes.count() > 1 && !has(words::is_loss) {
+            return Err("its columns are those of an accelerometer".into());
+        }
+        let chosen = || Some((head.chosen_step(self.columns)??, true));
+        let Some((step, counts_up)) = head.step_by_name().or_else(chosen) else {
             return if self.counts_rows(head) { Ok(None) } else { Err(NO_STEPS.into()) };
         };
         if head.has(words::RAY_STEP) || (self.is_lightning() && head.has("step")) {
@@ -176,9 +197,15 @@ impl Candidate<'_> {
         if self.is(RAY_RESULTS) {
             return Err(format!("it has no {}, which Ray Tune writes", words::RAY_STEP));
         }
+        if words::is_frame(&step) && !has(is_objective) {
+            return Err("its frames have no loss or reward, so they may be those of a video".into());
+        }
+        if !counts_up && self.is_results_only(head, &step) {
+            return Ok(None);
+        }
         // A loop may log a sample of its output beside its loss.
         let is_loop = head.syntax == Syntax::Json && counts_up;
-        let is_trained = is_loop && head.names.iter().any(|name| words::is_loss(name));
+        let is_trained = is_loop && has(words::is_loss);
         if let Some(name) = head.names.iter().find(|name| !is_trained && words::is_data(name)) {
             return Err(format!("its column {name:?} is that of a dataset"));
         }
@@ -188,7 +215,7 @@ impl Candidate<'_> {
             && !(has_labels || head.names.first() == Some(&step) || words::is_trainer_step(&step));
         let max_level_rows = if may_be_setting { MAX_COMPARED_ROWS } else { MAX_LEVEL_ROWS };
         if !counts_up && head.column(&step).count() >= max_level_rows {
-            return Err(format!("its column {step:?} does not count up"));
+            return Err(does_not_count(&step));
         }
         if let Some(name) = label_column(head).filter(|_| !has_labels) {
             return Err(format!("each row is of another {name:?}"));
@@ -207,14 +234,52 @@ impl Candidate<'_> {
         }
     }
 
+    /// Whether a column that is named like a step, but does not count up, is one more result.
+    fn is_results_only(&self, head: &Head, step: &str) -> bool {
+        self.is("progress.csv")
+            && !words::is_trainer_step(step)
+            && head.column(step).count() >= MAX_COMPARED_ROWS
+            && head.column(step).filter_map(Cell::whole).any(|count| count > 1)
+            && self.counts_rows(head)
+    }
+
     /// Baselines and home-made loops may write results and nothing else.
     fn counts_rows(&self, head: &Head) -> bool {
-        let is_loss = |name: &Arc<str>| ["loss", "rew"].iter().any(|word| name.contains(word));
+        let is_keras_history = self.is("history.csv") && head.has("loss");
         let is_example = |name: &Arc<str>| words::is_data(name) || words::is_same(name, "id");
-        ["progress.csv", "metrics.jsonl", "log.jsonl"].iter().any(|name| self.is(name))
-            && head.names.iter().any(is_loss)
+        let is_usual = ["progress.csv", "metrics.jsonl", "log.jsonl"].iter().any(|it| self.is(it));
+        let is_result = |name: &Arc<str>| {
+            let is_measured = || head.column(name).any(|cell| matches!(cell, Cell::Number(_)));
+            is_objective(name)
+                || (self.is("progress.csv") && words::is_result(name) && is_measured())
+        };
+        (is_usual || is_keras_history)
+            && head.names.iter().any(is_result)
             && !head.names.iter().any(is_example)
             && !has_text(head)
+    }
+}
+
+/// Without `has_step`, the file is not known to have a column of steps.
+fn advise(reason: &str, has_step: bool) -> Refusal {
+    let flag = match (has_step, reason == NO_STEPS) {
+        (true, _) => "",
+        (false, true) => " with --step-column=row",
+        (false, false) => ", with --step-column=row if it has no steps",
+    };
+    no_log(&format!("{reason}; to read it anyway, name it on the command line{flag}"))
+}
+
+/// Other things have histories and losses too, but those losses are mostly counted.
+fn check_home_made(head: &Head) -> Result<(), Refusal> {
+    let is_fraction = |cell: &Cell| cell.number().is_some() && cell.whole().is_none();
+    let mut losses = head.names.iter().filter(|name| words::is_model_loss(name));
+    let has_loss = losses.any(|name| head.column(name).any(is_fraction));
+    match head.step_by_name() {
+        step if !has_loss => Err(advise("it has no loss of a model", step.is_some())),
+        Some((_, false)) if head.rows.len() < MAX_COMPARED_ROWS => Err(Refusal::Empty),
+        Some((step, false)) => Err(advise(&does_not_count(&step), true)),
+        _ => Ok(()),
     }
 }
 
@@ -222,26 +287,6 @@ fn no_log(reason: &str) -> Refusal {
     Refusal::NoLog(reason.into())
 }
 
-/// Whether any column but the time holds text.
-fn has_text(head: &Head) -> bool {
-    let mut cells = head.rows.iter().flatten();
-    cells.any(|(name, cell)| cell.text().is_some() && words::time_rank(name).is_none())
-}
-
-/// The first column of a table that compares models or files: it has another name in each row.
-fn label_column(head: &Head) -> Option<&Arc<str>> {
-    let name = head.names.first().filter(|_| head.syntax != Syntax::Json && head.rows.len() > 1)?;
-    let labels = head.column(name).filter_map(Cell::text);
-    let labels: HashSet<_> = labels.filter(|text| text.starts_with(char::is_alphabetic)).collect();
-    (labels.len() == head.rows.len() && words::time_rank(name).is_none()).then_some(name)
-}
-
-/// `CSVLogger` writes `epoch`, and then the sorted metrics. It may put those of validation last.
-fn is_keras(head: &Head) -> bool {
-    let Some((first, metrics)) = head.names.split_first() else { return false };
-    let trained = || metrics.iter().filter(|name| !name.starts_with("val_"));
-    head.syntax != Syntax::Json
-        && **first == *"epoch"
-        && trained().is_sorted()
-        && trained().any(|name| words::is_loss(name) && !name.starts_with("train"))
+fn does_not_count(step: &str) -> String {
+    format!("its column {step:?} does not count up")
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use serde_json::Value;
 
 use super::cell::{Cell, Row, find};
 use super::layout::Roles;
+use super::order::{Order, Place};
+use super::settings::{SettingsObjects, setting};
 use super::{time, words};
 use crate::contents::{Contents, Status};
 use crate::types::{Point, Step, WallTime};
@@ -22,35 +23,37 @@ pub(super) struct Rows {
     /// Whether rows need not be alike, so that one with no step is no mistake.
     is_free_form: bool,
     columns: IndexMap<Arc<str>, Column, RandomState>,
-    count: i64,
+    order: Order,
+    objects: SettingsObjects,
+    count: usize,
     last_step: Option<i64>,
     attempt: usize,
     has_bad_time: bool,
-    /// Set once a step went back while the epoch went up. Such a step cannot order the rows.
-    pub starts_again_each_epoch: bool,
+    /// Set by the first row that shows the roles to be wrong. The file must then be read again.
+    pub better_roles: Option<Roles>,
 }
 
 #[derive(Default)]
 struct Column {
-    /// The attempt, step and epoch of its last point.
-    last: Option<(usize, i64, Option<f64>)>,
+    /// The attempt and the place of its last point.
+    last: Option<(usize, Place)>,
     /// The first text in it and its place, while it has had no number.
     text: Option<String>,
 }
 
 impl Rows {
     pub fn new(roles: Roles, is_free_form: bool) -> Self {
-        let (columns, count, last_step, attempt, has_bad_time, starts_again_each_epoch) =
-            Default::default();
         Self {
+            order: Order::new(&roles),
             roles,
             is_free_form,
-            columns,
-            count,
-            last_step,
-            attempt,
-            has_bad_time,
-            starts_again_each_epoch,
+            columns: IndexMap::default(),
+            objects: SettingsObjects::default(),
+            count: 0,
+            last_step: None,
+            attempt: 0,
+            has_bad_time: false,
+            better_roles: None,
         }
     }
 
@@ -69,6 +72,8 @@ impl Rows {
         if row.is_empty() {
             return Ok(());
         }
+        self.count += 1;
+        self.order.note_labels(&row, self.count);
         let Some(step) = self.take_step(&mut row)? else {
             contents.settings.extend(row.into_iter().map(|(name, cell)| setting(&name, cell)));
             return Ok(());
@@ -77,19 +82,24 @@ impl Rows {
             Ok(time) => (time, Ok(())),
             Err(reason) => (WallTime::UNKNOWN, Err(reason)),
         };
+        if self.roles.has_settings_objects {
+            let better = self.objects.take(&mut row, step, &self.roles, contents);
+            self.better_roles = self.better_roles.take().or(better);
+        }
         let epoch = self.roles.epoch.as_ref().and_then(|name| find(&row, name)?.number());
+        let now = Place { row: self.count, step, epoch };
         self.name_series(&mut row);
         let mut values = Vec::with_capacity(row.len());
         for (name, cell) in row {
             result = result.and(self.note_cell(name, &cell, place, &mut values));
         }
-        self.note_restart(&values, step, epoch, contents);
+        self.note_order(&values, now, contents);
         if !values.is_empty() && wall_time.known().is_some() {
             contents.note_time(wall_time);
         }
         for (index, value) in values {
             let (tag, column) = self.columns.get_index_mut(index).expect("it was just noted");
-            column.last = Some((self.attempt, step, epoch));
+            column.last = Some((self.attempt, now));
             contents.add_point(tag, Point { step: Step(step), wall_time, value });
         }
         self.last_step = Some(step);
@@ -114,11 +124,8 @@ impl Rows {
     }
 
     /// `None` for a row of settings.
-    fn take_step(&mut self, row: &mut Row) -> Result<Option<i64>, String> {
-        let Some(name) = &self.roles.step else {
-            self.count += 1;
-            return Ok(Some(self.count - 1));
-        };
+    fn take_step(&self, row: &mut Row) -> Result<Option<i64>, String> {
+        let Some(name) = &self.roles.step else { return Ok(Some(self.count as i64 - 1)) };
         let is_result =
             |(name, cell): &(Arc<str>, Cell)| cell.number().is_some() && words::is_result(name);
         // Stable-Baselines3 1.1 spells the step with a space in the rows of evaluation.
@@ -162,6 +169,8 @@ impl Rows {
         let (tag, split) =
             (take_text(tag.as_ref()), take_text(split.as_ref().or(kind.map(|kind| &kind.0))));
         let split = split.filter(|split| split.len() < 32 && words::is_held_out(split));
+        let training = self.order.training(&self.roles);
+        row.retain(|(name, _)| !self.roles.trainings.contains(name));
         for (name, _) in row {
             if let Some(tag) = tag.as_deref().filter(|_| name.eq_ignore_ascii_case("value")) {
                 *name = tag.into();
@@ -171,6 +180,9 @@ impl Rows {
                 && !(words::is_held_out(name) || words::is_epoch(name))
             {
                 *name = format!("{split}/{name}").into();
+            }
+            if let Some(training) = &training {
+                *name = format!("{training}/{name}").into();
             }
         }
     }
@@ -208,22 +220,16 @@ impl Rows {
     }
 
     /// Series are compared one by one, since Lightning counts the steps of validation apart.
-    fn note_restart(
-        &mut self,
-        values: &[(usize, f64)],
-        step: i64,
-        epoch: Option<f64>,
-        contents: &mut Contents,
-    ) {
-        let went_back = values.iter().find_map(|&(index, _)| {
+    fn note_order(&mut self, values: &[(usize, f64)], now: Place, contents: &mut Contents) {
+        let places = values.iter().filter_map(|&(index, _)| {
             let (name, column) = self.columns.get_index(index)?;
-            let (attempt, last_step, last_epoch) = column.last?;
-            (attempt == self.attempt && step < last_step && !words::is_epoch(name))
-                .then_some(last_epoch)
+            let (attempt, place) = column.last?;
+            (attempt == self.attempt && !words::is_epoch(name)).then_some(place)
         });
-        let Some(last_epoch) = went_back else { return };
-        self.starts_again_each_epoch |= epoch.zip(last_epoch).is_some_and(|(now, last)| now > last);
-        if self.attempt < MAX_RESTARTS {
+        let last = places.max_by_key(|place| place.step);
+        let better = self.order.note_move(last, now, &self.roles);
+        self.better_roles = self.better_roles.take().or(better);
+        if last.is_some_and(|last| now.step < last.step) && self.attempt < MAX_RESTARTS {
             self.attempt += 1;
             contents.begin_attempt(None);
         }
@@ -250,13 +256,4 @@ fn not_a_number(name: &str, cell: &Cell) -> String {
         _ => "which is not a number",
     };
     format!("has {} in {name:?}, {reason}", show(cell))
-}
-
-fn setting(name: &str, cell: Cell) -> (String, Value) {
-    let value = match cell {
-        Cell::Number(number) => cell.whole().map_or(number.into(), Value::from),
-        Cell::Flag(flag) => flag.into(),
-        Cell::Text(text) | Cell::Unclear(text) => text.into(),
-    };
-    (name.strip_prefix("config/").unwrap_or(name).replace('/', "."), value)
 }

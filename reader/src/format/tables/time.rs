@@ -28,7 +28,7 @@ pub(super) fn wall_time(cell: &Cell) -> Option<WallTime> {
     Some(WallTime(seconds))
 }
 
-/// Whether a cell looks like a date in any notation.
+/// Whether a cell looks like a date in any notation, or like what a spreadsheet left of one.
 pub(super) fn is_date(column: &str, cell: &Cell) -> bool {
     if let Cell::Number(days) = cell {
         let column = column.to_ascii_lowercase();
@@ -37,6 +37,13 @@ pub(super) fn is_date(column: &str, cell: &Cell) -> bool {
     }
     cell.text().is_some_and(|text| {
         let is_year = |part: &str| part.len() == 4 && part.starts_with("20");
-        text.matches('/').count() == 2 || text.split(|c: char| !c.is_ascii_digit()).any(is_year)
+        // Excel saves a time with a fraction of a second as `08:30.9`. Under `time`, `0:08:30` is a duration.
+        let is_clock = match text.matches(':').count() {
+            0 => false,
+            colons => !column.eq_ignore_ascii_case("time") || (colons == 1 && text.contains('.')),
+        };
+        is_clock
+            || text.matches('/').count() == 2
+            || text.split(|c: char| !c.is_ascii_digit()).any(is_year)
     })
 }

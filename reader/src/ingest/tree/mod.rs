@@ -108,9 +108,9 @@ impl Tree {
         match result {
             Ok(Outcome::Listed(entries)) => self.update_children(&path, entries, now),
             Ok(Outcome::Read(changes)) => {
-                let is_first_run = has_changed && !self.has_runs(&path);
+                let may_be_first_run = has_changed && !self.has_runs(&path);
                 self.publish_changes(&path, changes);
-                if is_first_run && self.logdir.is_guess(&path) {
+                if may_be_first_run && self.has_runs(&path) && self.logdir.is_guess(&path) {
                     self.confirm_guess(&path, now);
                 }
             }
@@ -188,6 +188,8 @@ impl Tree {
                 contents.modified = file.stamp.map(|stamp| stamp.modified);
             }
             match edit {
+                // A wrong guess must not count as a log.
+                Edit::Reject(_) if self.logdir.is_guess(path) => file.runs.remove(run),
                 Edit::Append(_) | Edit::Replace(_) | Edit::Describe(_) | Edit::Reject(_) => {
                     file.runs.insert(run.clone())
                 }

@@ -194,13 +194,13 @@ fn a_step_that_does_not_count_up_is_used_only_on_request() {
     assert_eq!(level, "loss 0=1 1=2 2=3");
 
     // Only rows far below the head show it.
-    let steps = (0..2000).map(|row| if row < 900 { row } else { 1000 + row % 2 });
+    let steps = (0..3000).map(|row| if row < 700 { row } else { 1000 + row % 2 });
     let text = String::from_iter(steps.map(|step| format!("{step},0.5\n")));
     let found = series("metrics.csv", &format!("steps,loss\n{text}"), " --tag=loss");
-    assert!(found.ends_with(" 1999=0.5") && !found.contains('~'));
+    assert!(found.ends_with(" 2999=0.5") && !found.contains('~'));
 
-    let restarts = "step,loss\n1,9\n2,9\n1,8\n2,8\n1,7\n2,7\n1,6\n2,6\n3,6\n";
-    assert!(series("metrics.csv", restarts, "").ends_with("~2=7 1=6 2=6 3=6"));
+    let restarts = format!("step,loss\n{}1,6\n2,6\n3,6\n", "1,7\n2,7\n3,7\n".repeat(4));
+    assert!(series("metrics.csv", &restarts, "").ends_with("~3=7 1=6 2=6 3=6"));
 }
 
 #[test]

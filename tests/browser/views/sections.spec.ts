@@ -93,3 +93,17 @@ test("a move changes the place of one section and of no other", () => {
     }
   }
 });
+
+test("with many runs, training is faint behind validation", async ({ page, open, logdir }) => {
+  for (let run = 0; run < 13; run++)
+    new Log(join(logdir, `run${run}`))
+      .curve("loss", [run, run + 0.5])
+      .curve("val_loss", [run + 20, run + 20.5])
+      .flush();
+  await open(logdir, "smooth=0");
+  const chart = await new Chart(page, "loss, val_loss").drawn();
+  const lowest = async (opacity: number) =>
+    Math.min(...(await chart.regions({ opacity })).map(({ bottom }) => bottom));
+  await expect.poll(() => lowest(0.08)).toBeLessThan(0.2);
+  await expect.poll(async () => Math.abs((await lowest(0.7)) - 0.6)).toBeLessThan(0.1);
+});

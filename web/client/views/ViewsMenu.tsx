@@ -54,9 +54,7 @@ function Panel({ close }: { close(): void }) {
     <div class="views">
       {name !== undefined && (
         <>
-          <h3 class="clip">
-            {name} {isChanged.value ? "has changed since it was saved" : "is open"}
-          </h3>
+          <h3>{isChanged.value ? "Changed since it was saved" : "As it was saved"}</h3>
           <div class="control">
             {isChanged.value && canEdit.value && action("Save changes", () => saved.save(name))}
             {isChanged.value && action("Revert", () => saved.open(name))}

@@ -14,10 +14,16 @@ export interface Line {
   variant: string;
   color: string;
   dash: number[];
+  /** Whether it is drawn faintly, behind the other lines. */
+  pale?: boolean;
 }
 
+/** With more sources than this, dashes alone do not tell validation from training. */
+const MAX_BOLD_PAIRS = 12;
+
 export function linesOf(loaded: Loaded, sources: readonly Source[]): Line[] {
-  const { tags } = loaded.query;
+  const { tags, rawValidation } = loaded.query;
+  const palesTraining = rawValidation && sources.length > MAX_BOLD_PAIRS;
   const tracesOf = ({ name }: Source) => loaded.traces.get(name) ?? [];
   const parts = [...new Set(sources.flatMap(tracesOf).map(({ part = "" }) => part))].sort();
   return sources.flatMap((source) =>
@@ -30,7 +36,14 @@ export function linesOf(loaded: Loaded, sources: readonly Source[]): Line[] {
       ];
       const series = tag * parts.length + parts.indexOf(part);
       const dash = dashOf({ tag: series, writer }, tags.length * parts.length);
-      return { trace, source: name, variant: variant.filter(Boolean).join(", "), color, dash };
+      return {
+        trace,
+        source: name,
+        variant: variant.filter(Boolean).join(", "),
+        color,
+        dash,
+        pale: palesTraining && tag === 0,
+      };
     }),
   );
 }

@@ -73,12 +73,13 @@ export class Painter {
     if (low && high) this.band(line, low, high);
     for (const edges of inner) this.band(line, ...edges);
     if (role === "superseded") this.stroke(line, raw, 0.4, 1, [3, 2]);
+    else if (isCurve(line) && line.pale) this.stroke(line, smooth, 0.3, 1, []);
     else if (isCurve(line) && raw !== smooth)
       this.stroke(line, raw, this.crowded ? 0.2 : 0.3, 1, []);
   }
 
   private curve(line: Line): void {
-    if (!isCurve(line)) return;
+    if (!isCurve(line) || line.pale) return;
     this.stroke(line, line.trace.smooth, this.crowded ? 0.8 : 1, this.crowded ? 1 : 1.5, line.dash);
   }
 

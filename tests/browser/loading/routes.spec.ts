@@ -65,7 +65,7 @@ const CASES: Record<
     { fragment: "view=graph&graph-run=layers&family=gradients", loaded: ".family-bar" },
   ],
   "media/histograms": [{ fragment: `${ONE_RUN}weights`, loaded: ".ridge" }],
-  "media/layout": [{ fragment: "", torch: true, loaded: "h2 >> text=Losses" }],
+  "media/layout": [{ fragment: "", torch: true, loaded: "h2 >> text=/^Losses$/" }],
   "media/steps": [
     { fragment: `${ONE_RUN}digit`, loaded: "img" },
     { fragment: `${ONE_RUN}^pr`, loaded: "text=step 0" },

@@ -73,7 +73,8 @@ fn a_report_over_its_limits_lists_omissions_and_keeps_runs_with_findings() {
     for part in ["The curves of 10 runs", "--run", "The charts of 13 tags", "--tag"] {
         assert!(html.contains(part), "{part}");
     }
-    assert_eq!(captured(&html, "<figcaption>([^<]*)")[..2], ["zz", "m0"]);
+    let titles = captured(&html, "<figcaption>([^<]*)");
+    assert_eq!((titles[0], titles[titles.len() - 1]), ("m0", "zz"));
 }
 
 #[test]

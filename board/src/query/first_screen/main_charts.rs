@@ -11,10 +11,8 @@ use super::Cohorts;
 use super::names::{Class, Kind, Name, Quantity};
 
 const MAX_CHARTS: usize = 12;
-/// More quantities than this that differ in one word are a breakdown, and none is a main one.
+/// More tags than this that differ in one word are a breakdown, and none is a main one.
 const MAX_FAMILY: usize = 8;
-/// A name with more words than this is no main result.
-const MAX_WORDS: usize = 12;
 /// How many of its own intervals a series may trail the other of its chart by, beyond half its length.
 const MAX_INTERVALS_BEHIND: f64 = 3.0;
 
@@ -48,19 +46,18 @@ pub(super) fn choose(names: &[Named<'_>], cohorts: &Cohorts<'_>) -> Vec<Vec<Stri
 
 /// The tags of each main quantity, in the order of the charts.
 fn main_quantities<'a>(names: &[Named<'a>]) -> Vec<Vec<Named<'a>>> {
+    let mut family_sizes = HashMap::<&str, usize>::default();
+    for family in names.iter().flat_map(|(_, name)| &name.families) {
+        *family_sizes.entry(family).or_default() += 1;
+    }
     let mut tags = BTreeMap::<&Quantity, Vec<Named>>::new();
     for &(tag, name) in names {
         if let Class::Result(quantity) = &name.class
-            && quantity.words.len() <= MAX_WORDS
+            && name.families.iter().all(|family| family_sizes[&**family] <= MAX_FAMILY)
         {
             tags.entry(quantity).or_default().push((tag, name));
         }
     }
-    let mut family_sizes = HashMap::<Quantity, usize>::default();
-    for family in tags.keys().flat_map(|quantity| quantity.families()) {
-        *family_sizes.entry(family).or_default() += 1;
-    }
-    tags.retain(|quantity, _| quantity.families().all(|one| family_sizes[&one] <= MAX_FAMILY));
 
     let has_total = tags.keys().any(|quantity| quantity.kind == Kind::TotalLoss);
     let mut tags = Vec::from_iter(tags);

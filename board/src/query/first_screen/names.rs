@@ -4,11 +4,16 @@ use scopeboard_reader::{TagEntry, TagRole};
 
 use crate::query::roles::{Meaning, Words, layer_of};
 
+/// How many words of a name are tried as the one in which a family differs.
+const MAX_WORDS: usize = 12;
+
 pub(super) struct Name {
     pub class: Class,
     pub held_out: bool,
     /// Of a quantity's tags, the lowest is charted: validation before test, and steps before epochs.
     pub preference: [bool; 2],
+    /// Results of one class or layer each, such as `acc/cat` and `acc/dog`, have one of these in common.
+    pub families: Vec<String>,
 }
 
 pub(super) enum Class {
@@ -20,14 +25,14 @@ pub(super) enum Class {
 }
 
 /// What a loss or metric measures. It is the same on training and on validation data.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Quantity {
     pub kind: Kind,
     pub words: Vec<String>,
 }
 
 /// In the order of their charts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     Reward,
     TotalLoss,
@@ -38,7 +43,12 @@ pub(super) enum Kind {
 impl Name {
     pub fn new(tag: &str, declared: Option<&TagEntry>) -> Self {
         if declared.is_none() && layer_of(tag).is_some() {
-            return Self { class: Class::Layer, held_out: false, preference: [false; 2] };
+            return Self {
+                class: Class::Layer,
+                held_out: false,
+                preference: [false; 2],
+                families: Vec::new(),
+            };
         }
         let words = Words::new(tag);
         let meaning = Meaning::new(declared, &words);
@@ -51,7 +61,11 @@ impl Name {
             _ => Class::Unknown,
         };
         let preference = [words.has("test testing"), words.has("epoch")];
-        Self { class, held_out: meaning.held_out, preference }
+        let families = match &class {
+            Class::Result(quantity) if declared.is_none() => quantity.families(tag),
+            _ => Vec::new(),
+        };
+        Self { class, held_out: meaning.held_out, preference, families }
     }
 }
 
@@ -67,14 +81,11 @@ impl Quantity {
         Self { kind, words }
     }
 
-    /// The quantity with each of its words left open in turn. Those of one class or layer each,
-    /// such as `accuracy/cat` and `accuracy/dog`, have one of these in common.
-    pub fn families(&self) -> impl Iterator<Item = Self> {
-        let has_family = self.words.len() > 1 || self.kind == Kind::LossTerm;
-        (0..self.words.len()).filter(move |_| has_family).map(|open| {
-            let mut family = self.clone();
-            family.words.remove(open);
-            family
-        })
+    /// The tag with each of the quantity's words left open in turn.
+    fn families(&self, tag: &str) -> Vec<String> {
+        let can_differ = self.words.len() > 1 || self.kind == Kind::LossTerm;
+        let tag = tag.to_lowercase();
+        let words = self.words.iter().filter(|word| can_differ && tag.contains(*word));
+        words.take(MAX_WORDS).map(|word| tag.replacen(word, "*", 1)).collect()
     }
 }

@@ -41,7 +41,8 @@ class Result:
         return any(finding["kind"] in right for finding in self.findings)
 
     def is_wrong(self) -> bool:
-        return self.label["verdict"] == ("healthy" if self.findings else "failed")
+        verdict: str = self.label["verdict"]
+        return verdict == ("healthy" if self.findings else "failed")
 
 
 def check(board: Path, folder: Path) -> list[Json]:
@@ -83,7 +84,12 @@ def print_table(key: str, results: list[Result]) -> None:
     columns = ["Failed", "Found", "Right kind", "Healthy", "Errors", "Warnings"]
     header: list[object] = [key.capitalize(), *columns, "Unclear, flagged"]
     rows = [row(name, groups[name]) for name in sorted(groups)]
-    table = [header, ["---"] * len(header), *rows, row("All", results)]
+    table: list[list[object]] = [
+        header,
+        ["---"] * len(header),
+        *rows,
+        row("All", results),
+    ]
     widths = [max(len(str(c)) for c in column) for column in zip(*table, strict=True)]
     for cells in table:
         padded = (f"{cell!s:{w}}" for cell, w in zip(cells, widths, strict=True))

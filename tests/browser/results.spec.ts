@@ -79,11 +79,8 @@ test("settings are ranked, unless there are too few runs", async ({ page, open, 
   }
   await open(logdir, "view=runs&table=results");
   const panel = page.getByLabel("Which settings matter");
-  await expect(panel.getByRole("listitem")).toHaveText([
-    /^args.lr\d+%/,
-    /^args.optim\d+%/,
-    "args.wdno clear effect",
-  ]);
+  await expect(panel.getByRole("listitem")).toHaveText([/^args.lr\d+%/, /^args.optim\d+%/]);
+  await expect(panel).toContainText("No clear effect: args.wd.");
   await expect(panel).toContainText("Ranked worst for a result of NaN: 1 run.");
   await page.getByLabel("Filter rows").fill("seed<5");
   await expect(panel).toContainText("Too few runs to tell");

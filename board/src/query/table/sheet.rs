@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::iter;
 
 use rayon::prelude::*;
 use scopeboard_reader::{
@@ -89,7 +90,10 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn series(&self, trial: usize, tag: &str) -> Option<Series<'a>> {
-        Part::candidates(self.trials[trial].parts(), tag)
+        let trial = &self.trials[trial];
+        let by_alias = iter::once_with(|| trial.find(&Kind::Scalars, tag)).flatten();
+        Part::candidates(trial.parts(), tag)
+            .chain(by_alias)
             .map(|(part, tag)| Series::ignoring_selection(&part.run, tag, self.restarts))
             .find(|series| !series.is_empty())
     }
@@ -119,27 +123,39 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn result(&self, trial: usize, tag: &str, rule: Rule) -> Option<Point> {
-        let series = self.series(trial, tag)?;
-        match rule {
-            Rule::Last => series.last(),
-            Rule::Extreme(side) => extreme(&series, side),
-            Rule::AtExtremeOf(anchor, side) if anchor == tag => extreme(&series, side),
-            Rule::AtExtremeOf(anchor, side) => {
-                let best = extreme(&self.series(trial, anchor)?, side)?;
-                at_step_of(&series, Some(best).filter(|best| !best.value.is_nan())?)
-            }
-        }
+        rule.pick(tag, &self.series(trial, tag)?, self.anchor(trial, rule))
     }
 
-    /// Which values of `tag` are better. If nothing says, it is the way that most curves went.
+    /// The best point of the tag that `rule` takes its step from.
+    pub fn anchor(&self, trial: usize, rule: Rule) -> Option<Point> {
+        let Rule::AtExtremeOf(tag, side) = rule else { return None };
+        extreme(&self.series(trial, tag)?, side)
+    }
+
+    /// Which values of `tag` are better: by its meaning, else by its trend, else the lower.
     pub fn better(&self, tag: &str) -> Better {
+        Meaning::of(self.workspace, tag).better.or_else(|| self.trend(tag)).unwrap_or(Better::Lower)
+    }
+
+    /// The way that most curves of `tag` went.
+    pub fn trend(&self, tag: &str) -> Option<Better> {
         let change = |trial: usize| {
             let series = self.series(trial, tag)?;
             series.last()?.value.partial_cmp(&series.kept().next()?.value)
         };
-        Meaning::of(self.workspace, tag).better.unwrap_or_else(|| {
-            let votes = (0..self.trials.len()).filter_map(change).map(|order| order as i64);
-            if votes.sum::<i64>() > 0 { Better::Higher } else { Better::Lower }
-        })
+        let votes: i64 = (0..self.trials.len()).filter_map(change).map(|order| order as i64).sum();
+        (votes != 0).then_some(if votes > 0 { Better::Higher } else { Better::Lower })
+    }
+}
+
+impl Rule<'_> {
+    /// The result in the series of `tag`. `anchor` is from [`Sheet::anchor`].
+    pub fn pick(self, tag: &str, series: &Series, anchor: Option<Point>) -> Option<Point> {
+        match self {
+            Self::Last => series.last(),
+            Self::Extreme(side) => extreme(series, side),
+            Self::AtExtremeOf(own, _) if own == tag => anchor,
+            Self::AtExtremeOf(..) => at_step_of(series, anchor.filter(|at| !at.value.is_nan())?),
+        }
     }
 }

@@ -16,6 +16,8 @@ const FORMATS: readonly [TableFormat, name: string, extension: string, note: str
   ["json", "JSON", "json", "every digit"],
 ];
 
+const TYPES = ["text/plain", "text/csv"];
+
 export function ExportMenu() {
   const buttonContent = (
     <>
@@ -35,7 +37,7 @@ function Formats() {
   const run = async (format: TableFormat, done: string, use: (file: Blob) => unknown) => {
     outcome.value = "Preparing…";
     try {
-      await use(await fetchFile("results/file", { table: request.value, format }, ["text/"]));
+      await use(await fetchFile("results/file", { table: request.value, format }, TYPES));
       outcome.value = done;
     } catch (error) {
       outcome.value = `Failed: ${messageOf(error)}`;

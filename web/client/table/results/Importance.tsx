@@ -2,11 +2,10 @@ import { batch } from "@preact/signals";
 import type { Importance as Answer, SettingEffect } from "../../api/generated";
 import { ErrorNotice } from "../../ui/errors";
 import { controlled, Select } from "../../ui/fields";
-import { mode, scatterX, scatterY } from "../model";
+import { chosenMetrics, mode, scatterX, scatterY } from "../model";
 import { chosenTarget, importance, shown, target } from "./state";
 
-/** Settings with no clear effect are listed up to this many rows in all. */
-const MAX_ROWS = 10;
+const MAX_UNCLEAR = 12;
 
 export function Importance() {
   const { data, error } = importance.value;
@@ -24,13 +23,15 @@ export function Importance() {
 }
 
 function Ranking({ answer: { summary, effects, seed_share, notes } }: { answer: Answer }) {
-  const listed = effects.filter((effect, index) => effect.is_clear || index < MAX_ROWS);
+  const clear = effects.filter((effect) => effect.is_clear);
+  const unclear = effects.slice(clear.length).map(({ setting }) => setting);
+  const more = unclear.splice(MAX_UNCLEAR).length;
   return (
     <>
       <p class="summary">{summary}</p>
-      {listed.length > 0 && (
+      {clear.length > 0 && (
         <ol>
-          {listed.map((effect) => (
+          {clear.map((effect) => (
             <Effect key={effect.setting} effect={effect} />
           ))}
           {seed_share !== null && (
@@ -41,32 +42,32 @@ function Ranking({ answer: { summary, effects, seed_share, notes } }: { answer: 
           )}
         </ol>
       )}
-      {effects.length > listed.length && (
-        <p class="muted">No clear effect of {effects.length - listed.length} more.</p>
+      {unclear.length > 0 && (
+        <p class="muted">
+          {clear.length > 0 ? "No clear effect" : "Tried"}: {unclear.join(", ")}
+          {more > 0 && ` and ${more} more`}.
+        </p>
       )}
       {notes.map((note) => (
         <p class="muted" key={note}>
           {note}
         </p>
       ))}
-      {listed.length > 0 && <Method />}
+      {effects.length > 0 && <Method />}
     </>
   );
 }
 
-function Effect({
-  effect: { setting, share, is_clear, confounded, interacts },
-}: {
-  effect: SettingEffect;
-}) {
+function Effect({ effect: { setting, share, confounded, interacts } }: { effect: SettingEffect }) {
   const plot = () =>
     batch(() => {
       scatterX.value = `h:${setting}`;
       scatterY.value = `last:${target.value}`;
+      if (chosenMetrics.value.length === 0) chosenMetrics.value = shown("value:");
       mode.value = "all";
     });
   return (
-    <li class={is_clear ? "clear" : undefined}>
+    <li>
       <button
         type="button"
         class="clip"
@@ -75,9 +76,9 @@ function Effect({
       >
         <bdi>{setting}</bdi>
       </button>
-      {is_clear ? <Share share={share} /> : <span class="unclear">no clear effect</span>}
+      <Share share={share} />
       {confounded.length > 0 && (
-        <small>Changes with {confounded.join(", ")}, so the effect may be either’s.</small>
+        <small>Cannot be told apart from {confounded.join(", ")} in these runs.</small>
       )}
       {interacts.length > 0 && <small>Its effect depends on {interacts.join(", ")}.</small>}
     </li>
@@ -97,11 +98,12 @@ function Share({ share }: { share: number }) {
 function Method() {
   return (
     <details class="muted">
-      <summary>A bar is the share of the runs’ ranking that a setting explains</summary>
+      <summary>Judged by an analysis of variance on ranks</summary>
       <p>
-        This is an analysis of variance on ranks. Each run counts with its own value of the table’s
-        statistic. A number’s effect may rise and fall, on any scale. Settings, and then pairs of
-        them, are added one at a time while an F test finds that they explain more than chance.
+        A bar is the share of the runs’ ranking that a setting explains. Each run counts with its
+        own value of the table’s statistic. A number’s effect may rise and fall, on any scale.
+        Settings, and then pairs of them, are added one at a time while an F test finds that they
+        explain more than chance.
       </p>
       <p>
         Pure noise gives a false find in about one sweep of twenty. “No clear effect” does not prove

@@ -1,4 +1,4 @@
-import { useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { PrintedCell, PrintedColumn, PrintedTable } from "../../api/generated";
 import { useHighlight } from "../../runs/colors";
 import { nameOfId } from "../../state/overview";
@@ -8,7 +8,9 @@ import { colorOfRow } from "../marks";
 import { sortBy } from "../model";
 
 const ROW_HEIGHT = 30;
-const MAX_TEXT_CHARS = 40;
+const [MIN_TEXT_CHARS, MAX_TEXT_CHARS] = [16, 40];
+/** A text may take one character for this many pixels of the table's width. */
+const PIXELS_PER_CHAR = 22;
 
 interface Measured extends PrintedColumn {
   /** Each cell's text, cut to fit. */
@@ -17,9 +19,9 @@ interface Measured extends PrintedColumn {
   width: number;
 }
 
-function measured(column: PrintedColumn): Measured {
+function measured(column: PrintedColumn, chars: number): Measured {
   const texts = column.cells.map(({ text }) => text);
-  const labels = column.is_result ? texts : shorten(texts, MAX_TEXT_CHARS);
+  const labels = column.is_result ? texts : shorten(texts, chars);
   return {
     ...column,
     labels,
@@ -27,32 +29,49 @@ function measured(column: PrintedColumn): Measured {
   };
 }
 
-export function ResultsGrid({ table, ids }: { table: PrintedTable; ids: readonly string[] }) {
-  const columns = useMemo(() => table.columns.map(measured), [table]);
+interface Props {
+  table: PrintedTable;
+  ids: readonly string[];
+  /** The width of the view, in pixels. */
+  available: number;
+}
+
+export function ResultsGrid({ table, ids, available }: Props) {
+  const frame = useRef<HTMLDivElement>(null);
+  const room = Math.floor(available / PIXELS_PER_CHAR);
+  const chars = Math.min(Math.max(room, MIN_TEXT_CHARS), MAX_TEXT_CHARS);
+  const columns = useMemo(() => table.columns.map((own) => measured(own, chars)), [table, chars]);
+  // If the table is too wide, the results come into view, and the settings scroll under the names.
+  useLayoutEffect(() => {
+    const box = frame.current?.firstElementChild;
+    box?.scrollTo({ left: box.scrollWidth });
+  }, [columns.map(({ key }) => key).join(), available]);
   return (
-    <VirtualList
-      class="results-box"
-      items={[...ids.entries()]}
-      heightOf={() => ROW_HEIGHT}
-      margin={120}
-    >
-      {(visible, above, below) => (
-        <table aria-rowcount={ids.length + 1}>
-          <thead>
-            <tr>
-              {columns.map((column) => (
-                <Heading key={column.key} column={column} />
+    <div class="results-frame" ref={frame}>
+      <VirtualList
+        class="results-box"
+        items={[...ids.entries()]}
+        heightOf={() => ROW_HEIGHT}
+        margin={120}
+      >
+        {(visible, above, below) => (
+          <table aria-rowcount={ids.length + 1}>
+            <thead>
+              <tr>
+                {columns.map((column) => (
+                  <Heading key={column.key} column={column} />
+                ))}
+              </tr>
+            </thead>
+            <tbody style={{ "--above": `${above}px`, "--below": `${below}px` }}>
+              {visible.map(([index, id]) => (
+                <Row key={id} id={id} index={index} columns={columns} />
               ))}
-            </tr>
-          </thead>
-          <tbody style={{ "--above": `${above}px`, "--below": `${below}px` }}>
-            {visible.map(([index, id]) => (
-              <Row key={id} id={id} index={index} columns={columns} />
-            ))}
-          </tbody>
-        </table>
-      )}
-    </VirtualList>
+            </tbody>
+          </table>
+        )}
+      </VirtualList>
+    </div>
   );
 }
 

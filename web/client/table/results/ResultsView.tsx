@@ -1,11 +1,13 @@
 import "./results.css";
+import { useRef } from "preact/hooks";
 import type { ResultsAnswer } from "../../api/generated";
 import { groupBy } from "../../runs/groups";
 import { selectedRuns } from "../../runs/selection";
 import { NoRunSelected } from "../../runs/Unselected";
 import { ErrorNotice } from "../../ui/errors";
 import { Select } from "../../ui/fields";
-import { chosenMetrics } from "../model";
+import { useSize } from "../../ui/useSize";
+import { chosenMetrics, rowQuery } from "../model";
 import { ColumnMenu, NoMatch, Problems, TableToolbar } from "../parts";
 import { ExportMenu } from "./ExportMenu";
 import { Importance } from "./Importance";
@@ -67,27 +69,29 @@ function Controls({ answer }: { answer: ResultsAnswer | undefined }) {
   );
 }
 
-function Loaded({ answer: { table, ids, problems } }: { answer: ResultsAnswer }) {
+function Loaded({ answer }: { answer: ResultsAnswer }) {
   if (selectedRuns.value.length === 0) return <NoRunSelected />;
   return (
     <>
-      <Problems problems={problems} ignored="That part is ignored." />
-      {ids.length === 0 ? (
-        <NoMatch />
-      ) : (
-        <div class="results">
-          <section class="panel results-table" aria-label="Results">
-            <ResultsGrid table={table} ids={ids} />
-            <footer>
-              <p>{table.caption}</p>
-              {table.notes.map((note) => (
-                <p key={note}>{note}</p>
-              ))}
-            </footer>
-          </section>
-          <Importance />
-        </div>
-      )}
+      <Problems problems={answer.problems} ignored="That part is ignored." />
+      {answer.ids.length > 0 ? <Panels answer={answer} /> : rowQuery.value && <NoMatch />}
     </>
+  );
+}
+
+function Panels({ answer: { table, ids } }: { answer: ResultsAnswer }) {
+  const box = useRef<HTMLDivElement>(null);
+  return (
+    <div class="results" ref={box}>
+      <section class="panel results-table" aria-label="Results">
+        <ResultsGrid table={table} ids={ids} available={useSize(box).width} />
+        <footer>
+          {[table.caption, ...table.notes].map((note) => (
+            <p key={note}>{note}</p>
+          ))}
+        </footer>
+      </section>
+      <Importance />
+    </div>
   );
 }

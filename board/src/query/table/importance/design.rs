@@ -8,6 +8,9 @@ use indexmap::IndexMap;
 use super::fit::{Fit, chance};
 use crate::query::table::cell::{Cell, pattern_of};
 
+/// Settings with more values may only look linked, since a random search never repeats a value.
+const MAX_LINKED_VALUES: usize = 5;
+
 pub type Vectors = Vec<Vec<f64>>;
 
 pub struct Design {
@@ -64,9 +67,7 @@ impl Design {
         };
         let weights = Vec::from_iter(results.iter().map(|seeds| (seeds.len() as f64).sqrt()));
         let trials: usize = results.iter().map(Vec::len).sum();
-        let patterns = HashSet::<_>::from_iter(settings.iter().map(|cells| pattern_of(cells)));
-        let other_values = |pattern: &Vec<usize>| HashSet::<_>::from_iter(pattern).len() - 1;
-        let is_grid = patterns.iter().map(other_values).sum::<usize>() < weights.len();
+        let is_grid = is_grid(settings, weights.len());
         let degree = (if is_grid { trials } else { weights.len() } / 6).clamp(2, 4) as i32;
         let weighted = |vector: Vec<f64>| vector.iter().zip(&weights).map(|(a, b)| a * b).collect();
         let of_setting = |(cells, ranks): (&&[Cell], &Vec<f64>)| {
@@ -120,6 +121,18 @@ impl Design {
         let share = ((gain - by_noise) / self.variation()).max(0.0);
         Gain { chance, share }
     }
+}
+
+/// Whether every value of every setting could have an effect of its own, and all be told apart.
+/// Settings with a few values that always change together count as one.
+fn is_grid(settings: &[&[Cell]], configurations: usize) -> bool {
+    let mut seen = HashSet::new();
+    let other_values = |cells: &&[Cell]| {
+        let pattern = pattern_of(cells);
+        let values = HashSet::<_>::from_iter(&pattern).len();
+        if seen.insert(pattern) || values > MAX_LINKED_VALUES { values - 1 } else { 0 }
+    };
+    settings.iter().map(other_values).sum::<usize>() < configurations
 }
 
 /// A number acts through a polynomial of its rank, so its scale does not matter, and its effect may

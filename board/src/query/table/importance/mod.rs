@@ -2,6 +2,7 @@
 //! selection. `docs/results.md` describes it.
 
 mod design;
+mod effects;
 mod fit;
 mod selection;
 #[cfg(test)]
@@ -14,7 +15,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use self::design::Design;
-use self::selection::Term;
+use self::effects::{Effect, effects};
 use super::cell::Cell;
 use super::columns::{Column, Reading};
 use super::differing_settings;
@@ -41,20 +42,6 @@ pub struct Importance {
     pub seed_share: Option<f64>,
     /// What was left out.
     pub notes: Vec<String>,
-}
-
-#[derive(Serialize, TS)]
-#[ts(rename = "SettingEffect")]
-pub struct Effect {
-    pub setting: String,
-    /// The share of the variation in the ranks of the results that it explains.
-    pub share: f64,
-    /// Whether it explains more than chance would.
-    pub is_clear: bool,
-    /// Settings that change with it, so that the effect may be theirs.
-    pub confounded: Vec<String>,
-    /// Settings on which its effect depends.
-    pub interacts: Vec<String>,
 }
 
 impl Importance {
@@ -158,49 +145,4 @@ impl Importance {
         let seed_share = has_repeats.then(|| design.seed_error / design.variation());
         Self { summary, effects, seed_share, notes: notes.into_iter().flatten().collect() }
     }
-}
-
-fn effects(design: &Design, names: &[&str]) -> Vec<Effect> {
-    let terms = design.select();
-    let (whole, is_in) =
-        (design.fit(terms.iter().copied()), |at, term: &Term| term.settings().contains(&at));
-    let unclear = |at: usize| Effect {
-        setting: names[at].into(),
-        share: design.gain_of(&whole, Term::One(at)).share,
-        is_clear: false,
-        confounded: Vec::new(),
-        interacts: Vec::new(),
-    };
-    let mut effects = Vec::from_iter((0..names.len()).map(unclear));
-    for (index, &term) in terms.iter().enumerate() {
-        let (share, own) =
-            (design.gain_of(&design.fit(terms[..index].to_vec()), term).share, term.settings());
-        for &at in &own {
-            effects[at].share += share / own.len() as f64;
-            effects[at].is_clear = true;
-            effects[at]
-                .interacts
-                .extend(own.iter().filter(|&&it| it != at).map(|&it| names[it].into()));
-        }
-    }
-    for &term in &terms {
-        let Term::One(chosen) = term else { continue };
-        let rest = design.fit(terms.iter().copied().filter(|other| !is_in(chosen, other)));
-        // Another setting would do as well if it counts in this one's place, and leaves it little.
-        let would_do = |&other: &usize| {
-            let instead = design.gain_of(&rest, Term::One(other));
-            let left = || design.gain_of(&rest.clone().with(&design.settings[other]), term);
-            instead.chance < 0.05 && left().chance > 0.01 && left().share < instead.share
-        };
-        let unused = (0..names.len()).filter(|&at| !terms.iter().any(|term| is_in(at, term)));
-        for other in unused.filter(would_do) {
-            effects[chosen].confounded.push(names[other].into());
-            let share = design.gain_of(&rest, Term::One(other)).share.min(effects[chosen].share);
-            let effect = &mut effects[other];
-            (effect.share, effect.is_clear) = (share.max(effect.share), true);
-            effect.confounded.push(names[chosen].into());
-        }
-    }
-    effects.sort_by(|a, b| b.is_clear.cmp(&a.is_clear).then(b.share.total_cmp(&a.share)));
-    effects
 }

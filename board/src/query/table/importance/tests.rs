@@ -112,6 +112,29 @@ fn settings_that_matter_only_together_are_found() {
 }
 
 #[test]
+fn the_best_rate_may_depend_on_the_optimizer_or_on_its_twin() {
+    let loss =
+        |c: Config, noise: f64| (c.lr.log10() + [4.5, 3.5, 2.5][c.optimizer]).abs() + 0.2 * noise;
+    nearly_always(|draw| {
+        BTreeSet::from_iter(clear(&sweep(draw, 60, 1, loss))) == ["lr", "optimizer", "width"].into()
+    });
+}
+
+#[test]
+fn a_setting_that_only_follows_the_cause_has_no_effect() {
+    nearly_always(|draw| {
+        let mut random = Random(draw as u64);
+        let mut near =
+            |own: &[f64]| Vec::from_iter(own.iter().map(|at| at + 0.5 * random.normal()));
+        let cause = near(&Vec::from_iter((0..80).map(|at| f64::from(at) / 20.0)));
+        let [follower, result] = [near(&cause), near(&cause)];
+        let cells = |numbers: Vec<f64>| Vec::from_iter(numbers.into_iter().map(Cell::Float));
+        let settings = vec![("follower", cells(follower)), ("cause", cells(cause))];
+        clear(&Importance::new(&cells(result), settings)) == ["cause"]
+    });
+}
+
+#[test]
 fn seeds_are_noise_and_no_evidence() {
     nearly_always(|draw| {
         let found = sweep(draw, 16, 5, |c, noise| c.dropout + 0.15 * noise);

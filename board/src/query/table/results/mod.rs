@@ -71,8 +71,8 @@ pub struct Results {
     pub tags: Vec<TagColumn>,
     pub settings: Vec<SettingColumn>,
     pub rows: Vec<Row>,
-    /// The tags whose better direction had to be guessed from their curves.
-    pub guesses: Vec<(String, Better)>,
+    /// The tags whose better direction had to be guessed, each with the trend of its curves.
+    pub guesses: Vec<(String, Option<Better>)>,
     pub problems: Vec<Problem>,
 }
 
@@ -111,10 +111,10 @@ impl Results {
         };
         let known = |tag: &str| Meaning::of(sheet.workspace, tag).better;
         let unknown = judged.iter().filter(|tag| known(tag).is_none());
-        let guesses: Vec<_> = unknown.map(|tag| (tag.clone(), sheet.better(tag))).collect();
+        let guesses: Vec<_> = unknown.map(|tag| (tag.clone(), sheet.trend(tag))).collect();
         let column = |name: &String| TagColumn {
             name: name.clone(),
-            better: known(name).or_else(|| Some(guesses.iter().find(|own| own.0 == *name)?.1)),
+            better: known(name).or_else(|| guesses.iter().find(|own| own.0 == *name)?.1),
         };
         let (tags, is_grouped) = (names.iter().map(column).collect(), groups.is_some());
         Self { statistic, is_grouped, tags, settings, rows, guesses, problems }

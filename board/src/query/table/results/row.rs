@@ -9,7 +9,6 @@ use ts_rs::TS;
 use crate::query::roles::Meaning;
 use crate::query::table::cell::Cell;
 use crate::query::table::sheet::{Rule, Sheet};
-use crate::query::table::statistic::extreme;
 use crate::words::integer;
 
 #[derive(Serialize)]
@@ -71,9 +70,10 @@ impl Row {
         for &trial in &members {
             marks.extend(endings[trial].clone());
             marks.extend(not_finite(sheet, trial, rules));
+            let anchor = rules.first().and_then(|&(_, rule)| sheet.anchor(trial, rule));
             for (&(tag, rule), points) in rules.iter().zip(&mut points) {
-                let result = sheet.result(trial, tag, rule);
-                marks.extend(not_at_step(sheet, trial, tag, rule, result));
+                let result = sheet.series(trial, tag).and_then(|all| rule.pick(tag, &all, anchor));
+                marks.extend(not_at_step(sheet, trial, tag, rule, anchor, result));
                 points.extend(result);
             }
         }
@@ -164,15 +164,15 @@ fn not_at_step(
     trial: usize,
     tag: &str,
     rule: Rule,
+    best: Option<Point>,
     result: Option<Point>,
 ) -> Option<Mark> {
     let missing = |message| Some(mark(sheet, trial, MarkKind::Missing, tag, message));
-    let (anchor, side) = match rule {
-        Rule::AtExtremeOf(anchor, side) if sheet.series(trial, tag).is_some() => (anchor, side),
+    let anchor = match rule {
+        Rule::AtExtremeOf(anchor, _) if sheet.series(trial, tag).is_some() => anchor,
         _ if result.is_none() => return missing(format!("no {tag}")),
         _ => return None,
     };
-    let best = sheet.series(trial, anchor).and_then(|series| extreme(&series, side));
     match (best, result) {
         (Some(best), Some(result)) if best.step == result.step => None,
         (Some(best), Some(Point { step, .. })) => {

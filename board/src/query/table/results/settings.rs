@@ -49,15 +49,16 @@ pub fn choose(
         let differs =
             |cells: &[Cell]| cells.iter().any(|cell| cell.compare(&cells[0], false).is_ne());
         chosen.retain(|column| differs(&column.cells));
-        chosen.sort_by_cached_key(|column| {
-            Reverse(BTreeSet::from_iter(pattern_of(&column.cells)).len())
-        });
+        let distinct = |cells: &[Cell]| BTreeSet::from_iter(pattern_of(cells)).len();
+        let has_text = |cells: &[Cell]| cells.iter().any(|cell| matches!(cell, Cell::Text(_)));
+        chosen.sort_by_cached_key(|own| Reverse((distinct(&own.cells), has_text(&own.cells))));
         let sorted_by = columns.find(options.sort.trim_start_matches('-'));
         let mut shown = Vec::<Vec<usize>>::new();
         for column in &mut chosen {
             // Of settings that always change together, one is enough.
             let pattern = pattern_of(&column.cells);
-            let is_new = shown.len() < MAX_SHOWN && !shown.contains(&pattern);
+            let is_new = shown.len() < MAX_SHOWN
+                && (distinct(&column.cells) == rows.len() || !shown.contains(&pattern));
             column.is_shown = sorted_by == Ok(Some(Column::Setting(&column.name)))
                 || (is_new && tells(column, rows));
             shown.extend(column.is_shown.then_some(pattern));

@@ -191,10 +191,13 @@ fn notes(results: &Results) -> Vec<String> {
         };
         format!("{symbol} {title}: {details}.")
     };
-    let guess = |(tag, better): &(String, Better)| {
-        let (side, trend) =
-            if *better == Better::Lower { ("lowest", "fall") } else { ("highest", "rise") };
-        format!("The best {tag} is taken to be the {side}, since its curves {trend}.")
+    let guess = |(tag, trend): &(String, Option<Better>)| {
+        let choice = match trend {
+            Some(Better::Higher) => "highest, since its curves rise",
+            Some(Better::Lower) => "lowest, since its curves fall",
+            None => "lowest, for lack of a sign either way",
+        };
+        format!("The best {tag} is taken to be the {choice}.")
     };
     let kinds = BTreeSet::from_iter(marks().map(|mark| mark.kind));
     kinds.into_iter().map(note).chain(results.guesses.iter().map(guess)).collect()

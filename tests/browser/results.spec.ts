@@ -49,7 +49,7 @@ test("the table has the checked runs and the chosen columns @firefox", async ({ 
   await page.getByLabel("Choose tags").click();
   await page.getByRole("dialog").getByLabel("train/approx_kl").check();
   await expect(page.locator("tbody tr").first()).toContainText("–§");
-  await expect(page.locator("footer")).toContainText("§ No result: DQN_2 (no train/approx_kl)");
+  await expect(page.locator(".results footer")).toContainText("§ No result: DQN_2 (no train/approx_kl)");
 });
 
 test("the table follows the logs, and marks a run that goes NaN", async ({
@@ -64,7 +64,7 @@ test("the table follows the logs, and marks a run that goes NaN", async ({
   await expect(page.locator("tbody td").last()).toHaveText("1.50 ± 0.71");
   log?.curve("loss", [Number.NaN], 2).flush();
   await expect(page.locator("tbody td").last()).toHaveText("2 (n=1)‡");
-  await expect(page.locator("footer")).toContainText("a_seed1 (loss is NaN at step 2)");
+  await expect(page.locator(".results footer")).toContainText("a_seed1 (loss is NaN at step 2)");
 });
 
 test("settings are ranked, unless there are too few runs", async ({ page, open, logdir }) => {

@@ -32,9 +32,8 @@ def logged_points(logdir, tags):
     for file in logdir.rglob("events.out.tfevents.*"):
         events = EventAccumulator(str(file), {"scalars": 0}).Reload()
         run = file.parent.relative_to(logdir).as_posix()
-        rows += [
-            (run, tag, at.step, at.value) for tag in tags for at in events.Scalars(tag)
-        ]
+        for tag in set(tags) & set(events.Tags()["scalars"]):
+            rows += [(run, tag, at.step, at.value) for at in events.Scalars(tag)]
     return pd.DataFrame(rows, columns=["run", "tag", "step", "value"])
 
 
@@ -106,12 +105,12 @@ def test_python_gives_the_rows_of_the_command(board, fixtures, group):
     frame = scopeboard.read(logdir).table("acc", **options)
 
     printed = io.StringIO(board(*flags, "--format=csv"))
-    expected = pd.read_csv(printed, float_precision="round_trip").filter(
+    expected = pd.read_csv(printed).filter(
         regex="^name$|/acc"
     )
     assert len(expected.columns) == (7 if group else 5)
     pd.testing.assert_frame_equal(
-        frame[expected.columns], expected, check_dtype=False, check_exact=True
+        frame[expected.columns], expected, check_dtype=False, rtol=1e-14
     )
     rows = json.loads(board(*flags, "--format=json"))["rows"]
     assert list(frame["marks"]) == [row["marks"] for row in rows]

@@ -49,7 +49,9 @@ test("the table has the checked runs and the chosen columns @firefox", async ({ 
   await page.getByLabel("Choose tags").click();
   await page.getByRole("dialog").getByLabel("train/approx_kl").check();
   await expect(page.locator("tbody tr").first()).toContainText("–§");
-  await expect(page.locator(".results footer")).toContainText("§ No result: DQN_2 (no train/approx_kl)");
+  await expect(page.locator(".results footer")).toContainText(
+    "§ No result: DQN_2 (no train/approx_kl)",
+  );
 });
 
 test("the table follows the logs, and marks a run that goes NaN", async ({

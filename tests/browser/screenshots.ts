@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { GraphPage } from "./graph/view";
-import { fixture, model, type Page, program, root, run, test } from "./harness";
+import { fixture, model, type Page, program, root, run, test, tracker } from "./harness";
 import { Chart } from "./harness/chart";
 
 const image = (name: string) => join(root, "docs/images", name);
@@ -38,6 +38,14 @@ test("runs table", async ({ page, open }) => {
   await open(fixture("tf2-summary/hparams"), "view=runs&search=run&sort=-last:accuracy");
   await page.locator(".parallel path.row").first().waitFor({ state: "attached" });
   await saveScreenshot(page, "runs.png");
+});
+
+test("results table", async ({ page, open }) => {
+  await page.setViewportSize({ width: 1440, height: 420 });
+  const choices = "group=seed&result=at-best:val/loss";
+  await open(tracker("lightning-hydra"), `view=runs&table=results&${choices}`);
+  await page.locator(".importance .summary").waitFor();
+  await saveScreenshot(page, "results.png");
 });
 
 test("media", async ({ page, open }) => {

@@ -105,9 +105,7 @@ def test_python_gives_the_rows_of_the_command(board, fixtures, group):
     frame = scopeboard.read(logdir).table("acc", **options)
 
     printed = io.StringIO(board(*flags, "--format=csv"))
-    expected = pd.read_csv(printed).filter(
-        regex="^name$|/acc"
-    )
+    expected = pd.read_csv(printed).filter(regex="^name$|/acc")
     assert len(expected.columns) == (7 if group else 5)
     pd.testing.assert_frame_equal(
         frame[expected.columns], expected, check_dtype=False, rtol=1e-14

@@ -3,6 +3,7 @@ import type { PrintedCell, PrintedColumn, PrintedTable } from "../../api/generat
 import { useHighlight } from "../../runs/colors";
 import { nameOfId } from "../../state/overview";
 import { columnsOf, shorten } from "../../ui/labels";
+import { useSize } from "../../ui/useSize";
 import { VirtualList } from "../../ui/VirtualList";
 import { colorOfRow } from "../marks";
 import { sortBy } from "../model";
@@ -10,7 +11,7 @@ import { sortBy } from "../model";
 const ROW_HEIGHT = 30;
 const [MIN_TEXT_CHARS, MAX_TEXT_CHARS] = [16, 40];
 /** A text may take one character for this many pixels of the table's width. */
-const PIXELS_PER_CHAR = 22;
+const PIXELS_PER_CHAR = 34;
 
 interface Measured extends PrintedColumn {
   /** Each cell's text, cut to fit. */
@@ -29,15 +30,9 @@ function measured(column: PrintedColumn, chars: number): Measured {
   };
 }
 
-interface Props {
-  table: PrintedTable;
-  ids: readonly string[];
-  /** The width of the view, in pixels. */
-  available: number;
-}
-
-export function ResultsGrid({ table, ids, available }: Props) {
+export function ResultsGrid({ table, ids }: { table: PrintedTable; ids: readonly string[] }) {
   const frame = useRef<HTMLDivElement>(null);
+  const available = useSize(frame).width;
   const room = Math.floor(available / PIXELS_PER_CHAR);
   const chars = Math.min(Math.max(room, MIN_TEXT_CHARS), MAX_TEXT_CHARS);
   const columns = useMemo(() => table.columns.map((own) => measured(own, chars)), [table, chars]);

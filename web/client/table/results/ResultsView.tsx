@@ -1,12 +1,10 @@
 import "./results.css";
-import { useRef } from "preact/hooks";
 import type { ResultsAnswer } from "../../api/generated";
 import { groupBy } from "../../runs/groups";
 import { selectedRuns } from "../../runs/selection";
 import { NoRunSelected } from "../../runs/Unselected";
 import { ErrorNotice } from "../../ui/errors";
 import { Select } from "../../ui/fields";
-import { useSize } from "../../ui/useSize";
 import { chosenMetrics, rowQuery } from "../model";
 import { ColumnMenu, NoMatch, Problems, TableToolbar } from "../parts";
 import { ExportMenu } from "./ExportMenu";
@@ -80,11 +78,10 @@ function Loaded({ answer }: { answer: ResultsAnswer }) {
 }
 
 function Panels({ answer: { table, ids } }: { answer: ResultsAnswer }) {
-  const box = useRef<HTMLDivElement>(null);
   return (
-    <div class="results" ref={box}>
+    <div class="results">
       <section class="panel results-table" aria-label="Results">
-        <ResultsGrid table={table} ids={ids} available={useSize(box).width} />
+        <ResultsGrid table={table} ids={ids} />
         <footer>
           {[table.caption, ...table.notes].map((note) => (
             <p key={note}>{note}</p>

@@ -62,7 +62,9 @@ impl Design {
         let all = Vec::from_iter((0..self.settings.len()).map(Term::One));
         let mut terms = Vec::new();
         if self.configurations() <= SMALL_SWEEP {
-            terms.extend(all.iter().filter(|&&term| self.gain_beside(&all, term).chance < 0.1));
+            let distinct = self.distinct(&all);
+            let is_likely = |&&term: &&Term| self.gain_beside(&distinct, term).chance < 0.1;
+            terms.extend(distinct.iter().filter(is_likely));
             self.prune(&mut terms);
         }
         self.extend(&mut terms, &all, |gain| gain.chance < self.threshold());
@@ -86,6 +88,13 @@ impl Design {
             gain.chance < threshold && gain.share >= MIN_PAIR_SHARE
         });
         ordered
+    }
+
+    /// Leaves out each term that one before it spans, since neither would add to the other.
+    fn distinct(&self, terms: &[Term]) -> Vec<Term> {
+        let spans = |a: Term, b: Term| self.fit([a, b]).parameters() == self.fit([a]).parameters();
+        let is_new = |&at: &usize| !terms[..at].iter().any(|&before| spans(before, terms[at]));
+        (0..terms.len()).filter(is_new).map(|at| terms[at]).collect()
     }
 
     /// Adds the clearest of `candidates` for as long as one counts.

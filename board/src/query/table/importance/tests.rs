@@ -167,6 +167,15 @@ fn a_small_grid_shows_both_its_settings() {
 }
 
 #[test]
+fn two_strong_settings_do_not_hide_each_other_in_a_small_search() {
+    let loss = |c: Config, noise: f64| c.dropout + [0.0, 0.7, 0.35][c.optimizer] + 0.05 * noise;
+    nearly_always(|draw| {
+        BTreeSet::from_iter(clear(&sweep(draw, 17, 3, loss)))
+            == ["dropout", "optimizer", "width"].into()
+    });
+}
+
+#[test]
 fn few_trials_are_said_to_be_too_few() {
     let seven = sweep(0, 7, 1, |c, _| c.dropout);
     assert!(seven.effects.is_empty() && seven.summary.starts_with("Too few runs to tell"));

@@ -46,6 +46,9 @@ impl Digits {
         if !mean.is_finite() || !size.is_finite() {
             return (Cell::Float(mean).text(), deviation.map(|own| Cell::Float(own).text()));
         }
+        if size == 0.0 && self.last_place < -MAX_DIGITS {
+            return ("0".into(), deviation.map(|_| "0".into()));
+        }
         let is_exact = deviation.is_none() && mean.fract() == 0.0;
         let first = if size > 0.0 { magnitude(size) } else { 0 };
         let last = if is_exact { self.last_place } else { self.last_place.min(first - 1) };

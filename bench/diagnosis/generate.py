@@ -58,6 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="gets the folders tune and test")
     parser.add_argument("--half", choices=get_args(Half), help="only this half")
+    parser.add_argument("--draw", type=int, default=0, help="another set of seeds")
     args = parser.parse_args()
     os.environ["HF_HUB_OFFLINE"] = "1"
     warnings.simplefilter("ignore")
@@ -65,7 +66,7 @@ def main() -> None:
     for name in [args.half] if args.half else get_args(Half):
         half = args.folder.resolve() / name
         (half / "measurements").mkdir(parents=True, exist_ok=True)
-        labels = {p.name: describe(p, measure(p, half)) for p in plans(name)}
+        labels = {p.name: describe(p, measure(p, half)) for p in plans(name, args.draw)}
         save(half / "labels.json", labels)
 
 

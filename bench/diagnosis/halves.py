@@ -76,13 +76,13 @@ def ordinary(half: Half, recipe: Recipe, index: int, rng: Random) -> Plan:
     )
 
 
-def plans(half: Half) -> list[Plan]:
+def plans(half: Half, draw: int = 0) -> list[Plan]:
     """The first training of each recipe, then the second of each, and so on."""
     recipes = [r for r in SOUND + BROKEN if half == "test" or not r.only_in_test]
     drawn = []
     for index in range(max(recipe.count for recipe in recipes)):
         for recipe in (recipe for recipe in recipes if index < recipe.count):
-            rng = Random(f"{half} {recipe.name} {index}")
-            plan = ordinary(half, recipe, index, rng)
+            rng = Random(f"{half} {recipe.name} {index + 1000 * draw}")
+            plan = ordinary(half, recipe, index + draw, rng)
             drawn.append(replace(plan, **recipe.changes(plan, rng)))
     return drawn

@@ -18,7 +18,7 @@ test("a sweep of the HF Trainer has a row for each training, and groups by seed 
   const folders = details.locator(".folder-list div");
   await expect(folders).toHaveText([
     /Dec26_19-21-37_vm\s*events$/,
-    /Dec26_19-21-45_vm\s*events, resumed$/,
+    /Dec26_19-21-45_vm\s*events, resumed\s*Part$/,
     /trainer_state\.json/,
   ]);
   await page.keyboard.press("Escape");

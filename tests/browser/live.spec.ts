@@ -20,7 +20,7 @@ test("TensorFlow's and Lightning's curves are drawn", async ({ page, open }) => 
   const title = await page.getByRole("article").first().getAttribute("aria-label");
   for (const name of ["train", "test"])
     await new Chart(page, title ?? "").drawn(await colorOf(page, name));
-  await open(fixture("lightning"));
+  await open(fixture("lightning"), "tags=^epoch");
   await new Chart(page, "epoch").drawn(await colorOf(page, "version_1"));
 });
 

@@ -31,7 +31,7 @@ test("the run list shows what a tracker recorded, and finds runs by it", async (
   await page.getByRole("button", { name: "Details of three-loggers" }).click();
   await expect(page.getByRole("dialog")).toContainText("One training in 3 logs");
   await page.keyboard.press("Escape");
-  await list(page).getByRole("searchbox").fill("g1");
+  await list(page).getByLabel("Search runs").fill("g1");
   await expect(list(page).locator("li .run-name bdi")).toHaveText(["again", "crash"]);
 });
 

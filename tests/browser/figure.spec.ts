@@ -130,3 +130,17 @@ test("the preview starts from the first charts, follows the log, and ignores out
   await press(page, "Remove the panel");
   await expect(page.getByText("Add a panel to make a figure")).toBeVisible();
 });
+
+test("a figure starts with the losses on one panel, on the scale of their chart", async ({
+  page,
+  open,
+}) => {
+  await open(tracker("lightning-hydra"), "search=optim=&group=seed");
+  await (await new Chart(page, "train/loss_step, val/loss").drawn()).press("Logarithmic y axis");
+  await press(page, "Figure");
+  await press(page, "Start with the first two charts");
+  const losses = page.getByRole("group", { name: "Panel (a)" });
+  await expect(losses).toContainText("val/loss");
+  await expect(losses.getByLabel("Logarithmic y axis")).toHaveAttribute("aria-pressed", "true");
+  expect(await preview(page, "Mean of 3 runs ± standard deviation.<")).toContain(">val/acc<");
+});

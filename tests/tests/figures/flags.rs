@@ -27,7 +27,7 @@ fn abbreviations_keep_their_meaning_beside_the_flags_for_papers() {
     let full =
         figure("--tag=fps --x-limits=0:9 --y-limits=0:5 --group=seed --purge-orphaned-data=0");
     for y in ["--y", "--y-", "--y-l"] {
-        assert_eq!(figure(&format!("--tag=fps --x-l=0:9 {y}=0:5 --g=seed --p=0 --ti=t")), full);
+        assert_eq!(figure(&format!("--tag=fps --x-l=0:9 {y}=0:5 --g=seed --p=0")), full);
     }
     assert_eq!(
         figure("--tag=fps --y-limits=0:1 --y-limits=0:5 --log-y --log-y"),
@@ -44,6 +44,7 @@ fn mistakes_name_their_cause() {
         (&["--tag=fps"], 2, "cannot be used with"),
         (&["--legend=PPO=x"], 2, "ppo_lr0.003"),
         (&["--x-label=a"; 3], 2, "each of the 2 panels"),
+        (&["--ti=absent"], 2, "--time-column is"),
         (&["--log-y=3"], 2, "no panel 3"),
         (&["--size=wide"], 2, "one-column"),
         (&["--size=NaNin"], 2, "from 1.5in"),

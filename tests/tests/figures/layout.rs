@@ -112,3 +112,12 @@ fn the_name_of_a_single_run_heads_the_entries_of_its_parts() {
     let styles = |class| captured(&svg, &format!(r#"class="{class}" (.*?) (?:clip-path|d)="#));
     assert_eq!(styles("key"), styles("curve"));
 }
+
+#[test]
+fn the_band_of_a_single_point_is_a_bar() {
+    let log = logs([("a_seed1".into(), [1.0]), ("a_seed2".into(), [3.0])]);
+    let flags = ["--group=seed", "--panel=y", "--band=range", "--y-limits=0:4", "--height=138"];
+    // The frame's top is at 5, and it is 100 high.
+    let bars = captured(&svg(plot(log.path(), &flags)), r#"class="band".* d="M[\d.]+ ([^"]*)"#);
+    assert_eq!(bars, ["30.0h8V80.0h-8z"]);
+}

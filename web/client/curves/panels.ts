@@ -2,7 +2,15 @@
 import { batch } from "@preact/signals";
 import { flagParam, listParam } from "../state/url";
 import { chosenView } from "../state/view";
-import { chartId, DEFAULT_WEIGHT, tagsOf, weight, windowSteps } from "./settings";
+import {
+  changeOptions,
+  chartId,
+  DEFAULT_WEIGHT,
+  optionsOf,
+  tagsOf,
+  weight,
+  windowSteps,
+} from "./settings";
 
 /** The id of each panel's chart, which also has the chart's limits and scales. */
 export const panels = listParam("figure");
@@ -14,7 +22,9 @@ export function addToFigure(id: string): void {
   batch(() => {
     if (panels.value.length === 0)
       isSmoothed.value = windowSteps.value > 0 || ![0, DEFAULT_WEIGHT].includes(weight.value);
-    panels.value = [...new Set([...panels.value, chartId(tagsOf(id))])];
+    const panel = chartId(tagsOf(id));
+    if (panel !== id && !panels.value.includes(panel)) changeOptions(panel, optionsOf(id));
+    panels.value = [...new Set([...panels.value, panel])];
     chosenView.value = "figure";
   });
 }

@@ -142,6 +142,13 @@ impl Plot {
         let outlines =
             pieces.filter(|piece| piece.iter().any(|(_, interval)| interval.low < interval.high));
         let outline = |piece: &[(&Sample, &BandInterval)]| {
+            // At a single point, such as a final score, the band would have no width.
+            if let [(sample, BandInterval { low, high, .. })] = piece
+                && self.style.is_print
+            {
+                let (x, top) = (self.pixel_x(sample.x), self.pixel_y(*high));
+                return format!("M{:.1} {top:.1}h8V{:.1}h-8z", x - 4.0, self.pixel_y(*low));
+            }
             let upper = piece.iter().map(|(sample, interval)| (sample.x, interval.high));
             let lower = piece.iter().rev().map(|(sample, interval)| (sample.x, interval.low));
             self.polyline(upper.chain(lower).map(|(x, y)| (self.pixel_x(x), self.pixel_y(y)))) + "z"

@@ -1,12 +1,13 @@
 //! What the guard reports. The JSON of an event is public.
 
 use std::fmt;
+use std::sync::Arc;
 
 use scopeboard_reader::{RunName, Status, Step, Trial};
 use serde::Serialize;
 
 use super::progress::Progress;
-use crate::answers::check::{Finding, Severity};
+use crate::answers::check::Finding;
 use crate::words::{count, integer, printable, span};
 
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +28,12 @@ pub enum Event {
         progress: Progress,
     },
     Finding(Box<Finding>),
+    /// No rule can tell how well a running trial trains.
+    Unjudged {
+        #[serde(flatten)]
+        subject: Subject,
+        reason: Arc<str>,
+    },
     /// A trial that was silent or over logs again.
     Resumed(Subject),
     Ended {
@@ -66,14 +73,10 @@ impl Event {
     /// The finding, if this event calls for a person's attention.
     pub fn alarm(&self) -> Option<&Finding> {
         match self {
-            Self::Finding(finding) if is_alarm(finding) => Some(finding),
+            Self::Finding(finding) if finding.is_alarming() => Some(finding),
             _ => None,
         }
     }
-}
-
-pub fn is_alarm(finding: &Finding) -> bool {
-    !finding.expected && finding.severity != Severity::Note
 }
 
 /// Such as `error[non_finite]`.
@@ -110,6 +113,7 @@ impl fmt::Display for Event {
                 let run = finding.trial.as_ref().map(|name| format!(" in run {name}"));
                 format!("{}{}: {}", heading(finding), run.unwrap_or_default(), finding.message)
             }
+            Self::Unjudged { subject, reason } => format!("not judged: {subject}: {reason}"),
             Self::Resumed(subject) => format!("resumed: {subject}"),
             Self::Ended { subject, status } => format!("{}: {subject}", status.word()),
             Self::Done { .. } => "done: no run is still running".into(),

@@ -17,7 +17,7 @@ use std::mem;
 
 use scopeboard_reader::{Restarts, RunName, Store, Trial};
 
-pub use self::event::{Event, Subject, heading, is_alarm};
+pub use self::event::{Event, Subject, heading};
 use self::ledger::Ledger;
 pub use self::status::{State, TrialStatus};
 use self::watched::Watched;
@@ -60,8 +60,11 @@ impl Guard {
 
     /// Takes in the trials to watch, once they are loaded and after each change. This reads files.
     pub fn observe(&mut self, store: &Store, trials: &[Trial], now: f64) -> Vec<Event> {
+        let diagnosis = self.checker.update(store, trials, self.options.restarts, now);
+        let mut reasons: HashMap<_, _> =
+            diagnosis.trials.into_iter().filter_map(|one| Some((one.id, one.reason?))).collect();
         let mut findings = HashMap::<Option<RunName>, Vec<Finding>>::new();
-        for finding in self.checker.update(store, trials, self.options.restarts, now).findings {
+        for finding in diagnosis.findings {
             findings.entry(finding.trial_id.clone()).or_default().push(finding);
         }
         let has_vanished = self.set_aside_vanished(trials, now);
@@ -79,6 +82,7 @@ impl Guard {
                 events.extend(watched.advance(trial, is_first, now));
             }
             events.extend(watched.judge(trial, found, has_restarted));
+            events.extend(watched.note_unjudged(trial, reasons.remove(trial.id())));
         }
         let unowned = findings.remove(&None).unwrap_or_default();
         events.extend(self.unowned.admit(&unowned).map(Event::finding));

@@ -3,10 +3,13 @@
 use scopeboard_reader::{Kind, PartKind, Restarts, Series, Step, Trial};
 use serde::Serialize;
 
+use crate::answers::check::Plan;
 use crate::words::{integer, span};
 
 /// The share of a launch's steps, at its end, that its speed is measured over.
 const RECENT_SHARE: f64 = 0.25;
+/// The seconds between two reports of a trial's progress.
+const REPORT_INTERVAL: f64 = 60.0;
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Progress {
@@ -37,9 +40,41 @@ impl Progress {
     }
 }
 
+/// Measures a trial's speed by our own clock, and spaces the reports of its progress.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pace {
+    /// The time and step at which its current launch was first seen.
+    from: (f64, Step),
+    latest: (f64, Step),
+    reported: f64,
+}
+
+impl Pace {
+    pub fn new(now: f64, step: Step) -> Self {
+        Self { from: (now, step), latest: (now, step), reported: now }
+    }
+
+    /// Returns whether a report is due.
+    pub fn advance(&mut self, now: f64, step: Step) -> bool {
+        if step < self.latest.1 {
+            self.from = (now, step);
+        }
+        self.latest = (now, step);
+        let is_due = now >= self.reported + REPORT_INTERVAL;
+        self.reported = if is_due { now } else { self.reported };
+        is_due
+    }
+
+    pub fn speed(&self) -> Option<f64> {
+        let steps = self.latest.1.0 as f64 - self.from.1.0 as f64;
+        Some(steps / (self.latest.0 - self.from.0))
+            .filter(|speed| speed.is_normal() && *speed > 0.0)
+    }
+}
+
 /// A total that the trial has passed counts something other than its steps.
 fn total_steps(trial: &Trial) -> Option<Step> {
-    trial.about().total_steps.filter(|&total| trial.current_step() <= Some(total))
+    Plan::of(trial).total_steps.filter(|&total| trial.current_step() <= Some(total))
 }
 
 /// The series with the most points, among those whose steps count the training's.
@@ -77,18 +112,23 @@ pub(super) enum End {
 impl End {
     pub fn of(trial: &Trial) -> Self {
         let Some(step) = trial.current_step() else { return Self::NotInSight };
-        let steps_left = total_steps(trial).map(|total| total.0.saturating_sub(step.0));
-        // The Hugging Face Trainer logs this once, when it has finished.
-        let has_summary = ["train/train_runtime", "train_runtime"].into_iter().any(|tag| {
-            let last = trial.series(tag, Restarts::Supersede).and_then(|series| series.last());
-            last.is_some_and(|point| point.step >= step)
-        });
-        // Steps may count from zero.
-        if has_summary || steps_left.is_some_and(|left| left <= 1) {
+        let plan = Plan::of(trial);
+        let steps_left = plan.total_steps.map(|total| total.0.saturating_sub(step.0));
+        // Steps and epochs may count from zero. A total that it has passed counts something else.
+        if steps_left
+            .map_or(plan.is_done, |left| (0..=1).contains(&left) || (left > 0 && plan.is_done))
+        {
             return Self::Reached;
         }
-        let is_last_point = steps_left.is_some_and(|left| Some(left) <= stride(trial));
-        if is_last_point || ends_with_results(trial) { Self::Plausible } else { Self::NotInSight }
+        let is_near_total = |left: i64| Some(left.saturating_abs()) <= stride(trial);
+        // Without a tag for the epoch, the steps may count epochs.
+        let epochs_left =
+            plan.declared_epochs.map(|total| total - plan.epoch.unwrap_or(step.0 as f64));
+        let is_near_end = match steps_left {
+            Some(left) => is_near_total(left),
+            None => epochs_left.is_some_and(|left| (0.0..=1.0).contains(&left)),
+        };
+        if is_near_end || ends_with_results(trial) { Self::Plausible } else { Self::NotInSight }
     }
 }
 

@@ -70,6 +70,10 @@ impl Flushes {
         self.last = Some(now);
     }
 
+    pub fn are_known(&self) -> bool {
+        self.pauses.count >= MIN_FLUSHES
+    }
+
     /// The wait for a new launch is no pause of the training.
     pub fn interrupt(&mut self) {
         self.last = None;

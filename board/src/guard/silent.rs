@@ -4,7 +4,7 @@ use scopeboard_reader::{Number, Trial};
 
 use super::progress::Progress;
 use super::rhythm::Rhythm;
-use crate::answers::check::{Finding, Severity};
+use crate::answers::check::{Finding, Severity, is_expected};
 use crate::words::{integer, span};
 
 const KIND: &str = "silent";
@@ -39,7 +39,7 @@ pub(super) fn finding(trial: &Trial, rhythm: &Rhythm, seconds: f64) -> Finding {
         wall_time: trial.last_time(),
         message: format!("{summary} {cause}"),
         summary,
-        expected: trial.entry().expected.iter().any(|mark| mark == KIND),
+        expected: is_expected(trial, KIND, None),
         evidence: evidence.map(|(name, value)| (name, Number(value))).into(),
     }
 }

@@ -48,4 +48,6 @@ pub struct TrialStatus {
     pub observed_speed: Option<f64>,
     /// The most severe first.
     pub findings: Arc<[Finding]>,
+    /// Why `check` cannot tell how well it trains.
+    pub unjudged: Option<Arc<str>>,
 }

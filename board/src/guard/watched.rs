@@ -2,18 +2,18 @@
 
 use std::collections::HashMap;
 use std::mem;
+use std::sync::Arc;
 
-use scopeboard_reader::{Status, Step, Trial, WallTime};
+use scopeboard_reader::{Status, Trial, WallTime};
 
 use super::ledger::Ledger;
-use super::progress::{End, Progress};
+use super::progress::{End, Pace, Progress};
 use super::rhythm::{Flushes, MIN_SILENCE, Rhythm};
 use super::{Event, Options, State, Subject, TrialStatus, launches, silent};
 use crate::answers::check::Finding;
 use crate::query::roles::Words;
 use crate::words::split_id;
 
-const PROGRESS_INTERVAL: f64 = 60.0;
 /// How long a trial rests at its last step before it counts as finished.
 const SETTLE_TIME: f64 = 3.0;
 /// A log that is dated later than this shows nothing about when it was written.
@@ -30,9 +30,8 @@ pub(super) struct Watched {
     /// How many launches it had when it was found to be over.
     old_launches: usize,
     flushes: Flushes,
-    /// The time and step at which it was first seen to advance.
-    first_advance: Option<(f64, Step)>,
-    progress_reported: f64,
+    pace: Pace,
+    has_told_unjudged: bool,
     ledger: Ledger,
     silence: Option<Finding>,
 }
@@ -49,9 +48,10 @@ impl Watched {
             last_logged: options.started,
             observed_speed: None,
             findings: [].into(),
+            unjudged: None,
         };
         let (due, last_time, ending, fingerprints, old_launches) = Default::default();
-        let (flushes, first_advance, progress_reported, ledger, silence) = Default::default();
+        let (flushes, pace, has_told_unjudged, ledger, silence) = Default::default();
         Self {
             options,
             status,
@@ -61,8 +61,8 @@ impl Watched {
             fingerprints,
             old_launches,
             flushes,
-            first_advance,
-            progress_reported,
+            pace,
+            has_told_unjudged,
             ledger,
             silence,
         }
@@ -117,13 +117,14 @@ impl Watched {
                     self.flushes.interrupt();
                 }
             }
-            if step < step_before {
-                self.first_advance = None;
-            }
             self.arm(trial);
             self.run_from(now);
             self.flushes.note(now);
-            events.extend(self.progress(trial, now));
+            if self.pace.advance(now, step.unwrap_or_default()) {
+                let progress = Progress::of(trial, self.pace.speed());
+                events.push(Event::Progress { subject: Subject::of(trial), progress });
+            }
+            self.status.observed_speed = self.pace.speed();
         }
         if let Some(status) = ending {
             (self.status.state, self.silence) = (State::Ended(status), None);
@@ -158,6 +159,17 @@ impl Watched {
         };
         self.status.findings = self.silence.iter().cloned().chain(findings).collect();
         events
+    }
+
+    /// Keeps why the trial cannot be judged. That is reported once, when it has had time to log.
+    pub fn note_unjudged(&mut self, trial: &Trial, reason: Option<Arc<str>>) -> Option<Event> {
+        self.status.unjudged = reason;
+        let is_settled =
+            self.flushes.are_known() || (self.status.is_armed && self.ending.is_some());
+        let reason =
+            self.status.unjudged.clone().filter(|_| is_settled && !self.has_told_unjudged)?;
+        self.has_told_unjudged = true;
+        Some(Event::Unjudged { subject: Subject::of(trial), reason })
     }
 
     /// Judges its silence. `has_company` says whether any other trial is armed.
@@ -202,13 +214,14 @@ impl Watched {
             let overdue_after = || Rhythm::of(trial, self.flushes).overdue_after();
             age <= 0.0 || age <= overdue_after()
         };
-        let is_over = is_postdated || (is_first && self.ending.is_some());
+        let has_ended = || self.ending.is_some() || End::of(trial) == End::Reached;
+        let is_over = is_postdated || (age > Some(0.0) && has_ended());
         self.status.is_armed = !is_over && age.is_some_and(is_due);
         match self.status.is_armed && !is_first {
             true => self.run_from(now),
             false => self.run_from(written.map_or(now, |time| time.min(now))),
         }
-        self.progress_reported = now;
+        self.pace = Pace::new(now, self.status.step.unwrap_or_default());
         if !self.status.is_armed {
             (self.status.state, self.old_launches) = (State::Quiet, launches::count(trial));
         }
@@ -225,18 +238,5 @@ impl Watched {
     fn run_from(&mut self, time: f64) {
         (self.status.state, self.status.last_logged, self.silence) = (State::Running, time, None);
         self.due = time + SETTLE_TIME.min(self.options.max_silence.unwrap_or(SETTLE_TIME));
-    }
-
-    fn progress(&mut self, trial: &Trial, now: f64) -> Option<Event> {
-        let step = self.status.step?;
-        let (since, from) = *self.first_advance.get_or_insert((now, step));
-        let speed = (step.0 as f64 - from.0 as f64) / (now - since);
-        self.status.observed_speed = Some(speed).filter(|speed| speed.is_normal() && *speed > 0.0);
-        if now < self.progress_reported + PROGRESS_INTERVAL {
-            return None;
-        }
-        self.progress_reported = now;
-        let progress = Progress::of(trial, self.status.observed_speed);
-        Some(Event::Progress { subject: Subject::of(trial), progress })
     }
 }

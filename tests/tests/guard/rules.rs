@@ -182,17 +182,40 @@ fn a_silent_run_can_resume_and_fall_silent_again() {
 
 #[test]
 fn a_run_that_reaches_its_declared_end_is_finished_and_not_silent() {
-    let with_total = |total: i64| {
-        let settings = json!({"max_steps": total}).to_string();
-        healthy(START).text(START - 490.0, 0, "args/text_summary", &settings)
+    let declaring = |settings: Value, log: Log| {
+        log.text(START - 490.0, 0, "config/text_summary", &settings.to_string())
     };
-    let summarised = healthy(START).scalar(START, 49, "train/train_runtime", 490.0);
-    let runs = [("all", with_total(50)), ("half", with_total(100)), ("trainer", summarised)];
-    let mut night = Night::begin(runs, None);
+    let by_tens = falling((0..50).map(|step| (10 * step, START - 49.0 + step as f64)));
+    let mut night = Night::begin([], None);
+    for (run, log) in [
+        ("all", declaring(json!({"max_steps": 50}), healthy(START))),
+        ("by tens", declaring(json!({"max_steps": 500}), by_tens)),
+        ("epochs", declaring(json!({"epochs": 50}), healthy(START))),
+        ("half", declaring(json!({"max_steps": 100}), healthy(START))),
+        ("past", declaring(json!({"max_steps": 10}), healthy(START))),
+        ("trainer", healthy(START).scalar(START, 49, "train/total_flos", 1e9)),
+    ] {
+        night.flush(run, START, log);
+        assert_eq!(night.news(), [format!("started {run}")]);
+    }
     night.sleep_until(START + 10.0);
     assert_eq!(night.news(), ["ended all", "ended trainer"]);
     night.sleep_until(START + DAY);
-    assert_eq!(night.news(), ["silent half", "done"]);
+    assert_eq!(
+        night.news(),
+        ["ended by tens", "ended epochs", "silent half", "silent past", "done"]
+    );
+}
+
+#[test]
+fn a_run_that_cannot_be_judged_is_named_once() {
+    let mut night = Night::begin([], None);
+    for step in 1..20 {
+        let time = START + step as f64;
+        night.flush("a", time, Log::default().scalar(time, step, "wobble", 1.0));
+    }
+    assert_eq!(night.news(), ["started a", "unjudged a"]);
+    assert!(night.events.last().unwrap().1["reason"].as_str().unwrap().contains("wobble"));
 }
 
 #[test]
@@ -215,6 +238,7 @@ fn runs_that_were_over_at_the_start_raise_no_alarm() {
         ("empty", Log::new(START - DAY)),
         ("just ended", healthy(START - 100.0)),
         ("just failed", failed(START - 100.0)),
+        ("just finished", failed(START - 1.0).scalar(START - 1.0, 50, "train/total_flos", 1e9)),
         ("old", failed(START - DAY)),
         ("postdated", failed(START + DAY)),
     ];

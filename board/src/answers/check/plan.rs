@@ -19,9 +19,9 @@ pub struct Plan {
     pub is_done: bool,
     pub(super) step: Option<Step>,
     pub(super) declared_steps: Option<f64>,
-    pub(super) declared_epochs: Option<f64>,
+    pub declared_epochs: Option<f64>,
     /// The last value of its `epoch` tag.
-    pub(super) epoch: Option<f64>,
+    pub epoch: Option<f64>,
     /// Whether it is a Hugging Face Trainer, which logs a summary however it stops.
     pub(super) is_hugging_face: bool,
     pub(super) counts_timesteps: bool,

@@ -117,7 +117,7 @@ impl Session<'_> {
         failures: &mut UnboundedReceiver<String>,
     ) -> Result<Outcome> {
         let (mut revisions, mut has_changed) = (self.store.subscribe(), true);
-        let mut wake_by = f64::INFINITY;
+        let (mut due, mut wake_by) = (f64::INFINITY, f64::INFINITY);
         loop {
             let (began, time) = (Instant::now(), now());
             if time > wake_by + CATCH_UP {
@@ -125,7 +125,7 @@ impl Session<'_> {
             }
             has_changed |= revisions.has_changed()?;
             revisions.mark_unchanged();
-            if self.store.progress().loaded {
+            if (has_changed || time >= due) && self.store.progress().loaded {
                 let causes = self.pass(has_changed, time)?;
                 if !causes.is_empty() {
                     return Ok(Outcome::Met(causes));
@@ -133,8 +133,8 @@ impl Session<'_> {
                 has_changed = false;
             }
             let rest = (REST_PER_WORK * began.elapsed()).clamp(MIN_REST, MAX_REST);
-            let idle =
-                self.guard.due(time).map_or(MAX_SLEEP, |due| (due - time).clamp(0.0, MAX_SLEEP));
+            due = self.guard.due(time).unwrap_or(f64::INFINITY);
+            let idle = (due - time).clamp(0.0, MAX_SLEEP);
             wake_by = now() + idle;
             let next_pass = async {
                 sleep(rest).await;

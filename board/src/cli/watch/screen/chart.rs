@@ -13,7 +13,7 @@ use super::curves::{ChartKey, Curves};
 use super::details::{NO_SCALARS, draw_title};
 use super::state::ScreenState;
 use super::text::{CURVE, colored, finding_style, label};
-use crate::guard::{TrialStatus, heading, is_alarm};
+use crate::guard::{TrialStatus, heading};
 use crate::query::chart::{Role, Sample, Trace, plottable};
 use crate::query::figure::scale::Scale;
 use crate::words::{count, number, printable};
@@ -39,7 +39,7 @@ pub(super) fn draw(
     let columns = 2 * usize::from(area.width).max(1);
     let traces = curves.traces(trial, ChartKey { tag: tag.clone(), columns, log_y, smooth });
     let lines: Vec<_> = traces.iter().filter(|trace| trace.role != Role::Superseded).collect();
-    let alarms = trial.findings.iter().filter(|finding| is_alarm(finding)).take(MAX_FINDINGS);
+    let alarms = trial.findings.iter().filter(|finding| finding.is_alarming()).take(MAX_FINDINGS);
     let notes = alarms.clone().map(|finding| {
         let mark = Span::styled(format!("▲ {} ", heading(finding)), finding_style(finding));
         let room = usize::from(area.width).saturating_sub(mark.width());

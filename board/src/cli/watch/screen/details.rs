@@ -98,7 +98,8 @@ fn finding_lines(
             None => line.into(),
         })
     };
-    trial.findings.iter().flat_map(lines_of).collect()
+    let unjudged = trial.unjudged.iter().flat_map(|why| wrap(&format!("Not judged. {why}"), width));
+    trial.findings.iter().flat_map(lines_of).chain(unjudged.map(|line| line.dim().into())).collect()
 }
 
 fn draw_tags(

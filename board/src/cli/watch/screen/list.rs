@@ -11,7 +11,7 @@ use unicode_width::UnicodeWidthStr;
 use super::curves::Curves;
 use super::state::ScreenState;
 use super::text::{CURVE, colored, finding_style, label, labels};
-use crate::guard::{State, TrialStatus, is_alarm};
+use crate::guard::{State, TrialStatus};
 use crate::words::{integer, number, printable, span};
 
 const CURSOR: &str = "> ";
@@ -151,8 +151,10 @@ fn state_of(trial: &TrialStatus) -> Span<'static> {
 }
 
 fn worst_finding(trial: &TrialStatus) -> Span<'static> {
-    let mut alarms = trial.findings.iter().filter(|finding| is_alarm(finding));
-    let Some(worst) = alarms.next() else { return Span::default() };
+    let mut alarms = trial.findings.iter().filter(|finding| finding.is_alarming());
+    let Some(worst) = alarms.next() else {
+        return if trial.unjudged.is_some() { "not judged".dim() } else { Span::default() };
+    };
     let more = Some(alarms.count()).filter(|&more| more > 0).map(|more| format!(" +{more}"));
     Span::styled(format!("{}{}", worst.kind, more.unwrap_or_default()), finding_style(worst))
 }

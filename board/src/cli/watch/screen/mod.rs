@@ -30,8 +30,8 @@ use crate::query::liveness::now;
 
 /// The longest wait for a key, after which a new snapshot is looked for.
 const POLL: Duration = Duration::from_millis(200);
-/// The screen shows ages in seconds.
-const CLOCK: Duration = Duration::from_secs(1);
+/// How often the screen is drawn while nothing changes but the age that it shows.
+const CLOCK: Duration = Duration::from_secs(2);
 /// Curves that have grown are read again after this multiple of the time that drawing took.
 const REST_PER_WORK: u32 = 20;
 

@@ -13,7 +13,7 @@ use super::state::{Page, ScreenState};
 use super::text::{colored, label, wrap};
 use super::{chart, details, list};
 use crate::answers::check::Severity;
-use crate::guard::{TrialStatus, is_alarm};
+use crate::guard::TrialStatus;
 use crate::words::{count, integer, printable};
 
 /// On a lower screen, the list has no details below it.
@@ -71,7 +71,8 @@ fn totals(trials: &[TrialStatus], store: &Store, width: usize) -> Line<'static> 
     ))];
     for (severity, color) in [(Severity::Error, Color::Red), (Severity::Warning, Color::Yellow)] {
         let all = trials.iter().flat_map(|trial| &*trial.findings);
-        let found = all.filter(|finding| is_alarm(finding) && finding.severity == severity).count();
+        let found =
+            all.filter(|finding| finding.is_alarming() && finding.severity == severity).count();
         if found > 0 {
             spans
                 .push(Span::styled(format!("  {}", count(found, severity.word())), colored(color)));

@@ -7,7 +7,7 @@ use super::Snapshot;
 use super::curves::Curves;
 use crate::answers::check::Severity;
 use crate::cli::watch::signals::INTERRUPT;
-use crate::guard::{TrialStatus, is_alarm};
+use crate::guard::TrialStatus;
 use crate::words::natural_order;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -66,7 +66,7 @@ impl ScreenState {
         let (trials, filter) = (self.trials(), self.filter.to_lowercase());
         let is_listed = |&at: &usize| trials[at].name.to_lowercase().contains(&filter);
         let rank = |trial: &TrialStatus| {
-            let alarms = trial.findings.iter().filter(|finding| is_alarm(finding));
+            let alarms = trial.findings.iter().filter(|finding| finding.is_alarming());
             let worst = alarms.map(|finding| finding.severity).min().unwrap_or(Severity::Note);
             (!trial.is_armed, worst, trial.state.is_over())
         };

@@ -4,7 +4,6 @@ use ratatui::style::{Color, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::answers::check::{Finding, Severity};
-use crate::guard::is_alarm;
 use crate::labels::shorten;
 use crate::words::printable;
 
@@ -17,7 +16,7 @@ pub(super) fn colored(color: Color) -> Style {
 
 pub(super) fn finding_style(finding: &Finding) -> Style {
     match finding.severity {
-        _ if !is_alarm(finding) => Style::new().dim(),
+        _ if !finding.is_alarming() => Style::new().dim(),
         Severity::Error => colored(Color::Red).bold(),
         Severity::Warning | Severity::Note => colored(Color::Yellow),
     }

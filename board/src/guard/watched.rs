@@ -108,8 +108,10 @@ impl Watched {
             self.arm(trial);
         } else if step_before.is_none() {
             self.place(trial, is_first, now);
-            let has_started = self.status.is_armed && !is_first && step.is_some();
-            events.extend(has_started.then(|| Event::Started(Subject::of(trial))));
+            if self.status.is_armed && !is_first && step.is_some() {
+                self.flushes.note(now);
+                events.push(Event::Started(Subject::of(trial)));
+            }
         } else if step != step_before || (has_logged && is_awaited) {
             if self.status.state.is_over() && ending.is_none() {
                 events.push(Event::Resumed(Subject::of(trial)));

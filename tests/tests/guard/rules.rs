@@ -304,6 +304,7 @@ fn a_finding_is_reported_once_though_it_is_reworded_and_its_run_renamed_and_move
 #[test]
 fn a_new_training_in_the_same_folder_has_its_own_alarms() {
     let mut night = Night::begin([("a", failed(START))], None);
+    night.sleep_until(START + 5.0);
     fs::remove_dir_all(night.logdir.path().join("a")).unwrap();
     night.flush("a", START + 5.0, failed(START + 5.0));
     assert_eq!(night.news(), ["non_finite a", "started a", "non_finite a"]);

@@ -102,7 +102,7 @@ fn it_lists_trials_live_and_opens_a_chart() {
     write(&tmux.logdir(), "学習\x1b[2J", nan(now(), 50));
     tmux.showing(&["1 error", "> 学習", "×", "error[non_finite] loss became NaN at step 50"]);
     tmux.keys(&["Enter"]);
-    let chart = tmux.showing(&["1 point not finite", "▲ error[non_finite]", "2.0┤", "log scale"]);
+    let chart = tmux.showing(&["1 point not finite", "▲ error[non_finite]", "1.5┤", "log scale"]);
     assert!(chart.chars().filter(|c| ('⠁'..='⣿').contains(c)).count() > 60, "{chart}");
     tmux.keys(&["Down", "Right"]);
     tmux.showing(&["─ alpha ─", "acc  0.7500"]);

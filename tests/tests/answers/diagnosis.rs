@@ -63,8 +63,6 @@ fn trainings_are_judged_as_their_models_were_measured() {
         found.retain(|one| !one.starts_with("note"));
         match text(&label["verdict"]) {
             "failed" => assert_eq!(found.len(), 1, "{name}: {found:?}"),
-            // Without held-out data, this may look like divergence.
-            _ if label["recipe"] == "curriculum" => assert!(!found.concat().contains("error")),
             _ => assert_eq!(found, NONE, "{name}"),
         }
     }
@@ -115,6 +113,53 @@ fn an_accuracy_or_a_reward_is_judged_where_there_is_no_loss() {
     );
     let stuck = Log::new(0.0).values("val_accuracy", [0.1, 0.11, 0.1, 0.09, 0.1, 0.1]);
     assert_eq!(kinds(stuck), ["warning no_progress val_accuracy"]);
+}
+
+#[test]
+fn a_blow_up_is_found_at_any_length_and_scale() {
+    for (count, scale) in [5, 8, 20, 100, 3000].into_iter().flat_map(|n| [(n, 1.0), (n, 1e-3)]) {
+        let curve = |blown: fn(f32, f32) -> f32| {
+            let at = |step: usize| {
+                let done = step as f32 / (count - 1) as f32;
+                let ripple = 1.0 + 0.03 * (step as f32 * 2.4).sin();
+                scale * ripple * blown(done, 0.2 + 2.1 * (done / -0.15).exp())
+            };
+            kinds(Log::new(0.0).values("mse", (0..count).map(at)))
+        };
+        let ramp = curve(|done, value| value * (7.0 * (done - 0.5).max(0.0)).exp());
+        let stuck = curve(|done, value| if done > 0.6 { 7.0 } else { value });
+        assert_eq!(ramp, ["error diverged mse"], "{count} {scale}");
+        assert!(matches!(&stuck[..], [one] if one.ends_with("diverged mse")), "{count} {scale}");
+        assert_eq!(curve(|_, value| value), NONE);
+    }
+}
+
+#[test]
+fn one_lucky_batch_among_a_few_is_no_progress_that_could_be_lost() {
+    let short = [2.6, 2.0, 1.1, 1.9, 1.9, 1.6, 2.0, 2.0, 2.1, 0.51, 3.2, 2.3];
+    for values in [&short[..], &[1.1, 1.4, 1.8, 2.3, 2.6, 3.4, 0.8, 3.3]] {
+        assert_eq!(kinds(Log::new(0.0).values("train_loss", values.to_vec())), NONE);
+    }
+}
+
+#[test]
+fn a_flat_curve_is_no_progress_only_if_it_was_so_from_the_start() {
+    let flat = |first: i64, initial: f32| {
+        let value = |at: i64| if at == 0 { initial } else { 0.8 + (at % 2) as f32 / 1e4 };
+        kinds(
+            (0..400)
+                .fold(Log::new(0.0), |log, at| log.scalar(at as f64, first + at, "mse", value(at))),
+        )
+    };
+    assert_eq!(flat(0, 0.8), ["warning no_progress mse"]);
+    assert_eq!(flat(0, 2.0), NONE);
+    assert_eq!(flat(5000, 0.8), NONE);
+}
+
+#[test]
+fn a_skill_that_is_lost_from_the_start_is_not_overfitting() {
+    let log = healthy("loss").values("val_acc", [0.92, 0.7, 0.5, 0.41, 0.35]);
+    assert_eq!(kinds(log), ["error degraded val_acc"]);
 }
 
 #[test]

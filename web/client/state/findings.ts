@@ -3,12 +3,18 @@
 import { batch, computed } from "@preact/signals";
 import { fetchJson } from "../api/client";
 import type { Finding } from "../api/generated";
-import { firstViewLoaded, runsByName, status } from "./overview";
+import { firstViewLoaded, isLive, runs, runsByName, status, statusOf } from "./overview";
 import { printList, textParam } from "./url";
 import { lazyResource } from "./useResource";
 import { chosenView } from "./view";
 
+/** A run that falls silent may become unfinished, though nothing is logged. */
+const activeRuns = computed(
+  () => runs.value.filter((run) => isLive(run) || statusOf(run) === "running").length,
+);
+
 export const findingsResult = lazyResource(() => {
+  activeRuns.value;
   const isNeeded =
     (firstViewLoaded.value || chosenView.value === "findings") && runsByName.value && status.value;
   return isNeeded ? { key: "", load: (signal) => fetchJson("findings", {}, signal) } : null;

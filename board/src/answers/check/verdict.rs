@@ -75,10 +75,12 @@ fn of_training(job: &Job<'_>, curves: &Curves<'_>, plans: &[Plan]) -> Vec<(Findi
     let (mut broken, mut found) = non_finite::check(job);
     let mut worsened = zero::check(curves)
         .or_else(|| divergence::check(curves))
-        .or_else(|| overfitting::check(curves))
-        .or_else(|| degradation::check(curves));
+        .or_else(|| overfitting::check(curves, true))
+        .or_else(|| degradation::check(curves))
+        .or_else(|| overfitting::check(curves, false));
     // Overfitting has a cause of its own.
-    let overfitting = worsened.take_if(|it| it.kind == "overfitting");
+    let overfitting = worsened.take_if(|it| it.kind == overfitting::KIND);
+    let has_fitted = overfitting.is_some();
     found.extend(overfitting);
     let until = worsened.iter().chain(&broken).filter_map(|it| it.step).min();
     let mut spikes = spikes::check(curves, until);
@@ -94,7 +96,7 @@ fn of_training(job: &Job<'_>, curves: &Curves<'_>, plans: &[Plan]) -> Vec<(Findi
         layer.inspect(|layer| failure.add_symptom(&layer.summary));
         found.push(failure);
     } else {
-        stalled = progress::check(job, curves, plans);
+        stalled = progress::check(job, curves, plans).filter(|_| !has_fitted);
         let is_stalled = stalled.is_some();
         let layer = exploded
             .or_else(|| layers::dead(job))

@@ -75,7 +75,7 @@ pub fn html(store: &Store, request: Request<'_>, restarts: Restarts) -> (String,
     let galleries = media::galleries(&runs, &view.media, &view.colors, restarts, &mut left_out);
     let graph = graph(&runs, &mut left_out);
     let describe = |finding: &Finding| report::Finding {
-        severity: finding.severity.word(),
+        severity: if finding.expected { "expected" } else { finding.severity.word() },
         kind: finding.kind.replace('_', " "),
         run: finding.trial.clone().unwrap_or_default(),
         step: finding.step.map(|step| integer(step.0)).unwrap_or_default(),

@@ -28,7 +28,8 @@ const MOVING_TARGET: &str = "g gen generator value vf q qf td";
 const REWARD: &str = "reward rewards rew return returns ret";
 /// Preference training logs rewards that are only a part of its supervised loss.
 const PREFERENCE: &str = "chosen rejected margin margins accuracies";
-const LAYER_FAMILIES: &str = "activation_norm dead_units grad_norm update_ratio weight_norm";
+const LAYER_FAMILIES: [&str; 5] =
+    ["activation_norm", "dead_units", "grad_norm", "update_ratio", "weight_norm"];
 const ACCURACY: &str = "acc accuracy accuracies f1 auc auroc auprc precision recall map ap iou \
     miou dice bleu rouge top1 top5 success exactmatch em mrr ndcg";
 const SCORE: &str = "score psnr ssim r2 mcc matthews pearson spearman spearmanr loglikelihood";
@@ -216,7 +217,7 @@ fn without_module(tag: &str) -> Cow<'_, str> {
 
 /// The family and the module or parameter, if `watch` logs this scalar for each layer.
 pub fn layer_of(tag: &str) -> Option<(&str, &str)> {
-    tag.split_once('/').filter(|(family, _)| is_in(LAYER_FAMILIES, family))
+    tag.split_once('/').filter(|(family, _)| LAYER_FAMILIES.contains(family))
 }
 
 /// A number at the end of a word does not count, as in `acc1` or `map50`.

@@ -8,7 +8,9 @@ use scopeboard_reader::{Better, Point, Restarts, Series, Step};
 use super::super::finding::Location;
 use super::super::job::Source;
 use super::super::summary::{Blocks, Logged, Shape, Track};
-use crate::answers::statistics::{median, quantile};
+use crate::answers::statistics::{mean, median, quantile};
+
+const FEW: usize = 20;
 
 /// What can be said of the size of a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -222,9 +224,15 @@ impl<'a> Curve<'a> {
             slopes.extend(values.windows(2).map(|it| (it[1] - it[0]).abs()));
             bends.extend(values.windows(3).map(|it| (it[0] - 2.0 * it[1] + it[2]).abs()));
         }
-        // A trend inflates the slopes, but not the bends. These are the quantiles for normal noise.
-        let by_bends = if bends.len() >= 3 { quantile(&bends, 0.6) / 2.06 } else { f64::NAN };
-        ((quantile(&slopes, 0.6) / 1.19).min(by_bends), slopes.len())
+        // Quantiles pass over a jump, but those of a few values are often far too low. The
+        // divisors are those for normal noise.
+        let spread = |sizes: &[f64], [by_quantile, by_mean]: [f64; 2]| {
+            let mean = if sizes.len() <= FEW { mean(sizes) / by_mean } else { 0.0 };
+            mean.max(quantile(sizes, 0.6) / by_quantile)
+        };
+        // A trend inflates the slopes, but not the bends.
+        let by_bends = if bends.len() >= 3 { spread(&bends, [2.06, 1.95]) } else { f64::NAN };
+        (spread(&slopes, [1.19, 1.13]).min(by_bends), slopes.len())
     }
 }
 

@@ -18,8 +18,10 @@ pub struct Setback<'a> {
     pub end: f64,
     /// How many values `end` is made of.
     pub length: usize,
-    /// The indexes of the values that `best` is made of, and of the first value that is far above it.
+    /// The values that `best` is made of, and how many they are. One point of a block is a fraction.
     best_at: Range<usize>,
+    best_weight: f64,
+    /// The index of the first value that is far above `best`.
     pub onset: usize,
 }
 
@@ -43,18 +45,19 @@ impl<'a> Setback<'a> {
         let (medians, width) = block_medians(before, SHORT);
         let (first, lowest) = (curve.value_of(curve.first()), argmin(&medians));
         let (mut best, mut best_at) = (medians[lowest], lowest * width..(lowest + 1) * width);
-        let mut start = medians[0].max(first);
+        let (mut start, mut best_weight) = (medians[0].max(values[0]), width as f64);
         // It may have blown up at once, so that only its first value is good.
         let bar =
             if curve.unit == Unit::Positive { 1.5 * first } else { first + first.abs() / 2.0 };
         if first < best && values.len() > SHORT && quantile(&values[1..], 0.02) > bar {
             (start, best, best_at) = (first, first, 0..1);
+            best_weight = values.len() as f64 / curve.count() as f64;
         }
         let has_recovered = values.len() <= SHORT && last[length - 1] < best + (end - best) / 4.0;
         if end <= best || has_recovered {
             return None;
         }
-        let mut setback = Self { curve, start, best, end, length, best_at, onset: 0 };
+        let mut setback = Self { curve, start, best, end, length, best_at, best_weight, onset: 0 };
         let near = setback.near_best();
         let block = medians.iter().rposition(|&median| median <= near).unwrap_or(0);
         let searched = if block + 1 == medians.len() { values.len() } else { (block + 2) * width };
@@ -121,8 +124,8 @@ impl<'a> Setback<'a> {
     /// values may be low by chance.
     pub fn significance(&self) -> f64 {
         let (noise, samples) = self.noise();
-        let error = noise * (1.0 / self.length as f64 + 1.0 / self.best_at.len() as f64).sqrt();
-        let rise = self.curve.evened(self.end) - self.curve.evened(self.best);
+        let error = noise * (1.0 / self.length as f64 + 1.0 / self.best_weight).sqrt();
+        let rise = self.curve.evened(self.end) - self.curve.evened(self.usual());
         if samples == 0 { 0.0 } else { rise / error / (4.0 + 10.0 / samples as f64) }
     }
 
@@ -137,12 +140,30 @@ impl<'a> Setback<'a> {
         quantile(&block_medians(&self.curve.values[self.after()], 20).0, 1.0)
     }
 
-    /// Whether it has fallen again since the onset, by a fifth or more.
-    pub fn is_recovering(&self) -> bool {
+    /// By what fraction it has fallen again since the onset.
+    pub fn recovery(&self) -> f64 {
         let after = &self.curve.values[self.after()];
         let early = median(&after[..(after.len() / 10).max(1)]);
         let late = median(tail(after, (after.len() / 10).max(1)));
-        early - late >= early.abs().max(self.rise()) / 5.0
+        (early - late) / early.abs().max(self.rise())
+    }
+
+    /// Whether it fell for three or more values until its best, and hardly ever rose.
+    pub fn had_fallen_steadily(&self) -> bool {
+        let (values, slack) =
+            (&self.curve.values[..self.best_at.end], (self.start - self.best) / 20.0);
+        values.len() >= 3
+            && values[1] < values[0] - slack
+            && values.is_sorted_by(|a, b| *b < a + slack)
+    }
+
+    /// Its level just before the onset. In a short curve, `best` is one value, which may be luck.
+    pub fn usual(&self) -> f64 {
+        let before = &self.curve.values[..self.onset];
+        match self.curve.values.len() <= 2 * SHORT && !before.is_empty() {
+            true => quantile(tail(before, before.len().div_ceil(2).min(5)), 0.49).max(self.best),
+            false => self.best,
+        }
     }
 
     /// Whether most of its rise came in the later half of the time since the onset.

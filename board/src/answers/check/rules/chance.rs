@@ -9,8 +9,6 @@ use crate::answers::statistics::{median, tail};
 use crate::words::{integer, number};
 
 const CLASSES: [&str; 3] = ["num_labels", "num_classes", "n_classes"];
-/// The usual numbers of classes.
-const COMMON: [f64; 7] = [2.0, 3.0, 4.0, 5.0, 10.0, 100.0, 1000.0];
 
 /// How many answers the model chooses from, as its settings say.
 #[derive(Clone, Copy)]
@@ -51,11 +49,6 @@ pub fn is_cross_entropy(curve: &Curve<'_>) -> bool {
     let named = curve.logged.term.is_empty()
         || curve.logged.words.has("ce xent xe nll crossentropy bce logloss ppl perplexity");
     named && curve.is_loss() && curve.unit == Unit::Positive && !curve.is_sum
-}
-
-/// The usual number of classes for which guessing gives this cross-entropy.
-pub fn classes_for(loss: f64) -> Option<f64> {
-    COMMON.into_iter().find(|classes| (0.995..1.015).contains(&(loss / classes.ln())))
 }
 
 /// A language model that is far worse than guessing has blown up, though perhaps before its first

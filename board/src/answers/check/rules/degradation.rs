@@ -78,11 +78,10 @@ fn reward(curves: &Curves<'_>) -> Option<Finding> {
     };
     let curve = curves.judged.iter().find(is_sampled).filter(|it| it.count() > MIN_POINTS)?;
     let setback = curve.setbacks().find(|it| {
-        it.had_learned()
-            && it.length > 1
-            && it.lost() >= 0.6
-            && it.exceeds(it.best, 1.6)
-            && it.significance() >= 1.0
+        let is_plain =
+            curve.count() <= 3 * MIN_POINTS && it.had_fallen_steadily() && it.lost() >= 0.9;
+        let is_large = it.had_learned() && it.lost() >= 0.6 && it.exceeds(it.best, 1.6);
+        it.length > 1 && is_large && (is_plain || it.significance() >= 1.0)
     })?;
     let cause = if curve.is_reward() { REWARD_CAUSE } else { GAN_CAUSE };
     Some(describe(&setback, Severity::Warning).with(cause))

@@ -36,17 +36,41 @@ pub fn severity(setback: &Setback<'_>, curves: &Curves<'_>) -> Option<Severity> 
         _ => {}
     }
     let is_lasting = length > 1 || (curve.unit != Unit::Share && setback.exceeds(start, 2.0));
-    // So few values tell little of the noise.
-    let is_likely = || {
-        let stays_above_start = length >= 3 && setback.lost() >= 1.0 && !setback.is_recovering();
-        curve.count() < 2 * MIN_POINTS && setback.had_learned() && stays_above_start
-    };
-    match is_large(0.5, 1.5) && is_lasting {
+    match is_large(0.5, 1.5) && is_lasting && setback.exceeds(setback.usual(), 1.4) {
         true if is_enormous => Some(Severity::Error),
         true if significance >= 1.0 => severity_by_shape(setback),
-        true => (significance >= 0.2 && is_likely()).then_some(Severity::Warning),
+        true => severity_of_few(setback, significance),
         false => None,
     }
+}
+
+/// A few values tell little of their noise, since their trend looks like noise. Their order tells more.
+fn severity_of_few(setback: &Setback<'_>, significance: f64) -> Option<Severity> {
+    let Setback { curve, start, best, length, .. } = *setback;
+    if curve.count() > 3 * MIN_POINTS || !setback.had_learned() || may_have_begun_easy(setback) {
+        return None;
+    }
+    let is_far_above_start = setback.exceeds(start, 2.0) && setback.exceeds(best, 8.0);
+    let stays_at_start = length >= 2 && setback.lost() >= 0.9 && setback.exceeds(best, 1.8);
+    match setback.had_fallen_steadily() {
+        true if is_far_above_start => Some(Severity::Error),
+        true => stays_at_start.then_some(Severity::Warning),
+        false => {
+            let is_steady = curve.noise(&[setback.after()]).0 < 0.16 && significance >= 0.2;
+            let is_high = is_far_above_start || (is_steady && setback.lost() >= 1.0);
+            let is_likely = length >= 3 && is_high;
+            (is_likely && curve.count() < 2 * MIN_POINTS).then_some(Severity::Warning)
+        }
+    }
+}
+
+fn is_low(setback: &Setback<'_>) -> bool {
+    setback.curve.unit == Unit::Positive && setback.start < GUESS / 3.0 && setback.end < GUESS
+}
+
+fn may_have_begun_easy(setback: &Setback<'_>) -> bool {
+    let is_blow_up = setback.peak() >= BLOW_UP * BLOW_UP * setback.start;
+    is_low(setback) && setback.recovery() >= 0.3 && !is_blow_up && !is_at_start_again(setback)
 }
 
 /// `None` if no held-out curve can tell.
@@ -80,17 +104,14 @@ fn follows(point: Point, other: Point) -> bool {
 
 /// In a curriculum, the loss steps up, is as steady as before, and falls again.
 fn severity_by_shape(setback: &Setback<'_>) -> Option<Severity> {
-    let Setback { curve, start, best, end, .. } = *setback;
-    let (peak, is_recovering) = (setback.peak() / start.abs(), setback.is_recovering());
+    let Setback { curve, start, best, .. } = *setback;
+    let (peak, is_recovering) = (setback.peak() / start.abs(), setback.recovery() >= 0.2);
     let is_positive = curve.unit == Unit::Positive;
-    if is_positive && start < GUESS / 3.0 && end < GUESS && !is_at_start_again(setback) {
-        let is_blow_up = peak >= BLOW_UP * BLOW_UP;
-        let is_stuck = !is_recovering && setback.exceeds(start, 3.0);
-        let is_growing = is_stuck && setback.exceeds(start, BLOW_UP) && setback.is_growing();
-        return match is_blow_up || is_growing {
-            true => Some(Severity::Error),
-            false => is_stuck.then_some(Severity::Warning),
-        };
+    if may_have_begun_easy(setback) {
+        return None;
+    }
+    if is_low(setback) && start < 3.0 * best && peak < BLOW_UP * BLOW_UP && !setback.is_growing() {
+        return setback.exceeds(start, 3.0).then_some(Severity::Warning);
     }
     if setback.exceeds(start, BLOW_UP) || curve.unit == Unit::Share {
         return Some(Severity::Error);
@@ -101,11 +122,12 @@ fn severity_by_shape(setback: &Setback<'_>) -> Option<Severity> {
     // A loss that was low from the start had only easy data, or a trained model.
     let began_low = is_positive && start < 1.5 * best;
     let is_mild = began_low && peak <= BLOW_UP && !setback.exceeds(start, 3.0);
+    let has_lost_all = is_at_start_again(setback) || (start >= 3.0 * best && setback.lost() >= 1.0);
     match () {
         _ if is_calm && stages(curve) >= 2 => None,
         _ if is_recovering && peak <= 3.0 && setback.lost() < 0.8 => None,
         _ if is_mild => (setback.had_learned() && !is_recovering).then_some(Severity::Warning),
-        _ if is_calm && is_recovering && !is_at_start_again(setback) => Some(Severity::Warning),
+        _ if is_calm && is_recovering && !has_lost_all => Some(Severity::Warning),
         _ if curve.count() >= 2 * MIN_POINTS || peak >= 4.0 => Some(Severity::Error),
         _ => Some(Severity::Warning),
     }

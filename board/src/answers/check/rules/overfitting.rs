@@ -4,6 +4,7 @@ use super::curves::{Curve, Curves, Unit, block_medians};
 use super::finding::{Finding, Severity, quote};
 use crate::answers::statistics::{argmin, median, median_abs_diff, tail};
 
+pub const KIND: &str = "overfitting";
 const CAUSE: &str = "This usually comes from too little data, or too many steps for it: stop \
     earlier, regularise more, or add data.";
 /// The minimum rise of the validation loss: as a fraction of its best value, and as a fraction of
@@ -19,7 +20,8 @@ const MIN_FALL: f64 = 0.1;
 const ACCURACY_STEP: f64 = 0.01;
 const MIN_ACCURACY_LOST: f64 = 0.08;
 
-pub fn check(curves: &Curves<'_>) -> Option<Finding> {
+/// With `must_have_improved`, a held-out curve that was best before the training does not count.
+pub fn check(curves: &Curves<'_>, must_have_improved: bool) -> Option<Finding> {
     let has_loss = curves.of(true).any(Curve::is_loss);
     let mut held_out = curves.of(true).filter(|it| it.is_loss() || (!has_loss && !it.is_partial()));
     held_out.find_map(|validation| {
@@ -27,7 +29,11 @@ pub fn check(curves: &Curves<'_>) -> Option<Finding> {
         let training = curves.of(false).find(|it| it.logged.words.quantity() == quantity);
         let training = training.or_else(|| curves.of(false).next().filter(|_| !has_loss))?;
         let best = lowest_before_rise(validation, curves.held_out_accuracy())?;
-        describe(validation, best, training)
+        // Step 0 may also be the first epoch, unless the training logs far more often.
+        let was_before =
+            validation.first().step.0 <= 1 && training.count() >= 3 * validation.count();
+        let never_improved = best == 0 && (was_before || !validation.is_loss());
+        describe(validation, best, training).filter(|_| !(must_have_improved && never_improved))
     })
 }
 
@@ -105,6 +111,6 @@ fn describe(validation: &Curve<'_>, index: usize, training: &Curve<'_>) -> Optio
         ("training_then", from.value),
         ("training_end", to.value),
     ];
-    let kind = (Severity::Warning, "overfitting");
+    let kind = (Severity::Warning, KIND);
     Some(validation.location(best).finding(kind, summary, evidence).with(CAUSE))
 }

@@ -3,9 +3,11 @@
 //! A flat curve alone shows nothing: a fine-tune, a resumed run and a run that converged before its
 //! first value are flat too. So the model must also be seen to be untrained, or unchanged.
 
+use std::ops::Range;
+
 use scopeboard_reader::{Restarts, Series, Trial};
 
-use super::chance::{Choices, classes_for, is_cross_entropy};
+use super::chance::{Choices, is_cross_entropy};
 use super::curves::{Curve, Curves, MIN_POINTS, Unit};
 use super::endings::silent_from;
 use super::finding::{Finding, Severity, quote};
@@ -19,6 +21,7 @@ const CAUSE: &str = "This usually comes from a learning rate that is far too low
 /// A live training gets this many steps, or this share of its planned ones, to start learning.
 const GRACE_STEPS: f64 = 1000.0;
 const GRACE_SHARE: f64 = 0.5;
+const COMMON_CLASSES: [f64; 7] = [2.0, 3.0, 4.0, 5.0, 10.0, 100.0, 1000.0];
 const AVERAGED_EPISODES: f64 = 100.0;
 
 /// A curve's levels in its first and last fifth.
@@ -35,7 +38,14 @@ impl<'a> Course<'a> {
     fn of(curve: &'a Curve<'a>) -> Self {
         let (values, fifth) = (&curve.values, (curve.values.len() / 5).max(1));
         let noise = curve.noise(std::slice::from_ref(&(values.len() / 4..values.len()))).0;
-        let (start, end) = (mean(&values[..fifth]), mean(tail(values, fifth)));
+        let (mut start, end) = (mean(&values[..fifth]), mean(tail(values, fifth)));
+        // It may have learnt all in its first few steps. A first reward is too much a matter of luck.
+        if !curve.is_reward() {
+            let first = curve.value_of(curve.first());
+            let scale = if curve.unit == Unit::Positive { first } else { 1.0 };
+            let luck = 3.0 * noise * scale * (curve.count() as f64 / values.len() as f64).sqrt();
+            start = start.max(first - luck);
+        }
         Self { curve, start, end, error: noise * (2.0 / fifth as f64).sqrt(), noise }
     }
 
@@ -76,12 +86,15 @@ pub fn check(job: &Job<'_>, curves: &Curves<'_>, plans: &[Plan]) -> Option<(Find
             (flat_reward(&courses).filter(|_| !plan.is_hugging_face)?, None)
         }
         _ if curves.is_adversarial || accuracy(&courses).is_some_and(is_good) => return None,
-        _ => guessing(&courses, trial).map(|(loss, choices)| (loss, Some(choices))).or_else(
-            || {
+        // A run that was resumed may have learnt before.
+        _ if !courses[0].saw_the_start(3.0) => return None,
+        _ => match guessing(&courses, trial, plan) {
+            Some((loss, choices)) => (loss, Some(choices)),
+            None => {
                 let flat = at_chance(&courses).or_else(|| unchanged(&courses));
-                Some((flat.or_else(|| idle(&courses, trial, plan))?, None))
-            },
-        )?,
+                (flat.or_else(|| idle(&courses, trial, plan))?, None)
+            }
+        },
     };
     let remark = choices.map_or(String::new(), |choices| {
         let guess = number(course.curve.track.unscaled(choices.ln()));
@@ -112,21 +125,35 @@ pub fn check(job: &Job<'_>, curves: &Curves<'_>, plans: &[Plan]) -> Option<(Find
 }
 
 /// A cross-entropy that stays where guessing would put it, and the number of choices.
-fn guessing<'a, 'b>(courses: &'b [Course<'a>], trial: &Trial) -> Option<(&'b Course<'a>, f64)> {
-    let mut losses = courses.iter().filter(|it| is_cross_entropy(it.curve));
+fn guessing<'a, 'b>(
+    courses: &'b [Course<'a>],
+    trial: &Trial,
+    plan: &Plan,
+) -> Option<(&'b Course<'a>, f64)> {
+    let losses = courses.iter().filter(|it| is_cross_entropy(it.curve));
     let loss = losses.clone().next()?;
-    let Some(choices) = Choices::of(trial) else {
-        // A model that guesses has the same loss on every batch. It gets there from just above, or
-        // from a blow-up.
-        let is_steady = loss.noise < 0.01 && !(0.05..0.7).contains(&loss.gain());
-        let classes = classes_for(loss.end).filter(|_| is_steady)?;
-        let is_near = |it: &Course<'_>| (0.99..1.05).contains(&(it.end / classes.ln()));
-        return losses.all(is_near).then_some((loss, classes));
+    let are_near = |choices: f64, range: Range<f64>| {
+        losses.clone().all(|it| range.contains(&(it.end / choices.ln())))
     };
-    // Knowing only which words are frequent already takes a language model below chance.
-    let lowest = if matches!(choices, Choices::Words(_)) { 0.8 } else { 0.97 };
-    let is_near = |it: &Course<'_>| (lowest..1.15).contains(&(it.end / choices.count().ln()));
-    (loss.has_levelled() && losses.all(is_near)).then_some((loss, choices.count()))
+    let declared = Choices::of(trial);
+    let by_settings = declared.filter(|&choices| {
+        // Knowing only which words are frequent already takes a language model below chance.
+        let lowest = if matches!(choices, Choices::Words(_)) { 0.8 } else { 0.97 };
+        loss.has_levelled() && are_near(choices.count(), lowest..1.15)
+    });
+    // A model that guesses has much the same loss on every batch. It gets there from just above, or
+    // from a blow-up. The Trainer mostly fine-tunes, so its losses may be flat anywhere.
+    let (noise, above) = if plan.is_hugging_face { (0.01, 1.015) } else { (0.03, 1.03) };
+    let is_falling = loss.curve.values.is_sorted_by(|a, b| a > b);
+    let is_steady =
+        !is_falling && loss.noise < noise && !(0.05 + loss.error..0.7).contains(&loss.gain());
+    // A classifier of texts has a vocabulary too, and two labels unless it declares more.
+    let common = if declared.is_some() { &COMMON_CLASSES[..1] } else { &COMMON_CLASSES };
+    let mut common = common.iter().copied().filter(|&classes| {
+        let is_near = (0.995 - loss.error / 2.0..above).contains(&(loss.end / classes.ln()));
+        is_steady && is_near && are_near(classes, 0.98..1.05)
+    });
+    Some((loss, by_settings.map(Choices::count).or_else(|| common.next())?))
 }
 
 /// The held-out accuracy or error rate, or else that of the training data.
@@ -144,8 +171,7 @@ fn at_chance<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
         let right = 1.0 - accuracy.end;
         if right < 0.2 && losses.clone().next().is_some() {
             let is_flat = |it: &Course<'_>| !(0.05 + 2.0 * it.error..0.7).contains(&it.gain());
-            return accuracy.saw_the_start(4.0)
-                && losses.all(|it| is_flat(it) && (it.has_levelled() || it.noise > 0.2));
+            return losses.all(|it| is_flat(it) && (it.has_levelled() || it.noise > 0.2));
         }
         // Guessing evenly among k classes gives an accuracy of 1/k, and a loss of ln k.
         let is_guess = |it: &Course<'_>| right * it.end.exp() < 1.3 && it.has_levelled();
@@ -184,7 +210,7 @@ fn unchanged<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
         let limit = if it.curve.is_held_out { 0.002 } else { 0.005 };
         it.curve.is_loss()
             && high - low <= 5.0 * limit * high.abs()
-            && it.gain() < limit
+            && it.gain() < limit + it.error
             && first - it.end < 5.0 * limit * first.abs()
     };
     courses
@@ -198,13 +224,14 @@ fn flat_reward<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
         let (curve, scale) = (it.curve, it.start.abs().max(it.end.abs()));
         let early =
             mean(&curve.values[..(curve.values.len() / 20).max(3).min(curve.values.len() / 2)]);
-        let has_fallen = it.end - it.start > 0.1 * scale + 2.0 * it.error;
-        let shows_start = match episodes(curve) {
+        let is_level = it.gain() < 0.1 && early - it.end <= 0.15 * scale && it.error <= 0.1 * scale;
+        let (earlier, later) = curve.values.split_at(curve.values.len() / 2);
+        let has_fallen = quantile(later, 0.0) - quantile(earlier, 1.0) > 0.1 * scale;
+        match episodes(curve) {
             // Even a late value of such a mean shows the start, but it follows the policy slowly.
-            Some(episodes) => episodes >= 2.0 * AVERAGED_EPISODES,
-            None => it.saw_the_start(10.0) || has_fallen,
-        };
-        shows_start && it.gain() < 0.1 && early - it.end <= 0.15 * scale && it.error <= 0.1 * scale
+            Some(episodes) => episodes >= 2.0 * AVERAGED_EPISODES && is_level,
+            None => has_fallen || (is_level && it.saw_the_start(10.0)),
+        }
     };
     let mut rewards = courses.iter().filter(|it| it.curve.is_reward());
     rewards.clone().all(is_flat).then(|| rewards.next())?

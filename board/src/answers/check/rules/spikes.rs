@@ -4,7 +4,7 @@ use scopeboard_reader::{Number, Point, Step};
 
 use super::curves::{Curves, block_medians};
 use super::finding::{Finding, Location, Severity};
-use super::summary::{Jump, MIN_SCORE, Shape};
+use super::summary::{Jump, Jumps, MIN_SCORE, Shape};
 use crate::answers::statistics::{argmin, median};
 use crate::words::{count, integer, number};
 
@@ -12,6 +12,7 @@ const CAUSE: &str = "This usually comes from one bad batch, or a learning rate n
 const MAX_REPORTED: usize = 10;
 /// A jump that has not recovered is a new phase of training, unless it is this recent.
 const RECENT_POINTS: usize = 3;
+const SLOW_POINTS: usize = 10;
 /// A loss that need not fall swings widely, so it must jump by this factor.
 const WILD: f64 = 300.0;
 
@@ -37,9 +38,12 @@ pub fn check(curves: &Curves<'_>, until: Option<Step>) -> Vec<Finding> {
     all.find(|found| !found.is_empty()).unwrap_or_default()
 }
 
-fn spikes(Shape { blocks, jumps, .. }: &Shape, until: Option<Step>) -> Vec<&Jump> {
+fn spikes(
+    Shape { blocks, jumps: Jumps { all, .. }, .. }: &Shape,
+    until: Option<Step>,
+) -> Vec<&Jump> {
     let is_before = |point: Point| until.is_none_or(|until| point.step < until);
-    let mut jumps: Vec<_> = jumps.all.iter().filter(|jump| is_before(jump.peak)).collect();
+    let mut jumps: Vec<_> = all.iter().filter(|jump| is_before(jump.peak)).collect();
     let Some(first) = blocks.all.first().filter(|_| !jumps.is_empty()) else { return jumps };
     jumps.sort_by(|a, b| b.score.total_cmp(&a.score));
     // Frequent jumps are noise, so a spike must be three times as large as they are.
@@ -60,6 +64,14 @@ fn spikes(Shape { blocks, jumps, .. }: &Shape, until: Option<Step>) -> Vec<&Jump
                 && !follows_restart
         },
     );
+    // Mild bumps that fade slowly and come again are those of a schedule, such as warm restarts.
+    let is_bump = |jump: &Jump| {
+        jump.length.is_some_and(|length| length > SLOW_POINTS)
+            && jump.peak.value - jump.baseline.median < progress / 2.0
+    };
+    if all.iter().filter(|jump| is_bump(jump)).count() > 1 {
+        jumps.retain(|jump| !is_bump(jump));
+    }
     jumps.sort_by_key(|jump| jump.peak_index);
     jumps
 }

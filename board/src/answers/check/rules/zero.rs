@@ -22,11 +22,11 @@ pub fn check(curves: &Curves<'_>) -> Option<Finding> {
     main.into_iter().chain(totals).find_map(|(source, loss)| {
         let recent = &loss.tracks.first()?.recent;
         let zeros = recent.unchanged.filter(|streak| streak.first.value == 0.0)?;
-        let is_lasting = zeros.length >= if recent.count > 20 || recent.start.is_none() { 3 } else { 2 };
+        let needed = if recent.count > 20 || recent.start.is_none() { 3 } else { 2 };
         // A hinge loss reaches 0 now and then before it stays there.
         let earlier = recent.zeros - zeros.length;
         let is_sudden = earlier == 0 || (earlier <= 2 && zeros.length >= 10);
-        if !is_lasting || !is_sudden || has_converged(recent, curves) {
+        if zeros.length < needed || !is_sudden || has_converged(recent, curves) {
             return None;
         }
         let location = Location { run: source.run, tag: &loss.tag, point: zeros.first };
@@ -34,7 +34,8 @@ pub fn check(curves: &Curves<'_>) -> Option<Finding> {
         let points = count(zeros.length, "point");
         let summary = match recent.before_unchanged {
             Some(before) => format!(
-                "{name} dropped from {} to exactly 0 at step {since}, and stayed there for {points}.",
+                "{name} dropped from {} to exactly 0 at step {since}, and stayed there for \
+                 {points}.",
                 quote(before)
             ),
             None => format!("{name} has been exactly 0 for all of its {points}."),

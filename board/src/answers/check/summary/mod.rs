@@ -12,7 +12,7 @@ mod tags;
 mod track;
 
 pub use self::blocks::Blocks;
-pub use self::jumps::{Jump, MIN_SCORE};
+pub use self::jumps::{Jump, Jumps, MIN_SCORE};
 pub use self::recent::{EXPLODING_RATIO, Recent, VANISHING_RATIO};
 pub use self::tags::{Logged, Tags};
 pub use self::track::{Pauses, Shape, Track};

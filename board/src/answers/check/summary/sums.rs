@@ -15,6 +15,7 @@ pub struct Sums {
     pub totals: Blocks,
     head: Vec<f64>,
     last: Option<Point>,
+    before_last: f64,
     count: usize,
     rises: usize,
     /// How many points there were at the last reset, and between the last two.
@@ -28,7 +29,10 @@ impl Sums {
         self.head.extend((self.head.len() < HEAD).then_some(point.value));
         if let Some(last) = self.last.replace(point) {
             self.rises += usize::from(point.value > last.value);
-            if last.value > 0.0 && (0.0..RESET * last.value).contains(&point.value) {
+            // A spike ends in a fall too, but is not built up to.
+            let is_total = last.value > 0.0 && last.value < 3.0 * self.before_last;
+            self.before_last = last.value;
+            if is_total && (0.0..RESET * last.value).contains(&point.value) {
                 let period = self.count - self.reset_at;
                 self.regular_resets +=
                     usize::from(period >= 4 && period.abs_diff(self.period) <= 1);

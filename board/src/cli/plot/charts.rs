@@ -47,7 +47,7 @@ pub struct SmoothingArgs {
     #[arg(long, value_name = "WEIGHT", value_parser = weight)]
     smoothing: Option<f64>,
     /// Smooth with a moving average over this many steps
-    #[arg(long, value_name = "STEPS", conflicts_with = "smoothing")]
+    #[arg(long, value_name = "STEPS", conflicts_with = "smoothing", alias = "w")]
     window: Option<u64>,
 }
 

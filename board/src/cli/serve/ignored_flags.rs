@@ -45,7 +45,7 @@ fn flags() -> Vec<Arg> {
         number("reload-multifile-inactive-secs"),
         number("max-reload-threads"),
         one_of("reload-task", "auto thread process blocking"),
-        boolean("detect-file-replacement"),
+        boolean("detect-file-replacement").alias("de"),
         one_of("generic-data", "auto true false"),
         text("db"),
         switch("db-import"),

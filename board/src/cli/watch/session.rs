@@ -1,7 +1,7 @@
 //! Feeds the guard until something ends watching, and then finishes the deliveries.
 
-use std::io;
 use std::time::{Duration, Instant};
+use std::{io, mem};
 
 use anyhow::{Context, Error, Result};
 use scopeboard_reader::{Follow, Store, WorkspaceStatus};
@@ -22,6 +22,8 @@ const REST_PER_WORK: u32 = 10;
 const MIN_REST: Duration = Duration::from_millis(100);
 const MAX_REST: Duration = Duration::from_millis(400);
 const MAX_SLEEP: f64 = 5.0;
+/// Some findings hold only once a run has stopped, so unchanged logs are checked too.
+const RECHECK: f64 = 30.0;
 /// If a pass is this many seconds late, we were suspended, and the store needs as long to catch up.
 const CATCH_UP: f64 = 5.0;
 
@@ -118,19 +120,22 @@ impl Session<'_> {
     ) -> Result<Outcome> {
         let (mut revisions, mut has_changed) = (self.store.subscribe(), true);
         let (mut due, mut wake_by) = (f64::INFINITY, f64::INFINITY);
+        let mut checked = now();
         loop {
             let (began, time) = (Instant::now(), now());
             if time > wake_by + CATCH_UP {
                 self.guard.postpone(time + CATCH_UP);
             }
-            has_changed |= revisions.has_changed()?;
+            has_changed |= revisions.has_changed()? || time >= checked + RECHECK;
             revisions.mark_unchanged();
             if (has_changed || time >= due) && self.store.progress().loaded {
                 let causes = self.pass(has_changed, time)?;
                 if !causes.is_empty() {
                     return Ok(Outcome::Met(causes));
                 }
-                has_changed = false;
+                if mem::take(&mut has_changed) {
+                    checked = time;
+                }
             }
             let rest = (REST_PER_WORK * began.elapsed()).clamp(MIN_REST, MAX_REST);
             due = self.guard.due(time).unwrap_or(f64::INFINITY);
@@ -155,21 +160,21 @@ impl Session<'_> {
 
     /// Returns the events that `--exit-on` waits for.
     fn pass(&mut self, has_changed: bool, time: f64) -> Result<Vec<Event>> {
-        let mut events = Vec::new();
-        if has_changed {
-            self.warn_of_workspace();
-            let mut trials = self.store.trials();
-            if let Some(view) = &self.view {
-                trials =
-                    view.select(&trials, &self.store.workspace(), self.args.input.restarts())?;
-            }
-            events = self.guard.observe(self.store, &trials, time);
-        }
+        let mut events = if has_changed { self.check(time)? } else { Vec::new() };
         events.extend(self.guard.tick(self.store, time));
         events.iter().for_each(|event| self.alarms.raise(event));
         self.output.show(&self.guard, &events, time);
         events.retain(|event| self.args.exit_on.iter().any(|when| when.matches(event)));
         Ok(events)
+    }
+
+    fn check(&mut self, time: f64) -> Result<Vec<Event>> {
+        self.warn_of_workspace();
+        let mut trials = self.store.trials();
+        if let Some(view) = &self.view {
+            trials = view.select(&trials, &self.store.workspace(), self.args.input.restarts())?;
+        }
+        Ok(self.guard.observe(self.store, &trials, time))
     }
 
     fn warn_of_workspace(&mut self) {

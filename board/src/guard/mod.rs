@@ -47,6 +47,8 @@ pub struct Guard {
     unowned: Ledger,
     /// Nothing is concluded from silence before this time.
     postponed_until: f64,
+    /// When to give up on the first run, until one has appeared.
+    first_run_due: Option<f64>,
     has_begun: bool,
     is_done: bool,
 }
@@ -55,7 +57,18 @@ impl Guard {
     pub fn new(options: Options) -> Self {
         let (checker, watched, vanished, unowned) = Default::default();
         let (postponed_until, has_begun, is_done) = Default::default();
-        Self { options, checker, watched, vanished, unowned, postponed_until, has_begun, is_done }
+        let first_run_due = options.max_silence.map(|limit| options.started + limit);
+        Self {
+            options,
+            checker,
+            watched,
+            vanished,
+            unowned,
+            postponed_until,
+            first_run_due,
+            has_begun,
+            is_done,
+        }
     }
 
     /// Takes in the trials to watch, once they are loaded and after each change. This reads files.
@@ -67,6 +80,7 @@ impl Guard {
         for finding in diagnosis.findings {
             findings.entry(finding.trial_id.clone()).or_default().push(finding);
         }
+        self.first_run_due.take_if(|_| !trials.is_empty());
         let has_vanished = self.set_aside_vanished(trials, now);
         let (is_first, mut events) = (!mem::replace(&mut self.has_begun, true), Vec::new());
         for trial in trials {
@@ -99,6 +113,10 @@ impl Guard {
         if now < self.postponed_until {
             return Vec::new();
         }
+        if self.first_run_due.take_if(|due| *due <= now).is_some() {
+            let finding = silent::without_run(store.logdir(), now - self.options.started);
+            return vec![Event::finding(&finding), Event::Done { trials: 0 }];
+        }
         let has_company = self.watched.values().filter(|one| one.status.is_armed).nth(1).is_some();
         let due = self.watched.iter_mut().filter(|(_, one)| one.due().is_some_and(|at| at <= now));
         let tick =
@@ -119,7 +137,10 @@ impl Guard {
     /// When [`tick`](Self::tick) next has something to do, unless the logs change.
     pub fn due(&self, now: f64) -> Option<f64> {
         let of_trials = || self.watched.values().filter_map(Watched::due).reduce(f64::min);
-        Some(self.postponed_until).filter(|&until| until > now).or_else(of_trials)
+        Some(self.postponed_until)
+            .filter(|&until| until > now)
+            .or(self.first_run_due)
+            .or_else(of_trials)
     }
 
     /// For when the logs may be ahead of the store, as after this process was suspended.

@@ -1,6 +1,6 @@
 //! The finding `silent`.
 
-use scopeboard_reader::{Number, Trial};
+use scopeboard_reader::{Logdir, Number, Trial};
 
 use super::progress::Progress;
 use super::rhythm::Rhythm;
@@ -12,6 +12,25 @@ const KIND: &str = "silent";
 /// Whether `check` concluded this from silence alone, which the guard judges for itself.
 pub(super) fn replaces(finding: &Finding, trial: &Trial) -> bool {
     finding.kind == "unfinished" && trial.ending().is_none()
+}
+
+/// For a job that has written no log at all.
+pub(super) fn without_run(logdir: &Logdir, seconds: f64) -> Finding {
+    let summary = format!("No run has appeared in {logdir} for {}.", span(seconds));
+    Finding {
+        kind: KIND,
+        severity: Severity::Error,
+        run: None,
+        trial: None,
+        trial_id: None,
+        tag: None,
+        step: None,
+        wall_time: None,
+        message: format!("{summary} Usually the job crashed as it started, or logs elsewhere."),
+        summary,
+        expected: false,
+        evidence: [("seconds", Number(seconds))].into(),
+    }
 }
 
 pub(super) fn finding(trial: &Trial, rhythm: &Rhythm, seconds: f64) -> Finding {

@@ -321,6 +321,16 @@ fn expected_findings_are_reported_as_such() {
 }
 
 #[test]
+fn a_job_that_never_logs_is_silent_only_under_max_silence() {
+    let mut limited = Night::begin([], Some(60.0));
+    assert_eq!(limited.silent_at(), 60.0);
+    assert_eq!(limited.news(), ["silent", "done"]);
+    let mut patient = Night::begin([], None);
+    patient.sleep_until(START + DAY);
+    assert_eq!(patient.news(), NOTHING);
+}
+
+#[test]
 fn an_empty_log_is_silent_only_if_nothing_else_runs() {
     let mut alone = Night::begin([("a", Log::new(START))], Some(60.0));
     assert_eq!(alone.silent_at(), 60.0);

@@ -135,6 +135,17 @@ fn a_blow_up_is_found_at_any_length_and_scale() {
 }
 
 #[test]
+fn an_explosion_that_leaves_the_model_no_better_is_divergence() {
+    let log = |tag: &str, values: [f32; 5]| Log::new(0.0).values(tag, values);
+    assert_eq!(kinds(log("loss", [0.41, 5869.0, 4.1, 6.8, 2.8])), ["error diverged loss"]);
+    let blown = || log("loss", [9374.0, 3.9, 3.29, 3.25, 3.24]);
+    let accuracy = |end| blown().values("val_acc", [0.02, 0.05, end, end, end]);
+    assert_eq!(kinds(accuracy(0.09)), ["warning diverged loss"]);
+    assert_eq!(kinds(accuracy(0.9)), NONE);
+    assert_eq!(kinds(blown()), NONE);
+}
+
+#[test]
 fn one_lucky_batch_among_a_few_is_no_progress_that_could_be_lost() {
     let short = [2.6, 2.0, 1.1, 1.9, 1.9, 1.6, 2.0, 2.0, 2.1, 0.51, 3.2, 2.3];
     for values in [&short[..], &[1.1, 1.4, 1.8, 2.3, 2.6, 3.4, 0.8, 3.3]] {

@@ -72,19 +72,15 @@ impl JudgedAlike {
                 .push(name.clone());
         }
         groups.sort_by_cached_key(|(reason, _), _| reason.is_some());
-        let describe =
-            |((reason, tags), names): ((&Option<Arc<str>>, Option<&Arc<Vec<JudgedTag>>>), _)| {
-                let mut roles = IndexMap::<_, Vec<_>>::new();
-                for tag in tags.iter().flat_map(|tags| tags.iter()) {
-                    roles.entry(tag.description()).or_default().push(tag.tag.clone());
-                }
-                Self {
-                    names,
-                    reason: reason.as_deref().map(Into::into),
-                    roles: roles.into_iter().collect(),
-                }
-            };
-        groups.into_iter().map(describe).collect()
+        let alike = groups.into_iter().map(|((reason, tags), names)| {
+            let mut roles = IndexMap::<_, Vec<_>>::new();
+            for tag in tags.iter().flat_map(|tags| tags.iter()) {
+                roles.entry(tag.description()).or_default().push(tag.tag.clone());
+            }
+            let reason = reason.as_deref().map(Into::into);
+            Self { names, reason, roles: roles.into_iter().collect() }
+        });
+        alike.collect()
     }
 }
 

@@ -81,7 +81,7 @@ mod tests {
     #[test]
     fn the_names_that_people_use_are_known() {
         let losses = "loss Loss/train trainLoss valloss epoch_loss cross_entropy train/bce l2 \
-            l2_loss val_rmse ppl eval/perplexity kl train/kl_div ce dice_loss neg_elbo bpc";
+            l2_loss val_rmse ppl eval/perplexity kl train/kl_div ce dice_loss neg_elbo neg_log_lik";
         let scores = "acc val/acc1 metrics/mAP50-95(B) mIoU eval_rougeL f1 rollout/ep_rew_mean \
             charts/episodic_return AverageReturn rewards/accuracies eval_exact_match";
         let unknown = "loss_scale gloss aux_loss_weight blossom weight_l2 l1/bias kl_coef lr \

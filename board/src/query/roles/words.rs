@@ -40,13 +40,14 @@ const DURATION: &str = "time timing elapsed eta seconds sec secs ms";
 const COUNTER: &str = "epoch epochs step steps timesteps iter iteration iterations updates \
     episodes tokens samples frames flos global trainer current total num n input seen consumed";
 /// Spellings that would otherwise fall apart into several words.
-const PHRASES: [(&str, &str); 8] = [
+const PHRASES: [(&str, &str); 9] = [
     ("cross entropy", "crossentropy"),
     (" m ap", " map"),
     (" io u", " iou"),
     ("exact match", "exactmatch"),
     ("held out", "heldout"),
     ("log likelihood", "loglikelihood"),
+    ("log lik", "loglikelihood"),
     ("bits per dim", "bpd"),
     ("dataloader idx ", "dataloader"),
 ];

@@ -1,10 +1,12 @@
 //! Decides which of a job's tags show how well it trains.
 
+mod course;
 mod curve;
 mod setback;
 
 use std::cmp::Reverse;
 
+pub use self::course::Course;
 pub use self::curve::{Curve, Unit, block_medians};
 pub use self::setback::Setback;
 use super::job::{Job, Source};

@@ -87,7 +87,8 @@ impl<'a> Setback<'a> {
             Unit::Share => 0.4,
             Unit::Free => self.start.abs().max(self.best.abs()),
         };
-        self.start - self.best >= scale / 4.0
+        let progress = self.start - self.best;
+        progress >= scale / 4.0 || (progress >= scale / 10.0 && self.had_fallen_steadily())
     }
 
     /// Whether it ends `factor` times as bad as `level`, or what amounts to that in its unit.

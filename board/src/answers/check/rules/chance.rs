@@ -83,21 +83,3 @@ pub fn far_worse(curves: &Curves<'_>) -> Option<Finding> {
     let evidence = [("first", curve.first().value), ("end", last.value), ("chance", guess)];
     Some(curve.location(peak).finding((Severity::Error, "diverged"), summary, evidence))
 }
-
-/// A language model's loss is a few nats even untrained. One of dozens that is gone by the next
-/// value was an explosion, which leaves a model that knows little more than which words are frequent.
-pub fn blown_start(curves: &Curves<'_>) -> Option<Finding> {
-    curves.losses.iter().find(|(_, loss)| loss.words.is_perplexity())?;
-    let curve = curves.of(false).find(|curve| is_cross_entropy(curve))?;
-    let [first, second, _, _, ..] = curve.values[..] else { return None };
-    let (peak, last) = (curve.extreme(0..1, false), curve.last());
-    let summary = format!(
-        "{} blew up at the start: it was {}, and settled at {}.",
-        curve.metric(),
-        quote(peak),
-        quote(last)
-    );
-    let evidence = [("first", peak.value), ("end", last.value)];
-    let finding = curve.location(peak).finding((Severity::Warning, "diverged"), summary, evidence);
-    (first >= 30.0 && first >= 20.0 * second).then_some(finding)
-}

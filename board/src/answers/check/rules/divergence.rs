@@ -2,10 +2,10 @@
 
 use scopeboard_reader::Point;
 
-use super::chance;
 use super::curves::{Curve, Curves, MIN_POINTS, Setback};
 use super::finding::{Finding, Location, Severity, quote};
 use super::harm::severity;
+use super::{chance, explosion};
 use crate::words::{integer, number};
 
 const KIND: &str = "diverged";
@@ -34,7 +34,7 @@ pub fn check(curves: &Curves<'_>) -> Option<Finding> {
     let others = || extreme(curves).or_else(|| Some(chance::far_worse(curves)?.with(CAUSE)));
     match found {
         Some(doubtful) if doubtful.severity != Severity::Error => others().or(Some(doubtful)),
-        found => found.or_else(others).or_else(|| Some(chance::blown_start(curves)?.with(CAUSE))),
+        found => found.or_else(others).or_else(|| Some(explosion::check(curves)?.with(CAUSE))),
     }
 }
 

@@ -35,7 +35,12 @@ pub fn severity(setback: &Setback<'_>, curves: &Curves<'_>) -> Option<Severity> 
         Some(false) if !is_enormous => return None,
         _ => {}
     }
-    let is_lasting = length > 1 || (curve.unit != Unit::Share && setback.exceeds(start, 2.0));
+    if length == 1 && curve.unit == Unit::Share {
+        let is_plain =
+            setback.had_fallen_steadily() && setback.rise() >= 0.25 && !is_coarse(setback);
+        return (is_plain && is_large(0.6, 1.5)).then_some(Severity::Warning);
+    }
+    let is_lasting = length > 1 || setback.exceeds(start, 2.0);
     match is_large(0.5, 1.5) && is_lasting && setback.exceeds(setback.usual(), 1.4) {
         true if is_enormous => Some(Severity::Error),
         true if significance >= 1.0 => severity_by_shape(setback),
@@ -62,6 +67,12 @@ fn severity_of_few(setback: &Setback<'_>, significance: f64) -> Option<Severity>
             (is_likely && curve.count() < 2 * MIN_POINTS).then_some(Severity::Warning)
         }
     }
+}
+
+/// Whether an accuracy may be that of a few examples, which is mostly luck.
+fn is_coarse(setback: &Setback<'_>) -> bool {
+    let is_whole = |count: f64| (count - count.round()).abs() < 0.01;
+    (1..=32).any(|size| setback.curve.values.iter().all(|share| is_whole(share * f64::from(size))))
 }
 
 fn is_low(setback: &Setback<'_>) -> bool {

@@ -14,6 +14,8 @@ pub mod spikes;
 pub mod zero;
 
 mod chance;
+mod explosion;
 mod harm;
+mod rewards;
 
 use super::{curves, finding, job, plan, summary};

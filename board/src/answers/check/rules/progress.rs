@@ -5,15 +5,16 @@
 
 use std::ops::Range;
 
-use scopeboard_reader::{Restarts, Series, Trial};
+use scopeboard_reader::Trial;
 
 use super::chance::{Choices, is_cross_entropy};
-use super::curves::{Curve, Curves, MIN_POINTS, Unit};
+use super::curves::{Course, Curves, MIN_POINTS, Unit};
 use super::endings::silent_from;
 use super::finding::{Finding, Severity, quote};
 use super::job::Job;
 use super::plan::{Plan, last_word};
-use crate::answers::statistics::{mean, quantile, tail};
+use super::rewards;
+use crate::answers::statistics::quantile;
 use crate::words::{integer, number};
 
 const CAUSE: &str = "This usually comes from a learning rate that is far too low or too high, \
@@ -22,56 +23,6 @@ const CAUSE: &str = "This usually comes from a learning rate that is far too low
 const GRACE_STEPS: f64 = 1000.0;
 const GRACE_SHARE: f64 = 0.5;
 const COMMON_CLASSES: [f64; 7] = [2.0, 3.0, 4.0, 5.0, 10.0, 100.0, 1000.0];
-const AVERAGED_EPISODES: f64 = 100.0;
-
-/// A curve's levels in its first and last fifth.
-struct Course<'a> {
-    curve: &'a Curve<'a>,
-    start: f64,
-    end: f64,
-    /// The standard error of their difference, on the even scale.
-    error: f64,
-    noise: f64,
-}
-
-impl<'a> Course<'a> {
-    fn of(curve: &'a Curve<'a>) -> Self {
-        let (values, fifth) = (&curve.values, (curve.values.len() / 5).max(1));
-        let noise = curve.noise(std::slice::from_ref(&(values.len() / 4..values.len()))).0;
-        let (mut start, end) = (mean(&values[..fifth]), mean(tail(values, fifth)));
-        // It may have learnt all in its first few steps. A first reward is too much a matter of luck.
-        if !curve.is_reward() {
-            let first = curve.value_of(curve.first());
-            let scale = if curve.unit == Unit::Positive { first } else { 1.0 };
-            let luck = 3.0 * noise * scale * (curve.count() as f64 / values.len() as f64).sqrt();
-            start = start.max(first - luck);
-        }
-        Self { curve, start, end, error: noise * (2.0 / fifth as f64).sqrt(), noise }
-    }
-
-    /// How much it has improved, as a fraction of its start unless it is a share.
-    fn gain(&self) -> f64 {
-        let scale = if self.curve.unit == Unit::Share { 1.0 } else { self.start.abs() };
-        if self.start == self.end { 0.0 } else { (self.start - self.end) / scale }
-    }
-
-    /// For an accuracy or an error rate: whether it has improved by more than a few points.
-    fn gains_points(&self) -> bool {
-        let error = self.error * if self.curve.unit == Unit::Share { 1.0 } else { self.end };
-        self.start - self.end > 0.03 + 2.0 * error
-    }
-
-    /// Whether its first value lies in the first of this many parts of the training.
-    fn saw_the_start(&self, parts: f64) -> bool {
-        self.curve.first().step.0 as f64 <= self.curve.last().step.0 as f64 / parts
-    }
-
-    fn has_levelled(&self) -> bool {
-        let later = tail(&self.curve.values, self.curve.values.len().div_ceil(2));
-        let error = self.error * if self.curve.unit == Unit::Positive { self.end } else { 1.0 };
-        mean(&later[..later.len().div_ceil(2)]) - self.end < 0.01 * self.end.abs() + error
-    }
-}
 
 /// The finding, and the time from which it holds.
 pub fn check(job: &Job<'_>, curves: &Curves<'_>, plans: &[Plan]) -> Option<(Finding, f64)> {
@@ -83,9 +34,10 @@ pub fn check(job: &Job<'_>, curves: &Curves<'_>, plans: &[Plan]) -> Option<(Find
     let (course, choices) = match () {
         // Reinforcement learning of a language model is a fine-tune.
         _ if curves.is_reinforcement => {
-            (flat_reward(&courses).filter(|_| !plan.is_hugging_face)?, None)
+            (rewards::flat(&courses).filter(|_| !plan.is_hugging_face)?, None)
         }
-        _ if curves.is_adversarial || accuracy(&courses).is_some_and(is_good) => return None,
+        _ if curves.is_adversarial => (flat_score(&courses)?, None),
+        _ if accuracy(&courses).is_some_and(is_good) => return None,
         // A run that was resumed may have learnt before.
         _ if !courses[0].saw_the_start(3.0) => return None,
         _ => match guessing(&courses, trial, plan) {
@@ -174,7 +126,10 @@ fn at_chance<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
             return losses.all(|it| is_flat(it) && (it.has_levelled() || it.noise > 0.2));
         }
         // Guessing evenly among k classes gives an accuracy of 1/k, and a loss of ln k.
-        let is_guess = |it: &Course<'_>| right * it.end.exp() < 1.3 && it.has_levelled();
+        let is_guess = |it: &Course<'_>| match right * it.end.exp() {
+            ..1.3 => it.has_levelled(),
+            ratio => ratio < 2.0 && it.gain() < 0.05,
+        };
         let mut shares = courses.iter().filter(|it| it.curve.unit == Unit::Share);
         right <= 0.55
             && !accuracy.gains_points()
@@ -196,7 +151,7 @@ fn idle<'a, 'b>(courses: &'b [Course<'a>], trial: &Trial, plan: &Plan) -> Option
     let settings = trial.settings().iter();
     let rates = settings.filter(|(name, _)| matches!(last_word(name), "lr" | "learning_rate"));
     let rate = rates.filter_map(|(_, rate)| rate.as_f64()).reduce(f64::max)?;
-    let limit = if plan.is_hugging_face { 1e-7 } else { 1e-6 };
+    let limit = if plan.is_hugging_face { 1e-7 } else { 1e-5 };
     (rate < limit && courses.iter().all(is_flat)).then_some(loss)
 }
 
@@ -204,6 +159,8 @@ fn idle<'a, 'b>(courses: &'b [Course<'a>], trial: &Trial, plan: &Plan) -> Option
 fn unchanged<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
     let is_good = |it: &Course<'_>| it.curve.unit == Unit::Share && it.end < 0.3;
     let has_moved = |it: &Course<'_>| it.gain() > 0.01 + 2.0 * it.error;
+    // Tiny batches are the mark of a fine-tune, whose held-out loss may hardly move.
+    let is_noisy = |it: &Course<'_>| it.curve.is_loss() && it.noise > 0.3;
     let is_frozen = |it: &&Course<'_>| {
         let [low, high] = [0.05, 0.95].map(|fraction| quantile(&it.curve.values, fraction));
         let first = it.curve.value_of(it.curve.first());
@@ -216,31 +173,13 @@ fn unchanged<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
     courses
         .iter()
         .find(is_frozen)
-        .filter(|_| !courses.iter().any(|it| is_good(it) || has_moved(it)))
+        .filter(|_| !courses.iter().any(|it| is_good(it) || has_moved(it) || is_noisy(it)))
 }
 
-fn flat_reward<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
-    let is_flat = |it: &Course<'_>| {
-        let (curve, scale) = (it.curve, it.start.abs().max(it.end.abs()));
-        let early =
-            mean(&curve.values[..(curve.values.len() / 20).max(3).min(curve.values.len() / 2)]);
-        let is_level = it.gain() < 0.1 && early - it.end <= 0.15 * scale && it.error <= 0.1 * scale;
-        let (earlier, later) = curve.values.split_at(curve.values.len() / 2);
-        let has_fallen = quantile(later, 0.0) - quantile(earlier, 1.0) > 0.1 * scale;
-        match episodes(curve) {
-            // Even a late value of such a mean shows the start, but it follows the policy slowly.
-            Some(episodes) => episodes >= 2.0 * AVERAGED_EPISODES && is_level,
-            None => has_fallen || (is_level && it.saw_the_start(10.0)),
-        }
-    };
-    let mut rewards = courses.iter().filter(|it| it.curve.is_reward());
-    rewards.clone().all(is_flat).then(|| rewards.next())?
-}
-
-/// About how many episodes there have been, if this is Stable-Baselines3's mean of the last ones.
-fn episodes(reward: &Curve<'_>) -> Option<f64> {
-    let lengths = format!("{}ep_len_mean", reward.logged.tag.strip_suffix("ep_rew_mean")?);
-    let last =
-        Series::ignoring_selection(reward.source.run, &lengths, Restarts::Supersede).last()?;
-    Some(last.step.0 as f64 / last.value)
+/// The scores of a GAN's samples, if none has moved since the start.
+fn flat_score<'a, 'b>(courses: &'b [Course<'a>]) -> Option<&'b Course<'a>> {
+    let is_flat = |it: &Course<'_>| it.saw_the_start(10.0) && it.gain() < 0.05 && it.error < 0.05;
+    let mut scores =
+        courses.iter().filter(|it| it.curve.logged.words.has("fid kid lpips psnr ssim"));
+    scores.clone().all(is_flat).then(|| scores.next())?
 }

@@ -126,8 +126,10 @@ fn filters() {
         let cell = |row: &Value| Cell::of_setting(Some(&row[at]).filter(|cell| !cell.is_null()));
         table["rows"].as_array().unwrap().iter().map(cell).collect()
     };
+    let names =
+        Vec::from_iter(table["rows"].as_array().unwrap().iter().map(|row| [text(&row[0]); 2]));
     check("filter.json", |case| {
-        let found = filter::apply(text(&case["filter"]), &columns, &cells);
+        let found = filter::apply(text(&case["filter"]), &names, &columns, &cells);
         if let Some(problem) = case.get("problem") {
             assert!(found.problems[0].contains(text(problem)), "{:?}", found.problems);
         }
@@ -151,7 +153,7 @@ fn ticked_runs() {
         let is_ticked = |run: &&Value| {
             let members = run["members"].as_array().map_or(vec![*run], |all| all.iter().collect());
             let ids = Vec::from_iter(members.iter().map(|member| text(&member["id"])));
-            ticks.is_ticked(text(&run["id"]), text(&run["name"]), &ids)
+            ticks.is_ticked(text(&run["id"]), &[text(&run["name"])], &ids)
         };
         let ticked = case["runs"].as_array().unwrap().iter().filter(is_ticked);
         ticked.map(|run| run["name"].clone()).collect()

@@ -21,6 +21,7 @@ pub struct Workspace {
     /// The expression of each derived series.
     pub derived: BTreeMap<String, String>,
     pub tags: BTreeMap<String, TagEntry>,
+    #[serde(deserialize_with = "views")]
     pub views: BTreeMap<String, View>,
 }
 
@@ -85,6 +86,8 @@ pub struct WorkspaceStatus {
     pub path: String,
     /// Written to follow the path and a colon.
     pub problem: Option<String>,
+    /// Names the keys that look misspelt. The file is used and saved all the same.
+    pub warning: Option<String>,
     /// Whether the file is in the user's data folder, and the logdir could hold it.
     pub can_move: bool,
 }
@@ -142,6 +145,29 @@ impl Aliases {
     pub fn tag_of(&self, alias: &str) -> Option<&Tag> {
         self.0.get(alias)
     }
+}
+
+/// A number or a boolean, which a person may write without quotes, counts as its text.
+fn views<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, View>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a view's value must be a text, a number or a boolean")]
+    enum Field {
+        Text(String),
+        Boolean(bool),
+        Integer(i64),
+        Float(f64),
+    }
+    let text = |field| match field {
+        Field::Text(text) => text,
+        Field::Boolean(flag) => flag.to_string(),
+        Field::Integer(number) => number.to_string(),
+        Field::Float(number) => number.to_string(),
+    };
+    let view = |fields: BTreeMap<String, Field>| -> View {
+        fields.into_iter().map(|(key, field)| (key, text(field))).collect()
+    };
+    let views = BTreeMap::<String, BTreeMap<String, Field>>::deserialize(from)?;
+    Ok(views.into_iter().map(|(name, fields)| (name, view(fields))).collect())
 }
 
 fn name<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {

@@ -81,6 +81,38 @@ test("the keyboard renames, hides, undoes and redoes @firefox", async ({ page, o
   }
 });
 
+test("what was typed is saved however the panel closes", async ({ page, open, logdir }) => {
+  writeRuns(logdir);
+  const file = join(logdir, "scopeboard.toml");
+  writeFileSync(file, "version = 1\ntrials.b.hiden = true\n");
+  await open(logdir);
+  await expect(page.locator(".banner")).toContainText('did you mean "hidden"');
+  const ways = {
+    escape: () => page.keyboard.press("Escape"),
+    outside: () => page.getByLabel("Search runs").click(),
+    pencil: () => button(page, "Edit a").click(),
+    hide: () => button(page, "Hide, and keep its files").click(),
+  };
+  for (const [note, close] of Object.entries(ways)) {
+    await (await openMenu(page, "a")).getByLabel("Note", { exact: true }).fill(note);
+    await close();
+    await expect.poll(() => readFileSync(file, "utf8")).toContain(`note = "${note}"`);
+  }
+  await expect(rows(page)).toHaveText(["b"]);
+  await button(page, "Undo").click();
+  await expect(rows(page)).toHaveText(["a", "b"]);
+  expect(readFileSync(file, "utf8")).toContain('note = "hide"');
+});
+
+test("a renamed run stays in a search and in the table's filter", async ({ page, open }) => {
+  await open(tracker("lightning-hydra"), "view=runs&search=^optim=&where=optim=sgd,seed=1");
+  const inTable = page.locator("tbody th[scope=row]");
+  await expect(inTable).toHaveText(["optim=sgd,seed=1"]);
+  await rename(page, "optim=sgd,seed=1", "lucky");
+  await expect(inTable).toHaveText(["lucky"]);
+  await expect(rows(page).first()).toHaveText("lucky");
+});
+
 test("hidden runs can be brought back, even if all are hidden", async ({ page, open, logdir }) => {
   writeRuns(logdir);
   const entries = "a = { hidden = true, note = 'wrong data' }\nb.hidden = true";
@@ -142,7 +174,7 @@ test("a hand edit shows, and a broken file fails a save until it is mended", asy
   await open(logdir);
   await rename(page, "a", "b");
   await expect(notice(page)).toContainText("is not saved: another run is called “b”");
-  await button(page, "Cancel").click();
+  await button(page, "Discard").click();
   await button(page, "Workspace").click();
   await button(page, "Move it into the logdir").click();
   const file = join(logdir, "scopeboard.toml");

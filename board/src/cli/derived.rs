@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use console::measure_text_width;
-use scopeboard_reader::{Formulas, Mistake, Store, Workspace};
+use scopeboard_reader::{Formulas, Mistake, Store, Trial, Workspace};
 
 use super::Usage;
 use super::terminal::{print_stderr, printable};
@@ -32,32 +32,42 @@ pub(super) fn from_flags(flags: &[String]) -> Result<BTreeMap<String, String>, U
     Ok(workspace.derived)
 }
 
-/// A flag's series must apply to some trial. Those of the workspace may be meant for other runs.
-pub(super) fn check(store: &Store, flags: &[String]) -> Result<(), Usage> {
+/// A flag's series must apply to some trial. Those of the workspace only get a warning, and none if
+/// flags leave out runs that they may be meant for.
+pub(super) fn check(store: &Store, flags: &[String], is_narrowed: bool) -> Result<(), Usage> {
     let (given, workspace) = (from_flags(flags)?, store.workspace());
     let formulas = Formulas::new(&workspace);
+    let is_checked = !is_narrowed && workspace.derived.len() > given.len();
+    let all = if is_checked { store.all_trials() } else { Vec::new() };
     for (name, text) in workspace.derived.iter().filter(|(name, _)| !given.contains_key(*name)) {
-        if let Some(mistake) = formulas.mistake(name) {
-            print_stderr(format_args!(
-                "warning: in the workspace: {}",
-                pointing(name, text, mistake)
-            ));
+        let problem = match all.is_empty() {
+            true => formulas.mistake(name).map(|mistake| pointing(name, text, mistake)),
+            false => applied(&all, &workspace, name).err(),
+        };
+        if let Some(problem) = problem {
+            print_stderr(format_args!("warning: in the workspace: {problem}"));
         }
     }
     let trials = if given.is_empty() { Vec::new() } else { store.trials() };
-    for (name, text) in given.iter().filter(|_| !trials.is_empty()) {
-        match coverage(&trials, &workspace, name) {
-            Err(mistake) => return Err(Usage(pointing(name, text, &mistake))),
-            Ok(Coverage { derived: 0, logged: 0 }) => {
-                return Err(Usage(format!("cannot derive {name:?}: no run has all of its tags")));
-            }
-            Ok(Coverage { logged: 1.., .. }) => print_stderr(format_args!(
+    for name in given.keys().filter(|_| !trials.is_empty()) {
+        if applied(&trials, &workspace, name).map_err(Usage)?.logged > 0 {
+            print_stderr(format_args!(
                 "warning: {name:?} is not derived for the runs that log a tag of that name"
-            )),
-            Ok(_) => {}
+            ));
         }
     }
     Ok(())
+}
+
+/// The error says why the series applies to none of `trials`.
+fn applied(trials: &[Trial], workspace: &Workspace, name: &str) -> Result<Coverage, String> {
+    match coverage(trials, workspace, name) {
+        Err(mistake) => Err(pointing(name, &workspace.derived[name], &mistake)),
+        Ok(Coverage { derived: 0, logged: 0 }) => {
+            Err(format!("cannot derive {name:?}: no run has all of its tags"))
+        }
+        Ok(coverage) => Ok(coverage),
+    }
 }
 
 /// The message, and below it the expression with the mistake underlined.

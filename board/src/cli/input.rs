@@ -150,7 +150,7 @@ impl Input {
             bail!(Usage(message));
         }
         Warnings::default().print_new(&store.problems());
-        derived::check(&store, &self.logs.derive)?;
+        derived::check(&store, &self.logs.derive, self.is_narrowed())?;
         if store.runs().is_empty() && self.folders.is_empty() && !named_files_failed(&store) {
             let which = if self.logs.run.is_empty() { "" } else { " in the selected runs" };
             terminal::print_stderr(format_args!(
@@ -172,6 +172,11 @@ impl Input {
             store.keep_only(trials);
         }
         Ok((store, screen))
+    }
+
+    fn is_narrowed(&self) -> bool {
+        let Logs { run, view, exclude, formats, .. } = &self.logs;
+        view.is_some() || [run.len(), exclude.len(), formats.len(), self.folders.len()] != [0; 4]
     }
 
     /// The view that `--view` names.

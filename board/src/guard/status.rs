@@ -37,6 +37,7 @@ impl State {
 pub struct TrialStatus {
     pub id: RunName,
     pub name: Arc<str>,
+    pub automatic_name: Arc<str>,
     pub revision: u64,
     pub state: State,
     /// Whether it has run since watching began. Only then can it raise an alarm.

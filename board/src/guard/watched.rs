@@ -41,6 +41,7 @@ impl Watched {
         let status = TrialStatus {
             id: trial.id().clone(),
             name: trial.name().into(),
+            automatic_name: trial.automatic_name().into(),
             revision: 0,
             state: State::Quiet,
             is_armed: false,
@@ -143,8 +144,8 @@ impl Watched {
         mut findings: Vec<Finding>,
         has_restarted: bool,
     ) -> Vec<Event> {
-        if *self.status.name != *trial.name() {
-            self.status.name = trial.name().into();
+        if [&*self.status.name, &*self.status.automatic_name] != trial.names() {
+            [self.status.name, self.status.automatic_name] = trial.names().map(Into::into);
         }
         if self.status.is_armed || !self.status.state.is_over() {
             findings.retain(|finding| !silent::replaces(finding, trial));

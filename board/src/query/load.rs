@@ -56,13 +56,14 @@ impl Loader {
         }
         let file = self.workspace_file();
         let path = file.path().map(path_text).unwrap_or_default();
-        let (workspace, mut warning) =
+        let (workspace, mut status) =
             file.read().with_context(|| format!("cannot use the workspace {path}"))?;
         if self.workspace.is_some() && file.path().is_some_and(|path| !path.exists()) {
-            warning = Some("there is no such workspace file, so an empty workspace is used".into());
+            status.problem =
+                Some("there is no such workspace file, so an empty workspace is used".into());
         }
         let (store, ingest) = self.open(source, Follow::No, workspace)?;
-        store.set_workspace_status(file.status(warning));
+        store.set_workspace_status(status);
         Ok((store, ingest))
     }
 
@@ -76,10 +77,11 @@ impl Loader {
     ) -> Result<(Arc<Store>, Ingest, Arc<WorkspaceFile>)> {
         let source = Mounts::new(&self.logdir, min_list_interval)?;
         let file = Arc::new(self.workspace_file());
-        let (workspace, problem) =
-            file.read().unwrap_or_else(|error| (self.overrides.clone(), Some(error.to_string())));
+        let (workspace, status) = file
+            .read()
+            .unwrap_or_else(|error| (self.overrides.clone(), file.status(Some(error.to_string()))));
         let (store, ingest) = self.open(source, follow, workspace)?;
-        store.set_workspace_status(file.status(problem));
+        store.set_workspace_status(status);
         file.clone().follow(&store).context("cannot start the thread that reads the workspace")?;
         Ok((store, ingest, file))
     }

@@ -5,18 +5,21 @@ use std::ops::Range;
 use scopeboard_reader::Workspace;
 use toml_edit::DocumentMut;
 
-use super::Error;
 use super::edit::{self, Edit};
+use super::{Error, misspelt};
 
 const VERSION: i64 = 1;
 const NEW_FILE: &str =
     "# A Scopeboard workspace. You can edit this file, and your comments are kept.\nversion = 1\n";
+const MAX_MISSPELT_KEYS: usize = 5;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub(super) struct Document {
     toml: DocumentMut,
     version: i64,
     pub workspace: Workspace,
+    /// Names the keys that look misspelt.
+    pub warning: Option<String>,
     has_byte_order_mark: bool,
     has_crlf: bool,
 }
@@ -42,10 +45,17 @@ impl Document {
         let workspace = toml_edit::de::from_document(parsed.clone()).map_err(|error| {
             if version > VERSION { too_new(version) } else { at(error.span(), error.message()) }
         })?;
+        let hints =
+            misspelt::keys(parsed.as_table()).take(MAX_MISSPELT_KEYS).map(|(key, meant)| {
+                let hint = format!("the key {:?} is ignored (did you mean {meant:?}?)", key.get());
+                at(key.span(), &hint).to_string()
+            });
+        let warning = Some(Vec::from_iter(hints).join("; ")).filter(|text| !text.is_empty());
         Ok(Self {
             toml: parsed.into_mut(),
             version,
             workspace,
+            warning,
             has_byte_order_mark: original.starts_with(BYTE_ORDER_MARK),
             has_crlf: original.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')),
         })

@@ -8,6 +8,7 @@ mod disk;
 mod document;
 mod edit;
 mod location;
+mod misspelt;
 #[cfg(test)]
 mod tests;
 
@@ -78,18 +79,28 @@ impl WorkspaceFile {
         self.location.current()
     }
 
-    /// What the file and the flags declare, and any warning about the file.
-    pub fn read(&self) -> Result<(Workspace, Option<String>), Error> {
+    /// What the file and the flags declare, and what there is to say about the file.
+    pub fn read(&self) -> Result<(Workspace, WorkspaceStatus), Error> {
         let text = self.path().map(disk::read).transpose()?.flatten();
         let document = Document::parse(text.as_deref())?;
         *self.seen() = Seen { path: self.path().map(Into::into), text };
-        let warning = document.check_writable().err().map(|why| why.to_string());
-        Ok((document.workspace.overridden_by(&self.overrides), warning))
+        Ok(self.contents(document))
+    }
+
+    fn contents(&self, document: Document) -> (Workspace, WorkspaceStatus) {
+        let problem = document.check_writable().err().map(|why| why.to_string());
+        let status = WorkspaceStatus { warning: document.warning, ..self.status(problem) };
+        (document.workspace.overridden_by(&self.overrides), status)
     }
 
     pub fn status(&self, problem: Option<String>) -> WorkspaceStatus {
         let path = self.path().map(path_text).unwrap_or_default();
-        WorkspaceStatus { path, problem, can_move: self.location.move_into_logdir().is_some() }
+        WorkspaceStatus {
+            path,
+            problem,
+            warning: None,
+            can_move: self.location.move_into_logdir().is_some(),
+        }
     }
 
     /// Gives `store` each change to the file, for as long as the store exists. While the file is
@@ -165,12 +176,13 @@ impl WorkspaceFile {
     }
 
     fn publish(&self, seen: &mut Seen, now: Seen, store: &Store) {
-        let outcome = Document::parse(now.text.as_deref()).and_then(|document| {
-            let writable = document.check_writable();
-            store.set_workspace(document.workspace.overridden_by(&self.overrides));
-            writable
-        });
-        store.set_workspace_status(self.status(outcome.err().map(|why| why.to_string())));
+        match Document::parse(now.text.as_deref()).map(|document| self.contents(document)) {
+            Ok((workspace, status)) => {
+                store.set_workspace(workspace);
+                store.set_workspace_status(status);
+            }
+            Err(why) => store.set_workspace_status(self.status(Some(why.to_string()))),
+        }
         *seen = now;
     }
 

@@ -130,7 +130,7 @@ fn an_edit_that_would_break_the_file_is_refused() {
         edit(&["own", "a"], json!(1)),
         edit(&["trials", "a", "color"], json!("red")),
         edit(&["trials", "a", "labels"], json!([null])),
-        edit(&["views", "a", "smoothing"], json!(0.5)),
+        edit(&["views", "a", "smoothing"], json!([0.5])),
     ] {
         let outcome = edited(STYLES[0], std::slice::from_ref(&bad));
         assert!(matches!(outcome, Err(Error::InvalidEdit(_))), "{bad:?}");

@@ -183,8 +183,9 @@ impl Store {
                 files.filter_map(|(path, file)| Some((path, file.problem.as_ref()?))).collect();
             problems.extend(faulty.into_iter().map(failure));
         }
-        let WorkspaceStatus { path, problem, .. } = self.workspace_status();
-        let in_workspace = problem.map(|message| Problem::failure(Path::new(&path), &message));
+        let WorkspaceStatus { path, problem, warning, .. } = self.workspace_status();
+        let in_workspace =
+            problem.or(warning).map(|message| Problem::failure(Path::new(&path), &message));
         problems.extend(in_workspace.map(|problem| Problem { is_in_settings: true, ..problem }));
         problems
     }

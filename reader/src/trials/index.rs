@@ -20,10 +20,11 @@ use crate::workspace::{Aliases, TrialEntry, Workspace};
 pub(crate) struct Outline {
     pub id: RunName,
     pub name: String,
+    pub automatic_name: String,
     /// By launch, in order of time.
     pub members: Vec<(RunName, PartKind)>,
     pub files: Vec<(Arc<Path>, Arc<CompanionFile>)>,
-    /// The name of the trial that it is nested in, and whether any is nested in it.
+    /// The automatic name of the trial that it is nested in, and whether any is nested in it.
     pub parent: Option<String>,
     pub is_parent: bool,
     pub settings: OnceLock<Settings>,
@@ -85,7 +86,8 @@ impl Index {
             Arc::new(Outline {
                 id: ids[index].clone(),
                 name: names[index].clone(),
-                parent: parent(index).map(|parent| names[parent].clone()),
+                automatic_name: derived_names[index].clone(),
+                parent: parent(index).map(|parent| derived_names[parent].clone()),
                 is_parent: parents.contains(&index),
                 members: members(index)
                     .map(|(run, kind)| (run.name().clone(), kind.clone()))

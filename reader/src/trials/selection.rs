@@ -1,4 +1,5 @@
-//! Applies `--run`, whose patterns are tried on the ids of runs, and then on the names of trials.
+//! Applies `--run`, whose patterns are tried on the ids of runs, and then on the automatic names of
+//! trials. A name that the user chose is always tried.
 
 use std::path::Path;
 
@@ -21,11 +22,17 @@ pub(crate) fn selected_runs(index: &Index, selection: &Selection) -> HashSet<Run
         });
         let matching: Vec<_> = members.collect();
         let named = index.find(pattern.text()).filter(|_| !pattern.is_name());
+        if named.is_none() {
+            let renamed = index.outlines.iter().filter(|one| one.name != one.automatic_name);
+            let found = renamed.filter(|outline| pattern.matches(&outline.name));
+            selected.extend(found.flat_map(|outline| ids(outline)));
+        }
         match (selection.unit, named) {
             (Unit::Trial, Some(outline)) => selected.extend(ids(outline)),
             (Unit::Run, Some(outline)) if matching.is_empty() => selected.extend(ids(outline)),
             _ if matching.is_empty() => {
-                let named = index.outlines.iter().filter(|outline| pattern.matches(&outline.name));
+                let named =
+                    index.outlines.iter().filter(|one| pattern.matches(&one.automatic_name));
                 selected.extend(named.flat_map(|outline| ids(outline)));
             }
             (unit, _) => {

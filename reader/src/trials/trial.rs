@@ -75,6 +75,7 @@ impl Trial {
         let outline = Outline {
             id: run.name().clone(),
             name: id.into(),
+            automatic_name: id.into(),
             members: vec![(run.name().clone(), PartKind::Main)],
             files: self
                 .outline
@@ -99,8 +100,19 @@ impl Trial {
         &self.outline.id
     }
 
+    /// The name to show, which the user may have chosen.
     pub fn name(&self) -> &str {
         &self.outline.name
+    }
+
+    /// The name that it has if nobody renames it. Groups and colours depend only on this one.
+    pub fn automatic_name(&self) -> &str {
+        &self.outline.automatic_name
+    }
+
+    /// Its name and its automatic name. A pattern selects it by either.
+    pub fn names(&self) -> [&str; 2] {
+        [self.name(), self.automatic_name()]
     }
 
     /// What the workspace says about it, under its own id and those of its runs.

@@ -177,3 +177,19 @@ fn bad_flags_are_refused() {
         Piped::json(watch("log".as_ref()).args(["--max-silence", time]));
     }
 }
+
+#[test]
+fn a_view_waits_for_a_run_with_the_setting_that_its_rule_names() {
+    let temp = tempdir().unwrap();
+    let views = "version = 1\n[views]\nslow.rule = 'lr<0.01'\nbad.rule = 'lr<0.01 loss<low'";
+    fs::write(temp.path().join("scopeboard.toml"), views).unwrap();
+    write(temp.path(), "other", failed(now()));
+    assert_eq!(Piped::spawn(watch(temp.path()).arg("--view=bad")).status(), Some(2));
+
+    let guard = Piped::json(watch(temp.path()).arg("--view=slow"));
+    assert!(guard.stderr().contains("No column is called “lr”"), "{}", guard.stderr());
+    fs::create_dir(temp.path().join("a")).unwrap();
+    fs::write(temp.path().join("a/hparams.yaml"), "lr: 0.001").unwrap();
+    write(temp.path(), "a", failed(now()));
+    assert_eq!(guard.next("finding")["trial"], "a");
+}

@@ -3,6 +3,8 @@
 mod access;
 mod durability;
 mod file;
+mod hand_edits;
+mod renames;
 mod trials;
 
 use std::fs;

@@ -1035,6 +1035,10 @@ export type RunOverview = { id: RunName,
  */
 label?: string,
 /**
+ * The name that it had before the user renamed it.
+ */
+automaticName?: string,
+/**
  * The folders that it is made of, unless that is only the folder `id`.
  */
 members?: Array<RunMember>,
@@ -1344,6 +1348,10 @@ path: string,
  * Written to follow the path and a colon.
  */
 problem: string | null,
+/**
+ * Names the keys that look misspelt. The file is used and saved all the same.
+ */
+warning: string | null,
 /**
  * Whether the file is in the user's data folder, and the logdir could hold it.
  */

@@ -2,7 +2,7 @@ import { isLive, type Run, serverTime } from "../state/overview";
 import { canEdit } from "../state/workspace";
 import { formatDuration, formatStep } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { count } from "../ui/names";
+import { count, namesOf } from "../ui/names";
 import { colorOf, setColor, useHighlight } from "./colors";
 import { Marks } from "./editing/Marks";
 import { RunMenu } from "./editing/RunMenu";
@@ -75,8 +75,9 @@ export function RunRow({ entry, label }: { entry: Entry; label: string }) {
   );
 }
 
-function describe({ id, name, step, time }: Run): string {
-  const lines = [...new Set([name, id])];
+function describe(run: Run): string {
+  const { id, step, time } = run;
+  const lines = [...new Set([...namesOf(run), id])];
   if (step !== null && time !== null) {
     const age = formatDuration(Math.max(0, Math.round(serverTime.value - Number(time))));
     lines.push(`step ${formatStep(step)}, ${age} ago`);

@@ -1,7 +1,7 @@
 /** The server assigns colours, and knows the workspace's. One in the address wins over both. */
 import { computed, signal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { nameOfId, runsByName } from "../state/overview";
+import { idOfName, nameOfId, runsByName } from "../state/overview";
 import { listParam } from "../state/url";
 import { canEdit } from "../state/workspace";
 import { saveColor } from "./editing/changes";
@@ -28,7 +28,8 @@ export function colorOf({ name, color }: Colored): string {
 export async function setColor({ id, name }: Colored, color: string): Promise<void> {
   const others = () => choices.value.filter((item) => nameOfId(item.slice(6)) !== nameOfId(name));
   const run = id === undefined ? undefined : runsByName.value.get(name);
-  if (!run || !canEdit.value) choices.value = [...others(), color.slice(1) + (id ?? name)];
+  if (!run || !canEdit.value)
+    choices.value = [...others(), color.slice(1) + (id ?? idOfName(name))];
   else if (await saveColor(run, color)) choices.value = others();
 }
 

@@ -2,7 +2,7 @@
 import { computed } from "@preact/signals";
 import { idsOf, namesById, type Run, runs } from "../state/overview";
 import { printList, textParam } from "../state/url";
-import { matcher } from "../ui/names";
+import { matcher, namesOf } from "../ui/names";
 import { packNames } from "./nameSet";
 import { passesRule } from "./rule";
 import { tickTest } from "./ticks";
@@ -39,7 +39,7 @@ export const listedRuns = computed(() => {
     const { labels = [], note, star } = run.marks?.merged ?? {};
     const marks = [...labels, note, star ? STAR : null];
     const facts = [group, parent, ...tags, ...marks].filter((fact) => typeof fact === "string");
-    return [run.name, ...idsOf(run), ...facts].some(matches);
+    return [...namesOf(run), ...idsOf(run), ...facts].some(matches);
   };
   const passing = passesRule.value ? runs.value.filter(passesRule.value) : runs.value;
   return runSearch.value ? passing.filter(isFound) : passing;

@@ -24,6 +24,11 @@ export function Banners() {
           {file.problem}
         </div>
       )}
+      {file?.warning && (
+        <div class="banner info" role="status">
+          <code>{file.path}</code>: {file.warning}
+        </div>
+      )}
       <MissingView />
       {error && (
         <div class="banner" role="alert">

@@ -27,7 +27,7 @@ export interface Run extends Omit<RunOverview, "tags" | "label"> {
 type Status = Pick<Overview, "logdirs" | "loading" | "problems" | "problemCount" | "undrawn">;
 
 export const runsByName = signal<ReadonlyMap<string, Run>>(new Map());
-/** The name of the run that each id belongs to, also for the ids of a run's folders. */
+/** The name of the run that each id belongs to, also for its folders' ids and its automatic name. */
 export const namesById = signal<ReadonlyMap<string, string>>(new Map());
 /** Null until the server first answers. */
 export const status = signal<Status | null>(null);
@@ -57,6 +57,7 @@ export function applyUpdate(update: Overview): void {
   for (const { label, ...run } of update.runs) {
     const [before, name] = [byId.get(run.id), label ?? run.id];
     isRenamed ||= before?.name !== name || idsOf(before).join() !== idsOf(run).join();
+    isRenamed ||= before?.automaticName !== run.automaticName;
     const { tags = [], media = {} } =
       run.tags === null
         ? (before ?? {})
@@ -78,7 +79,11 @@ export function applyUpdate(update: Overview): void {
     runsByName.value = new Map(all.map((run) => [run.name, run]));
     if (!isRenamed) return;
     names.value = all.map((run) => run.name).sort(byName);
-    namesById.value = new Map(all.flatMap((run) => idsOf(run).map((id) => [id, run.name])));
+    const former = all.flatMap(({ automaticName: key, name }) =>
+      key === undefined || runsByName.peek().has(key) ? [] : [[key, name] as const],
+    );
+    const ids = all.flatMap((run) => idsOf(run).map((id) => [id, run.name] as const));
+    namesById.value = new Map([...former, ...ids]);
   });
 }
 

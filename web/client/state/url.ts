@@ -141,7 +141,10 @@ export function textParam(key: string, initial = ""): Signal<string> {
 }
 
 export function flagParam(key: string, initial = false): Signal<boolean> {
-  return param(key, initial, { parse: (text) => text === "1", print: (on) => (on ? "1" : "0") });
+  return param(key, initial, {
+    parse: (text) => text === "1" || text === "true",
+    print: (on) => (on ? "1" : "0"),
+  });
 }
 
 export function numberParam(key: string, initial: number, min: number, max: number) {

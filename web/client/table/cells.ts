@@ -1,5 +1,5 @@
 /** What a table's cells hold, and how they are shown, sorted and exported. */
-import { byName } from "../ui/names";
+import { byName, type Named } from "../ui/names";
 import { exactText, resultText } from "./digits";
 
 /** Null where a run has no value. */
@@ -21,8 +21,7 @@ export interface Column {
   index: number;
 }
 
-export interface Row {
-  name: string;
+export interface Row extends Named {
   cells: Cell[];
 }
 

@@ -1,5 +1,5 @@
 /** The table's filter, such as `adam lr<0.01 bf16=true`. */
-import { byName, matcher } from "../ui/names";
+import { byName, matcher, namesOf } from "../ui/names";
 import { readNumber } from "../ui/readNumber";
 import { type Cell, type Column, cellText, compareCells, isNumeric, type Row } from "./cells";
 import { columnsCalled, nearestColumns } from "./columnNames";
@@ -51,7 +51,7 @@ function termsOf(query: string, rows: readonly Row[]): string[] {
   const joined = query.replace(/\s*([!<>=]?=|[<>])\s*/g, "$1");
   const terms = joined.match(/\S*[=<>][-+−]?\d{1,3}(?:\s\d{3}(?:[.,]\d+)?)+(?!\S)|\S+/g) ?? [];
   return terms.flatMap((term) =>
-    !/[=<>].*,/.test(term) || rows.some((row) => row.name === term)
+    !/[=<>].*,/.test(term) || rows.some((row) => namesOf(row).includes(term))
       ? [term]
       : term.replace(/,$/, "").split(/,(?=[^,=<>]+[=<>])/),
   );
@@ -61,11 +61,12 @@ function termsOf(query: string, rows: readonly Row[]): string[] {
 function testOf(term: string, columns: readonly Column[], rows: readonly Row[]): Test | string {
   const matches = matcher(term);
   const asPattern: Test = (row) =>
+    namesOf(row).some(matches) ||
     columns.some((column) => matches(cellText(row.cells[column.index], column)));
   const [, name = "", operator = "", text = ""] = /^(.+?)([!<>=]?=|[<>])(.*)$/.exec(term) ?? [];
   if (!operator) return asPattern;
-  if (rows.some((row) => row.name === term) && /[=<>]/.test(text))
-    return (row) => row.name === term;
+  if (rows.some((row) => namesOf(row).includes(term)) && /[=<>]/.test(text))
+    return (row) => namesOf(row).includes(term);
 
   if (/\s/.test(text))
     return `“${text}” could be one number or two terms. Type ${text.replace(/\s/g, "")}, or change the order.`;
@@ -73,20 +74,29 @@ function testOf(term: string, columns: readonly Column[], rows: readonly Row[]):
   const found = columnsCalled(name, columns);
   const [column] = found;
   if (found.length > 1) return `“${name}” could be ${listed(found)}.`;
-  if (column) return text === "" ? () => true : comparison(column, operator, text, rows);
+  if (column && text === "") return () => true;
+  if (column?.key === "run")
+    return byEitherName(comparison(column, operator, text, rows), operator);
+  if (column) return comparison(column, operator, text, rows);
 
-  const isInNames = rows.some((row) => row.name.toLowerCase().includes(`${name.toLowerCase()}=`));
+  const names = rows.flatMap(namesOf);
+  const isInNames = names.some((own) => own.toLowerCase().includes(`${name.toLowerCase()}=`));
   if (isInNames && operator.endsWith("=") && !/[<>]/.test(operator)) {
     const part = `${name}=${text}`.toLowerCase();
     const hasPart = (name: string) => name.toLowerCase().split(/[,/]/).includes(part);
     // `seed=1` does not mean `seed=10`, unless it is only half typed.
-    const matchesName = rows.some((row) => hasPart(row.name))
-      ? hasPart
-      : matcher(`${name}=${text}`);
-    return (row) => matchesName(row.name) !== (operator === "!=");
+    const matchesName = names.some(hasPart) ? hasPart : matcher(`${name}=${text}`);
+    return (row) => namesOf(row).some(matchesName) !== (operator === "!=");
   }
   if (rows.some(asPattern)) return asPattern;
   return `No column is called “${name}”. Did you mean ${listed(nearestColumns(name, columns))}?`;
+}
+
+/** One name must pass, but for `!=` both must. The name is a row's first cell. */
+function byEitherName(test: Test | string, operator: string): Test | string {
+  if (typeof test === "string") return test;
+  const passes = (name: string) => test({ name, cells: [name] });
+  return (row) => (operator === "!=" ? namesOf(row).every(passes) : namesOf(row).some(passes));
 }
 
 function listed(columns: readonly Column[]): string {

@@ -48,7 +48,8 @@ export const allRows = computed<Row[]>(() =>
     .map(({ id, hparams, results, ...row }) => {
       const name = namesById.value.get(id) ?? row.name;
       const numbers = results.map((value) => (value === null ? null : Number(value)));
-      return { name, cells: [name, ...hparams.map(settingCell), ...numbers] };
+      const automaticName = runsByName.peek().get(name)?.automaticName;
+      return { name, automaticName, cells: [name, ...hparams.map(settingCell), ...numbers] };
     })
     .sort((a, b) => byName(a.name, b.name)),
 );

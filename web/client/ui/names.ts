@@ -24,6 +24,17 @@ export function matcher(pattern: string): (name: string) => boolean {
   }
 }
 
+export interface Named {
+  name: string;
+  /** Set if the user has renamed the run. */
+  automaticName?: string;
+}
+
+/** A pattern selects a run by any of these. */
+export function namesOf({ name, automaticName }: Named): string[] {
+  return automaticName === undefined ? [name] : [name, automaticName];
+}
+
 /** A whole number as "1,000", without `Intl`. */
 export function withCommas(n: number): string {
   return String(n).replace(/\B(?=(\d{3})+$)/g, ",");

@@ -58,6 +58,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
         output,
         stands_guard,
         workspace_problem: None,
+        waits_for_column: false,
     };
 
     let outcome = session.watch(&mut signals, &mut failures).await;
@@ -110,6 +111,8 @@ struct Session<'a> {
     /// Whether there is more to do than to print.
     stands_guard: bool,
     workspace_problem: Option<String>,
+    /// Whether the view's rule names a column that no run has yet.
+    waits_for_column: bool,
 }
 
 impl Session<'_> {
@@ -172,13 +175,20 @@ impl Session<'_> {
         self.warn_of_workspace();
         let mut trials = self.store.trials();
         if let Some(view) = &self.view {
-            trials = view.select(&trials, &self.store.workspace(), self.args.input.restarts())?;
+            let (workspace, restarts) = (self.store.workspace(), self.args.input.restarts());
+            let selected = view.select_so_far(&trials, &workspace, restarts)?;
+            if let (Err(why), false) = (&selected, self.waits_for_column) {
+                self.output.warn(&format!("{why} Waiting for a run that has it."));
+            }
+            self.waits_for_column = selected.is_err();
+            trials = selected.unwrap_or_default();
         }
         Ok(self.guard.observe(self.store, &trials, time))
     }
 
     fn warn_of_workspace(&mut self) {
-        let WorkspaceStatus { path, problem, .. } = self.store.workspace_status();
+        let WorkspaceStatus { path, problem, warning, .. } = self.store.workspace_status();
+        let problem = problem.or(warning);
         if let Some(new) = problem.as_ref().filter(|_| problem != self.workspace_problem) {
             self.output.warn(&format!("{path}: {new}"));
         }

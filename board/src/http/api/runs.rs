@@ -58,7 +58,8 @@ struct FilteredRuns {
 
 fn filter_runs(app: &App, FilterRequest { rule }: FilterRequest) -> Reply<FilteredRuns> {
     let (trials, workspace) = (app.store.trials(), app.store.workspace());
-    let Filtered { passes, problems } = filter::select(&rule, &trials, &workspace, app.restarts);
+    let Filtered { passes, problems, .. } =
+        filter::select(&rule, &trials, &workspace, app.restarts);
     let passing = trials.iter().zip(passes).filter(|(_, passes)| *passes);
     let runs = passing.map(|(trial, _)| trial.id().clone()).collect();
     Ok(Answer::json(FilteredRuns { runs, problems }))

@@ -42,9 +42,18 @@ pub fn names(spec: &Spec, sources: &[Group]) -> Vec<Name> {
 
 fn key_of(source: &Group) -> &str {
     match &source.trials[..] {
-        [only] if *only.name() == *source.name => only.id(),
+        [only] if only.names().contains(&&*source.name) => only.id(),
         _ => &source.name,
     }
+}
+
+/// The texts that stand for a source in a legend, its key first.
+pub fn spellings(source: &Group) -> [&str; 3] {
+    let automatic = match &source.trials[..] {
+        [only] if only.name() == source.name => only.automatic_name(),
+        _ => &source.name,
+    };
+    [key_of(source), &source.name, automatic]
 }
 
 impl Spec {
@@ -54,7 +63,7 @@ impl Spec {
     }
 
     pub(super) fn own_text_for(&self, source: &Group) -> Option<&str> {
-        self.own_text(key_of(source)).or_else(|| self.own_text(&source.name))
+        spellings(source).into_iter().find_map(|key| self.own_text(key))
     }
 
     fn own_text(&self, key: &str) -> Option<&str> {

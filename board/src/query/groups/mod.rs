@@ -1,4 +1,6 @@
 //! Groups trials by a rule. A trial that the rule does not match forms its own group.
+//!
+//! Rules and colours use automatic names, so renaming a trial changes no group.
 
 mod seedless;
 mod seeds;
@@ -62,7 +64,7 @@ pub fn groups(trials: &[Trial], by: &GroupBy) -> Result<Vec<Group>, String> {
         }
         GroupBy::Folder => collect(trials, |trial| Some(split_id(trial.id()).0.into())),
         GroupBy::Regex(regex) => collect(trials, |trial| {
-            captured(regex, trial.id()).or_else(|| captured(regex, trial.name()))
+            captured(regex, trial.id()).or_else(|| captured(regex, trial.automatic_name()))
         }),
         GroupBy::Hparams(typed) => {
             let (settings, facts) = (table::setting_names(trials), facts::as_settings(trials));
@@ -88,7 +90,8 @@ fn collect(trials: &[Trial], name_of: impl Fn(&Trial) -> Option<String>) -> Vec<
     let mut members = IndexMap::<String, Vec<Trial>>::new();
     for trial in palette::by_start_time(trials) {
         let name = name_of(trial).filter(|name| !name.is_empty());
-        members.entry(name.unwrap_or_else(|| trial.name().into())).or_default().push(trial.clone());
+        let name = name.unwrap_or_else(|| trial.automatic_name().into());
+        members.entry(name).or_default().push(trial.clone());
     }
     let colors = palette::assign(&Vec::from_iter(members.keys().map(|name| (&**name, None))));
     let group = |((name, mut trials), color): ((_, Vec<Trial>), _)| {
@@ -97,8 +100,23 @@ fn collect(trials: &[Trial], name_of: impl Fn(&Trial) -> Option<String>) -> Vec<
         Group { name, color: chosen.unwrap_or_else(|| palette::color(color)), trials }
     };
     let mut groups: Vec<_> = members.into_iter().zip(colors).map(group).collect();
+    show_chosen_names(&mut groups);
     groups.sort_by(|a, b| a.name.cmp(&b.name));
     groups
+}
+
+/// A group that is one trial under its automatic name gets the name that the trial shows, unless
+/// another group has that name.
+fn show_chosen_names(groups: &mut [Group]) {
+    let is_alone =
+        |group: &Group| matches!(&group.trials[..], [only] if only.automatic_name() == group.name);
+    let others = groups.iter().filter(|group| !is_alone(group));
+    let taken: foldhash::HashSet<_> = others.map(|group| group.name.clone()).collect();
+    for group in groups.iter_mut().filter(|group| is_alone(group)) {
+        if !taken.contains(group.trials[0].name()) {
+            group.name = group.trials[0].name().into();
+        }
+    }
 }
 
 fn captured(regex: &Regex, name: &str) -> Option<String> {

@@ -27,7 +27,8 @@ pub fn group_names(trials: &[Trial]) -> Vec<String> {
     let seeds: Vec<&str> = all_names.iter().copied().filter(|name| is_seed(name)).collect();
     let mut others = differing_settings(trials);
     others.retain(|name| !is_seed(name) && !is_bookkeeping(name));
-    let seedless: Vec<_> = trials.par_iter().map(|trial| without_seed(trial.name())).collect();
+    let seedless: Vec<_> =
+        trials.par_iter().map(|trial| without_seed(trial.automatic_name())).collect();
     let mut keys: Vec<Key> =
         trials.par_iter().zip(&seedless).map(|(trial, name)| key(trial, &others, name)).collect();
 
@@ -60,7 +61,7 @@ pub fn group_names(trials: &[Trial]) -> Vec<String> {
             !shared.is_empty() && members.iter().all(|&member| seedless[member] == *shared);
         let name = match members[..] {
             _ if is_shared && uses[shared.as_str()].len() == 1 => shared.clone(),
-            [only] => trials[only].name().into(),
+            [only] => trials[only].automatic_name().into(),
             _ if is_shared && by_settings.is_empty() => shared.clone(),
             _ if is_shared => format!("{shared} ({by_settings})"),
             _ if by_settings.is_empty() => "all seeds".into(),
@@ -93,10 +94,10 @@ fn seed_of(trial: &Trial, seeds: &[&str], seedless_name: &str) -> Vec<String> {
         seeds.iter().filter_map(|&name| trial.settings().get(name).filter(|seed| !seed.is_null()));
     let logged: Vec<_> = values.map(setting_text).collect();
     let in_name = || {
-        let after = trial.name().to_lowercase().split_once("seed")?.1.to_owned();
+        let after = trial.automatic_name().to_lowercase().split_once("seed")?.1.to_owned();
         let digits =
             after.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())?;
-        (trial.name() != seedless_name).then(|| digits.to_owned())
+        (trial.automatic_name() != seedless_name).then(|| digits.to_owned())
     };
     if logged.is_empty() { Vec::from_iter(in_name()) } else { logged }
 }

@@ -63,7 +63,8 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn filter(&self, text: &str, shown: &[String], statistic: &Statistic) -> Filtered {
-        filter::apply(text, &self.columns(shown), &|column| self.cells(column, statistic))
+        let names = Vec::from_iter(self.trials.iter().map(Trial::names));
+        filter::apply(text, &names, &self.columns(shown), &|column| self.cells(column, statistic))
     }
 
     /// A column's cell for each trial.

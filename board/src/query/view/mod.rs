@@ -56,7 +56,7 @@ impl View {
     }
 
     pub fn flag(&self, key: &str) -> bool {
-        self.text(key) == "1"
+        matches!(self.text(key), "1" | "true")
     }
 
     pub fn group_by(&self) -> Result<Option<GroupBy>, Usage> {

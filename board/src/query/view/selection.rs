@@ -17,23 +17,34 @@ impl View {
         workspace: &Workspace,
         restarts: Restarts,
     ) -> Result<Vec<Trial>, Usage> {
+        self.select_so_far(trials, workspace, restarts)?
+    }
+
+    /// For logs that still grow. The inner error is a column of the rule that no trial has yet.
+    pub fn select_so_far(
+        &self,
+        trials: &[Trial],
+        workspace: &Workspace,
+        restarts: Restarts,
+    ) -> Result<Result<Vec<Trial>, Usage>, Usage> {
         let (search, ticks) = (self.pattern("search")?, Ticks::new(self.text("runs")));
         let is_selected = |trial: &Trial| {
             let runs = Vec::from_iter(trial.runs().map(|run| &**run.name()));
-            ticks.is_ticked(trial.id(), trial.name(), &runs) && is_found(trial, &search)
+            ticks.is_ticked(trial.id(), &trial.names(), &runs) && is_found(trial, &search)
         };
         let mut kept = trials.to_vec();
         if !self.text("rule").trim().is_empty() && !trials.is_empty() {
-            let Filtered { passes, problems } =
+            let Filtered { passes, problems, is_invalid } =
                 filter::select(self.text("rule"), trials, workspace, restarts);
             if !problems.is_empty() {
-                return Err(self.invalid("rule", &problems.join(" ")));
+                let error = self.invalid("rule", &problems.join(" "));
+                return if is_invalid { Err(error) } else { Ok(Err(error)) };
             }
             let mut passes = passes.into_iter();
             kept.retain(|_| passes.next() == Some(true));
         }
         kept.retain(is_selected);
-        Ok(kept)
+        Ok(Ok(kept))
     }
 }
 
@@ -46,7 +57,7 @@ fn is_found(trial: &Trial, search: &Pattern) -> bool {
     };
     let TrialEntry { labels, note, star, .. } = trial.entry();
     let marks = labels.iter().chain(note).map(String::as_str).chain(star.then_some("★"));
-    ids.chain([trial.name(), &**trial.id()]).chain(marks).any(|name| search.matches(name))
+    ids.chain(trial.names()).chain([&**trial.id()]).chain(marks).any(|name| search.matches(name))
         || (trial.has_other_formats() && in_facts())
 }
 
@@ -65,12 +76,12 @@ impl Ticks {
         Self { only: text.starts_with("only"), listed: listed.into_iter().collect(), packed }
     }
 
-    /// A list may hold a trial's name, or its runs: any of them to show it, and all to hide it.
-    pub fn is_ticked(&self, id: &str, name: &str, runs: &[&str]) -> bool {
+    /// A list may hold either name of a trial, or its runs: any of them to show it, and all to hide it.
+    pub fn is_ticked(&self, id: &str, names: &[&str], runs: &[&str]) -> bool {
         let is_listed = |id: &&str| {
             self.listed.contains(*id) || self.packed.as_ref().is_some_and(|set| set.contains(id))
         };
-        let is_named = is_listed(&id) || self.listed.contains(name);
+        let is_named = is_listed(&id) || names.iter().any(|&name| self.listed.contains(name));
         match self.only {
             true => is_named || runs.iter().any(is_listed),
             false => !(is_named || runs.iter().all(is_listed)),

@@ -3,10 +3,11 @@ import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { type Run, runs } from "../../state/overview";
 import { Icon, type IconName } from "../../ui/Icon";
-import { matcher } from "../../ui/names";
+import { matcher, namesOf } from "../../ui/names";
 import { Popover } from "../../ui/Popover";
 import { SearchBox } from "../../ui/SearchBox";
 import { allowJoining, hide, join, saveColor, toggleStar } from "./changes";
+import { saveDraft } from "./drafts";
 import { RunForm } from "./RunForm";
 
 const LISTED = 50;
@@ -35,6 +36,9 @@ function Panel({ run, close }: { run: Run; close(): void }) {
       {text}
     </button>
   );
+  /** These actions take the row away, so a refusal of what was typed must stop them. */
+  const afterSaving = (action: (run: Run) => unknown) => async () =>
+    (await saveDraft(run)) && action(run);
   return (
     <div class="run-panel">
       <RunForm run={run} close={close} />
@@ -43,10 +47,10 @@ function Panel({ run, close }: { run: Run; close(): void }) {
       ) : (
         <div class="run-actions">
           {item("star", star ? "Unstar" : "Star", () => toggleStar(run))}
-          {item("hide", "Hide, and keep its files", () => hide(run))}
+          {item("hide", "Hide, and keep its files", afterSaving(hide))}
           {runs.value.length > 1 &&
             item("join", "Join to an earlier run…", () => (isJoining.value = true))}
-          {apart && item("reset", "Let it join other logs again", () => allowJoining(run))}
+          {apart && item("reset", "Let it join other logs again", afterSaving(allowJoining))}
           {color && item("reset", "Reset the colour", () => saveColor(run, null))}
         </div>
       )}
@@ -59,7 +63,7 @@ function JoinChoices({ run, close }: { run: Run; close(): void }) {
   const box = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => box.current?.querySelector("input")?.focus(), []);
   const matches = matcher(search.value);
-  const found = runs.value.filter((other) => other.id !== run.id && matches(other.name));
+  const found = runs.value.filter((other) => other.id !== run.id && namesOf(other).some(matches));
   return (
     <div class="run-actions joining" ref={box}>
       <h3>Which run does this one continue?</h3>
@@ -71,7 +75,7 @@ function JoinChoices({ run, close }: { run: Run; close(): void }) {
             type="button"
             class="menu-item"
             title={other.name}
-            onClick={async () => (await join(run, other)) && close()}
+            onClick={async () => (await saveDraft(run)) && (await join(run, other)) && close()}
           >
             <bdi class="clip">{other.name}</bdi>
           </button>

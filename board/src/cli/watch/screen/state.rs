@@ -64,7 +64,10 @@ impl ScreenState {
     /// The trials that are or were running come first, and among them those with an alarm.
     fn sort(&mut self) {
         let (trials, filter) = (self.trials(), self.filter.to_lowercase());
-        let is_listed = |&at: &usize| trials[at].name.to_lowercase().contains(&filter);
+        let is_listed = |&at: &usize| {
+            let names = [&trials[at].name, &trials[at].automatic_name];
+            names.iter().any(|name| name.to_lowercase().contains(&filter))
+        };
         let rank = |trial: &TrialStatus| {
             let alarms = trial.findings.iter().filter(|finding| finding.is_alarming());
             let worst = alarms.map(|finding| finding.severity).min().unwrap_or(Severity::Note);

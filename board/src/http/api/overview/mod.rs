@@ -131,7 +131,7 @@ struct Entry {
     /// Of the revisions and roles of its runs, the stamps of the files beside them, and its entry in
     /// the workspace.
     runs_hash: u64,
-    name: String,
+    names: [String; 2],
     changed: u64,
     runs_changed: u64,
     tags_hash: u64,
@@ -168,8 +168,8 @@ impl ChangeTracker {
         }
         for run in &runs {
             let entry = self.entries.entry(run.id().clone()).or_default();
-            if entry.name != run.name() {
-                (entry.name, entry.changed) = (run.name().into(), version);
+            if entry.names != run.names() {
+                (entry.names, entry.changed) = (run.names().map(Into::into), version);
             }
             let mut hasher = FixedState::default().build_hasher();
             run.members().iter().for_each(|(run, kind)| (run.revision(), kind).hash(&mut hasher));
@@ -204,7 +204,8 @@ impl ChangeTracker {
         let all = [runs, &store.trials_and_hidden().1].concat();
         let runs = palette::by_start_time(&all);
         let kept = |run: &Trial| self.entries.get(run.id())?.color.filter(|_| self.was_loaded);
-        let named: Vec<(&str, _)> = runs.iter().map(|run| (run.name(), kept(run))).collect();
+        let named: Vec<(&str, _)> =
+            runs.iter().map(|run| (run.automatic_name(), kept(run))).collect();
         for (run, color) in runs.iter().zip(palette::assign(&named).into_iter().map(Some)) {
             let Some(entry) = self.entries.get_mut(run.id()) else { continue };
             if color != entry.color {

@@ -21,6 +21,10 @@ pub(super) struct RunOverview {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     label: Option<String>,
+    /// The name that it had before the user renamed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    automatic_name: Option<String>,
     /// The folders that it is made of, unless that is only the folder `id`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
@@ -96,6 +100,8 @@ pub(super) fn describe(trial: &Trial, entry: &Entry, tags: Option<usize>) -> Run
     RunOverview {
         id: trial.id().clone(),
         label: (*trial.name() != **trial.id()).then(|| trial.name().into()),
+        automatic_name: (trial.automatic_name() != trial.name())
+            .then(|| trial.automatic_name().into()),
         members: (!is_one_folder).then(|| trial.members().iter().map(member).collect()),
         revision: entry.runs_changed,
         color: (trial.entry().color.clone())

@@ -161,6 +161,7 @@ fn table(store: &Arc<Store>, has_tags: bool, options: TableOptions) -> Result<Ta
         filter,
         sort,
         settings: vec![String::new()],
+        ..Request::default()
     };
     let Results { tags, is_grouped, rows, problems, .. } =
         request.answer(store, screen.as_ref(), names, RESTARTS, "")?;

@@ -144,3 +144,21 @@ test("a figure starts with the losses on one panel, on the scale of their chart"
   await expect(losses.getByLabel("Logarithmic y axis")).toHaveAttribute("aria-pressed", "true");
   expect(await preview(page, "Mean of 3 runs ± standard deviation.<")).toContain(">val/acc<");
 });
+
+test("a figure starts with the first screen, without the run that dwarfs the rest", async ({
+  page,
+  open,
+  logdir,
+}) => {
+  await open(tracker("hf-trainer"), "view=figure");
+  await press(page, "Start with the first two charts");
+  await expect(page.locator(".figure-panel b")).toHaveText([
+    "(a) train/loss, eval/loss",
+    "(b) loss, eval_loss",
+  ]);
+  const svg = await preview(page, "Off the scale (hollow arrowhead): lr_too_high.");
+  expect(String(await plotted(page, tracker("hf-trainer"), logdir, "f.svg"))).toBe(svg);
+  await page.getByRole("group", { name: "Panel (a)" }).getByLabel("Limits and tags").click();
+  await page.getByLabel("Fit most runs").uncheck();
+  expect(await preview(page, ">300<")).not.toContain("Off the scale");
+});

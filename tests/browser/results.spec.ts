@@ -90,3 +90,29 @@ test("settings are ranked, unless there are too few runs", async ({ page, open, 
   await panel.getByRole("button", { name: "args.optim" }).click();
   await expect(page.getByLabel("Scatter x")).toHaveValue("h:args.optim");
 });
+
+test("rows and columns are named in place, and the legend has the rows' names", async ({
+  page,
+  open,
+}) => {
+  await open(fixture("sb3"), "view=runs&table=results&group=seed&figure=rollout/ep_rew_mean");
+  await page.getByLabel("Names of rows and columns").press("Enter");
+  await page.getByLabel("Name of DQN").pressSequentially("Ours, v2");
+  await page.getByLabel("Heading of rollout/ep_rew_mean").fill("Return");
+  await page.keyboard.press("Escape");
+  await expect(rowNames(page).first()).toHaveText("Ours, v2");
+  await expect(headings(page).last()).toHaveText("Return ↑");
+  await page.getByLabel("Export the table").click();
+  const { bytes } = await download(page.getByLabel("Download LaTeX"));
+  expect(String(bytes)).toMatch(/& Return .*\nOurs, v2 & 3/s);
+  await page.getByRole("button", { name: "Figure", exact: true }).click();
+  await expect(page.getByLabel("Legend name of DQN")).toHaveValue("Ours, v2");
+});
+
+test("a narrow table starts at its left edge, with the results", async ({ page, open }) => {
+  await page.setViewportSize({ width: 800, height: 900 });
+  await open(tracker("hf-trainer"), "view=runs&table=results&metrics=eval/loss,train/loss");
+  await expect(headings(page).nth(1)).toHaveText("eval/loss ↓");
+  await expect(headings(page).nth(2)).toBeInViewport({ ratio: 1 });
+  expect(await page.locator(".results-box").evaluate((box) => box.scrollLeft)).toBe(0);
+});

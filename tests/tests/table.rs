@@ -66,6 +66,7 @@ fn a_trial_in_trouble_is_counted_and_marked_in_every_format() {
         json!([
             ["b_seed0", "ended_early", 1],
             ["b_seed1", "not_finite", 2],
+            ["b_seed1", "not_finite", 2],
             ["b_seed2", "missing", null]
         ])
     );
@@ -74,6 +75,36 @@ fn a_trial_in_trouble_is_counted_and_marked_in_every_format() {
         assert_eq!(rows(logs.path(), flags)[3]["marks"][0]["kind"], "not_finite", "{flags}");
     }
     assert_eq!(rows(logs.path(), "")[3]["values"]["val/loss"]["value"], "NaN");
+}
+
+/// The Trainer logs a training loss of 0 once it is NaN.
+#[test]
+fn a_loss_of_nan_marks_every_result_and_none_of_them_is_the_best() {
+    for flags in ["--tag ^(eval|train)/loss$", "--tag ^train/loss$"] {
+        let markdown = text(&tracker("hf-trainer"), &format!("{flags} --format markdown"));
+        let row = |name| markdown.lines().find(|line| line.starts_with(name)).unwrap();
+        assert!(row("| nan").contains(" 0.000 ‡") && !row("| nan").contains("**"), "{markdown}");
+        assert!(row("| overfit").contains("**0.445**"), "{markdown}");
+    }
+    let recovered = run(&[4.0, f32::NAN, 1.0], &[0.25, 0.5, 0.75]);
+    let logs = logdir([("a", recovered), ("b", run(&[4.0, 3.0, 2.0], &[0.25, 0.5, 0.5]))]);
+    let mark = &rows(logs.path(), "--tag acc")[0]["marks"][0];
+    assert_eq!([&mark["tag"], &mark["message"]], ["val/acc", "val/loss is NaN at step 1"]);
+}
+
+#[test]
+fn rows_are_called_as_in_the_legend_and_columns_get_headings() {
+    let logs = troubled();
+    let view = "version = 1\n[views.v]\ngroup = 'seed'\nheadings = 'value:val/acc~cAccuracy'\n\
+        figure-legend = 'a~cOurs,b~c ,val/loss~cvalidation'\n";
+    fs::write(logs.path().join("scopeboard.toml"), view).unwrap();
+    assert_eq!(names(logs.path(), "--view v"), "Ours b");
+    assert_eq!(names(logs.path(), "--view v --legend b=Base --sort name"), "Base Ours");
+    assert_eq!(names(logs.path(), "--where a_seed --legend a_seed1=x=1"), "a_seed0 x=1");
+    let latex = text(logs.path(), "--view v --heading group=R&D --format latex");
+    let headings = r"R\&D & n & val/loss $\downarrow$ & Accuracy $\uparrow$";
+    assert!(latex.contains(headings) && latex.contains("\nOurs & 2"), "{latex}");
+    assert_eq!(rows(logs.path(), "--view v")[0]["values"]["val/acc"]["value"], 0.75);
 }
 
 #[test]
@@ -145,6 +176,8 @@ fn a_mistake_is_named() {
         ("--sort speed", 2, "--sort: No column is called “speed”"),
         ("--group hparam:lr", 2, "--group: there is no setting"),
         ("--settings lr", 2, "--settings: No setting is called “lr”"),
+        ("--legend c=C", 2, "--legend: \"c=C\" must be NAME=TEXT"),
+        ("--heading acc=A", 2, "one of these names:\n  run\n  val/loss"),
         ("--tag speed", 1, "--tag: No tag is called “speed”"),
         ("--tag speed --tag loss", 0, "warning: --tag: No tag is called “speed”"),
         ("--where nothing", 0, "warning: no run matches the filter"),

@@ -39,3 +39,24 @@ for (const [title, fragment] of Object.entries(VIEWS)) {
     expect(await run("board", "plot", logdir, "--view=paper")).toBe(bytes.toString());
   });
 }
+
+test("a loss that dwarfs the rest is off the scale, on screen and in board plot", async ({
+  page,
+  open,
+  logdir,
+}) => {
+  writeSweep(logdir);
+  new Log(join(logdir, "wild")).curve("train/loss", [5, 900, 700]).flush();
+  await open(logdir, "tags=loss");
+  const chart = await new Chart(page, "train/loss, val/loss").drawn();
+  await expect(chart.notes).toContainText("wild is off the scale");
+  await saveAs(page, "paper");
+  await chart.press("Download");
+  const { bytes } = await download(page.getByRole("button", { name: "SVG" }));
+  expect(String(bytes)).toContain("Off the scale");
+  expect(await run("board", "plot", logdir, "--view=paper")).toBe(String(bytes));
+  await page.keyboard.press("Escape");
+  await chart.notes.getByRole("button", { name: "Fit all runs" }).click();
+  await expect(chart.notes).not.toContainText("off the scale");
+  await expect(chart.notes).toContainText("Fit most runs");
+});

@@ -121,3 +121,22 @@ fn the_band_of_a_single_point_is_a_bar() {
     let bars = captured(&svg(plot(log.path(), &flags)), r#"class="band".* d="M[\d.]+ ([^"]*)"#);
     assert_eq!(bars, ["30.0h8V80.0h-8z"]);
 }
+
+#[test]
+fn training_is_solid_and_validation_dashed_in_every_panel() {
+    let tags = ["lr", "train/loss", "val/loss", "train/acc", "val/acc"];
+    let log = tags.iter().fold(Log::new(0.0), |log, tag| log.values(tag, [1.0, 2.0]));
+    let folder = tempfile::tempdir().unwrap();
+    log.append_to(folder.path().join(FILE));
+    let panels = ["--panel=lr", "--panel=train/loss,val/loss", "--panel=train/acc,val/acc"];
+    let curves = captured(&svg(plot(folder.path(), &panels)), r#"(<path class="curve"[^>]*>)"#);
+    let dashes = curves.iter().map(|curve| captured(curve, r#"dasharray="([^"]*)""#).concat());
+    assert_eq!(Vec::from_iter(dashes), ["", "", "5 2", "", "5 2"]);
+}
+
+#[test]
+fn a_figure_for_a_paper_has_no_lines_at_restarts() {
+    let logs = scopeboard_tests::tracker("hf-trainer");
+    let has_line = |flag| svg(plot(&logs, &[flag])).contains(r#"class="restart""#);
+    assert_eq!([has_line("--tag=^train/loss$"), has_line("--panel=train/loss")], [true, false]);
+}

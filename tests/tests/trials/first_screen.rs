@@ -71,6 +71,7 @@ fn a_constant_has_one_value_in_every_run() {
     let logs = logdir([("a", log([0.9; 3])), ("b", log([0.5, 0.7, 0.5]))]);
     let expected = json!({
         "main": [["loss"]], "speed": ["global_step"], "system": ["gpu/power"], "constants": ["lr"],
+        "losses": ["loss"], "rare": [],
     });
     assert_eq!(plan(logs.path()), expected);
 }
@@ -93,4 +94,27 @@ fn the_report_has_the_order_of_the_page_and_follows_roles() {
     };
     assert_eq!(titles(""), "train/loss, val/loss | J | aux/x | train/loss | val/loss | epoch");
     assert!(titles(" --role aux/x=metric").starts_with("train/loss, val/loss | aux/x | J |"));
+}
+
+#[test]
+fn the_charts_of_few_runs_come_after_those_of_most() {
+    let most = ["a", "b", "c", "d"].map(|run| (run, log_of(["acc"])));
+    let logs = logdir(most.into_iter().chain([("e", log_of(["loss"]))]));
+    assert_eq!(plan(logs.path())["main"], json!([["acc"], ["loss"]]));
+}
+
+#[test]
+fn a_few_high_losses_are_off_the_scale_but_high_rewards_are_not() {
+    let figure = |tag: &str, peaks: [f32; 4], axes: &str| {
+        let log = |peak| Log::new(0.0).values(tag, [2.0, peak, 1.0]);
+        let logs = logdir(["a", "b", "c", "d"].into_iter().zip(peaks.map(log)));
+        let workspace = format!("version = 1\n[views.v]\naxes = {axes:?}\n");
+        std::fs::write(logs.path().join("scopeboard.toml"), workspace).unwrap();
+        let (_, svg, _) = run(logs.path(), "plot --view v");
+        (svg.contains("Off the scale (hollow arrowhead): d."), svg.contains(">800<"))
+    };
+    assert_eq!(figure("loss", [3.0, 3.0, 4.0, 900.0], ""), (true, false));
+    assert_eq!(figure("loss", [3.0, 3.0, 4.0, 900.0], "::::a:loss"), (false, true));
+    assert_eq!(figure("loss", [3.0, 3.0, 800.0, 900.0], ""), (false, true));
+    assert_eq!(figure("reward", [3.0, 3.0, 4.0, 900.0], ""), (false, true));
 }

@@ -315,7 +315,11 @@ export type FigureFileRequest = { figure: EditedFigure, format: FigureFormat, };
 
 export type FigureFormat = "svg" | "png" | "pdf";
 
-export type FigurePanel = { chart: Chart, yLimits: [number | null, number | null], ignoreOutliers: boolean, title: string,
+export type FigurePanel = { chart: Chart, yLimits: [number | null, number | null], ignoreOutliers: boolean,
+/**
+ * Whether the y axis leaves out the heights of a few runs that dwarf the rest.
+ */
+fitMost: boolean, title: string,
 /**
  * A blank label leaves its axis without one.
  */
@@ -411,6 +415,14 @@ export type FirstScreen = {
  * The tags of each main chart: one tag, or a training tag and then a validation tag.
  */
 main: Array<Array<string>>,
+/**
+ * The tags of the main charts whose lower values are better.
+ */
+losses: Array<string>,
+/**
+ * The tags that few trials have. Their charts come after the others.
+ */
+rare: Array<string>,
 /**
  * Speeds, durations and counters.
  */
@@ -650,7 +662,7 @@ graph: boolean, };
 /**
  * The options of a figure that is one chart in the style of the page.
  */
-export type Look = { yLimits: [number | null, number | null], hideSuperseded: boolean,
+export type Look = { yLimits: [number | null, number | null], fitMost: boolean, hideSuperseded: boolean,
 /**
  * The offset of the user's time zone from UTC, in seconds.
  */
@@ -950,6 +962,10 @@ export type ResultsAnswer = { table: PrintedTable,
  * For each row, the id of its first trial.
  */
 ids: Array<RunName>,
+/**
+ * What each row and each column is called unless the user names it.
+ */
+rows: Array<LegendName>, columns: Array<LegendName>,
 /**
  * The settings and tags that can be chosen as columns.
  */

@@ -35,12 +35,14 @@ export function sectionsByPrefix(
 
 /** The sections for these sorted tags. A tag that shares a main chart has its own chart too. */
 export function scalarSections(screen: FirstScreen, shown: readonly string[]): Section[] {
-  const rest = new Set(shown);
+  const rare = new Set(screen.rare);
+  const sorted = shown.toSorted((a, b) => +rare.has(a) - +rare.has(b));
+  const rest = new Set(sorted);
   const main = screen.main.map((tags) => tags.filter((tag) => rest.has(tag)));
   for (const [tag = "", other] of main) if (other === undefined) rest.delete(tag);
   const taking = (key: string, title: string, tags: readonly string[]) => {
     const listed = new Set(tags);
-    const taken = shown.filter((tag) => listed.has(tag) && rest.delete(tag));
+    const taken = sorted.filter((tag) => listed.has(tag) && rest.delete(tag));
     return { key, title, cards: taken.map((tag) => cardId(SCALARS, tag)) };
   };
   const cards = [...new Set(main.filter((tags) => tags.length > 0).map(mainId))];
@@ -49,7 +51,10 @@ export function scalarSections(screen: FirstScreen, shown: readonly string[]): S
     taking("/speed", "Speed and progress", screen.speed),
     taking("system", "System", screen.system),
     taking("/constants", "Constants", screen.constants),
-    ...sectionsByPrefix(SCALARS, "Scalars", [...rest]),
+    ...[false, true].flatMap((isRare) => {
+      const tags = [...rest].filter((tag) => rare.has(tag) === isRare);
+      return sectionsByPrefix(SCALARS, "Scalars", tags).filter(({ cards }) => cards.length > 0);
+    }),
   ];
 }
 

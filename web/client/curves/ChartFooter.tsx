@@ -42,18 +42,33 @@ function declaredAxes(lines: readonly Line[]): string[] {
   });
 }
 
+/** Says which runs dwarf the rest, and switches between the two scales. */
+function ScaleNote({ id, few }: { id: string; few: readonly string[] }) {
+  const { showsAll } = optionsOf(id);
+  const who = few.length > 1 ? `${count(few.length, "line")} are` : `${few[0]} is`;
+  return (
+    <span title={few.join("\n")}>
+      {!showsAll && <span class="warning">△ {who} off the scale. </span>}
+      <button type="button" class="link" onClick={() => changeOptions(id, { showsAll: !showsAll })}>
+        {showsAll ? "Fit most runs" : "Fit all runs"}
+      </button>
+    </span>
+  );
+}
+
 /** A chart's footer: what its marks mean, and what it could not draw. */
 export function ChartFooter({ id, lines, scene, flags, offersAliases }: Props) {
   const counted = (name: Parameters<typeof total>[1], say: (n: string) => string) => {
     const n = total(lines, name);
     return n > 0 && say(n.toLocaleString("en"));
   };
+  const { dwarfing } = scene;
   const unplaced = scene.x.log ? "at x ≤ 0" : `with no ${xAxisName(scene.xAxis)}`;
   const warnings = [
     counted("nan", (n) => `× ${n} NaN`),
     counted("infinite", (n) => `▲ ${n} infinite`),
     counted("nonPositive", (n) => `▽ ${n} zero or negative`),
-    scene.clipped && "△ values clipped",
+    scene.clipped && dwarfing.length === 0 && "△ values clipped",
   ].filter(Boolean);
   const restarts = lines.reduce((sum, { trace }) => sum + trace.restarts.length, 0);
   const remarks = [
@@ -68,7 +83,7 @@ export function ChartFooter({ id, lines, scene, flags, offersAliases }: Props) {
   const superseded = total(lines, "superseded");
   const { countSuperseded, ownXAxis } = optionsOf(id);
   const advice = adviceFor(lines);
-  const notes = warnings.length + remarks.length + flags.length + superseded;
+  const notes = warnings.length + remarks.length + flags.length + superseded + dwarfing.length;
   const suggested = offersAliases ? suggestedAliases(id) : undefined;
   const hasAliases =
     suggested && [suggested.tags, aliasesOf(id), savedAliasesOf(id)].flat().length > 0;
@@ -76,6 +91,7 @@ export function ChartFooter({ id, lines, scene, flags, offersAliases }: Props) {
   return (
     <footer>
       {suggested && <AliasNote id={id} suggested={suggested} />}
+      {dwarfing.length > 0 && <ScaleNote id={id} few={dwarfing} />}
       {advice && (
         <span>
           <span class="warning">{advice.problem}.</span>{" "}

@@ -71,6 +71,7 @@ export function CurveCard({ id, full, only, ...props }: Props) {
     settings.ignoreOutliers.value,
     settings.hideSuperseded.value,
   ];
+  const fits = only || !settings.isOfMainLosses(id) ? undefined : options.showsAll ? "all" : "most";
   const flags = props.flags ?? findingFlags([...query.tags, ...query.aliases], sources);
   const drawn = useMemo(
     () => lines.filter(({ trace }) => !hideSuperseded || trace.role !== "superseded"),
@@ -93,10 +94,11 @@ export function CurveCard({ id, full, only, ...props }: Props) {
         x,
         y: options.y,
         ignoreOutliers,
+        fits,
       }),
       flags: placed,
     };
-  }, [drawn, [...options.x, ...options.y].join(), ignoreOutliers, JSON.stringify(flags)]);
+  }, [drawn, [...options.x, ...options.y].join(), ignoreOutliers, fits, JSON.stringify(flags)]);
 
   const title = layoutChart?.title ?? query.tags.join(", ");
   const actions = (

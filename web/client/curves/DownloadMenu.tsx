@@ -29,6 +29,7 @@ async function svg({ id, scene, ...props }: Props): Promise<Blob> {
   const sources = props.sources.map((source) => ({ ...source, runs: runIds(source) }));
   const look = {
     yLimits: ignoreOutliers.value ? ([scene.y.min, scene.y.max] as const) : optionsOf(id).y,
+    fitMost: scene.dwarfing.length > 0 && !optionsOf(id).showsAll,
     hideSuperseded: hideSuperseded.value,
     utcOffset:
       -60 * new Date(scene.xUnit === "date" ? scene.x.min * 1000 : 0).getTimezoneOffset() || 0,

@@ -4,6 +4,7 @@ import { batch, computed } from "@preact/signals";
 import type { XAxis } from "../api/generated";
 import { isPair, parseCardId } from "../cards/ids";
 import { fullCard, pins } from "../cards/settings";
+import { firstScreen } from "../state/overview";
 import { flagParam, listParam, numberParam, param, parseList, printList } from "../state/url";
 import { FIT, type Limits } from "../ui/axis/scale";
 import { layoutChartsById } from "./layout";
@@ -41,6 +42,8 @@ export interface ChartOptions {
   /** Whether this chart inverts the global setting for a logarithmic y axis. */
   flipLog: boolean;
   countSuperseded: boolean;
+  /** Whether the y axis of a main loss holds even the runs that dwarf the rest. */
+  showsAll: boolean;
   /** Replaces the global x axis, where that shows this chart badly. */
   ownXAxis: "step" | "index" | null;
 }
@@ -50,6 +53,7 @@ const PLAIN: ChartOptions = {
   y: FIT,
   flipLog: false,
   countSuperseded: false,
+  showsAll: false,
   ownXAxis: null,
 };
 const AXIS_FLAGS = { step: "t", index: "i" };
@@ -66,6 +70,7 @@ const optionsById = computed(() => {
       y: [limit(y0), limit(y1)],
       flipLog: flags.includes("l"),
       countSuperseded: flags.includes("s"),
+      showsAll: flags.includes("a"),
       ownXAxis:
         (["step", "index"] as const).find((axis) => flags.includes(AXIS_FLAGS[axis])) ?? null,
     };
@@ -76,8 +81,13 @@ const optionsById = computed(() => {
 
 function storeOptions(all: Iterable<[string, ChartOptions]>): void {
   optionItems.value = [...all]
-    .map(([id, { x, y, flipLog, countSuperseded, ownXAxis }]) => {
-      const flags = [flipLog && "l", countSuperseded && "s", ownXAxis && AXIS_FLAGS[ownXAxis]];
+    .map(([id, { x, y, flipLog, countSuperseded, showsAll, ownXAxis }]) => {
+      const flags = [
+        flipLog && "l",
+        countSuperseded && "s",
+        showsAll && "a",
+        ownXAxis && AXIS_FLAGS[ownXAxis],
+      ];
       return [...x, ...y, flags.filter(Boolean).join(""), id].join(":");
     })
     .filter((item) => !item.startsWith(":::::"));
@@ -89,6 +99,15 @@ export function optionsOf(id: string): ChartOptions {
 
 export function changeOptions(id: string, change: Partial<ChartOptions>): void {
   storeOptions(new Map(optionsById.value).set(id, { ...optionsOf(id), ...change }));
+}
+
+export function isOfMainLosses(id: string): boolean {
+  return tagsOf(id).every((tag) => firstScreen.value.losses.includes(tag));
+}
+
+/** Whether the y axis fits most runs, if a few dwarf them. */
+export function fitsMost(id: string): boolean {
+  return isOfMainLosses(id) && !optionsOf(id).showsAll;
 }
 
 export function isZoomed(id: string): boolean {

@@ -1,17 +1,23 @@
 /** Chooses the figure's panels, their order and their labels. */
 import { batch } from "@preact/signals";
 import { LimitFields } from "../curves/ChartMenu";
-import { changeOptions, chartId, logY, optionsOf, tagsOf } from "../curves/settings";
+import {
+  changeOptions,
+  chartId,
+  isOfMainLosses,
+  logY,
+  optionsOf,
+  tagsOf,
+} from "../curves/settings";
 import { scalarTags } from "../runs/tags";
+import { controlled, Switch } from "../ui/fields";
 import { Icon, IconButton } from "../ui/Icon";
 import { toggled } from "../ui/names";
 import { Picker } from "../ui/Picker";
 import { Popover } from "../ui/Popover";
-import { labels, MAX_PANELS, panels, replacePanel, swapPanels } from "./settings";
+import { labels, MAX_PANELS, MAX_TAGS, panels, replacePanel, swapPanels } from "./settings";
 import { TextField } from "./TextField";
 
-/** The number of dash patterns, which distinguish a panel's tags. */
-const MAX_TAGS = 6;
 const CAPTIONS = ["Title", "x label", "y label"];
 
 /** `defaultLabels` has the x and y label of each panel. */
@@ -62,7 +68,7 @@ function Panel({
 }) {
   const [name, tags] = [`(${String.fromCharCode(97 + index)})`, tagsOf(id)];
   const texts = CAPTIONS.map((_, at) => labels.get(id)[at] ?? "");
-  const { flipLog } = optionsOf(id);
+  const { flipLog, showsAll } = optionsOf(id);
   const toggleTag = (tag: string) => {
     const next = toggled(tags, tag);
     if (next.length === 0 || next.length > MAX_TAGS) return;
@@ -100,6 +106,12 @@ function Panel({
               <h3>Axis limits</h3>
               <LimitFields id={id} axis="x" />
               <LimitFields id={id} axis="y" />
+              {isOfMainLosses(id) && (
+                <Switch
+                  label="Fit most runs, if a few dwarf them"
+                  on={controlled(!showsAll, (on) => changeOptions(id, { showsAll: !on }))}
+                />
+              )}
               <h3>Tags in this panel, up to {MAX_TAGS}</h3>
               <Picker
                 label="Find a tag"

@@ -3,7 +3,7 @@ import type { Params } from "../api/client";
 import { aliasesOf } from "../curves/aliases";
 import { queryOf, runIds, sourcesWith } from "../curves/data/query";
 import { isSmoothed } from "../curves/panels";
-import { hideSuperseded, ignoreOutliers, optionsOf, tagsOf } from "../curves/settings";
+import { fitsMost, hideSuperseded, ignoreOutliers, optionsOf, tagsOf } from "../curves/settings";
 import * as settings from "./settings";
 
 export function figureSources() {
@@ -16,6 +16,7 @@ function panelOf(id: string) {
     chart: { ...queryOf(id), ...(!isSmoothed.value && { smoothing: { weight: 0 } }), columns: 0 },
     yLimits: optionsOf(id).y,
     ignoreOutliers: ignoreOutliers.value,
+    fitMost: fitsMost(id),
     title,
     xLabel: x || null,
     yLabel: y || null,

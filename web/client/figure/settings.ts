@@ -14,6 +14,8 @@ import {
 export { panels };
 
 export const MAX_PANELS = 12;
+/** The number of dash patterns, which distinguish a panel's tags. */
+export const MAX_TAGS = 6;
 export const PIXELS_PER_INCH = 96;
 
 export const title = textParam("figure-title");
@@ -26,7 +28,7 @@ export const lines = choiceParam("figure-lines", ["patterns", "grey", "solid"]);
 export const notesInCaption = flagParam("figure-caption");
 
 /** A list whose items are each a key and its texts. An item with no text is not stored. */
-function textsByKey(items: Signal<readonly string[]>) {
+export function textsByKey(items: Signal<readonly string[]>) {
   const all = computed(
     () => new Map(items.value.map(parseList).map(([key = "", ...texts]) => [key, texts])),
   );
@@ -36,7 +38,7 @@ function textsByKey(items: Signal<readonly string[]>) {
     );
     items.value = kept.map(([key, some]) => printList([key, ...some]));
   };
-  return { all, set, get: (key: string) => all.value.get(key) ?? [] };
+  return { items, all, set, get: (key: string) => all.value.get(key) ?? [] };
 }
 
 /** By panel: its title, its x label and its y label. */

@@ -36,6 +36,7 @@ function chartOf(id: string): DeepReadonly<ReportChart> {
     chart: { ...queryOf(id), columns: 0 },
     look: {
       yLimits: optionsOf(id).y,
+      fitMost: false,
       hideSuperseded: hideSuperseded.value,
       utcOffset: -60 * new Date().getTimezoneOffset() || 0,
     },

@@ -31,7 +31,14 @@ export const runsByName = signal<ReadonlyMap<string, Run>>(new Map());
 export const namesById = signal<ReadonlyMap<string, string>>(new Map());
 /** Null until the server first answers. */
 export const status = signal<Status | null>(null);
-export const firstScreen = signal<FirstScreen>({ main: [], speed: [], system: [], constants: [] });
+export const firstScreen = signal<FirstScreen>({
+  main: [],
+  losses: [],
+  rare: [],
+  speed: [],
+  system: [],
+  constants: [],
+});
 export const workspaceOverview = signal<WorkspaceOverview | null>(null);
 /** The server's clock in Unix seconds, updated every two seconds. */
 export const serverTime = signal(0);

@@ -2,8 +2,7 @@
 
 use super::{for_panel, set};
 use crate::cli::Usage;
-use crate::cli::terminal::printable;
-use crate::query::figure::names::{Name, names, spellings};
+use crate::query::figure::names::{key_and_text, names};
 use crate::query::figure::{LineStyles, Spec, Width};
 use crate::query::groups::Group;
 
@@ -65,24 +64,9 @@ impl LayoutArgs {
         }
         let names = if self.legend.is_empty() { Vec::new() } else { names(spec, sources) };
         for typed in &self.legend {
-            spec.legend.push(legend_text(typed, &names, sources)?);
+            let text = key_and_text(typed, &names);
+            spec.legend.push(text.map_err(|why| Usage(format!("--legend {why}")))?);
         }
         Ok(())
     }
-}
-
-/// Splits `NAME=TEXT` after the longest name that there is, since names too may hold `=`.
-fn legend_text(typed: &str, names: &[Name], sources: &[Group]) -> Result<(String, String), Usage> {
-    let own = names.iter().flat_map(|name| [(&*name.key, &*name.name), (&*name.key, &*name.key)]);
-    let automatic = sources.iter().map(spellings).filter(|[_, name, automatic]| name != automatic);
-    let all = own.chain(automatic.map(|[key, _, automatic]| (key, automatic)));
-    let splits = all.filter_map(|(key, spelling)| {
-        Some((key, typed.strip_prefix(spelling)?.strip_prefix('=')?))
-    });
-    let split = splits.min_by_key(|(_, text)| text.len());
-    split.map(|(key, text)| (key.into(), text.into())).ok_or_else(|| {
-        let listed: String =
-            names.iter().take(50).map(|name| format!("\n  {}", printable(&name.name))).collect();
-        Usage(format!("--legend {typed:?} must be NAME=TEXT, with one of these names:{listed}"))
-    })
 }

@@ -82,8 +82,9 @@ fn panels(
 ) -> Result<Spec> {
     let filter = &store.selection().tags;
     if screen.is_none() && typed.is_empty() && filter.is_empty() {
-        let panel = |card: Card| Panel { chart: card.chart, ..Panel::default() };
-        let panels = Vec::from_iter(tags::main_charts(trials, &store.workspace()).map(panel));
+        let panel = |Card { chart, fit_most, .. }| Panel { chart, fit_most, ..Panel::default() };
+        let panels =
+            Vec::from_iter(tags::main_charts(trials, &store.workspace()).into_iter().map(panel));
         if !panels.is_empty() {
             print_stderr("note: these are the main charts; choose others with --tag or --panel");
             return Ok(Spec { panels, ..Spec::default() });

@@ -41,12 +41,13 @@ pub fn selected(trials: &[Trial], filter: &Filter) -> Result<Vec<String>> {
 }
 
 /// The charts that the page opens on, if there are too many tags for one chart.
-pub fn main_charts(trials: &[Trial], workspace: &Workspace) -> impl Iterator<Item = Card> {
+pub fn main_charts(trials: &[Trial], workspace: &Workspace) -> Vec<Card> {
     let parts = trials.iter().flat_map(Trial::parts);
     let tags: BTreeSet<_> = parts.flat_map(|part| part.run.tags(&Kind::Scalars)).collect();
-    let main = (tags.len() > MAX_TAGS).then(|| FirstScreen::of(trials, workspace).main);
-    let ids = main.into_iter().flatten().take(FIGURE_CHARTS).map(|tags| Card::main_id(&tags));
-    ids.map(|id| Card::plain(&id, Smoothing::None))
+    let plan = (tags.len() > MAX_TAGS).then(|| FirstScreen::of(trials, workspace));
+    let plan = plan.unwrap_or_default();
+    let card = |tags: &Vec<_>| Card::plain(&Card::main_id(tags), Smoothing::None).scaled_by(&plan);
+    plan.main.iter().take(FIGURE_CHARTS).map(card).collect()
 }
 
 /// The tags of `--panel`: one tag, or several with commas between them.

@@ -8,6 +8,7 @@ use ts_rs::TS;
 use super::route::{Answer, Api, Download, Reply};
 use crate::http::stream::{CSV, streamed};
 use crate::http::{App, HttpError};
+use crate::query::figure::names::Name;
 use crate::query::table::importance::Importance;
 use crate::query::table::results::{Options, Results, Row};
 use crate::query::table::sheet::Sheet;
@@ -51,6 +52,9 @@ struct ResultsAnswer {
     table: Printed,
     /// For each row, the id of its first trial.
     ids: Vec<RunName>,
+    /// What each row and each column is called unless the user names it.
+    rows: Vec<Name>,
+    columns: Vec<Name>,
     /// The settings and tags that can be chosen as columns.
     settings: Vec<String>,
     tags: Vec<String>,
@@ -70,6 +74,8 @@ fn table(app: &App, request: ResultsRequest) -> Reply<ResultsAnswer> {
         ResultsAnswer {
             table: Printed::new(&results),
             ids: results.rows.iter().map(id).collect(),
+            rows: results.rows.iter().map(|row| row.own.clone()).collect(),
+            columns: results.headings.into_iter().map(|(own, _)| own).collect(),
             settings: settings.into_iter().map(Into::into).collect(),
             anchors: anchors.map(|tag| tag.name.clone()).collect(),
             tags: ranked.into_iter().map(|tag| tag.name).collect(),

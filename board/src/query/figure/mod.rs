@@ -86,6 +86,7 @@ pub fn draw(spec: &Spec, sources: &[Group], restarts: Restarts) -> Drawing {
     let details = if spec.hide_notes { key.take_details() } else { Vec::new() };
     let mut notes = Vec::from_iter(legend::append(&key.entries, &mut sheet));
     notes.extend(notes::notes(&panels, key.members).into_iter().chain(details));
+    notes.extend(notes::off_scale(spec, &panels, &sources));
     legend::append_notes(if spec.hide_notes { &[] } else { &notes }, &mut sheet);
     for curves in panels.iter().filter(|curves| spec.is_print() && curves.traces.is_empty()) {
         sheet.warnings.push(format!("no selected run has {}", curves.chart.tags.join(" or ")));

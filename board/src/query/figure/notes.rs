@@ -1,8 +1,13 @@
 //! Notes on how the data was aggregated and smoothed, and on points that are not drawn normally.
 
-use super::Curves;
+use std::collections::BTreeSet;
+
+use super::{Curves, Spec, range};
 use crate::query::chart::{Band, Combine, Counts, Role, Smoothing};
+use crate::query::groups::Group;
 use crate::words::count;
+
+const MAX_NAMED: usize = 3;
 
 /// `members` is the number of runs in each group, if the legend does not give it.
 pub fn notes(panels: &[Curves], members: Option<usize>) -> Vec<String> {
@@ -46,4 +51,20 @@ pub fn notes(panels: &[Curves], members: Option<usize>) -> Vec<String> {
         counted(|counts| counts.superseded, superseded),
     ];
     notes.into_iter().flatten().collect()
+}
+
+/// Names the runs or groups that an axis leaves out because they dwarf the rest.
+pub fn off_scale(spec: &Spec, panels: &[Curves], sources: &[&Group]) -> Option<String> {
+    let few =
+        BTreeSet::from_iter(panels.iter().filter_map(range::ceiling).flat_map(|(_, few)| few));
+    let name = |&at: &usize| {
+        let own = spec.own_text_for(sources[at]).filter(|text| !text.is_empty());
+        own.unwrap_or(&sources[at].name)
+    };
+    let names = match few.len() {
+        0 => return None,
+        1..=MAX_NAMED => Vec::from_iter(few.iter().map(name)).join(", "),
+        many => count(many, "line"),
+    };
+    Some(format!("Off the scale (hollow arrowhead): {names}."))
 }

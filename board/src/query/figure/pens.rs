@@ -77,12 +77,21 @@ impl Key {
             }
         }
         variants.sort_by(|a, b| b.is_empty().cmp(&a.is_empty()));
+        let in_panel = |curves| {
+            let mut lines = Vec::from_iter(Curves::lines(curves));
+            lines.sort_by_key(|trace| (trace.tag, &trace.part, trace.writer));
+            lines
+                .into_iter()
+                .filter_map(|trace| variants.get_index_of(&variant(curves, trace)))
+                .collect()
+        };
+        let dashes = dashes(&Vec::from_iter(panels.iter().map(in_panel)), variants.len());
         let drawn: Vec<usize> = counts.keys().copied().collect();
         let has_patterns =
             spec.lines != LineStyles::Solid && (2..=MAX_ENTRIES).contains(&drawn.len());
-        let pen = |source: usize, variant: usize| {
+        let pen = |source: usize, dash: usize| {
             let rank = drawn.partition_point(|&other| other < source);
-            let dash = if variants.len() == 1 && has_patterns { rank } else { variant };
+            let dash = if variants.len() == 1 && has_patterns { rank } else { dash };
             let color = match spec.lines {
                 LineStyles::Grey => GREYS[rank % GREYS.len()].into(),
                 _ => sources[source].color.clone(),
@@ -96,7 +105,11 @@ impl Key {
         let pens = panels.iter().map(|curves| {
             let index =
                 |trace| variants.get_index_of(&variant(curves, trace)).filter(|_| is_line(trace));
-            curves.traces.iter().map(|trace| pen(trace.source, index(trace).unwrap_or(0))).collect()
+            curves
+                .traces
+                .iter()
+                .map(|trace| pen(trace.source, index(trace).map_or(0, |at| dashes[at])))
+                .collect()
         });
 
         let all_counts: BTreeSet<_> = counts.values().flatten().copied().collect();
@@ -118,7 +131,8 @@ impl Key {
                 (!is_heading).then(|| pen(source, 0)),
             )
         });
-        let of_variants = variants.iter().zip(DASHES.iter().cycle()).map(|(name, dash)| Entry {
+        let patterns = dashes.iter().map(|dash| DASHES[dash % DASHES.len()]);
+        let of_variants = variants.iter().zip(patterns).map(|(name, dash)| Entry {
             name: name.clone(),
             is_own: spec.legend.iter().any(|(_, text)| text == name),
             detail: None,
@@ -131,6 +145,18 @@ impl Key {
             vec![of_sources.collect(), of_variants.filter(|_| variants.len() > 1).collect()];
         Self { pens: pens.collect(), entries, members }
     }
+}
+
+/// Gives each variant the first pattern that no other in its panels has, so that training is solid
+/// and validation dashed, as on the page. `panels` lists the variants of each.
+fn dashes(panels: &[IndexSet<usize>], variants: usize) -> Vec<usize> {
+    let mut dashes = vec![None; variants];
+    for &variant in panels.iter().flatten() {
+        let others = panels.iter().filter(|panel| panel.contains(&variant)).flatten();
+        let taken = BTreeSet::from_iter(others.filter_map(|&other| dashes[other]));
+        dashes[variant] = dashes[variant].or((0..=taken.len()).find(|dash| !taken.contains(dash)));
+    }
+    dashes.into_iter().map(Option::unwrap_or_default).collect()
 }
 
 fn source_entry(

@@ -13,7 +13,10 @@ impl Spec {
         let view = &screen.view;
         let cards = match &view.list("figure")[..] {
             [] => screen.figure_cards(),
-            ids => ids.iter().map(|id| view.card(id)).collect(),
+            ids => {
+                let plan = screen.first_screen();
+                ids.iter().map(|id| view.card(id).scaled_by(&plan)).collect()
+            }
         };
         if cards.is_empty() {
             return Err(Usage(format!(
@@ -30,26 +33,32 @@ impl Spec {
     }
 
     fn of_cards(view: &View, cards: Vec<Card>) -> Result<Self, Usage> {
-        let lists = |key| Vec::from_iter(view.list(key).iter().map(|item| parse_list(item)));
         let number = |key| view.text(key).parse().ok().filter(|&number: &f64| number > 0.0);
-        let labels = lists("figure-labels");
+        let labels = Vec::from_iter(view.list("figure-labels").iter().map(|item| parse_list(item)));
         let hide_superseded = cards.iter().any(|card| card.hide_superseded);
         let print = !view.text("figure").is_empty();
-        let panel = |Card { id, mut chart, y_limits, ignore_outliers, .. }| {
+        let panel = |Card { id, mut chart, y_limits, ignore_outliers, fit_most, .. }| {
             if print && !view.flag("figure-smooth") {
                 chart.smoothing = Smoothing::None;
             }
             let own = labels.iter().rfind(|list| list.first() == Some(&id));
             let text = |at: usize| own?.get(at).filter(|text| !text.is_empty()).cloned();
             let title = text(1).unwrap_or_default();
-            Panel { chart, y_limits, ignore_outliers, title, x_label: text(2), y_label: text(3) }
+            Panel {
+                chart,
+                y_limits,
+                ignore_outliers,
+                fit_most,
+                title,
+                x_label: text(2),
+                y_label: text(3),
+            }
         };
         let width = Some(view.text("figure-size")).filter(|size| !size.is_empty()).map(str::parse);
         let invalid = |cause| Usage(format!("the figure of the view {:?}: {cause}", view.name));
-        let pair = |list: Vec<String>| <[_; 2]>::try_from(list).ok().map(Into::into);
         Ok(Self {
             panels: cards.into_iter().map(panel).collect(),
-            legend: lists("figure-legend").into_iter().filter_map(pair).collect(),
+            legend: view.texts("figure-legend"),
             print,
             width: width.transpose().map_err(invalid)?,
             height: number("figure-height"),

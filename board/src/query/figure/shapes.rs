@@ -82,12 +82,12 @@ impl Plot {
         )
     }
 
-    /// Lines at restarts, and markers at the edge of the frame: a cross for NaN, a filled arrowhead
+    /// Lines at restarts, except in print, and markers at the edge of the frame: a cross for NaN, a filled arrowhead
     /// for an infinity, and a hollow arrowhead for any other value outside the y range.
     pub fn marks(&self, trace: &Trace, color: &str) -> [Shape; 3] {
         let Frame { top, height, .. } = self.frame;
-        let restarts =
-            trace.restarts.iter().map(|&x| format!("M{:.1} {top}v{height}", self.pixel_x(x)));
+        let restarts = trace.restarts.iter().filter(|_| !self.style.is_print);
+        let restarts = restarts.map(|&x| format!("M{:.1} {top}v{height}", self.pixel_x(x)));
         let (mut hollow, mut filled, mut marked) = (String::new(), String::new(), BTreeSet::new());
         for sample in
             trace.samples.iter().filter(|s| self.x.contains(s.x) && !self.y.contains(s.raw))

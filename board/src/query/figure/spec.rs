@@ -47,6 +47,8 @@ pub struct Panel {
     pub chart: Chart,
     pub y_limits: Limits,
     pub ignore_outliers: bool,
+    /// Whether the y axis leaves out the heights of a few runs that dwarf the rest.
+    pub fit_most: bool,
     pub title: String,
     /// A blank label leaves its axis without one.
     pub x_label: Option<String>,
@@ -143,6 +145,7 @@ impl Spec {
 #[ts(rename = "Look")]
 pub struct FigureOptions {
     pub y_limits: Limits,
+    pub fit_most: bool,
     pub hide_superseded: bool,
     /// The offset of the user's time zone from UTC, in seconds.
     pub utc_offset: i32,
@@ -158,6 +161,7 @@ impl Default for FigureOptions {
     fn default() -> Self {
         Self {
             y_limits: [None, None],
+            fit_most: false,
             hide_superseded: false,
             utc_offset: 0,
             size: (640.0, 380.0),
@@ -168,9 +172,9 @@ impl Default for FigureOptions {
 
 impl FigureOptions {
     pub(super) fn spec(&self, chart: &Chart) -> Spec {
-        let Self { y_limits, hide_superseded, utc_offset, size, columns } = *self;
+        let Self { y_limits, fit_most, hide_superseded, utc_offset, size, columns } = *self;
         Spec {
-            panels: vec![Panel { chart: chart.clone(), y_limits, ..Panel::default() }],
+            panels: vec![Panel { chart: chart.clone(), y_limits, fit_most, ..Panel::default() }],
             width: Some(Width(size.0)),
             height: Some(size.1),
             hide_superseded,

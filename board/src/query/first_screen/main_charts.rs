@@ -1,7 +1,7 @@
 //! Chooses the losses and metrics to open on, and puts training and validation on one chart.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -18,7 +18,11 @@ const MAX_INTERVALS_BEHIND: f64 = 3.0;
 
 type Named<'a> = (&'a Tag, &'a Name);
 
-pub(super) fn choose(names: &[Named<'_>], cohorts: &Cohorts<'_>) -> Vec<Vec<String>> {
+pub(super) fn choose(
+    names: &[Named<'_>],
+    cohorts: &Cohorts<'_>,
+    rare: &BTreeSet<String>,
+) -> Vec<Vec<String>> {
     // A trial that has come furthest says most about how its tags count their steps.
     let furthest = cohorts.values().filter_map(|trials| {
         Some((*trials.iter().max_by_key(|trial| trial.current_step())?, trials.len()))
@@ -40,6 +44,7 @@ pub(super) fn choose(names: &[Named<'_>], cohorts: &Cohorts<'_>) -> Vec<Vec<Stri
         let charts = trial_counts.keys().filter(|tags| !is_in_pair(tags)).take(MAX_CHARTS);
         all.extend(charts.map(|tags| Vec::from_iter(tags.iter().map(ToString::to_string))));
     }
+    all.sort_by_key(|tags| tags.iter().all(|tag| rare.contains(tag)));
     all.truncate(MAX_CHARTS);
     all
 }

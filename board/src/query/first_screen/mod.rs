@@ -6,27 +6,34 @@ mod names;
 mod sections;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use scopeboard_reader::{Restarts, Series, Tag, TagEntry, Trial, Workspace};
+use scopeboard_reader::{Better, Restarts, Series, Tag, TagEntry, Trial, Workspace};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use self::names::{Class, Name};
 pub use self::sections::{Section, arrange};
+use super::roles::Meaning;
 use super::tags::scalar_card_tags;
 
 /// A longer series counts as constant if this many evenly spaced chunks start with its last value.
 const SAMPLED_CHUNKS: usize = 32;
 const MAX_SCANNED_POINTS: usize = 1024;
+/// A tag is rare if another is in at least this many times as many trials.
+const RARITY: usize = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, TS)]
 #[serde(default)]
 pub struct FirstScreen {
     /// The tags of each main chart: one tag, or a training tag and then a validation tag.
     pub main: Vec<Vec<String>>,
+    /// The tags of the main charts whose lower values are better.
+    pub losses: Vec<String>,
+    /// The tags that few trials have. Their charts come after the others.
+    rare: BTreeSet<String>,
     /// Speeds, durations and counters.
     speed: Vec<String>,
     system: Vec<String>,
@@ -68,8 +75,14 @@ impl Planner {
             self.names.entry(tag.clone()).or_insert_with(name);
         }
         let names = Vec::from_iter(holders.keys().map(|&tag| (tag, &self.names[tag])));
-        let main = main_charts::choose(&names, &cohorts);
-        let mut screen = FirstScreen { main, ..FirstScreen::default() };
+        let count = |cohorts: &Vec<&[&Trial]>| cohorts.iter().map(|one| one.len()).sum::<usize>();
+        let most = holders.values().map(count).max().unwrap_or(0);
+        let rare = holders.iter().filter(|(_, cohorts)| RARITY * count(cohorts) <= most);
+        let rare = rare.map(|(tag, _)| tag.to_string()).collect();
+        let main = main_charts::choose(&names, &cohorts, &rare);
+        let is_loss = |tag: &&String| Meaning::of(workspace, tag).better == Some(Better::Lower);
+        let losses = main.iter().flatten().filter(is_loss).cloned().collect();
+        let mut screen = FirstScreen { main, losses, rare, ..FirstScreen::default() };
         let mut any_varies = !screen.main.is_empty();
         for ((tag, name), holders) in names.into_iter().zip(holders.values()) {
             let mut trials = holders.iter().copied().flatten();

@@ -43,15 +43,23 @@ impl FirstScreen {
         let keys: HashMap<&str, &str> =
             lists.flat_map(|(tags, key)| tags.iter().map(move |tag| (&**tag, key))).collect();
         let ids = main.iter().map(|tags| Card::main_id(tags)).collect();
-        let mut cards = IndexMap::from([(MAIN, ids), (NO_PREFIX, Vec::new())]);
-        for &tag in shown.iter().filter(|&&tag| !main.contains(&[tag][..])) {
-            let prefix = tag.split_once('/').map(|(prefix, _)| prefix).filter(|p| !p.is_empty());
-            let key = keys.get(tag).copied().or(prefix).unwrap_or(NO_PREFIX);
+        let mut cards = IndexMap::from([(MAIN, ids)]);
+        let mut rest =
+            Vec::from_iter(shown.iter().copied().filter(|&tag| !main.contains(&[tag][..])));
+        rest.sort_by_cached_key(|tag| {
+            (self.rare.contains(*tag), keys.contains_key(tag) || prefix_of(tag).is_some())
+        });
+        for tag in rest {
+            let key = keys.get(tag).copied().or(prefix_of(tag)).unwrap_or(NO_PREFIX);
             cards.entry(key).or_default().push(print_list(&[tag]));
         }
         let filled = cards.into_iter().filter(|(_, cards)| !cards.is_empty());
         filled.map(|(key, cards)| Section { key: key.into(), cards }).collect()
     }
+}
+
+fn prefix_of(tag: &str) -> Option<&str> {
+    tag.split_once('/').map(|(prefix, _)| prefix).filter(|prefix| !prefix.is_empty())
 }
 
 /// Sorts the sections whose keys are in `order` first, in that order. Pins that were never moved

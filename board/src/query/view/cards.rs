@@ -2,6 +2,7 @@
 
 use super::{View, parse_list, print_list};
 use crate::query::chart::{Chart, Limits, Smoothing, XAxis};
+use crate::query::first_screen::FirstScreen;
 
 /// What the id of a chart of a training tag and a validation tag starts with.
 const PAIR: &str = "~!pair:";
@@ -16,6 +17,9 @@ pub struct Card {
     pub y_limits: Limits,
     pub hide_superseded: bool,
     pub ignore_outliers: bool,
+    /// Whether its y axis fits most runs, if a few dwarf them. [`Card::scaled_by`] decides that.
+    pub fit_most: bool,
+    pub(super) shows_all: bool,
     /// Whether it is pinned or at full size.
     pub pinned: bool,
 }
@@ -26,6 +30,12 @@ impl Card {
         let mut card = View::default().card(id);
         card.chart.smoothing = smoothing;
         card
+    }
+
+    /// A chart of main losses fits most runs, unless the user chose to see all.
+    pub fn scaled_by(self, plan: &FirstScreen) -> Self {
+        let is_of_losses = self.chart.tags.iter().all(|tag| plan.losses.contains(tag));
+        Self { fit_most: is_of_losses && !self.shows_all, ..self }
     }
 
     /// The id of a main chart, which has one tag or a pair.
@@ -65,6 +75,8 @@ impl View {
             y_limits: [limit(2), limit(3)],
             hide_superseded: self.flag("nobranches"),
             ignore_outliers: self.flag("outliers"),
+            fit_most: false,
+            shows_all: has('a'),
             pinned: self.text("full") == id || self.list("pins").iter().any(|pin| pin == id),
             chart: Chart {
                 aliases: self.aliases(&tags),

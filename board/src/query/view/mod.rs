@@ -55,6 +55,12 @@ impl View {
         parse_list(self.text(key))
     }
 
+    /// A list whose items are each a key and its text.
+    pub fn texts(&self, key: &str) -> Vec<(String, String)> {
+        let pair = |item: &String| <[_; 2]>::try_from(parse_list(item)).ok().map(Into::into);
+        self.list(key).iter().filter_map(pair).collect()
+    }
+
     pub fn flag(&self, key: &str) -> bool {
         matches!(self.text(key), "1" | "true")
     }

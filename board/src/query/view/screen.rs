@@ -48,6 +48,10 @@ impl Screen {
         Ok(Self { view, trials, sources, tag_filter, all_trials, store: store.clone() })
     }
 
+    pub fn first_screen(&self) -> FirstScreen {
+        FirstScreen::of(&self.all_trials, &self.store.workspace())
+    }
+
     /// Every chart: the one at full size, and then those of the grid in their order.
     pub fn cards(&self) -> Vec<Card> {
         let grid = Grid::new(self);
@@ -90,6 +94,7 @@ fn recolor(sources: &mut [Group], items: &[String], store: &Store) {
 /// The sections of the curves tab that hold charts.
 #[derive(Default)]
 struct Grid {
+    plan: FirstScreen,
     sections: Vec<Section>,
     starting_closed: Vec<String>,
     /// The title and tags of each chart that a training program defined, by its id.
@@ -98,7 +103,7 @@ struct Grid {
 
 impl Grid {
     fn new(screen: &Screen) -> Self {
-        let Screen { view, trials, tag_filter, all_trials, store, .. } = screen;
+        let Screen { view, trials, tag_filter, all_trials, .. } = screen;
         let mut grid =
             Self { sections: vec![Section::pinned(view.list("pins"))], ..Self::default() };
         let runs = Vec::from_iter(all_trials.iter().flat_map(Trial::runs).cloned());
@@ -108,7 +113,8 @@ impl Grid {
         let tags = sorted_scalar_tags(trials);
         let shown: Vec<_> =
             tags.iter().map(|tag| &**tag).filter(|t| tag_filter.matches(t)).collect();
-        grid.sections.extend(FirstScreen::of(all_trials, &store.workspace()).sections(&shown));
+        grid.plan = screen.first_screen();
+        grid.sections.extend(grid.plan.sections(&shown));
         arrange(&mut grid.sections, &view.list("sections"));
         grid
     }
@@ -136,11 +142,13 @@ impl Grid {
         view: &View,
         ids: impl Iterator<Item = &'a str>,
     ) -> impl Iterator<Item = Card> {
-        IndexSet::<_>::from_iter(ids).into_iter().filter_map(|id| match self.defined.get(id) {
+        let card = |id: &str| match self.defined.get(id) {
             Some((title, tags)) => {
                 Some(Card { title: title.clone(), ..view.card_with(id, tags.clone()) })
             }
             None => (!Card::tags_of(id).is_empty()).then(|| view.card(id)),
-        })
+        };
+        let cards = IndexSet::<_>::from_iter(ids).into_iter().filter_map(card);
+        cards.map(|card| card.scaled_by(&self.plan))
     }
 }

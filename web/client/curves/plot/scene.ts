@@ -24,6 +24,8 @@ export interface Scene {
   xUnit: Unit;
   /** Whether any value lies above or below the y axis. */
   clipped: boolean;
+  /** The few sources that dwarf the rest, on a chart that can leave them off its scale. */
+  dwarfing: readonly string[];
   flags?: { x: number; severity: Flag["severity"] }[];
 }
 
@@ -34,9 +36,13 @@ export interface AxisSettings {
   logX: boolean;
   logY: boolean;
   ignoreOutliers: boolean;
+  /** Which sources the y axis fits. If it is not given, none is taken to dwarf the rest. */
+  fits?: "most" | "all" | undefined;
 }
 
 const Y_PADDING = 0.06;
+/** A source dwarfs others if it reaches this many times as far above the lowest value. */
+const DWARFING = 5;
 const UNITS: Record<string, Unit> = {
   step: "whole",
   index: "whole",
@@ -116,6 +122,30 @@ function extentsOf(trace: Trace, { logX, logY }: AxisSettings): { x: Extent; y: 
   return { x, y };
 }
 
+/** If a minority of the sources dwarfs the rest: the highest value of the rest, and that minority. */
+function ceilingOf(lines: readonly Line[], x: Scale, axes: AxisSettings) {
+  if (!axes.fits || axes.ignoreOutliers || axes.logY || axes.y.some((end) => end !== null)) return;
+  const [all, bySource] = [extentOf([]), new Map<string, Extent>()];
+  for (const { trace, source } of lines) {
+    const [own, whole] = [bySource.get(source) ?? extentOf([]), extentsOf(trace, axes)];
+    const include = (y: number) => {
+      widen(all, y);
+      widen(own, y);
+    };
+    if (whole.x[0] >= x.min && whole.x[1] <= x.max)
+      whole.y.filter(Number.isFinite).forEach(include);
+    else forEachY(trace, x, false, include);
+    if (Number.isFinite(own[1])) bySource.set(source, own);
+  }
+  const sorted = [...bySource].sort(([, a], [, b]) => b[1] - a[1]);
+  const tops = Float64Array.from(sorted, ([, extent]) => extent[1]);
+  const height = (index: number) => at(tops, index) - all[0];
+  for (let few = Math.ceil(tops.length / 2) - 1; few > 0; few--) {
+    if (height(few) > 0 && height(few - 1) > DWARFING * height(few))
+      return { height: at(tops, few), few: sorted.slice(0, few).map(([source]) => source) };
+  }
+}
+
 export function sceneOf(lines: readonly Line[], axes: AxisSettings): Scene {
   const xExtent = extentOf(
     lines.flatMap(({ trace }) => extentsOf(trace, axes).x.filter(Number.isFinite)),
@@ -128,9 +158,10 @@ export function sceneOf(lines: readonly Line[], axes: AxisSettings): Scene {
   const x = fit(xExtent, axes.logX, 0, axes.x);
 
   const [all, kept] = [extentOf([]), extentOf([])];
+  const most = ceilingOf(lines, x, axes);
   const [floor, ceiling] = axes.ignoreOutliers
     ? outlierBounds(lines, x, axes.logY)
-    : [-Infinity, Infinity];
+    : [-Infinity, most && axes.fits === "most" ? most.height : Infinity];
   const include = (y: number) => {
     widen(all, y);
     if (y >= floor && y <= ceiling) widen(kept, y);
@@ -146,5 +177,6 @@ export function sceneOf(lines: readonly Line[], axes: AxisSettings): Scene {
     else forEachY(trace, x, axes.logY, include);
   }
   const y = fit(kept, axes.logY, Y_PADDING, axes.y);
-  return { lines, x, y, xAxis: axes.xAxis, xUnit, clipped: all[0] < y.min || all[1] > y.max };
+  const clipped = all[0] < y.min || all[1] > y.max;
+  return { lines, x, y, xAxis: axes.xAxis, xUnit, clipped, dwarfing: most?.few ?? [] };
 }

@@ -1,5 +1,5 @@
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import type { PrintedCell, PrintedColumn, PrintedTable } from "../../api/generated";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { LegendName, PrintedCell, PrintedColumn, PrintedTable } from "../../api/generated";
 import { useHighlight } from "../../runs/colors";
 import { nameOfId } from "../../state/overview";
 import { columnsOf, shorten } from "../../ui/labels";
@@ -30,17 +30,26 @@ function measured(column: PrintedColumn, chars: number): Measured {
   };
 }
 
-export function ResultsGrid({ table, ids }: { table: PrintedTable; ids: readonly string[] }) {
+interface Props {
+  table: PrintedTable;
+  ids: readonly string[];
+  rows: readonly LegendName[];
+}
+
+export function ResultsGrid({ table, ids, rows }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const available = useSize(frame).width;
   const room = Math.floor(available / PIXELS_PER_CHAR);
   const chars = Math.min(Math.max(room, MIN_TEXT_CHARS), MAX_TEXT_CHARS);
-  const columns = useMemo(() => table.columns.map((own) => measured(own, chars)), [table, chars]);
-  // If the table is too wide, the results come into view, and the settings scroll under the names.
+  const all = useMemo(() => table.columns.map((own) => measured(own, chars)), [table, chars]);
+  const [isTooWide, setTooWide] = useState(false);
   useLayoutEffect(() => {
     const box = frame.current?.firstElementChild;
-    box?.scrollTo({ left: box.scrollWidth });
-  }, [columns.map(({ key }) => key).join(), available]);
+    if (box) setTooWide(box.scrollWidth > box.clientWidth);
+  }, [all, available]);
+  // If not all columns fit, the settings are the ones to scroll to.
+  const isSetting = ({ key }: Measured) => +key.startsWith("h:");
+  const columns = isTooWide ? all.toSorted((a, b) => isSetting(a) - isSetting(b)) : all;
   return (
     <div class="results-frame" ref={frame}>
       <VirtualList
@@ -60,7 +69,13 @@ export function ResultsGrid({ table, ids }: { table: PrintedTable; ids: readonly
             </thead>
             <tbody style={{ "--above": `${above}px`, "--below": `${below}px` }}>
               {visible.map(([index, id]) => (
-                <Row key={id} id={id} index={index} columns={columns} />
+                <Row
+                  key={id}
+                  id={id}
+                  source={rows[index]?.name ?? ""}
+                  index={index}
+                  columns={columns}
+                />
               ))}
             </tbody>
           </table>
@@ -93,16 +108,19 @@ function Heading({ column: { key, title, symbols, better, width } }: { column: M
 
 function Row({
   id,
+  source,
   index,
   columns: [names, ...others],
 }: {
   id: string;
+  /** The run or group, whatever the user calls its row. */
+  source: string;
   index: number;
   columns: Measured[];
 }) {
   const { text: name = "", symbols = "" } = names?.cells[index] ?? {};
   return (
-    <tr {...useHighlight(name)}>
+    <tr {...useHighlight(source)}>
       <th scope="row" title={name}>
         <i class="swatch" style={{ background: colorOfRow({ name: nameOfId(id), cells: [] }) }} />
         <bdi>{names?.labels[index]}</bdi>

@@ -9,6 +9,7 @@ import { chosenMetrics, rowQuery } from "../model";
 import { ColumnMenu, NoMatch, Problems, TableToolbar } from "../parts";
 import { ExportMenu } from "./ExportMenu";
 import { Importance } from "./Importance";
+import { NamesMenu } from "./NamesMenu";
 import { ResultsGrid } from "./ResultsGrid";
 import { chosenSettings, results, shown, statistic } from "./state";
 
@@ -63,6 +64,7 @@ function Controls({ answer }: { answer: ResultsAnswer | undefined }) {
           chosen={chosenSettings}
         />
       </div>
+      <NamesMenu answer={answer} />
     </div>
   );
 }
@@ -77,11 +79,11 @@ function Loaded({ answer }: { answer: ResultsAnswer }) {
   );
 }
 
-function Panels({ answer: { table, ids } }: { answer: ResultsAnswer }) {
+function Panels({ answer: { table, ids, rows } }: { answer: ResultsAnswer }) {
   return (
     <div class="results">
       <section class="panel results-table" aria-label="Results">
-        <ResultsGrid table={table} ids={ids} />
+        <ResultsGrid table={table} ids={ids} rows={rows} />
         <footer>
           {[table.caption, ...table.notes].map((note) => (
             <p key={note}>{note}</p>

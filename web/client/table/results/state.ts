@@ -1,6 +1,7 @@
 /** The results table, which the server computes as it does for `board table`. */
 import { computed } from "@preact/signals";
 import { fetchJson } from "../../api/client";
+import { legend, textsByKey } from "../../figure/settings";
 import { groupBy } from "../../runs/groups";
 import { selectedRuns } from "../../runs/selection";
 import { runsByName } from "../../state/overview";
@@ -15,6 +16,9 @@ export const chosenSettings = listParam("columns");
 /** The tag for which the settings are ranked. The default is the table's first. */
 export const chosenTarget = textParam("matters");
 
+/** By a column's key: the user's text. The rows have those of the figure's legend. */
+export const headings = textsByKey(listParam("headings"));
+
 export const request = computed(() => ({
   runs: selectedRuns.value.map((run) => run.id),
   fields: {
@@ -24,6 +28,8 @@ export const request = computed(() => ({
     group: groupBy.value,
     where: rowQuery.value,
     sort: sortBy.value,
+    "figure-legend": printList(legend.items.value),
+    headings: printList(headings.items.value),
   },
 }));
 

@@ -19,7 +19,7 @@ use self::effects::{Effect, effects};
 use super::cell::Cell;
 use super::columns::{Column, Reading};
 use super::differing_settings;
-use super::results::Results;
+use super::results::{Losses, Results};
 use super::sheet::Sheet;
 use crate::query::groups::is_seed;
 use crate::words::count;
@@ -55,7 +55,11 @@ impl Importance {
         let worst =
             if sheet.better(tag) == Better::Lower { f64::INFINITY } else { f64::NEG_INFINITY };
         let mut diverged = trials.clone();
-        diverged.retain(|&at| values[at].number().is_some_and(f64::is_nan));
+        let (losses, rule) = (Losses::new(sheet), sheet.rule(tag, &results.statistic));
+        diverged.retain(|&at| {
+            let is_later = |lost| sheet.result(at, tag, rule).is_some_and(|own| own.step >= lost);
+            values[at].number().is_some_and(f64::is_nan) || losses.lost_at(at).is_some_and(is_later)
+        });
         diverged.iter().for_each(|&at| values[at] = Cell::Float(worst));
 
         let column = |name| {

@@ -83,12 +83,14 @@ fn mark(trial: &Trial, step: Option<Step>, expected: Option<Step>, now: f64) -> 
     let of = end.map(|end| format!(" of {}", integer(end.0))).unwrap_or_default();
     let at =
         step.map_or("before its first step".into(), |at| format!("at step {}{of}", integer(at.0)));
-    let (kind, message) = match trial.status(now) {
+    let status = trial.status(now);
+    let is_failure = !matches!(status, Some(Status::Running | Status::Finished) | None);
+    let (kind, message) = match status {
         Some(Status::Running) => (MarkKind::Running, format!("running {at}")),
         Some(Status::Finished) | None => {
             (MarkKind::EndedEarly, end.map(|_| format!("stops {at}"))?)
         }
         Some(bad) => (MarkKind::EndedEarly, format!("{} {at}", bad.word())),
     };
-    Some(Mark { kind, trial: trial.name().into(), tag: None, step, message })
+    Some(Mark { kind, trial: trial.name().into(), tag: None, step, message, is_failure })
 }

@@ -1,6 +1,8 @@
 //! The results table: a row for each trial or group, with one statistic of each tag.
 
 mod early;
+mod names;
+mod not_finite;
 mod request;
 mod row;
 mod settings;
@@ -9,6 +11,8 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use scopeboard_reader::{Better, Trial};
 
+use self::names::Texts;
+pub use self::not_finite::Losses;
 pub use self::request::Request;
 pub use self::row::{Mark, MarkKind, Row, Summary};
 pub use self::settings::SettingColumn;
@@ -18,6 +22,7 @@ use super::sheet::Sheet;
 use super::statistic::Statistic;
 use super::tags;
 use crate::query::Usage;
+use crate::query::figure::names::Name;
 use crate::query::groups::{self, GroupBy};
 use crate::query::roles::Meaning;
 use crate::query::view::View;
@@ -35,6 +40,9 @@ pub struct Options {
     pub sort: String,
     /// If there are none, those that tell the rows apart are chosen. An empty name adds no column.
     pub settings: Vec<String>,
+    /// For the rows, which are called as in the figure's legend.
+    pub legend: Texts,
+    pub headings: Texts,
 }
 
 impl Options {
@@ -47,6 +55,8 @@ impl Options {
             filter: view.text("where").into(),
             sort: view.text("sort").into(),
             settings: view.list("columns"),
+            legend: Texts { saved: view.texts("figure-legend"), typed: Vec::new() },
+            headings: Texts { saved: view.texts("headings"), typed: Vec::new() },
         })
     }
 }
@@ -70,6 +80,8 @@ pub struct Results {
     pub is_grouped: bool,
     pub tags: Vec<TagColumn>,
     pub settings: Vec<SettingColumn>,
+    /// Of each printed column, with the text that it is shown as.
+    pub headings: Vec<(Name, String)>,
     pub rows: Vec<Row>,
     /// The tags whose better direction had to be guessed, each with the trend of its curves.
     pub guesses: Vec<(String, Option<Better>)>,
@@ -91,9 +103,13 @@ impl Results {
 
         let rules: Vec<_> = names.iter().map(|tag| (&**tag, sheet.rule(tag, &statistic))).collect();
         let endings = early::marks(sheet, members.iter().map(|(_, trials)| &trials[..]));
-        let row = |(name, trials)| Row::new(sheet, name, trials, &rules, &endings);
+        let losses = Losses::new(sheet);
+        let row = |(name, trials)| Row::new(sheet, name, trials, &rules, &endings, &losses);
         let mut rows: Vec<_> = members.into_par_iter().map(row).collect();
         rows.sort_by(|a, b| natural_order(&a.name, &b.name));
+        let own = Vec::from_iter(rows.iter().map(|row| row.own.clone()));
+        let shown = options.legend.shown(&own, |why| report("legend", why));
+        rows.iter_mut().zip(shown).for_each(|(row, text)| row.name = text);
         let order = options.sort.strip_prefix('-').unwrap_or(&options.sort);
         if !order.is_empty() {
             let keys = sort_keys(sheet, &columns, order, &statistic, &rows);
@@ -116,8 +132,11 @@ impl Results {
             name: name.clone(),
             better: known(name).or_else(|| guesses.iter().find(|own| own.0 == *name)?.1),
         };
-        let (tags, is_grouped) = (names.iter().map(column).collect(), groups.is_some());
-        Self { statistic, is_grouped, tags, settings, rows, guesses, problems }
+        let (tags, is_grouped) = (Vec::from_iter(names.iter().map(column)), groups.is_some());
+        let own = names::of_columns(is_grouped, &settings, &tags);
+        let shown = options.headings.shown(&own, |why| report("heading", why));
+        let headings = own.into_iter().zip(shown).collect();
+        Self { statistic, is_grouped, tags, settings, headings, rows, guesses, problems }
     }
 }
 

@@ -3,14 +3,14 @@
 use anyhow::{Result, bail};
 use scopeboard_reader::{Restarts, Store};
 
-use super::{Options, Results};
+use super::{Options, Results, Texts};
 use crate::query::Usage;
 use crate::query::groups::GroupBy;
 use crate::query::table::sheet::Sheet;
 use crate::query::table::statistic::Statistic;
 use crate::query::view::Screen;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Request {
     /// Which value of each tag to take: last, best, min, max, or at-best:TAG for the value at the step where TAG was best [default: last]
     #[arg(long, value_name = "STATISTIC")]
@@ -27,6 +27,12 @@ pub struct Request {
     /// The settings to show, or '' for none [default: those that tell the rows apart]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub settings: Vec<String>,
+    /// What the table calls a run or a group, as in the legend of a figure; can be repeated
+    #[arg(long, value_name = "NAME=TEXT", allow_hyphen_values = true)]
+    pub legend: Vec<String>,
+    /// What text, Markdown and LaTeX call a column; can be repeated
+    #[arg(long, value_name = "NAME=TEXT", allow_hyphen_values = true)]
+    pub heading: Vec<String>,
 }
 
 impl Request {
@@ -46,6 +52,8 @@ impl Request {
             ("where", self.filter.is_some()),
             ("sort", self.sort.is_some()),
             ("settings", !self.settings.is_empty()),
+            ("legend", true),
+            ("heading", true),
         ];
         let saved = screen.map(|screen| Options::of_view(&screen.view)).transpose()?;
         let saved = saved.unwrap_or_default();
@@ -56,6 +64,8 @@ impl Request {
             filter: self.filter.unwrap_or(saved.filter),
             sort: self.sort.unwrap_or(saved.sort),
             settings: if self.settings.is_empty() { saved.settings } else { self.settings },
+            legend: Texts { typed: self.legend, ..saved.legend },
+            headings: Texts { typed: self.heading, ..saved.headings },
         };
         let trials = screen.map_or_else(|| store.trials(), |screen| screen.trials.clone());
         let (everyone, workspace) =

@@ -6,14 +6,18 @@ use scopeboard_reader::{Number, Point, RunName, Settings, Step, is_same_setting}
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::query::roles::Meaning;
+use super::Losses;
+use crate::query::figure::names::Name;
 use crate::query::table::cell::Cell;
 use crate::query::table::sheet::{Rule, Sheet};
 use crate::words::integer;
 
 #[derive(Serialize)]
 pub struct Row {
+    /// The user's text for it, or else `own.name`.
     pub name: String,
+    #[serde(skip)]
+    pub own: Name,
     pub trials: Vec<String>,
     pub runs: Vec<RunName>,
     /// Those that all its trials share.
@@ -55,6 +59,9 @@ pub struct Mark {
     pub tag: Option<String>,
     pub step: Option<Step>,
     pub message: String,
+    /// Whether it keeps the result from being shown as the best.
+    #[serde(skip)]
+    pub is_failure: bool,
 }
 
 impl Row {
@@ -65,11 +72,12 @@ impl Row {
         members: Vec<usize>,
         rules: &[(&str, Rule)],
         endings: &[Option<Mark>],
+        losses: &Losses,
     ) -> Self {
         let (mut marks, mut points) = (Vec::new(), vec![Vec::new(); rules.len()]);
         for &trial in &members {
             marks.extend(endings[trial].clone());
-            marks.extend(not_finite(sheet, trial, rules));
+            marks.extend(losses.marks(trial, rules));
             let anchor = rules.first().and_then(|&(_, rule)| sheet.anchor(trial, rule));
             for (&(tag, rule), points) in rules.iter().zip(&mut points) {
                 let result = sheet.series(trial, tag).and_then(|all| rule.pick(tag, &all, anchor));
@@ -84,6 +92,7 @@ impl Row {
         }
         let summaries = points.iter().map(|points| Summary::of(points));
         Self {
+            own: Name::of_trials(&name, trials.iter().copied()),
             name,
             trials: trials.iter().map(|trial| trial.name().into()).collect(),
             runs: trials.iter().flat_map(|trial| trial.run_ids()).collect(),
@@ -94,11 +103,22 @@ impl Row {
         }
     }
 
+    /// If not, the mark is about the whole row.
+    pub fn has_column_for(&self, mark: &Mark) -> bool {
+        mark.tag.as_ref().is_some_and(|tag| self.values.contains_key(tag))
+    }
+
     /// A setting or a fact. It is missing if the row's trials differ in it.
     pub(super) fn setting(&self, sheet: &Sheet, name: &str) -> Cell {
         let mut cells = self.members.iter().map(|&at| Cell::of_setting(sheet.setting(at, name)));
         let first = cells.next().unwrap_or(Cell::Missing);
         if cells.all(|cell| cell.compare(&first, false).is_eq()) { first } else { Cell::Missing }
+    }
+}
+
+impl Mark {
+    pub fn is_in(&self, column: &str) -> bool {
+        self.tag.as_deref() == Some(column)
     }
 }
 
@@ -123,39 +143,15 @@ impl Summary {
     }
 }
 
-fn mark(sheet: &Sheet, trial: usize, kind: MarkKind, tag: &str, message: String) -> Mark {
+pub(super) fn mark(
+    sheet: &Sheet,
+    trial: usize,
+    kind: MarkKind,
+    tag: &str,
+    message: String,
+) -> Mark {
     let trial = sheet.trials[trial].name().into();
-    Mark { kind, trial, tag: Some(tag.into()), step: None, message }
-}
-
-/// A mark for each tag of the statistic that was ever NaN or infinite. If there is none, a loss that
-/// ends so still spoils the other results.
-fn not_finite(sheet: &Sheet, trial: usize, rules: &[(&str, Rule)]) -> Vec<Mark> {
-    let first_in = |tag: &str| {
-        let point = sheet.series(trial, tag)?.kept().find(|point| !point.value.is_finite())?;
-        let what = if point.value.is_nan() { "NaN" } else { "infinite" };
-        let message = format!("{tag} is {what} at step {}", integer(point.step.0));
-        let mark = mark(sheet, trial, MarkKind::NotFinite, tag, message);
-        Some(Mark { step: Some(point.step), ..mark })
-    };
-    let anchor = match rules.first() {
-        Some(&(_, Rule::AtExtremeOf(anchor, _))) => Some(anchor),
-        _ => None,
-    };
-    let unshown = anchor.filter(|anchor| rules.iter().all(|(tag, _)| tag != anchor));
-    let tags = rules.iter().map(|&(tag, _)| tag).chain(unshown);
-    let marks = Vec::from_iter(tags.filter_map(first_in));
-    if !marks.is_empty() {
-        return marks;
-    }
-    let ends_badly = |tag: &str| {
-        let last = sheet.series(trial, tag).and_then(|series| series.last());
-        last.is_some_and(|last| !last.value.is_finite())
-            && Meaning::of(sheet.workspace, tag).is_loss()
-    };
-    Vec::from_iter(
-        sheet.tags[trial].iter().find(|tag| ends_badly(tag)).and_then(|tag| first_in(tag)),
-    )
+    Mark { kind, trial, tag: Some(tag.into()), step: None, message, is_failure: false }
 }
 
 /// A mark if the trial has no result, or has it from another step than the statistic asks for.

@@ -77,8 +77,8 @@ fn tells(column: &SettingColumn, rows: &[Row]) -> bool {
     let is_named = |cell: &Cell, row: &Row| {
         let is_same = |word: &str| word.parse().ok().is_some_and(|own| cell.number() == Some(own));
         match cell.number() {
-            Some(_) => numbers_in(&row.name).any(is_same),
-            None => row.name.to_lowercase().contains(&cell.text().to_lowercase()),
+            Some(_) => numbers_in(&row.own.name).any(is_same),
+            None => row.own.name.to_lowercase().contains(&cell.text().to_lowercase()),
         }
     };
     let unnamed = column.cells.iter().zip(rows).filter(|&(cell, row)| !is_named(cell, row));

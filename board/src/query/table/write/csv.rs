@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use indexmap::IndexSet;
 use scopeboard_reader::Number;
 
 use crate::query::export::{io_error, spreadsheet_text};
@@ -44,7 +45,7 @@ pub fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
             true => format!("{}: {}", mark.trial, mark.message),
             false => mark.message.clone(),
         });
-        cells.push(text(&Vec::from_iter(marks).join(" | ")));
+        cells.push(text(&Vec::from_iter(IndexSet::<_>::from_iter(marks)).join(" | ")));
         csv.write_record(cells).map_err(io_error)?;
     }
     csv.flush()

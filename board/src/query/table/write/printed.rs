@@ -24,7 +24,7 @@ pub struct Printed {
     pub notes: Vec<String>,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Default, Serialize, TS)]
 #[ts(rename = "PrintedColumn")]
 pub struct Column {
     /// The name to sort it by.
@@ -70,24 +70,20 @@ impl Printed {
         let Results { rows, tags, settings, is_grouped, .. } = results;
         let plain = |text: String| Cell { text, ..Cell::default() };
         let name = |row: &Row| {
-            let is_in_column =
-                |mark: &Mark| mark.tag.as_ref().is_some_and(|tag| row.values.contains_key(tag));
-            let symbols = symbols(row.marks.iter().filter(|mark| !is_in_column(mark)));
+            let symbols = symbols(row.marks.iter().filter(|mark| !row.has_column_for(mark)));
             Cell { symbols, ..plain(row.name.clone()) }
         };
-        let title = if *is_grouped { "group" } else { "run" };
-        let mut columns = vec![Column::of_text("run".into(), title, rows.iter().map(name))];
+        let mut columns = vec![Column::of_text(rows.iter().map(name))];
         for setting in settings.iter().filter(|setting| setting.is_shown) {
             let cells = setting.cells.iter().map(|cell| plain(cell.text()));
-            columns.push(Column::of_text(
-                format!("h:{}", setting.name),
-                &setting.short_name,
-                cells,
-            ));
+            columns.push(Column::of_text(cells));
         }
         let sizes = rows.iter().map(|row| plain(row.trials.len().to_string()));
-        columns.extend(is_grouped.then(|| Column::of_text("n".into(), "n", sizes)));
+        columns.extend(is_grouped.then(|| Column::of_text(sizes)));
         columns.extend(tags.iter().map(|tag| Column::of_results(tag, rows)));
+        for (column, (own, text)) in columns.iter_mut().zip(&results.headings) {
+            (column.key, column.title) = (own.key.clone(), text.clone());
+        }
         Self { caption: caption(results), columns, notes: notes(results) }
     }
 
@@ -97,9 +93,8 @@ impl Printed {
 }
 
 impl Column {
-    fn of_text(key: String, title: &str, cells: impl Iterator<Item = Cell>) -> Self {
-        let (title, cells) = (title.into(), cells.collect());
-        Self { key, title, is_result: false, better: None, symbols: String::new(), cells }
+    fn of_text(cells: impl Iterator<Item = Cell>) -> Self {
+        Self { cells: cells.collect(), ..Self::default() }
     }
 
     fn of_results(TagColumn { name, better }: &TagColumn, rows: &[Row]) -> Self {
@@ -109,26 +104,30 @@ impl Column {
         };
         let all = Vec::from_iter(rows.iter().filter_map(numbers));
         let digits = Digits::for_column(&all);
-        let finite = Vec::from_iter(all.into_iter().filter(|cell| cell.0.is_finite()));
+        let is_sound = |row: &Row| {
+            let applies = |mark: &Mark| mark.is_in(name) || !row.has_column_for(mark);
+            !row.marks.iter().any(|mark| mark.is_failure && applies(mark))
+        };
         let sign = better
-            .filter(|_| finite.len() > 1)
+            .filter(|_| all.iter().filter(|cell| cell.0.is_finite()).count() > 1)
             .map(|side| if side == Better::Lower { 1.0 } else { -1.0 });
-        let best = sign
-            .and_then(|sign| finite.iter().min_by(|a, b| (sign * a.0).total_cmp(&(sign * b.0))));
+        let sound = rows.iter().filter(|row| is_sound(row)).filter_map(numbers);
+        let sound = sound.filter(|cell| cell.0.is_finite());
+        let best = sign.and_then(|sign| sound.min_by(|a, b| (sign * a.0).total_cmp(&(sign * b.0))));
         // Means that look the same are equally good.
-        let best = best.map(|&(mean, deviation)| digits.round(mean, deviation).0);
+        let best = best.map(|(mean, deviation)| digits.round(mean, deviation).0);
         let cell = |row: &Row| {
             let rounded = numbers(row).map(|(mean, deviation)| digits.round(mean, deviation));
             let (text, deviation) = rounded.unwrap_or((NO_VALUE.into(), None));
             Cell {
-                is_best: best.as_ref() == Some(&text),
+                is_best: best.as_ref() == Some(&text) && is_sound(row),
                 text,
                 deviation,
                 n: Some(row.values[name].n).filter(|&n| n > 0 && n < row.trials.len()),
-                symbols: symbols(row.marks.iter().filter(|mark| mark.tag.as_ref() == Some(name))),
+                symbols: symbols(row.marks.iter().filter(|mark| mark.is_in(name))),
             }
         };
-        let mut column = Self::of_text(format!("value:{name}"), name, rows.iter().map(cell));
+        let mut column = Self::of_text(rows.iter().map(cell));
         let (other_step, _) = MarkKind::OtherStep.symbol_and_title();
         let mut filled = column.cells.iter().filter(|cell| cell.text != NO_VALUE).peekable();
         if filled.peek().is_some() && filled.all(|cell| cell.symbols.contains(other_step)) {

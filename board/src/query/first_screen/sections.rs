@@ -42,7 +42,7 @@ impl FirstScreen {
         let lists = [&self.speed, &self.system, &self.constants].into_iter().zip(LAST);
         let keys: HashMap<&str, &str> =
             lists.flat_map(|(tags, key)| tags.iter().map(move |tag| (&**tag, key))).collect();
-        let ids = main.iter().map(|tags| Card::main_id(tags)).collect();
+        let ids: Vec<_> = main.iter().map(|tags| Card::main_id(tags)).collect();
         let mut cards = IndexMap::from([(MAIN, ids)]);
         let mut rest =
             Vec::from_iter(shown.iter().copied().filter(|&tag| !main.contains(&[tag][..])));

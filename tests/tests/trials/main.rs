@@ -18,7 +18,7 @@ use scopeboard_tests::log::{FILE, Log};
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 
-fn logdir<const N: usize>(runs: [(&str, Log); N]) -> TempDir {
+fn logdir<'a>(runs: impl IntoIterator<Item = (&'a str, Log)>) -> TempDir {
     let temp = tempdir().unwrap();
     runs.iter().for_each(|(run, log)| log.append_to(temp.path().join(run).join(FILE)));
     temp

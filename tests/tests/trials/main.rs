@@ -20,7 +20,7 @@ use tempfile::{TempDir, tempdir};
 
 fn logdir<'a>(runs: impl IntoIterator<Item = (&'a str, Log)>) -> TempDir {
     let temp = tempdir().unwrap();
-    runs.iter().for_each(|(run, log)| log.append_to(temp.path().join(run).join(FILE)));
+    runs.into_iter().for_each(|(run, log)| log.append_to(temp.path().join(run).join(FILE)));
     temp
 }
 

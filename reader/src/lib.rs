@@ -26,7 +26,7 @@ mod workspace;
 
 pub use contents::{
     About, Bucket, ChartCategory, ChartSpec, Chunk, GraphKind, Item, Margin, PrCounts, Settings,
-    Status, TagInfo, TextTable, ValueError, is_same_setting, setting_text,
+    Status, TagInfo, TextTable, ValueError, ValueSummary, is_same_setting, setting_text,
 };
 #[doc(hidden)]
 pub use format::events::decode_both_ways;

@@ -9,6 +9,7 @@ use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::summary::{ChunkSummary, OpenSummary, Span, ValueSummary};
 use crate::types::{Point, Step, WallTime};
 
 /// Full chunks are shared between snapshots, so only the open one is ever copied.
@@ -30,22 +31,11 @@ pub(crate) struct Column {
     sealed_count: usize,
     /// The last chunk, which takes new points. It is never empty either.
     open: Vec<u8>,
-    open_summary: ChunkSummary,
+    open_summary: OpenSummary,
     steps: Predictor,
     times: Predictor,
     first: Point,
     last: Point,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct ChunkSummary {
-    count: usize,
-    min_step: Step,
-    max_step: Step,
-}
-
-impl ChunkSummary {
-    const EMPTY: Self = Self { count: 0, min_step: Step::MAX, max_step: Step::MIN };
 }
 
 /// How far a column has been read. Reading can go on from here without decoding a point again.
@@ -62,21 +52,27 @@ pub(crate) struct Place {
 /// Consecutive points of a series, at least one and at most some 1,600.
 #[derive(Clone, Copy)]
 pub struct Chunk<'a> {
-    summary: &'a ChunkSummary,
+    span: &'a Span,
+    values: Option<&'a ValueSummary>,
     bytes: &'a [u8],
 }
 
 impl<'a> Chunk<'a> {
     pub fn count(self) -> usize {
-        self.summary.count
+        self.span.count
     }
 
     pub fn min_step(self) -> Step {
-        self.summary.min_step
+        self.span.min_step
     }
 
     pub fn max_step(self) -> Step {
-        self.summary.max_step
+        self.span.max_step
+    }
+
+    /// `None` for the last chunk of a column, which is still open.
+    pub fn values(self) -> Option<&'a ValueSummary> {
+        self.values
     }
 
     /// Decodes the points, in the order of writing.
@@ -95,7 +91,7 @@ impl Column {
             sealed: Vec::new(),
             sealed_count: 0,
             open: Vec::with_capacity(128),
-            open_summary: ChunkSummary::EMPTY,
+            open_summary: OpenSummary::EMPTY,
             steps: Predictor::default(),
             times: Predictor::default(),
             first,
@@ -142,10 +138,7 @@ impl Column {
         self.open.truncate(start + size);
         self.last = point;
         self.has_non_finite |= !point.value.is_finite();
-        let summary = &mut self.open_summary;
-        summary.count += 1;
-        summary.min_step = summary.min_step.min(point.step);
-        summary.max_step = summary.max_step.max(point.step);
+        self.open_summary.add(point);
     }
 
     pub fn append(&mut self, later: Self) {
@@ -168,6 +161,7 @@ impl Column {
     pub fn shrink_to_fit(&mut self) {
         // Shrinking in place would leave holes too small for the next file's columns to reuse.
         self.open = self.open.as_slice().into();
+        self.open_summary.shrink_to_fit();
     }
 
     /// The points. Consuming them with `for_each` or `fold` is faster than with a `for` loop.
@@ -176,8 +170,12 @@ impl Column {
     }
 
     pub fn chunks(&self) -> impl DoubleEndedIterator<Item = Chunk<'_>> + Clone {
-        let sealed = self.sealed.iter().map(|(summary, bytes)| Chunk { summary, bytes });
-        sealed.chain([Chunk { summary: &self.open_summary, bytes: &self.open }])
+        let sealed = self.sealed.iter().map(|(summary, bytes)| Chunk {
+            span: &summary.span,
+            values: Some(&summary.values),
+            bytes,
+        });
+        sealed.chain([Chunk { span: &self.open_summary.span, values: None, bytes: &self.open }])
     }
 
     pub fn start(&self) -> Place {
@@ -208,7 +206,7 @@ impl Column {
     }
 
     pub fn count(&self) -> usize {
-        self.sealed_count + self.open_summary.count
+        self.sealed_count + self.open_summary.span.count
     }
 
     pub fn first(&self) -> Point {
@@ -221,9 +219,9 @@ impl Column {
 
     /// The lowest and the highest step.
     pub fn step_range(&self) -> (Step, Step) {
-        let ChunkSummary { min_step, max_step, .. } = self.open_summary;
+        let Span { min_step, max_step, .. } = self.open_summary.span;
         self.sealed.iter().fold((min_step, max_step), |(min, max), (summary, _)| {
-            (min.min(summary.min_step), max.max(summary.max_step))
+            (min.min(summary.span.min_step), max.max(summary.span.max_step))
         })
     }
 
@@ -236,13 +234,14 @@ impl Column {
 
     #[cold]
     fn seal(&mut self) {
-        let summary = mem::replace(&mut self.open_summary, ChunkSummary::EMPTY);
+        let summary =
+            self.open_summary.seal(ChunkPoints { bytes: &self.open, ..Default::default() });
         // Most columns are short, and a `Vec` would otherwise start with room for four chunks.
         if self.sealed.len() < 4 {
             self.sealed.reserve_exact(1);
         }
         self.sealed.push((summary, self.open.as_slice().into()));
-        self.sealed_count += summary.count;
+        self.sealed_count += summary.span.count;
         self.open.clear();
         (self.steps, self.times) = Default::default();
     }

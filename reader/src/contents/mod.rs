@@ -7,6 +7,7 @@ mod about;
 mod column;
 mod companion;
 mod settings;
+mod summary;
 mod untyped;
 mod value;
 
@@ -24,6 +25,7 @@ pub(crate) use self::column::{Column, Place};
 pub(crate) use self::companion::{CompanionFile, CompanionKind};
 pub(crate) use self::settings::flatten;
 pub use self::settings::{Settings, is_same_setting, setting_text};
+pub use self::summary::ValueSummary;
 pub(crate) use self::untyped::Untyped;
 pub use self::value::{
     Bucket, ChartCategory, ChartSpec, Item, Margin, PrCounts, TextTable, ValueError,

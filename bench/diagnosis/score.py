@@ -7,7 +7,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+
+from prefixes import write_prefixes
 
 Json = dict[str, Any]
 
@@ -52,6 +55,14 @@ def check(board: Path, folder: Path) -> list[Json]:
         raise SystemExit(f"board could not check {folder}: {done.stderr}")
     findings = json.loads(done.stdout)["findings"]
     return [finding for finding in findings if finding["severity"] != "note"]
+
+
+def check_live(board: Path, folder: Path) -> list[Json]:
+    """The first finding of each kind and severity that a guard would have raised."""
+    with TemporaryDirectory() as logdir:
+        write_prefixes(folder, Path(logdir))
+        found = sorted(check(board, Path(logdir)), key=lambda it: it["run"])
+    return list({(it["kind"], it["severity"]): it for it in reversed(found)}.values())
 
 
 def share(results: list[Result], holds: Callable[[Result], bool]) -> str:
@@ -109,12 +120,17 @@ def main() -> None:
     parser.add_argument("board", type=Path)
     parser.add_argument("folder", type=Path, help="holds labels.json")
     parser.add_argument("--list", action="store_true", help="also list each mistake")
+    parser.add_argument(
+        "--live", action="store_true", help="check the healthy ones as they grow"
+    )
     args = parser.parse_args()
     if not (labels := args.folder / "labels.json").is_file():
         parser.error(f"{labels} is missing: run generate.py first")
+    find = check_live if args.live else check
     results = [
-        Result(name, label, check(args.board.resolve(), args.folder / name))
+        Result(name, label, find(args.board.resolve(), args.folder / name))
         for name, label in json.loads(labels.read_text()).items()
+        if label["verdict"] == "healthy" or not args.live
     ]
     for key in ("kind", "library", "interval"):
         print_table(key, results)

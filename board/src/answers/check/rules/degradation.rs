@@ -80,6 +80,10 @@ fn reward(curves: &Curves<'_>) -> Option<Finding> {
     let setback = curve.setbacks().find(|it| {
         let is_plain =
             curve.count() <= 3 * MIN_POINTS && it.had_fallen_steadily() && it.lost() >= 0.9;
+        // A mean over many episodes is not halved by luck.
+        let is_halved =
+            curve.logged.words.has("mean avg average") && it.start < 0.0 && it.end > it.start / 2.0;
+        let is_plain = is_plain || (curve.count() <= 3 * MIN_POINTS && is_halved);
         let is_large = it.had_learned() && it.lost() >= 0.6 && it.exceeds(it.best, 1.6);
         it.length > 1 && is_large && (is_plain || it.significance() >= 1.0)
     })?;

@@ -33,7 +33,8 @@ fn after_start(curve: &Curve<'_>, curves: &Curves<'_>) -> Option<Finding> {
     let is_calm = || curve.noise(std::slice::from_ref(&(at + 1..values.len()))).0 < 0.15;
     // With tiny batches, a first value may be a thousand times lower than others by luck.
     let is_huge = height >= 1e3 && values[at] >= 100.0 * end.max(1.0);
-    let is_clear = is_huge || (is_worse && height >= 8.0 && is_calm());
+    let is_far_above_both = values[at] >= 50.0 * before.max(end).max(1.0) && is_calm();
+    let is_clear = is_huge || is_far_above_both || (is_worse && height >= 8.0 && is_calm());
     // Held-out data that ends better than it began shows a model that has recovered.
     let has_recovered = curves.of(true).next().is_some_and(|it| end_of(it) < 0.85 * it.values[0]);
     if !is_clear || end < 0.85 * before || at + 3 > values.len() || has_recovered {

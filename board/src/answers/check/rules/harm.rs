@@ -18,7 +18,7 @@ pub fn severity(setback: &Setback<'_>, curves: &Curves<'_>) -> Option<Severity> 
         true => setback.lost() >= lost && setback.exceeds(best, factor),
         false => setback.exceeds(start, 2.0),
     };
-    if !is_large(0.3, 1.3) {
+    if !is_large(0.3, 1.3) && !is_large(0.2, 2.0) {
         return None;
     }
     // With a batch of one, a first value may be a thousand times lower than the rest by luck.

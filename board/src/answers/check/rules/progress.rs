@@ -95,8 +95,9 @@ fn guessing<'a, 'b>(
     });
     // A model that guesses has much the same loss on every batch. It gets there from just above, or
     // from a blow-up. The Trainer mostly fine-tunes, so its losses may be flat anywhere.
-    let (noise, above) = if plan.is_hugging_face { (0.01, 1.015) } else { (0.03, 1.03) };
-    let is_falling = loss.curve.values.is_sorted_by(|a, b| a > b);
+    let may_be_fine_tune = plan.is_hugging_face && loss.gain() < 0.7;
+    let (noise, above) = if may_be_fine_tune { (0.01, 1.015) } else { (0.03, 1.03) };
+    let is_falling = loss.gain() > 0.01 && loss.curve.values.is_sorted_by(|a, b| a > b);
     let is_steady =
         !is_falling && loss.noise < noise && !(0.05 + loss.error..0.7).contains(&loss.gain());
     // A classifier of texts has a vocabulary too, and two labels unless it declares more.

@@ -5,6 +5,7 @@
 mod graphs;
 mod logs;
 mod query;
+mod spark;
 mod writer;
 
 use pyo3::prelude::*;
@@ -14,5 +15,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     writer::register(module)?;
     graphs::register(module)?;
+    spark::register(module)?;
     logs::register(module)
 }

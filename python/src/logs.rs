@@ -1,5 +1,6 @@
 //! Reads logs into columns, for `scopeboard.read`.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,13 +8,15 @@ use anyhow::{Result, bail};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
-use scopeboard::query::Usage;
-use scopeboard::query::export::Exported;
+use scopeboard::query::export::{Exported, NamedSeries};
 use scopeboard::query::load::{Loader, invalid_pattern};
 use scopeboard::query::table::results::{Request, Results};
 use scopeboard::query::table::tags;
 use scopeboard::query::view::{Screen, View};
-use scopeboard_reader::{Columns, Filter, LOG_FORMATS, Logdir, Restarts, Selection, Store, Unit};
+use scopeboard::query::{Usage, cache};
+use scopeboard_reader::{
+    CacheOptions, Columns, Filter, LOG_FORMATS, Logdir, Point, Restarts, Selection, Store, Unit,
+};
 
 use crate::query;
 
@@ -24,12 +27,39 @@ pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Snapshot>()
 }
 
-/// Logs as they were when they were read. It holds no thread and no file, so it survives a fork.
+/// Logs as they were when they were read. It holds no thread, so it survives a fork. It holds no
+/// file either, unless its points exceed the limit on memory.
 #[pyclass(frozen)]
 struct Snapshot(Arc<Store>);
 
+/// The keywords of `read` that say how logs are read.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct LogOptions {
+    formats: Option<Vec<String>>,
+    step_column: Option<String>,
+    time_column: Option<String>,
+    workspace: Option<PathBuf>,
+}
+
+impl LogOptions {
+    pub fn loader(self, paths: Vec<PathBuf>) -> Result<Loader> {
+        let Self { formats, step_column, time_column, workspace } = self;
+        let known = LOG_FORMATS.map(|(name, _)| name);
+        let formats = formats.unwrap_or_else(|| known.map(String::from).into());
+        if let Some(name) = formats.iter().find(|name| !known.contains(&name.as_str())) {
+            bail!("formats has {name:?}, which is none of {}", known.join(", "));
+        }
+        let columns = Columns::new(step_column, time_column);
+        let logdir = Logdir::new(paths)?.with_formats(&formats).with_columns(columns);
+        let report_loss = |loss: &str| _ = writeln!(io::stderr(), "scopeboard: {loss}");
+        let cache = CacheOptions { keeps_long_series: true, report_loss, ..cache::options(None)? };
+        Ok(Loader { workspace, cache, ..Loader::new(logdir) })
+    }
+}
+
 #[derive(Default)]
-struct Points {
+pub(crate) struct Points {
     /// The run, the tag and the number of points of each series.
     series: Vec<(String, String, usize)>,
     steps: Vec<i64>,
@@ -38,8 +68,33 @@ struct Points {
     superseded: Vec<bool>,
 }
 
+impl Points {
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Adds points of `named`, each with whether it is superseded.
+    pub fn add(&mut self, named: &NamedSeries<'_>, points: impl Iterator<Item = (Point, bool)>) {
+        let before = self.len();
+        points.for_each(|(point, superseded)| {
+            self.steps.push(point.step.0);
+            self.wall_times.push(point.wall_time.0);
+            self.values.push(point.value);
+            self.superseded.push(superseded);
+        });
+        self.series.push((named.run.to_string(), named.tag.to_string(), self.len() - before));
+    }
+
+    pub fn into_python(self, py: Python<'_>) -> PythonPoints<'_> {
+        let Self { series, steps, wall_times, values, superseded } = self;
+        let (wall_times, values) = (wall_times.into_pyarray(py), values.into_pyarray(py));
+        (series, (steps.into_pyarray(py), wall_times, values, superseded.into_pyarray(py)))
+    }
+}
+
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type Arrays<'py> = (Array<'py, i64>, Array<'py, f64>, Array<'py, f64>, Array<'py, bool>);
+pub(crate) type PythonPoints<'py> = (Vec<(String, String, usize)>, Arrays<'py>);
 
 /// The keywords of `Logs.table`.
 #[derive(FromPyObject)]
@@ -62,21 +117,14 @@ impl Snapshot {
     fn new(
         py: Python<'_>,
         paths: Vec<PathBuf>,
-        formats: Option<Vec<String>>,
-        step: Option<String>,
-        time: Option<String>,
-        workspace: Option<PathBuf>,
+        options: LogOptions,
         view: Option<String>,
     ) -> PyResult<Self> {
         query::run(py, |interrupted| {
-            let known = LOG_FORMATS.map(|(name, _)| name);
-            let formats = formats.unwrap_or_else(|| known.map(String::from).into());
-            if let Some(name) = formats.iter().find(|name| !known.contains(&name.as_str())) {
-                bail!("formats has {name:?}, which is none of {}", known.join(", "));
+            let store = query::load(options.loader(paths)?, interrupted)?;
+            if let Some(message) = store.logdir().columns().unmatched() {
+                bail!(message.replacen("--", "", 1).replacen("-column", "_column", 1));
             }
-            let logdir =
-                Logdir::new(paths)?.with_formats(&formats).with_columns(Columns::new(step, time));
-            let store = query::load(Loader { workspace, ..Loader::new(logdir) }, interrupted)?;
             if let Some(name) = view {
                 let (trials, workspace) = (store.trials(), store.workspace());
                 let view = View::find(&workspace, &name)?;
@@ -98,32 +146,23 @@ impl Snapshot {
         self.0.problems().iter().map(|one| format!("{}: {}", one.file, one.message)).collect()
     }
 
-    #[expect(clippy::type_complexity, reason = "it is the tuple that Python gets")]
     fn scalars<'py>(
         &self,
         py: Python<'py>,
         tags: Vec<String>,
         runs: Vec<String>,
-    ) -> PyResult<(Vec<(String, String, usize)>, Arrays<'py>)> {
+    ) -> PyResult<PythonPoints<'py>> {
         let store = self.0.clone();
-        let Points { series, steps, wall_times, values, superseded } =
-            query::run(py, move |interrupted| {
-                let runs = Exported::new(&select(&store, tags, runs, Unit::Run)?);
-                let mut points = Points::default();
-                for named in runs.series(RESTARTS) {
-                    interrupted.check()?;
-                    named.series.marked().for_each(|(point, superseded)| {
-                        points.steps.push(point.step.0);
-                        points.wall_times.push(point.wall_time.0);
-                        points.values.push(point.value);
-                        points.superseded.push(superseded);
-                    });
-                    points.series.push((named.run.into(), named.tag.into(), named.series.count()));
-                }
-                Ok(points)
-            })?;
-        let (wall_times, values) = (wall_times.into_pyarray(py), values.into_pyarray(py));
-        Ok((series, (steps.into_pyarray(py), wall_times, values, superseded.into_pyarray(py))))
+        let points = query::run(py, move |interrupted| {
+            let runs = Exported::new(&select(&store, tags, runs, Unit::Run)?);
+            let mut points = Points::default();
+            for named in runs.series(RESTARTS) {
+                interrupted.check()?;
+                points.add(&named, named.series.marked());
+            }
+            Ok(points)
+        })?;
+        Ok(points.into_python(py))
     }
 
     fn table(

@@ -23,6 +23,7 @@ def data_folder(tmp_path_factory):
     """Keeps workspaces out of the user's data folder."""
     folder = tmp_path_factory.mktemp("data")
     os.environ.update(XDG_DATA_HOME=str(folder), APPDATA=str(folder))
+    os.environ.update(SCOPEBOARD_CACHE_DIR=str(folder / "cache"))
     return folder
 
 

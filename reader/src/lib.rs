@@ -7,8 +7,9 @@
 //! [`MediaSeries`] and read by its [`ValueReader`].
 //!
 //! Each module uses only those before it:
-//! `types`, `source`, `workspace` ▸ `formula`, `contents` ▸ `format` ▸ `storage` ▸ `ingest` ▸ `run` ▸ `series` ▸ `trials` ▸ `store`.
+//! `types`, `source`, `workspace` ▸ `formula`, `contents` ▸ `format` ▸ `storage` ▸ `cache` ▸ `ingest` ▸ `run` ▸ `series` ▸ `trials` ▸ `store`.
 
+mod cache;
 mod contents;
 mod format;
 mod formula;
@@ -24,6 +25,7 @@ mod trials;
 mod types;
 mod workspace;
 
+pub use cache::{CacheFile, CacheOptions, cache_files, cache_limit, default_memory};
 pub use contents::{
     About, Bucket, ChartCategory, ChartSpec, Chunk, GraphKind, Item, Margin, PrCounts, Settings,
     Status, TagInfo, TextTable, ValueError, ValueSummary, is_same_setting, setting_text,

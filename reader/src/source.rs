@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
+
 /// A tree of folders and files. Any call may fail, or block for a long time.
 ///
 /// The errors `NotFound` and `NotADirectory` confirm that the path is gone. After any other error,
@@ -26,6 +28,12 @@ pub trait Source: Send + Sync {
     fn open_unlisted(&self, file: &Path) -> io::Result<(Box<dyn ReadAt>, u64)> {
         let len = self.stat(file)?.len;
         Ok((self.open(file)?, len))
+    }
+
+    /// For a source that looks for changes by itself: the folders in which it has found some since
+    /// the last call. This is called several times a second, and must not block.
+    fn changed_folders(&self) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// Where `path` leads, after any links.
@@ -79,7 +87,7 @@ pub(crate) fn read_range(file: &dyn ReadAt, range: Range<u64>) -> io::Result<Vec
 }
 
 /// One entry in the listing of a folder.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Entry {
     /// A folder, or a link that may lead to a folder.
     Folder(OsString),
@@ -89,7 +97,7 @@ pub enum Entry {
 }
 
 /// A file that one of TensorBoard's plugins keeps beside the event files. It is listed, not read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PluginFile {
     Projector,
     Profiler,
@@ -115,7 +123,7 @@ impl PluginFile {
 }
 
 /// The metadata of a file that changes when its bytes do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     pub len: u64,
     pub modified: SystemTime,

@@ -31,7 +31,14 @@ pub fn logdir() -> Logdir {
 }
 
 pub fn store(source: &Arc<FakeSource>, selection: Selection, timeout: Duration) -> Arc<Store> {
-    Store::new(source.clone(), logdir(), selection, timeout).unwrap().into()
+    Store::new(
+        source.clone(),
+        logdir(),
+        selection,
+        &crate::Options { timeout, ..crate::Options::new(crate::Follow::No) },
+    )
+    .unwrap()
+    .into()
 }
 
 /// A store that nothing feeds but the test.

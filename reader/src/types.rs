@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 macro_rules! name {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
         pub struct $name(Arc<str>);
 
@@ -51,7 +51,9 @@ name! {
     Tag
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Step(pub i64);
 
@@ -61,7 +63,7 @@ impl Step {
 }
 
 /// Unix seconds by the writer's clock. It is kept as written, so it may not be finite.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(as = "Number"))]
 pub struct WallTime(pub f64);
 
@@ -77,7 +79,10 @@ impl WallTime {
 
 impl Serialize for WallTime {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Number(self.0).serialize(serializer)
+        match serializer.is_human_readable() {
+            true => Number(self.0).serialize(serializer),
+            false => serializer.serialize_f64(self.0),
+        }
     }
 }
 
@@ -102,7 +107,7 @@ impl Serialize for Number {
 }
 
 /// One scalar, widened exactly.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     pub step: Step,
     pub wall_time: WallTime,
@@ -161,8 +166,22 @@ impl Kind {
     }
 }
 
+/// A request names a kind by its plugin. The cache must also tell `Other("scalars")` from scalars.
 impl<'de> Deserialize<'de> for Kind {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self::of_plugin(&String::deserialize(deserializer)?))
+        if deserializer.is_human_readable() {
+            return Ok(Self::of_plugin(&String::deserialize(deserializer)?));
+        }
+        let (name, is_other) = <(&str, bool)>::deserialize(deserializer)?;
+        Ok(if is_other { Self::Other(name.into()) } else { Self::of_plugin(name) })
+    }
+}
+
+impl Serialize for Kind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match serializer.is_human_readable() {
+            true => self.plugin().serialize(serializer),
+            false => (self.plugin(), matches!(self, Self::Other(_))).serialize(serializer),
+        }
     }
 }

@@ -48,8 +48,9 @@ fn program(path: PathBuf) -> Command {
     // A killed server leaves its notebook info file in the temporary folder.
     let temporary = profile_dir().with_file_name("tmp");
     fs::create_dir_all(&temporary).unwrap();
-    // Workspaces stay out of the user's data folder.
+    // Workspaces and the cache stay out of the user's folders.
     let data = temporary.join("data");
+    command.env("SCOPEBOARD_CACHE_DIR", temporary.join("cache"));
     command.env("TMPDIR", temporary).env("XDG_DATA_HOME", &data).env("APPDATA", data);
     command
 }
@@ -108,6 +109,10 @@ impl Server {
     /// What the server has printed on stderr so far.
     pub fn stderr(&self) -> String {
         self.stderr.lock().unwrap().clone()
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.child.id()
     }
 
     pub fn port(&self) -> u16 {

@@ -47,6 +47,14 @@ pub fn tracker(name: &str) -> PathBuf {
     Path::new(LOGS).with_file_name("trackers").join(name)
 }
 
+/// An archive in `fixtures/trackers`, such as `trackio/0.47.0`, unpacked.
+pub fn packed_tracker(name: &str) -> tempfile::TempDir {
+    let (folder, archive) = (tempfile::tempdir().unwrap(), tracker(&format!("{name}.tar.gz")));
+    let unpacked = flate2::read::GzDecoder::new(File::open(archive).unwrap());
+    tar::Archive::new(unpacked).unpack(folder.path()).unwrap();
+    folder
+}
+
 /// A file or folder in `fixtures/models`.
 pub fn model(name: &str) -> PathBuf {
     Path::new(LOGS).with_file_name("models").join(name)

@@ -8,4 +8,4 @@ pub mod log;
 
 pub use board::{Server, board, eventually, example, python_tool, stdout_of, tensorboard};
 pub use client::Client;
-pub use fixtures::{fault, fixture, fixture_names, model, tracker};
+pub use fixtures::{fault, fixture, fixture_names, model, packed_tracker, tracker};

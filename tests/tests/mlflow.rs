@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use flate2::read::GzDecoder;
 use scopeboard_reader::{
     Follow, Ingest, Kind, Local, Logdir, MediaSeries, Options, Restarts, Run, Selection, Series,
     Status, Store,
 };
-use scopeboard_tests::{eventually, tracker};
+use scopeboard_tests::{eventually, packed_tracker};
 use serde::Deserialize;
 use serde_json::json;
 use tempfile::TempDir;
@@ -38,9 +37,7 @@ struct Sample {
 
 impl Sample {
     fn open(name: &str, follow: Follow) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let archive = GzDecoder::new(File::open(tracker(&format!("{name}.tar.gz"))).unwrap());
-        tar::Archive::new(archive).unpack(&folder).unwrap();
+        let folder = packed_tracker(name);
         // With notifications, no poll ever comes.
         let period = if follow == Follow::PollAndNotify { 3_600_000 } else { 5 };
         let options =

@@ -1,7 +1,8 @@
 //! `board export`
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
+use scopeboard_reader::path_text;
 
 use super::Usage;
 use super::input::{FORMAT_ABBREVIATIONS, Input};
@@ -13,7 +14,7 @@ use crate::query::export::{self, Exported, NamedSeries};
 pub(super) struct Args {
     #[command(flatten)]
     input: Input,
-    /// The output format [default: the extension of -o, or csv]
+    /// The output format [default: the extension of -o, or csv]. With -o DIR/, a folder of Parquet parts
     #[arg(long, aliases = FORMAT_ABBREVIATIONS)]
     format: Option<Format>,
     #[command(flatten)]
@@ -37,7 +38,11 @@ const EXTENSIONS: [(&str, Format); 5] = [
 ];
 
 pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
-    let format = output.format(format, &EXTENSIONS)?;
+    let folder = output.folder();
+    let format = match folder {
+        Some(_) => output.format(format, &[("parquet", Format::Parquet)])?,
+        None => output.format(format, &EXTENSIONS)?,
+    };
     if matches!(format, Format::Parquet) && output.is_terminal() {
         bail!(Usage("Parquet cannot be shown in a terminal: write it with -o FILE".into()));
     }
@@ -63,6 +68,10 @@ pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
             false => named,
         }
     });
+    if let (Some(folder), Format::Parquet) = (folder, format) {
+        let written = export::write_parts(folder, all);
+        return written.with_context(|| format!("cannot write {}", path_text(folder)));
+    }
     output.write(|out| match format {
         Format::Csv => export::write_csv(out, all),
         Format::Jsonl => export::write_jsonl(out, all),

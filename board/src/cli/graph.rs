@@ -25,7 +25,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "NAME")]
     graph: Option<String>,
     /// What to colour the nodes by
-    #[arg(long, alias = "colour", value_name = "BY", default_value = "structure")]
+    #[arg(long, aliases = ["colour", "c"], value_name = "BY", default_value = "structure")]
     color: ColorBy,
     /// Output format [default: from the extension of -o, else svg]
     #[arg(long, aliases = FORMAT_ABBREVIATIONS)]

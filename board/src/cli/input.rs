@@ -15,7 +15,7 @@ use scopeboard_reader::{
 };
 
 use super::terminal::{self, Warnings};
-use super::{Usage, derived};
+use super::{Usage, cache, derived};
 use crate::query::load::{Loader, invalid_pattern};
 use crate::query::roles::parse_declaration;
 use crate::query::view::{Screen, View};
@@ -87,6 +87,8 @@ pub(super) struct Logs {
     /// The file of names, notes, hidden runs and saved views [default: scopeboard.toml in the logdir, or else a file in your data folder]
     #[arg(long, value_name = "FILE")]
     workspace: Option<PathBuf>,
+    #[command(flatten)]
+    cache: cache::Flags,
     /// Whether a restart supersedes the points that were logged earlier at the same or later steps
     #[arg(
         long,
@@ -230,6 +232,7 @@ impl Input {
             selection,
             exclude: GlobSet::new(&self.logs.exclude).map_err(|error| Usage(error.to_string()))?,
             threads: self.logs.threads.map(Into::into),
+            cache: self.logs.cache.options()?,
             workspace: self.logs.workspace.clone(),
             overrides: Workspace {
                 tags: self.logs.role.iter().cloned().collect(),

@@ -1,6 +1,7 @@
 //! The commands. Results go to stdout or a file; warnings and progress go to stderr.
 
 mod arguments;
+mod cache;
 mod check;
 mod derived;
 mod diff;
@@ -70,6 +71,8 @@ enum Command {
     Diff(diff::Args),
     /// Write a self-contained HTML report
     Report(report::Args),
+    /// Show what the cache holds, or clear it
+    Cache(cache::Args),
     /// Print a shell completion script
     Completions { shell: Shell },
 }
@@ -81,6 +84,12 @@ struct CheckFailed;
 
 /// Runs `board` with these arguments. The first argument is the program's name.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+    // Past `ulimit -f`, a write to the cache must fail as on a full disk, and not end the process.
+    #[cfg(unix)]
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
+    };
     match dispatch(args.into_iter().map(Into::into).collect()).or_else(unless_pipe_closed) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<CheckFailed>() => ExitCode::FAILURE,
@@ -116,6 +125,7 @@ fn dispatch(typed: Vec<OsString>) -> Result<()> {
         Command::Watch(args) => watch::run(args),
         Command::Diff(args) => diff::run(args),
         Command::Report(args) => report::run(args),
+        Command::Cache(args) => cache::run(args),
         Command::Completions { shell } => {
             // The script is buffered, since the generator panics if a write fails.
             let mut script = Vec::new();

@@ -1,7 +1,7 @@
 //! Writes a command's result to stdout, or atomically to a file.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use scopeboard_reader::path_text;
@@ -30,6 +30,13 @@ impl Output {
     /// For a command that writes text or JSON: whether `--json` or the extension asks for JSON.
     pub fn wants_json(&self, flag: bool) -> Result<bool, Usage> {
         self.format(flag.then_some(true), &[("txt", false), ("json", true)])
+    }
+
+    /// The path, if it names a folder: it is one, or ends with a separator.
+    pub fn folder(&self) -> Option<&Path> {
+        let is_folder =
+            |path: &&Path| path.is_dir() || path_text(path).ends_with(path::is_separator);
+        self.file.as_deref().filter(is_folder)
     }
 
     pub fn is_file(&self) -> bool {

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use globset::GlobSet;
 use scopeboard_reader::{
-    Follow, Ingest, Logdir, Mounts, Options, Root, Selection, Source, Store, Workspace, path_text,
+    CacheOptions, Follow, Ingest, Logdir, Mounts, Options, Root, Selection, Source, Store,
+    Workspace, path_text,
 };
 
+use super::mistyped::similar_path;
 use crate::workspace::WorkspaceFile;
 
 /// Threads that read a bucket mostly wait for the network, so more threads than cores are useful.
@@ -25,6 +27,7 @@ pub struct Loader {
     pub exclude: GlobSet,
     /// `None` for a number that suits the storage.
     pub threads: Option<NonZero<usize>>,
+    pub cache: CacheOptions,
     /// The workspace file that the user named.
     pub workspace: Option<PathBuf>,
     /// What flags declare. It wins over the workspace file, and is never saved.
@@ -32,13 +35,14 @@ pub struct Loader {
 }
 
 impl Loader {
-    /// Reads everything in `logdir`.
+    /// Reads everything in `logdir`, with no cache.
     pub fn new(logdir: Logdir) -> Self {
         Self {
             logdir,
             selection: Selection::default(),
             exclude: GlobSet::empty(),
             threads: None,
+            cache: CacheOptions::default(),
             workspace: None,
             overrides: Workspace::default(),
         }
@@ -52,6 +56,10 @@ impl Loader {
                 Root::Folder(path) => source.list(path).map(drop),
                 Root::File(path) => source.stat(path).and_then(|_| source.open(path)).map(drop),
             }
+            .map_err(|error| match similar_path(root.path()) {
+                Some(path) => anyhow!("{error}. Did you mean {}?", path_text(&path)),
+                None => error.into(),
+            })
             .with_context(|| format!("cannot read {}", path_text(root.path())))?;
         }
         let file = self.workspace_file();
@@ -101,7 +109,7 @@ impl Loader {
             (defaults.threads, defaults.timeout) = (BUCKET_THREADS, BUCKET_TIMEOUT);
         }
         let threads = self.threads.unwrap_or(defaults.threads);
-        let options = Options { exclude: self.exclude, threads, ..defaults };
+        let options = Options { exclude: self.exclude, threads, cache: self.cache, ..defaults };
         Store::open_with(Arc::new(source), self.logdir, self.selection, options, workspace)
             .context("cannot start the threads that read the logs")
     }

@@ -1,5 +1,6 @@
 //! Answers derived from the store. The page and the commands call the same ones.
 
+pub mod cache;
 pub mod chart;
 pub mod derived;
 pub mod export;
@@ -12,6 +13,7 @@ pub mod inspect;
 pub mod liveness;
 pub mod load;
 pub mod media;
+pub mod mistyped;
 pub mod palette;
 pub mod roles;
 pub mod setting_names;

@@ -40,9 +40,13 @@ def read(
     given = [path_text(one) for one in (*as_list(path), *paths)]
     if not given:
         raise ValueError("read needs at least one path")
-    chosen = None if formats is None else names("formats", formats)
-    file = None if workspace is None else path_text(workspace)
-    snapshot = _native.Snapshot(given, chosen, step_column, time_column, file, view)
+    options = {
+        "formats": None if formats is None else names("formats", formats),
+        "step_column": step_column,
+        "time_column": time_column,
+        "workspace": None if workspace is None else path_text(workspace),
+    }
+    snapshot = _native.Snapshot(given, options, view)
     if problems := snapshot.problems():
         lines = problems[:MAX_LISTED_PROBLEMS]
         if more := len(problems) - len(lines):

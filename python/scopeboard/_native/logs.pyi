@@ -6,10 +6,7 @@ class Snapshot:
     def __init__(
         self,
         paths: list[str],
-        formats: list[str] | None,
-        step: str | None,
-        time: str | None,
-        workspace: str | None,
+        options: dict[str, Any],
         view: str | None,
     ) -> None: ...
     def logdir(self) -> str: ...

@@ -1,41 +1,41 @@
-//! Lossless, compact, append-only storage for the points of one series.
-//!
-//! Steps and wall times (as bit patterns) are predicted to go on at their last stride, and only
-//! the error is kept. A point is a control byte, the two errors in as few bytes as they need, and
-//! the value as an `f32` if that is exact. So a point at an even step, within two seconds of its
-//! predicted time, takes five to eight bytes.
+//! Append-only storage for the points of one series, as a list of chunks.
 
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::summary::{ChunkSummary, OpenSummary, Span, ValueSummary};
-use crate::types::{Point, Step, WallTime};
+use serde::{Deserialize, Serialize};
+
+use super::chunk::{Chunk, SealedChunk};
+use super::encoding::{Decoder, DecoderState, Encoder, MAX_POINT_BYTES};
+use super::summary::{OpenSummary, Span};
+use crate::types::{Point, Step};
 
 /// Full chunks are shared between snapshots, so only the open one is ever copied.
-const CHUNK_BYTES: usize = 8 << 10;
-const MAX_POINT_BYTES: usize = 1 + 8 + 8 + 8;
-/// Set in a control byte when the value takes eight bytes. Below it lie the two errors' sizes.
-const WIDE: u8 = 1 << 6;
-/// An error's size in bytes, by its three bits in the control byte.
-const SIZES: [usize; 8] = [0, 1, 2, 3, 4, 5, 6, 8];
-const MASKS: [u64; 8] = [0, !0 >> 56, !0 >> 48, !0 >> 40, !0 >> 32, !0 >> 24, !0 >> 16, !0];
+pub(crate) const CHUNK_BYTES: usize = 8 << 10;
+/// Fewer bytes than this take less memory than a sealed chunk's description.
+const MIN_TAIL_BYTES: usize = 128;
 
 /// Points in the order of writing. It is never empty.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Column {
     /// Columns with one id are snapshots of one column, so the shorter is the start of the longer.
+    #[serde(skip, default = "next_id")]
     id: u64,
     has_non_finite: bool,
-    sealed: Vec<(ChunkSummary, Arc<[u8]>)>,
-    sealed_count: usize,
-    /// The last chunk, which takes new points. It is never empty either.
-    open: Vec<u8>,
+    sealed: Vec<Arc<SealedChunk>>,
+    /// The last chunk, which takes new points. It may be empty.
+    open: Encoder,
     open_summary: OpenSummary,
-    steps: Predictor,
-    times: Predictor,
+    /// Of the sealed chunks.
+    span: Span,
     first: Point,
     last: Point,
+}
+
+fn next_id() -> u64 {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    NEXT_ID.fetch_add(1, Ordering::Relaxed)
 }
 
 /// How far a column has been read. Reading can go on from here without decoding a point again.
@@ -44,59 +44,22 @@ pub(crate) struct Place {
     column: u64,
     count: usize,
     chunk: usize,
-    offset: usize,
-    steps: Predictor,
-    times: Predictor,
-}
-
-/// Consecutive points of a series, at least one and at most some 1,600.
-#[derive(Clone, Copy)]
-pub struct Chunk<'a> {
-    span: &'a Span,
-    values: Option<&'a ValueSummary>,
-    bytes: &'a [u8],
-}
-
-impl<'a> Chunk<'a> {
-    pub fn count(self) -> usize {
-        self.span.count
-    }
-
-    pub fn min_step(self) -> Step {
-        self.span.min_step
-    }
-
-    pub fn max_step(self) -> Step {
-        self.span.max_step
-    }
-
-    /// `None` for the last chunk of a column, which is still open.
-    pub fn values(self) -> Option<&'a ValueSummary> {
-        self.values
-    }
-
-    /// Decodes the points, in the order of writing.
-    #[inline]
-    pub fn points(self) -> impl Iterator<Item = Point> + Clone + use<'a> {
-        ChunkPoints { bytes: self.bytes, ..Default::default() }
-    }
+    in_chunk: DecoderState,
 }
 
 impl Column {
     pub fn new(first: Point) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut column = Self {
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            id: next_id(),
             has_non_finite: false,
             sealed: Vec::new(),
-            sealed_count: 0,
-            open: Vec::with_capacity(128),
+            open: Encoder::default(),
             open_summary: OpenSummary::EMPTY,
-            steps: Predictor::default(),
-            times: Predictor::default(),
+            span: Span::EMPTY,
             first,
             last: first,
         };
+        column.open.bytes.reserve(MIN_TAIL_BYTES);
         column.push(first);
         column
     }
@@ -108,60 +71,61 @@ impl Column {
         Some(column)
     }
 
-    #[inline]
+    // Unless this is inlined, each point is passed through memory, which stalls the decoder.
+    #[inline(always)]
     pub fn push(&mut self, point: Point) {
-        if self.open.len() + MAX_POINT_BYTES > CHUNK_BYTES {
+        if self.open.bytes.len() + MAX_POINT_BYTES > CHUNK_BYTES {
             self.seal();
         }
-        let step = self.steps.error_of(point.step.0 as u64);
-        let time = self.times.error_of(point.wall_time.0.to_bits());
-        let narrow = point.value as f32;
-        let (wide, value, value_size) = if f64::from(narrow).to_bits() == point.value.to_bits() {
-            (0, u64::from(narrow.to_bits()), 4)
-        } else {
-            (WIDE, point.value.to_bits(), 8)
-        };
-        let (step_code, time_code) = (size_code(step), size_code(time));
-        // Copies of a fixed size are single instructions, so each part is written whole, and the
-        // next overwrites what it does not need.
-        let start = self.open.len();
-        self.open.extend_from_slice(&[0; MAX_POINT_BYTES]);
-        let bytes = &mut self.open[start..];
-        bytes[0] = wide | (step_code << 3 | time_code) as u8;
-        let mut size = 1;
-        for (bits, used) in
-            [(step, SIZES[step_code]), (time, SIZES[time_code]), (value, value_size)]
-        {
-            bytes[size..size + 8].copy_from_slice(&bits.to_le_bytes());
-            size += used;
-        }
-        self.open.truncate(start + size);
+        self.open.push(point);
+        self.open_summary.add(point);
         self.last = point;
         self.has_non_finite |= !point.value.is_finite();
-        self.open_summary.add(point);
     }
 
     pub fn append(&mut self, later: Self) {
-        if later.sealed.is_empty() && later.open.len() < CHUNK_BYTES / 32 {
-            return later.iter().for_each(|point| self.push(point));
+        let size = self.open.bytes.len() + later.open.bytes.len() + 2 * MAX_POINT_BYTES;
+        if later.sealed.is_empty() && size <= CHUNK_BYTES {
+            self.open.append(&later.open);
+            self.open_summary.append(&later.open_summary);
+        } else {
+            self.seal();
+            self.sealed.extend(later.sealed);
+            self.span = self.span.joined(later.span);
+            (self.open, self.open_summary) = (later.open, later.open_summary);
         }
-        self.seal();
-        self.sealed.extend(later.sealed);
-        *self = Self {
-            id: self.id,
-            has_non_finite: self.has_non_finite || later.has_non_finite,
-            sealed: mem::take(&mut self.sealed),
-            sealed_count: self.sealed_count + later.sealed_count,
-            first: self.first,
-            ..later
-        };
+        self.last = later.last;
+        self.has_non_finite |= later.has_non_finite;
     }
 
     /// Frees the capacity reserved for more points.
     pub fn shrink_to_fit(&mut self) {
         // Shrinking in place would leave holes too small for the next file's columns to reuse.
-        self.open = self.open.as_slice().into();
+        self.open.bytes = self.open.bytes.as_slice().into();
         self.open_summary.shrink_to_fit();
+    }
+
+    /// Seals the open chunk although it is not full, so that it can leave memory.
+    pub fn seal_tail(&mut self) {
+        if self.open.bytes.len() >= MIN_TAIL_BYTES {
+            self.seal();
+            self.shrink_to_fit();
+        }
+    }
+
+    pub fn sealed(&self) -> &[Arc<SealedChunk>] {
+        &self.sealed
+    }
+
+    /// For moving the chunks' bytes.
+    pub fn sealed_mut(&mut self) -> &mut [Arc<SealedChunk>] {
+        &mut self.sealed
+    }
+
+    /// The size of the encoded points in bytes, wherever they lie.
+    pub fn size(&self) -> usize {
+        let sealed = self.sealed.iter().map(|chunk| chunk.extent.len as usize);
+        sealed.sum::<usize>() + self.open.bytes.len()
     }
 
     /// The points. Consuming them with `for_each` or `fold` is faster than with a `for` loop.
@@ -170,12 +134,14 @@ impl Column {
     }
 
     pub fn chunks(&self) -> impl DoubleEndedIterator<Item = Chunk<'_>> + Clone {
-        let sealed = self.sealed.iter().map(|(summary, bytes)| Chunk {
-            span: &summary.span,
-            values: Some(&summary.values),
-            bytes,
-        });
-        sealed.chain([Chunk { span: &self.open_summary.span, values: None, bytes: &self.open }])
+        self.chunks_from(0)
+    }
+
+    /// The chunks from the one with this index on, which is at most the number of sealed ones.
+    pub fn chunks_from(&self, index: usize) -> impl DoubleEndedIterator<Item = Chunk<'_>> + Clone {
+        let open = Chunk::open(&self.open_summary.span, &self.open.bytes);
+        let sealed = self.sealed[index..].iter().map(|chunk| Chunk::sealed(chunk));
+        sealed.chain(Some(open).filter(|open| open.count() > 0))
     }
 
     pub fn start(&self) -> Place {
@@ -189,16 +155,17 @@ impl Column {
 
     /// Visits the points that follow `place`, which must be in this column, and moves it to the end.
     pub fn read_on(&self, place: &mut Place, mut visit: impl FnMut(Point)) {
-        let sealed = self.sealed[place.chunk..].iter().map(|(_, bytes)| &**bytes);
-        for (bytes, chunk) in sealed.chain([&*self.open]).zip(place.chunk..) {
-            let Place { offset, steps, times, .. } =
-                if chunk == place.chunk { *place } else { Place::default() };
-            let mut points = ChunkPoints { bytes: &bytes[offset..], steps, times };
+        let mut at = place.in_chunk;
+        for chunk in self.chunks_from(place.chunk) {
+            let mut points = Decoder::new(chunk.bytes());
+            points.at = mem::take(&mut at);
             points.by_ref().for_each(&mut visit);
-            let ChunkPoints { steps, times, .. } = points;
-            *place = Place { chunk, offset: bytes.len(), steps, times, ..*place };
+            place.in_chunk = points.at;
         }
-        place.count = self.count();
+        if self.open.bytes.is_empty() {
+            place.in_chunk = DecoderState::default();
+        }
+        (place.chunk, place.count) = (self.sealed.len(), self.count());
     }
 
     pub fn has_non_finite(&self) -> bool {
@@ -206,7 +173,7 @@ impl Column {
     }
 
     pub fn count(&self) -> usize {
-        self.sealed_count + self.open_summary.span.count
+        self.span.count + self.open_summary.span.count
     }
 
     pub fn first(&self) -> Point {
@@ -219,103 +186,32 @@ impl Column {
 
     /// The lowest and the highest step.
     pub fn step_range(&self) -> (Step, Step) {
-        let Span { min_step, max_step, .. } = self.open_summary.span;
-        self.sealed.iter().fold((min_step, max_step), |(min, max), (summary, _)| {
-            (min.min(summary.span.min_step), max.max(summary.span.max_step))
-        })
+        let Span { min_step, max_step, .. } = self.span.joined(self.open_summary.span);
+        (min_step, max_step)
     }
 
     pub fn has_several_steps(&self) -> bool {
-        self.first.step != self.last.step || {
-            let (min, max) = self.step_range();
-            min < max
-        }
+        let (min, max) = self.step_range();
+        min < max
     }
 
     #[cold]
     fn seal(&mut self) {
-        let summary =
-            self.open_summary.seal(ChunkPoints { bytes: &self.open, ..Default::default() });
+        let bytes = &self.open.bytes;
+        if bytes.is_empty() {
+            return;
+        }
+        // A short series is decoded as quickly as its summary would be computed.
+        let is_short = self.sealed.is_empty() && bytes.len() < CHUNK_BYTES / 2;
+        let values = (!is_short).then(|| self.open_summary.values(Decoder::new(bytes)));
+        let span = mem::replace(&mut self.open_summary.span, Span::EMPTY);
         // Most columns are short, and a `Vec` would otherwise start with room for four chunks.
         if self.sealed.len() < 4 {
             self.sealed.reserve_exact(1);
         }
-        self.sealed.push((summary, self.open.as_slice().into()));
-        self.sealed_count += summary.span.count;
+        self.sealed.push(SealedChunk::new(span, values, bytes.as_slice().into()).into());
+        self.span = self.span.joined(span);
         self.open.clear();
-        (self.steps, self.times) = Default::default();
-    }
-}
-
-#[inline]
-fn size_code(error: u64) -> usize {
-    ((71 - error.leading_zeros() as usize) / 8).min(7)
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Predictor {
-    last: u64,
-    stride: u64,
-}
-
-// Errors are zigzag-coded, so that small ones of either sign have few bytes.
-impl Predictor {
-    #[inline]
-    fn error_of(&mut self, actual: u64) -> u64 {
-        let stride = actual.wrapping_sub(self.last);
-        let error = stride.wrapping_sub(self.stride) as i64;
-        *self = Self { last: actual, stride };
-        (error << 1 ^ error >> 63) as u64
-    }
-
-    #[inline]
-    fn correct(&mut self, error: u64) -> u64 {
-        self.stride = self.stride.wrapping_add(error >> 1 ^ (error & 1).wrapping_neg());
-        self.last = self.last.wrapping_add(self.stride);
-        self.last
-    }
-}
-
-#[derive(Clone, Default)]
-struct ChunkPoints<'a> {
-    bytes: &'a [u8],
-    steps: Predictor,
-    times: Predictor,
-}
-
-/// The last few bytes of a chunk, padded to the size of the largest point.
-#[cold]
-fn padded(bytes: &[u8]) -> [u8; MAX_POINT_BYTES] {
-    std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
-}
-
-impl Iterator for ChunkPoints<'_> {
-    type Item = Point;
-
-    // Unless this is inlined, each point is returned through memory, which stalls the loop.
-    #[inline(always)]
-    fn next(&mut self) -> Option<Point> {
-        let control = *self.bytes.first()?;
-        let bytes = match self.bytes.first_chunk() {
-            Some(bytes) => bytes,
-            None => &padded(self.bytes),
-        };
-        let word =
-            |at: usize| bytes[at..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word));
-        let [step_code, time_code] = [control >> 3 & 7, control & 7].map(usize::from);
-        let time_at = 1 + SIZES[step_code];
-        let value_at = time_at + SIZES[time_code];
-        let (step, time) = (word(1) & MASKS[step_code], word(time_at) & MASKS[time_code]);
-        let (value, size) = match control & WIDE {
-            0 => (f32::from_bits(word(value_at) as u32).into(), 4),
-            _ => (f64::from_bits(word(value_at)), 8),
-        };
-        self.bytes = &self.bytes[value_at + size..];
-        Some(Point {
-            step: Step(self.steps.correct(step) as i64),
-            wall_time: WallTime(f64::from_bits(self.times.correct(time))),
-            value,
-        })
     }
 }
 
@@ -325,6 +221,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::types::WallTime;
 
     fn column(points: &[Point]) -> Column {
         let mut column = Column::new(points[0]);
@@ -362,7 +259,11 @@ mod tests {
             let (mut place, mut followed) = (joined.start(), Vec::new());
             for part in &parts[1..] {
                 joined.read_on(&mut place, |point| followed.push(bits(point)));
-                joined.append(column(part));
+                let mut later = column(part);
+                if part.len() % 3 == 0 {
+                    later.seal_tail();
+                }
+                joined.append(later);
                 prop_assert_eq!(joined.count_after(&place), Some(part.len()));
             }
             joined.read_on(&mut place, |point| followed.push(bits(point)));
@@ -380,6 +281,13 @@ mod tests {
                 let steps = || chunk.points().map(|point| point.step);
                 prop_assert_eq!(chunk.count(), steps().count());
                 prop_assert_eq!((Some(chunk.min_step()), Some(chunk.max_step())), (steps().min(), steps().max()));
+                prop_assert_eq!(Some(bits(chunk.first())), chunk.points().next().map(bits));
+                if let Some(summary) = chunk.values() {
+                    let values = || chunk.points().map(|point| point.value);
+                    prop_assert_eq!(summary.min, values().fold(f64::INFINITY, f64::min));
+                    prop_assert_eq!(summary.max, values().fold(f64::NEG_INFINITY, f64::max));
+                    prop_assert_eq!(summary.is_finite, values().all(f64::is_finite));
+                }
             }
         }
     }
@@ -392,8 +300,7 @@ mod tests {
             value: (1.0 / i as f32).into(),
         };
         let column = column(&(0..100_000).map(point).collect::<Vec<_>>());
-        let bytes =
-            column.sealed.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() + column.open.len();
+        let bytes = column.size();
         assert!(bytes <= 8 * column.count(), "{bytes} bytes");
     }
 }

@@ -3,10 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Settings;
 use crate::source::Stamp;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Clone, Serialize, Deserialize)]
 pub(crate) struct CompanionFile {
     /// The folder whose training it describes.
     pub folder: Arc<Path>,
@@ -19,7 +21,7 @@ pub(crate) struct CompanionFile {
     pub problem: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum CompanionKind {
     /// The settings of a Hydra job, and so of every training below the job's folder.
     Hydra,

@@ -4,25 +4,34 @@
 //! file can be decoded in parallel, and a growing file piece by piece.
 
 mod about;
+mod chunk;
 mod column;
 mod companion;
+mod encoding;
+mod memory;
 mod settings;
+mod spill;
 mod summary;
 mod untyped;
 mod value;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
+use std::{fmt, mem};
 
 use foldhash::fast::RandomState;
 use indexmap::map::Entry;
+use serde::{Deserialize, Serialize};
 
 pub use self::about::About;
-pub use self::column::Chunk;
-pub(crate) use self::column::{Column, Place};
+pub use self::chunk::Chunk;
+pub(crate) use self::chunk::{ChunkFile, Extent, Location, SealedChunk, encode};
+pub(crate) use self::column::{CHUNK_BYTES, Column, Place};
 pub(crate) use self::companion::{CompanionFile, CompanionKind};
+pub use self::memory::ReportLoss;
+pub(crate) use self::memory::{Memory, Reservation};
 pub(crate) use self::settings::flatten;
 pub use self::settings::{Settings, is_same_setting, setting_text};
 pub use self::summary::ValueSummary;
@@ -37,7 +46,7 @@ use crate::types::{Kind, Point, Step, Tag, WallTime};
 type Map<K, V> = indexmap::IndexMap<K, V, RandomState>;
 
 /// What one file, or a part of it, holds for one run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Contents {
     /// The wall time of the first record.
     pub first_time: Option<WallTime>,
@@ -54,7 +63,7 @@ pub(crate) struct Contents {
     pub status: Option<Status>,
     pub about: About,
     /// The name of the format, if that is not the first one that claims the file.
-    pub format: Option<&'static str>,
+    pub format: Option<Cow<'static, str>>,
     /// When the file was last modified. Ingest sets it.
     pub modified: Option<SystemTime>,
     /// Set if the file repeats the run's whole history, up to this step. Of a run's files that do,
@@ -63,14 +72,14 @@ pub(crate) struct Contents {
     /// Set if the file is a model, and no log.
     pub model: Option<Stamp>,
     /// What to report if the run has no other file.
-    pub problem_if_alone: Option<&'static str>,
+    pub problem_if_alone: Option<Cow<'static, str>>,
     pub damage: Vec<Damage>,
     /// Damage that runs to the end of the file. It is read again when the file grows.
     pub damaged_tail: Option<Damage>,
 }
 
 /// What one start of a training program wrote.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Attempt {
     /// The step from which the program said that it starts, if it did.
     pub marker: Option<Step>,
@@ -79,13 +88,13 @@ pub(crate) struct Attempt {
     pub scalars: Map<Tag, Column>,
     /// The values of every other kind.
     pub items: Map<(Kind, Tag), Vec<Item>>,
-    pub untyped: Map<Tag, Vec<Untyped>>,
+    pub untyped: Map<Tag, Untyped>,
     /// Each tag that a record named as a metric, with how many of its points came before the record.
     pub declared: Vec<(Tag, usize)>,
 }
 
 /// A tag's metadata.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TagInfo {
     pub kind: Kind,
     pub display_name: Box<str>,
@@ -94,7 +103,7 @@ pub struct TagInfo {
 }
 
 /// How a run ended, if its log says so, or why the log does not say.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "RunStatus"))]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
@@ -120,7 +129,7 @@ impl Status {
 }
 
 /// What a logged graph is. This decides which model format reads its bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum GraphKind {
     /// The run's own graph of ops.
     Ops,
@@ -135,7 +144,7 @@ pub enum GraphKind {
 }
 
 /// A range of a file that was skipped.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Damage {
     pub offset: u64,
     pub bytes: u64,
@@ -187,7 +196,7 @@ impl Contents {
     /// Adds the part that comes next in the file.
     pub fn append(&mut self, later: Self) {
         if self.is_empty() {
-            *self = Self { format: later.format.or(self.format), ..later };
+            *self = Self { format: later.format.or(self.format.take()), ..later };
             return;
         }
         self.modified = later.modified.or(self.modified);
@@ -215,6 +224,19 @@ impl Contents {
         (self.first_time.is_none() && self.status.is_none() && self.attempts.len() == 1)
             && (self.tags.is_empty() && self.graphs.is_empty())
             && (self.settings.is_empty() && self.damage.is_empty() && self.about.is_empty())
+    }
+
+    pub fn columns_mut(&mut self) -> impl Iterator<Item = (&Tag, &mut Column)> {
+        self.attempts.iter_mut().flat_map(|attempt| &mut attempt.scalars)
+    }
+
+    /// Keeps one copy of each tag's name, which deserializing does not.
+    pub fn share_tags(&mut self) {
+        let shared = |tag: Tag| self.tags.get_key_value(&tag).map_or(tag, |(own, _)| own.clone());
+        for Attempt { scalars, .. } in &mut self.attempts {
+            *scalars =
+                mem::take(scalars).into_iter().map(|(tag, all)| (shared(tag), all)).collect();
+        }
     }
 
     /// The attempt that new values belong to.
@@ -312,8 +334,7 @@ impl Attempt {
         }
         for (tag, values) in later.untyped {
             let before = self.scalars.get(&tag).map_or(0, Column::count);
-            let moved = |value: Untyped| Untyped { position: before + value.position, ..value };
-            self.untyped.entry(tag).or_default().extend(values.into_iter().map(moved));
+            self.untyped.entry(tag).or_default().append(values, before);
         }
         for (tag, position) in later.declared {
             let before = self.scalars.get(&tag).map_or(0, Column::count);

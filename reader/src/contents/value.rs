@@ -2,24 +2,32 @@
 
 use std::io;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::GraphKind;
 use crate::types::{Step, WallTime};
 
 /// Where a value lies in its file. Only the file's format interprets the location.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
     pub step: Step,
     pub wall_time: WallTime,
     /// The offset of its record, or its row in a database.
     pub offset: u64,
-    /// The size of its record in bytes.
+    /// The size of its record in bytes. In an event file, 0 marks a number under a tag of another
+    /// kind, whose place was not kept.
     pub length: u32,
     /// Which of the record's values it is.
     pub index: u32,
     /// How many images or audio clips it holds.
     pub samples: u32,
+}
+
+impl Item {
+    /// A tensor of images begins with their width and height, which are no samples.
+    pub(crate) fn of_image_tensor(self) -> Self {
+        Self { samples: self.samples.saturating_sub(2), ..self }
+    }
 }
 
 /// What a format is asked to read an [`Item`] as.

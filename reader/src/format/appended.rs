@@ -8,6 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use foldhash::quality::FixedState;
+use serde::{Deserialize, Serialize};
 
 use super::{Budget, Change, Cursor, Edit, Position};
 use crate::contents::{Contents, Damage};
@@ -24,7 +25,7 @@ const RECENT_PROBE_BYTES: u64 = 256 << 10;
 const POLLED_TAIL_BYTES: u64 = 16 << 20;
 
 /// Whether a file was modified so recently that it may change again and keep this stamp.
-pub(super) fn is_recent(stamp: Stamp) -> bool {
+pub(crate) fn is_recent(stamp: Stamp) -> bool {
     !stamp.exact && stamp.modified.elapsed().unwrap_or_default() < FILE_TIME_RESOLUTION
 }
 
@@ -43,6 +44,15 @@ pub(super) trait RecordDecoder: Default + Send {
 
     /// Whether a file of `len` bytes still has this damage, which was marked as able to heal.
     fn is_still_damaged(&self, file: &dyn ReadAt, damage: &Damage, len: u64) -> io::Result<bool>;
+
+    /// What later records need to know of earlier ones, if the cache can keep that.
+    fn checkpoint(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    fn from_checkpoint(_checkpoint: &[u8]) -> Option<Self> {
+        None
+    }
 }
 
 pub(super) struct Decoded {
@@ -88,9 +98,45 @@ impl<D: RecordDecoder> Cursor for AppendCursor<D> {
     fn position(&self) -> Position {
         self.position
     }
+
+    fn checkpoint(&self) -> Option<Vec<u8>> {
+        let Self { decoder, position, was_recent, probes, damage, damaged_tail, staged } = self;
+        let decoder = decoder.checkpoint().filter(|_| staged.is_none())?;
+        rmp_serde::to_vec(&(decoder, position, was_recent, probes, damage, damaged_tail)).ok()
+    }
+
+    fn resume(&mut self, checkpoint: &[u8], source: &dyn Source, path: &Path) -> io::Result<bool> {
+        let Some(mut saved) = Self::from_checkpoint(checkpoint) else { return Ok(false) };
+        let stamp = source.stat(path)?;
+        if !saved.is_current(stamp) {
+            if !saved.is_prefix_unchanged(&*source.open(path)?, stamp)? {
+                return Ok(false);
+            }
+            saved.position.finished = false;
+        }
+        *self = saved;
+        Ok(true)
+    }
+
+    fn staged(&mut self) -> Option<&mut Contents> {
+        self.staged.as_mut()
+    }
 }
 
 impl<D: RecordDecoder> AppendCursor<D> {
+    fn from_checkpoint(checkpoint: &[u8]) -> Option<Self> {
+        let (decoder, position, was_recent, probes, damage, damaged_tail): (
+            Vec<u8>,
+            _,
+            _,
+            _,
+            _,
+            _,
+        ) = rmp_serde::from_slice(checkpoint).ok()?;
+        let decoder = D::from_checkpoint(&decoder)?;
+        Some(Self { decoder, position, was_recent, probes, damage, damaged_tail, staged: None })
+    }
+
     fn read_new(
         &mut self,
         source: &dyn Source,
@@ -149,7 +195,7 @@ impl<D: RecordDecoder> AppendCursor<D> {
 }
 
 /// The hash of a range of a file.
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Probe {
     range: Range<u64>,
     hash: u64,

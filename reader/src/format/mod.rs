@@ -23,6 +23,7 @@ mod names;
 pub(crate) mod python_json;
 pub(crate) mod settings;
 mod sqlite;
+pub(crate) mod stand_ins;
 pub(crate) mod tables;
 mod timeline;
 mod trackio;
@@ -36,6 +37,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::appended::is_recent;
 pub(crate) use self::names::TABLE_FORMATS;
 pub use self::names::{EVENTS, LOG_FORMATS};
 use crate::contents::{CompanionFile, Contents, Item, Value, ValueError, ValueKind};
@@ -104,12 +108,6 @@ pub(crate) trait LogFormat: Sync {
     }
 }
 
-/// What to tell the user, if a file that begins with `head` only stands in for a log.
-fn lfs_pointer(head: &[u8]) -> Option<&'static str> {
-    let advice = "the file is only a pointer of Git LFS; `git lfs pull` fetches the log";
-    head.starts_with(b"version https://git-lfs").then_some(advice)
-}
-
 /// Remembers how far one file has been read.
 pub(crate) trait Cursor: Send {
     /// Reads what is new, or as much of it as `budget` allows. This blocks, with no lock held.
@@ -127,6 +125,31 @@ pub(crate) trait Cursor: Send {
     }
 
     fn position(&self) -> Position;
+
+    /// What another process needs to go on from here, if the format allows that.
+    fn checkpoint(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Moves a new cursor to a checkpoint, unless `file` no longer holds what had been read by then.
+    fn resume(
+        &mut self,
+        _checkpoint: &[u8],
+        _source: &dyn Source,
+        _file: &Path,
+    ) -> io::Result<bool> {
+        Ok(false)
+    }
+
+    /// What it has read, and holds back until it has the whole file.
+    fn staged(&mut self) -> Option<&mut Contents> {
+        None
+    }
+
+    /// How much of its offset the cache supplied.
+    fn restored_bytes(&self) -> u64 {
+        0
+    }
 }
 
 /// How much one call of [`Cursor::read`] may do before other files get a turn.
@@ -136,7 +159,7 @@ pub(crate) struct Budget {
     pub bytes_per_thread: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Position {
     /// The file's stamp at the last read.
     pub stamp: Option<Stamp>,
@@ -147,7 +170,7 @@ pub(crate) struct Position {
 }
 
 /// A change to what one file holds for one run.
-#[derive(Debug)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Change {
     /// The run's id is this path, relative to the logdir. It need not exist: a run in a database
     /// can have a path below that of its file.
@@ -155,7 +178,7 @@ pub(crate) struct Change {
     pub edit: Edit,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Edit {
     Append(Contents),
     Replace(Contents),

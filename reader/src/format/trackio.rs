@@ -108,7 +108,7 @@ impl Tracker for Project {
         let (config, mut contents) = (self.configs.get(id), Contents::default());
         // trackio may leave the config of a deleted run behind.
         let name = self.names.get(id).filter(|_| has_rows)?;
-        contents.format = Some(NAME);
+        contents.format = Some(NAME.into());
         contents.about.name = Some(name.as_str().into());
         // Another project may have a run of the same name.
         contents.about.id = (name != id).then(|| id.into());

@@ -67,6 +67,8 @@ impl Job {
     }
 
     fn offset(&self) -> u64 {
-        self.cursor.as_ref().map_or(0, |cursor| cursor.position().offset)
+        self.cursor
+            .as_ref()
+            .map_or(0, |cursor| cursor.position().offset.saturating_sub(cursor.restored_bytes()))
     }
 }

@@ -14,7 +14,7 @@ use crate::format::Cursor;
 use crate::source::{PluginFile, Stamp};
 
 /// A file is live for this long after it changed. Some trainers write only once an epoch.
-const LIVE_FOR: Duration = Duration::from_secs(3600);
+pub(super) const LIVE_FOR: Duration = Duration::from_secs(3600);
 /// A folder is new for this long after it was found: a log may be about to appear in it.
 const NEW_FOR: Duration = Duration::from_secs(30);
 
@@ -129,6 +129,17 @@ impl Node {
         }
         let stamp = stamp.filter(|_| !self.is_guess);
         Priority::Backlog(stamp.map_or(SystemTime::UNIX_EPOCH, |stamp| stamp.modified))
+    }
+
+    /// The time since a log last changed, or a folder appeared. It is the longest if that is unknown.
+    pub fn idle_time(&self, now: Now) -> Duration {
+        let (seen, modified) = match &self.kind {
+            NodeKind::Folder { appeared, .. } => (*appeared, None),
+            NodeKind::File(_) if self.is_guess || self.is_companion => (None, None),
+            NodeKind::File(file) => (file.changed, file.stamp.map(|stamp| stamp.modified)),
+        };
+        let age = modified.map(|time| now.system.duration_since(time).unwrap_or_default());
+        age.into_iter().chain(seen.map(|at| now.instant - at)).min().unwrap_or(Duration::MAX)
     }
 
     /// An old file has no class: the listing of its folder gives its stamp.

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use globset::GlobSet;
 
+use crate::cache::CacheOptions;
+
 /// Whether, and how, changes are followed once the files are loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Follow {
@@ -27,6 +29,7 @@ pub struct Options {
     pub poll_period: Duration,
     /// How much of a file one thread decodes before other files get their turn.
     pub range_bytes: u64,
+    pub cache: CacheOptions,
 }
 
 impl Options {
@@ -41,6 +44,7 @@ impl Options {
             timeout: Duration::from_secs(if follow == Follow::No { 30 } else { 5 }),
             poll_period: Duration::from_secs(1),
             range_bytes: 16 << 20,
+            cache: CacheOptions::default(),
         }
     }
 }

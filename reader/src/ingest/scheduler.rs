@@ -59,6 +59,7 @@ impl Scheduler {
     pub fn tick(&mut self, now: Now) -> usize {
         if let Some(timer) = &mut self.timer {
             timer.start_due(now.instant, |class| self.tree.poll(class, now));
+            self.tree.review_watches(now);
         }
         let mut stalled = 0;
         for running in self.running.values_mut() {

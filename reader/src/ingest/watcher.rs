@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
-use std::{iter, thread};
+use std::{fs, iter, thread};
 
 use notify::event::ModifyKind;
 use notify::{
@@ -17,8 +17,14 @@ use notify::{
 use crate::format::Formats;
 use crate::source::path_text;
 
-/// Watches are a resource that all of a user's programs share.
-const MAX_WATCHES: usize = 8192;
+/// On macOS each change to the watches restarts the stream of events, and on Windows each watch
+/// holds a buffer and keeps its folder open. Both can watch a whole tree at the cost of one folder.
+const WATCHES_TREES: bool = cfg!(any(target_os = "macos", windows));
+/// We take this share of the watches that Linux allows a user, and at most `MAX_WATCHES`.
+const SHARE_OF_WATCHES: usize = 16;
+const MAX_WATCHES: usize = 2048;
+/// For the BSDs, where each file in a watched folder takes a file descriptor.
+const DEFAULT_WATCHES: usize = 16;
 /// The pause between batches, so that a writer that flushes each event causes one read for many.
 const PAUSE: Duration = Duration::from_millis(10);
 
@@ -34,6 +40,16 @@ pub(super) enum Message {
 pub(super) struct WatcherHandle(Option<Sender<Message>>);
 
 impl WatcherHandle {
+    /// How many folders may be watched. The roots always are.
+    pub fn limit(&self) -> usize {
+        if self.0.is_none() || WATCHES_TREES {
+            return 0;
+        }
+        let allowed = fs::read_to_string("/proc/sys/fs/inotify/max_user_watches").ok();
+        let allowed = allowed.and_then(|text| text.trim().parse::<usize>().ok());
+        allowed.map_or(DEFAULT_WATCHES, |allowed| (allowed / SHARE_OF_WATCHES).min(MAX_WATCHES))
+    }
+
     pub fn send(&self, message: Message) {
         // The watcher has ended if the system has no notifications.
         let _ = self.0.as_ref().map(|watcher| watcher.send(message));
@@ -97,9 +113,9 @@ struct Watches {
 
 impl Watches {
     fn add(&mut self, folder: Arc<Path>) {
-        if self.folders.len() < MAX_WATCHES
-            && self.watcher.watch(&folder, RecursiveMode::NonRecursive).is_ok()
-        {
+        let mode =
+            if WATCHES_TREES { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+        if self.watcher.watch(&folder, mode).is_ok() {
             // It may have changed since it was listed.
             self.changed.insert(folder.to_path_buf());
             self.lost.remove(&folder);

@@ -15,6 +15,8 @@ use super::scheduler::Scheduler;
 use super::tree::Tree;
 use super::update::Sink;
 use super::watcher::{Message, Watcher};
+use crate::cache::Cache;
+use crate::contents::Memory;
 use crate::format::Budget;
 use crate::source::Source;
 use crate::storage::Logdir;
@@ -48,12 +50,14 @@ impl Ingest {
         source: Arc<dyn Source>,
         logdir: Logdir,
         options: Options,
+        memory: Arc<Memory>,
         sink: Arc<dyn Sink>,
     ) -> io::Result<Self> {
         let watcher =
             (options.follow == Follow::PollAndNotify).then(|| Watcher::new(logdir.formats));
         let handle = watcher.as_ref().map(Watcher::handle).unwrap_or_default();
-        let tree = Tree::new(logdir, options.exclude.clone(), sink, handle);
+        let cache = Cache::new(&logdir, &options.cache, memory);
+        let tree = Tree::new(logdir, options.exclude.clone(), cache, sink, handle);
         let scheduler = Scheduler::new(tree, &options, Instant::now());
         let (workers, busy_threads, stalled_jobs, stopped, threads) = Default::default();
         let state = State { scheduler, workers, busy_threads, stalled_jobs, stopped, threads };
@@ -156,10 +160,13 @@ impl Shared {
     fn run_timer(self: &Arc<Self>) {
         loop {
             thread::park_timeout(TICK.min(self.options.poll_period));
+            let follows = self.options.follow != Follow::No;
+            let changed = if follows { self.source.changed_folders() } else { Vec::new() };
             let mut state = self.lock();
             if state.stopped {
                 return;
             }
+            changed.iter().for_each(|folder| state.scheduler.tree.notify(folder));
             state.stalled_jobs = state.scheduler.tick(Now::read());
             // If the system refuses a thread, the others go on, and the next tick tries again.
             let _ = self.spawn_workers(&mut state);

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Derivation, Input, Run};
-use crate::contents::{Attempt, Column, Contents};
+use crate::contents::{Attempt, Column, Contents, Memory};
 use crate::format::EVENTS;
 use crate::types::{Point, Step, Tag};
 
@@ -70,7 +70,9 @@ impl Run {
         let axis_of = |tag: &Tag| declared.get(tag).filter(|axis| axes.contains(*axis));
         let moved = |(path, file): &(Arc<Path>, Arc<Contents>)| {
             let mut file = Contents::clone(file);
-            file.attempts.iter_mut().for_each(|attempt| move_attempt(attempt, &axes, axis_of));
+            file.attempts
+                .iter_mut()
+                .for_each(|attempt| move_attempt(attempt, &axes, axis_of, &self.context.memory));
             (path.clone(), Arc::new(file))
         };
         let files = self.ordered().iter().map(moved).collect();
@@ -82,6 +84,7 @@ fn move_attempt<'a>(
     attempt: &mut Attempt,
     axes: &BTreeSet<Tag>,
     axis_of: impl Fn(&Tag) -> Option<&'a Tag>,
+    memory: &Memory,
 ) {
     let scale = |axis| Some((axis, Scale::new(attempt.scalars.get::<Tag>(axis)?)));
     let scales: HashMap<&Tag, Scale> = axes.iter().filter_map(scale).collect();
@@ -91,7 +94,7 @@ fn move_attempt<'a>(
     for (tag, column) in &mut attempt.scalars {
         let Some(scale) = scale_of(tag) else { continue };
         let points = column.iter().map(|point| Point { step: scale.at(point.step), ..point });
-        *column = Column::from_points(points).expect("a column is never empty");
+        *column = memory.column(tag, points).expect("a column is never empty");
     }
     for ((_, tag), items) in &mut attempt.items {
         let Some(scale) = scale_of(tag) else { continue };

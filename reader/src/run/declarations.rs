@@ -44,7 +44,7 @@ pub(super) fn cleaned_columns(run: &Run) -> CleanedColumns {
                     }
             };
             let results = column.iter().zip(0..).filter(|&(point, at)| !is_declaration(point, at));
-            let results = Column::from_points(results.map(|(point, _)| point));
+            let results = run.context.memory.column(tag, results.map(|(point, _)| point));
             if results.as_ref().map_or(0, Column::count) < column.count() {
                 cleaned.insert((index, tag.clone()), results);
             }

@@ -37,7 +37,7 @@ pub use self::restarts::Restarts;
 pub use self::selection::{Filter, Selection, Unit};
 pub use self::tally::Tally;
 pub use self::values::{Located, ValueReader};
-use crate::contents::{About, Attempt, Column, Contents, Status, TagInfo};
+use crate::contents::{About, Attempt, Column, Contents, Memory, Status, TagInfo};
 use crate::format::EVENTS;
 use crate::formula::Formulas;
 use crate::types::{Kind, RunName, Step, Tag, WallTime};
@@ -85,6 +85,7 @@ struct Cache {
 pub(crate) struct Context {
     pub values: ValueReader,
     pub selection: Selection,
+    pub memory: Arc<Memory>,
 }
 
 impl Run {
@@ -291,6 +292,18 @@ impl Run {
         last
     }
 
+    /// The values of `tag` whose records begin at `offset`, if their files list them in order.
+    pub fn values_at(&self, kind: &Kind, tag: &str, offset: u64) -> impl Iterator<Item = Located> {
+        let key = self.selects(tag).then(|| (kind.clone(), Tag::from(tag)));
+        self.attempts().flat_map(move |(file, attempt)| {
+            let items =
+                key.as_ref().and_then(|key| attempt.items.get(key)).map_or(&[][..], |it| it);
+            let later = &items[items.partition_point(|item| item.offset < offset)..];
+            let found = later.iter().take_while(move |item| item.offset == offset);
+            found.map(|&item| Located { file: file.clone(), item })
+        })
+    }
+
     /// Whether the selection keeps `tag`.
     pub fn selects(&self, tag: &str) -> bool {
         let filter = &self.context.selection.tags;
@@ -384,7 +397,7 @@ impl Run {
     pub(crate) fn damage(&self) -> impl Iterator<Item = Problem> {
         self.files.iter().flat_map(move |(path, file)| {
             let all = file.damage.iter().chain(&file.damaged_tail);
-            let lack = file.problem_if_alone.filter(|_| self.files.len() == 1);
+            let lack = file.problem_if_alone.as_deref().filter(|_| self.files.len() == 1);
             let lack = lack.map(|lack| Problem::lack(&self.name, path, lack));
             all.map(move |damage| Problem::damage(&self.name, path, damage)).chain(lack)
         })
@@ -419,8 +432,9 @@ impl Run {
                 let tags = files.iter().rev().flat_map(|(_, file)| &file.tags);
                 let kinds: HashMap<Tag, Kind> =
                     tags.map(|(tag, info)| (tag.clone(), info.kind.clone())).collect();
-                for (_, file) in files.iter_mut().filter(|(_, file)| file.has_untyped()) {
-                    Arc::make_mut(file).resolve_untyped(|tag| kinds[tag].clone());
+                let kind_of = |tag: &Tag| kinds[tag].clone();
+                for (_, file) in files.iter_mut().filter(|(_, file)| file.has_misplaced(kind_of)) {
+                    Arc::make_mut(file).resolve_untyped(kind_of);
                 }
             }
             files

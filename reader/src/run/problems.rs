@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::contents::Damage;
-use crate::format::Formats;
+use crate::format::{Formats, stand_ins};
 use crate::source::path_text;
 use crate::types::RunName;
 
@@ -28,6 +28,11 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// Whether the file only stands in for a log, as a compressed copy or a pointer of Git LFS does.
+    pub fn is_stand_in(&self) -> bool {
+        stand_ins::is_advice(&self.message)
+    }
+
     pub(crate) fn damage(run: &RunName, file: &Path, damage: &Damage) -> Self {
         let Damage { offset, bytes, .. } = *damage;
         Self {

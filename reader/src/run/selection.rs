@@ -75,6 +75,17 @@ impl Filter {
         Self(names.iter().map(pattern).collect())
     }
 
+    /// Matches exactly these names.
+    pub fn of_names(names: &[String]) -> Self {
+        let regex = Self::compile(r"[^\s\S]");
+        let pattern = |name: &String| Pattern {
+            text: name.clone(),
+            regex: regex.clone(),
+            is_name: false.into(),
+        };
+        Self(names.iter().map(pattern).collect())
+    }
+
     /// Compiles a user's regular expression, within the limit on its size.
     pub fn compile(pattern: &str) -> Result<Regex, regex::Error> {
         if pattern.len() > MAX_REGEX_BYTES {
@@ -102,6 +113,12 @@ impl Filter {
     /// Whether `name` may match, before it is known which patterns are exact names.
     pub(crate) fn could_match(&self, name: &str) -> bool {
         self.is_empty() || self.0.iter().any(|one| one.text == name || one.matches_as_regex(name))
+    }
+
+    /// Like [`could_match`](Self::could_match), for use apart from this filter.
+    pub(crate) fn matcher(&self) -> impl Fn(&str) -> bool + use<> {
+        let copy = Self::new(self.0.iter().map(|pattern| pattern.text.clone()));
+        move |name| copy.could_match(name)
     }
 
     /// Finds which patterns are exact names. Returns whether that changed.

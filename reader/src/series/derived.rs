@@ -53,7 +53,8 @@ fn compute(derivation: &Derivation, restarts: Restarts) -> Vec<Option<Column>> {
                 let time = times.map(|(now, start)| now.0 - start.0);
                 Some(Point { value: evaluator.next(point.step, time, &values)?, ..point })
             });
-            columns[position] = Column::from_points(results);
+            columns[position] =
+                derivation.sparsest().run.context.memory.column(&derivation.name, results);
         }
     }
     columns

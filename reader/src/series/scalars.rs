@@ -11,6 +11,7 @@ use crate::run::restarts::{
 };
 use crate::run::{Located, Restarts, Run};
 use crate::types::{Point, Step};
+use crate::workspace::Better;
 
 /// The scalars of a tag. Making one costs little, and reading it copies no points.
 pub struct Series<'a> {
@@ -163,6 +164,57 @@ impl<'a> Series<'a> {
         self.segments.iter().flat_map(move |segment| segment.range(min, max))
     }
 
+    /// The first point with the lowest or highest value that is not superseded. It is NaN only if
+    /// every point is. Of the chunks with a summary, only the one that holds it is decoded.
+    pub fn extreme(&self, side: Better) -> Option<Point> {
+        let score = |[min, max]: [f64; 2]| if side == Better::Lower { -min } else { max };
+        let ranges = self.value_ranges().filter(|(_, _, [min, max])| min <= max);
+        let best =
+            ranges.reduce(|best, next| if score(next.2) > score(best.2) { next } else { best });
+        let Some((segment, chunk, range)) = best else { return self.kept().next() };
+        let is_best = |point: &Point| score([point.value; 2]) == score(range);
+        chunk.points().filter(|point| !segment.supersedes(point.step)).find(is_best)
+    }
+
+    /// The lowest and highest value that is not superseded. They are NaN only if every point is.
+    pub fn value_range(&self) -> Option<[f64; 2]> {
+        let ranges = self.value_ranges().map(|(.., range)| range);
+        let [min, max] = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
+        Some(if min <= max { [min, max] } else { [f64::NAN; 2] })
+    }
+
+    /// Each chunk's lowest and highest value that is not superseded, as in [`ValueSummary`](crate::ValueSummary).
+    fn value_ranges(&self) -> impl Iterator<Item = (&Segment<'a>, Chunk<'a>, [f64; 2])> {
+        let chunks =
+            self.segments.iter().flat_map(|one| one.kept_chunks().map(move |it| (one, it)));
+        chunks.map(|(segment, chunk)| {
+            let widen = |[min, max]: [f64; 2], Point { step, value, .. }| match segment
+                .supersedes(step)
+            {
+                true => [min, max],
+                false => {
+                    [if value < min { value } else { min }, if value > max { value } else { max }]
+                }
+            };
+            let range = match chunk.values().filter(|_| !segment.supersedes(chunk.max_step())) {
+                Some(values) => [values.min, values.max],
+                None => chunk.points().fold([f64::INFINITY, f64::NEG_INFINITY], widen),
+            };
+            (segment, chunk, range)
+        })
+    }
+
+    /// The points that are not superseded and not finite. Only the chunks that hold any are decoded.
+    pub fn non_finite(&self) -> impl Iterator<Item = Point> {
+        let segments = self.segments.iter().filter(|segment| segment.column.has_non_finite());
+        segments.flat_map(|segment| {
+            let chunks =
+                segment.kept_chunks().filter(|it| it.values().is_none_or(|it| !it.is_finite));
+            let points = chunks.flat_map(Chunk::points);
+            points.filter(|point| !point.value.is_finite() && !segment.supersedes(point.step))
+        })
+    }
+
     /// The point with the latest wall time that is not superseded.
     pub fn last(&self) -> Option<Point> {
         let ends = self.segments.iter().filter_map(Segment::last_kept);
@@ -202,12 +254,19 @@ impl<'a> Segment<'a> {
     }
 
     pub fn superseded_count(&self) -> usize {
-        let affected = self.chunks().filter(|chunk| self.supersedes(chunk.max_step()));
-        let count = |chunk: Chunk<'_>| match self.supersedes(chunk.min_step()) {
-            true => chunk.count(),
-            false => chunk.points().filter(|point| self.supersedes(point.step)).count(),
-        };
-        affected.map(count).sum()
+        if self.cut.is_none() {
+            return 0;
+        }
+        self.chunks().map(|chunk| chunk.count() - self.kept_count(chunk)).sum()
+    }
+
+    /// How many points of one of its chunks are not superseded.
+    pub fn kept_count(&self, chunk: Chunk<'_>) -> usize {
+        match [chunk.min_step(), chunk.max_step()].map(|step| self.supersedes(step)) {
+            [true, _] => 0,
+            [_, false] => chunk.count(),
+            _ => chunk.points().filter(|point| !self.supersedes(point.step)).count(),
+        }
     }
 
     /// The first point, which may be superseded.
@@ -233,6 +292,9 @@ impl<'a> Segment<'a> {
 
     /// The lowest and highest step that is not superseded.
     pub fn kept_step_range(&self) -> Option<(Step, Step)> {
+        if self.cut.is_none() {
+            return Some(self.column.step_range());
+        }
         let ranges = self.kept_chunks().filter_map(|chunk| {
             let kept = || chunk.points().map(|point| point.step).filter(|&at| !self.supersedes(at));
             let max = Some(chunk.max_step()).filter(|&max| !self.supersedes(max));

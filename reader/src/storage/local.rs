@@ -102,7 +102,11 @@ impl Source for Local {
 
     fn stat(&self, file: &Path) -> io::Result<Stamp> {
         let metadata = fs::metadata(file)?;
-        if metadata.is_file() { stamp(&metadata) } else { Err(io::ErrorKind::NotFound.into()) }
+        if metadata.is_file() {
+            stamp(file, &metadata)
+        } else {
+            Err(io::ErrorKind::NotFound.into())
+        }
     }
 
     fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>> {
@@ -131,7 +135,7 @@ fn stamped(entry: &DirEntry) -> Option<Entry> {
     let (name, path) = (entry.file_name(), entry.path());
     match fs::metadata(&path) {
         Ok(found) if found.is_dir() => Some(Entry::Folder(name)),
-        Ok(found) if found.is_file() => Some(Entry::File(name, stamp(&found).ok())),
+        Ok(found) if found.is_file() => Some(Entry::File(name, stamp(&path, &found).ok())),
         Err(error) if !is_absence(&error) => Some(Entry::File(name, None)),
         // Opening a pipe or a device could block, and a dangling link holds nothing.
         _ => {
@@ -144,11 +148,40 @@ fn stamped(entry: &DirEntry) -> Option<Entry> {
     }
 }
 
-fn stamp(metadata: &Metadata) -> io::Result<Stamp> {
+/// gcsfuse gives each version of an object another inode, so on FUSE an inode says nothing.
+#[cfg(target_os = "linux")]
+fn has_stable_inodes(file: &Path, device: u64) -> bool {
+    use std::os::unix::ffi::OsStrExt;
+    use std::sync::{Mutex, PoisonError};
+
+    static DEVICES: Mutex<Vec<(u64, bool)>> = Mutex::new(Vec::new());
+    let devices = || DEVICES.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(&(_, is_stable)) = devices().iter().find(|(known, _)| *known == device) {
+        return is_stable;
+    }
+    let Ok(path) = std::ffi::CString::new(file.as_os_str().as_bytes()) else { return true };
+    let mut found = std::mem::MaybeUninit::<libc::statfs>::uninit();
+    // SAFETY: `path` ends with a zero, and `found` is read only if the call has filled it in.
+    let kind = unsafe {
+        (libc::statfs(path.as_ptr(), found.as_mut_ptr()) == 0).then(|| found.assume_init().f_type)
+    };
+    let is_stable = kind != Some(libc::FUSE_SUPER_MAGIC as _);
+    devices().extend(kind.map(|_| (device, is_stable)));
+    is_stable
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn has_stable_inodes(_: &Path, _: u64) -> bool {
+    true
+}
+
+#[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has inodes"))]
+fn stamp(file: &Path, metadata: &Metadata) -> io::Result<Stamp> {
     #[cfg(unix)]
     let (identity, version) = {
         use std::os::unix::fs::MetadataExt;
-        (metadata.ino(), (metadata.ctime() << 30 | metadata.ctime_nsec()) as u64)
+        let inode = if has_stable_inodes(file, metadata.dev()) { metadata.ino() } else { 0 };
+        (inode, (metadata.ctime() << 30 | metadata.ctime_nsec()) as u64)
     };
     #[cfg(not(unix))]
     let (identity, version) = (0, 0);

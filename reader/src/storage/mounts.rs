@@ -56,6 +56,10 @@ impl Source for Mounts {
         self.of(file).open_unlisted(file)
     }
 
+    fn changed_folders(&self) -> Vec<PathBuf> {
+        self.buckets.iter().flat_map(|(_, bucket)| bucket.changed_folders()).collect()
+    }
+
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         self.of(path).resolve(path)
     }

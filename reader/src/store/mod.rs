@@ -9,7 +9,6 @@ mod workspace;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
@@ -18,7 +17,9 @@ use foldhash::HashSet;
 use tokio::sync::watch;
 
 use self::trials::Derived;
-use crate::format::{Change, EVENTS, Edit, TABLE_FORMATS};
+use crate::cache::CacheOptions;
+use crate::contents::Memory;
+use crate::format::{Change, EVENTS, Edit, LOG_FORMATS, TABLE_FORMATS, stand_ins};
 use crate::formula::Formulas;
 use crate::ingest::{Ingest, Options, Progress, Sink, Update};
 use crate::run::{Context, Problem, ReadPool, Run, Selection, ValueReader};
@@ -43,6 +44,8 @@ pub struct Store {
 struct State {
     /// A run is changed in place, unless a query still holds it: then it is copied first.
     runs: BTreeMap<RunName, Arc<Run>>,
+    /// Each file with each run that it holds.
+    runs_of_files: BTreeSet<(Arc<Path>, RunName)>,
     failures: BTreeMap<Arc<Path>, String>,
     plugin_files: BTreeMap<Arc<Path>, BTreeSet<PluginFile>>,
     companions: CompanionFiles,
@@ -80,10 +83,10 @@ impl Store {
         options: Options,
         workspace: Workspace,
     ) -> io::Result<(Arc<Self>, Ingest)> {
-        let store =
-            Arc::new(Self::new(source.clone(), logdir.clone(), selection, options.timeout)?);
+        let store = Arc::new(Self::new(source.clone(), logdir.clone(), selection, &options)?);
         store.set_workspace(workspace);
-        let ingest = Ingest::start(source, logdir, options, store.clone())?;
+        let memory = store.context.memory.clone();
+        let ingest = Ingest::start(source, logdir, options, memory, store.clone())?;
         Ok((store, ingest))
     }
 
@@ -92,12 +95,25 @@ impl Store {
         source: Arc<dyn Source>,
         logdir: Logdir,
         selection: Selection,
+        options: &Options,
+    ) -> io::Result<Self> {
+        let CacheOptions { memory: limit, ref folder, report_loss, .. } = options.cache;
+        let wants = Box::new(selection.tags.matcher());
+        let memory = Memory::new(limit, folder.clone(), wants, report_loss).into();
+        Self::with_memory(source, logdir, selection, options.timeout, memory)
+    }
+
+    fn with_memory(
+        source: Arc<dyn Source>,
+        logdir: Logdir,
+        selection: Selection,
         timeout: Duration,
+        memory: Arc<Memory>,
     ) -> io::Result<Self> {
         let values = ValueReader { pool: ReadPool::new(source, timeout)?, formats: logdir.formats };
         Ok(Self {
             logdir,
-            context: Arc::new(Context { values, selection }),
+            context: Arc::new(Context { values, selection, memory }),
             derived: Mutex::default(),
             state: Mutex::default(),
             progressed: Condvar::new(),
@@ -133,21 +149,30 @@ impl Store {
         runs
     }
 
+    /// The id of every run, selected or not, in order. One that shares its file comes with that file.
+    pub fn run_files(&self) -> Vec<(RunName, Option<PathBuf>)> {
+        let state = self.lock();
+        let is_shared = |file: &&Arc<Path>| {
+            let mut from_file = state.runs_of_files.range(((*file).clone(), RunName::from(""))..);
+            from_file.nth(1).is_some_and(|(other, _)| other == *file)
+        };
+        let shared = |run: &Run| run.files.keys().find(is_shared).map(|file| file.to_path_buf());
+        state.runs.values().map(|run| (run.name().clone(), shared(run))).collect()
+    }
+
     /// The files that look like logs and are not read as such, each with the reason. This blocks.
     pub fn near_misses(&self) -> Vec<(PathBuf, String)> {
         let rejections = self.lock().rejections.clone();
         let mut unopened = self.logdir.near_misses();
         unopened.retain(|(file, _)| !rejections.contains_key(&**file));
-        let rejections = rejections.into_iter().map(|(file, reason)| (file.to_path_buf(), reason));
-        rejections.chain(unopened).collect()
+        reported_nowhere_else(rejections).chain(unopened).collect()
     }
 
     /// The tables among [`near_misses`](Self::near_misses) that are named like logs. This searches no folder.
     pub fn refused_tables(&self) -> Vec<(PathBuf, String)> {
-        let rejections = self.lock().rejections.clone().into_iter();
+        let rejections = self.lock().rejections.clone();
         let is_table = |file: &Path| TABLE_FORMATS.contains(&self.logdir.format_of(file).name());
-        let tables = rejections.filter(|(file, _)| is_table(file));
-        tables.map(|(file, reason)| (file.to_path_buf(), reason)).collect()
+        reported_nowhere_else(rejections).filter(|(file, _)| is_table(file)).collect()
     }
 
     fn selected_runs(&self) -> Vec<Arc<Run>> {
@@ -170,6 +195,8 @@ impl Store {
     pub fn problems(&self) -> Vec<Problem> {
         let failure = |(path, message): (&Arc<Path>, &String)| Problem::failure(path, message);
         let mut problems: Vec<_> = self.lock().failures.iter().map(failure).collect();
+        let is_stand_in = |(_, reason): &(_, &String)| stand_ins::is_advice(reason);
+        problems.extend(self.lock().rejections.iter().filter(is_stand_in).map(failure));
         let hidden = self.hidden_runs();
         let shown = self.selected_runs().into_iter().filter(|run| !hidden.contains(run.name()));
         shown.for_each(|run| problems.extend(run.damage()));
@@ -269,7 +296,10 @@ impl Store {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
                 let (Edit::Append(contents) | Edit::Replace(contents)) = &edit else { return };
-                let format = contents.format.unwrap_or_else(|| self.logdir.format_of(file).name());
+                let named =
+                    LOG_FORMATS.iter().find(|(name, _)| contents.format.as_deref() == Some(name));
+                let format =
+                    named.map_or_else(|| self.logdir.format_of(file).name(), |(name, _)| name);
                 if !self.logdir.looks_for(format) {
                     return;
                 }
@@ -283,10 +313,17 @@ impl Store {
         let has_snapshots = matches!(&edit, Edit::Replace(contents) if contents.snapshot.is_some())
             || !run.outdated.is_empty();
         run.outdated.remove(file);
-        let files = &mut run.files;
+        let (files, key) = (&mut run.files, (file.clone(), name.clone()));
+        match &edit {
+            Edit::Append(_) | Edit::Replace(_) if files.contains_key(file) => {}
+            Edit::Append(_) | Edit::Replace(_) => _ = state.runs_of_files.insert(key),
+            _ => _ = state.runs_of_files.remove(&key),
+        }
         match edit {
             Edit::Append(later) => {
-                Arc::make_mut(files.entry(file.clone()).or_default()).append(later)
+                let contents = Arc::make_mut(files.entry(file.clone()).or_default());
+                contents.append(later);
+                self.context.memory.admit(contents);
             }
             Edit::Replace(contents) => drop(files.insert(file.clone(), contents.into())),
             Edit::Remove | Edit::Reject(_) | Edit::Describe(_) => drop(files.remove(file)),
@@ -303,13 +340,13 @@ impl Store {
     fn mark_stale(&self, state: &mut State, path: &Path) {
         let failing =
             |file: &Arc<Path>| file.ancestors().any(|path| state.failures.contains_key(path));
-        let below = |run: &&mut Arc<Run>| {
-            let next = run.files.range::<Path, _>((Bound::Included(path), Bound::Unbounded)).next();
-            next.is_some_and(|(file, _)| file.starts_with(path))
-        };
-        for run in state.runs.values_mut().filter(below) {
+        let from_path = state.runs_of_files.range((Arc::from(path), RunName::from(""))..);
+        for (_, name) in from_path.take_while(|(file, _)| file.starts_with(path)) {
+            let Some(run) = state.runs.get_mut(name) else { continue };
             let stale = run.files.keys().any(failing);
-            Run::edit(run, state.revision).stale = stale;
+            if run.stale != stale {
+                Run::edit(run, state.revision).stale = stale;
+            }
         }
     }
 
@@ -338,6 +375,14 @@ impl Store {
             }
         }
     }
+}
+
+/// A file that only stands in for a log is one of the store's problems.
+fn reported_nowhere_else(
+    rejections: BTreeMap<Arc<Path>, String>,
+) -> impl Iterator<Item = (PathBuf, String)> {
+    let others = rejections.into_iter().filter(|(_, reason)| !stand_ins::is_advice(reason));
+    others.map(|(file, reason)| (file.to_path_buf(), reason))
 }
 
 impl Sink for Store {

@@ -13,7 +13,8 @@ impl Store {
     /// What has been read so far, under another selection. It shares the points with this store.
     /// Values that stay in the files, such as images and graphs, cannot be read from it.
     pub fn snapshot(&self, selection: Selection) -> io::Result<Self> {
-        let copy = Self::new(Arc::new(Closed), self.logdir.clone(), selection, Duration::MAX)?;
+        let (logdir, memory) = (self.logdir.clone(), self.context.memory.clone());
+        let copy = Self::with_memory(Arc::new(Closed), logdir, selection, Duration::MAX, memory)?;
         let mut state = self.lock().clone();
         for run in state.runs.values_mut() {
             Run::edit(run, state.revision).context = copy.context.clone();

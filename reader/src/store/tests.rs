@@ -73,7 +73,8 @@ fn an_exact_name_narrows_the_selection_only_while_that_run_exists() {
 fn two_runs_with_one_name_stay_apart() {
     let logdir = Logdir::from_spec("/logs/x,/logs/y").unwrap();
     let source = Arc::<testing::FakeSource>::default();
-    let store = Store::new(source, logdir, Selection::default(), Duration::MAX).unwrap();
+    let store =
+        Store::new(source, logdir, Selection::default(), &Options::new(crate::Follow::No)).unwrap();
     for (run, step) in [("x/a", 0), ("y/a", 1), ("x/a", 2), ("y/a", 3)] {
         publish(&store, &format!("{run}/log"), run, Edit::Append(losses(0.0, [step])));
     }

@@ -27,7 +27,8 @@ pub(crate) struct Outline {
     /// The automatic name of the trial that it is nested in, and whether any is nested in it.
     pub parent: Option<String>,
     pub is_parent: bool,
-    pub settings: OnceLock<Settings>,
+    /// `None` if they are just what its one run logged, which need not be copied.
+    pub settings: OnceLock<Option<Settings>>,
     pub entry: TrialEntry,
     pub entry_ids: Vec<RunName>,
     pub aliases: Arc<Aliases>,

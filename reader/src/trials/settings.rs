@@ -9,6 +9,9 @@ use crate::contents::{CompanionFile, Settings, flatten, is_same_setting};
 use crate::format::settings::text;
 use crate::run::Run;
 
+/// Each record of hyperparameters is limited in size, but a log can have any number of them.
+const MAX_LOGGED: usize = 100_000;
+
 /// The settings in these runs' logs. A later run overrides an earlier one.
 pub(super) fn logged<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Settings {
     let mut all = Settings::new();
@@ -16,10 +19,23 @@ pub(super) fn logged<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Settings {
         run.settings_texts().for_each(|(tag, logged)| all.extend(text::parse(tag, logged)));
         for (name, value) in run.hparams() {
             // Past the limit, the settings that fit are kept.
-            let _ = flatten(name, value.clone(), &mut all);
+            if all.len() < MAX_LOGGED || all.contains_key(name) {
+                let _ = flatten(name, value.clone(), &mut all);
+            }
         }
     }
     all
+}
+
+/// The hyperparameters of each of the run's files that has any.
+pub(super) fn records(run: &Run) -> impl Iterator<Item = &Settings> {
+    run.files.values().map(|file| &file.settings).filter(|settings| !settings.is_empty())
+}
+
+/// Whether [`logged`] would only copy the run's one record.
+pub(super) fn are_as_logged(run: &Run) -> bool {
+    let is_flat = |all: &Settings| all.len() <= MAX_LOGGED && !all.values().any(Value::is_object);
+    records(run).count() <= 1 && records(run).all(is_flat) && run.settings_texts().next().is_none()
 }
 
 /// Adds `files` to the `logged` settings. A later file overrides an earlier one.

@@ -137,15 +137,15 @@ fn a_new_point_does_not_derive_the_trials_again() {
     for run in ["a/version_0", "a/version_1", "b"] {
         log(&store, run, losses(0.0, 0..100));
     }
-    let settings = |store: &Store| std::ptr::from_ref(store.trial("b").unwrap().settings());
-    let (held, before) = (store.trial("b"), settings(&store));
+    let outline = |store: &Store| std::ptr::from_ref(store.trial("b").unwrap().id());
+    let (held, before) = (store.trial("b"), outline(&store));
     for run in ["a/version_0", "a/version_1", "b"] {
         log(&store, run, losses(100.0, [100]));
     }
-    assert_eq!(settings(&store), before);
+    assert_eq!(outline(&store), before);
     assert_eq!(store.trial("b").unwrap().current_step(), Some(Step(100)));
     log(&store, "c", losses(0.0, [0]));
-    assert_ne!(settings(&store), before);
+    assert_ne!(outline(&store), before);
     drop(held);
 }
 

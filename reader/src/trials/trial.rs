@@ -167,7 +167,12 @@ impl Trial {
     }
 
     pub fn settings(&self) -> &Settings {
-        self.outline.settings.get_or_init(|| {
+        static NONE: Settings = Settings::new();
+        let merged = self.outline.settings.get_or_init(|| {
+            let is_alone = self.outline.members.len() == 1 && self.outline.files.is_empty();
+            if is_alone && self.runs().next().is_some_and(|run| settings::are_as_logged(run)) {
+                return None;
+            }
             let files: Vec<_> = self.outline.files.iter().map(|(_, file)| file.clone()).collect();
             // A table knows few settings, and would make trials differ by whether they have one.
             let has_settings = |run: &Arc<Run>| {
@@ -176,8 +181,10 @@ impl Trial {
             let skips_tables = self.runs().any(has_settings);
             let runs = self.others.iter().chain(self.by_priority());
             let runs = runs.filter(|run| !(skips_tables && run.is_table()));
-            settings::merged(settings::logged(runs.map(|run| &**run)), &files)
-        })
+            Some(settings::merged(settings::logged(runs.map(|run| &**run)), &files))
+        });
+        let logged = || self.runs().flat_map(|run| settings::records(run)).next().unwrap_or(&NONE);
+        merged.as_ref().unwrap_or_else(logged)
     }
 
     /// The model's file, if the trial is nothing but a model that the user named.

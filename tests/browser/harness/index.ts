@@ -40,6 +40,7 @@ export const test = base.extend<Fixtures>({
     ({}, use) =>
       withFolder((folder) => {
         Object.assign(process.env, { XDG_DATA_HOME: folder, APPDATA: folder });
+        process.env.SCOPEBOARD_CACHE_DIR = `${folder}/cache`;
         return use(folder);
       }),
     { auto: true },

@@ -33,7 +33,7 @@ const CASES: Record<
   "derived/check": [{ fragment: "", act: click("Derived series"), loaded: "role=combobox" }],
   diff: [{ fragment: "view=compare", loaded: ".differences" }],
   "figure/preview": [{ fragment: "view=figure&figure=loss", loaded: ".figure-sheet img" }],
-  findings: [{ fragment: "view=findings", loaded: "text=Nothing looks wrong" }],
+  findings: [{ fragment: "view=findings", loaded: "text=What was judged" }],
   table: [
     { fragment: "view=runs", loaded: "role=rowheader" },
     { fragment: "view=compare", loaded: ".differences" },

@@ -27,7 +27,7 @@ fn abbreviations_keep_their_meaning_beside_the_flags_for_papers() {
     let full =
         figure("--tag=fps --x-limits=0:9 --y-limits=0:5 --group=seed --purge-orphaned-data=0");
     for y in ["--y", "--y-", "--y-l"] {
-        assert_eq!(figure(&format!("--tag=fps --x-l=0:9 {y}=0:5 --g=seed --p=0")), full);
+        assert_eq!(figure(&format!("--tag=fps --x-l=0:9 {y}=0:5 --g=seed --p=0 --c=mean")), full);
     }
     assert_eq!(
         figure("--tag=fps --y-limits=0:1 --y-limits=0:5 --log-y --log-y"),

@@ -37,6 +37,7 @@ impl Tmux {
         let mut command = Command::new("tmux");
         command.args(["-u", "-f", "/dev/null", "-S", "socket"]).args(args);
         command.current_dir(&self.0).env("LC_ALL", "C.UTF-8").env("XDG_DATA_HOME", self.0.path());
+        command.env("SCOPEBOARD_CACHE_DIR", self.0.path().join(".cache"));
         command
     }
 

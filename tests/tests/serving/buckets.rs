@@ -9,20 +9,21 @@ use std::{fs, thread};
 
 use scopeboard_tests::log::{FILE, Log};
 use scopeboard_tests::{
-    Server, board, eventually, fixture, model, python_tool, stdout_of, tracker,
+    Server, board, eventually, fixture, model, packed_tracker, python_tool, stdout_of, tracker,
 };
 use serde_json::json;
 
 use crate::steps;
 
-struct S3(Server);
+/// The server, and a folder for the cache.
+struct S3(Server, tempfile::TempDir);
 
 impl S3 {
     fn start(port: u16) -> Self {
         let flags = ["--host=127.0.0.1", &format!("--port={port}")];
         let mut server = Server::spawn(python_tool("moto_server").args(flags).env("NO_COLOR", "1"));
         server.client.url.push('/');
-        let s3 = Self(server);
+        let s3 = Self(server, tempfile::tempdir().unwrap());
         s3.put("", &[]);
         s3
     }
@@ -67,7 +68,8 @@ impl S3 {
         let temporary = env!("CARGO_TARGET_TMPDIR");
         command
             .env_clear()
-            .envs(["TMPDIR", "XDG_DATA_HOME", "APPDATA"].map(|name| (name, temporary)));
+            .envs(["TMPDIR", "XDG_DATA_HOME", "APPDATA", "HOME"].map(|name| (name, temporary)))
+            .env("SCOPEBOARD_CACHE_DIR", self.1.path());
         command.env("AWS_ENDPOINT_URL", &self.0.url).env("STORAGE_EMULATOR_HOST", &self.0.url);
         command.env("AWS_ACCESS_KEY_ID", "test").env("AWS_SECRET_ACCESS_KEY", "test");
         command
@@ -95,6 +97,44 @@ fn tables_and_checkpoints_are_read_from_a_bucket() {
         assert!(expected.contains(file));
         assert!(stdout_of(s3.board().args(["export", "s3://logs"])) == expected, "{sample}");
     }
+}
+
+#[test]
+fn a_second_start_costs_only_listings_in_every_format() {
+    let packed =
+        ["mlflow/3.19.0-files", "mlflow/3.19.0-sqlite", "trackio/0.47.0"].map(packed_tracker);
+    let plain = ["mixed", "wandb/0.18", "hf-trainer/out", "lightning-hydra"].map(tracker);
+    for folder in plain.iter().map(|it| &**it).chain(packed.iter().map(|it| it.path())) {
+        let (s3, sample) = (S3::start(0), folder.display());
+        s3.put_folder(folder);
+        let export = || stdout_of(s3.board().args(["export", "s3://logs"]));
+        let table = || stdout_of(s3.board().args(["table", "--format=json", "s3://logs"]));
+        // The server logs its requests in order, so a later one shows that the others are logged.
+        let object_reads = |marker: &str| {
+            s3.put(marker, &[]);
+            eventually("the requests are logged", || s3.0.stderr().contains(marker));
+            Vec::from_iter(s3.reads().into_iter().filter(|line| !line.contains("list-type=2")))
+        };
+        let uncached =
+            stdout_of(s3.board().args(["table", "--format=json", "--no-cache", "s3://logs"]));
+        let (first, before) = (export(), object_reads("first-marker").len());
+        assert!(first.lines().count() > 10 && export() == first && table() == uncached, "{sample}");
+        assert_eq!(object_reads("second-marker")[before..], [""; 0], "{sample}");
+    }
+}
+
+#[test]
+fn the_runs_table_fetches_no_text() {
+    let s3 = S3::start(0);
+    let log = Log::new(0.0).text(0.0, 0, "args/text_summary", r#"{"rate": 0.5}"#);
+    s3.put(&format!("run/{FILE}"), &log.curve(0.0, "loss", 0..3).0);
+    let server = Server::spawn(s3.board().args(["--port=0", "--logdir=s3://logs"])).loaded();
+    for _ in 0..3 {
+        assert_eq!(server.api("table", json!({"metrics": []}))["rows"][0]["hparams"], json!([0.5]));
+    }
+    s3.put("marker", &[]);
+    eventually("the requests are logged", || s3.0.stderr().contains("marker"));
+    assert_eq!(s3.reads().iter().filter(|line| line.contains(FILE)).count(), 1);
 }
 
 #[test]

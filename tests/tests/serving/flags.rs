@@ -102,7 +102,7 @@ fn abbreviations_and_abseils_other_flags_work() {
         stdout_of(board().arg(fixture("tf1-linear")).arg("--inspect").args(flags.split(' ')))
     };
     for flags in [
-        "--no-notify --no_notify --no-n --no- --no --n --o --u=x --ru=. --de=true",
+        "--no-notify --no_notify --no-n --no- --no --n --o --u=x --ru=. --de=true --m=2",
         "--nologto --noalso --logtostderr=false --profile_file x",
         "--undefok=a_b,c --a_b=1 --noc",
         "--c --undefok c,inspect",

@@ -1,5 +1,6 @@
 //! The server, and `board` as a replacement for `tensorboard`.
 
+mod bucket_quirks;
 mod buckets;
 mod clients;
 mod flags;
@@ -8,6 +9,7 @@ mod media;
 mod notebook;
 mod routes;
 mod scalars;
+mod stress;
 
 use scopeboard_tests::{Server, board, fixture};
 

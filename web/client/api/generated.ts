@@ -837,7 +837,11 @@ export type PlainText = {
 /**
  * The number of dimensions. Above 2, `rows` is only the first table.
  */
-rank: number, rows: Array<Array<string>>, };
+rank: number, rows: Array<Array<string>>,
+/**
+ * The size of the whole text in bytes, if this is only its start.
+ */
+whole?: number, };
 
 export type PointsRequest = { tags: Array<string>, aliases?: Array<string>,
 /**
@@ -1185,9 +1189,13 @@ export type StepsRequest = { kind: Kind, tag: string, runs: Array<string>, };
 
 export type Table = {
 /**
- * The union of the trials' settings and `facts`.
+ * The names of the trials' settings and `facts`, as far as they are sent.
  */
 hparams: Array<string>,
+/**
+ * The first names of the `leftOutCount` others.
+ */
+leftOut: Array<string>, leftOutCount: number,
 /**
  * What trackers record besides settings, such as `run.status`.
  */
@@ -1199,7 +1207,19 @@ metrics: Array<string>, chosen: Array<string>, rows: Array<TableRow>, };
 
 export type TableFormat = "text" | "csv" | "json" | "markdown" | "latex";
 
-export type TableRequest = { metrics: Array<string>, };
+export type TableRequest = {
+/**
+ * If it is empty, tags that look like results are chosen.
+ */
+metrics: Array<string>,
+/**
+ * Settings that must not be left out.
+ */
+wanted?: Array<string>,
+/**
+ * Asks for every setting, for a download.
+ */
+whole?: boolean, };
 
 export type TableRow = { id: RunName, name: string,
 /**
@@ -1239,7 +1259,11 @@ export type TagEntry = { role: TagRole | null, better: Better | null, held_out: 
 
 export type TagRole = "loss" | "metric" | "other";
 
-export type TextValue = { html: string, };
+export type TextValue = { html: string,
+/**
+ * The size of the whole text in bytes, if this is only its start.
+ */
+whole?: number, };
 
 export type TraceHeader = { source: number, tag: number, part?: string, role: Role, writer: number | null, writers: number, breaks: Array<number>, restarts: Array<number>, counts: Counts, start: number, smoothing?: SmoothingBasis, advice?: AxisAdvice, declaredAxis?: XAxis, length: number,
 /**
@@ -1304,7 +1328,11 @@ sample?: number,
 /**
  * Whether a text is sent as it was logged, and not as HTML.
  */
-plain?: boolean, };
+plain?: boolean,
+/**
+ * Whether a text is sent whole, as a file to save.
+ */
+download?: boolean, };
 
 /**
  * Unix seconds by the writer's clock. It is kept as written, so it may not be finite.

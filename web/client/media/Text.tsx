@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { fetchValue } from "../api/client";
+import { fetchValue, urlOf } from "../api/client";
 import type { ValueRequest } from "../api/generated";
 import { immediately } from "../state/scheduling";
 import { useResource } from "../state/useResource";
@@ -19,7 +19,30 @@ export function Text({ request }: { request: ValueRequest }) {
       Object.assign(link, { target: "_blank", rel: "noopener noreferrer" });
     }
   }, [data, error]);
-  return error ? <MediaError>{error}</MediaError> : <div class="prose" ref={box} />;
+  if (error) return <MediaError>{error}</MediaError>;
+  return (
+    <>
+      <Shortened request={request} whole={data?.whole} />
+      <div class="prose" ref={box} />
+    </>
+  );
+}
+
+/** Offers the rest of a text that is too long to show. `whole` is its size in bytes. */
+function Shortened({ request, whole }: { request: ValueRequest; whole: number | undefined }) {
+  if (whole === undefined) return null;
+  const size = whole < 1e6 ? `${Math.ceil(whole / 1e3)} kB` : `${+(whole / 1e6).toFixed(1)} MB`;
+  return (
+    <p class="shortened muted">
+      Only the start is shown.{" "}
+      <a
+        href={urlOf("media/value", { ...request, download: true })}
+        download={`${request.tag}.txt`}
+      >
+        Download all {size}
+      </a>
+    </p>
+  );
 }
 
 /** The text as it was logged. It never passes through an HTML parser. */
@@ -36,6 +59,7 @@ export function PlainText({ request }: { request: ValueRequest }) {
   const cells = rows.flat();
   return (
     <div class="prose plain">
+      <Shortened request={request} whole={data?.whole} />
       {rank > 2 && <p>This is the first table of a tensor of rank {rank}.</p>}
       {cells.length === 1 ? (
         <pre>{cells[0]}</pre>

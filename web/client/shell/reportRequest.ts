@@ -65,7 +65,8 @@ function tableOf(leftOut: string[]): ReportTable {
   const isUsed = ({ index }: Column) => rows.some((row) => row.cells[index] != null);
   const settings = model.gridColumns.value.filter(isSetting).filter(isUsed);
   const hiddenRows = rows.splice(MAX_ROWS).length;
-  const hiddenSettings = settings.splice(MAX_SETTINGS).length;
+  const hiddenSettings =
+    settings.splice(MAX_SETTINGS).length + (model.table.value?.leftOutCount ?? 0);
   if (hiddenRows > 0) leftOut.push(`The last ${count(hiddenRows, "row")} of the table.`);
   if (hiddenSettings > 0)
     leftOut.push(`The last ${count(hiddenSettings, "setting")} of the table.`);

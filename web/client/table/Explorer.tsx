@@ -1,14 +1,12 @@
 import { useEffect } from "preact/hooks";
 import { listedRuns, runSearch } from "../runs/selection";
 import { NoRunSelected } from "../runs/Unselected";
-import { save } from "../ui/download";
 import { Empty } from "../ui/Empty";
 import { ErrorNotice } from "../ui/errors";
 import { Switch } from "../ui/fields";
-import { Icon } from "../ui/Icon";
 import { brushes, setBrushes, watchBrushedRuns } from "./brushes";
-import { toCsv } from "./cells";
 import { Grid } from "./Grid";
+import { CsvButton, SettingsMenu } from "./leftOut";
 import * as model from "./model";
 import { Parallel } from "./Parallel";
 import { ColumnMenu, NoMatch, Problems, TableToolbar } from "./parts";
@@ -36,17 +34,9 @@ function Loaded({ metrics, chosen }: { metrics: string[]; chosen: string[] }) {
           </button>
         )}
         <Switch label="Only columns that differ" on={model.onlyDiffering} />
+        <SettingsMenu />
         <ColumnMenu noun="tag" names={metrics} shown={chosen} chosen={model.chosenMetrics} />
-        <button
-          type="button"
-          class="button"
-          onClick={() =>
-            save("runs.csv", new Blob([toCsv(model.columns.value, rows)], { type: "text/csv" }))
-          }
-        >
-          <Icon name="download" />
-          CSV
-        </button>
+        <CsvButton />
       </TableToolbar>
       <Problems
         problems={model.filter.value.problems}

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Select } from "../ui/fields";
 import { shorten } from "../ui/labels";
+import { withCommas } from "../ui/names";
 import { useSize } from "../ui/useSize";
 import type { Axis } from "./axis";
 import { brushes, setBrushes } from "./brushes";
@@ -12,6 +13,7 @@ import {
   labelledTicks,
   labelWidth,
   marksOf,
+  thinned,
   tooltip,
   useDrag,
 } from "./marks";
@@ -20,6 +22,8 @@ import { allColumns, axisOf, plottable, plotted, rows } from "./model";
 const [TOP, BOTTOM, SIDE] = [26, 14, 64];
 const MIN_AXIS_SPACING = 84;
 const MAX_LABEL_CHARS = 16;
+/** More lines only fill the plot, and take seconds to paint. */
+const MAX_LINES = 500;
 
 /** A line for each row, across an axis for each differing hyperparameter and each result. */
 export function Parallel() {
@@ -46,6 +50,7 @@ export function Parallel() {
   );
   // The results are the last axes, so a plot that does not fit starts scrolled to its end.
   useLayoutEffect(() => box.current?.scrollTo(width, 0), [axes.length, size.width]);
+  const lines = thinned(marksOf(rows.value), MAX_LINES);
   const pathOf = (row: Row) => {
     const heights = axes.map((axis) => {
       const y = (1 - axis.position(row)) * length;
@@ -65,7 +70,12 @@ export function Parallel() {
     <figure class="panel parallel" aria-label="Parallel coordinates">
       <figcaption>
         <span class="clip">
-          Parallel coordinates <span class="muted">Drag along an axis to select runs</span>
+          Parallel coordinates{" "}
+          <span class="muted">
+            {lines.length < rows.value.length &&
+              `${withCommas(lines.length)} of ${withCommas(rows.value.length)} drawn. `}
+            Drag along an axis to select runs
+          </span>
         </span>
         <Select label="Result" value={plotted} choices={STATISTICS.map((name) => [name, name])} />
       </figcaption>
@@ -73,7 +83,7 @@ export function Parallel() {
         <svg width={width} height={size.height} aria-hidden="true">
           <g transform={`translate(0 ${TOP})`}>
             <g class={isCrowd(rows.value) ? "crowd" : ""}>
-              {marksOf(rows.value).map(({ row, color, checked }) => (
+              {(size.height > 0 ? lines : []).map(({ row, color, checked }) => (
                 <path
                   key={row.name}
                   class={checked ? "row" : "row off"}

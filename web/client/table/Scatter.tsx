@@ -12,6 +12,7 @@ import {
   isHighlighted,
   labelledTicks,
   labelWidth,
+  type Mark,
   marksOf,
   tooltip,
   useDrag,
@@ -20,6 +21,8 @@ import { allColumns, axisOf, columns, plottable, rows, scatterX, scatterY } from
 
 const [MIN_LEFT, RIGHT, TOP, BOTTOM] = [48, 16, 6, 26];
 const [MIN_LABEL_CHARS, MAX_LABEL_CHARS] = [8, 16];
+/** Of more dots than this, only the top one is drawn in each square of `SPOT` pixels. */
+const [MAX_DOTS, SPOT] = [2000, 4];
 
 /** A dot for each row, against any two columns. */
 export function Scatter() {
@@ -101,9 +104,14 @@ function Points({ x, y, ...outer }: PointsProps) {
   const left = Math.max(MIN_LEFT, labelWidth(yTicks) + 14);
   const [width, height] = [outer.width - left - RIGHT, outer.height - TOP - BOTTOM];
   if (width <= 0 || height <= 0) return null;
-  const placed = marksOf(rows.value).filter(
+  const all = marksOf(rows.value).filter(
     ({ row }) => !Number.isNaN(x.position(row) + y.position(row)),
   );
+  const spotOf = ({ row }: Mark) =>
+    Math.round((x.position(row) * width) / SPOT) * 1e4 +
+    Math.round((y.position(row) * height) / SPOT);
+  const placed =
+    all.length <= MAX_DOTS ? all : [...new Map(all.map((mark) => [spotOf(mark), mark])).values()];
   const describe = (row: Row) =>
     [row.name, ...[x, y].map(({ column }) => cellText(row.cells[column.index], column))].join("\n");
   const grid = [
@@ -132,10 +140,10 @@ function Points({ x, y, ...outer }: PointsProps) {
             class={checked ? "row" : "row off"}
             cx={x.position(row) * width}
             cy={(1 - y.position(row)) * height}
-            r={isCrowd(placed) ? 2.5 : 4}
+            r={isCrowd(all) ? 2.5 : 4}
             fill={color}
             onClick={(event) => pick(row, event)}
-            {...tooltip(isCrowd(placed), () => describe(row))}
+            {...tooltip(isCrowd(all), () => describe(row))}
           />
         ))}
       </g>

@@ -17,13 +17,13 @@ const MAX_LABELS = 10;
 
 export function axisFor(column: Column, rows: readonly Row[]): Axis {
   const cellOf = (row: Row) => row.cells[column.index];
-  const values = [...new Set(rows.map(cellOf))].filter((cell) => cell != null).sort(compareCells);
+  const values = [...new Set(rows.map(cellOf))].filter((cell) => cell != null);
   const numbers = values.filter((cell) => typeof cell === "number");
   const hasScale =
     column.statistic || (values.length > MAX_CATEGORIES && values.every(Number.isFinite));
   if (!hasScale) {
     const places = new Map<Cell, number>(
-      values.map((cell, index) => [cell, (index + 0.5) / values.length]),
+      values.sort(compareCells).map((cell, index) => [cell, (index + 0.5) / values.length]),
     );
     const stride = Math.ceil(values.length / MAX_LABELS);
     const ticks = [...places]

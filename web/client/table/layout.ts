@@ -1,10 +1,11 @@
 /** The widths of the table's columns, and which results stay in view while it scrolls sideways. */
 import { columnsOf } from "../ui/labels";
-import { type Column, cellText, isNumeric, type Row } from "./cells";
+import { type Cell, type Column, cellText, isNumeric, type Row } from "./cells";
 
 const CHAR_WIDTH = 7.2;
 const [PADDING, NAME_PADDING] = [22, 64];
 const [MAX_CHARS, MAX_NAME_CHARS, MIN_NAME_CHARS, MAX_TAG_CHARS] = [30, 44, 14, 16];
+const MAX_MEASURED = 1000;
 /** The width that is kept for the columns that scroll. */
 const MIN_SCROLLING = 120;
 /** A tag keeps all its three columns in view only if that leaves this share for the settings. */
@@ -35,10 +36,11 @@ export interface Layout {
 export function measure(column: Column, rows: readonly Row[]): Measured {
   const { index, statistic, digits, title, shortTitle } = column;
   const cells = [...new Set(rows.map((row) => row.cells[index]))];
-  const longest = cells.reduce<number>(
-    (max, cell) => Math.max(max, columnsOf(cellText(cell, { digits }))),
-    0,
-  );
+  // Writing a number is slow, and among very many some are as long as the longest.
+  const isSkipped = (cell: Cell, at: number) => at >= MAX_MEASURED && typeof cell === "number";
+  const longest = cells
+    .filter((cell, at) => !isSkipped(cell, at))
+    .reduce<number>((max, cell) => Math.max(max, columnsOf(cellText(cell, { digits }))), 0);
   const numeric = statistic !== undefined || cells.some(isNumeric);
   const heading = statistic ? Math.max(7, title.length / 3) : shortTitle.length;
   const chars = Math.min(Math.max(longest, heading + 2), index === 0 ? MAX_NAME_CHARS : MAX_CHARS);

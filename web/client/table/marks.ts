@@ -35,6 +35,15 @@ export function marksOf(rows: readonly Row[]): Mark[] {
   return marks.sort((a, b) => +a.checked - +b.checked);
 }
 
+/** At most `limit` marks, from all over the list. Checked ones are kept before the others. */
+export function thinned(marks: Mark[], limit: number): Mark[] {
+  if (marks.length <= limit) return marks;
+  // A regular stride could fall in step with a grid of settings.
+  const rank = (mark: Mark, index: number) => ((index * Math.SQRT2) % 1) - +mark.checked;
+  const ranks = Float64Array.from(marks, rank).sort();
+  return marks.filter((mark, index) => rank(mark, index) < (ranks[limit] ?? 0));
+}
+
 export function isCrowd(rows: readonly unknown[]): boolean {
   return rows.length > 100;
 }

@@ -1,7 +1,8 @@
 /** The runs table's data, and its settings, which are stored in the URL. */
 
-import { computed } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { fetchJson } from "../api/client";
+import type { Table } from "../api/generated";
 import { listedRuns } from "../runs/selection";
 import { namesById, runsByName } from "../state/overview";
 import { choiceParam, flagParam, listParam, textParam } from "../state/url";
@@ -17,8 +18,9 @@ import {
   type Row,
   STATISTICS,
   settingCell,
+  toCsv,
 } from "./cells";
-import { columnOfKey, shortNames } from "./columnNames";
+import { columnOfKey, columnsCalled, shortNames } from "./columnNames";
 import { digitsToTellApart } from "./digits";
 import { rowFilter } from "./filter";
 
@@ -33,31 +35,57 @@ export const plotted = choiceParam("stat", STATISTICS);
 export const scatterX = textParam("sx");
 export const scatterY = textParam("sy");
 
+/** Settings that a large table shows besides those that vary most. */
+export const addedSettings = listParam("add");
+
+/** The settings that an answer has left out so far. */
+const leftOutSettings = signal<readonly string[]>([]);
+
+/** Those of them that the user has named. Only a change to these needs another request. */
+const wanted = computed(() => {
+  if (leftOutSettings.value.length === 0) return "[]";
+  const columns = leftOutSettings.value.map((title, index) => ({
+    key: `h:${title}`,
+    title,
+    shortTitle: title,
+    index,
+  }));
+  const keys = [sortBy.value.replace(/^-/, ""), scatterX.value, scatterY.value];
+  const names = [...rowQuery.value.split(/[\s<>=!,]+/), ...keys].filter(Boolean);
+  const named = names.flatMap((name) => columnsCalled(name, columns).map(({ title }) => title));
+  return JSON.stringify([...new Set([...addedSettings.value, ...named])].sort());
+});
+
 const result = lazyResource(() => {
-  const metrics = chosenMetrics.value;
-  const load = (signal: AbortSignal) => fetchJson("table", { metrics }, signal);
-  return runsByName.value && { key: JSON.stringify(metrics), load };
+  const request = { metrics: chosenMetrics.value, wanted: JSON.parse(wanted.value) as string[] };
+  const load = async (signal: AbortSignal) => {
+    const table = await fetchJson("table", request, signal);
+    const all = new Set([...leftOutSettings.peek(), ...table.leftOut]);
+    if (all.size > leftOutSettings.peek().length) leftOutSettings.value = [...all];
+    return table;
+  };
+  return runsByName.value && { key: JSON.stringify(request), load };
 }, 300);
 
 export const tableLoaded = () => whenLoaded(result);
 export const tableError = computed(() => result.value.error);
 export const table = computed(() => result.value.data);
 
-export const allRows = computed<Row[]>(() =>
-  (table.value?.rows ?? [])
+function rowsOf(table: Table | undefined): Row[] {
+  return (table?.rows ?? [])
     .map(({ id, hparams, results, ...row }) => {
       const name = namesById.value.get(id) ?? row.name;
       const numbers = results.map((value) => (value === null ? null : Number(value)));
       const automaticName = runsByName.peek().get(name)?.automaticName;
       return { name, automaticName, cells: [name, ...hparams.map(settingCell), ...numbers] };
     })
-    .sort((a, b) => byName(a.name, b.name)),
-);
+    .sort((a, b) => byName(a.name, b.name));
+}
 
-export const allColumns = computed<Column[]>(() => {
-  const { hparams = [], chosen = [] } = table.value ?? {};
-  const facts = new Set(table.value?.facts);
-  const short = shortNames(hparams);
+function columnsOf(table: Table | undefined, rows: readonly Row[]): Column[] {
+  const { hparams = [], chosen = [], leftOut = [] } = table ?? {};
+  const facts = new Set(table?.facts);
+  const short = shortNames([...hparams, ...leftOut]);
   const columns: Omit<Column, "index">[] = [
     { key: "run", title: "run", shortTitle: "run" },
     ...hparams.map((title, at) => ({
@@ -76,13 +104,16 @@ export const allColumns = computed<Column[]>(() => {
     ),
   ];
   const digitsAt = (index: number) =>
-    digitsToTellApart(allRows.value.map((row) => Number(row.cells[index] ?? Number.NaN)));
+    digitsToTellApart(rows.map((row) => Number(row.cells[index] ?? Number.NaN)));
   return columns.map((column, index) => ({
     ...column,
     index,
     digits: column.statistic && digitsAt(index),
   }));
-});
+}
+
+export const allRows = computed(() => rowsOf(table.value));
+export const allColumns = computed(() => columnsOf(table.value, allRows.value));
 
 export const filter = computed(() => rowFilter(rowQuery.value, allColumns.value, allRows.value));
 
@@ -112,11 +143,28 @@ const differing = computed(() =>
   byVariation(differingSettings(allColumns.value, rows.value), allRows.value),
 );
 
-export const columns = computed(() => {
-  if (!onlyDiffering.value || rows.value.length < 2) return allColumns.value;
-  const kept = new Set(differing.value);
-  return allColumns.value.filter((column) => !isSetting(column) || kept.has(column));
-});
+function shownOf(all: Column[], rows: readonly Row[], differing: () => Column[]): Column[] {
+  if (!onlyDiffering.value || rows.length < 2) return all;
+  const kept = new Set(differing());
+  const isAdded = ({ title }: Column) => addedSettings.value.includes(title);
+  return all.filter((column) => !isSetting(column) || kept.has(column) || isAdded(column));
+}
+
+export const columns = computed(() => shownOf(allColumns.value, rows.value, () => differing.value));
+
+/** The rows that are shown, with the settings that a large table leaves out. */
+export async function wholeCsv(): Promise<string> {
+  if (!table.value?.leftOutCount) return toCsv(columns.value, rows.value);
+  const names = rows.value.map((row) => row.name);
+  const whole = await fetchJson("table", { metrics: table.value.chosen, whole: true });
+  const byName = new Map(rowsOf(whole).map((row) => [row.name, row]));
+  const shown = names.flatMap((name) => byName.get(name) ?? []);
+  const all = columnsOf(whole, shown);
+  return toCsv(
+    shownOf(all, shown, () => differingSettings(all, shown)),
+    shown,
+  );
+}
 
 const LEADING_FACTS = ["run.status", "run.format", "run.group", "run.tags"];
 

@@ -127,7 +127,12 @@ fn damage(problems: &[Problem], trials: &[Trial]) -> Vec<Finding> {
             others => format!(", and is damaged in {}", count(others, "more place")),
         };
         let bytes: u64 = in_file.iter().map(|problem| problem.bytes).sum();
-        let kind = (if *is_in_settings { Severity::Note } else { Severity::Warning }, "damaged");
+        let severity = match () {
+            _ if *is_in_settings => Severity::Note,
+            _ if in_file[0].is_stand_in() => Severity::Error,
+            _ => Severity::Warning,
+        };
+        let kind = (severity, "damaged");
         let evidence = [("offset", *offset as f64), ("bytes", bytes as f64)];
         let finding = Finding::new(kind, format!("{file}: {message}{more}."), evidence);
         let finding = Finding { run: run.clone(), ..finding };

@@ -65,7 +65,7 @@ impl Written {
                 count(names.len() - settings.len(), "hyperparameter")
             ));
         }
-        let Table { chosen, rows, .. } = Table::new(&runs, Vec::new(), workspace, restarts);
+        let Table { chosen, rows, .. } = Table::new(&runs, <_>::default(), workspace, restarts);
         let column = |at: usize| {
             tell_apart(&Vec::from_iter(rows.iter().map(|row| row.results[at].map(|n| n.0))))
         };

@@ -15,7 +15,7 @@ pub struct ChartArgs {
     #[arg(long, value_name = "RULE", group = "grouping")]
     pub group: Option<GroupBy>,
     /// How to combine the runs of a group into one line [default: mean]
-    #[arg(long, requires = "grouping")]
+    #[arg(long, requires = "grouping", alias = "c")]
     combine: Option<Combine>,
     /// The error band around a group's line [default: std]
     #[arg(long, requires = "grouping")]

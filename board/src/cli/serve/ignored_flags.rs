@@ -43,7 +43,7 @@ fn flags() -> Vec<Arg> {
         one_of("load-fast", "auto true false"),
         boolean("reload-multifile"),
         number("reload-multifile-inactive-secs"),
-        number("max-reload-threads"),
+        number("max-reload-threads").alias("m"),
         one_of("reload-task", "auto thread process blocking"),
         boolean("detect-file-replacement").alias("de"),
         one_of("generic-data", "auto true false"),

@@ -7,6 +7,7 @@ use clap::CommandFactory;
 use scopeboard_reader::{Logdir, Root, path_text};
 
 use crate::cli::Cli;
+use crate::query::mistyped::similar_path;
 
 /// `first_arg` may be a mistyped command. A bucket's address is not an absolute path.
 pub(super) fn notes(logdir: &Logdir, first_arg: Option<&OsString>) -> Vec<String> {
@@ -14,7 +15,9 @@ pub(super) fn notes(logdir: &Logdir, first_arg: Option<&OsString>) -> Vec<String
     let note = |path: &Path| {
         let typed = first_arg.filter(|arg| path.ends_with(arg)).and_then(|arg| arg.to_str());
         let command = typed.and_then(similar_command);
-        let hint = command.map(|name| format!(" Did you mean `board {name}`?")).unwrap_or_default();
+        let meant = command.map(|name| format!("`board {name}`"));
+        let meant = meant.or_else(|| similar_path(path).map(|path| path_text(&path)));
+        let hint = meant.map(|meant| format!(" Did you mean {meant}?")).unwrap_or_default();
         format!("note: {} does not exist yet; waiting for it.{hint}", path_text(path))
     };
     let paths = logdir.roots().iter().map(Root::path).filter(|_| !logdir.names_only_models());

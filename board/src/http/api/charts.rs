@@ -1,6 +1,8 @@
 //! A chart's traces, and its points.
 
 use axum::http::header::CONTENT_TYPE;
+use foldhash::HashMap;
+use scopeboard_reader::{RunName, Trial};
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -13,6 +15,10 @@ use crate::query::export::{self, NamedSeries};
 
 /// Keeps the work that one request can ask for in proportion to its size.
 const MAX_TAGS: usize = 64;
+/// The page asks for a chart's lines in batches of half as many.
+const MAX_SOURCES: usize = 512;
+/// A trial can be in several groups, but a request that only repeats it asks for work for nothing.
+const MAX_REPEATS: usize = 8;
 
 pub(super) fn add(api: Api) -> Api {
     api.post("chart", traces).post("points", points)
@@ -25,6 +31,27 @@ pub(super) fn check_tags(chart: &Chart) -> Result<(), HttpError> {
         return Err(HttpError::bad_request(message));
     }
     Ok(())
+}
+
+/// The trials of each source.
+pub(super) fn find_sources<'a>(
+    app: &App,
+    sources: impl IntoIterator<Item = &'a Vec<String>>,
+) -> Result<Vec<Vec<Trial>>, HttpError> {
+    let mut repeats = HashMap::<RunName, usize>::default();
+    let find = |names: &Vec<String>| {
+        let trials = app.store.trials_named(names);
+        for trial in &trials {
+            let count = repeats.entry(trial.id().clone()).or_default();
+            *count += 1;
+            if *count > MAX_REPEATS {
+                let message = format!("a chart holds a run at most {MAX_REPEATS} times");
+                return Err(HttpError::bad_request(message));
+            }
+        }
+        Ok(trials)
+    };
+    sources.into_iter().map(find).collect()
 }
 
 #[derive(Deserialize, TS)]
@@ -40,13 +67,15 @@ struct TracesRequest {
 fn traces(app: &App, request: TracesRequest) -> Reply<EncodedTraces> {
     let TracesRequest { mut chart, sources, others } = request;
     check_tags(&chart)?;
-    let find = |sources: &[Vec<String>]| -> Vec<_> {
-        sources.iter().map(|names| app.store.trials_named(names)).collect()
-    };
-    if let Some(others) = others {
-        chart.longest_range = chart.longest_range_with(&find(&others), app.restarts);
+    if sources.len() > MAX_SOURCES {
+        let message = format!("a request has at most {MAX_SOURCES} sources, not {}", sources.len());
+        return Err(HttpError::bad_request(message));
     }
-    Ok(Answer::encoded(wire::encode(&chart, &chart.traces(&find(&sources), app.restarts))))
+    if let Some(others) = others {
+        chart.longest_range = chart.longest_range_with(&find_sources(app, &others)?, app.restarts);
+    }
+    let traces = chart.traces(&find_sources(app, &sources)?, app.restarts);
+    Ok(Answer::encoded(wire::encode(&chart, &traces)))
 }
 
 #[derive(Deserialize, TS)]
@@ -66,7 +95,7 @@ fn points(app: &App, request: PointsRequest) -> Reply<Download> {
     let PointsRequest { tags, aliases, sources, combine } = request;
     let chart = Chart { tags, aliases: aliases.unwrap_or_default(), combine, ..Chart::default() };
     check_tags(&chart)?;
-    let sources: Vec<_> = sources.iter().map(|ids| app.store.trials_named(ids)).collect();
+    let sources = find_sources(app, &sources)?;
     let restarts = app.restarts;
     let body = streamed(move |out| {
         let charted = sources

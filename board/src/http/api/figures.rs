@@ -4,7 +4,7 @@ use axum::http::header::CONTENT_TYPE;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::charts::check_tags;
+use super::charts::{check_tags, find_sources};
 use super::route::{Answer, Api, Download, Reply};
 use crate::http::{App, HttpError};
 use crate::query::chart::Chart;
@@ -25,13 +25,10 @@ struct FigureSource {
     runs: Vec<String>,
 }
 
-fn groups(app: &App, sources: Vec<FigureSource>) -> Vec<Group> {
-    let group = |FigureSource { name, color, runs }| Group {
-        name,
-        color,
-        trials: app.store.trials_named(&runs),
-    };
-    sources.into_iter().map(group).collect()
+fn groups(app: &App, sources: Vec<FigureSource>) -> Result<Vec<Group>, HttpError> {
+    let found = find_sources(app, sources.iter().map(|source| &source.runs))?;
+    let group = |(FigureSource { name, color, .. }, trials)| Group { name, color, trials };
+    Ok(sources.into_iter().zip(found).map(group).collect())
 }
 
 #[derive(Deserialize, TS)]
@@ -44,7 +41,7 @@ struct FigureRequest {
 
 fn of_chart(app: &App, FigureRequest { chart, sources, look }: FigureRequest) -> Reply<Download> {
     check_tags(&chart)?;
-    let svg = figure::svg(&chart, &groups(app, sources), &look, app.restarts);
+    let svg = figure::svg(&chart, &groups(app, sources)?, &look, app.restarts);
     Ok(Answer::encoded(([(CONTENT_TYPE, Format::Svg.content_type())], svg)))
 }
 
@@ -75,7 +72,7 @@ struct FigurePreview {
 }
 
 fn preview(app: &App, EditedFigure { spec, sources }: EditedFigure) -> Reply<FigurePreview> {
-    let sources = groups(app, sources);
+    let sources = groups(app, sources)?;
     let Drawing { figure, default_labels, notes, mut warnings, advice, .. } =
         draw(app, &spec, &sources)?;
     warnings.extend(advice.map(|advice| advice.problem));
@@ -98,7 +95,7 @@ struct FigureFileRequest {
 }
 
 fn download(app: &App, FigureFileRequest { figure, format }: FigureFileRequest) -> Reply<Download> {
-    let drawing = draw(app, &figure.spec, &groups(app, figure.sources))?;
+    let drawing = draw(app, &figure.spec, &groups(app, figure.sources)?)?;
     let (bytes, _) = file::encode(drawing, format)
         .map_err(|error| HttpError::bad_request(format!("{error:#}")))?;
     Ok(Answer::encoded(([(CONTENT_TYPE, format.content_type())], bytes)))

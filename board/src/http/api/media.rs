@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Json;
-use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE,
+};
 use axum::response::{IntoResponse, Response};
 use axum::routing::MethodRouter;
 use scopeboard_reader::{Kind, Located, MediaSeries, Run, RunName, WallTime};
@@ -87,6 +89,9 @@ struct ValueRequest {
     /// Whether a text is sent as it was logged, and not as HTML.
     #[ts(optional)]
     plain: Option<bool>,
+    /// Whether a text is sent whole, as a file to save.
+    #[ts(optional)]
+    download: Option<bool>,
 }
 
 /// An image or a clip is sent as its bytes, and the other kinds as JSON.
@@ -103,6 +108,10 @@ enum MediaValue {
 #[derive(Serialize, TS)]
 struct TextValue {
     html: String,
+    /// The size of the whole text in bytes, if this is only its start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    whole: Option<usize>,
 }
 
 /// One string is a table with one cell.
@@ -111,6 +120,10 @@ struct PlainText {
     /// The number of dimensions. Above 2, `rows` is only the first table.
     rank: usize,
     rows: Vec<Vec<String>>,
+    /// The size of the whole text in bytes, if this is only its start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    whole: Option<usize>,
 }
 
 fn value(app: &App, request: ValueRequest) -> Reply<MediaValue> {
@@ -121,13 +134,20 @@ fn value(app: &App, request: ValueRequest) -> Reply<MediaValue> {
             let missing = || HttpError::not_found("this step has no such sample");
             sandboxed(samples.nth(request.sample.unwrap_or(0)).ok_or_else(missing)?)
         }
-        Kind::Text if request.plain == Some(true) => {
-            let table = run.values().text(&located)?;
-            Json(PlainText { rank: table.rank, rows: table.rows }).into_response()
+        Kind::Text if request.download == Some(true) => {
+            let headers =
+                [(CONTENT_TYPE, "text/plain; charset=utf-8"), (CONTENT_DISPOSITION, "attachment")];
+            (headers, Text(run.values().text(&located)?).into_file()).into_response()
         }
         Kind::Text => {
-            let html = Text(run.values().text(&located)?).html(Style::Page);
-            Json(TextValue { html }).into_response()
+            let mut text = Text(run.values().text(&located)?);
+            let whole = text.shorten();
+            match request.plain {
+                Some(true) => {
+                    Json(PlainText { rank: text.0.rank, rows: text.0.rows, whole }).into_response()
+                }
+                _ => Json(TextValue { html: text.html(Style::Page), whole }).into_response(),
+            }
         }
         Kind::PrCurves => Json(PrCurve::new(&run.values().pr_curve(&located)?)).into_response(),
         _ => return Err(HttpError::bad_request("values of this kind are not served one by one")),

@@ -9,7 +9,7 @@ use crate::http::{App, HttpError};
 use crate::query::facts;
 use crate::query::groups::{self, Group, GroupBy};
 use crate::query::table::filter::{self, Filtered};
-use crate::query::table::{self, Table};
+use crate::query::table::{self, Table, TableRequest};
 
 pub(super) fn add(api: Api) -> Api {
     api.post("groups", groups)
@@ -72,11 +72,7 @@ fn differing_hparams(app: &App, _: NoParameters) -> Reply<Vec<String>> {
     Ok(Answer::json(names.map(Into::into).collect()))
 }
 
-#[derive(Deserialize, TS)]
-struct TableRequest {
-    metrics: Vec<String>,
-}
-
-fn table(app: &App, TableRequest { metrics }: TableRequest) -> Reply<Table> {
-    Ok(Answer::json(Table::new(&app.store.trials(), metrics, &app.store.workspace(), app.restarts)))
+fn table(app: &App, request: TableRequest) -> Reply<Table> {
+    let trials = app.store.trials();
+    Ok(Answer::json(Table::new(&trials, request, &app.store.workspace(), app.restarts)))
 }

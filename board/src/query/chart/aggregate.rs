@@ -198,7 +198,8 @@ fn resample(line: &Line, grid: &[f64]) -> Resampled {
             next += 1;
         }
     };
-    let (_, basis) = line.visit_smoothed(|block| block.iter().for_each(|&sample| pass(sample)));
+    let (_, basis) =
+        line.visit_smoothed(None, |block| block.iter().for_each(|&sample| pass(sample)));
     (grid_values, basis)
 }
 

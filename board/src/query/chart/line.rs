@@ -1,18 +1,18 @@
 //! One writer's points of one tag, converted to samples. Samples are streamed, never collected.
 
-use std::mem;
-
-use scopeboard_reader::{Point, Restarts, Segment, Step};
+use scopeboard_reader::{Chunk, Point, Restarts, Segment, Step};
 
 use super::advice::{AxisAdvice, advice, in_seconds, time_unit};
 use super::axis::{Columns, XAxis, XMapper};
 use super::members::Member;
+use super::pass::Pass;
 use super::reduce::Reducer;
-use super::smooth::{Exponential, Smoother, Smoothing, SmoothingBasis, Window};
+use super::shortcut::{Detail, Summarised, for_columns, for_extent};
+use super::smooth::{Exponential, Smoother, Smoothing, SmoothingBasis, Unsmoothed, Window};
 use super::{Chart, Role, Sample, Trace, plottable};
 
-/// Samples are processed in blocks of this size, with one loop per stage, which halves the cost.
-const BLOCK_SAMPLES: usize = 128;
+/// A shorter segment has few chunks in a column, and is passed whole.
+const MIN_SKIPPING_POINTS: usize = 1 << 18;
 
 pub struct Line<'a> {
     chart: &'a Chart,
@@ -64,8 +64,10 @@ impl<'a> Line<'a> {
 
     /// The line's trace, then a trace of its superseded branches if there are any.
     pub fn traces(&self) -> impl Iterator<Item = Trace> + use<> {
-        let mut reducer = Reducer::new(self.chart, Columns::new(self.chart, || self.extent()));
-        let (restarts, smoothing) = self.visit_smoothed(|block| reducer.extend(block));
+        let columns = Columns::new(self.chart, || self.extent());
+        let mut reducer = Reducer::new(self.chart, columns);
+        let (restarts, smoothing) =
+            self.visit_smoothed(Some(columns), |block| reducer.extend(block));
         let (samples, mut counts) = reducer.finish();
         counts.superseded = self.superseded;
         let advice = self.advice();
@@ -95,22 +97,26 @@ impl<'a> Line<'a> {
             return (min.0 as f64, max.0 as f64);
         }
         let mut extent = Extent::new(self.chart);
-        self.visit_raw(&mut |block| block.iter().for_each(|&sample| extent.widen(sample)));
+        let plan =
+            |segment: &Segment<'_>, index| for_extent(self.chart, segment, &self.x_mapper, index);
+        self.visit(&mut Unsmoothed, &plan, &mut |block| {
+            block.iter().for_each(|&it| extent.widen(it))
+        });
         extent.ends
     }
 
-    /// Passes every point that is not superseded to `sink`, smoothed. Returns each restart's x,
-    /// and the basis of exponential smoothing.
+    /// Passes the points that are not superseded to `sink`, smoothed. With `columns`, it may leave
+    /// out those that no column shows. Returns each restart's x, and the basis of exponential smoothing.
     pub fn visit_smoothed(
         &self,
+        columns: Option<Columns>,
         mut sink: impl FnMut(&[Sample]),
     ) -> (Vec<f64>, Option<SmoothingBasis>) {
-        let mut visit = |smoother: &mut dyn Smoother| {
-            self.visit_raw(&mut |block| {
-                smoother.smooth(block);
-                sink(block);
-            })
+        let plan = |segment: &Segment<'_>, index| match columns {
+            Some(columns) => for_columns(self.chart, columns, segment, &self.x_mapper, index),
+            None => Vec::new(),
         };
+        let mut visit = |smoother: &mut dyn Smoother| self.visit(smoother, &plan, &mut sink);
         match self.chart.smoothing {
             Smoothing::Weight(weight) if weight > 0.0 => {
                 let (longest_range, own_range) = (self.chart.longest_range, self.length_in_steps());
@@ -120,42 +126,40 @@ impl<'a> Line<'a> {
                 (restarts, Some(SmoothingBasis { longest_range, own_range, same_up_to }))
             }
             Smoothing::Window(steps) if steps > 0 => (visit(&mut Window::new(steps)), None),
-            _ => (self.visit_raw(&mut |block| sink(block)), None),
+            _ => (visit(&mut Unsmoothed), None),
         }
     }
 
-    /// Like `visit_smoothed`, without smoothing.
-    pub fn visit_raw(&self, sink: &mut dyn FnMut(&mut [Sample])) -> Vec<f64> {
-        let (mut block, mut length) = ([Sample::default(); BLOCK_SAMPLES], 0);
-        let (mut index, mut last_step, mut restarts) = (0, Step(0), Vec::new());
-        let mut flush = |block: &mut [Sample]| {
-            if self.converts_times {
-                block.iter_mut().for_each(|sample| sample.wall_time = in_seconds(sample.wall_time));
-            }
-            for sample in block.iter_mut() {
-                let point =
-                    Point { step: sample.step, wall_time: sample.wall_time, value: sample.raw };
-                (sample.x, sample.smooth) = (self.x_mapper.x_of(point, index), sample.raw);
-                sample.joined = index > 0 && point.step >= last_step;
-                (index, last_step) = (index + 1, point.step);
-            }
-            sink(block);
-            index
-        };
+    /// Passes every point that is not superseded to `sink`. Returns each restart's x.
+    pub fn visit_raw(&self, sink: &mut dyn FnMut(&[Sample])) -> Vec<f64> {
+        self.visit(&mut Unsmoothed, &|_, _| Vec::new(), sink)
+    }
+
+    /// `plan` says how much of each chunk of a segment is needed, given the index of its first point.
+    fn visit(
+        &self,
+        smoother: &mut dyn Smoother,
+        plan: &dyn Fn(&Segment<'_>, usize) -> Vec<Detail>,
+        sink: &mut dyn FnMut(&[Sample]),
+    ) -> Vec<f64> {
+        let mut pass = Pass::new(&self.x_mapper, self.converts_times, smoother, sink);
+        let mut restarts = Vec::new();
         for (segment, resumption) in self.segments.iter().zip(&self.resumptions) {
+            let is_long = !self.converts_times && segment.count() >= MIN_SKIPPING_POINTS;
+            let mut details =
+                if is_long { plan(segment, pass.index) } else { Vec::new() }.into_iter();
             for chunk in segment.chunks() {
-                for Point { step, wall_time, value } in chunk.points() {
-                    let sample = &mut block[length];
-                    (sample.step, sample.wall_time, sample.raw) = (step, wall_time, value);
-                    length += usize::from(!segment.supersedes(step));
-                    if length == BLOCK_SAMPLES {
-                        flush(&mut block);
-                        length = 0;
+                let summarised = || Summarised::new(chunk, segment, &self.x_mapper);
+                match details.next().and_then(|detail| Some((detail, summarised()?))) {
+                    Some((Detail { only_ends: true, .. }, chunk)) if pass.ends(chunk) => {}
+                    Some((Detail { outline: Some(columns), .. }, chunk)) => {
+                        pass.outline(chunk, columns)
                     }
+                    _ if segment.supersedes(chunk.min_step()) => {}
+                    _ => pass.all(chunk, segment),
                 }
             }
-            let before = flush(&mut block[..mem::take(&mut length)]);
-            restarts.extend(resumption.map(|point| self.sample(point, before, false).x));
+            restarts.extend(resumption.map(|point| self.sample(point, pass.index, false).x));
         }
         restarts.retain(|&x| plottable(x, self.chart.log_x));
         restarts
@@ -201,7 +205,11 @@ impl<'a> Line<'a> {
                 continue;
             }
             let (mut previous, mut length) = (None::<Point>, 0);
-            for point in segment.points() {
+            // Of the chunks before the cut, only the last holds a point from which a branch forks.
+            let is_before = |chunk: &Chunk<'_>| !segment.supersedes(chunk.max_step());
+            let passed = segment.chunks().take_while(is_before).count().saturating_sub(1);
+            kept += segment.chunks().take(passed).map(Chunk::count).sum::<usize>();
+            for point in segment.chunks().skip(passed).flat_map(Chunk::points) {
                 if segment.supersedes(point.step) {
                     if let Some(fork) = previous.filter(|_| length == 0) {
                         sink(self.sample(fork, kept - 1, false));

@@ -10,7 +10,9 @@ mod aggregate;
 mod axis;
 mod line;
 pub mod members;
+mod pass;
 mod reduce;
+mod shortcut;
 mod smooth;
 #[cfg(test)]
 mod tests;

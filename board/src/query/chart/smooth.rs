@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
+use scopeboard_reader::{Chunk, Point};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::Sample;
+use super::shortcut::Summarised;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -58,6 +60,23 @@ pub trait Smoother {
     fn restart(&mut self);
     fn next(&mut self, step: i64, value: f64) -> f64;
 
+    /// Fills `out` with the points of a chunk of finite values, but for the first, which it has just
+    /// been given. One loop decodes and smooths, since each waits for its last result.
+    fn smooth_rest(&mut self, chunk: Chunk<'_>, out: &mut Vec<(Point, f64)>) {
+        out.clear();
+        chunk.points().skip(1).for_each(|it| out.push((it, self.next(it.step.0, it.value))));
+    }
+
+    /// Whether it can pass a chunk by its summary.
+    fn can_skip(&self, _chunk: Summarised<'_>) -> bool {
+        false
+    }
+
+    /// Passes the rest of a chunk whose first point it has just been given. Returns the last result.
+    fn skip(&mut self, chunk: Summarised<'_>) -> f64 {
+        chunk.values.last.1
+    }
+
     /// Skips NaN and infinities.
     fn smooth(&mut self, samples: &mut [Sample]) {
         for sample in samples {
@@ -71,11 +90,31 @@ pub trait Smoother {
     }
 }
 
+pub struct Unsmoothed;
+
+impl Smoother for Unsmoothed {
+    fn restart(&mut self) {}
+
+    fn next(&mut self, _: i64, value: f64) -> f64 {
+        value
+    }
+
+    fn can_skip(&self, _: Summarised<'_>) -> bool {
+        true
+    }
+
+    fn smooth(&mut self, _: &mut [Sample]) {}
+}
+
+/// The decay across a chunk is expanded to its third power. Up to this exponent, what that leaves
+/// out is below a millionth of the chunk's range of values.
+const MAX_SKIPPED_DECAY: f64 = 0.125;
 /// The chart's longest line is this many units long, as TensorBoard draws this many points of it.
 const UNITS_PER_RANGE: f64 = 1000.0;
 
 pub struct Exponential {
     weight: f64,
+    log_weight: f64,
     /// The distance in steps over which earlier values decay by a factor of `weight`.
     unit: f64,
     last_step: i64,
@@ -96,6 +135,7 @@ impl Exponential {
         let weight = weight.clamp(0.0, 1.0);
         Self {
             weight,
+            log_weight: weight.ln(),
             unit: longest_range / UNITS_PER_RANGE,
             last_step: 0,
             stride: 0,
@@ -104,6 +144,12 @@ impl Exponential {
             total_weight: 0.0,
             mean: 0.0,
         }
+    }
+
+    /// The chunk's length in units, and the exponent of the decay across it.
+    fn across(&self, Summarised { chunk, .. }: Summarised<'_>) -> (f64, f64) {
+        let units = chunk.max_step().0.abs_diff(chunk.min_step().0) as f64 / self.unit;
+        (units, -self.log_weight * units)
     }
 
     /// The largest `longest_range` at which no two points so far are less than a unit apart.
@@ -132,6 +178,34 @@ impl Smoother for Exponential {
         self.total_weight = self.decay * self.total_weight + 1.0;
         let fraction = 1.0 / self.total_weight;
         self.mean += value * fraction - self.mean * fraction;
+        self.mean
+    }
+
+    fn can_skip(&self, chunk: Summarised<'_>) -> bool {
+        let (units, exponent) = self.across(chunk);
+        units <= 1.0 && exponent <= MAX_SKIPPED_DECAY
+    }
+
+    /// A point at the position `u` of the chunk ends with the weight `exp(a·(u - 1/2))`.
+    fn skip(&mut self, chunk: Summarised<'_>) -> f64 {
+        let (Summarised { values, .. }, (_, a)) = (chunk, self.across(chunk));
+        let series = |moments: [f32; 3]| {
+            let [first, second, third] = moments.map(f64::from);
+            a * (first + a / 2.0 * (second + a / 3.0 * third))
+        };
+        let half = (-a / 2.0).exp();
+        let weight = half * (chunk.chunk.count() as f64 + series(values.step_moments));
+        let tilt = half * series(values.value_moments) / weight;
+        let mean = values.mean + tilt * (values.max - values.min);
+        // The first point is in the chunk's sums too, so it is taken out of the earlier ones.
+        let earlier = self.total_weight - 1.0;
+        let first = chunk.chunk.first().value;
+        let earlier_mean =
+            if earlier > 0.0 { lerp(self.mean, first, -1.0 / earlier) } else { mean };
+        self.total_weight = earlier * half * half + weight;
+        self.mean = lerp(earlier_mean, mean, weight / self.total_weight);
+        self.last_step = chunk.chunk.max_step().0;
+        self.min_stride = self.min_stride.min(values.min_stride.unsigned_abs().into());
         self.mean
     }
 }

@@ -1,6 +1,7 @@
 //! Exports scalar points, one per row.
 
 mod parquet;
+mod parts;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -11,6 +12,7 @@ use scopeboard_reader::{Kind, Number, Restarts, Run, RunName, Series, Step, Stor
 use serde::Serialize;
 
 pub use self::parquet::write_parquet;
+pub use self::parts::write_parts;
 
 const COLUMNS: [&str; 6] = ["run", "tag", "step", "wall_time", "value", "superseded"];
 

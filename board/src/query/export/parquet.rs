@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::iter;
 use std::sync::Arc;
 
-use parquet::basic::{Compression, Encoding};
+use parquet::basic::Compression;
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::properties::WriterProperties;
@@ -29,32 +29,41 @@ pub fn write_parquet<'a>(
     out: &mut (dyn Write + Send),
     all: impl Iterator<Item = NamedSeries<'a>>,
 ) -> io::Result<()> {
-    write(out, all).map_err(|error| match error {
-        // Preserve the I/O error's kind, which distinguishes a closed pipe from a failure.
-        ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |io| *io),
-        other => other.into(),
-    })
+    let mut file = start_file(out).map_err(io_error)?;
+    for_each_group(all, |group| group.write(file.next_row_group()?)).map_err(io_error)?;
+    file.close().map(drop).map_err(io_error)
 }
 
-fn write<'a>(
-    out: &mut (dyn Write + Send),
-    all: impl Iterator<Item = NamedSeries<'a>>,
-) -> Result<()> {
+/// Preserves the I/O error's kind, which distinguishes a closed pipe from a failure.
+pub(super) fn io_error(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |io| *io),
+        other => other.into(),
+    }
+}
+
+/// Only plain and dictionary encodings are used, since fastparquet misreads the delta encoding.
+pub(super) fn start_file<W: Write + Send>(out: W) -> Result<SerializedFileWriter<W>> {
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_dictionary_enabled(false)
         .set_column_dictionary_enabled("run".into(), true)
-        .set_column_dictionary_enabled("tag".into(), true)
-        .set_column_encoding("step".into(), Encoding::DELTA_BINARY_PACKED);
+        .set_column_dictionary_enabled("tag".into(), true);
     let schema = Arc::new(parse_message_type(SCHEMA)?);
-    let mut file = SerializedFileWriter::new(out, schema, Arc::new(properties.build()))?;
+    SerializedFileWriter::new(out, schema, Arc::new(properties.build()))
+}
+
+pub(super) fn for_each_group<'a>(
+    all: impl Iterator<Item = NamedSeries<'a>>,
+    mut write: impl FnMut(&RowGroup) -> Result<()>,
+) -> Result<()> {
     let mut group = RowGroup::default();
     for named in all {
         let names = [&*named.run, &*named.tag].map(ByteArray::from);
         group.series_starts.push((names.clone(), group.steps.len()));
         for row in named.rows() {
             if group.steps.len() == GROUP_ROWS {
-                group.write(file.next_row_group()?)?;
+                write(&group)?;
                 group = RowGroup { series_starts: vec![(names.clone(), 0)], ..RowGroup::default() };
             }
             group.steps.push(row.step.0);
@@ -63,14 +72,11 @@ fn write<'a>(
             group.superseded.push(row.superseded);
         }
     }
-    if !group.steps.is_empty() {
-        group.write(file.next_row_group()?)?;
-    }
-    file.close().map(drop)
+    if group.steps.is_empty() { Ok(()) } else { write(&group) }
 }
 
 #[derive(Default)]
-struct RowGroup {
+pub(super) struct RowGroup {
     /// The run and tag names of each series, and the index of the series' first row.
     series_starts: Vec<([ByteArray; 2], usize)>,
     steps: Vec<i64>,
@@ -80,7 +86,7 @@ struct RowGroup {
 }
 
 impl RowGroup {
-    fn write(&self, mut out: SerializedRowGroupWriter<'_, impl Write + Send>) -> Result<()> {
+    pub fn write(&self, mut out: SerializedRowGroupWriter<'_, impl Write + Send>) -> Result<()> {
         for which in 0..2 {
             let ends =
                 self.series_starts.iter().skip(1).map(|next| next.1).chain([self.steps.len()]);

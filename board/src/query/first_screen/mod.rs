@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use scopeboard_reader::{Better, Restarts, Series, Tag, TagEntry, Trial, Workspace};
+use scopeboard_reader::{Better, Restarts, Segment, Series, Tag, TagEntry, Trial, Workspace};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -19,9 +19,6 @@ pub use self::sections::{Section, arrange};
 use super::roles::Meaning;
 use super::tags::scalar_card_tags;
 
-/// A longer series counts as constant if this many evenly spaced chunks start with its last value.
-const SAMPLED_CHUNKS: usize = 32;
-const MAX_SCANNED_POINTS: usize = 1024;
 /// A tag is rare if another is in at least this many times as many trials.
 const RARITY: usize = 4;
 
@@ -113,13 +110,10 @@ fn is_constant(trial: &Trial, tag: &str) -> bool {
         let series = Series::of(&part.run, tag, Restarts::KeepAll);
         let Some(last) = series.last() else { return true };
         let is_same = |value: f64| value.to_bits() == last.value.to_bits();
-        series.segments().iter().all(|segment| {
-            if segment.count() <= MAX_SCANNED_POINTS {
-                return segment.points().all(|point| is_same(point.value));
-            }
-            let chunks =
-                segment.chunks().step_by(segment.chunks().count().div_ceil(SAMPLED_CHUNKS));
-            chunks.filter_map(|chunk| chunk.points().next()).all(|point| is_same(point.value))
+        let mut chunks = series.segments().iter().flat_map(Segment::chunks);
+        chunks.all(|chunk| match chunk.values().filter(|values| values.is_finite) {
+            Some(values) => is_same(values.min) && is_same(values.max),
+            None => is_same(chunk.first().value) && chunk.points().all(|it| is_same(it.value)),
         })
     })
 }

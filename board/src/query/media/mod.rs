@@ -15,16 +15,19 @@ use scopeboard_reader::{Item, Kind, Located, MediaSeries, Restarts, Run, RunName
 use serde::Serialize;
 
 /// A value's id. The id changes if the value does, so a response for an id can be cached forever.
+/// It begins with the value's offset, by which it is found without a search.
 pub fn key(located: &Located) -> String {
     let Item { step, wall_time, offset, length, index, .. } = located.item;
     let identity = (&located.file, step, wall_time.0.to_bits(), offset, length, index);
-    format!("{:x}", FixedState::default().hash_one(identity))
+    format!("{offset:x}-{:x}", FixedState::default().hash_one(identity))
 }
 
 pub fn find(run: &Run, kind: &Kind, tag: &str, wanted: &str) -> Option<Located> {
-    MediaSeries::of(run, kind, tag, Restarts::KeepAll)
-        .kept()
-        .rfind(|located| key(located) == wanted)
+    let offset = u64::from_str_radix(wanted.split_once('-')?.0, 16).ok()?;
+    let is_wanted = |located: &Located| located.item.offset == offset && key(located) == wanted;
+    // A database's values need not be in the order of their rows.
+    let by_search = || MediaSeries::of(run, kind, tag, Restarts::KeepAll).kept().rfind(is_wanted);
+    run.values_at(kind, tag, offset).find(is_wanted).or_else(by_search)
 }
 
 /// Picks at most `limit` of the `count` items in `all`, evenly spaced, always including the last.

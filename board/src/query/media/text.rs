@@ -13,6 +13,9 @@ use scopeboard_reader::{TextTable, parse_python_json};
 const MAX_MARKDOWN_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 64;
 const MAX_RAW_TAGS: usize = 5000;
+/// The page shows this much of a text that is too long for Markdown, and this many cells of a table.
+const SHOWN_BYTES: usize = 128 << 10;
+const MAX_SHOWN_CELLS: usize = 10_000;
 /// The HTML elements that text may contain, without attributes. Any other tag, such as `<unk>`, is
 /// escaped.
 const ELEMENTS: &str = "p br hr h1 h2 h3 h4 h5 h6 ul ol li pre code blockquote strong em b i table thead tbody tr th td";
@@ -31,6 +34,36 @@ pub enum Style {
 impl Text {
     pub fn cells(&self) -> impl Iterator<Item = &str> {
         self.0.rows.iter().flatten().map(String::as_str)
+    }
+
+    /// Keeps only as much of its start as a browser shows with ease. Returns its whole size in
+    /// bytes, if anything was cut.
+    pub fn shorten(&mut self) -> Option<usize> {
+        let (bytes, cells) = (self.cells().map(str::len).sum(), self.cells().count());
+        if bytes <= MAX_MARKDOWN_BYTES && cells <= MAX_SHOWN_CELLS {
+            return None;
+        }
+        let (mut bytes_left, mut cells_left) = (SHOWN_BYTES, MAX_SHOWN_CELLS);
+        self.0.rows.retain_mut(|row| {
+            row.retain_mut(|cell| {
+                let is_shown = bytes_left > 0 && cells_left > 0;
+                let end = cell.floor_char_boundary(bytes_left);
+                (bytes_left, cells_left) =
+                    (bytes_left.saturating_sub(cell.len()), cells_left.saturating_sub(1));
+                cell.truncate(end);
+                is_shown
+            });
+            !row.is_empty()
+        });
+        Some(bytes)
+    }
+
+    /// As a file: a line for each row, with tabs between its cells.
+    pub fn into_file(mut self) -> String {
+        match &mut self.0.rows[..] {
+            [only] if only.len() == 1 => only.remove(0),
+            rows => rows.iter().map(|row| row.join("\t") + "\n").collect(),
+        }
     }
 
     pub fn html(&self, style: Style) -> String {

@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use scopeboard_reader::{Trial, is_same_setting};
 
-pub use self::runs::{Table, cell};
+pub use self::runs::{Table, TableRequest, cell};
 
 /// The names of all settings of these trials.
 pub fn setting_names(trials: &[Trial]) -> BTreeSet<&str> {

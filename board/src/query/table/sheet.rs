@@ -14,7 +14,7 @@ use super::cell::Cell;
 use super::columns::{Column, Columns, LABELS, Reading};
 use super::filter::{self, Filtered};
 use super::setting_names;
-use super::statistic::{Statistic, at_step_of, extreme};
+use super::statistic::{Statistic, at_step_of};
 use crate::query::facts;
 use crate::query::roles::Meaning;
 
@@ -130,7 +130,7 @@ impl<'a> Sheet<'a> {
     /// The best point of the tag that `rule` takes its step from.
     pub fn anchor(&self, trial: usize, rule: Rule) -> Option<Point> {
         let Rule::AtExtremeOf(tag, side) = rule else { return None };
-        extreme(&self.series(trial, tag)?, side)
+        self.series(trial, tag)?.extreme(side)
     }
 
     /// Which values of `tag` are better: by its meaning, else by its trend, else the lower.
@@ -154,7 +154,7 @@ impl Rule<'_> {
     pub fn pick(self, tag: &str, series: &Series, anchor: Option<Point>) -> Option<Point> {
         match self {
             Self::Last => series.last(),
-            Self::Extreme(side) => extreme(series, side),
+            Self::Extreme(side) => series.extreme(side),
             Self::AtExtremeOf(own, _) if own == tag => anchor,
             Self::AtExtremeOf(..) => at_step_of(series, anchor.filter(|at| !at.value.is_nan())?),
         }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use scopeboard_reader::{Better, Point, Series};
+use scopeboard_reader::{Point, Series};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Statistic {
@@ -30,15 +30,6 @@ impl FromStr for Statistic {
             },
         }
     }
-}
-
-/// The first point with the lowest or highest value. It is NaN only if every point is.
-pub fn extreme(series: &Series, side: Better) -> Option<Point> {
-    let beats = |a: f64, b: f64| if side == Better::Lower { a < b } else { a > b };
-    series.kept().reduce(|best, point| {
-        let is_first_number = best.value.is_nan() && !point.value.is_nan();
-        if beats(point.value, best.value) || is_first_number { point } else { best }
-    })
 }
 
 /// The point at the step of `anchor`, or else the latest before it. A result that was logged only

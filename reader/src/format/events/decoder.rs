@@ -7,7 +7,7 @@ use scopeboard_writer::record::{self, FOOTER, HEADER};
 
 use super::skim::{Event, Payload, Value, What};
 use super::{hparams, scalars, tensor};
-use crate::contents::{Column, Contents, Damage, GraphKind, Item, TagInfo, Untyped};
+use crate::contents::{Column, Contents, Damage, GraphKind, Item, TagInfo};
 use crate::format::settings::text::may_hold_settings;
 use crate::types::{Kind, Point, Step, WallTime};
 
@@ -23,6 +23,8 @@ pub(super) struct Decoder {
     /// Index of the column that took the last scalar. Tags mostly repeat in the same order,
     /// so trying the next one first saves hashing.
     last_column: usize,
+    /// The same, among the tags with untyped values.
+    last_untyped: usize,
 }
 
 impl Decoder {
@@ -52,11 +54,14 @@ impl Decoder {
         let mut scalar = scalars::take_scalar(&mut values)?;
         let mut unchecked = values;
         while !unchecked.is_empty() {
-            str::from_utf8(scalars::take_scalar(&mut unchecked)?.0).ok()?;
+            str::from_utf8(scalars::take_scalar(&mut unchecked)?.tag).ok()?;
         }
         loop {
-            let (tag, value) = scalar;
-            self.add_point(tag, Point { step, wall_time, value })?;
+            let point = Point { step, wall_time, value: scalar.value };
+            match scalar.is_typed {
+                true => self.add_point(scalar.tag, point)?,
+                false => self.add_untyped_number(scalar.tag, point)?,
+            }
             let Some(next) = scalars::take_scalar(&mut values) else { break };
             scalar = next;
         }
@@ -65,7 +70,7 @@ impl Decoder {
     }
 
     /// Gives `None` if `tag` is not UTF-8.
-    #[inline]
+    #[inline(always)]
     fn add_point(&mut self, tag: &[u8], point: Point) -> Option<()> {
         let columns = &mut self.contents.attempt().scalars;
         let guess = if self.last_column + 1 < columns.len() { self.last_column + 1 } else { 0 };
@@ -76,6 +81,28 @@ impl Decoder {
             }
             _ => self.add_point_by_name(str::from_utf8(tag).ok()?, point),
         }
+        Some(())
+    }
+
+    /// Gives `None` if `tag` is not UTF-8.
+    fn add_untyped_number(&mut self, tag: &[u8], point: Point) -> Option<()> {
+        let untyped = &self.contents.attempt().untyped;
+        let guess = if self.last_untyped + 1 < untyped.len() { self.last_untyped + 1 } else { 0 };
+        self.last_untyped = match untyped.get_index(guess) {
+            Some((name, _)) if name.as_bytes() == tag => guess,
+            _ => {
+                let no_kind = || TagInfo::new(Kind::of_plugin(""));
+                let tag = self.contents.intern(str::from_utf8(tag).ok()?, no_kind);
+                let entry = self.contents.attempt().untyped.entry(tag);
+                let index = entry.index();
+                entry.or_default();
+                index
+            }
+        };
+        self.add_point(tag, point)?;
+        let attempt = self.contents.attempt();
+        let count = attempt.scalars[self.last_column].count();
+        attempt.untyped[self.last_untyped].add_numbers(count - 1..count);
         Some(())
     }
 
@@ -127,17 +154,15 @@ impl Decoder {
     fn add_value(&mut self, value: Value, mut item: Item) {
         let metadata = value.metadata.unwrap_or_default();
         let plugin = metadata.plugin_data.unwrap_or_default();
-        let (mut images, mut settings_text) = (1, None);
+        let (is_tensor, mut settings_text) =
+            (matches!(value.payload, Some(Payload::Tensor(_))), None);
         let (kind, number) = match value.payload {
             Some(Payload::Number(number)) => (Kind::Scalars, Some(number.into())),
             Some(Payload::Histogram(_)) => (Kind::Histograms, None),
             Some(Payload::Image(_)) => (Kind::Images, None),
             Some(Payload::Audio(_)) => (Kind::Audio, None),
             Some(Payload::Tensor(tensor)) => {
-                // A tensor of images begins with their width and height.
-                if let Some(rows) = tensor::rows(&tensor) {
-                    (item.samples, images) = (rows, rows.saturating_sub(2));
-                }
+                item.samples = tensor::string_rows(&tensor).unwrap_or(1);
                 // TensorFlow 1 names the plugin only with a tag's first value.
                 if [Kind::Text.plugin(), ""].contains(&&*plugin.plugin_name) {
                     settings_text = tensor::first_string(&tensor)
@@ -155,12 +180,14 @@ impl Decoder {
             description: metadata.summary_description.into(),
         });
         self.contents.settings_texts.extend(settings_text.map(|text| (tag.clone(), text)));
-        match (kind, number) {
-            (Kind::Scalars, Some(value)) => {
-                self.add_point_by_name(
-                    &tag,
-                    Point { step: item.step, wall_time: item.wall_time, value },
-                );
+        let point = number.map(|value| Point { step: item.step, wall_time: item.wall_time, value });
+        match (kind, point) {
+            (Kind::Scalars, Some(point)) => self.add_point_by_name(&tag, point),
+            (Kind::Hparams, _) if plugin.content.len() > hparams::MAX_BYTES => {
+                let cause = "hyperparameters of over 1 MiB in one record are left out".into();
+                let (offset, bytes) =
+                    (item.offset, (HEADER + FOOTER) as u64 + u64::from(item.length));
+                self.add_damage(Damage { offset, bytes, cause, may_heal: false });
             }
             (Kind::Hparams, _) if let Ok(hparams) = hparams::parse(&plugin.content) => {
                 self.contents.settings.extend(hparams);
@@ -170,18 +197,14 @@ impl Decoder {
                     attempt.declared.push((metric.into(), before));
                 }
             }
-            (kind, _) if kind.plugin().is_empty() => {
-                let attempt = self.contents.attempt();
-                let position = attempt.scalars.get(&tag).map_or(0, Column::count);
-                attempt.untyped.entry(tag).or_default().push(Untyped {
-                    item,
-                    number,
-                    images,
-                    position,
-                });
+            (kind, Some(point)) if kind.plugin().is_empty() => {
+                self.add_untyped_number(tag.as_bytes(), point);
             }
-            (Kind::Images, _) => {
-                self.contents.add_item(Kind::Images, &tag, Item { samples: images, ..item })
+            (kind, None) if kind.plugin().is_empty() => {
+                self.contents.attempt().untyped.entry(tag).or_default().items.push(item);
+            }
+            (Kind::Images, _) if is_tensor => {
+                self.contents.add_item(Kind::Images, &tag, item.of_image_tensor());
             }
             (kind, _) => self.contents.add_item(kind, &tag, item),
         }

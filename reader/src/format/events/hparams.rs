@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 
 use crate::types::Number;
 
+/// Decoded, a list takes many times its size.
+pub(super) const MAX_BYTES: usize = 1 << 20;
+
 pub(super) fn parse(content: &[u8]) -> Result<Vec<(String, Value)>, prost::DecodeError> {
     let start = HParamsPluginData::decode(content)?.session_start_info.unwrap_or_default();
     Ok(start.hparams.into_iter().map(|(name, value)| (name, to_json(value))).collect())

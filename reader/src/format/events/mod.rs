@@ -21,12 +21,21 @@ use scopeboard_writer::record::{Next, RecordReader, masked_crc};
 
 use self::decoder::Decoder;
 use super::appended::{AppendCursor, Decoded, RecordDecoder};
-use super::{Budget, Cursor, LogFormat};
-use crate::contents::{Damage, Item, Value, ValueError, ValueKind};
-use crate::source::{ReadAt, Sequential, Source};
+use super::{Budget, Cursor, LogFormat, stand_ins};
+use crate::contents::{Contents, Damage, Item, Value, ValueError, ValueKind};
+use crate::source::{ReadAt, Sequential, Source, read_range};
+
+/// Each range of a file begins a column for every tag. With more tags than this, ranges are longer
+/// in proportion, so that this work does not outgrow that on the points.
+const TAGS_PER_RANGE: usize = 4000;
+
+pub(crate) struct EventFiles;
 
 #[derive(Default)]
-pub(crate) struct EventFiles;
+struct Records {
+    /// The most tags that one call has found.
+    tags: usize,
+}
 
 /// Whether `head` begins with a record's length and the checksum of that length.
 pub(crate) fn begins_with_record(head: &[u8]) -> bool {
@@ -48,11 +57,11 @@ impl LogFormat for EventFiles {
     }
 
     fn run_of<'a>(&self, file: &'a Path) -> Option<&'a Path> {
-        Some(<Self as RecordDecoder>::run_of(file))
+        Some(Records::run_of(file))
     }
 
     fn cursor(&self) -> Box<dyn Cursor> {
-        Box::<AppendCursor<Self>>::default()
+        Box::<AppendCursor<Records>>::default()
     }
 
     fn read_value(
@@ -66,7 +75,7 @@ impl LogFormat for EventFiles {
     }
 }
 
-impl RecordDecoder for EventFiles {
+impl RecordDecoder for Records {
     fn run_of(file: &Path) -> &Path {
         file.parent().unwrap_or(file)
     }
@@ -77,7 +86,27 @@ impl RecordDecoder for EventFiles {
         range: Range<u64>,
         budget: Budget,
     ) -> io::Result<Decoded> {
-        ranges::decode(file, range.start, range.end, budget)
+        if range.start == 0
+            && let head = read_range(file, 0..range.end.min(stand_ins::HEAD_BYTES))?
+            && let Some(advice) = stand_ins::advice(&head).filter(|_| !begins_with_record(&head))
+        {
+            let whole = Damage { offset: 0, bytes: 0, cause: advice.into(), may_heal: false };
+            let contents = Contents { damaged_tail: Some(whole), ..Contents::default() };
+            return Ok(Decoded { contents, resume: 0, finished: true });
+        }
+        let longer = (self.tags / TAGS_PER_RANGE).max(1) as u64;
+        let budget = Budget { bytes_per_thread: budget.bytes_per_thread * longer, ..budget };
+        let decoded = ranges::decode(file, range.start, range.end, budget)?;
+        self.tags = self.tags.max(decoded.contents.tags.len());
+        Ok(decoded)
+    }
+
+    fn checkpoint(&self) -> Option<Vec<u8>> {
+        Some(Vec::new())
+    }
+
+    fn from_checkpoint(_: &[u8]) -> Option<Self> {
+        Some(Self::default())
     }
 
     fn is_still_damaged(&self, file: &dyn ReadAt, damage: &Damage, len: u64) -> io::Result<bool> {

@@ -28,24 +28,33 @@ pub(super) fn summary_event(payload: &[u8]) -> Option<SummaryEvent<'_>> {
     rest.is_empty().then_some(SummaryEvent { wall_time, step, values })
 }
 
-/// The tag, which may not be UTF-8, and the number of the first of `values`.
+pub(super) struct Scalar<'a> {
+    /// It may not be UTF-8.
+    pub tag: &'a [u8],
+    pub value: f64,
+    /// False for a tensor with no metadata.
+    pub is_typed: bool,
+}
+
+/// The first of `values`.
 #[inline(always)]
-pub(super) fn take_scalar<'a>(values: &mut &'a [u8]) -> Option<(&'a [u8], f64)> {
+pub(super) fn take_scalar<'a>(values: &mut &'a [u8]) -> Option<Scalar<'a>> {
     let mut value = take_field(values, 0x0a)?;
     let tag = take_field(&mut value, 0x0a)?;
-    let number = match *value {
-        [0x15, a, b, c, d] => f32::from_le_bytes([a, b, c, d]).into(),
-        _ => tensor_number(value)?,
-    };
-    Some((tag, number))
+    if let [0x15, a, b, c, d] = *value {
+        return Some(Scalar {
+            tag,
+            value: f32::from_le_bytes([a, b, c, d]).into(),
+            is_typed: true,
+        });
+    }
+    let number = tensor_number(take_field(&mut value, 0x42)?)?;
+    let is_typed = value == SCALAR_METADATA;
+    (is_typed || value.is_empty()).then_some(Scalar { tag, value: number, is_typed })
 }
 
 #[inline]
-fn tensor_number(mut value: &[u8]) -> Option<f64> {
-    let tensor = take_field(&mut value, 0x42)?;
-    if value != SCALAR_METADATA {
-        return None;
-    }
+fn tensor_number(tensor: &[u8]) -> Option<f64> {
     // The type; perhaps an empty shape; then `tensor_content` or the type's own list.
     match tensor {
         [0x08, 1, 0x12, 0, 0x22 | 0x2a, 4, bytes @ ..] | [0x08, 1, 0x22 | 0x2a, 4, bytes @ ..] => {

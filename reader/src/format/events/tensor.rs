@@ -8,8 +8,10 @@ use crate::contents::ValueError;
 
 /// One number never takes this much, so a larger tensor need not be decoded.
 const MAX_BYTES: usize = 256;
-/// A small record can claim any shape, and give one value to fill it.
 const MAX_NUMBERS: usize = 1 << 22;
+/// A small record can claim any shape, and give one value to fill it. This allows for an empty
+/// PR curve of 201 thresholds.
+const MAX_FILLED: usize = 2048;
 
 pub(super) struct Tensor {
     proto: TensorProto,
@@ -78,11 +80,12 @@ pub(super) fn single_number(encoded: &[u8]) -> Option<f64> {
     numbers(tensor, 1)?.pop()
 }
 
-/// An encoded tensor's first size.
-pub(super) fn rows(encoded: &[u8]) -> Option<u32> {
-    let [tensor_shape, shape_dim] = [2, 2];
+/// An encoded tensor's first size, if it really holds that many strings.
+pub(super) fn string_rows(encoded: &[u8]) -> Option<u32> {
+    let [tensor_shape, shape_dim, string_val] = [2, 2, 8];
     let shape = fields(encoded, tensor_shape).next()?.ok()?;
-    Dim::decode(fields(shape, shape_dim).next()?.ok()?).ok()?.size.try_into().ok()
+    let rows = Dim::decode(fields(shape, shape_dim).next()?.ok()?).ok()?.size.try_into().ok()?;
+    (fields(encoded, string_val).map_while(Result::ok).count() >= rows as usize).then_some(rows)
 }
 
 /// The elements of a tensor of real numbers or booleans, if it has `count` of them.
@@ -123,7 +126,7 @@ impl Elements<'_> {
         widen: impl Fn(T) -> f64,
     ) -> Option<Vec<f64>> {
         let values: Vec<f64> = match (self.content.as_chunks(), list) {
-            (([], []), [] | [_]) => {
+            (([], []), [] | [_]) if self.count <= MAX_FILLED => {
                 vec![widen(list.first().copied().unwrap_or_default()); self.count]
             }
             (([], []), _) => list.iter().copied().map(widen).collect(),

@@ -11,6 +11,7 @@ use super::decoder::Decoder;
 use super::ranges::decode;
 use crate::contents::Contents;
 use crate::format::Budget;
+use crate::types::Kind;
 
 /// Everything that `contents` holds, apart from how its points are packed.
 fn describe(mut contents: Contents) -> String {
@@ -88,7 +89,8 @@ fn file_piece() -> impl Strategy<Value = Vec<u8>> {
 
 #[test]
 fn the_fast_path_takes_what_the_common_writers_write() {
-    let values: [&[u8]; 3] = [
+    let values: [&[u8]; 4] = [
+        b"\x42\x0a\x08\x01\x12\0\x2a\x04\0\0\0\x3f",
         b"\x15\0\0\0\x3f",
         b"\x42\x0a\x08\x01\x12\0\x22\x04\0\0\0\x3f\x4a\x0b\x0a\x09\x0a\x07scalars",
         b"\x42\x08\x08\x01\x2a\x04\0\0\0\x3f\x4a\x0b\x0a\x09\x0a\x07scalars",
@@ -104,6 +106,37 @@ fn the_fast_path_takes_what_the_common_writers_write() {
         assert!(decoder.add_scalars(&[&head.concat(), value].concat()).is_some());
         assert_eq!(decoder.finish().attempts[0].scalars["loss"].last().value, 0.5);
     }
+}
+
+#[test]
+fn numbers_with_no_metadata_take_no_more_than_their_column() {
+    let event = |step, plugin: Option<&str>| {
+        let tensor =
+            TensorProto { dtype: data_type::INT32, int_val: vec![7], ..Default::default() };
+        let plugin_data =
+            plugin.map(|name| PluginData { plugin_name: name.into(), content: vec![] });
+        let value = SummaryValue {
+            tag: "loss".into(),
+            metadata: plugin.map(|_| SummaryMetadata { plugin_data, ..Default::default() }),
+            payload: Some(Payload::Tensor(tensor)),
+            ..Default::default()
+        };
+        let what = Some(What::Summary(Summary { value: vec![value] }));
+        framed(&Event { wall_time: 1.0, step, what }.encode_to_vec())
+    };
+    let events = (0..500).map(|step| event(step, (step == 3).then_some("scalars")));
+    let file = events.flatten().collect::<Vec<_>>();
+    let budget = Budget { threads: 4, bytes_per_thread: file.len() as u64 / 3 };
+    let mut contents = decode(&file, 0, file.len() as u64, budget).unwrap().contents;
+    let attempt = &contents.attempts[0];
+    assert_eq!(attempt.untyped["loss"].numbers, [0..3, 4..500]);
+    assert!(attempt.scalars["loss"].iter().map(|point| point.step.0).eq(0..500));
+    assert!(!contents.has_misplaced(|_| Kind::Scalars));
+
+    contents.resolve_untyped(|_| Kind::Text);
+    let attempt = &contents.attempts[0];
+    assert!(attempt.scalars["loss"].iter().map(|point| point.step.0).eq([3]));
+    assert_eq!(attempt.items[&(Kind::Text, "loss".into())].len(), 499);
 }
 
 proptest! {

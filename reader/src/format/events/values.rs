@@ -13,6 +13,10 @@ use crate::contents::{Bucket, GraphKind, PrCounts, TextTable, Value, ValueError,
 type Result<T> = std::result::Result<T, ValueError>;
 
 pub(super) fn read(record: &Record<'_>, kind: &ValueKind) -> Result<Value> {
+    if record.item.length == 0 {
+        let found = "a single number".into();
+        return Err(ValueError::Form { expected: "a value of the tag's first kind", found });
+    }
     let missing = || ValueError::Form { expected: "a value", found: "only its tag".into() };
     let payload = || record.summary_value()?.payload.ok_or_else(missing);
     Ok(match kind {

@@ -56,7 +56,7 @@ impl Record {
             false => format!("{key}={value}"),
         };
         let mut contents = Contents {
-            format: Some(super::NAME),
+            format: Some(super::NAME.into()),
             first_time: self.start_time.map(milliseconds),
             status: self.status(),
             settings: settings(params),

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use indexmap::IndexSet;
 
 use super::layout::Head;
+use crate::format::TABLE_FORMATS;
 
 /// The value of `--step-column` that numbers the rows, unless a column has this name.
 pub(super) const ROW_NUMBER: &str = "row";
@@ -29,6 +30,11 @@ struct Seen {
 impl Columns {
     pub fn new(step: Option<String>, time: Option<String>) -> Self {
         Self { step, time, seen: Arc::default() }
+    }
+
+    /// Whether the user chose a column, and the format with this name heeds that.
+    pub(crate) fn apply_to(&self, format: &str) -> bool {
+        (self.step.is_some() || self.time.is_some()) && TABLE_FORMATS.contains(&format)
     }
 
     /// Says which chosen column is in none of the tables that were read so far.

@@ -101,7 +101,7 @@ impl TableCursor {
         let offset = reading.decoder.offset;
         let foot = Probe::take(file, offset.saturating_sub(HEAD_BYTES)..offset)?;
         reading.probes = vec![head, foot];
-        contents.format = Some(Tables::of(&reading.layout.syntax).name());
+        contents.format = Some(Tables::of(&reading.layout.syntax).name().into());
 
         // A command reads a file once, so the first read waits to see whether the line will grow.
         let waits = reached == Reached::OpenLine && *self.first_stamp.get_or_insert(stamp) == stamp;
@@ -216,5 +216,9 @@ impl Cursor for TableCursor {
 
     fn position(&self) -> Position {
         self.position
+    }
+
+    fn staged(&mut self) -> Option<&mut Contents> {
+        self.reading.as_mut()?.staged.as_mut()
     }
 }

@@ -11,7 +11,7 @@ use super::lines::{MAX_LINE_BYTES, Text};
 use super::order::MAX_LEVEL_ROWS;
 use super::signs::{has_text, is_keras, is_objective, label_column};
 use super::{Columns, RAY_RESULTS, columns, words};
-use crate::format::lfs_pointer;
+use crate::format::stand_ins;
 use crate::source::{ReadAt, read_range};
 
 /// A column among others in a CSV file that has not risen in this many rows is a setting of the models
@@ -65,7 +65,7 @@ pub(super) struct Candidate<'a> {
 impl Candidate<'_> {
     pub fn layout(&self, file: &dyn ReadAt, len: u64) -> io::Result<Result<Layout, Refusal>> {
         let mut bytes = read_range(file, 0..len.min(HEAD_BYTES))?;
-        if let Some(advice) = lfs_pointer(&bytes) {
+        if let Some(advice) = stand_ins::advice(&bytes) {
             return Ok(Err(no_log(advice)));
         }
         let start = Text::of(&bytes).0.decode(&bytes).to_ascii_lowercase();

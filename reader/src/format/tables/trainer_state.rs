@@ -13,7 +13,7 @@ use super::rows::Rows;
 use super::{holds_artifacts, json};
 use crate::contents::{Contents, Damage, Status, flatten};
 use crate::format::whole::{Whole, WholeCursor};
-use crate::format::{Change, Cursor, Edit, LogFormat, lfs_pointer, python_json};
+use crate::format::{Change, Cursor, Edit, LogFormat, python_json, stand_ins};
 use crate::source::{ReadAt, Source, Stamp, read_range};
 use crate::types::Step;
 
@@ -74,7 +74,7 @@ fn read(file: &dyn ReadAt, len: u64) -> io::Result<Edit> {
     let head = read_range(file, 0..len.min(HEAD_BYTES))?;
     let (encoding, mark) = Text::of(&head);
     if !encoding.decode(&head).contains(HISTORY) {
-        let reason = lfs_pointer(&head).map_or(format!("it has no {HISTORY}"), Into::into);
+        let reason = stand_ins::advice(&head).map_or(format!("it has no {HISTORY}"), Into::into);
         return Ok(Edit::Reject(reason));
     }
     let bytes = read_range(file, mark as u64..len.min(MAX_BYTES))?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::schema::Metric;
 use crate::types::Tag;
@@ -10,7 +11,7 @@ use crate::types::Tag;
 /// Each glob is tried on each tag.
 const MAX_GLOBS: usize = 1000;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Axes {
     named: HashMap<String, Tag>,
     /// A glob is a prefix and a star. The latest is last.

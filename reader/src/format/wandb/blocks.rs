@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 use crate::contents::Damage;
-use crate::format::lfs_pointer;
+use crate::format::stand_ins;
 use crate::source::{ReadAt, Sequential};
 
 const BLOCK: u64 = 32 << 10;
@@ -75,7 +75,7 @@ impl<'a> RecordReader<'a> {
             let head = &self.window[head];
             if !head.iter().zip(MAGIC).all(|(found, expected)| found == expected) {
                 let cause =
-                    lfs_pointer(head).unwrap_or("the file does not begin as a W&B log does");
+                    stand_ins::advice(head).unwrap_or("the file does not begin as a W&B log does");
                 return self.recover(0, Some(cause));
             }
             if self.len < HEADER {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::schema::{Output, wall_time};
 use crate::contents::Item;
@@ -39,7 +40,7 @@ impl Write {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Pages {
     last: Option<Item>,
     bytes: usize,

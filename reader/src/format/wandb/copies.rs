@@ -84,7 +84,7 @@ fn summary(run: &Path, CompanionFile { mut settings, problem, .. }: CompanionFil
     if settings.is_empty() {
         return Edit::Reject(problem.unwrap_or_else(|| "it holds no result".into()));
     }
-    let mut contents = Contents { problem_if_alone: Some(NO_LOG), ..Contents::default() };
+    let mut contents = Contents { problem_if_alone: Some(NO_LOG.into()), ..Contents::default() };
     contents.about.id = layout::id_of_folder(run).map(Arc::from);
     contents.about.summary = settings;
     Edit::Replace(contents)

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::{io, mem};
 
 use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::axes::Axes;
@@ -35,7 +36,7 @@ pub(super) struct Decoder {
 }
 
 /// What later records need to know of earlier ones.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct State {
     last_step: Option<Step>,
     /// The tags that rows have logged.
@@ -72,6 +73,15 @@ impl RecordDecoder for Decoder {
     ) -> io::Result<Decoded> {
         let batches = batch::read(file, range.clone(), budget)?;
         Ok(self.add(range.start, batches))
+    }
+
+    /// The state after a call that failed is not the one for the cursor's offset, so both are kept.
+    fn checkpoint(&self) -> Option<Vec<u8>> {
+        rmp_serde::to_vec(&(&self.state, &self.before)).ok()
+    }
+
+    fn from_checkpoint(checkpoint: &[u8]) -> Option<Self> {
+        rmp_serde::from_slice(checkpoint).ok().map(|(state, before)| Self { state, before })
     }
 
     fn is_still_damaged(&self, file: &dyn ReadAt, damage: &Damage, len: u64) -> io::Result<bool> {

@@ -31,7 +31,7 @@ pub(crate) use self::legacy::LegacyFiles;
 pub use self::verify::verify_wandb;
 use super::appended::AppendCursor;
 use super::{Budget, Change, Cursor, Edit, LogFormat, Position};
-use crate::contents::{Item, Value, ValueError, ValueKind};
+use crate::contents::{Contents, Item, Value, ValueError, ValueKind};
 use crate::source::{Source, Stamp};
 
 const NAME: &str = "wandb";
@@ -108,5 +108,20 @@ impl Cursor for LogCursor {
 
     fn position(&self) -> Position {
         self.records.position()
+    }
+
+    fn checkpoint(&self) -> Option<Vec<u8>> {
+        Some([vec![self.has_damaged_tail.into()], self.records.checkpoint()?].concat())
+    }
+
+    fn resume(&mut self, checkpoint: &[u8], source: &dyn Source, file: &Path) -> io::Result<bool> {
+        let Some((&has_damaged_tail, records)) = checkpoint.split_first() else { return Ok(false) };
+        let has_resumed = self.records.resume(records, source, file)?;
+        self.has_damaged_tail = has_resumed && has_damaged_tail != 0;
+        Ok(has_resumed)
+    }
+
+    fn staged(&mut self) -> Option<&mut Contents> {
+        self.records.staged()
     }
 }

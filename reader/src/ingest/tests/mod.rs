@@ -46,8 +46,13 @@ impl Driver {
         let system = SystemTime::UNIX_EPOCH + Duration::from_secs(START);
         let now = Now { instant: Instant::now(), system };
         let store = testing::store(source, selection, options.timeout);
-        let tree =
-            Tree::new(testing::logdir(), options.exclude.clone(), store.clone(), <_>::default());
+        let tree = Tree::new(
+            testing::logdir(),
+            options.exclude.clone(),
+            None,
+            store.clone(),
+            <_>::default(),
+        );
         Self {
             source: source.clone(),
             store,

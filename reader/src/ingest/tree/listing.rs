@@ -13,7 +13,6 @@ use foldhash::quality::FixedState;
 use super::Tree;
 use crate::ingest::node::{Node, NodeKind};
 use crate::ingest::update::Update;
-use crate::ingest::watcher::Message;
 use crate::source::{Entry, PluginFile, Stamp, path_text};
 
 impl Tree {
@@ -58,7 +57,7 @@ impl Tree {
                 let gone = before.iter().filter(|&child| !present.contains(child));
                 gone.for_each(|child| self.remove(child));
             }
-            None => self.watcher.send(Message::Watch(folder.clone())),
+            None => self.watch_new(folder),
         }
     }
 
@@ -84,7 +83,7 @@ impl Tree {
                     return false;
                 }
                 let node = match file {
-                    Some(stamp) => Node::file(self.logdir.cursor_of(path), stamp),
+                    Some(stamp) => Node::file(self.cursor_of(path), stamp),
                     None => Node::folder(self.loaded_once.then_some(now)),
                 };
                 self.add(path.clone(), node);
@@ -134,17 +133,18 @@ impl Tree {
     pub(super) fn forget_absent(&mut self, path: &Arc<Path>) {
         self.set_plugin_files(path, BTreeSet::new());
         self.set_parts(path, 0, HashSet::default());
+        let cursor = self.nodes.get(path).filter(|node| node.is_root).map(|_| self.cursor_of(path));
         let Some(node) = self.nodes.get_mut(path) else { return };
         match &mut node.kind {
             NodeKind::Folder { children, .. } => {
                 if let Some(children) = children.take() {
                     children.iter().for_each(|child| self.remove(child));
-                    self.watcher.send(Message::Unwatch(path.clone()));
+                    self.unwatch(path);
                     path.parent().inspect(|parent| self.notify(parent));
                 }
             }
             NodeKind::File(file) if node.is_root => {
-                file.cursor = Some(self.logdir.cursor_of(path));
+                file.cursor = cursor;
                 self.remove_from_runs(path);
             }
             NodeKind::File(_) => self.remove(path),
@@ -165,7 +165,7 @@ impl Tree {
                 self.nodes.remove(&path).map(|node| node.kind)
             {
                 pending.extend(children);
-                self.watcher.send(Message::Unwatch(path));
+                self.unwatch(&path);
             }
         }
     }

@@ -1,11 +1,13 @@
 //! The folders and log files that are known, and what each job's result means for them.
 //!
-//! `listing` keeps the tree equal to what the folders hold, and `opening` decides which files to read.
+//! `listing` keeps the tree equal to what the folders hold, `opening` decides which files to read,
+//! and `watches` which folders to get notifications for.
 
 mod guesses;
 mod listing;
 mod opening;
 mod snapshots;
+mod watches;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,13 +18,15 @@ use foldhash::{HashMap, HashSet};
 use globset::GlobSet;
 
 use self::opening::Choices;
+use self::watches::Watches;
 use super::job::{FinishedJob, Job, JobId, Outcome};
 use super::node::{JobState, Node};
 use super::polling::{Now, PollClass};
 use super::queue::{Priority, Queue};
 use super::update::{Progress, Sink, Update};
 use super::watcher::WatcherHandle;
-use crate::format::{Change, Edit};
+use crate::cache::Cache;
+use crate::format::{Change, Cursor, Edit};
 use crate::source::{is_absence, path_text};
 use crate::storage::{Logdir, Root};
 
@@ -32,8 +36,10 @@ const NOTABLE_BACKLOG: u64 = 64 << 20;
 pub(super) struct Tree {
     logdir: Logdir,
     exclude: GlobSet,
+    cache: Option<Arc<Cache>>,
     sink: Arc<dyn Sink>,
     pub watcher: WatcherHandle,
+    watches: Watches,
     nodes: HashMap<Arc<Path>, Node>,
     queue: Queue,
     /// Paths that have been neither read to their end nor found to fail.
@@ -47,6 +53,7 @@ impl Tree {
     pub fn new(
         logdir: Logdir,
         exclude: GlobSet,
+        cache: Option<Arc<Cache>>,
         sink: Arc<dyn Sink>,
         watcher: WatcherHandle,
     ) -> Self {
@@ -54,7 +61,9 @@ impl Tree {
         let mut tree = Self {
             logdir,
             exclude,
+            cache,
             sink,
+            watches: Watches::new(watcher.limit()),
             watcher,
             nodes,
             queue,
@@ -66,11 +75,15 @@ impl Tree {
         for root in tree.logdir.roots().to_vec() {
             let node = match &root {
                 Root::Folder(_) => Node::folder(None),
-                Root::File(path) => Node::file(tree.logdir.cursor_of(path), None),
+                Root::File(path) => Node::file(tree.cursor_of(path), None),
             };
             tree.add(root.path().into(), node.into_root());
         }
         tree
+    }
+
+    fn cursor_of(&self, file: &Path) -> Box<dyn Cursor> {
+        self.cache.as_ref().map_or_else(|| self.logdir.cursor_of(file), |it| it.cursor_of(file))
     }
 
     pub fn has_work(&self) -> bool {
@@ -109,6 +122,9 @@ impl Tree {
             Ok(Outcome::Listed(entries)) => self.update_children(&path, entries, now),
             Ok(Outcome::Read(changes)) => {
                 let may_be_first_run = has_changed && !self.has_runs(&path);
+                if has_changed && self.loaded_once {
+                    self.watch_folder_of(&path);
+                }
                 self.publish_changes(&path, changes);
                 if may_be_first_run && self.has_runs(&path) && self.logdir.is_guess(&path) {
                     self.confirm_guess(&path, now);

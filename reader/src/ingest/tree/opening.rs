@@ -149,8 +149,9 @@ impl Tree {
         self.remove_from_runs(path);
         self.set_failure(path, None);
         self.unvisited.remove(path);
+        let cursor = self.cursor_of(path);
         if let Some(node) = self.nodes.get_mut(path) {
-            *node = Node::file(self.logdir.cursor_of(path), None);
+            *node = Node::file(cursor, None);
             (node.job, node.is_companion) = (JobState::Dormant, true);
         }
     }

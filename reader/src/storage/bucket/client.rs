@@ -1,27 +1,19 @@
-//! Connects to one bucket, with the settings that its cloud's own tools take from the environment.
+//! The connection to one bucket. It is made again when an answer shows a better way to ask.
 
 use std::error::Error;
-use std::path::Path;
-use std::time::Duration;
-use std::{env, io, iter, thread};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{io, iter, thread};
 
-use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
-use object_store::gcp::GoogleCloudStorageBuilder;
-use object_store::{ClientConfigKey, ObjectStore, RetryConfig};
+use object_store::ObjectStore;
 use tokio::runtime::{self, Handle};
 use tokio::sync::oneshot;
 
-const NO_AWS_KEYS: &str = "no credentials are set: export AWS_ACCESS_KEY_ID and \
-    AWS_SECRET_ACCESS_KEY, or AWS_SKIP_SIGNATURE=true for a public bucket";
-const NO_GOOGLE_KEYS: &str = "if credentials are missing, export GOOGLE_APPLICATION_CREDENTIALS \
-    or run `gcloud auth application-default login`";
+use super::clouds::{Cloud, Connection, Learned};
+use super::lock;
+use super::responses::{Responses, element};
 
-#[derive(Clone, Copy)]
-enum Cloud {
-    Amazon,
-    Google,
-}
-
+#[derive(Clone)]
 pub struct Address {
     cloud: Cloud,
     bucket: String,
@@ -50,96 +42,73 @@ impl Address {
 }
 
 pub struct Client {
-    pub store: Box<dyn ObjectStore>,
+    address: Address,
+    connection: Mutex<Connection>,
+    responses: Responses,
     /// Runs on a thread of its own, until `_alive` is dropped.
     pub runtime: Handle,
     _alive: oneshot::Sender<()>,
-    /// What to try, if the environment names no credentials.
-    advice: Option<&'static str>,
 }
 
 impl Client {
-    pub fn new(Address { cloud, bucket }: &Address) -> io::Result<Self> {
+    pub fn new(address: &Address) -> io::Result<Self> {
         // This fails only if it has been done already.
         #[allow(deprecated, reason = "the other provider adds minutes of C to every build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let retry = RetryConfig {
-            max_retries: 4,
-            retry_timeout: Duration::from_secs(15),
-            ..RetryConfig::default()
-        };
-        let (store, advice) = match cloud {
-            Cloud::Amazon => amazon(bucket, retry)?,
-            Cloud::Google => google(bucket, retry)?,
-        };
+        let (address, responses) = (address.clone(), Responses::default());
+        let connection =
+            address.cloud.connect(&address.bucket, Learned::default(), &responses)?.into();
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
         let (_alive, dropped) = oneshot::channel();
-        let client = Self { store, runtime: runtime.handle().clone(), _alive, advice };
+        let client =
+            Self { address, connection, responses, runtime: runtime.handle().clone(), _alive };
         let run = move || runtime.block_on(dropped);
         thread::Builder::new().name("bucket".into()).spawn(run)?;
         Ok(client)
     }
 
-    /// One line that names the cause. The text is the same each time, so that it is reported once.
-    pub fn explain(&self, error: &object_store::Error) -> String {
-        let causes = iter::successors(Some(error as &dyn Error), |&error| error.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-        let element = |name: &str| {
-            let (_, rest) = cause.split_once(&format!("<{name}>"))?;
-            Some(rest.split_once('<')?.0)
+    /// The path of a key.
+    pub fn path_of(&self, key: &str) -> PathBuf {
+        let scheme = if matches!(self.address.cloud, Cloud::Amazon) { "s3" } else { "gs" };
+        format!("{scheme}://{}/{key}", self.address.bucket).into()
+    }
+
+    /// Makes requests, a second time if they failed only for the wrong region or for being
+    /// anonymous. The error is one line, and the same each time, so that it is reported once.
+    pub async fn ask<T, F: Future<Output = object_store::Result<T>>>(
+        &self,
+        request: impl Fn(Arc<dyn ObjectStore>) -> F,
+    ) -> Result<T, String> {
+        let used = lock(&self.connection).clone();
+        let error = match request(used.store.clone()).await {
+            Ok(answer) => return Ok(answer),
+            Err(error) => explain(&error),
         };
-        let cause = match element("Code").zip(element("Message")) {
-            Some((code, message)) => format!("{message} ({code})"),
-            None => cause.lines().next().unwrap_or_default().into(),
+        let is_refused = ["AccessDenied", "401", "403"].iter().any(|sign| error.contains(sign));
+        let learned = Learned {
+            region: lock(&self.responses.region).clone(),
+            is_private: used.learned.is_private || (used.tries_public && is_refused),
         };
-        self.advice.map_or(cause.clone(), |advice| format!("{cause}; {advice}"))
+        let with_advice = |cause: String| match used.advice {
+            Some(advice) => format!("{cause}; {advice}"),
+            None => cause,
+        };
+        if learned == used.learned {
+            return Err(with_advice(error));
+        }
+        let Address { cloud, bucket } = &self.address;
+        let better =
+            cloud.connect(bucket, learned, &self.responses).map_err(|it| it.to_string())?;
+        *lock(&self.connection) = better.clone();
+        request(better.store).await.map_err(|error| with_advice(explain(&error)))
     }
 }
 
-type Connected = io::Result<(Box<dyn ObjectStore>, Option<&'static str>)>;
-
-fn amazon(bucket: &str, retry: RetryConfig) -> Connected {
-    use AmazonS3ConfigKey::*;
-    let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket).with_retry(retry);
-    let endpoint = [S3Endpoint, Endpoint].iter().find_map(|key| builder.get_config_value(key));
-    // TensorBoard's own variable has the lowest priority.
-    if let Some(url) =
-        endpoint.or_else(|| env::var("S3_ENDPOINT").ok()).map(|url| with_scheme(url, "https"))
-    {
-        builder = builder.with_allow_http(url.starts_with("http://")).with_config(S3Endpoint, url);
+fn explain(error: &object_store::Error) -> String {
+    let causes = iter::successors(Some(error as &dyn Error), |&error| error.source());
+    let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+    match element(&cause, "Code").zip(element(&cause, "Message")) {
+        Some((code, message)) => format!("{message} ({code})"),
+        None => cause.lines().next().unwrap_or_default().into(),
     }
-    let keys = [
-        AccessKeyId,
-        WebIdentityTokenFile,
-        ContainerCredentialsRelativeUri,
-        ContainerCredentialsFullUri,
-    ];
-    let has_keys = keys.iter().any(|key| builder.get_config_value(key).is_some())
-        || env::var_os("AWS_SKIP_SIGNATURE").is_some();
-    if !has_keys
-        && env::var("AWS_EC2_METADATA_DISABLED").is_ok_and(|v| v.eq_ignore_ascii_case("true"))
-    {
-        return Err(io::Error::other(NO_AWS_KEYS));
-    }
-    Ok((Box::new(builder.build()?), (!has_keys).then_some(NO_AWS_KEYS)))
-}
-
-fn google(bucket: &str, retry: RetryConfig) -> Connected {
-    let builder = GoogleCloudStorageBuilder::from_env().with_bucket_name(bucket).with_retry(retry);
-    let Ok(emulator) = env::var("STORAGE_EMULATOR_HOST") else {
-        let has_keys = env::var_os("GOOGLE_APPLICATION_CREDENTIALS").is_some();
-        return Ok((Box::new(builder.build()?), (!has_keys).then_some(NO_GOOGLE_KEYS)));
-    };
-    let builder = builder
-        .with_base_url(with_scheme(emulator, "http").trim_end_matches('/'))
-        .with_skip_signature(true)
-        .with_config(
-            object_store::gcp::GoogleConfigKey::Client(ClientConfigKey::AllowHttp),
-            "true",
-        );
-    Ok((Box::new(builder.build()?), None))
-}
-
-fn with_scheme(url: String, scheme: &str) -> String {
-    if url.contains("://") { url } else { format!("{scheme}://{url}") }
 }

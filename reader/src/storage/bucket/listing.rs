@@ -7,18 +7,21 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use foldhash::quality::FixedState;
-use futures_util::{StreamExt, TryStreamExt};
+use futures_util::TryStreamExt;
 use object_store::path::Path as Key;
-use object_store::{ObjectMeta, ObjectStore};
+use object_store::{ListResult, ObjectMeta, ObjectStore};
 
 use crate::format::Formats;
 use crate::source::{Entry, PluginFile, Stamp};
 
 /// How many objects both clouds return for one request.
 const PAGE: usize = 1000;
-/// A prefix with more objects than this is listed one level at a time, so that a dataset beside
-/// the logs delays nothing, and can be excluded.
-const MAX_WHOLE: usize = 10 * PAGE;
+/// A prefix is listed one level at a time if it has this many objects in a row that are no logs, so
+/// that a dataset beside the logs delays nothing, and can be excluded.
+const MAX_WITHOUT_LOG: usize = 10 * PAGE;
+/// The same, if it has more than this many further objects for each log. With fewer, listing the
+/// prefix whole takes far fewer requests than listing each run.
+const OBJECTS_PER_LOG: usize = 200;
 
 #[derive(Default, PartialEq)]
 pub struct Listing {
@@ -46,39 +49,57 @@ impl Listing {
         formats: Formats,
         try_whole: bool,
     ) -> object_store::Result<Self> {
-        if try_whole {
-            let objects: Vec<_> =
-                store.list(Some(prefix)).take(MAX_WHOLE + 1).try_collect().await?;
-            if objects.len() <= MAX_WHOLE {
-                return Ok(Self::new(prefix, formats, &objects, &[], true));
-            }
+        if try_whole && let Some(whole) = Self::fetch_whole(store, prefix, formats).await? {
+            return Ok(whole);
         }
-        let level = store.list_with_delimiter(Some(prefix)).await?;
-        Ok(Self::new(prefix, formats, &level.objects, &level.common_prefixes, false))
+        let ListResult { objects, common_prefixes: folders, .. } =
+            store.list_with_delimiter(Some(prefix)).await?;
+        let mut listing =
+            Self { requests: requests_for(objects.len() + folders.len()), ..Self::default() };
+        folders.into_iter().for_each(|folder| _ = listing.folder(prefix, folder));
+        objects.iter().for_each(|object| _ = listing.add(prefix, formats, object));
+        Ok(listing)
     }
 
-    fn new(
+    async fn fetch_whole(
+        store: &dyn ObjectStore,
         prefix: &Key,
         formats: Formats,
-        objects: &[ObjectMeta],
-        folders: &[Key],
-        is_whole: bool,
-    ) -> Self {
-        let requests = (objects.len() + folders.len()).div_ceil(PAGE).max(1) as u32;
-        let mut listing = Self { is_whole, requests, ..Self::default() };
-        folders.iter().for_each(|folder| _ = listing.folder(prefix, folder.clone()));
-        for object in objects {
-            let (folder, name) = split(&object.location);
-            let (path, file) = (Path::new(folder.as_ref()), OsStr::new(name));
-            if formats.claim(path, file) || formats.guess(path, file).is_some() {
-                let stamp = stamp(object);
-                listing.newest = listing.newest.max(Some(stamp.modified));
-                listing.folder(prefix, folder).files.insert(name.into(), stamp);
-            } else if let Some(file) = PluginFile::of(OsStr::new(name)) {
-                listing.folder(prefix, folder).plugin_files.insert(file);
+    ) -> object_store::Result<Option<Self>> {
+        let (mut objects, mut listing) = (store.list(Some(prefix)), Self::default());
+        let (mut count, mut logs, mut last_log) = (0, 0, 0);
+        while let Some(object) = objects.try_next().await? {
+            count += 1;
+            if listing.add(prefix, formats, &object) {
+                (logs, last_log) = (logs + 1, count);
+            }
+            if count > MAX_WITHOUT_LOG + last_log.min(logs * OBJECTS_PER_LOG) {
+                return Ok(None);
             }
         }
-        listing
+        Ok(Some(Self { is_whole: true, requests: requests_for(count), ..listing }))
+    }
+
+    /// Returns whether the object is surely a log.
+    fn add(&mut self, prefix: &Key, formats: Formats, object: &ObjectMeta) -> bool {
+        let (folder, name) = split(&object.location);
+        let (path, file) = (Path::new(folder.as_ref()), OsStr::new(name));
+        let is_log = formats.claim(path, file);
+        if is_log || formats.guess(path, file).is_some() {
+            let stamp = stamp(object);
+            self.newest = self.newest.max(Some(stamp.modified));
+            self.folder(prefix, folder).files.insert(name.into(), stamp);
+        } else if let Some(file) = PluginFile::of(OsStr::new(name)) {
+            self.folder(prefix, folder).plugin_files.insert(file);
+        }
+        is_log
+    }
+
+    /// The folders that are new, or whose entries differ from those in `earlier`.
+    pub fn changed_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a Key> {
+        let changed =
+            self.folders.iter().filter(|(key, own)| earlier.folders.get(key) != Some(own));
+        changed.map(|(key, _)| key)
     }
 
     /// Adds a folder if it is new, with its ancestors up to `prefix`.
@@ -104,6 +125,10 @@ impl Folder {
             .chain(self.plugin_files.iter().copied().map(Entry::PluginFile))
             .collect()
     }
+}
+
+fn requests_for(entries: usize) -> u32 {
+    entries.div_ceil(PAGE).max(1) as u32
 }
 
 /// The folder of a key, and its last part.

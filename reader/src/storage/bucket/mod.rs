@@ -1,35 +1,39 @@
 //! S3 and Google Cloud Storage, where every request is billed.
 //!
-//! Ingest polls a bucket as often as a disk, but is answered from the last listing. A poll starts a
-//! new listing in the background when one is due. The longer the logs are unchanged, the later that is.
+//! Ingest polls a bucket as often as a disk, but is answered from the last listing. A new listing
+//! starts in the background when the `schedule` says so, and ingest is told what it has changed.
 
 mod client;
+mod clouds;
 mod listing;
 mod object;
+mod profile;
+mod responses;
+mod schedule;
 
-use std::collections::HashMap;
-use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+use std::{io, mem};
 
-use object_store::ObjectStoreExt;
 use object_store::path::Path as Key;
+use object_store::{ObjectStore, ObjectStoreExt};
+use tokio::sync::Semaphore;
 
 pub use self::client::Address;
 use self::client::Client;
 use self::listing::{Folder, Listing, split};
 use self::object::{Failures, Object};
+use self::responses::INVALID_PART;
+use self::schedule::Prefixes;
 use crate::format::Formats;
 use crate::source::{Entry, ReadAt, Source, Stamp};
 
 /// The least time between listings, for each request that they take.
 const MIN_INTERVAL: Duration = Duration::from_secs(2);
-/// A prefix is listed again after the time since it last changed, divided by this.
-const IDLE_TIME_PER_INTERVAL: u32 = 10;
-/// The longest interval is a minute or, if that is more, this much for each request of a full listing.
-const IDLE_INTERVAL: Duration = Duration::from_secs(10);
-const MINUTE: Duration = Duration::from_secs(60);
+const MAX_BACKGROUND_LISTINGS: usize = 16;
+const INVALID_KEY: &str = "its key has an empty part (as in a//b), a part . or .., or a control \
+    character; copy it to another key";
 
 #[derive(Clone)]
 pub struct Bucket {
@@ -37,26 +41,10 @@ pub struct Bucket {
     formats: Formats,
     min_interval: Duration,
     prefixes: Arc<Mutex<Prefixes>>,
+    /// The folders that have changed since ingest last asked.
+    changed: Arc<Mutex<Vec<PathBuf>>>,
+    background: Arc<Semaphore>,
     failures: Arc<Failures>,
-}
-
-#[derive(Default)]
-struct Prefixes {
-    listed: HashMap<Key, Listed>,
-    /// How many requests it takes to list them all.
-    requests: u32,
-}
-
-struct Listed {
-    /// The last listing that succeeded.
-    listing: Option<Arc<Listing>>,
-    /// Why the last attempt failed, if it did.
-    error: Option<String>,
-    /// How long it had been unchanged at that attempt, and when that was.
-    idle: Duration,
-    at: Instant,
-    /// `None` while it is being listed.
-    due: Option<Instant>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -76,6 +64,8 @@ impl Bucket {
             formats,
             min_interval,
             prefixes: Arc::default(),
+            changed: Arc::default(),
+            background: Semaphore::new(MAX_BACKGROUND_LISTINGS).into(),
             failures: Arc::default(),
         })
     }
@@ -99,61 +89,44 @@ impl Bucket {
             self.client.runtime.block_on(self.clone().relist(prefix.clone(), true));
             prefixes = lock(&self.prefixes);
         }
-        let listed = prefixes.listed.get_mut(&prefix).expect("no prefix is ever forgotten");
-        if listed.due.take_if(|due| *due <= Instant::now()).is_some() {
-            let try_whole = listed.listing.as_ref().is_none_or(|listing| listing.is_whole);
-            self.client.runtime.spawn(self.clone().relist(prefix.clone(), try_whole));
+        if prefixes.is_due(&prefixes.listed[&prefix], self.min_interval, Instant::now()) {
+            self.relist_later(&mut prefixes, prefix.clone());
         }
+        let listed = &prefixes.listed[&prefix];
         let found = listed.listing.as_ref().and_then(|listing| listing.folders.get(folder));
         (found.map(read), listed.error.clone().filter(|_| prefix == *folder))
     }
 
-    async fn relist(self, prefix: Key, try_whole: bool) {
-        let fetched = Listing::fetch(&*self.client.store, &prefix, self.formats, try_whole).await;
-        let mut prefixes = lock(&self.prefixes);
-        let before = prefixes.listed.remove(&prefix);
-        let old = before.as_ref().and_then(|before| before.listing.clone());
-        let (listing, error) = match fetched {
-            Ok(listing) => (Some(Arc::new(listing)), None),
-            Err(error) => (old.clone(), Some(self.client.explain(&error))),
-        };
-        let idle = match before {
-            Some(before) if listing == old && error == before.error => {
-                before.idle + before.at.elapsed()
-            }
-            Some(_) => Duration::ZERO,
-            // At first, only the bucket's clock can tell. A prefix with no logs yet is listed again soon.
-            None => (listing.as_ref().and_then(|listing| listing.newest?.elapsed().ok()))
-                .unwrap_or_default(),
-        };
-        let cost = |listing: &Option<Arc<Listing>>| listing.as_ref().map_or(0, |one| one.requests);
-        prefixes.requests = prefixes.requests + cost(&listing) - cost(&old);
-        let holds_logs = listing.as_ref().is_none_or(|listing| listing.newest.is_some());
-        let is_dataset = !holds_logs && prefixes.requests > cost(&listing);
-        let least = self.min_interval.saturating_mul(cost(&listing).max(1));
-        let interval =
-            interval(if is_dataset { Duration::MAX } else { idle }, least, prefixes.requests);
-        tracing::debug!(prefix = prefix.as_ref(), requests = cost(&listing), next_in = ?interval, "listed a bucket");
-        let at = Instant::now();
-        prefixes
-            .listed
-            .insert(prefix, Listed { listing, error, idle, at, due: at.checked_add(interval) });
+    fn relist_later(&self, prefixes: &mut Prefixes, prefix: Key) {
+        let listed = prefixes.listed.get_mut(&prefix).expect("no prefix is ever forgotten");
+        listed.is_running = true;
+        let try_whole = listed.listing.as_ref().is_none_or(|listing| listing.is_whole);
+        let (bucket, background) = (self.clone(), self.background.clone());
+        // The few prefixes that are listed by level show the new runs, so they do not queue.
+        self.client.runtime.spawn(async move {
+            let _turn = if try_whole { background.acquire().await.ok() } else { None };
+            bucket.relist(prefix, try_whole).await;
+        });
     }
-}
 
-/// The time until the next listing of a prefix that has not changed for `idle`, in a bucket that
-/// takes `requests` to list.
-fn interval(idle: Duration, least: Duration, requests: u32) -> Duration {
-    (idle / IDLE_TIME_PER_INTERVAL).min(MINUTE.max(IDLE_INTERVAL * requests)).max(least)
-}
-
-impl Prefixes {
-    /// The prefix above `folder` that is listed whole, or else `folder` itself.
-    fn covering(&self, folder: &Key) -> Key {
-        let above = |key: &Key| (!key.as_ref().is_empty()).then(|| split(key).0);
-        let is_whole = |key: &Key| self.listed.get(key)?.listing.as_ref().map(|one| one.is_whole);
-        let mut ancestors = std::iter::successors(Some(folder.clone()), above);
-        ancestors.find(|key| is_whole(key) == Some(true)).unwrap_or_else(|| folder.clone())
+    async fn relist(self, prefix: Key, try_whole: bool) {
+        let (key, formats) = (&prefix, self.formats);
+        let fetch = |store: Arc<dyn ObjectStore>| async move {
+            Listing::fetch(&*store, key, formats, try_whole).await
+        };
+        let fetched = self.client.ask(fetch).await;
+        let mut prefixes = lock(&self.prefixes);
+        if let Ok(listing) = &fetched {
+            tracing::debug!(
+                prefix = prefix.as_ref(),
+                requests = listing.requests,
+                "listed a bucket"
+            );
+            let earlier = prefixes.listed.get(&prefix).and_then(|listed| listed.listing.as_ref());
+            let changed = earlier.into_iter().flat_map(|earlier| listing.changed_since(earlier));
+            lock(&self.changed).extend(changed.map(|key| self.client.path_of(key.as_ref())));
+        }
+        prefixes.update(&prefix, fetched);
     }
 }
 
@@ -181,33 +154,30 @@ impl Source for Bucket {
     }
 
     fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>> {
-        Ok(self.object(key(file)?, self.stat(file)?.len))
+        match key(file)? {
+            key if key.as_ref().contains(INVALID_PART) => Err(io::Error::other(INVALID_KEY)),
+            key => Ok(self.object(key, self.stat(file)?.len)),
+        }
+    }
+
+    /// Ingest polls many folders seldom, so those that may get new runs are listed from here.
+    fn changed_folders(&self) -> Vec<PathBuf> {
+        let (mut prefixes, now) = (lock(&self.prefixes), Instant::now());
+        let searched = prefixes.listed.iter().filter(|(_, listed)| listed.leads_to_logs);
+        let due = searched.filter(|(_, listed)| prefixes.is_due(listed, self.min_interval, now));
+        let due = Vec::from_iter(due.map(|(prefix, _)| prefix.clone()));
+        due.into_iter().for_each(|prefix| self.relist_later(&mut prefixes, prefix));
+        mem::take(&mut *lock(&self.changed))
     }
 
     fn open_unlisted(&self, file: &Path) -> io::Result<(Box<dyn ReadAt>, u64)> {
         let key = key(file)?;
-        let found = self.client.runtime.block_on(self.client.store.head(&key));
-        let len = found.map_err(|error| io::Error::other(self.client.explain(&error)))?.size;
+        let head = |store: Arc<dyn ObjectStore>| {
+            let key = &key;
+            async move { store.head(key).await }
+        };
+        let len =
+            self.client.runtime.block_on(self.client.ask(head)).map_err(io::Error::other)?.size;
         Ok((self.object(key, len), len))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_bucket_that_is_long_idle_costs_at_most_a_request_in_ten_seconds() {
-        let week = Duration::from_secs(7 * 86_400);
-        for requests in [1, 6, 7, 1000, 5000] {
-            assert!(interval(week, MIN_INTERVAL, requests) >= IDLE_INTERVAL * requests);
-        }
-    }
-
-    #[test]
-    fn the_interval_grows_with_the_idle_time() {
-        let intervals = [0, 100, 3600]
-            .map(|idle| interval(Duration::from_secs(idle), MIN_INTERVAL, 1).as_secs());
-        assert_eq!(intervals, [2, 10, 60]);
     }
 }

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use object_store::ObjectStoreExt;
 use object_store::path::Path as Key;
+use object_store::{ObjectStore, ObjectStoreExt};
 
 use super::client::Client;
 use super::lock;
@@ -53,9 +53,11 @@ impl Object {
     /// A missing object gives an ordinary error. Only the next listing confirms that it is gone.
     fn fetch(&self, range: Range<u64>) -> io::Result<Bytes> {
         self.failures.with_backoff(&self.key, || {
-            let fetched =
-                self.client.runtime.block_on(self.client.store.get_range(&self.key, range));
-            fetched.map_err(|error| self.client.explain(&error))
+            let (key, range) = (&self.key, &range);
+            let get = |store: Arc<dyn ObjectStore>| async move {
+                store.get_range(key, range.clone()).await
+            };
+            self.client.runtime.block_on(self.client.ask(get))
         })
     }
 }

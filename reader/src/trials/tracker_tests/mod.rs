@@ -17,7 +17,7 @@ struct Log {
 
 impl Log {
     fn new(format: &'static str, start: Option<f64>) -> Self {
-        Self { contents: Contents { format: Some(format), ..Contents::default() }, start }
+        Self { contents: Contents { format: Some(format.into()), ..Contents::default() }, start }
     }
 
     fn curve(
@@ -30,7 +30,7 @@ impl Log {
             let time = self.start.map(|start| WallTime(start + step as f64));
             time.into_iter().for_each(|time| self.contents.note_time(time));
             let mut value = value(step as f64);
-            if self.contents.format == Some("events") {
+            if self.contents.format.as_deref() == Some("events") {
                 value = (value as f32).into();
             }
             let wall_time = time.unwrap_or(WallTime::UNKNOWN);

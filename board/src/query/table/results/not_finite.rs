@@ -42,7 +42,7 @@ impl<'a> Losses<'a> {
     pub(super) fn marks(&self, trial: usize, rules: &[(&str, Rule)]) -> Vec<Mark> {
         let sheet = self.sheet;
         let first_in = |tag: &str| {
-            let point = sheet.series(trial, tag)?.kept().find(|point| !point.value.is_finite())?;
+            let point = sheet.series(trial, tag)?.non_finite().next()?;
             let what = if point.value.is_nan() { "NaN" } else { "infinite" };
             let message = format!("{tag} is {what} at step {}", integer(point.step.0));
             let mark = mark(sheet, trial, MarkKind::NotFinite, tag, message);
@@ -51,7 +51,7 @@ impl<'a> Losses<'a> {
         let spoils = |tag: &&str| {
             sheet.series(trial, tag).is_some_and(|series| {
                 series.last().is_some_and(|last| last.value.is_infinite())
-                    || series.kept().any(|point| point.value.is_nan())
+                    || series.non_finite().any(|point| point.value.is_nan())
             })
         };
         let cause = self.of(trial).find(spoils).and_then(first_in);

@@ -42,7 +42,7 @@ def time_skipping_garbage(board: Path, block: bytes, megabytes: int) -> float:
             file.writelines([block] * megabytes + [scalar_record(LOSS_TAG, 7, 1)])
         start = time.perf_counter()
         result = subprocess.run(
-            [board, "export", logdir], capture_output=True, check=True
+            [board, "export", "--no-cache", logdir], capture_output=True, check=True
         )
         seconds = time.perf_counter() - start
     if f"{LOSS_TAG},7," not in result.stdout.decode():

@@ -92,7 +92,7 @@ def main() -> None:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            env=os.environ | {"XDG_DATA_HOME": home},
+            env=os.environ | {"XDG_DATA_HOME": home, "SCOPEBOARD_CACHE_DIR": home},
         )
         try:
             lines = (re.search(r"http://\S+/", line) for line in server.stdout or [])

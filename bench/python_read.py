@@ -1,6 +1,7 @@
 """Time `scopeboard.read(...).scalars()` and tbparse on the same million points."""
 
 import argparse
+import os
 import statistics
 import tempfile
 import time
@@ -11,6 +12,9 @@ import numpy as np
 import pandas as pd
 import scopeboard
 from tbparse import SummaryReader
+
+# Every read is a first one.
+os.environ["SCOPEBOARD_CACHE_SIZE"] = "0"
 
 TAGS = 10
 REPEATS = 5

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from tbparse import SummaryReader
 
+from make_logs import DONE_TAG
+
 REPEATS = 9
 ANCHOR = "train/loss"
 # Ten groups of ten runs.
@@ -20,7 +22,7 @@ GROUPS = r"run(\d{3})"
 
 def with_board(board: Path, folder: Path) -> pd.DataFrame:
     flags = ["--tag=.", f"--stat=at-best:{ANCHOR}", f"--group=regex:{GROUPS}"]
-    command = [str(board), "table", str(folder), *flags, "--format=json"]
+    command = [str(board), "table", str(folder), *flags, "--format=json", "--no-cache"]
     rows = json.loads(subprocess.check_output(command))["rows"]
     results = {
         (row["name"], tag): (result["value"], result["std"], result["n"])
@@ -32,6 +34,8 @@ def with_board(board: Path, folder: Path) -> pd.DataFrame:
 
 def with_pandas(folder: Path) -> pd.DataFrame:
     points: pd.DataFrame = SummaryReader(folder, extra_columns={"dir_name"}).scalars
+    # The join below has no rule for a tag that is logged at only one step.
+    points = points[points["tag"] != DONE_TAG]
     lowest = points[points["tag"] == ANCHOR].groupby("dir_name")["value"].idxmin()
     results = points.merge(points.loc[lowest, ["dir_name", "step"]])
     groups = results["dir_name"].str.extract(GROUPS)[0]

@@ -62,7 +62,7 @@ def write_runs(logdir: Path, age: float) -> list[Path]:
 @contextmanager
 def piped(board: Path, logdir: Path) -> Iterator[subprocess.Popen[bytes]]:
     with subprocess.Popen(
-        [board, "watch", "--json", logdir], stdout=subprocess.PIPE
+        [board, "watch", "--json", "--no-cache", logdir], stdout=subprocess.PIPE
     ) as process:
         try:
             assert next_event(process, "watching")["trials"] == RUNS
@@ -85,7 +85,7 @@ def in_terminal(board: Path, logdir: Path) -> Iterator[subprocess.Popen[bytes]]:
 
     threading.Thread(target=drain, daemon=True).start()
     with subprocess.Popen(
-        ["setsid", "--ctty", board, "watch", logdir],
+        ["setsid", "--ctty", board, "watch", "--no-cache", logdir],
         stdin=theirs,
         stdout=theirs,
         env=os.environ | {"TERM": "xterm-256color"},

@@ -118,6 +118,29 @@ for (const name of ["long", "wide", "sweep"]) {
   });
 }
 
+test("runs tab", async ({ page, serve }) => {
+  const board = await serve(workload("settings"));
+  const isLoaded = async () => !(await (await fetch(`${board.url}api/overview`)).json()).loading;
+  await expect.poll(isLoaded, { timeout: 120_000, intervals: [1000] }).toBe(true);
+  const open = async (tab: Page) => {
+    await tab.goto(board.url);
+    await tab.locator(".u-over").first().waitFor();
+    await pause(3000);
+    return tab.evaluate(async () => {
+      const frame = () => new Promise((resolve) => requestAnimationFrame(resolve));
+      const start = performance.now();
+      location.hash = "view=runs";
+      while (!document.querySelector(".grid-box tbody tr") || !document.querySelector("circle.row"))
+        await frame();
+      await frame();
+      await frame();
+      return performance.now() - start;
+    });
+  };
+  report("the first time", [await fresh(page, open)]);
+  report("later", await repeat(3, () => fresh(page, open)));
+});
+
 test("chart query", async ({ serve }) => {
   const { url } = await loaded(await serve(workload("long")), workload("long"));
   for (const smoothing of [{ weight: 0.6 }, { window: 1000 }]) {

@@ -170,9 +170,11 @@ def main() -> None:
     for store in args.store or ("files", "sqlite"):
         folder = args.folder.resolve() / f"mlflow-{store}"
         make(folder, store)
-        board = [str(args.board.resolve()), str(folder)]
+        board = [str(args.board.resolve()), str(folder), "--no-cache"]
         # Both servers then find the store in the page cache.
-        subprocess.run([board[0], "inspect", folder], capture_output=True, check=True)
+        subprocess.run(
+            [board[0], "inspect", *board[1:]], capture_output=True, check=True
+        )
         with contextlib.closing(Server(board, folder)) as server:
             ours = server.seconds_until(board_has_curve)
             loaded = server.seconds_until(

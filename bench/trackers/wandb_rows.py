@@ -73,7 +73,9 @@ def read_values(log: Path) -> None:
 
 
 def inspect(board: Path, log: Path) -> None:
-    printed = subprocess.check_output([board, "inspect", log.parent], text=True)
+    printed = subprocess.check_output(
+        [board, "inspect", "--no-cache", log.parent], text=True
+    )
     assert f"{ROWS * len(METRICS):,} values" in printed, printed
 
 

@@ -7,7 +7,7 @@ use scopeboard_reader::path_text;
 use super::Usage;
 use super::input::{FORMAT_ABBREVIATIONS, Input};
 use super::output::Output;
-use super::terminal::{printable, progress_bar};
+use super::terminal::{print_stderr, printable, progress_bar};
 use crate::query::export::{self, Exported, NamedSeries};
 
 #[derive(clap::Args)]
@@ -43,12 +43,18 @@ pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
         Some(_) => output.format(format, &[("parquet", Format::Parquet)])?,
         None => output.format(format, &EXTENSIONS)?,
     };
+    if folder.is_some() && !matches!(format, Format::Parquet) {
+        bail!(Usage("only Parquet can be written to a folder: name a file with -o".into()));
+    }
     if matches!(format, Format::Parquet) && output.is_terminal() {
         bail!(Usage("Parquet cannot be shown in a terminal: write it with -o FILE".into()));
     }
     let input = input.by_run();
     let runs = Exported::new(&*input.load()?);
     let count = runs.series(input.restarts()).map(|named| named.series.count() as u64).sum();
+    if count == 0 && !input.tag_patterns().is_empty() {
+        print_stderr(format_args!("warning: no scalars match --tag, so the export has no rows"));
+    }
     let on_terminal = output.is_terminal();
     // The program that reads a pipe may print to the same terminal, so show progress only for a
     // file.
@@ -68,7 +74,7 @@ pub(super) fn run(Args { input, format, output }: Args) -> Result<()> {
             false => named,
         }
     });
-    if let (Some(folder), Format::Parquet) = (folder, format) {
+    if let Some(folder) = folder {
         let written = export::write_parts(folder, all);
         return written.with_context(|| format!("cannot write {}", path_text(folder)));
     }

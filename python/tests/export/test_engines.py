@@ -9,8 +9,10 @@ import sys
 import duckdb
 import fastparquet
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import dataset
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -167,3 +169,17 @@ def test_a_folder_of_parts_is_one_table(board, spark, tmp_path):
     assert pq.read_table(parts).num_rows == 2
     board("export", log, "-o", log.parent, status=1)
     assert log.exists()
+
+
+def test_a_folder_of_parts_replaces_only_an_earlier_export(board, tmp_path):
+    log, theirs, ours = tmp_path / "metrics.csv", tmp_path / "theirs", tmp_path / "ours"
+    log.write_text("step,loss\n1,2\n2,3\n")
+    dataset.write_dataset(pa.table({"mine": [1]}), theirs, format="parquet")
+    board("export", log, "-o", theirs, status=1)
+    assert pq.read_table(theirs).to_pydict() == {"mine": [1]}
+
+    ours.mkdir(mode=0o700)
+    board("export", log, "-o", ours)
+    board("export", log, "-o", ours, "--format=csv", status=2)
+    assert pq.read_table(ours).num_rows == 2
+    assert ours.stat().st_mode & 0o777 == 0o700

@@ -7,8 +7,8 @@ const STAND_INS: [(&[u8], &str); 6] = [
         "the file is only a pointer of Git LFS; `git lfs pull` fetches the log",
     ),
     (b"\x1f\x8b\x08", "the file is compressed with gzip; unpack it with `gunzip`"),
-    (b"PK\x03\x04", "the file is a ZIP archive; unpack it with `unzip`"),
-    (b"\x28\xb5\x2f\xfd", "the file is compressed with Zstandard; unpack it with `unzstd`"),
+    (b"PK\x03\x04", "the file is a ZIP archive; unpack it with `unzip`, and move it elsewhere"),
+    (b"\x28\xb5\x2f\xfd", "the file is compressed with Zstandard; unpack it with `unzstd --rm`"),
     (b"\xfd7zXZ\0", "the file is compressed with xz; unpack it with `unxz`"),
     (b"BZh91AY&SY", "the file is compressed with bzip2; unpack it with `bunzip2`"),
 ];

@@ -44,3 +44,16 @@ fn a_series_may_span_row_groups() {
         query(temp.path(), "select run, count(*), max(step) from points group by 1 order by 1");
     assert_eq!(found, json!(["a", "b", "c"].map(|run| json!([run, 200_000, 199_999]))));
 }
+
+#[test]
+fn an_export_that_a_mistyped_tag_leaves_empty_gets_a_warning() {
+    let temp = tempdir().unwrap();
+    Log::new(0.0).curve(0.0, "loss", 0..3).append_to(temp.path().join(FILE));
+    let warnings = |tag| {
+        let output = board().args(["export", "--tag", tag]).arg(temp.path()).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(warnings("lsos").contains("no scalars match --tag"));
+    assert_eq!(warnings("loss"), "");
+}

@@ -23,9 +23,8 @@ fn serve_through(project: &Project, wrapper: &[&str]) -> Server {
 }
 
 /// A limit on the size of files makes a write stop half way, as a full disk does, even for root.
-fn with_small_files(project: &Project, on_excess: &str) -> Server {
-    let script = format!("trap '{on_excess}' XFSZ; ulimit -c 0; ulimit -f 16; exec \"$@\"");
-    serve_through(project, &["sh", "-c", &script, "sh"])
+fn with_small_files(project: &Project) -> Server {
+    serve_through(project, &["sh", "-c", "ulimit -f 16; exec \"$@\"", "sh"])
 }
 
 fn try_to_save(server: &str, run: &str, note: &str) -> bool {
@@ -65,22 +64,21 @@ fn kill_9_loses_no_save_that_was_confirmed() {
 }
 
 #[test]
-fn a_process_that_dies_half_way_through_its_write_leaves_the_file_whole() {
+fn half_a_save_that_a_dead_process_left_is_ignored_and_cleared_away() {
     let project = Project::with_file("version = 1\n");
-    let server = with_small_files(&project, "-");
-    save(&server, "a", "note", "kept");
-    let before = project.text();
-    assert!(!try_to_save(&server.url, "b", &"x".repeat(100_000)));
-    assert!(project.logs.join(".scopeboard.toml.saving").metadata().unwrap().len() > 0);
-    assert_eq!(project.text(), before);
+    save(&project.serve(""), "a", "note", "kept");
+    let half = format!("{}note = \"{}", project.text(), "x".repeat(8000));
+    fs::write(project.logs.join(".scopeboard.toml.saving"), half).unwrap();
     save(&project.serve(""), "b", "note", "next");
+    let trials = shown_trials(&project.serve(""));
+    assert_eq!([&trials["a"]["note"], &trials["b"]["note"]], ["kept", "next"]);
     assert_eq!(entries_of(&project.logs), ONLY_THE_FILE);
 }
 
 #[test]
 fn a_full_disk_fails_the_save_and_keeps_the_file() {
     let project = Project::with_file("version = 1\n");
-    let server = with_small_files(&project, "");
+    let server = with_small_files(&project);
     save(&server, "a", "note", "kept");
     let before = project.text();
     let message = refusal(&server, "a", "note", "x".repeat(100_000));

@@ -38,7 +38,7 @@ test("a long text shows its start, and offers the rest", async ({ page, open, lo
   const whole = `start ${"word ".repeat(300_000)}end`;
   new Log(logdir).value("notes", 0, text(whole)).flush();
   await open(logdir, "tags=notes");
-  await expect(page.locator(".prose")).toContainText("start word");
+  await expect(page.locator(".prose")).toContainText(/^Only the start is shown.*start word/);
   await expect(page.locator(".prose")).not.toContainText("end");
   const saved = await download(page.getByRole("link", { name: "Download all 1.5 MB" }));
   expect([saved.name, String(saved.bytes) === whole]).toEqual(["notes.txt", true]);

@@ -21,10 +21,10 @@ export function Text({ request }: { request: ValueRequest }) {
   }, [data, error]);
   if (error) return <MediaError>{error}</MediaError>;
   return (
-    <>
+    <div class="prose">
       <Shortened request={request} whole={data?.whole} />
-      <div class="prose" ref={box} />
-    </>
+      <div ref={box} />
+    </div>
   );
 }
 
@@ -33,7 +33,7 @@ function Shortened({ request, whole }: { request: ValueRequest; whole: number | 
   if (whole === undefined) return null;
   const size = whole < 1e6 ? `${Math.ceil(whole / 1e3)} kB` : `${+(whole / 1e6).toFixed(1)} MB`;
   return (
-    <p class="shortened muted">
+    <p class="muted">
       Only the start is shown.{" "}
       <a
         href={urlOf("media/value", { ...request, download: true })}

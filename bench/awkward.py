@@ -1,10 +1,12 @@
-"""Times board on corrupt files, and on a live run beside many unrelated files.
+"""Times board on corrupt files, many unrelated files, and an unreadable logdir.
 
 python awkward.py path/to/board
 """
 
 import argparse
 import contextlib
+import json
+import os
 import random
 import shlex
 import statistics
@@ -20,6 +22,7 @@ from race import Server
 
 MEGABYTE = 1 << 20
 UNRELATED_FILES = 200_000
+RUNS = 10_000
 
 
 def long_headers() -> bytes:
@@ -76,6 +79,31 @@ def time_appends_beside_a_dataset(board: Path) -> None:
     )
 
 
+def time_marking_stale(board: Path) -> None:
+    if os.geteuid() == 0:
+        raise SystemExit(
+            "root can read any folder: time the stale runs as another user"
+        )
+    with tempfile.TemporaryDirectory() as name:
+        logdir = Path(name, "logs")
+        for index in range(RUNS):
+            (logdir / str(index)).mkdir(parents=True)
+            (logdir / str(index) / EVENT_FILE).write_bytes(
+                scalar_record(LOSS_TAG, 0, 1)
+            )
+        command = shlex.quote(str(board)) + " --port={port} {logdir}"
+        with contextlib.closing(Server(command, logdir, timeout=60)) as server:
+
+            def are_all(stale: str) -> bool:
+                overview = json.dumps(server.get("/api/overview"))
+                return overview.count(f'"stale": {stale}') == RUNS
+
+            server.wait(lambda: are_all("false"), server.started)
+            logdir.chmod(0)
+            seconds = server.wait(lambda: are_all("true"), time.perf_counter())
+    print(f"{RUNS:,} runs marked stale in {seconds:.2f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("board", type=Path)
@@ -86,6 +114,7 @@ def main() -> None:
         )
         print(f"{name}: 256 MB in {small:.2f} s, 1 GB in {large:.2f} s")
     time_appends_beside_a_dataset(board)
+    time_marking_stale(board)
 
 
 if __name__ == "__main__":

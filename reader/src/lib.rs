@@ -19,6 +19,7 @@ mod series;
 mod source;
 mod storage;
 mod store;
+mod sync;
 #[cfg(test)]
 mod testing;
 mod trials;

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Once, OnceLock, Weak};
 use std::{io, thread};
 
 use foldhash::HashMap;
@@ -16,6 +16,7 @@ use crate::contents::{Chunk, ChunkFile, Column, SealedChunk, encode};
 use crate::format::Budget;
 use crate::source::path_text;
 use crate::storage::Mounts;
+use crate::sync::lock;
 use crate::types::{Point, Tag};
 
 const MAX_OPEN_FILES: usize = 32;
@@ -28,17 +29,13 @@ pub(super) struct OpenFiles(Mutex<VecDeque<(Weak<CachedLog>, Arc<File>)>>);
 impl OpenFiles {
     fn of(&self, log: &Arc<CachedLog>) -> Option<Arc<File>> {
         let is_own = |(other, _): &&(Weak<_>, _)| other.as_ptr() == Arc::as_ptr(log);
-        if let Some((_, file)) = self.lock().iter().find(is_own) {
+        if let Some((_, file)) = lock(&self.0).iter().find(is_own) {
             return Some(file.clone());
         }
-        let (file, mut all) = (Arc::new(folder::open(&log.entry, false).ok()?), self.lock());
+        let (file, mut all) = (Arc::new(folder::open(&log.entry, false).ok()?), lock(&self.0));
         all.push_front((Arc::downgrade(log), file.clone()));
         all.truncate(MAX_OPEN_FILES);
         Some(file)
-    }
-
-    fn lock(&self) -> MutexGuard<'_, VecDeque<(Weak<CachedLog>, Arc<File>)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -80,9 +80,13 @@ impl Progress {
         Self { offset, stamp, is_current: stamp.is_some_and(|stamp| cursor.is_current(stamp)) }
     }
 
+    fn is_remote(self) -> bool {
+        self.stamp.is_some_and(|stamp| stamp.exact)
+    }
+
     /// In a bucket every request is billed, so even the smallest log is saved.
     fn is_worth_saving(self) -> bool {
-        self.offset >= MIN_LOG_BYTES || self.stamp.is_some_and(|stamp| stamp.exact)
+        self.offset >= MIN_LOG_BYTES || self.is_remote()
     }
 }
 
@@ -231,9 +235,8 @@ impl CachedCursor {
             let written = saving.write(changes, None);
             return self.stop_saving_after(written, log);
         };
-        let is_remote = now.stamp.is_some_and(|stamp| stamp.exact);
         let has_runs = saving.entry.pieces() > 0 || contents_of(changes).next().is_some();
-        if observed.can_be_kept() && now.is_worth_saving() && (has_runs || is_remote) {
+        if observed.can_be_kept() && now.is_worth_saving() && (has_runs || now.is_remote()) {
             let (position, is_settled) = (self.inner.position(), self.inner.is_settled());
             let current_stamp = observed.first_stamp.filter(|&own| self.inner.is_current(own));
             let whole = WholeLog { observed, position, is_settled, current_stamp };

@@ -3,10 +3,12 @@
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use foldhash::HashSet;
+
+use crate::sync::lock;
 
 const ENDING: &str = ".chunks";
 /// An entry that has not been used for this long is deleted when another is written.
@@ -93,10 +95,6 @@ struct Room {
     used: u64,
     /// The entries that were there, with the least recently used last.
     others: Vec<CacheFile>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Folder {

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Serialize};
 
 use crate::format::is_recent;
 use crate::source::{Entry, ReadAt, Source, Stamp, is_absence};
+use crate::sync::lock;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Call {
@@ -74,18 +75,14 @@ pub(super) struct Recorder<'a> {
     pub observed: Mutex<&'a mut Observed>,
 }
 
-impl<'a> Recorder<'a> {
-    fn lock(&self) -> MutexGuard<'_, &'a mut Observed> {
-        self.observed.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
+impl Recorder<'_> {
     fn record<T>(
         &self,
         key: (Call, &Path),
         result: io::Result<T>,
         hash: impl FnOnce(&T) -> u64,
     ) -> io::Result<T> {
-        let (mut observed, answer) = (self.lock(), result.as_ref().ok().map(hash));
+        let (mut observed, answer) = (lock(&self.observed), result.as_ref().ok().map(hash));
         let earlier = observed.answers.insert((key.0, key.1.into()), answer);
         observed.is_unreliable |= earlier.is_some_and(|earlier| earlier != answer)
             || result.as_ref().is_err_and(|error| !is_absence(error));
@@ -98,14 +95,14 @@ impl Source for Recorder<'_> {
         let listed = self.source.list(folder);
         let may_change =
             |entry: &Entry| matches!(entry, Entry::File(_, stamp) if stamp.is_none_or(is_recent));
-        self.lock().is_unreliable |= listed.iter().flatten().any(may_change);
+        lock(&self.observed).is_unreliable |= listed.iter().flatten().any(may_change);
         self.record((Call::List, folder), listed, |entries| hash_of_listing(entries))
     }
 
     fn stat(&self, file: &Path) -> io::Result<Stamp> {
         let stamp = self.source.stat(file);
         if let Ok(stamp) = stamp {
-            let mut observed = self.lock();
+            let mut observed = lock(&self.observed);
             observed.is_unreliable |= is_recent(stamp);
             observed.first_stamp.get_or_insert(stamp);
         }
@@ -113,14 +110,14 @@ impl Source for Recorder<'_> {
     }
 
     fn open(&self, file: &Path) -> io::Result<Box<dyn ReadAt>> {
-        let (opened, mut observed) = (self.source.open(file), self.lock());
+        let (opened, mut observed) = (self.source.open(file), lock(&self.observed));
         observed.has_opened = true;
         observed.is_unreliable |= opened.is_err();
         opened
     }
 
     fn open_unlisted(&self, file: &Path) -> io::Result<(Box<dyn ReadAt>, u64)> {
-        self.lock().is_unreliable = true;
+        lock(&self.observed).is_unreliable = true;
         self.source.open_unlisted(file)
     }
 

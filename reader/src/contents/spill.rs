@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 
 use super::chunk::{ChunkFile, Extent, SealedChunk};
 use super::memory::ReportLoss;
+use crate::sync::lock;
 
 pub(super) struct Spill {
     folder: Option<PathBuf>,
@@ -41,7 +42,7 @@ impl Spill {
     /// `None` if the bytes cannot be written.
     pub fn write(self: &Arc<Self>, bytes: &[u8]) -> Option<(Extent, Arc<dyn ChunkFile>)> {
         let mut file = self.file.get_or_init(|| self.create()).as_ref()?;
-        let (mut space, len) = (self.lock(), bytes.len() as u64);
+        let (mut space, len) = (lock(&self.space), bytes.len() as u64);
         let reused = space.free.range((len, 0)..).next().copied();
         let (size, offset) = reused.unwrap_or((len, space.end));
         file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes)).ok()?;
@@ -57,17 +58,13 @@ impl Spill {
         let warn = |error: &io::Error| tracing::warn!("points past --memory stay there: {error}");
         in_folder.or_else(|| tempfile::tempfile().inspect_err(warn).ok())
     }
-
-    fn lock(&self) -> MutexGuard<'_, Space> {
-        self.space.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl ChunkFile for Slot {
     fn read(&self, chunk: &SealedChunk) -> Option<Vec<u8>> {
         let Spill { file, report_loss, reported, .. } = &*self.spill;
         // On Windows a read moves the position that a write relies on.
-        let _no_writes = cfg!(windows).then(|| self.spill.lock());
+        let _no_writes = cfg!(windows).then(|| lock(&self.spill.space));
         let bytes = chunk.extent.read(file.get()?.as_ref()?);
         if bytes.is_none() {
             let loss = "some points are missing, since the temporary file for them cannot be read";
@@ -79,6 +76,6 @@ impl ChunkFile for Slot {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.spill.lock().free.insert(self.size_and_offset);
+        lock(&self.spill.space).free.insert(self.size_and_offset);
     }
 }

@@ -8,13 +8,14 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use tokio::runtime::{self, Runtime};
 
 use crate::source::{Source, WithHeartbeat, path_text};
+use crate::sync::lock;
 
 /// Threads start when they are needed, and end when they have been idle for some seconds.
 const MAX_THREADS: usize = 256;
@@ -55,10 +56,6 @@ enum Admission {
     Start,
     Wait,
     Refuse,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl ReadPool {

@@ -152,10 +152,12 @@ fn stamped(entry: &DirEntry) -> Option<Entry> {
 #[cfg(target_os = "linux")]
 fn has_stable_inodes(file: &Path, device: u64) -> bool {
     use std::os::unix::ffi::OsStrExt;
-    use std::sync::{Mutex, PoisonError};
+    use std::sync::Mutex;
+
+    use crate::sync::lock;
 
     static DEVICES: Mutex<Vec<(u64, bool)>> = Mutex::new(Vec::new());
-    let devices = || DEVICES.lock().unwrap_or_else(PoisonError::into_inner);
+    let devices = || lock(&DEVICES);
     if let Some(&(_, is_stable)) = devices().iter().find(|(known, _)| *known == device) {
         return is_stable;
     }

@@ -2,13 +2,14 @@
 //! for, and again only after a change that could affect them.
 
 use std::path::Path;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use super::{State, Store};
 use crate::contents::Contents;
 use crate::run::{Run, Selection};
+use crate::sync::lock;
 use crate::trials::{COMPARED_POINTS, Index, Outline, Trial, runs_to_read, selected_runs};
 use crate::types::RunName;
 
@@ -90,7 +91,7 @@ impl Store {
 
     /// Ingest can go on publishing while this derives, since it works on a snapshot.
     pub(super) fn derived(&self) -> Arc<Derived> {
-        let mut cached = self.derived.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cached = lock(&self.derived);
         let state = self.lock();
         if let Some(derived) = cached.as_ref().filter(|derived| derived.is_current(&state)) {
             return derived.clone();

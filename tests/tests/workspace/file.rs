@@ -154,8 +154,8 @@ fn what_flags_declare_is_never_saved() {
 fn a_link_and_the_permissions_outlast_a_save() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let project = Project::new();
-    let target = project.root.path().join("shared.toml");
-    symlink("../shared.toml", &project.file).unwrap();
+    let target = project.root.path().join("team.toml");
+    symlink("../team.toml", &project.file).unwrap();
     let server = project.serve("");
     assert!(refusal(&server, "a", "star", true).contains("is a link to a file that cannot"));
     assert!(!target.exists());

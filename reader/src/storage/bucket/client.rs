@@ -10,8 +10,8 @@ use tokio::runtime::{self, Handle};
 use tokio::sync::oneshot;
 
 use super::clouds::{Cloud, Connection, Learned};
-use super::lock;
 use super::responses::{Responses, element};
+use crate::sync::lock;
 
 #[derive(Clone)]
 pub struct Address {

@@ -12,7 +12,7 @@ mod responses;
 mod schedule;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{io, mem};
 
@@ -28,6 +28,7 @@ use self::responses::INVALID_PART;
 use self::schedule::Prefixes;
 use crate::format::Formats;
 use crate::source::{Entry, ReadAt, Source, Stamp};
+use crate::sync::lock;
 
 /// The least time between listings, for each request that they take.
 const MIN_INTERVAL: Duration = Duration::from_secs(2);
@@ -45,10 +46,6 @@ pub struct Bucket {
     changed: Arc<Mutex<Vec<PathBuf>>>,
     background: Arc<Semaphore>,
     failures: Arc<Failures>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Bucket {

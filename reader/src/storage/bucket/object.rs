@@ -11,8 +11,8 @@ use object_store::path::Path as Key;
 use object_store::{ObjectStore, ObjectStoreExt};
 
 use super::client::Client;
-use super::lock;
 use crate::source::ReadAt;
+use crate::sync::lock;
 
 /// Each sequential read fetches twice as much as the one before, up to this.
 const MAX_RANGE: usize = 4 << 20;

@@ -10,7 +10,7 @@ use object_store::client::{
 };
 use regex::{Captures, Regex};
 
-use super::lock;
+use crate::sync::lock;
 
 /// Stands for each part of a key that `object_store` refuses, so that the rest can be listed.
 pub const INVALID_PART: &str = "(invalid)";

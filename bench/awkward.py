@@ -1,4 +1,4 @@
-"""Times board on corrupt files, many unrelated files, and an unreadable logdir.
+"""Times board on corrupt files, many files or images, and an unreadable logdir.
 
 python awkward.py path/to/board
 """
@@ -16,8 +16,21 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from urllib.request import urlopen
 
-from make_logs import EVENT_FILE, LOSS_TAG, masked_crc, scalar_record, version_record
+import numpy as np
+
+from make_logs import (
+    EVENT_FILE,
+    LOSS_TAG,
+    image,
+    masked_crc,
+    record,
+    scalar_record,
+    stamp,
+    summary,
+    version_record,
+)
 from race import Server
 
 MEGABYTE = 1 << 20
@@ -79,6 +92,30 @@ def time_appends_beside_a_dataset(board: Path) -> None:
     )
 
 
+def time_one_image(board: Path, count: int) -> float:
+    """The median seconds to fetch one of a tag's `count` images."""
+    with tempfile.TemporaryDirectory() as name:
+        logdir = Path(name)
+        value = summary("sample", image(np.random.default_rng(0), side=2))
+        with (logdir / EVENT_FILE).open("wb") as file:
+            file.writelines(record(stamp(step) + value) for step in range(count))
+            file.write(scalar_record(LOSS_TAG, count, 1))
+        command = shlex.quote(str(board)) + " --port={port} {logdir}"
+        with contextlib.closing(Server(command, logdir, timeout=60)) as server:
+            server.wait(lambda: server.steps(".", LOSS_TAG), server.started)
+            images = server.get("/data/plugin/images/images?run=.&tag=sample")
+            route = f"http://127.0.0.1:{server.port}/data/plugin/images/individualImage"
+
+            def fetch(query: str) -> float:
+                start = time.perf_counter()
+                with urlopen(f"{route}?{query}") as answer:
+                    answer.read()
+                return time.perf_counter() - start
+
+            chosen = random.Random(0).choices(images, k=101)
+            return statistics.median(fetch(one["query"]) for one in chosen)
+
+
 def time_marking_stale(board: Path) -> None:
     if os.geteuid() == 0:
         raise SystemExit(
@@ -114,6 +151,8 @@ def main() -> None:
         )
         print(f"{name}: 256 MB in {small:.2f} s, 1 GB in {large:.2f} s")
     time_appends_beside_a_dataset(board)
+    for count in (1000, 500_000):
+        print(f"one of {count:,} images: {1000 * time_one_image(board, count):.1f} ms")
     time_marking_stale(board)
 
 

@@ -26,6 +26,8 @@ test("a view is saved, changed, reverted, updated and found after a restart", as
   await expect(menu(page)).toHaveText(name);
 
   await board.stop();
+  // Back must undo even a view that is opened in the page's first moments.
+  await page.addInitScript(() => Object.assign(performance, { now: () => 1 }));
   await page.goto((await serve(logdir)).url);
   await expect(menu(page)).toHaveText("1 view");
   await menu(page).press("Enter");

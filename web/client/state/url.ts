@@ -25,7 +25,9 @@ const published = signal<ReadonlyMap<string, string>>(new Map());
 /** Every key and value of the URL. */
 export const address: ReadonlySignal<ReadonlyMap<string, string>> = published;
 const readers = new Map<string, () => void>();
-let last = { key: "", time: 0 };
+/** No change has been made, so the next one adds a history entry however soon it comes. */
+const NO_CHANGE = { key: "", time: -Infinity };
+let last = NO_CHANGE;
 /** The writes to the history that are still to be made, in order. */
 let writes: { method: "pushState" | "replaceState"; url: string }[] = [];
 /** The signals whose next change adds no history entry. */
@@ -36,7 +38,7 @@ let pending: ReturnType<typeof setTimeout> | undefined;
 function readUrl(): void {
   clearTimer();
   writes = [];
-  last = { key: "", time: 0 };
+  last = NO_CHANGE;
   readFields(fieldsOf(location));
 }
 
@@ -52,7 +54,7 @@ function readFields(all: Iterable<readonly [string, string]>): void {
 /** Replaces all of the view's state. With `remember` off, Back does not return to the old state. */
 export function setAddress(all: Iterable<readonly [string, string]>, remember = true): void {
   readFields(all);
-  last = { key: "", time: 0 };
+  last = NO_CHANGE;
   writeUrl("", remember);
 }
 

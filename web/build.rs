@@ -1,4 +1,4 @@
-//! Bundles `client/` into `app.js` and `app.css` under `OUT_DIR`, writing nothing elsewhere.
+//! Bundles `client/` and lists the files in `OUT_DIR/assets.rs`, writing nothing outside `OUT_DIR`.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -8,15 +8,14 @@ use std::{env, fs};
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const MANIFESTS: [&str; 2] = ["package.json", "package-lock.json"];
-const BUNDLES: [&str; 2] = ["app.js", "app.css"];
 
 fn main() -> ExitCode {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     // A package may hold the built page, and then needs no Node. In a checkout, `dist` can be stale.
     let is_editable = Path::new("../.git").exists() && Path::new("client").exists();
     let is_prebuilt = Path::new("dist").exists() && !is_editable;
-    let built = if is_prebuilt { copy_bundles(&out) } else { bundle(&out) };
-    match built {
+    let built = if is_prebuilt { prebuilt() } else { bundle(&out) };
+    match built.and_then(|folder| list_assets(&folder, &out)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("cannot build Scopeboard's page: {error}");
@@ -25,21 +24,35 @@ fn main() -> ExitCode {
     }
 }
 
-fn copy_bundles(out: &Path) -> Result {
+fn prebuilt() -> Result<PathBuf> {
     println!("cargo::rerun-if-changed=dist");
-    for name in BUNDLES {
-        fs::copy(Path::new("dist").join(name), out.join(name))
-            .map_err(|error| format!("dist/{name}: {error}"))?;
-    }
-    Ok(())
+    Ok(env::current_dir()?.join("dist"))
 }
 
-fn bundle(out: &Path) -> Result {
+fn list_assets(folder: &Path, out: &Path) -> Result {
+    let main = fs::read_to_string(folder.join("main-script"))
+        .map_err(|error| format!("{}/main-script: {error}", folder.display()))?;
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
+        entries.extend(path.extension().map(|_| format!("({name:?}, include_str!({path:?}))")));
+    }
+    entries.sort();
+    let code = format!(
+        "const MAIN_SCRIPT: &str = {main:?};\nstatic BUNDLES: &[(&str, &str)] = &[{}];\n",
+        entries.join(", ")
+    );
+    Ok(fs::write(out.join("assets.rs"), code)?)
+}
+
+fn bundle(out: &Path) -> Result<PathBuf> {
     for input in MANIFESTS.iter().chain(&["client", "tsconfig.json", "bundle.cjs"]) {
         println!("cargo::rerun-if-changed={input}");
     }
     install(out)?;
-    run(Command::new("node").arg("bundle.cjs").arg(out).env("NODE_PATH", out.join("node_modules")))
+    let (folder, packages) = (out.join("assets"), out.join("node_modules"));
+    run(Command::new("node").arg("bundle.cjs").arg(&folder).env("NODE_PATH", packages))?;
+    Ok(folder)
 }
 
 /// Installs the locked packages, unless the last build already did.

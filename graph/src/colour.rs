@@ -49,8 +49,13 @@ impl Colouring {
             Some(profile) => format!("{what} in {}", shorten(&profile.name, 30)),
             None => format!("{what}: no step statistics"),
         };
-        let costs =
-            || graph.ops.ops.node_indices().map(|op| (graph.tree.node_of(op), graph.cost(op)));
+        // An open scope shows the costs of what is in it, and gets no colour for the rest.
+        let is_shown = |&(node, _): &(NodeId, _)| {
+            graph.tree[node].kind != Kind::Scope
+                || graph.tree[node].own_op.is_some()
+                || !visible.items[visible.item_of(node)].open
+        };
+        let costs = || graph.costs().filter(is_shown);
         let totals = || {
             let closed = visible.items.iter().filter(|item| !item.open);
             closed.map(|item| (item.node, graph.tree[item.node].totals))
@@ -69,7 +74,7 @@ impl Colouring {
                 by_amount(visible, "Multiply-adds".into(), amounts, text::multiply_adds)
             }
             Self::Time => {
-                let amounts = costs().map(|(node, cost)| (node, cost.micros));
+                let amounts = costs().map(|(node, cost)| (node, cost.nanoseconds));
                 by_amount(visible, at_step("Time"), amounts, text::duration)
             }
             Self::Memory => {

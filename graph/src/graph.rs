@@ -74,8 +74,20 @@ impl Graph {
         None
     }
 
-    pub(crate) fn cost(&self, op: OpId) -> Cost {
-        let name = &self.ops.ops[op].name;
-        self.profile.as_ref().and_then(|profile| profile.cost(name)).unwrap_or_default()
+    /// Each measured cost, with its node.
+    pub(crate) fn costs(&self) -> impl Iterator<Item = (NodeId, Cost)> {
+        self.profile.iter().flat_map(move |profile| {
+            let of_op =
+                move |op| Some((self.tree.node_of(op), profile.cost(&self.ops.ops[op].name)?));
+            self.ops.ops.node_indices().filter_map(of_op).chain(profile.nodes.iter().copied())
+        })
+    }
+
+    /// What the ops `members` of `node` cost, with what was measured for the scopes in it.
+    pub(crate) fn cost(&self, node: NodeId, members: &[OpId]) -> Option<Cost> {
+        let profile = self.profile.as_ref()?;
+        let of_ops = members.iter().filter_map(|&op| profile.cost(&self.ops.ops[op].name));
+        let is_inside = |&&(at, _): &&_| at == node || self.tree.ancestors(at).any(|it| it == node);
+        Some(of_ops.chain(profile.nodes.iter().filter(is_inside).map(|&(_, cost)| cost)).sum())
     }
 }

@@ -92,7 +92,7 @@ pub use model::Model;
 #[doc(hidden)]
 pub use ops::SourceLine;
 #[doc(hidden)]
-pub use profile::Profile;
+pub use profile::{Cost, ModuleCost, Profile};
 #[doc(hidden)]
 pub use render::{Drawing, Json, JsonEdge, JsonNode, ScopeLink, ScopePage, ScopePages};
 #[doc(hidden)]

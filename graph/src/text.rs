@@ -77,8 +77,8 @@ pub(crate) fn multiply_adds(number: u64) -> String {
     format!("{} {noun}", scaled(number, &["", "k", "M", "G", "T", "P"]))
 }
 
-pub(crate) fn duration(micros: u64) -> String {
-    scaled(micros, &[" µs", " ms", " s"])
+pub(crate) fn duration(nanoseconds: u64) -> String {
+    scaled(nanoseconds.div_ceil(1000), &[" µs", " ms", " s"])
 }
 
 pub(crate) fn bytes(number: u64) -> String {
@@ -159,7 +159,7 @@ mod tests {
     #[test]
     fn numbers_read_well() {
         assert_eq!(parameters(999_600), "1.0M params");
-        assert_eq!(duration(125_400), "125 ms");
+        assert_eq!(duration(125_400_000), "125 ms");
         assert_eq!(bytes(12), "12 B");
     }
 

@@ -28,8 +28,9 @@ mod workspace;
 
 pub use cache::{CacheFile, CacheOptions, cache_files, cache_limit, default_memory};
 pub use contents::{
-    About, Bucket, ChartCategory, ChartSpec, Chunk, GraphKind, Item, Margin, PrCounts, Settings,
-    Status, TagInfo, TextTable, ValueError, ValueSummary, is_same_setting, setting_text,
+    About, Bucket, ChartCategory, ChartSpec, Chunk, GraphKind, Item, Labels, Margin, Mesh,
+    PrCounts, Settings, Status, Table, TagInfo, TextTable, ValueError, ValueSummary, Vectors,
+    is_same_setting, setting_text, trace,
 };
 #[doc(hidden)]
 pub use format::events::decode_both_ways;

@@ -99,24 +99,17 @@ pub enum Entry {
 /// A file that one of TensorBoard's plugins keeps beside the event files. It is listed, not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PluginFile {
-    Projector,
+    /// What the profiler of TensorFlow and JAX writes.
     Profiler,
 }
 
 impl PluginFile {
     pub(crate) fn of(name: &OsStr) -> Option<Self> {
-        let is_profile = |name: &str| {
-            name.ends_with(".xplane.pb") || name.trim_end_matches(".gz").ends_with(".pt.trace.json")
-        };
-        match name.to_str()? {
-            "projector_config.pbtxt" => Some(Self::Projector),
-            name => is_profile(name).then_some(Self::Profiler),
-        }
+        name.as_encoded_bytes().ends_with(b".xplane.pb").then_some(Self::Profiler)
     }
 
     pub fn plugin(self) -> &'static str {
         match self {
-            Self::Projector => "projector",
             Self::Profiler => "profiler",
         }
     }

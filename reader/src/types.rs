@@ -124,6 +124,13 @@ pub enum Kind {
     Text,
     Audio,
     PrCurves,
+    Video,
+    Tables,
+    /// Meshes and point clouds.
+    Meshes,
+    Embeddings,
+    /// A profiler's traces.
+    Profiles,
     /// A layout of charts.
     CustomScalars,
     Hparams,
@@ -134,12 +141,17 @@ pub enum Kind {
 
 impl Kind {
     /// The kinds that stay in their files, and are read when they are drawn.
-    pub const MEDIA: [Self; 6] = [
+    pub const MEDIA: [Self; 11] = [
         Self::Histograms,
         Self::Images,
         Self::Text,
         Self::Audio,
         Self::PrCurves,
+        Self::Video,
+        Self::Tables,
+        Self::Meshes,
+        Self::Embeddings,
+        Self::Profiles,
         Self::CustomScalars,
     ];
 
@@ -159,6 +171,11 @@ impl Kind {
             Self::Text => "text",
             Self::Audio => "audio",
             Self::PrCurves => "pr_curves",
+            Self::Video => "video",
+            Self::Tables => "tables",
+            Self::Meshes => "mesh",
+            Self::Embeddings => "embeddings",
+            Self::Profiles => "profiles",
             Self::CustomScalars => "custom_scalars",
             Self::Hparams => "hparams",
             Self::Other(name) => name,

@@ -10,6 +10,7 @@ use super::terminal::print_stderr;
 use crate::answers::overlay;
 use crate::query::graphs::export::{Export, Format};
 use crate::query::graphs::select;
+use crate::query::profile::{self, ProfileCache};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -49,9 +50,9 @@ enum ColorBy {
     Parameters,
     /// Multiply-adds, in a graph that Scopeboard's `add_graph` recorded
     MultiplyAdds,
-    /// Compute time, from the run's last step statistics
+    /// Compute time, from the run's last trace or step statistics
     Time,
-    /// Allocated memory, from the run's last step statistics
+    /// Allocated memory, from the run's last trace or step statistics
     Memory,
 }
 
@@ -83,6 +84,13 @@ pub(super) fn run(args: Args) -> Result<()> {
     }
     let trials = args.input.with_models().load()?.trials();
     let (run, graph) = select::only_graph(&trials, args.graph.as_deref(), "with --run")?;
+    let trial =
+        trials.iter().find(|it| it.parts().iter().any(|part| std::ptr::eq(&*part.run, run)));
+    let trial = trial.filter(|_| matches!(colour, Colouring::Time | Colouring::Memory));
+    let graph = match trial.and_then(|trial| profile::traces(trial).pop()) {
+        Some(trace) => profile::put_on_graph(graph, &trace, &ProfileCache::default())?,
+        None => graph,
+    };
     // Freeing a million nodes would delay the exit by most of a second.
     let graph = std::mem::ManuallyDrop::new(graph);
     let view = View { colour, ..select::view(&graph, &args.expand, args.expand_all)? };

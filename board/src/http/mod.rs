@@ -31,7 +31,10 @@ pub use self::access::{Access, Token};
 pub use self::prefix::PathPrefix;
 pub use self::tensorboard::SampleLimits;
 use crate::answers::check::Checker;
+use crate::query::embeddings::Projector;
 use crate::query::graphs::GraphCache;
+use crate::query::media::tables::TableCache;
+use crate::query::profile::ProfileCache;
 use crate::workspace::WorkspaceFile;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -56,12 +59,15 @@ pub struct App {
     pub caches: Arc<ResponseCaches>,
 }
 
-/// Caches of built graphs, findings and the list of runs. An entry is dropped when its run changes.
+/// Caches of what is costly to build. An entry is no longer used once its run has changed.
 #[derive(Default)]
 pub struct ResponseCaches {
     overview: api::SharedOverview,
     pub graphs: GraphCache,
     checker: Checker,
+    tables: TableCache,
+    projector: Projector,
+    profiles: ProfileCache,
 }
 
 pub fn router(app: App, prefix: PathPrefix, access: Access) -> Router {

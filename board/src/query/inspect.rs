@@ -72,6 +72,12 @@ pub struct RunDigest {
     pub images: Counts,
     pub text: Counts,
     pub audio: Counts,
+    pub embeddings: Counts,
+    /// The traces of each worker.
+    pub profiles: Counts,
+    /// By name. `other` has the tags of their vertices, faces and colours.
+    pub meshes: Counts,
+    pub tables: Counts,
     /// Every other kind of summary, by plugin.
     pub other: BTreeMap<String, Counts>,
     pub hparams: BTreeMap<String, Value>,
@@ -175,9 +181,13 @@ impl RunDigest {
                 let count = digest.counts_mut(kind).entry(tag.clone()).or_default();
                 for located in MediaSeries::of(run, kind, tag, Restarts::KeepAll).kept() {
                     *count += 1;
-                    highest_step = highest_step.max(Some(located.item.step));
+                    let step = Some(located.item.step).filter(|_| *kind != Kind::Profiles);
+                    highest_step = highest_step.max(step);
                 }
             }
+        }
+        for (tag, name) in run.meshes() {
+            digest.meshes.insert(name.into(), digest.other[Kind::Meshes.plugin()][tag]);
         }
         digest.last_step = digest.last_step.or(highest_step);
         for graph in run.graphs() {
@@ -198,6 +208,9 @@ impl RunDigest {
             Kind::Images => &mut self.images,
             Kind::Text => &mut self.text,
             Kind::Audio => &mut self.audio,
+            Kind::Embeddings => &mut self.embeddings,
+            Kind::Profiles => &mut self.profiles,
+            Kind::Tables => &mut self.tables,
             _ => self.other.entry(kind.plugin().into()).or_default(),
         }
     }
@@ -210,7 +223,12 @@ impl RunDigest {
             ("images", &self.images),
             ("text", &self.text),
             ("audio", &self.audio),
+            ("embeddings", &self.embeddings),
+            ("profiles", &self.profiles),
+            ("meshes", &self.meshes),
+            ("tables", &self.tables),
         ];
-        known.into_iter().chain(self.other.iter().map(|(plugin, counts)| (plugin.as_str(), counts)))
+        let other = self.other.iter().map(|(plugin, counts)| (plugin.as_str(), counts));
+        known.into_iter().chain(other.filter(|(plugin, _)| *plugin != Kind::Meshes.plugin()))
     }
 }

@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod chart;
 pub mod derived;
+pub mod embeddings;
 pub mod export;
 pub mod facts;
 pub mod figure;
@@ -15,8 +16,10 @@ pub mod load;
 pub mod media;
 pub mod mistyped;
 pub mod palette;
+pub mod profile;
 pub mod roles;
 pub mod setting_names;
+mod sized_cache;
 pub mod table;
 pub mod tags;
 pub mod view;

@@ -16,6 +16,7 @@ use crate::words::natural_order;
 pub fn card_tags(trial: &Trial) -> BTreeMap<Kind, Vec<Tag>> {
     if let [only] = trial.parts()
         && only.kind == PartKind::Main
+        && only.run.tags(&Kind::Meshes).is_empty()
     {
         return only.run.tags_by_kind().clone();
     }
@@ -23,7 +24,10 @@ pub fn card_tags(trial: &Trial) -> BTreeMap<Kind, Vec<Tag>> {
     for part in trial.parts() {
         for (kind, tags) in part.run.tags_by_kind() {
             let listed = all.entry(kind.clone()).or_default();
-            for tag in tags {
+            // A mesh has one card, under the tag of its vertices.
+            let meshes =
+                (*kind == Kind::Meshes).then(|| part.run.meshes().map(|(tag, _)| tag.clone()));
+            for tag in meshes.map(Vec::from_iter).as_ref().unwrap_or(tags) {
                 let is_repeat = !listed.insert(tag.clone());
                 if matches!(part.kind, PartKind::ScalarKey(_))
                     || (is_repeat && *kind != Kind::Scalars)

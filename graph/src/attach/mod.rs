@@ -134,7 +134,7 @@ impl Matcher<'_> {
     }
 
     /// The node of the module with this name. A module with no box gives the nearest one around it.
-    fn nearest(&self, name: &str) -> Option<NodeId> {
+    pub(crate) fn nearest(&self, name: &str) -> Option<NodeId> {
         let Graph { tree, ops, .. } = self.graph;
         let is_model = |node: &NodeId| {
             let node = &tree[*node];

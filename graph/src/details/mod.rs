@@ -160,16 +160,9 @@ impl Graph {
         if totals.multiply_adds > 0 {
             facts.push(("Multiply-adds", text::with_commas(totals.multiply_adds)));
         }
-        if self.profile.is_some() {
-            let costs = members.iter().map(|&op| self.cost(op));
-            facts.push((
-                "Time",
-                text::duration(costs.clone().map(|c| c.micros).fold(0, u64::saturating_add)),
-            ));
-            facts.push((
-                "Memory",
-                text::bytes(costs.map(|cost| cost.bytes).fold(0, u64::saturating_add)),
-            ));
+        if let Some(cost) = self.cost(at, members) {
+            facts.push(("Time", text::duration(cost.nanoseconds)));
+            facts.push(("Memory", text::bytes(cost.bytes)));
         }
         let own_marks = members.iter().filter(|_| node.children.is_empty());
         let marks = own_marks.filter_map(|op| self.op_changes.get(op.index())?.as_ref());

@@ -16,7 +16,10 @@ pub fn step_stats(name: &str, run_metadata: &[u8]) -> Option<Profile> {
         let costs = device.node_stats.into_iter().map(|op| {
             let allocations = op.memory.iter().map(|memory| amount(memory.total_bytes));
             let bytes = allocations.fold(0, u64::saturating_add);
-            (op.node_name, Cost { micros: amount(op.all_end_rel_micros), bytes })
+            (
+                op.node_name,
+                Cost { nanoseconds: amount(op.all_end_rel_micros).saturating_mul(1000), bytes },
+            )
         });
         profile.add_device(device.device, costs);
     }

@@ -17,6 +17,7 @@ from .hooks import Guard
 from .log import Log
 from .names import unwrap
 from .optimizers import remove_idle_hooks
+from .profiler import Profiler
 from .training import Training
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class Watch:
         every: int = 100,
         histograms: bool = False,
         step: Callable[[], int] | None = None,
+        profile: int = 0,
     ) -> None:
         if not isinstance(model, nn.Module):
             raise TypeError(
@@ -51,6 +53,12 @@ class Watch:
             raise TypeError(
                 f"watch: step must be a function that returns the step, not {step!r}"
             )
+        if isinstance(profile, bool) or not isinstance(profile, numbers.Integral):
+            raise TypeError(
+                f"watch: profile must be a whole number of steps, not {profile!r}"
+            )
+        if profile < 0:
+            raise ValueError(f"watch: profile must be at least 0, not {profile}")
         self._process: int = os.getpid()
         self._guard: Guard = Guard(self._fail)
         self._training: Training | None = None
@@ -58,7 +66,9 @@ class Watch:
             inner = unwrap(model)
             log = Log(writer, type(inner).__name__, bool(histograms))
             self._model: weakref.ref[nn.Module] = weakref.ref(inner)
-            self._training = Training(model, log, Clock(int(every), step), self._guard)
+            clock, folder = Clock(int(every), step), writer._main.get_logdir()
+            profiler = Profiler(model, int(profile), folder, clock, self._guard)
+            self._training = Training(model, log, clock, profiler, self._guard)
             self._finalizer: weakref.finalize[..., nn.Module] = weakref.finalize(
                 inner, self.remove
             )

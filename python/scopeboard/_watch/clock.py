@@ -17,6 +17,8 @@ class Clock:
         self._updated: set[int] = set()
         self._usually_updated = 0
         self._logged: dict[Hashable, int] = {}
+        self.is_paused = False
+        """While it is set, nothing is due."""
 
     def now(self) -> int:
         """The step that a pass belongs to, if it runs now."""
@@ -40,7 +42,7 @@ class Clock:
     def is_due(self, what: Hashable, step: int) -> bool:
         """True from each multiple of `every` until `what` is logged, so a skipped step only
         delays it."""
-        return self._logged.get(what) != step // self._every
+        return not self.is_paused and self._logged.get(what) != step // self._every
 
     def mark_logged(self, what: Hashable, step: int) -> None:
         self._logged[what] = step // self._every

@@ -89,7 +89,7 @@ class Passes:
         self, module: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> None:
         key = id(module)
-        if module not in self._layers or _is_special_pass():
+        if module not in self._layers or is_special_pass():
             return
         # Ctrl-C ends a pass without running its hooks.
         if self._running and self._running[0] != key:
@@ -172,7 +172,7 @@ def is_capturing() -> bool:
     return torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing()  # type: ignore[no-untyped-call]
 
 
-def _is_special_pass() -> bool:
+def is_special_pass() -> bool:
     """Whether the model is being recomputed for a checkpoint, recorded, traced or transformed."""
     return (
         torch._C._current_graph_task_id() != -1

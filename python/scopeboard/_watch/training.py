@@ -15,6 +15,7 @@ from .log import Log
 from .non_finite import Detector
 from .optimizers import Optimizers
 from .passes import Backward, Pass, Passes
+from .profiler import Profiler
 from .update import Update
 from .weights import Fingerprint, Weights
 
@@ -27,8 +28,10 @@ _MAX_OTHER_STEPS = 25
 class Training:
     """It refers to no module strongly, so that the model can be collected."""
 
-    def __init__(self, model: nn.Module, log: Log, clock: Clock, guard: Guard) -> None:
-        self._log, self._clock = log, clock
+    def __init__(
+        self, model: nn.Module, log: Log, clock: Clock, profiler: Profiler, guard: Guard
+    ) -> None:
+        self._log, self._clock, self._profiler = log, clock, profiler
         self._weights = Weights(model)
         # This step's activations, and whether each has had its backward pass.
         self._measured: dict[Activations, bool] = {}
@@ -45,8 +48,10 @@ class Training:
     def finish(self) -> None:
         self._end_step_by_hand()
         self._detector.finish()
+        self._profiler.finish()
 
     def remove(self) -> None:
+        self._profiler.remove()
         self._passes.remove()
         self._optimizers.retire()
         self._weights.clear()
@@ -174,6 +179,7 @@ class Training:
                 self._detector.found_gradient(update.broken[-1], step)
         self._measured.clear()
         self._passes.end_step()
+        self._profiler.end_step()
 
 
 class _GradientState:

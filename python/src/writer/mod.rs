@@ -40,6 +40,7 @@ pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         wrap_pyfunction!(tensors::encode_pr_curve, module),
         wrap_pyfunction!(tensors::encode_scalar, module),
         wrap_pyfunction!(tensors::encode_tensor, module),
+        wrap_pyfunction!(tensors::encode_table, module),
         wrap_pyfunction!(tensors::encode_text, module),
     ];
     functions.into_iter().try_for_each(|function| module.add_function(function?))

@@ -39,6 +39,12 @@ pub(super) fn encode_text(tag: &str, text: &[u8]) -> Vec<u8> {
     summary_of([summary::text(tag, &[1], vec![text.into()])])
 }
 
+#[pyfunction]
+pub(super) fn encode_table(tag: &str, json: &[u8]) -> Vec<u8> {
+    let tensor = TensorProto { string_val: vec![json.into()], ..tensor(data_type::STRING, &[]) };
+    summary_of([for_plugin(tag, "tables", Vec::new(), tensor)])
+}
+
 /// `rows` are those of [`summary::pr_curve_rows`].
 #[pyfunction]
 pub(super) fn encode_pr_curve(tag: &str, rows: Vec<f32>) -> Vec<u8> {

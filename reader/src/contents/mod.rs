@@ -7,11 +7,13 @@ mod about;
 mod chunk;
 mod column;
 mod companion;
+mod embedding;
 mod encoding;
 mod memory;
 mod settings;
 mod spill;
 mod summary;
+pub mod trace;
 mod untyped;
 mod value;
 
@@ -30,14 +32,16 @@ pub use self::chunk::Chunk;
 pub(crate) use self::chunk::{ChunkFile, Extent, Location, SealedChunk, encode};
 pub(crate) use self::column::{CHUNK_BYTES, Column, Place};
 pub(crate) use self::companion::{CompanionFile, CompanionKind};
+pub use self::embedding::{Labels, Vectors};
 pub use self::memory::ReportLoss;
 pub(crate) use self::memory::{Memory, Reservation};
 pub(crate) use self::settings::flatten;
 pub use self::settings::{Settings, is_same_setting, setting_text};
 pub use self::summary::ValueSummary;
+pub(crate) use self::trace::Trace;
 pub(crate) use self::untyped::Untyped;
 pub use self::value::{
-    Bucket, ChartCategory, ChartSpec, Item, Margin, PrCounts, TextTable, ValueError,
+    Bucket, ChartCategory, ChartSpec, Item, Margin, Mesh, PrCounts, Table, TextTable, ValueError,
 };
 pub(crate) use self::value::{Value, ValueKind};
 use crate::source::Stamp;
@@ -56,6 +60,9 @@ pub(crate) struct Contents {
     pub tags: Map<Tag, TagInfo>,
     /// Graphs and step statistics that were not logged as the values of a tag.
     pub graphs: Vec<(GraphKind, Item)>,
+    /// Embeddings and traces, which lie in files of their own. They belong to no attempt, so no
+    /// restart supersedes them.
+    pub attachments: Vec<(Kind, Tag, Item)>,
     /// The last value of each hyperparameter.
     pub settings: BTreeMap<String, serde_json::Value>,
     /// For each tag, the last text that may hold settings.
@@ -177,6 +184,7 @@ impl Default for Contents {
             attempts: vec![Attempt::default()],
             tags: Map::default(),
             graphs: Vec::new(),
+            attachments: Vec::new(),
             settings: BTreeMap::new(),
             settings_texts: BTreeMap::new(),
             status: None,
@@ -211,6 +219,7 @@ impl Contents {
             self.tags.entry(tag).or_insert(info);
         }
         self.graphs.extend(later.graphs);
+        self.attachments.extend(later.attachments);
         self.settings.extend(later.settings);
         self.settings_texts.extend(later.settings_texts);
         self.status = later.status.or(self.status);
@@ -222,7 +231,7 @@ impl Contents {
 
     fn is_empty(&self) -> bool {
         (self.first_time.is_none() && self.status.is_none() && self.attempts.len() == 1)
-            && (self.tags.is_empty() && self.graphs.is_empty())
+            && (self.tags.is_empty() && self.graphs.is_empty() && self.attachments.is_empty())
             && (self.settings.is_empty() && self.damage.is_empty() && self.about.is_empty())
     }
 
@@ -281,6 +290,10 @@ impl Contents {
     pub fn add_item(&mut self, kind: Kind, tag: &str, item: Item) {
         let tag = self.intern(tag, || TagInfo::new(kind.clone()));
         push_item(self.attempt().items_mut(kind, tag), item);
+    }
+
+    pub fn attach(&mut self, kind: Kind, tag: &str, item: Item) {
+        self.attachments.push((kind, tag.into(), item));
     }
 
     /// Joins `damage` to the range before it, if the two touch and have one cause.

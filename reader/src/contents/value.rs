@@ -4,7 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::GraphKind;
+use super::{GraphKind, Labels, Trace, Vectors};
 use crate::types::{Step, WallTime};
 
 /// Where a value lies in its file. Only the file's format interprets the location.
@@ -36,8 +36,18 @@ pub(crate) enum ValueKind {
     Histogram,
     Images,
     Audio,
+    Video,
     Text,
     PrCurve,
+    Table,
+    Mesh,
+    Vectors,
+    /// For an embedding with this many points.
+    Labels {
+        count: usize,
+    },
+    Sprite,
+    Trace,
     ChartLayout,
     Graph(GraphKind),
 }
@@ -47,11 +57,16 @@ pub(crate) enum ValueKind {
 pub(crate) enum Value {
     /// From left to right.
     Histogram(Vec<Bucket>),
-    /// Encoded images or audio clips.
+    /// Encoded images, audio clips or videos.
     Samples(Vec<Vec<u8>>),
     Text(TextTable),
     /// An entry for each threshold, evenly spaced from 0 to 1. It is never empty.
     PrCurve(Vec<PrCounts>),
+    Table(Table),
+    Mesh(Mesh),
+    Vectors(Vectors),
+    Labels(Labels),
+    Trace(Trace),
     ChartLayout(Vec<ChartCategory>),
     /// The bytes that a model format takes.
     Graph(Vec<u8>),
@@ -65,6 +80,9 @@ pub enum ValueError {
     Read(#[from] io::Error),
     #[error("expected {expected}, but the log holds {found}")]
     Form { expected: &'static str, found: String },
+    /// The file is not what it should be, or is over a limit. The message names the file.
+    #[error("{0}")]
+    Invalid(String),
 }
 
 /// One bucket of a histogram.
@@ -82,6 +100,24 @@ pub struct TextTable {
     pub rank: usize,
     /// If the rank is above 2, the rows of the first table.
     pub rows: Vec<Vec<String>>,
+}
+
+/// Rows under named columns. Each row has a cell for each column.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Table {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<serde_json::Value>>,
+}
+
+/// A batch of meshes or point clouds. Each list has the same number of entries for each of them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mesh {
+    pub batch: usize,
+    pub vertices: Vec<[f32; 3]>,
+    /// From 0 to 255. It is empty, or has an entry for each vertex.
+    pub colors: Vec<[f32; 3]>,
+    /// The indexes of each triangle's vertices, within its own mesh.
+    pub faces: Vec<[u32; 3]>,
 }
 
 /// A precision-recall curve at one threshold.

@@ -17,9 +17,12 @@ pub(crate) mod events;
 #[cfg(test)]
 pub(crate) mod fakes;
 pub(crate) mod guessing;
+mod logged_table;
 mod mlflow;
 pub(crate) mod models;
 mod names;
+mod profiler;
+mod projector;
 pub(crate) mod python_json;
 pub(crate) mod settings;
 mod sqlite;
@@ -198,6 +201,8 @@ pub(crate) struct Formats(pub &'static [&'static dyn LogFormat]);
 impl Formats {
     pub const ALL: Self = Self(&[
         &events::EventFiles,
+        &projector::Projector,
+        &profiler::Traces,
         &wandb::WandbFiles,
         &wandb::CopiedFiles,
         &wandb::LegacyFiles,

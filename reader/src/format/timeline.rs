@@ -14,12 +14,14 @@ use crate::types::{Kind, Point, Tag, WallTime};
 /// A step that goes back more often than this is no sign of restarts.
 const MAX_RESTARTS: usize = 1000;
 
+pub(super) type Media = ((Kind, Tag), Item);
+
 /// Values of one run, in any order. Every point has a finite time.
 #[derive(Default)]
 pub(super) struct Batch {
     series: IndexMap<Tag, Vec<Point>, RandomState>,
-    /// All of the run's images, and not only the new ones.
-    pub images: Vec<(Tag, Item)>,
+    /// All of the run's images and tables, and not only the new ones.
+    pub media: Vec<Media>,
 }
 
 impl Batch {
@@ -37,7 +39,7 @@ impl Batch {
         self.series.retain(|_, points| !points.is_empty());
         self.series.values_mut().for_each(|points| points.sort_by(by_time));
         self.series.sort_by(|a, one, b, other| by_time(&one[0], &other[0]).then(a.cmp(b)));
-        self.images.sort_by(|(_, a), (_, b)| {
+        self.media.sort_by(|(_, a), (_, b)| {
             time_of(a).total_cmp(&time_of(b)).then((a.step, a.offset).cmp(&(b.step, b.offset)))
         });
     }
@@ -48,15 +50,15 @@ fn by_time(a: &Point, b: &Point) -> Ordering {
     a.wall_time.0.total_cmp(&b.wall_time.0).then(a.step.cmp(&b.step))
 }
 
-/// An image with no time belongs to the first attempt.
-fn time_of(image: &Item) -> f64 {
-    image.wall_time.0.max(f64::NEG_INFINITY)
+/// A value with no time belongs to the first attempt.
+fn time_of(item: &Item) -> f64 {
+    item.wall_time.0.max(f64::NEG_INFINITY)
 }
 
-type ImageKey = (u64, u32, u32);
+type MediaKey = (u64, u32, u32);
 
-fn key_of((_, image): &(Tag, Item)) -> ImageKey {
-    (image.offset, image.length, image.index)
+fn key_of((_, item): &Media) -> MediaKey {
+    (item.offset, item.length, item.index)
 }
 
 #[derive(Clone, Copy)]
@@ -91,8 +93,8 @@ pub(super) struct Timeline {
     /// Tells the series whose steps only count samples.
     is_sampled: fn(&str) -> bool,
     series: HashMap<Tag, SeriesEnd>,
-    images: HashSet<ImageKey>,
-    last_image: f64,
+    media: HashSet<MediaKey>,
+    last_media: f64,
     latest: f64,
     attempt_began: f64,
     restarts: usize,
@@ -104,8 +106,8 @@ impl Timeline {
         let mut timeline = Self {
             is_sampled,
             series: HashMap::default(),
-            images: HashSet::default(),
-            last_image: f64::NEG_INFINITY,
+            media: HashSet::default(),
+            last_media: f64::NEG_INFINITY,
             latest: f64::NEG_INFINITY,
             attempt_began: f64::NEG_INFINITY,
             restarts: 0,
@@ -119,15 +121,14 @@ impl Timeline {
     /// Whether `batch` has any news.
     pub fn lacks(&self, batch: &Batch) -> bool {
         !batch.has_no_points()
-            || batch.images.len() != self.images.len()
-            || batch.images.iter().any(|image| !self.images.contains(&key_of(image)))
+            || batch.media.len() != self.media.len()
+            || batch.media.iter().any(|item| !self.media.contains(&key_of(item)))
     }
 
     /// What to append for `batch`. It is `None` if the values belong among the earlier ones, so
     /// that the run must be started again.
     pub fn extend(&mut self, mut batch: Batch) -> Option<Contents> {
-        let known =
-            batch.images.extract_if(.., |image| self.images.contains(&key_of(image))).count();
+        let known = batch.media.extract_if(.., |item| self.media.contains(&key_of(item))).count();
         batch.sort();
         let steps_back = self.steps_back(&batch);
         let restarts = self.restart_times(&steps_back);
@@ -135,12 +136,12 @@ impl Timeline {
             points[0].wall_time.0 >= self.attempt_began
                 && self.series.get(tag).is_none_or(|end| by_time(&end.last, &points[0]).is_le())
         };
-        let image_follows = |(_, image): &(Tag, Item)| {
-            time_of(image) > self.last_image && time_of(image) >= self.attempt_began
+        let media_follows = |(_, item): &Media| {
+            time_of(item) > self.last_media && time_of(item) >= self.attempt_began
         };
-        let is_later = known == self.images.len()
+        let is_later = known == self.media.len()
             && batch.series.iter().all(follows)
-            && batch.images.first().is_none_or(image_follows)
+            && batch.media.first().is_none_or(media_follows)
             && steps_back.first().is_none_or(|&(_, to)| to >= self.attempt_began)
             && restarts.first().is_none_or(|&time| time > self.latest);
         is_later.then(|| self.divide(batch, &restarts))
@@ -184,16 +185,16 @@ impl Timeline {
                 add_series(&mut parts[part_at(points[0].wall_time.0)], &tag, points);
             }
         }
-        self.images.extend(batch.images.iter().map(key_of));
-        for (tag, image) in batch.images {
-            let part = &mut parts[part_at(time_of(&image))];
-            if image.wall_time.0.is_finite() {
-                part.note_time(image.wall_time);
+        self.media.extend(batch.media.iter().map(key_of));
+        for ((kind, tag), item) in batch.media {
+            let part = &mut parts[part_at(time_of(&item))];
+            if item.wall_time.0.is_finite() {
+                part.note_time(item.wall_time);
             }
-            part.add_item(Kind::Images, &tag, image);
-            self.last_image = time_of(&image);
+            part.add_item(kind, &tag, item);
+            self.last_media = time_of(&item);
         }
-        self.latest = self.latest.max(self.last_image);
+        self.latest = self.latest.max(self.last_media);
         self.attempt_began = *restarts.last().unwrap_or(&self.attempt_began);
         self.restarts += restarts.len();
 

@@ -6,6 +6,7 @@ mod declarations;
 mod derivation;
 mod graphs;
 mod history;
+mod meshes;
 mod model_file;
 mod part;
 mod problems;
@@ -37,7 +38,7 @@ pub use self::restarts::Restarts;
 pub use self::selection::{Filter, Selection, Unit};
 pub use self::tally::Tally;
 pub use self::values::{Located, ValueReader};
-use crate::contents::{About, Attempt, Column, Contents, Memory, Status, TagInfo};
+use crate::contents::{About, Attempt, Column, Contents, Item, Memory, Status, TagInfo};
 use crate::format::EVENTS;
 use crate::formula::Formulas;
 use crate::types::{Kind, RunName, Step, Tag, WallTime};
@@ -228,7 +229,8 @@ impl Run {
 
     /// The mean time in seconds between two points of the last attempt's most frequent tag.
     pub fn logging_interval(&self) -> Option<f64> {
-        let columns = self.attempts().last()?.1.scalars.values();
+        let attempts = self.attempts().map(|(_, attempt)| attempt);
+        let columns = attempts.filter(|attempt| !attempt.is_empty()).last()?.scalars.values();
         let intervals = columns.filter(|column| column.count() > 1).map(|column| {
             (column.last().wall_time.0 - column.first().wall_time.0) / (column.count() - 1) as f64
         });
@@ -253,6 +255,9 @@ impl Run {
                 for (kind, tag) in attempt.items.keys() {
                     tags.entry(kind.clone()).or_default().push(tag.clone());
                 }
+            }
+            for (_, (kind, tag, _)) in self.attachments() {
+                tags.entry(kind.clone()).or_default().push(tag.clone());
             }
             tags.extend(self.derivation.iter().map(|one| (Kind::Scalars, vec![one.name.clone()])));
             tags.retain(|_, tags| {
@@ -324,7 +329,11 @@ impl Run {
             _ => attempt.items.contains_key(&(kind.clone(), Tag::from(tag))),
         };
         let is_derived = *kind == Kind::Scalars && self.derivation_of(tag).is_some();
-        self.selects(tag) && (is_derived || self.attempts().enumerate().any(has_tag))
+        let is_attached = || self.attachments().any(|(_, own)| (&own.0, &*own.1) == (kind, tag));
+        self.selects(tag)
+            && (is_derived
+                || self.attempts().enumerate().any(has_tag)
+                || (*kind != Kind::Scalars && is_attached()))
     }
 
     /// The metadata of the first value of `tag`.
@@ -408,6 +417,17 @@ impl Run {
     pub(crate) fn attempts(&self) -> impl Iterator<Item = (&Arc<Path>, &Attempt)> {
         let files = self.ordered().iter();
         files.flat_map(|(path, file)| file.attempts.iter().map(move |attempt| (path, attempt)))
+    }
+
+    /// Its embeddings and traces, each with its file.
+    pub(crate) fn attachments(&self) -> impl Iterator<Item = (&Arc<Path>, &(Kind, Tag, Item))> {
+        let files = self.files.iter();
+        files.flat_map(|(path, file)| file.attachments.iter().map(move |one| (path, one)))
+    }
+
+    /// Whether its folder holds embeddings or traces, and no log.
+    pub fn has_only_attachments(&self) -> bool {
+        self.files.values().all(|file| !file.attachments.is_empty())
     }
 
     /// Its one attempt that is not empty, with its place in `attempts`. `None` if it has several.

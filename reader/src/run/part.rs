@@ -16,6 +16,8 @@ pub enum PartKind {
     ScalarKey(Arc<str>),
     /// What a second logger recorded of the training, without the scalars that it only repeats.
     OtherLogger { format: &'static str, repeated: Arc<BTreeSet<Tag>> },
+    /// A child folder that holds only embeddings or traces.
+    Attachments,
     /// The final results that `add_hparams` wrote.
     Results,
     /// A derived series, which belongs to no run.
@@ -28,7 +30,11 @@ impl PartKind {
         match self {
             Self::Split(split) => format!("{split}/{tag}").into(),
             Self::ScalarKey(key) => format!("{tag}/{key}").into(),
-            Self::Main | Self::OtherLogger { .. } | Self::Results | Self::Derived(_) => tag.into(),
+            Self::Main
+            | Self::OtherLogger { .. }
+            | Self::Attachments
+            | Self::Results
+            | Self::Derived(_) => tag.into(),
         }
     }
 
@@ -37,9 +43,11 @@ impl PartKind {
         match self {
             Self::Split(split) => metric.strip_prefix(&**split)?.strip_prefix('/'),
             Self::ScalarKey(key) => metric.strip_suffix(&**key)?.strip_suffix('/'),
-            Self::Main | Self::OtherLogger { .. } | Self::Results | Self::Derived(_) => {
-                Some(metric)
-            }
+            Self::Main
+            | Self::OtherLogger { .. }
+            | Self::Attachments
+            | Self::Results
+            | Self::Derived(_) => Some(metric),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Reads the values that stay in their files: histograms, images, audio, text and graphs.
+//! Reads the values that stay in their files: everything but scalars.
 
 use std::io;
 use std::path::Path;
@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::read_pool::{Job, ReadPool};
 use crate::contents::{
-    Bucket, ChartCategory, GraphKind, Item, PrCounts, TextTable, Value, ValueError, ValueKind,
+    Bucket, ChartCategory, GraphKind, Item, Labels, Mesh, PrCounts, Table, TextTable, Trace, Value,
+    ValueError, ValueKind, Vectors,
 };
 use crate::format::Formats;
 use crate::types::Kind;
@@ -63,15 +64,42 @@ impl ValueReader {
         self.read(located, ValueKind::Text, take!(Text, TextTable::from))
     }
 
-    /// The encoded images or, for any other `kind`, audio clips of one step.
+    /// The encoded images, videos or audio clips of one step. An embedding's one sample is its sprite.
     pub fn samples(&self, kind: &Kind, located: &Located) -> Read<Vec<Vec<u8>>> {
-        let kind = if *kind == Kind::Images { ValueKind::Images } else { ValueKind::Audio };
+        let kind = match kind {
+            Kind::Images => ValueKind::Images,
+            Kind::Video => ValueKind::Video,
+            Kind::Embeddings => ValueKind::Sprite,
+            _ => ValueKind::Audio,
+        };
         self.read(located, kind, take!(Samples, Vec::from))
     }
 
     /// An entry for each threshold, evenly spaced from 0 to 1. The list is never empty.
     pub fn pr_curve(&self, located: &Located) -> Read<Vec<PrCounts>> {
         self.read(located, ValueKind::PrCurve, take!(PrCurve, Vec::from))
+    }
+
+    pub fn table(&self, located: &Located) -> Read<Table> {
+        self.read(located, ValueKind::Table, take!(Table, Table::from))
+    }
+
+    pub fn vectors(&self, located: &Located) -> Read<Vectors> {
+        self.read(located, ValueKind::Vectors, take!(Vectors, Vectors::from))
+    }
+
+    /// The labels of an embedding that has `count` points.
+    pub fn labels(&self, located: &Located, count: usize) -> Read<Labels> {
+        self.read(located, ValueKind::Labels { count }, take!(Labels, Labels::from))
+    }
+
+    pub fn trace(&self, located: &Located) -> Read<Trace> {
+        self.read(located, ValueKind::Trace, take!(Trace, Trace::from))
+    }
+
+    /// A value may hold only one of a mesh's lists. It is then given as the vertices.
+    pub(super) fn mesh(&self, located: &Located) -> Read<Mesh> {
+        self.read(located, ValueKind::Mesh, take!(Mesh, Mesh::from))
     }
 
     pub(crate) fn graph(&self, kind: &GraphKind, located: &Located) -> io::Result<Vec<u8>> {

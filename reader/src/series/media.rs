@@ -1,6 +1,7 @@
 //! Lists the values of a tag that are not scalars. A `ValueReader` reads them from their files.
 
 use std::path::Path;
+use std::slice;
 use std::sync::Arc;
 
 use crate::contents::{Attempt, Item};
@@ -48,7 +49,14 @@ impl<'a> MediaSeries<'a> {
                 let times = items.iter().map(|item| (item.step, item.wall_time));
                 (file, items, supersession.cut.or_else(|| rollback?.cut(times)))
             });
-        Self { segments: segments.collect() }
+        let mut attached: Vec<_> = (run.attachments())
+            .filter(|(_, (own, name, _))| own == kind && **name == *tag && run.selects(tag))
+            .map(|(file, (_, _, item))| (file, slice::from_ref(item), None))
+            .collect();
+        attached.sort_by(|(_, a, _), (_, b, _)| {
+            a[0].step.cmp(&b[0].step).then(a[0].wall_time.0.total_cmp(&b[0].wall_time.0))
+        });
+        Self { segments: segments.chain(attached).collect() }
     }
 
     /// Every value in the order of writing, with whether it is superseded.

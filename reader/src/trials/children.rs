@@ -34,14 +34,24 @@ pub(super) fn launches<'a>(runs: &[&'a Run]) -> Vec<Launch<'a>> {
     let by_path: ByPath = runs.iter().map(|&run| (&*run.path, run)).collect();
     let mut parents = HashMap::<&Path, (&Path, PartKind)>::default();
     let mut records = HashMap::<&Path, Vec<&Run>>::default();
+    let mut attached = HashMap::<&Path, Vec<&Run>>::default();
     for &run in &runs {
         // The parent of a logdir is not part of the logs.
         let Some(folder) = run.path.parent().filter(|_| !is_logdir(run)) else { continue };
         let parent = keras_split(run, folder, &by_path).or_else(|| scalar_key(run, &by_path));
         if let Some(parent) = parent {
             parents.insert(&run.path, parent);
+        } else if run.has_only_attachments() {
+            attached.entry(folder).or_default().push(run);
         } else if by_path.contains_key(folder) && is_hparams_record(run) {
             records.entry(folder).or_default().push(run);
+        }
+    }
+    for (folder, children) in attached {
+        // Several such folders, as in `resnet` and `vgg`, are likely to be trainings of their own.
+        let has_log = by_path.get(folder).is_some_and(|parent| !parent.has_only_attachments());
+        if let ([only], true) = (&children[..], has_log) {
+            parents.insert(&only.path, (folder, PartKind::Attachments));
         }
     }
     for (folder, records) in records {

@@ -41,7 +41,7 @@ fn a_token_guards_every_route() {
     let server = serve("tf1-linear", &["--token"]);
     let (_, token) = server.url.split_once("?token=").unwrap();
     assert_eq!(token.len(), 32);
-    for target in ["/", "/data/runs", "/assets/app.js", "/missing", "/?token=wrong", "/?token="] {
+    for target in ["/", "/data/runs", "/assets/app.css", "/missing", "/?token=wrong", "/?token="] {
         assert!(server.raw_get(target, "Host: localhost").starts_with("HTTP/1.1 401"), "{target}");
     }
     let welcome = server.raw_get(&format!("/data/runs?a=b&token={token}"), "Host: localhost");

@@ -7,6 +7,7 @@ import {
   type Download,
   type EncodedTraces,
   METHODS,
+  type PackedMesh,
   type PlainText,
   type PrCurve,
   type Routes,
@@ -39,7 +40,7 @@ type JsonRoute = Exclude<
  * server's deadline, so media may use only three. The rest stay free for charts and live updates.
  */
 const mediaReads = new Semaphore(3);
-const MEDIA_READS: readonly Route[] = ["media/value", "media/histograms"];
+const MEDIA_READS: readonly Route[] = ["media/value", "media/histograms", "media/table"];
 
 export function urlOf<R extends Route>(route: R, params: Params<R>): string {
   const fields = METHODS[route] === "GET" ? Object.entries(params) : [];
@@ -95,6 +96,7 @@ interface JsonValues {
   TextValue: TextValue;
   PlainText: PlainText;
   PrCurve: PrCurve;
+  PackedMesh: PackedMesh;
 }
 
 /** One logged value that the server sends as JSON. */

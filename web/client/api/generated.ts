@@ -6,6 +6,10 @@ export interface Routes {
   "derived/check": { request: Definition; answer: DefinitionCheck };
   "derived/functions": { request: NoParameters; answer: Array<ExpressionFunction> };
   "diff": { request: DiffRequest; answer: Diff };
+  "embeddings/cancel": { request: ProjectionRequest; answer: null };
+  "embeddings/labels": { request: LabelsRequest; answer: EmbeddingLabels };
+  "embeddings/neighbors": { request: NeighborsRequest; answer: Array<[number, number]> };
+  "embeddings/projection": { request: ProjectionRequest; answer: Projection };
   "events": { request: NoParameters; answer: ServerEvent };
   "figure": { request: FigureRequest; answer: Download };
   "figure/file": { request: FigureFileRequest; answer: Download };
@@ -25,9 +29,14 @@ export interface Routes {
   "media/histograms": { request: HistogramsRequest; answer: Ridges };
   "media/layout": { request: NoParameters; answer: Layout };
   "media/steps": { request: StepsRequest; answer: { [key in RunName]: MediaSteps } };
+  "media/table": { request: LoggedTableRequest; answer: Grid };
   "media/value": { request: ValueRequest; answer: MediaValue };
   "overview": { request: OverviewRequest; answer: Overview };
   "points": { request: PointsRequest; answer: Download };
+  "profile/comparison": { request: ComparisonRequest; answer: ProfileComparison };
+  "profile/summary": { request: SummaryRequest; answer: ProfileSummary };
+  "profile/timeline": { request: SpansRequest; answer: Timeline };
+  "profile/traces": { request: TraceListRequest; answer: Array<ListedTrace> };
   "report": { request: ReportRequest; answer: Download };
   "results": { request: ResultsRequest; answer: ResultsAnswer };
   "results/file": { request: ResultsFileRequest; answer: Download };
@@ -43,6 +52,10 @@ export const METHODS = {
   "derived/check": "POST",
   "derived/functions": "GET",
   "diff": "POST",
+  "embeddings/cancel": "POST",
+  "embeddings/labels": "POST",
+  "embeddings/neighbors": "POST",
+  "embeddings/projection": "POST",
   "events": "GET",
   "figure": "POST",
   "figure/file": "POST",
@@ -62,9 +75,14 @@ export const METHODS = {
   "media/histograms": "POST",
   "media/layout": "GET",
   "media/steps": "POST",
+  "media/table": "POST",
   "media/value": "GET",
   "overview": "GET",
   "points": "POST",
+  "profile/comparison": "POST",
+  "profile/summary": "POST",
+  "profile/timeline": "POST",
+  "profile/traces": "POST",
   "report": "POST",
   "results": "POST",
   "results/file": "POST",
@@ -144,6 +162,8 @@ export type ColumnType = "f32" | "f64" | "i32" | "i64";
 
 export type Combine = "mean" | "median" | "join";
 
+export type ComparisonRequest = { a: TraceId, b: TraceId, };
+
 /**
  * All ids are those of visible nodes.
  */
@@ -173,7 +193,12 @@ graph?: string,
 /**
  * Another run. The two runs' first graphs are drawn as one, with the changes marked.
  */
-against?: string | null, };
+against?: string | null,
+/**
+ * The name of one of the run's traces, whose costs the graph then has. Any other name stands for
+ * the latest. A trace is read only if this is given, since that can take seconds.
+ */
+profile?: string | null, };
 
 /**
  * Counts of the points that are not drawn normally. `nan`, `infinite` and `non_positive` count
@@ -228,7 +253,12 @@ graph?: string,
 /**
  * Another run. The two runs' first graphs are drawn as one, with the changes marked.
  */
-against?: string | null, };
+against?: string | null,
+/**
+ * The name of one of the run's traces, whose costs the graph then has. Any other name stands for
+ * the latest. A trace is read only if this is given, since that can take seconds.
+ */
+profile?: string | null, };
 
 export type Diff = {
 /**
@@ -256,6 +286,8 @@ export type Difference = {
  */
 what: string, a: string | null, b: string | null, };
 
+export type Distance = "cosine" | "euclidean";
+
 /**
  * A file, such as an image or a CSV table.
  */
@@ -269,7 +301,12 @@ graph?: string,
 /**
  * Another run. The two runs' first graphs are drawn as one, with the changes marked.
  */
-against?: string | null, };
+against?: string | null,
+/**
+ * The name of one of the run's traces, whose costs the graph then has. Any other name stands for
+ * the latest. A trace is read only if this is given, since that can take seconds.
+ */
+profile?: string | null, };
 
 export type EditRequest = { edits: Array<WorkspaceEdit>,
 /**
@@ -278,6 +315,24 @@ export type EditRequest = { edits: Array<WorkspaceEdit>,
 expected?: Array<WorkspaceEdit>, };
 
 export type EditedFigure = { spec: FigureSpec, sources: Array<FigureSource>, };
+
+export type EmbeddingLabels = { count: number, dimensions: number,
+/**
+ * Most steps of a tag have the same labels.
+ */
+version: string,
+/**
+ * Each column's name and cells. Null if the page has them.
+ */
+columns: Array<[string, Array<string>]> | null,
+/**
+ * The width and height of each image in the sprite.
+ */
+thumbnail: [number, number] | null,
+/**
+ * Why there are no labels, if their file cannot be read.
+ */
+problem: string | null, };
 
 /**
  * The length of a JSON array of `TraceHeader`, that array, and then each trace's columns.
@@ -307,7 +362,12 @@ graph?: string,
 /**
  * Another run. The two runs' first graphs are drawn as one, with the changes marked.
  */
-against?: string | null, };
+against?: string | null,
+/**
+ * The name of one of the run's traces, whose costs the graph then has. Any other name stands for
+ * the latest. A trace is read only if this is given, since that can take seconds.
+ */
+profile?: string | null, };
 
 export type Fate = "added" | "removed" | "changed";
 
@@ -536,7 +596,12 @@ graph?: string,
 /**
  * Another run. The two runs' first graphs are drawn as one, with the changes marked.
  */
-against?: string | null, };
+against?: string | null,
+/**
+ * The name of one of the run's traces, whose costs the graph then has. Any other name stands for
+ * the latest. A trace is read only if this is given, since that can take seconds.
+ */
+profile?: string | null, };
 
 /**
  * The user's choices, as node ids. Ids that the graph does not have are ignored.
@@ -559,6 +624,44 @@ auxiliary: boolean,
  */
 moved: Array<string>, colour: Colouring, };
 
+export type Grid = { columns: Array<GridColumn>,
+/**
+ * For each row and column, the text in each table. It is null where a table lacks the cell.
+ */
+rows: Array<Array<Array<string | null>>>,
+/**
+ * How many rows there are before the filter, and after it.
+ */
+total: number, matching: number,
+/**
+ * How many matching rows come before this page, and how many a page has.
+ */
+first: number, pageRows: number,
+/**
+ * The column by which the rows of two tables were paired. With none, they are paired in order.
+ */
+pairedBy: string | null, };
+
+export type GridColumn = { name: string, isNumeric: boolean,
+/**
+ * Whether the two tables differ in it. If they do not, its cells have only one text.
+ */
+differs: boolean, };
+
+export type GridRequest = { filter: string,
+/**
+ * The name of the column to sort by. If it is empty, the rows stay as they were logged.
+ */
+sort: string, descending: boolean,
+/**
+ * Whether rows that are the same in both tables are left out.
+ */
+onlyChanges: boolean,
+/**
+ * From 0. A page past the end gives the last.
+ */
+page: number, };
+
 export type GroupsRequest = {
 /**
  * `seed`, `folder`, `regex:PATTERN` or `hparam:NAME[,NAME]`.
@@ -576,6 +679,10 @@ export type HistogramsRequest = { run: string, tag: string,
  * The first and last step to show.
  */
 limits: [number | null, number | null],
+/**
+ * The lowest and highest value to show. An end that is not given fits the histograms.
+ */
+values: [number | null, number | null],
 /**
  * The maximum number of steps to read. If there are more, they are sampled evenly.
  */
@@ -619,6 +726,12 @@ roles: Array<[string, Array<string>]>, };
  */
 export type Kind = string;
 
+export type LabelsRequest = { embedding: ValueId,
+/**
+ * The `version` of the labels that the page has.
+ */
+known: string, };
+
 export type Layout = { categories: Array<Category>,
 /**
  * Errors from reading the layouts and from compiling their patterns.
@@ -645,6 +758,12 @@ key: string, name: string, };
  */
 export type LineStyles = "patterns" | "grey" | "solid";
 
+export type ListedTrace = { name: string, worker: string, time: WallTime,
+/**
+ * Changes when the file does.
+ */
+version: string, };
+
 /**
  * In bytes.
  */
@@ -658,6 +777,12 @@ export type LoggedByEither = { hparams: boolean,
  * A graph that is made from the names of tags does not count.
  */
 graph: boolean, };
+
+export type LoggedTableRequest = { table: ValueId,
+/**
+ * The table to show beside it.
+ */
+other: ValueId | null, grid: GridRequest, };
 
 /**
  * The options of a figure that is one chart in the style of the page.
@@ -713,7 +838,7 @@ superseded: Array<number>, };
 /**
  * An image or a clip is sent as its bytes, and the other kinds as JSON.
  */
-export type MediaValue = Download | TextValue | PlainText | PrCurve;
+export type MediaValue = Download | TextValue | PlainText | PrCurve | PackedMesh;
 
 /**
  * One line of a comparison: a change to a module, or the same change to several.
@@ -743,6 +868,8 @@ housekeeping: boolean,
  * The first module's node in the merged graph. That is visible when the `ancestors` are open.
  */
 node: string, ancestors: Array<string>, };
+
+export type NeighborsRequest = { embedding: ValueId, point: number, distance: Distance, };
 
 export type Neighbour = {
 /**
@@ -814,6 +941,27 @@ export type OverviewRequest = {
  * The `cursor` of the last answer, or empty to get every run.
  */
 since: string, };
+
+/**
+ * The lists are in Base64.
+ */
+export type PackedMesh = {
+/**
+ * How many meshes the step has.
+ */
+batch: number,
+/**
+ * Three 32-bit floats for each vertex.
+ */
+vertices: string,
+/**
+ * Three bytes for each vertex, or none.
+ */
+colors: string,
+/**
+ * Three 32-bit indexes for each triangle.
+ */
+faces: string, };
 
 /**
  * A count is 0 if the graph does not give the sizes of its weights.
@@ -900,6 +1048,116 @@ message: string,
  * The run that is damaged, or `None` for a path that fails.
  */
 run: RunName | null, };
+
+export type ProfileComparison = {
+/**
+ * The whole step, and then its phases.
+ */
+step: Array<TimeChange>,
+/**
+ * By self time, with what got slower first.
+ */
+modules: Array<TimeChange>, ops: Array<TimeChange>,
+/**
+ * Whether the times of modules and ops are the device's.
+ */
+onDevice: boolean,
+/**
+ * How many steps each trace has.
+ */
+stepCounts: [number, number], };
+
+/**
+ * Pairs are the CPU's and the device's.
+ */
+export type ProfileRow = { name: string,
+/**
+ * A module's class, or `kernel` for what ran on a device.
+ */
+detail: string,
+/**
+ * For a module, how many others it lies in.
+ */
+depth: number, calls: number,
+/**
+ * Without what it calls.
+ */
+own: [number, number], total: [number, number],
+/**
+ * For a module, the part of `total` that the backward pass takes.
+ */
+backward: [number, number],
+/**
+ * For an op, the bytes that it allocated less those that it freed. For a module, those that it
+ * allocated, all in the first place.
+ */
+ownMemory: [number, number], memory: [number, number], };
+
+export type ProfileSummary = {
+/**
+ * An even sample, if there are very many.
+ */
+steps: Array<ProfiledStep>, stepCount: number, duration: number, hasDevice: boolean, hasMemory: boolean,
+/**
+ * The costliest first.
+ */
+ops: Array<ProfileRow>,
+/**
+ * Each is followed by those that it calls.
+ */
+modules: Array<ProfileRow>, notes: Array<string>, };
+
+export type ProfiledStep = {
+/**
+ * Null if the trace marks no steps.
+ */
+number: number | null,
+/**
+ * From the start of the trace.
+ */
+start: number, duration: number,
+/**
+ * Waiting for data, forward, backward, the optimizer, and the rest. They add up to `duration`.
+ */
+phases: [number, number, number, number, number],
+/**
+ * How long any kernel was running.
+ */
+device: number, };
+
+export type Projection = {
+/**
+ * Two 32-bit floats for each point, in Base64. It is empty until t-SNE has a first layout.
+ */
+points: string,
+/**
+ * For PCA, the share of the variance that the plane holds.
+ */
+explained: number | null,
+/**
+ * Set while t-SNE is at work.
+ */
+progress: ProjectionProgress | null,
+/**
+ * False if no point is known to be in both steps, or the other step cannot be read.
+ */
+isAligned: boolean, };
+
+export type ProjectionProgress = { stage: string,
+/**
+ * From 0 to 1, within the stage.
+ */
+done: number, };
+
+export type ProjectionRequest = { embedding: ValueId,
+/**
+ * The step to align it with.
+ */
+reference: ValueId,
+/**
+ * Null for PCA.
+ */
+tsne: TsneSettings | null, };
 
 export type ReportChart = { title: string, chart: Chart, look: Look,
 /**
@@ -1042,7 +1300,7 @@ export type RunGroup = { name: string, color: string,
  */
 runs: Array<RunName>, };
 
-export type RunMember = { id: RunName, role: "launch" | "split" | "scalars" | "results" | "logger", format: string, };
+export type RunMember = { id: RunName, role: "launch" | "split" | "scalars" | "results" | "logger" | "attachments", format: string, };
 
 /**
  * A run's id: its path, relative to the logdir.
@@ -1116,7 +1374,12 @@ graph?: string,
 /**
  * Another run. The two runs' first graphs are drawn as one, with the changes marked.
  */
-against?: string | null, };
+against?: string | null,
+/**
+ * The name of one of the run's traces, whose costs the graph then has. Any other name stands for
+ * the latest. A trace is read only if this is given, since that can take seconds.
+ */
+profile?: string | null, };
 
 /**
  * The data of one server-sent event.
@@ -1183,9 +1446,19 @@ export type SourceLine = { file: string, line: number,
  */
 code: string, };
 
+export type SpanKind = "data" | "forward" | "backward" | "optimizer" | "module" | "kernel" | "python" | "other";
+
+export type SpansRequest = { trace: TraceId, view: TimelineRequest, };
+
 export type Step = number;
 
 export type StepsRequest = { kind: Kind, tag: string, runs: Array<string>, };
+
+export type SummaryRequest = { trace: TraceId,
+/**
+ * Null for the whole trace.
+ */
+step: number | null, };
 
 export type Table = {
 /**
@@ -1265,11 +1538,55 @@ export type TextValue = { html: string,
  */
 whole?: number, };
 
+export type TimeChange = { name: string, times: [number, number], };
+
+export type Timeline = {
+/**
+ * Each name, and what to colour it as.
+ */
+names: Array<[string, SpanKind]>, threads: Array<TimelineThread>, hasPython: boolean,
+/**
+ * How many of the least busy threads are left out.
+ */
+leftOut: number, };
+
+export type TimelineRequest = {
+/**
+ * From the start of the trace.
+ */
+range: [number, number],
+/**
+ * In pixels.
+ */
+width: number,
+/**
+ * Whether calls of Python functions are shown.
+ */
+python: boolean, };
+
+export type TimelineThread = { name: string,
+/**
+ * How many rows it has in the whole trace.
+ */
+rows: number,
+/**
+ * Each span's row, start, duration, index of the name, and how many spans it stands for.
+ */
+spans: Array<[number, number, number, number, number]>, };
+
 export type TraceHeader = { source: number, tag: number, part?: string, role: Role, writer: number | null, writers: number, breaks: Array<number>, restarts: Array<number>, counts: Counts, start: number, smoothing?: SmoothingBasis, advice?: AxisAdvice, declaredAxis?: XAxis, length: number,
 /**
  * Each column's name and type.
  */
 columns: Array<[string, ColumnType]>, };
+
+export type TraceId = { run: string,
+/**
+ * If the run has no trace of this name, its latest is used.
+ */
+name: string, };
+
+export type TraceListRequest = { run: string, };
 
 export type TracesRequest = { chart: Chart,
 /**
@@ -1307,6 +1624,8 @@ expected: Array<string>, };
 
 export type TrialNames = { a: string, b: string, };
 
+export type TsneSettings = { distance: Distance, perplexity: number, };
+
 /**
  * A kind of data that the page cannot show.
  */
@@ -1316,13 +1635,22 @@ export type UndrawnKind = { kind: string, runs: number,
  */
 tags: Array<Tag>, tagCount: number, };
 
+/**
+ * One value of a kind that the route implies.
+ */
+export type ValueId = { run: string, tag: string,
+/**
+ * One of the `keys` of `MediaSteps`.
+ */
+key: string, };
+
 export type ValueRequest = { kind: Kind, run: string, tag: string,
 /**
  * One of the `keys` of `MediaSteps`.
  */
 key: string,
 /**
- * Which of the step's images or clips. The default is the first.
+ * Which of the step's images, clips or meshes. The default is the first.
  */
 sample?: number,
 /**

@@ -1,16 +1,21 @@
 import "./compare.css";
 import { batch } from "@preact/signals";
 import type { Diff } from "../api/generated";
-import { idOfName, onlyModels } from "../state/overview";
+import { idOfName, onlyModels, type Run } from "../state/overview";
 import type { Row } from "../table/cells";
 import { allRows, table, tableError } from "../table/model";
 import { ErrorNotice } from "../ui/errors";
 import { controlled, Select } from "../ui/fields";
 import { IconButton } from "../ui/Icon";
+import { lazyComponent } from "../ui/lazyComponent";
 import { CurveChanges } from "./CurveChanges";
 import { GraphChanges, MergedGraph } from "./GraphChanges";
 import { Heading, RunLabel } from "./parts";
-import { chosenA, chosenB, diffResult, pair } from "./state";
+import { chosenA, chosenB, diffResult, pair, runsOf } from "./state";
+
+const ProfileChanges = lazyComponent<{ runs: Run[] }>(
+  async () => (await import("../profile/lazy")).ProfileChanges,
+);
 
 function choose(a: string, b: string): void {
   batch(() => {
@@ -53,7 +58,8 @@ export function CompareView() {
 }
 
 function Differences({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
-  if (diff.same) {
+  const profiled = rows.flatMap(runsOf).filter((run) => run.media.profiles);
+  if (diff.same && profiled.length < 2) {
     const { hparams, graph } = diff.logged;
     const missing = [...(hparams ? [] : ["hyperparameters"]), ...(graph ? [] : ["a graph"])];
     return (
@@ -69,6 +75,7 @@ function Differences({ diff, rows }: { diff: Diff; rows: [Row, Row] }) {
       <div class="differences">
         {(!onlyModels.value || diff.hparams.length > 0) && <Settings diff={diff} rows={rows} />}
         <GraphChanges diff={diff} />
+        {profiled.length === 2 && <ProfileChanges runs={profiled} />}
         {!onlyModels.value && <CurveChanges diff={diff} rows={rows} />}
       </div>
       {modules.length > 0 && (

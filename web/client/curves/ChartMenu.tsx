@@ -37,13 +37,21 @@ export function ChartMenu({ id }: { id: string }) {
   );
 }
 
-export function LimitFields({ id, axis }: { id: string; axis: "x" | "y" }) {
+export function LimitFields({
+  id,
+  axis,
+  name = axis,
+}: {
+  id: string;
+  axis: "x" | "y";
+  name?: string;
+}) {
   const [min, max] = optionsOf(id)[axis];
   return (
     <div class="control limits">
-      <span>{axis}</span>
+      <span>{name}</span>
       <NumberField
-        label={`Lowest ${axis}`}
+        label={`Lowest ${name}`}
         placeholder="fit"
         value={min}
         allows={(value) => max === null || value < max}
@@ -52,7 +60,7 @@ export function LimitFields({ id, axis }: { id: string; axis: "x" | "y" }) {
       />
       <span>to</span>
       <NumberField
-        label={`Highest ${axis}`}
+        label={`Highest ${name}`}
         placeholder="fit"
         value={max}
         allows={(value) => min === null || value > min}

@@ -36,6 +36,8 @@ export const allOpen = flagParam("open-all");
 export const auxiliary = flagParam("masks");
 export const moved = listParam("moved");
 export const colouring = choiceParam("graph-color", Object.keys(COLOURINGS) as [Colouring]);
+/** The profiler's trace that the profile view shows, and that colours the graph. */
+export const chosenTrace = textParam("profile");
 export const tracing = flagParam("trace");
 export const selected = param("node", "", { parse: String, print: String }, false);
 export const searchText = signal("");
@@ -126,7 +128,12 @@ export const compared = signal<{ run: string; against: string } | null>(null);
 export function target(): GraphTarget | null {
   if (compared.value) return compared.value;
   if (run.value === undefined || version.value === undefined) return null;
-  return { run: run.value, graph: graphName.value };
+  const isProfiled = colouring.value === "time" || colouring.value === "memory";
+  return {
+    run: run.value,
+    graph: graphName.value,
+    ...(isProfiled && { profile: chosenTrace.value }),
+  };
 }
 
 function view(colour: Colouring = "structure") {

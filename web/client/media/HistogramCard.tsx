@@ -3,13 +3,15 @@ import { fetchJson } from "../api/client";
 import type { Ridges as Histograms } from "../api/generated";
 import { Frame } from "../cards/Frame";
 import { ResetZoom } from "../curves/Chart";
+import { LimitFields } from "../curves/ChartMenu";
 import { isZoomed, optionsOf } from "../curves/settings";
 import type { TooltipColumns } from "../curves/Tooltip";
 import { NodeLink } from "../graph/overlay/NodeLink";
 import { type Run, revisionKey } from "../state/overview";
 import { extentOf, FIT, fit } from "../ui/axis/scale";
 import { formatStep, formatValue } from "../ui/format";
-import { IconButton } from "../ui/Icon";
+import { Icon, IconButton } from "../ui/Icon";
+import { Popover } from "../ui/Popover";
 import type { Size } from "../ui/useSize";
 import { useSize } from "../ui/useSize";
 import { bandsOf } from "./histograms";
@@ -37,6 +39,7 @@ function HistogramCard(card: MediaProps) {
   const request = {
     tag: card.tag,
     limits: optionsOf(card.id).x,
+    values: optionsOf(card.id).y,
     ...(bands ? { most: 300 * detail, bins: 0 } : { most: 24 * detail, bins: 15 + 16 * detail }),
   };
   const { requests, byRun, errors } = usePerRun({
@@ -53,6 +56,15 @@ function HistogramCard(card: MediaProps) {
   const actions = (
     <>
       <NodeLink kind="histograms" tags={[card.tag]} />
+      <Popover class="icon-button" label="Limits" buttonContent={<Icon name="settings" />}>
+        {() => (
+          <>
+            <h3>Axis limits</h3>
+            <LimitFields id={card.id} axis="y" name="value" />
+            <LimitFields id={card.id} axis="x" name="step" />
+          </>
+        )}
+      </Popover>
       <IconButton
         icon="bands"
         label="Quantile bands"
@@ -128,7 +140,7 @@ function Bands({ found, ...props }: BandsProps) {
     extentOf([...found.values()].flatMap(({ range }) => range ?? [])),
     false,
     0.04,
-    FIT,
+    optionsOf(props.card.id).y,
   );
   const ridgeOf = (run: string, index: number) => found.get(run)?.ridges[index];
   const columns: TooltipColumns = Object.entries(QUANTILES).map(([name, rank]) => [

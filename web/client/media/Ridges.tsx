@@ -3,13 +3,21 @@ import type { Ridges as Histograms, Ridge } from "../api/generated";
 import { changeOptions, resetZoom } from "../curves/settings";
 import { colorOf } from "../runs/colors";
 import type { Run } from "../state/overview";
-import { positioner, valueAt } from "../ui/axis/scale";
+import { limitsBetween, positioner, valueAt } from "../ui/axis/scale";
 import { ticksFor } from "../ui/axis/ticks";
 import { formatStep, formatValue } from "../ui/format";
 import type { Size } from "../ui/useSize";
 import { heightsOf } from "./histograms";
 
 const [LEFT, BOTTOM, CHAR_WIDTH] = [8, 18, 6.4];
+
+const MIN_DRAG = 6;
+
+/** A ridge, and a position along it from 0 to 1. */
+interface Cursor {
+  index: number;
+  across: number;
+}
 
 interface Props {
   id: string;
@@ -19,12 +27,12 @@ interface Props {
 }
 
 /**
- * A ridgeline plot of one run's histograms, with the oldest at the back. Dragging zooms in on a
- * range of steps.
+ * A ridgeline plot of one run's histograms, with the oldest at the back. Dragging up or down zooms
+ * in on a range of steps, and dragging sideways on a range of values.
  */
 export function Ridges({ id, run, histograms: { range, ridges, error }, size }: Props) {
-  const [pointed, setPointed] = useState<{ index: number; across: number } | null>(null);
-  const [dragFrom, setDragFrom] = useState<number | null>(null);
+  const [pointed, setPointed] = useState<Cursor | null>(null);
+  const [dragFrom, setDragFrom] = useState<Cursor | null>(null);
   // The card shows the error.
   if (!range) return error ? null : <p class="fault muted">No values in these steps.</p>;
 
@@ -46,6 +54,13 @@ export function Ridges({ id, run, histograms: { range, ridges, error }, size }: 
     const [first, end] = [Math.min(...steps), Math.max(...steps)];
     if (first < end) changeOptions(id, { x: [first, end] });
   };
+  const zoomValues = (from: number, to: number) => {
+    const y = limitsBetween(scale, Math.min(from, to), Math.max(from, to));
+    if (y) changeOptions(id, { y });
+  };
+  const sideways = dragFrom && pointed ? Math.abs(pointed.across - dragFrom.across) * width : 0;
+  const down = dragFrom && pointed ? Math.abs(pointed.index - dragFrom.index) * pitch : 0;
+  const dragsValues = sideways > Math.max(down, MIN_DRAG);
   const point = (index: number, across: number) =>
     setPointed({
       index: Math.max(0, Math.min(index, last)),
@@ -68,6 +83,8 @@ export function Ridges({ id, run, histograms: { range, ridges, error }, size }: 
       ArrowRight: () => point(index, across + 0.025),
       "+": closer,
       "=": closer,
+      "]": () => zoomValues(across / 2, (across + 1) / 2),
+      "[": () => zoomValues(-across, 2 - across),
       "0": () => resetZoom(id),
     };
     if (!actions[event.key] || event.ctrlKey || event.metaKey) return;
@@ -99,10 +116,11 @@ export function Ridges({ id, run, histograms: { range, ridges, error }, size }: 
       onPointerMove={follow}
       onPointerDown={(event) => {
         event.currentTarget.setPointerCapture(event.pointerId);
-        setDragFrom(pointed?.index ?? null);
+        setDragFrom(pointed);
       }}
       onLostPointerCapture={() => {
-        if (dragFrom !== null && pointed) zoom(dragFrom, pointed.index);
+        if (dragFrom && pointed && dragsValues) zoomValues(dragFrom.across, pointed.across);
+        else if (dragFrom && pointed) zoom(dragFrom.index, pointed.index);
         setDragFrom(null);
       }}
       onPointerLeave={() => setPointed(null)}
@@ -132,13 +150,21 @@ export function Ridges({ id, run, histograms: { range, ridges, error }, size }: 
                 </text>
               ),
           )}
-          {pointed && dragFrom !== null && (
-            <rect
-              width={width}
-              y={baseOf(Math.min(dragFrom, pointed.index))}
-              height={pitch * Math.abs(pointed.index - dragFrom)}
-            />
-          )}
+          {pointed &&
+            dragFrom &&
+            (dragsValues ? (
+              <rect
+                x={Math.min(dragFrom.across, pointed.across) * width}
+                width={sideways}
+                height={floor}
+              />
+            ) : (
+              <rect
+                y={baseOf(Math.min(dragFrom.index, pointed.index))}
+                width={width}
+                height={down}
+              />
+            ))}
           {pointed && chosen && draw(chosen, pointed.index, "pointed")}
         </g>
       </svg>

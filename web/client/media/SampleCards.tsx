@@ -25,7 +25,7 @@ interface Props extends MediaProps {
   children(value: Value, size: Size, pinStep: () => void): ComponentChildren;
 }
 
-function SampleCard({ minSize, status, children, ...card }: Props) {
+export function SampleCard({ minSize, status, children, ...card }: Props) {
   const body = useRef<HTMLDivElement>(null);
   const available = useSize(body);
   const { runs, pager } = useRuns(card, Math.min(capacity(available, minSize), 12));

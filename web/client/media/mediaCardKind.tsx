@@ -14,9 +14,9 @@ export interface MediaProps extends CardProps {
   tag: string;
 }
 
-/** Removes the suffix that PyTorch adds to the tag of a text. */
+/** Removes the suffix that PyTorch adds to the tag of a text or a mesh. */
 export function mediaTitle(tag: string): string {
-  return tag.replace(/(.)\/text_summary$/, "$1");
+  return tag.replace(/(.)(\/text_summary|_VERTEX)$/, "$1");
 }
 
 /** A kind of card with one card for each tag of a kind of media. Tags with no prefix go under `heading`. */

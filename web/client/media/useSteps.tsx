@@ -6,7 +6,7 @@ import { useResource } from "../state/useResource";
 import { formatStep, formatTime } from "../ui/format";
 import type { MediaProps } from "./mediaCardKind";
 import { pinnedPosition, pinPosition } from "./settings";
-import { type Item, indexAt, itemAt, itemsOf, positionsOf } from "./timeline";
+import { type Item, indexAt, itemAt, itemsOf, positionsOf, type SliderPosition } from "./timeline";
 
 /** One logged value. */
 export interface Value extends Item {
@@ -15,7 +15,7 @@ export interface Value extends Item {
 }
 
 /** A slider over every step of these runs, and each run's value at the chosen step. */
-export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[]) {
+export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[], name = "Step") {
   const ids = runs.map((run) => run.id);
   const { data, error } = useResource<Record<string, MediaSteps>>({
     key: JSON.stringify(ids),
@@ -32,12 +32,13 @@ export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[]) {
   const position = positions[index];
 
   /** Null if the run has no value at or before this step, and undefined while loading. */
-  const valueIn = ({ id }: Run): Value | null | undefined => {
+  const valueAt = ({ id }: Run, at: SliderPosition | undefined): Value | null | undefined => {
     const own = items.get(id);
-    const item = own && position && itemAt(own, position);
+    const item = own && at && itemAt(own, at);
     if (!item) return own && null;
     return { ...item, request: { kind, run: id, tag, key: item.key } };
   };
+  const valueIn = (run: Run) => valueAt(run, position);
   const noteOf = (run: Run) => {
     const value = valueIn(run);
     if (value?.superseded) return "superseded";
@@ -53,7 +54,7 @@ export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[]) {
       {positions.length > 1 && (
         <input
           type="range"
-          aria-label="Step"
+          aria-label={name}
           aria-valuetext={label}
           max={positions.length - 1}
           value={index}
@@ -65,5 +66,14 @@ export function useSteps({ id, kind, tag }: MediaProps, runs: readonly Run[]) {
       <output title={time === undefined ? "" : formatTime(time)}>{label}</output>
     </label>
   );
-  return { valueIn, noteOf, slider, error, pinStep: () => pinPosition(id, position) };
+  return {
+    valueIn,
+    latestIn: (run: Run) => valueAt(run, positions[latest]),
+    /** The position before the chosen one or, at the first, the one after it. */
+    neighbor: positions[index - 1] ?? positions[index + 1],
+    noteOf,
+    slider,
+    error,
+    pinStep: () => pinPosition(id, position),
+  };
 }

@@ -12,6 +12,7 @@ import { part } from "./editing/changes";
 const MAX_LISTED_FOLDERS = 50;
 
 const ROLES: Record<RunMember["role"], string> = {
+  attachments: "embeddings or traces",
   launch: "",
   split: "Keras",
   scalars: "add_scalars",

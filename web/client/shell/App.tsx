@@ -12,6 +12,7 @@ import { onlyModels, runs, status } from "../state/overview";
 import { view } from "../state/view";
 import { TableView } from "../table/TableView";
 import { ErrorBoundary, ErrorNotice } from "../ui/errors";
+import { lazyComponent } from "../ui/lazyComponent";
 import { Banners } from "./Banners";
 import { EditNotice } from "./EditNotice";
 import { Header } from "./Header";
@@ -21,6 +22,8 @@ const VIEWS = {
   curves: () => <CardsView toolbar={<Toolbar />} />,
   runs: TableView,
   graph: GraphView,
+  embeddings: lazyComponent(async () => (await import("../embeddings/lazy")).EmbeddingsView),
+  profile: lazyComponent(async () => (await import("../profile/lazy")).ProfileView),
   findings: FindingsView,
   compare: CompareView,
   figure: FigureView,

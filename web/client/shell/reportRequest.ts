@@ -18,7 +18,16 @@ import { count } from "../ui/names";
 
 /** These keep the request within the size that the server accepts. */
 const [MAX_CARDS, MAX_ROWS, MAX_SETTINGS, MAX_CELL_LENGTH] = [600, 200, 40, 161];
-const MEDIA_KINDS: readonly MediaKind[] = ["images", "text", "histograms", "audio", "pr_curves"];
+const MEDIA_KINDS: readonly MediaKind[] = [
+  "images",
+  "text",
+  "histograms",
+  "audio",
+  "pr_curves",
+  "video",
+  "tables",
+  "mesh",
+];
 
 /** The card at full size comes first, then the grid's cards in their order. */
 function shownCards(): string[] {

@@ -12,7 +12,17 @@ import type {
 import { byName } from "../ui/names";
 import { sameJson } from "./Resource";
 
-export type MediaKind = "histograms" | "images" | "text" | "audio" | "pr_curves";
+export type MediaKind =
+  | "histograms"
+  | "images"
+  | "text"
+  | "audio"
+  | "pr_curves"
+  | "video"
+  | "tables"
+  | "mesh"
+  | "embeddings"
+  | "profiles";
 
 /** One training, which the server calls a trial. */
 export interface Run extends Omit<RunOverview, "tags" | "label"> {
@@ -119,12 +129,14 @@ export function statusOf(run: Run): RunStatus | undefined {
   return serverTime.value < Math.max(diesAt, run.liveUntil) ? "running" : "died";
 }
 
+const KINDS_WITHOUT_CARDS = ["custom_scalars", "embeddings", "profiles"];
+
 /** Whether any run has logged something that gets a card. */
 export const hasCards = computed(
   () =>
     runs.value.some(
       ({ tags, media }) =>
-        tags.length > 0 || Object.keys(media).some((kind) => kind !== "custom_scalars"),
+        tags.length > 0 || Object.keys(media).some((kind) => !KINDS_WITHOUT_CARDS.includes(kind)),
     ) || (status.value?.undrawn.length ?? 0) > 0,
 );
 

@@ -164,5 +164,16 @@ export function listParam(key: string): Signal<readonly string[]> {
   return param<readonly string[]>(key, [], { parse: parseList, print: printList });
 }
 
+/** A fixed number of finite numbers, such as a camera's. Its changes add no history entry. */
+export function numbersParam<T extends readonly number[]>(key: string, initial: T): Signal<T> {
+  const parse = (text: string) => {
+    const numbers: readonly number[] = text.split(",").map(Number);
+    const isValid = numbers.length === initial.length && numbers.every(Number.isFinite);
+    return isValid ? (numbers as T) : undefined;
+  };
+  const print = (numbers: T) => numbers.map((number) => +number.toPrecision(10)).join();
+  return param(key, initial, { parse, print }, false);
+}
+
 readUrl();
 addEventListener("popstate", readUrl);

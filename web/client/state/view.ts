@@ -6,6 +6,8 @@ export const VIEWS = {
   curves: "Curves",
   runs: "Runs",
   graph: "Graph",
+  embeddings: "Embeddings",
+  profile: "Profile",
   findings: "Findings",
   compare: "Compare",
   figure: "Figure",
@@ -15,17 +17,21 @@ export type View = keyof typeof VIEWS;
 
 export const chosenView = choiceParam("view", ["", ...(Object.keys(VIEWS) as View[])]);
 
+const hasEmbeddings = computed(() => runs.value.some((run) => run.media.embeddings));
+const hasProfiles = computed(() => runs.value.some((run) => run.media.profiles));
+
 /** The views that have something to show. */
 export const offeredViews = computed<View[]>(() => {
-  if (!onlyModels.value) return Object.keys(VIEWS) as View[];
-  return runs.value.length > 1 ? ["graph", "compare"] : ["graph"];
+  if (onlyModels.value) return runs.value.length > 1 ? ["graph", "compare"] : ["graph"];
+  const missing = [!hasEmbeddings.value && "embeddings", !hasProfiles.value && "profile"];
+  return (Object.keys(VIEWS) as View[]).filter((name) => !missing.includes(name));
 });
 
-/**
- * The current view. The default is the curves, or the graph if the logs have graphs and nothing
- * else.
- */
+/** The current view. The default is the curves or, with no cards, a view of what the logs have. */
 export const view = computed<View>(() => {
   if (chosenView.value && offeredViews.value.includes(chosenView.value)) return chosenView.value;
-  return !hasCards.value && runs.value.some((run) => run.graphs > 0) ? "graph" : "curves";
+  if (hasCards.value) return "curves";
+  if (runs.value.some((run) => run.graphs > 0)) return "graph";
+  if (hasEmbeddings.value) return "embeddings";
+  return hasProfiles.value ? "profile" : "curves";
 });

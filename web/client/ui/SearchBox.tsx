@@ -1,10 +1,9 @@
-import type { Signal } from "@preact/signals";
 import { Icon, type IconName } from "./Icon";
 
 /** `shortcut` is the key that moves the focus here. */
 export function SearchBox(props: {
   label: string;
-  text: Signal<string>;
+  text: { value: string };
   shortcut?: string;
   icon?: IconName;
 }) {

@@ -2,6 +2,7 @@
 //!
 //! Only fields that Scopeboard reads or writes are declared; decoding skips the others.
 
+pub mod checkpoint;
 mod event;
 mod fields;
 mod graph;

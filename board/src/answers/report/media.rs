@@ -19,7 +19,15 @@ const MAX_PANES: usize = 12;
 /// Each kind that a report can hold, with its heading and its share of the file in megabytes.
 const KINDS: [(Kind, &str, usize); 3] =
     [(Kind::Images, "Images", 10), (Kind::Text, "Text", 1), (Kind::Histograms, "Histograms", 1)];
-const UNSUPPORTED: [(Kind, &str); 2] = [(Kind::Audio, "Audio"), (Kind::PrCurves, "PR curves")];
+const UNSUPPORTED: [(Kind, &str); 7] = [
+    (Kind::Audio, "Audio"),
+    (Kind::PrCurves, "PR curves"),
+    (Kind::Video, "Videos"),
+    (Kind::Tables, "Tables"),
+    (Kind::Meshes, "Meshes"),
+    (Kind::Embeddings, "Embeddings"),
+    (Kind::Profiles, "Profiles"),
+];
 
 #[derive(Deserialize, TS)]
 #[ts(rename = "ReportMedia")]

@@ -16,7 +16,7 @@ const RIDGE_HEIGHT: f64 = 55.0;
 
 /// The drawing, after a note on its steps.
 pub fn draw(run: &Run, tag: &str, restarts: Restarts) -> Result<(String, Content), String> {
-    let request = RidgesRequest { tag: tag.into(), limits: [None; 2], most: STEPS, bins: BINS };
+    let request = RidgesRequest { tag: tag.into(), most: STEPS, bins: BINS, ..<_>::default() };
     let Ridges { total, range, ridges, error } = Ridges::new(run, &request, restarts);
     let [low, high] = range.ok_or_else(|| error.unwrap_or("it has no values".into()))?;
     let tallest =

@@ -15,6 +15,7 @@ use crate::answers::diff::merged_graph;
 use crate::answers::overlay::{self, AttachedTag, Family};
 use crate::http::{App, HttpError};
 use crate::query::graphs::{self, Choice, StoredFile};
+use crate::query::profile;
 
 /// "Open all" stops at this many nodes, since a browser slows down with more.
 const MAX_VISIBLE_NODES: usize = 4_000;
@@ -40,6 +41,10 @@ struct GraphTarget {
     /// Another run. The two runs' first graphs are drawn as one, with the changes marked.
     #[ts(optional = nullable)]
     against: Option<String>,
+    /// The name of one of the run's traces, whose costs the graph then has. Any other name stands for
+    /// the latest. A trace is read only if this is given, since that can take seconds.
+    #[ts(optional = nullable)]
+    profile: Option<String>,
 }
 
 impl GraphTarget {
@@ -54,7 +59,12 @@ impl GraphTarget {
         let loaded = match &self.against {
             Some(other) => merged_graph([&app.trial(other)?, &app.trial(&self.run)?], cache),
             None => {
-                self.choose(&app.trial(&self.run)?).map(|(run, choice)| cache.load(run, &choice))
+                let trial = app.trial(&self.run)?;
+                let trace = self.profile.as_ref().and_then(|name| profile::choose(&trial, name));
+                self.choose(&trial).map(|(run, choice)| match trace {
+                    Some(trace) => cache.load_profiled(run, &choice, &trace, &app.caches.profiles),
+                    None => cache.load(run, &choice),
+                })
             }
         };
         let loaded = loaded.ok_or_else(|| HttpError::not_found("the run has no graph"))?;
@@ -82,11 +92,13 @@ struct GraphChoice {
 }
 
 fn choices(app: &App, ChoicesRequest { run }: ChoicesRequest) -> Reply<Vec<GraphChoice>> {
+    let trial = app.trial(&run)?;
+    let trace = profile::traces(&trial).pop().map_or(0, |latest| latest.version());
     let describe = |choice: Choice| {
         let time = choice.logged().map(|graph| graph.located.item.wall_time);
-        GraphChoice { version: choice.version().to_string(), name: choice.name, time }
+        GraphChoice { version: (choice.version() ^ trace).to_string(), name: choice.name, time }
     };
-    let choices = graphs::of_trial(&app.trial(&run)?).map(|(_, choices)| choices);
+    let choices = graphs::of_trial(&trial).map(|(_, choices)| choices);
     Ok(Answer::json(choices.into_iter().flatten().map(describe).collect()))
 }
 
@@ -119,7 +131,12 @@ fn limited(view: View) -> View {
 
 fn draw(app: &App, DrawRequest { target, view }: DrawRequest) -> Reply<GraphDrawing<'static>> {
     let (graph, view) = (target.load(app)?, limited(view));
-    let colourings = Colouring::available(&graph);
+    let mut colourings = Colouring::available(&graph);
+    if !colourings.contains(&Colouring::Time)
+        && !profile::traces(&app.trial(&target.run)?).is_empty()
+    {
+        colourings.extend([Colouring::Time, Colouring::Memory]);
+    }
     let colouring = Some(view.colour).filter(|asked| colourings.contains(asked));
     let drawing = graph.show(&view).draw(colouring.unwrap_or_default());
     let (data, legend) = (drawing.json([]), drawing.legend());

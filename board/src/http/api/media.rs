@@ -1,7 +1,6 @@
-//! Histograms, images, audio, text, PR curves and layouts.
+//! The values of media cards, and layouts.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use axum::Json;
 use axum::http::header::{
@@ -9,24 +8,27 @@ use axum::http::header::{
 };
 use axum::response::{IntoResponse, Response};
 use axum::routing::MethodRouter;
-use scopeboard_reader::{Kind, Located, MediaSeries, Run, RunName, WallTime};
+use scopeboard_reader::{Kind, MediaSeries, RunName, WallTime};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::route::{Answer, Api, Download, NoParameters, Reply, from_query};
 use crate::http::{App, CACHE_IMMUTABLE, HttpError};
-use crate::query::media;
 use crate::query::media::layout::Layout;
+use crate::query::media::mesh::PackedMesh;
 use crate::query::media::pr_curve::PrCurve;
 use crate::query::media::ridges::{Ridges, RidgesRequest};
 use crate::query::media::samples::content_type;
+use crate::query::media::tables::{Grid, GridRequest, Side, steps_within};
 use crate::query::media::text::{Style, Text};
+use crate::query::media::{self, Logged};
 
 pub(super) fn add(api: Api) -> Api {
     api.post("media/steps", steps)
         .get("media/value", value)
         .post("media/histograms", histograms)
         .get("media/layout", layout)
+        .post("media/table", table)
 }
 
 /// TensorBoard's routes for one image or clip take the same query.
@@ -61,9 +63,8 @@ fn steps(
     let mut all = BTreeMap::new();
     for trial in app.store.trials_named(&runs) {
         let mut steps = MediaSteps::default();
-        let series = trial
-            .find(&kind, &tag)
-            .map(|(part, tag)| MediaSeries::of(&part.run, &kind, tag, app.restarts));
+        let found = trial.find(&kind, &tag);
+        let series = found.map(|(part, tag)| MediaSeries::of(&part.run, &kind, tag, app.restarts));
         for (located, superseded) in series.iter().flat_map(MediaSeries::marked) {
             steps.superseded.extend(superseded.then_some(steps.keys.len()));
             steps.steps.push(located.item.step.0.to_string());
@@ -71,9 +72,61 @@ fn steps(
             steps.keys.push(media::key(&located));
             steps.samples.push(located.item.samples);
         }
+        if let (Kind::Tables, [key]) = (&kind, &steps.keys[..]) {
+            let logged = Logged::find(&trial, &kind, &tag, key);
+            steps = logged.and_then(|logged| steps_of_rows(app, &logged)).unwrap_or(steps);
+        }
         all.insert(trial.id().clone(), steps);
     }
     Ok(Answer::json(all))
+}
+
+/// A table that is logged once can have the steps in a column. Each key then ends in `@STEP`.
+fn steps_of_rows(app: &App, logged: &Logged) -> Option<MediaSteps> {
+    let steps = steps_within(&*app.caches.tables.load(logged).ok()?);
+    let key = media::key(&logged.located);
+    (!steps.is_empty()).then(|| MediaSteps {
+        steps: steps.iter().map(i64::to_string).collect(),
+        times: vec![logged.located.item.wall_time; steps.len()],
+        keys: steps.iter().map(|step| format!("{key}@{step}")).collect(),
+        samples: vec![1; steps.len()],
+        superseded: Vec::new(),
+    })
+}
+
+/// One value of a kind that the route implies.
+#[derive(Deserialize, TS)]
+pub(super) struct ValueId {
+    run: String,
+    tag: String,
+    /// One of the `keys` of `MediaSteps`.
+    key: String,
+}
+
+impl ValueId {
+    pub(super) fn find(&self, app: &App, kind: &Kind) -> Result<Logged, HttpError> {
+        let key = self.key.split('@').next().unwrap_or_default();
+        let found = Logged::find(&app.trial(&self.run)?, kind, &self.tag, key);
+        found.ok_or_else(|| HttpError::not_found("the log no longer holds this value"))
+    }
+}
+
+#[derive(Deserialize, TS)]
+struct LoggedTableRequest {
+    table: ValueId,
+    /// The table to show beside it.
+    other: Option<ValueId>,
+    grid: GridRequest,
+}
+
+fn table(app: &App, LoggedTableRequest { table, other, grid }: LoggedTableRequest) -> Reply<Grid> {
+    let load = |id: ValueId| -> Result<_, HttpError> {
+        let step = id.key.split_once('@').and_then(|(_, step)| step.parse().ok());
+        Ok((app.caches.tables.load(&id.find(app, &Kind::Tables)?)?, step))
+    };
+    let (own, other) = (load(table)?, other.map(load).transpose()?);
+    let other = other.as_ref().map(|(table, step)| Side::new(table, *step));
+    Ok(Answer::json(Grid::new(&Side::new(&own.0, own.1), other.as_ref(), &grid)))
 }
 
 #[derive(Deserialize, TS)]
@@ -83,7 +136,7 @@ struct ValueRequest {
     tag: String,
     /// One of the `keys` of `MediaSteps`.
     key: String,
-    /// Which of the step's images or clips. The default is the first.
+    /// Which of the step's images, clips or meshes. The default is the first.
     #[ts(optional)]
     sample: Option<usize>,
     /// Whether a text is sent as it was logged, and not as HTML.
@@ -103,6 +156,7 @@ enum MediaValue {
     Text(TextValue),
     PlainText(PlainText),
     PrCurve(PrCurve),
+    Mesh(PackedMesh),
 }
 
 #[derive(Serialize, TS)]
@@ -127,9 +181,14 @@ struct PlainText {
 }
 
 fn value(app: &App, request: ValueRequest) -> Reply<MediaValue> {
-    let (run, located) = request.find(app)?;
+    let id = ValueId { run: request.run, tag: request.tag, key: request.key };
+    let Logged { run, tag, located } = id.find(app, &request.kind)?;
     let response = match request.kind {
-        Kind::Images | Kind::Audio => {
+        Kind::Meshes => {
+            let mesh = run.read_mesh(&tag, &located)?;
+            Json(PackedMesh::new(&mesh, request.sample.unwrap_or(0))).into_response()
+        }
+        Kind::Images | Kind::Audio | Kind::Video | Kind::Embeddings => {
             let mut samples = run.values().samples(&request.kind, &located)?.into_iter();
             let missing = || HttpError::not_found("this step has no such sample");
             sandboxed(samples.nth(request.sample.unwrap_or(0)).ok_or_else(missing)?)
@@ -153,17 +212,6 @@ fn value(app: &App, request: ValueRequest) -> Reply<MediaValue> {
         _ => return Err(HttpError::bad_request("values of this kind are not served one by one")),
     };
     Ok(Answer::encoded(([(CACHE_CONTROL, CACHE_IMMUTABLE)], response)))
-}
-
-impl ValueRequest {
-    fn find(&self, app: &App) -> Result<(Arc<Run>, Located), HttpError> {
-        let trial = app.trial(&self.run)?;
-        let found = trial.members().iter().find_map(|(run, part)| {
-            let mut tags = part.tag(&self.tag).into_iter().chain([&*self.tag]);
-            Some((run.clone(), tags.find_map(|tag| media::find(run, &self.kind, tag, &self.key))?))
-        });
-        found.ok_or_else(|| HttpError::not_found("the log no longer holds this value"))
-    }
 }
 
 /// Logged bytes, served so that they run nothing even if a browser is pointed straight at them.

@@ -6,12 +6,14 @@
 mod answers;
 mod charts;
 mod derived;
+mod embeddings;
 mod figures;
 mod first_screen;
 mod graph;
 mod live;
 pub(super) mod media;
 mod overview;
+mod profile;
 mod results;
 mod route;
 mod runs;
@@ -36,9 +38,11 @@ fn api() -> Api {
         charts::add,
         figures::add,
         derived::add,
+        embeddings::add,
         graph::add,
         live::add,
         media::add,
+        profile::add,
         results::add,
         runs::add,
         workspace::add,

@@ -3,41 +3,27 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use foldhash::fast::RandomState;
-use quick_cache::sync::{Cache, DefaultLifecycle};
-use quick_cache::{OptionsBuilder, Weighter};
 use scopeboard_graph::{Error, Graph};
 use scopeboard_reader::Run;
 
 use super::Choice;
+use crate::query::media::Logged;
+use crate::query::profile::{self, ProfileCache};
+use crate::query::sized_cache::SizedCache;
 
 const CAPACITY_BYTES: u64 = 256 << 20;
 
 pub type Loaded = Result<Arc<Graph>, Arc<Error>>;
 
-/// Requests for the same graph at the same time build it once. No lock is held during a build, so
-/// a slow read delays only the requests for that graph.
-pub struct GraphCache(Cache<Key, Loaded, BySize, RandomState>);
+pub struct GraphCache(SizedCache<Key, Loaded>);
 
 /// Holds the [versions](Choice::version) of the graphs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
     Graph(u64),
     Comparison(u64, u64),
-}
-
-#[derive(Clone)]
-struct BySize {
-    capacity: u64,
-}
-
-impl Weighter<Key, Loaded> for BySize {
-    /// The lower bound allows for a graph's layouts. The upper bound keeps a huge graph cached,
-    /// since rebuilding that for every request would take seconds.
-    fn weight(&self, _: &Key, loaded: &Loaded) -> u64 {
-        let bytes = loaded.as_ref().map_or(0, |graph| graph.estimated_bytes());
-        bytes.clamp(self.capacity / 64, self.capacity / 4)
-    }
+    /// With the version of a trace.
+    Profiled(u64, u64),
 }
 
 impl Default for GraphCache {
@@ -48,20 +34,25 @@ impl Default for GraphCache {
 
 impl GraphCache {
     fn new(capacity: u64) -> Self {
-        let mut options = OptionsBuilder::new();
-        // A quarter for graphs that were used often leaves room for the three of a new comparison.
-        options.shards(1).weight_capacity(capacity).hot_allocation(0.25);
-        Self(Cache::with_options(
-            options.build().expect("the options are fixed"),
-            BySize { capacity },
-            RandomState::default(),
-            DefaultLifecycle::default(),
-        ))
+        Self(SizedCache::new(capacity))
     }
 
     /// This blocks.
     pub fn load(&self, run: &Run, choice: &Choice) -> Loaded {
         self.get_or_build(Key::Graph(choice.version()), || Ok(choice.load(run)?.into()))
+    }
+
+    /// The graph with the costs that a trace shows. This blocks.
+    pub fn load_profiled(
+        &self,
+        run: &Run,
+        choice: &Choice,
+        trace: &Logged,
+        profiles: &ProfileCache,
+    ) -> Loaded {
+        self.get_or_build(Key::Profiled(choice.version(), trace.version()), || {
+            Ok(profile::put_on_graph(choice.load(run)?, trace, profiles)?.into())
+        })
     }
 
     /// Both graphs in one: see [`Graph::compare`]. This blocks.
@@ -74,7 +65,11 @@ impl GraphCache {
     /// A read error is inserted and then removed. That way the requests that were waiting share
     /// the error, and do not each repeat a read that may time out.
     fn get_or_build(&self, key: Key, build: impl FnOnce() -> Loaded) -> Loaded {
-        let Ok(loaded) = self.0.get_or_insert_with(&key, || Ok::<_, Infallible>(build()));
+        let Ok(loaded) = self.0.get_or_build(&key, || {
+            let loaded = build();
+            let bytes = loaded.as_ref().map_or(0, |graph| graph.estimated_bytes());
+            Ok::<_, Infallible>((loaded, bytes))
+        });
         if is_read_error(&loaded) {
             self.0.remove_if(&key, is_read_error);
         }
@@ -160,7 +155,7 @@ mod tests {
             let latest = [first, first + 1];
             assert_eq!(latest.map(|version| is_cached(&cache, version)), [false; 2]);
             assert_eq!(latest.map(|version| is_cached(&cache, version)), [true; 2], "{first}");
-            assert!(cache.0.len() <= 4);
+            assert!(cache.0.count() <= 4);
         }
     }
 }

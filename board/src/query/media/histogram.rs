@@ -8,6 +8,12 @@ use crate::query::chart::lerp;
 /// ±1.5σ.
 pub const QUANTILES: [u16; 9] = [0, 668, 1587, 3085, 5000, 6915, 8413, 9332, 10000];
 
+/// Values are outliers if they lie this many times the width of the middle 87% beyond it. For a normal
+/// distribution, that is 10.5σ from the mean.
+const OUTLIER_WIDTHS: f64 = 3.0;
+/// If more than this share of the values lies that far out, and more than one value, they are a tail.
+const MAX_OUTLIER_SHARE: f64 = 0.02;
+
 /// Buckets from left to right, as they were logged.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Histogram(pub Vec<Bucket>);
@@ -46,6 +52,21 @@ impl Histogram {
             })
         }))
     }
+
+    /// The lowest and highest value, without a few that lie far from the rest.
+    pub fn extent_without_outliers(&self) -> Option<[f64; 2]> {
+        let [min, low, .., high, max] = self.quantiles()?;
+        let margin = OUTLIER_WIDTHS * (high - low);
+        let is_near =
+            |bucket: &Bucket| bucket.right >= low - margin && bucket.left <= high + margin;
+        let near = self.non_empty_buckets().filter(is_near);
+        let outliers = self.total() - near.clone().map(|bucket| bucket.count).sum::<f64>();
+        if margin <= 0.0 || outliers > (MAX_OUTLIER_SHARE * self.total()).max(1.0) {
+            return Some([min, max]);
+        }
+        let (left, right) = (near.clone().next()?.left, near.clone().next_back()?.right);
+        Some([left.max(low - margin), right.min(high + margin)])
+    }
 }
 
 #[cfg(test)]
@@ -63,6 +84,17 @@ mod tests {
         for (found, expected) in histogram.quantiles().unwrap().into_iter().zip(expected) {
             assert!((found - expected).abs() < 1e-12, "{found} is not {expected}");
         }
+    }
+
+    #[test]
+    fn a_far_value_is_an_outlier_but_a_heavy_tail_is_not() {
+        let extent = |far: f64| {
+            let rows = [[-1.0, 0.0, 50.0], [0.0, 1.0, 50.0], [1.0, 1e6, 0.0], [1e6, 2e6, far]];
+            histogram(&rows).extent_without_outliers().unwrap()
+        };
+        assert_eq!([extent(1.0), extent(5.0)], [[-1.0, 1.0], [-1.0, 2e6]]);
+        let mostly_zero = histogram(&[[0.0, 0.0, 990.0], [0.0, 3.0, 10.0]]);
+        assert_eq!(mostly_zero.extent_without_outliers(), Some([0.0, 3.0]));
     }
 
     #[test]

@@ -2,17 +2,54 @@
 
 pub mod histogram;
 pub mod layout;
+pub mod mesh;
 pub mod pr_curve;
 pub mod ridges;
 pub mod samples;
+pub mod tables;
 pub mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::quality::FixedState;
-use scopeboard_reader::{Item, Kind, Located, MediaSeries, Restarts, Run, RunName, Store, Tag};
+use scopeboard_reader::{
+    Item, Kind, Located, MediaSeries, Restarts, Run, RunName, Store, Tag, Trial,
+};
 use serde::Serialize;
+
+/// One logged value, with the run that can read it.
+#[derive(Clone)]
+pub struct Logged {
+    pub run: Arc<Run>,
+    /// Its tag in that run.
+    pub tag: Tag,
+    pub located: Located,
+}
+
+impl Logged {
+    /// The value of a trial that has this [`key`].
+    pub fn find(trial: &Trial, kind: &Kind, tag: &str, key: &str) -> Option<Self> {
+        trial.members().iter().find_map(|(run, part)| {
+            part.tag(tag).into_iter().chain([tag]).find_map(|tag| {
+                let located = find(run, kind, tag, key)?;
+                Some(Self { run: run.clone(), tag: tag.into(), located })
+            })
+        })
+    }
+
+    /// Changes if the value does.
+    pub fn version(&self) -> u64 {
+        FixedState::default().hash_one(key(&self.located))
+    }
+}
+
+/// Numbers for a typed array in the page, as Base64.
+pub fn packed(numbers: impl Iterator<Item = [u8; 4]>) -> String {
+    BASE64_STANDARD.encode(Vec::from_iter(numbers.flatten()))
+}
 
 /// A value's id. The id changes if the value does, so a response for an id can be cached forever.
 /// It begins with the value's offset, by which it is found without a search.
@@ -22,7 +59,7 @@ pub fn key(located: &Located) -> String {
     format!("{offset:x}-{:x}", FixedState::default().hash_one(identity))
 }
 
-pub fn find(run: &Run, kind: &Kind, tag: &str, wanted: &str) -> Option<Located> {
+fn find(run: &Run, kind: &Kind, tag: &str, wanted: &str) -> Option<Located> {
     let offset = u64::from_str_radix(wanted.split_once('-')?.0, 16).ok()?;
     let is_wanted = |located: &Located| located.item.offset == offset && key(located) == wanted;
     // A database's values need not be in the order of their rows.

@@ -20,6 +20,8 @@ pub struct RidgesRequest {
     pub tag: String,
     /// The first and last step to show.
     pub limits: Limits,
+    /// The lowest and highest value to show. An end that is not given fits the histograms.
+    pub values: Limits,
     /// The maximum number of steps to read. If there are more, they are sampled evenly.
     pub most: usize,
     /// The number of bins. With 0, only quantiles are returned.
@@ -70,8 +72,8 @@ impl Ridges {
         let read: Vec<_> = read
             .map(|(located, histogram)| (located.item, histogram.quantiles(), histogram))
             .collect();
-        let range =
-            range_without_outliers(read.iter().filter_map(|(_, all, _)| all.map(|q| [q[0], q[8]])));
+        let extents = read.iter().filter_map(|(.., histogram)| histogram.extent_without_outliers());
+        let range = range_without_outliers(extents).map(|fitted| within(fitted, request.values));
         let grid = range.filter(|_| request.bins > 0);
         let ridges = read.into_iter().map(|(item, quantiles, histogram)| Ridge {
             step: item.step.0.to_string(),
@@ -103,6 +105,16 @@ fn range_without_outliers(extents: impl Iterator<Item = [f64; 2]>) -> Option<[f6
     }
     let margin = if low == 0.0 { 1.0 } else { (low.abs() / 10.0).max(f64::MIN_POSITIVE) };
     Some([(low - margin).max(f64::MIN), (low + margin).min(f64::MAX)])
+}
+
+/// The `fitted` range, with the ends that the user chose. It keeps its width if it would be empty.
+fn within(fitted @ [low, high]: [f64; 2], limits: Limits) -> [f64; 2] {
+    let range = match limits {
+        [Some(from), None] if from >= high => [from, from + (high - low)],
+        [None, Some(to)] if to <= low => [to - (high - low), to],
+        [from, to] => [from.unwrap_or(low), to.unwrap_or(high)],
+    };
+    if range[0] < range[1] && range.iter().all(|end| end.is_finite()) { range } else { fitted }
 }
 
 /// Rebins a histogram, assuming that values are uniform within each bucket. A bucket of zero width

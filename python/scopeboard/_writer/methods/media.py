@@ -1,4 +1,4 @@
-"""Images, video, audio, text, meshes and tensors. NumPy is imported when it is needed."""
+"""Images, video, audio, text, tables, meshes and tensors. NumPy is imported when it is needed."""
 
 from __future__ import annotations
 
@@ -145,6 +145,26 @@ class MediaMethods(WriterBase):
             return _native.encode_text(f"{tag}/text_summary", text)
 
         self._log(tag, global_step, walltime, encode)
+
+    def add_table(
+        self,
+        tag: str,
+        data: Any,
+        global_step: int | None = None,
+        walltime: float | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+    ) -> None:
+        """Logs a table, such as prompts with a model's answers.
+
+        `data` is a list of dicts, a dict of lists, a pandas frame, or a list of rows
+        under `columns`.
+        """
+        from ..encode import tables
+
+        self._log(
+            tag, global_step, walltime, lambda tag: tables.table(tag, data, columns)
+        )
 
     def add_mesh(
         self,

@@ -95,16 +95,25 @@ class ModelMethods(WriterBase):
         *,
         histograms: bool = False,
         step: Callable[[], int] | None = None,
+        profile: int = 0,
     ) -> Watch:
         """Logs each layer's weights, gradients and activations, every so many steps.
 
         `step` returns the training's step, if the steps are not to be counted from 0.
+        `profile` is a number of steps to run under PyTorch's profiler, after five others.
         Watching ends with `remove()` on the result, or when the writer is closed.
         """
         from ..._watch import Watch
 
         writer = cast("SummaryWriter", self)
-        watch = Watch(writer, model, every=every, histograms=histograms, step=step)
+        watch = Watch(
+            writer,
+            model,
+            every=every,
+            histograms=histograms,
+            step=step,
+            profile=profile,
+        )
         process.listen(self)
         for earlier in self._watches:
             watch._replace(earlier)

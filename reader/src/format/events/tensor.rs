@@ -50,7 +50,10 @@ impl Tensor {
     pub fn numbers(&self) -> Result<Vec<f64>, ValueError> {
         let count = Some(self.count()).filter(|&count| count <= MAX_NUMBERS);
         count.and_then(|count| numbers(&self.proto, count)).ok_or_else(|| {
-            let found = format!("a tensor whose elements do not make {:?} numbers", self.shape);
+            let found = match count {
+                Some(_) => format!("a tensor whose elements do not make {:?} numbers", self.shape),
+                None => format!("the shape {:?}, over the limit of 4,194,304 numbers", self.shape),
+            };
             ValueError::Form { expected: self.expected, found }
         })
     }

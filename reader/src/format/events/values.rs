@@ -8,7 +8,10 @@ use scopeboard_writer::proto::{HistogramProto, MetaGraphDef, Payload, What};
 use super::chart_layout;
 use super::record::Record;
 use super::tensor::Tensor;
-use crate::contents::{Bucket, GraphKind, PrCounts, TextTable, Value, ValueError, ValueKind};
+use crate::contents::{
+    Bucket, GraphKind, Mesh, PrCounts, Table, TextTable, Value, ValueError, ValueKind,
+};
+use crate::format::logged_table;
 
 type Result<T> = std::result::Result<T, ValueError>;
 
@@ -25,6 +28,16 @@ pub(super) fn read(record: &Record<'_>, kind: &ValueKind) -> Result<Value> {
         ValueKind::Audio => Value::Samples(samples(payload()?, audio_tensor)?),
         ValueKind::Text => Value::Text(text(payload()?)?),
         ValueKind::PrCurve => Value::PrCurve(pr_curve(payload()?)?),
+        ValueKind::Table => Value::Table(table(payload()?)?),
+        ValueKind::Mesh => Value::Mesh(mesh(payload()?)?),
+        ValueKind::Video
+        | ValueKind::Vectors
+        | ValueKind::Labels { .. }
+        | ValueKind::Sprite
+        | ValueKind::Trace => {
+            let found = "a summary of another plugin with this name".into();
+            return Err(ValueError::Form { expected: "a file", found });
+        }
         ValueKind::ChartLayout => Value::ChartLayout(chart_layout::decode(payload()?)?),
         ValueKind::Graph(kind) => Value::Graph(graph(record, kind)?),
     })
@@ -95,6 +108,24 @@ fn text(payload: Payload) -> Result<TextTable> {
     let decode =
         |row: &[Vec<u8>]| row.iter().map(|cell| String::from_utf8_lossy(cell).into()).collect();
     Ok(TextTable { rank, rows: cells.chunks(width).take(height).map(decode).collect() })
+}
+
+fn table(payload: Payload) -> Result<Table> {
+    let tensor = Tensor::new(payload, "a table, as one string of JSON")?;
+    let ([] | [1]) = tensor.shape[..] else { return Err(tensor.mismatch()) };
+    logged_table::parse(&tensor.into_strings()?[0])
+}
+
+fn mesh(payload: Payload) -> Result<Mesh> {
+    let tensor = Tensor::new(payload, "a mesh, as numbers of shape [batch, count, 3]")?;
+    let batch = match tensor.shape[..] {
+        [.., 0] | [0, ..] | [_, 0, _] => return Ok(Mesh::default()),
+        [batch, _, 3] => batch,
+        _ => return Err(tensor.mismatch()),
+    };
+    let numbers = tensor.numbers()?;
+    let vertices = numbers.as_chunks().0.iter().map(|row| row.map(|number| number as f32));
+    Ok(Mesh { batch, vertices: vertices.collect(), ..Mesh::default() })
 }
 
 fn pr_curve(payload: Payload) -> Result<Vec<PrCounts>> {

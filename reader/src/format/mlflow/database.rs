@@ -5,12 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::record::{self, Record};
-use super::{images, layout};
+use super::{artifacts, layout};
 use crate::contents::{Contents, Item};
 use crate::format::sqlite::{self, Database, Row, Session, Table, Tail, Tracker};
-use crate::format::timeline::{Batch, milliseconds};
+use crate::format::timeline::{Batch, Media, milliseconds};
 use crate::source::Source;
-use crate::types::{Point, Step, Tag};
+use crate::types::{Point, Step};
 
 const KEYS_AND_VALUES: [&str; 3] = ["run_uuid", "key", "value"];
 const RUN_COLUMNS: [&str; 7] = [
@@ -59,14 +59,14 @@ pub(in crate::format) fn recognize(
     Ok(Some((Box::new(store), Tail::new(points))))
 }
 
-/// Where the artifacts of the run that logged an image may be.
+/// Where the artifacts of the run that logged `item` may be.
 pub(super) fn artifact_folders_of(
     source: &dyn Source,
     file: &Path,
-    image: &Item,
+    item: &Item,
 ) -> io::Result<Vec<PathBuf>> {
     let (mut database, path, mut folders) = (Database::new()?, source.resolve(file)?, Vec::new());
-    let (session, rowid) = (&mut database.session(source, &path), image.index.into());
+    let (session, rowid) = (&mut database.session(source, &path), item.index.into());
     if let Some(table) = Table::find(session, "runs", &["artifact_uri"])? {
         table.read(session, rowid..=rowid, |row| {
             folders = layout::artifact_folders_beside(file, &row.text(0));
@@ -172,10 +172,10 @@ impl Tracker for Store {
         Some((path, run.record.contents(id, self.params.get(id).unwrap_or(&BTreeMap::new()))))
     }
 
-    fn images(&self, source: &dyn Source, file: &Path, id: &str) -> io::Result<Vec<(Tag, Item)>> {
+    fn media(&self, source: &dyn Source, file: &Path, id: &str) -> io::Result<Vec<Media>> {
         let Some(Run { rowid, record, .. }) = self.runs.get(id) else { return Ok(Vec::new()) };
         let folders = layout::artifact_folders_beside(file, &record.artifact_uri);
-        images::find(source, &folders, *rowid as u32)
+        artifacts::find(source, &folders, &record.tables(), *rowid as u32)
     }
 
     fn is_sampled(&self) -> fn(&str) -> bool {

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{io, mem};
 
+use super::artifacts;
 use super::files::{Folder, MetricCursors};
-use super::images;
 use super::layout::{self, Files, META};
 use super::record::{Record, is_sampled, is_wanted_tag};
 use crate::contents::{Contents, Settings, setting_text};
@@ -39,6 +39,7 @@ struct Run {
     description: Description,
     has_ended: bool,
     artifact_folders: Vec<PathBuf>,
+    tables: Vec<String>,
     metrics: MetricCursors,
     timeline: Timeline,
     is_irregular: bool,
@@ -129,7 +130,7 @@ impl Folder<'_> {
             // It holds only the open lines, which have been published.
             batch = Batch::default();
         }
-        batch.images = images::find(self.source, &run.artifact_folders, 0)?;
+        batch.media = artifacts::find(self.source, &run.artifact_folders, &run.tables, 0)?;
         Ok(match run.timeline.lacks(&batch) {
             true => run.timeline.extend(batch).map_or(News::Other, |new| News::Values(new.into())),
             false => News::None,
@@ -176,12 +177,21 @@ impl Folder<'_> {
         self.read_metrics(&mut metrics, has_ended, &mut batch)?;
         let artifact_folders =
             layout::artifact_folders(self.path, layout::is_served(&record.artifact_uri));
-        batch.images = images::find(self.source, &artifact_folders, 0)?;
+        let tables = record.tables();
+        batch.media = artifacts::find(self.source, &artifact_folders, &tables, 0)?;
         let (timeline, values) = Timeline::start(batch, is_sampled);
         contents.append(values);
         let is_irregular = self.is_irregular();
         contents.damage = mem::take(&mut self.damage);
-        let run = Run { description, has_ended, artifact_folders, metrics, timeline, is_irregular };
+        let run = Run {
+            description,
+            has_ended,
+            artifact_folders,
+            tables,
+            metrics,
+            timeline,
+            is_irregular,
+        };
         Ok((Some(run), Edit::Replace(contents)))
     }
 }

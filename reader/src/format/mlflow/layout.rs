@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::images;
+use super::artifacts;
 use crate::source::{Entry, Source, Stamp, is_absence, path_text};
 
 pub(super) const META: &str = "meta.yaml";
@@ -64,7 +64,7 @@ pub(super) fn log_behind(folder: &Path, name: &OsStr) -> Option<PathBuf> {
     let run = inner.parent()?;
     match inner.file_name()?.to_str()? {
         "metrics" | "params" | "tags" => Some(run.join(META)),
-        ARTIFACTS if images::is_image(name) => {
+        ARTIFACTS if artifacts::is_shown(name) => {
             let store = run.ancestors().nth(2).filter(|store| store.ends_with(SERVED));
             let moved = store.and_then(|store| in_sibling(run, store, STORE));
             Some(moved.as_deref().unwrap_or(run).join(META))

@@ -1,9 +1,9 @@
 //! MLflow's two stores: a folder for each run, and a SQLite database.
 
+mod artifacts;
 mod database;
 mod files;
 mod folder;
-mod images;
 mod layout;
 mod metric_file;
 mod python_text;
@@ -57,10 +57,10 @@ impl LogFormat for MlflowFolders {
         source: &dyn Source,
         file: &Path,
         item: &Item,
-        _: &ValueKind,
+        kind: &ValueKind,
     ) -> Result<Value, ValueError> {
         let run = file.parent().ok_or(io::Error::from(io::ErrorKind::NotFound))?;
-        images::read(source, &layout::artifact_folders(run, true), item)
+        artifacts::read(source, &layout::artifact_folders(run, true), item, kind)
     }
 }
 
@@ -126,8 +126,8 @@ impl LogFormat for MlflowDatabase {
         source: &dyn Source,
         file: &Path,
         item: &Item,
-        _: &ValueKind,
+        kind: &ValueKind,
     ) -> Result<Value, ValueError> {
-        images::read(source, &database::artifact_folders_of(source, file, item)?, item)
+        artifacts::read(source, &database::artifact_folders_of(source, file, item)?, item, kind)
     }
 }

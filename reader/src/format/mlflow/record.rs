@@ -11,6 +11,8 @@ use crate::types::Step;
 const NAME_TAG: &str = "mlflow.runName";
 const PARENT_TAG: &str = "mlflow.parentRunId";
 const NOTES_TAG: &str = "mlflow.note.content";
+/// A list of the artifacts that `log_table` wrote.
+const TABLES_TAG: &str = "mlflow.loggedArtifacts";
 /// Old versions give a run no name. This much of its id stands in.
 const SHORT_ID_CHARS: usize = 8;
 
@@ -28,9 +30,9 @@ pub(super) struct Record {
     pub tags: BTreeMap<String, String>,
 }
 
-/// MLflow's own tags are left out, but for three.
+/// MLflow's own tags are left out, but for four.
 pub(super) fn is_wanted_tag(key: &str) -> bool {
-    !key.starts_with("mlflow.") || [NAME_TAG, PARENT_TAG, NOTES_TAG].contains(&key)
+    !key.starts_with("mlflow.") || [NAME_TAG, PARENT_TAG, NOTES_TAG, TABLES_TAG].contains(&key)
 }
 
 /// Tells the system statistics, whose steps only count samples.
@@ -46,6 +48,14 @@ impl Record {
             "5" | "KILLED" => Some(Status::Killed),
             _ => None,
         }
+    }
+
+    /// The paths of its logged tables, below its artifacts.
+    pub fn tables(&self) -> Vec<String> {
+        let listed = self.tags.get(TABLES_TAG).and_then(|text| serde_json::from_str(text).ok());
+        let listed: Vec<serde_json::Value> = listed.unwrap_or_default();
+        let tables = listed.iter().filter(|artifact| artifact["type"] == "table");
+        tables.filter_map(|table| Some(table["path"].as_str()?.into())).collect()
     }
 
     pub fn contents(&self, id: &str, params: &BTreeMap<String, String>) -> Contents {

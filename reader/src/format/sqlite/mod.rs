@@ -25,10 +25,9 @@ pub(super) use self::rows::Row;
 pub(super) use self::session::{Database, Session};
 pub(super) use self::table::Table;
 pub(super) use self::tail::Tail;
-use super::timeline::Batch;
-use crate::contents::{Contents, Item};
+use super::timeline::{Batch, Media};
+use crate::contents::Contents;
 use crate::source::Source;
-use crate::types::Tag;
 
 const ENDINGS: [&str; 3] = [".db", ".sqlite", ".sqlite3"];
 
@@ -60,8 +59,8 @@ pub(super) trait Tracker: Send {
     /// was deleted.
     fn describe(&self, id: &str, has_rows: bool) -> Option<(PathBuf, Contents)>;
 
-    /// The images of a run in the database `file`.
-    fn images(&self, _: &dyn Source, _file: &Path, _id: &str) -> io::Result<Vec<(Tag, Item)>> {
+    /// The images and tables of a run in the database `file`.
+    fn media(&self, _: &dyn Source, _file: &Path, _id: &str) -> io::Result<Vec<Media>> {
         Ok(Vec::new())
     }
 

@@ -1,4 +1,4 @@
-//! Images, audio, histograms and text: what a row says of them, and reading them again.
+//! The values that are no numbers: what a row says of them, and reading them again.
 
 use std::io::{self, Read};
 use std::path::{Component, Path};
@@ -9,9 +9,9 @@ use super::blocks::{Next, RecordReader};
 use super::items::{Keyed, Leaf, Leaves, Media, TYPE_KEY, leaves};
 use super::rows::time_of;
 use super::schema::{ITEMS, Record};
-use super::{console, layout};
+use super::{console, layout, point_cloud};
 use crate::contents::{Bucket, Item, TextTable, Value, ValueError, ValueKind};
-use crate::format::python_json;
+use crate::format::{logged_table, python_json};
 use crate::source::{ReadAt, Sequential, Source, path_text};
 use crate::types::Kind;
 
@@ -26,6 +26,11 @@ pub(super) fn classify(media: &Media<'_>) -> (Kind, u32) {
         "histogram" => return (Kind::Histograms, 1),
         "image-file" | "images/separated" | "images" => Kind::Images,
         "audio-file" | "audio" => Kind::Audio,
+        "video-file" | "videos" => Kind::Video,
+        "table-file" | "incremental-table-file" => return (Kind::Tables, 1),
+        "object3D-file" if media.get("path").as_str().is_some_and(point_cloud::is_points) => {
+            return (Kind::Meshes, 1);
+        }
         other => return (Kind::Other(format!("W&B {other:.40}").into()), 1),
     };
     (kind, file_names(media, "").len() as u32)
@@ -37,7 +42,7 @@ fn file_names(media: &Media<'_>, stem: &str) -> Vec<String> {
     if let Some(path) = name(&media.get("path")) {
         return vec![path];
     }
-    for key in ["filenames", "audio"] {
+    for key in ["filenames", "audio", "videos"] {
         if let Some(paths) = media.get(key).as_array() {
             return paths.iter().filter_map(name).take(MAX_SAMPLES).collect();
         }
@@ -104,14 +109,25 @@ pub(super) fn read_leaf(
                 .map(Value::Histogram)
                 .ok_or(ValueError::Form { expected: "a histogram", found })
         }
-        (Some((name, Leaf::Media(media))), ValueKind::Images | ValueKind::Audio) => {
-            let mut room = MAX_FILE_BYTES;
+        (Some((name, Leaf::Media(media))), _) => {
+            let is_json = matches!(kind, ValueKind::Table | ValueKind::Mesh);
+            let limit = if is_json { logged_table::MAX_BYTES } else { MAX_FILE_BYTES };
+            let mut room = limit;
             let names = file_names(media, &format!("{name}_{}", item.step.0));
             let read = |name: &String| {
                 let path = files.join(name.replace('\\', "/"));
-                read_below(source, log, &path, &mut room).map_err(|error| named(&path, &error))
+                read_below(source, log, &path, limit, &mut room)
+                    .map_err(|error| named(&path, &error))
             };
-            Ok(Value::Samples(names.iter().map(read).collect::<io::Result<_>>()?))
+            let files: Vec<_> = names.iter().map(read).collect::<io::Result<_>>()?;
+            match (kind, files.first()) {
+                (ValueKind::Images | ValueKind::Audio | ValueKind::Video, _) => {
+                    Ok(Value::Samples(files))
+                }
+                (ValueKind::Table, Some(file)) => logged_table::parse(file).map(Value::Table),
+                (ValueKind::Mesh, Some(file)) => point_cloud::parse(file).map(Value::Mesh),
+                _ => Err(ValueError::Form { expected: "the path of a file", found: "none".into() }),
+            }
         }
         _ => Err(changed(log)),
     }
@@ -133,7 +149,13 @@ fn buckets(media: &Media<'_>) -> Option<Vec<Bucket>> {
 }
 
 /// Reads the file at `path`, unless it lies outside the folder of `log`, even by a link.
-fn read_below(source: &dyn Source, log: &Path, path: &Path, room: &mut u64) -> io::Result<Vec<u8>> {
+fn read_below(
+    source: &dyn Source,
+    log: &Path,
+    path: &Path,
+    limit: u64,
+    room: &mut u64,
+) -> io::Result<Vec<u8>> {
     let folder = log.parent().unwrap_or(log);
     let descends = |below: &Path| !below.components().any(|part| part == Component::ParentDir);
     if !path.strip_prefix(folder).is_ok_and(descends)
@@ -142,7 +164,12 @@ fn read_below(source: &dyn Source, log: &Path, path: &Path, room: &mut u64) -> i
         return Err(io::Error::other("it is outside the run's folder"));
     }
     let (file, len) = source.open_unlisted(path)?;
-    let too_large = || io::Error::other("the files of this step are over the limit of 256 MiB");
+    let too_large = || {
+        io::Error::other(format!(
+            "the files of this step are over the limit of {} MiB",
+            limit >> 20
+        ))
+    };
     *room = room.checked_sub(len).ok_or_else(too_large)?;
     let mut bytes = Vec::with_capacity(len as usize);
     Sequential { file: &*file, offset: 0 }.take(len).read_to_end(&mut bytes)?;

@@ -13,6 +13,7 @@ mod items;
 mod layout;
 mod legacy;
 mod media;
+mod point_cloud;
 mod rows;
 mod schema;
 mod settings;

@@ -79,7 +79,7 @@ struct Tracked {
 #[derive(Serialize, TS)]
 struct RunMember {
     id: RunName,
-    #[ts(type = r#""launch" | "split" | "scalars" | "results" | "logger""#)]
+    #[ts(type = r#""launch" | "split" | "scalars" | "results" | "logger" | "attachments""#)]
     role: &'static str,
     format: &'static str,
 }
@@ -92,6 +92,7 @@ pub(super) fn describe(trial: &Trial, entry: &Entry, tags: Option<usize>) -> Run
             PartKind::Split(_) => "split",
             PartKind::ScalarKey(_) => "scalars",
             PartKind::OtherLogger { .. } => "logger",
+            PartKind::Attachments => "attachments",
             PartKind::Results | PartKind::Derived(_) => "results",
         },
         format: run.format(),

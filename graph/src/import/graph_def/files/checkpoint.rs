@@ -1,11 +1,9 @@
-//! Finds a SavedModel's variables in its checkpoint, whose index is a table in LevelDB's format.
-
-use std::ops::Range;
+//! Finds a SavedModel's variables in its checkpoint.
 
 use foldhash::HashMap;
 use prost::Message;
-use prost::encoding::decode_varint;
 use scopeboard_writer::proto::Attr;
+use scopeboard_writer::proto::checkpoint::{Entry, Header, read_table};
 
 use super::super::wire::Node;
 use super::flatten::split;
@@ -14,27 +12,6 @@ use crate::import::format::read_all;
 use crate::ops::{Encoding, Location};
 
 const MAX_INDEX: u64 = 100_000_000;
-const MAX_KEY: usize = 4096;
-const FOOTER_BYTES: usize = 48;
-
-/// The value of the table's empty key.
-#[derive(Message)]
-struct Header {
-    #[prost(uint32, tag = "1")]
-    shards: u32,
-    #[prost(bool, tag = "2")]
-    big_endian: bool,
-}
-
-#[derive(Message)]
-struct Entry {
-    #[prost(uint32, tag = "3")]
-    shard: u32,
-    #[prost(uint64, tag = "4")]
-    offset: u64,
-    #[prost(uint64, tag = "5")]
-    size: u64,
-}
 
 /// Where each variable is, by the name of its node. `restorer` is the flattened graph that restores
 /// them. The model can be drawn without its checkpoint, so a missing or damaged one gives nothing.
@@ -47,7 +24,7 @@ pub(super) fn locate(model: &dyn ModelFile, restorer: &[Node]) -> HashMap<String
         if key.is_empty() {
             header = Header::decode(value).ok().filter(|header| !header.big_endian)?;
         } else if let Some(&variable) = variables.get(key) {
-            let Entry { shard, offset, size } = Entry::decode(value).ok()?;
+            let Entry { shard, offset, size, .. } = Entry::decode(value).ok()?;
             let file = format!("variables/variables.data-{shard:05}-of-{:05}", header.shards);
             let (bytes, encoding) = (offset..offset.checked_add(size)?, Encoding::LittleEndian);
             locations
@@ -80,45 +57,4 @@ fn variables_by_key(restorer: &[Node]) -> HashMap<Vec<u8>, &str> {
         }
     }
     variables
-}
-
-/// Visits each key and value, until `visit` gives `None` or the table is found to be damaged.
-fn read_table(table: &[u8], mut visit: impl FnMut(&[u8], &[u8]) -> Option<()>) -> Option<()> {
-    let mut footer = &table.last_chunk::<FOOTER_BYTES>()?[..];
-    let (_meta_index, index) = (block_range(&mut footer)?, block_range(&mut footer)?);
-    let mut read_up_to = 0;
-    read_block(table, index, |_, mut handle| {
-        let block = block_range(&mut handle).filter(|block| block.start >= read_up_to)?;
-        read_up_to = block.end;
-        read_block(table, block, &mut visit)
-    })
-}
-
-fn number(bytes: &mut &[u8]) -> Option<usize> {
-    decode_varint(bytes).ok()?.try_into().ok()
-}
-
-fn block_range(handle: &mut &[u8]) -> Option<Range<usize>> {
-    let (start, length) = (number(handle)?, number(handle)?);
-    Some(start..start.checked_add(length)?)
-}
-
-/// A block has entries, each of whose keys shares a prefix with the last, and then restart points.
-fn read_block(
-    table: &[u8],
-    range: Range<usize>,
-    mut visit: impl FnMut(&[u8], &[u8]) -> Option<()>,
-) -> Option<()> {
-    // The byte after a block tells its compression, which TensorFlow does not use here.
-    let block = table.get(range.clone()).filter(|_| table.get(range.end) == Some(&0))?;
-    let (block, restarts) = block.split_last_chunk()?;
-    let restarts = usize::try_from(u32::from_le_bytes(*restarts)).ok()?.checked_mul(4)?;
-    let (mut entries, mut key) = (&block[..block.len().checked_sub(restarts)?], Vec::new());
-    while !entries.is_empty() {
-        let [shared, own, value] = [(); 3].map(|()| number(&mut entries));
-        key.truncate(shared.filter(|&shared| shared <= MAX_KEY)?);
-        key.extend(entries.split_off(..own?)?);
-        visit(&key, entries.split_off(..value?)?)?;
-    }
-    Some(())
 }

@@ -22,7 +22,7 @@ use crate::contents::Damage;
 use crate::format::timeline::{Batch, Timeline};
 use crate::format::{Change, Edit};
 
-/// Besides the runs that have new points, this many are searched for new images at each poll.
+/// Besides the runs that have new points, this many are searched for new images and tables at each poll.
 const SEARCHES_PER_POLL: usize = 16;
 
 pub(super) struct Runs {
@@ -158,7 +158,7 @@ impl Runs {
             return self.replace(session, file, index);
         }
         if run.shown.is_some() {
-            run.pending.images = self.tracker.images(session.source, file, id)?;
+            run.pending.media = self.tracker.media(session.source, file, id)?;
         }
         let batch = mem::take(&mut run.pending);
         run.has_earlier |= run.rows.is_some();
@@ -179,7 +179,7 @@ impl Runs {
         let (id, run) = self.runs.get_index_mut(index).expect("the index is that of a run");
         let described = self.tracker.describe(id, run.rows.is_some());
         if described.is_some() {
-            run.pending.images = self.tracker.images(session.source, file, id)?;
+            run.pending.media = self.tracker.media(session.source, file, id)?;
         }
         let (batch, before) = (mem::take(&mut run.pending), run.shown.take());
         if let Some((path, mut contents)) = described {

@@ -1,0 +1,1 @@
+export { EmbeddingsView } from "./EmbeddingsView";

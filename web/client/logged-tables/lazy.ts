@@ -1,0 +1,1 @@
+export { TableCard } from "./TableCard";

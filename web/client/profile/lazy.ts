@@ -1,0 +1,2 @@
+export { ProfileChanges } from "./ProfileChanges";
+export { ProfileView } from "./ProfileView";

@@ -77,13 +77,14 @@ def compare_pca(server: Server, tag: str, vectors: NDArray[np.float32]) -> None:
     print(f"{tag}: PCA in {seconds:.2f} s, at most {error:.0e} from scikit-learn's")
     for metric in ("cosine", "euclidean"):
         search = NearestNeighbors(n_neighbors=101, metric=metric)
-        theirs = search.fit(vectors.astype(float)).kneighbors(vectors[:20])[1][:, 1:]
+        theirs = search.fit(vectors.astype(float)).kneighbors(vectors[:20])[0][:, 1:]
         request = {"embedding": steps_of(server, tag)[-1], "distance": metric}
         found = [
             ask(server, "embeddings/neighbors", request | {"point": point})
             for point in range(20)
         ]
-        same = (np.array(found)[:, :, 0] == theirs).sum()
+        # Equal vectors may come in either order, so the distances are compared.
+        same = np.isclose(np.array(found)[:, :, 1], theirs, 0, 1e-6).sum()
         print(f"{tag}: {same} of {theirs.size} {metric} neighbours are the same")
 
 
@@ -112,8 +113,9 @@ def compare_tsne(server: Server, top: Path, vectors: NDArray[np.float32]) -> Non
     for step, what in enumerate(["noise", "half noise", "the sentences"]):
         points = project(server, "sentences", step, SETTINGS)[0]
         moved = np.linalg.norm(points - ours, axis=1).mean()
+        share = purity(points, labels)
         print(
-            f"t-SNE of {what}: {purity(points, labels):.2f} of neighbours share a label "
+            f"t-SNE of {what}: {share:.2f} of neighbours share a label "
             f"(chance {chance:.2f}), and points lie {moved:.2f} from the last step's"
         )
 
@@ -126,9 +128,10 @@ def time_trace(board: Path, logdir: Path) -> None:
         opened = time.perf_counter()
         view = {"range": [0, summary["duration"]], "width": 2400, "python": False}
         ask(server, "profile/timeline", {"trace": trace, "view": view})
+        size, drawn = file.stat().st_size / 1e6, time.perf_counter() - opened
         print(
-            f"a trace of {file.stat().st_size / 1e6:.0f} MB: {opened - start:.1f} s and "
-            f"{server.peak_rss_mb():.0f} MB; a timeline in {time.perf_counter() - opened:.2f} s"
+            f"a trace of {size:.0f} MB: {opened - start:.1f} s and "
+            f"{server.peak_rss_mb():.0f} MB; a timeline in {drawn:.2f} s"
         )
     start = time.perf_counter()
     peak = float(subprocess.check_output([sys.executable, "-c", LOAD_JSON, file]))

@@ -29,6 +29,7 @@ class ScopeboardCallback(TrainerCallback):
         log_graph: Whether to draw the first training step.
         watch_every: `every` for `SummaryWriter.watch`, or `None` not to watch.
         histograms: Whether `watch` logs histograms too.
+        profile: How many steps `watch` runs under PyTorch's profiler.
         system_metrics: Whether to log the use of the CPU, memory and GPUs.
         all_ranks: Whether each other rank of a distributed job logs to `rank_N`.
     """
@@ -40,11 +41,13 @@ class ScopeboardCallback(TrainerCallback):
         log_graph: bool = True,
         watch_every: int | None = 100,
         histograms: bool = False,
+        profile: int = 0,
         system_metrics: bool = False,
         all_ranks: bool = False,
     ) -> None:
         self._log_dir, self._log_graph = log_dir, log_graph
         self._watch_every, self._histograms = watch_every, histograms
+        self._profiled_steps = profile
         self._system_metrics, self._all_ranks = system_metrics, all_ranks
         self._writer: SummaryWriter | None = None
         self._needs_graph = False
@@ -98,6 +101,7 @@ class ScopeboardCallback(TrainerCallback):
                 model,
                 self._watch_every,
                 histograms=self._histograms,
+                profile=self._profiled_steps,
                 # The Trainer logs a step's loss after it has counted the step.
                 step=lambda: state.global_step + 1,
             )

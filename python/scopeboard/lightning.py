@@ -40,6 +40,7 @@ class ScopeboardLogger(pl.loggers.CSVLogger):
         prefix: Put before each metric's name, with a hyphen.
         watch_every: `every` for `SummaryWriter.watch`, or `None` not to watch.
         histograms: Whether `watch` logs histograms too.
+        profile: How many steps `watch` runs under PyTorch's profiler.
         system_metrics: Whether to log the use of the CPU, memory and GPUs.
         all_ranks: Whether each other rank of a distributed job logs to `rank_N`.
     """
@@ -54,6 +55,7 @@ class ScopeboardLogger(pl.loggers.CSVLogger):
         prefix: str = "",
         watch_every: int | None = 100,
         histograms: bool = False,
+        profile: int = 0,
         system_metrics: bool = False,
         all_ranks: bool = False,
     ) -> None:
@@ -61,6 +63,7 @@ class ScopeboardLogger(pl.loggers.CSVLogger):
         self._metric_prefix = f"{prefix}-" if prefix else ""
         self._log_graph = log_graph
         self._watch_every, self._histograms = watch_every, histograms
+        self._profiled_steps = profile
         self._system_metrics, self._all_ranks = system_metrics, all_ranks
         self._hparams: dict[str, Any] = {}
         self._writer: SummaryWriter | None = None
@@ -158,6 +161,7 @@ class _Training(pl.Callback):
                 module,
                 logger._watch_every,
                 histograms=logger._histograms,
+                profile=logger._profiled_steps,
                 # Metrics are logged at this step. `global_step` counts each optimizer.
                 step=lambda: trainer.fit_loop.epoch_loop._batches_that_stepped,
             )

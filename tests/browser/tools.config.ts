@@ -9,6 +9,7 @@ export default defineConfig(baseConfig, {
   timeout: 600_000,
   projects: [
     { name: "bench", testDir: "../../bench/page-timings", testMatch: "timings.mts" },
+    { name: "projector-bench", testDir: "../../bench/page-timings", testMatch: "projector.mts" },
     { name: "screenshots", testMatch: "screenshots.ts" },
     { name: "graph-bench", testDir: "../../bench/graph-timings", testMatch: "timings.mts" },
     { name: "model-bench", testDir: "../../bench/graph-timings", testMatch: "models.mts" },

@@ -70,6 +70,8 @@ pub(crate) struct OpGraph {
     pub stem: Option<fn(&str) -> String>,
     /// Sentences that tell the user what was left out.
     pub notes: Vec<String>,
+    /// The ops as they ran, if that is known and is not the order of their ids.
+    pub execution: Option<Vec<OpId>>,
 }
 
 impl OpGraph {

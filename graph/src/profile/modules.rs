@@ -42,7 +42,8 @@ impl<'a> Instances<'a> {
         let mut all = IndexMap::from([(String::new(), Instance::default())]);
         let mut of_module = vec![None; modules.places().len()];
         of_module[ModuleId::ROOT.index()] = Some(0);
-        for op in ops.node_indices().filter(|&op| ops[op].role == Role::Compute) {
+        let order = graph.ops.execution.clone().unwrap_or_else(|| ops.node_indices().collect());
+        for op in order.into_iter().filter(|&op| ops[op].role == Role::Compute) {
             let unseen = modules.lineage(ops[op].module);
             let unseen = Vec::from_iter(unseen.take_while(|it| of_module[it.index()].is_none()));
             for module in unseen.into_iter().rev() {

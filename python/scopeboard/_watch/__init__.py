@@ -66,8 +66,8 @@ class Watch:
             inner = unwrap(model)
             log = Log(writer, type(inner).__name__, bool(histograms))
             self._model: weakref.ref[nn.Module] = weakref.ref(inner)
-            clock, folder = Clock(int(every), step), writer._main.get_logdir()
-            profiler = Profiler(model, int(profile), folder, clock, self._guard)
+            clock = Clock(int(every), step)
+            profiler = Profiler(model, int(profile), log, clock, self._guard)
             self._training = Training(model, log, clock, profiler, self._guard)
             self._finalizer: weakref.finalize[..., nn.Module] = weakref.finalize(
                 inner, self.remove

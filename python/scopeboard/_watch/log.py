@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import socket
+import time
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -11,6 +15,8 @@ from .update import Update
 from .weights import Weight
 
 if TYPE_CHECKING:
+    from torch.profiler import profile
+
     from .._writer import SummaryWriter
 
 
@@ -44,3 +50,13 @@ class Log:
         self._writer.add_text("first_non_finite_source", culprit.source, step)
         self._writer.add_text("first_non_finite", name, step)
         self._writer.flush()
+
+    def add_trace(self, profiled: profile) -> None:
+        """The file has the name that PyTorch's `tensorboard_trace_handler` would give it."""
+        name = f"{socket.gethostname()}_{os.getpid()}.{time.time_ns()}.pt.trace.json"
+        path = os.path.join(self._writer._main.get_logdir(), name)
+        try:
+            profiled.export_chrome_trace(path)
+        except (OSError, RuntimeError) as error:
+            message = f"watch could not write its profile: {error}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)

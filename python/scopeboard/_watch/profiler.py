@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import socket
 import threading
-import time
 import warnings
 import weakref
 from collections import defaultdict
@@ -18,6 +15,7 @@ from torch.profiler import record_function
 from .clock import Clock
 from .hooks import Guard
 from .layers import Layers
+from .log import Log
 from .passes import is_special_pass
 
 # The first steps allocate memory and choose kernels.
@@ -29,9 +27,9 @@ class Profiler:
     optimizer's hooks run inside a range that PyTorch records."""
 
     def __init__(
-        self, model: nn.Module, steps: int, folder: str, clock: Clock, guard: Guard
+        self, model: nn.Module, steps: int, log: Log, clock: Clock, guard: Guard
     ) -> None:
-        self._model, self._folder = weakref.ref(model), folder
+        self._model, self._log = weakref.ref(model), log
         self._clock, self._guard = clock, guard
         self._steps_left, self._warm_up_left = steps, _WARM_UP_STEPS
         self._layers: Layers | None = None
@@ -55,14 +53,8 @@ class Profiler:
         """Writes the steps that have been profiled."""
         profile = self._profile
         self.remove()
-        if profile is None:
-            return
-        name = f"{socket.gethostname()}_{os.getpid()}.{time.time_ns()}.pt.trace.json"
-        try:
-            profile.export_chrome_trace(os.path.join(self._folder, name))
-        except (OSError, RuntimeError) as error:
-            message = f"watch could not write its profile: {error}"
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        if profile is not None:
+            self._log.add_trace(profile)
 
     def remove(self) -> None:
         self._steps_left, self._clock.is_paused = 0, False

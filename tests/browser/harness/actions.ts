@@ -44,3 +44,14 @@ export async function download(button: Locator): Promise<{ name: string; bytes: 
   rmSync(pathOf(name));
   return { name, bytes };
 }
+
+/** Drags through positions that are shares of the element's width and height. */
+export async function drag(element: Locator, ...path: [number, number][]): Promise<void> {
+  const [box, { mouse }] = [await element.boundingBox(), element.page()];
+  if (!box) throw new Error("the element is not shown");
+  for (const [index, [x, y]] of path.entries()) {
+    await mouse.move(box.x + x * box.width, box.y + y * box.height, { steps: 2 });
+    if (index === 0) await mouse.down();
+  }
+  await mouse.up();
+}

@@ -25,6 +25,11 @@ export function tracker(name: string): string {
   return join(root, "tests/fixtures/trackers", name);
 }
 
+/** Logs with embeddings, traces, tables, meshes and video. */
+export function plugins(name: string): string {
+  return join(root, "tests/fixtures/plugins/logs", name);
+}
+
 /** `board`, or an example such as `examples/linear`. BOARD_PROFILE=release picks that build. */
 export function program(name: string): string {
   const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");

@@ -7,8 +7,8 @@ import { Board } from "./board";
 import { recordCanvasText } from "./chart";
 
 export type { Locator, Page } from "@playwright/test";
-export { doubleClick, download, submit } from "./actions";
-export { Board, fault, fixture, model, program, root, run, tracker } from "./board";
+export { doubleClick, download, drag, submit } from "./actions";
+export { Board, fault, fixture, model, plugins, program, root, run, tracker } from "./board";
 export { Log, values } from "./log";
 export { expect };
 

@@ -1,6 +1,6 @@
 /** An answer of the wrong shape, on each route: the page shows an error, and then recovers. */
 import type { Routes } from "../../../web/client/api/generated";
-import { download, expect, type Page, test } from "../harness";
+import { download, expect, type Page, plugins, test } from "../harness";
 import { Chart } from "../harness/chart";
 import { cardOf } from "../media/card";
 import { addTorchRun, fakeRoute, writeRuns } from "./log";
@@ -12,6 +12,8 @@ interface Case {
   /** Selects what is shown only once the route has answered. */
   loaded: string;
   torch?: true;
+  /** Logs to serve in place of the usual ones. */
+  logs?: string;
 }
 
 const click = (name: string) => (page: Page) => page.getByRole("button", { name }).click();
@@ -21,7 +23,10 @@ type Download = "figure" | "figure/file" | "points" | "report";
 
 /** The type makes a new route fail the type check until it has a case. Saves are in `workspace.spec.ts`. */
 const CASES: Record<
-  Exclude<keyof Routes, Download | "events" | "results/file" | `workspace${string}`>,
+  Exclude<
+    keyof Routes,
+    Download | "events" | "embeddings/cancel" | "results/file" | `workspace${string}`
+  >,
   Case[]
 > = {
   overview: [{ fragment: "", loaded: ".run-row" }],
@@ -64,6 +69,16 @@ const CASES: Record<
   "graph/family": [
     { fragment: "view=graph&graph-run=layers&family=gradients", loaded: ".family-bar" },
   ],
+  "embeddings/labels": [{ fragment: "view=embeddings", logs: "pytorch", loaded: ".embedding" }],
+  "embeddings/projection": [{ fragment: "view=embeddings", logs: "pytorch", loaded: ".embedding" }],
+  "embeddings/neighbors": [
+    { fragment: "view=embeddings&point=1", logs: "pytorch", loaded: ".point-list li" },
+  ],
+  "profile/traces": [{ fragment: "view=profile", logs: "pytorch", loaded: ".phases" }],
+  "profile/summary": [{ fragment: "view=profile", logs: "pytorch", loaded: ".phases" }],
+  "profile/timeline": [{ fragment: "view=profile", logs: "pytorch", loaded: "text=Python calls" }],
+  "profile/comparison": [{ fragment: "view=compare", logs: "pytorch", loaded: ".slower" }],
+  "media/table": [{ fragment: "tags=^samples", logs: "trackers", loaded: ".logged-table td" }],
   "media/histograms": [{ fragment: `${ONE_RUN}weights`, loaded: ".ridge" }],
   "media/layout": [{ fragment: "", torch: true, loaded: "h2 >> text=/^Losses$/" }],
   "media/steps": [
@@ -82,13 +97,13 @@ const WRONG_SHAPE = { json: { version: 2 } };
 const errorOf = (route: string) => `the answer from api/${route} is not in the expected format`;
 
 for (const [route, cases] of Object.entries(CASES)) {
-  for (const { fragment, act, loaded, torch } of cases) {
+  for (const { fragment, act, loaded, torch, logs } of cases) {
     test(`${route}, at #${fragment}`, async ({ page, open, logdir }) => {
       writeRuns(logdir);
       if (torch) addTorchRun(logdir);
       if (torch) await page.setViewportSize({ width: 1440, height: 4000 });
       const restore = await fakeRoute(page, route, WRONG_SHAPE);
-      await open(logdir, fragment);
+      await open(logs ? plugins(logs) : logdir, fragment);
       await act?.(page);
       await expect(page.getByText(errorOf(route)).first()).toBeVisible();
       restore();

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expect, fixture, Log, test, values } from "../harness";
+import { drag, expect, fixture, Log, test, values } from "../harness";
 import { Chart } from "../harness/chart";
 import { cardOf } from "./card";
 import { histogram, numbers } from "./values";
@@ -41,6 +41,35 @@ test("an outlying histogram does not flatten the others, and an empty histogram 
   expect(before?.right).toBeCloseTo(0.5, 1);
   expect(after?.left).toBeCloseTo(0.7, 1);
   expect(await chart.read(0.9)).toMatchObject([{ min: "-3", median: "0", max: "3", step: "9" }]);
+});
+
+test("one outlier in each step is left out, and the values can be zoomed", async ({
+  page,
+  open,
+  logdir,
+}) => {
+  const log = new Log(logdir);
+  for (let step = 0; step < 5; step++)
+    log.value("weights", step, histogram([-4, 0, 50], [0, 4, 50], [4, 1e6, 0], [1e6, 2e6, 1]));
+  log.flush();
+  await open(logdir);
+  const card = cardOf(page, "weights");
+  const lastTick = card.locator(".value-tick").last();
+  await expect(lastTick).toHaveText("4");
+  await expect(card.locator("footer")).toHaveText("5 beyond the axis");
+  const plot = card.getByRole("application");
+  await drag(plot, [0.02, 0.6], [0.3, 0.6]);
+  await expect(lastTick).toHaveText(/^-[12]/);
+  await expect(card.locator(".ridge")).toHaveCount(5);
+  await plot.dblclick();
+  await expect(lastTick).toHaveText("4");
+
+  const chart = new Chart(page, "weights");
+  await chart.press("Quantile bands");
+  await chart.press("Limits");
+  await page.getByLabel("Highest value").fill("2000000");
+  await page.keyboard.press("Enter");
+  await expect(card.getByRole("application")).toHaveAccessibleName(/y from .* to 2000000/);
 });
 
 test("zooming loads the omitted histograms, and new histograms appear live @firefox", async ({
@@ -102,14 +131,12 @@ test("PyTorch's layout becomes charts, and its embedding is named", async ({ pag
   const [margin, ...others] = await (await new Chart(page, "band").drawn()).read(1);
   expect(others).toEqual([]);
   expect(margin).toMatchObject({ value: "0.20186", band: "0.13059 – 0.48931" });
-  await page.getByLabel("Filter tags").fill("projector");
-  await expect(cardOf(page, "In the log, but not drawn")).toContainText("projector in 1 run");
 });
 
 test("a kind that is not drawn is listed with its tags", async ({ page, open, logdir }) => {
-  new Log(logdir).value("teapot", 0, numbers("mesh", [values(3, Number)], 3)).flush();
+  new Log(logdir).value("teapot", 0, numbers("debugger", [values(3, Number)], 3)).flush();
   await open(logdir);
-  await expect(page.getByRole("article")).toContainText("mesh in 1 runteapot");
+  await expect(page.getByRole("article")).toContainText("debugger in 1 runteapot");
 });
 
 test("the old form of histograms, images and text is drawn", async ({ page, open }) => {

@@ -35,33 +35,31 @@ fn address(server: &Server, kind: &str, run: &str, tag: &str, index: usize) -> S
 }
 
 #[test]
-fn pytorchs_curves_layout_and_projector_are_found() {
+fn pytorchs_curves_and_layout_are_found() {
     let server = serve("torch-writer", &[]).loaded();
     let curve = server.json(&address(&server, "pr_curves", "run", "pr", 3), &[]);
     assert_eq!((&curve["thresholds"][0], &curve["recall"][0]), (&json!(0.0), &json!(1.0)));
     insta::assert_snapshot!(format!("{:#}", server.json("api/media/layout", &[])));
-    let undrawn = json!([{"kind": "projector", "runs": 1, "tags": [], "tagCount": 0}]);
-    assert_eq!(server.json("api/overview", &[])["undrawn"], undrawn);
+    assert_eq!(server.json("api/overview", &[])["undrawn"], json!([]));
 }
 
 #[test]
 fn inspect_names_what_is_not_drawn() {
     let temp = tempdir().unwrap();
     Log::new(0.0)
-        .value(1.0, 0, ones("mesh", &[1, 4, 3]))
+        .value(1.0, 0, ones("debugger", &[1, 4, 3]))
         .append_to(temp.path().join("a").join(FILE));
     Log::default().append_to(temp.path().join("a/plugins/profile/2026_01_01/host.xplane.pb"));
-    Log::default().append_to(temp.path().join("b/worker0.1.pt.trace.json.gz"));
     let found: Value =
         serde_json::from_str(&stdout_of(board().args(["inspect", "--json"]).arg(temp.path())))
             .unwrap();
     let expected = json!({
-        "mesh": {"runs": ["a"], "tags": ["t"]},
-        "profiler": {"runs": ["a", "b"], "tags": []},
+        "debugger": {"runs": ["a"], "tags": ["t"]},
+        "profiler": {"runs": ["a"], "tags": []},
     });
     assert_eq!(found["undrawn"], expected);
-    let table = stdout_of(board().arg("inspect").arg(fixture("torch-writer")));
-    assert!(table.contains("not drawn, in 1 run: run"), "{table}");
+    let table = stdout_of(board().arg("inspect").arg(temp.path()));
+    assert!(table.contains("not drawn, in 1 run: a"), "{table}");
 }
 
 #[test]

@@ -1,10 +1,9 @@
 /** Detects that the server was upgraded while this page was open. */
 import { signal } from "@preact/signals";
 
-/** The server puts the version in the script's URL. */
-const loadedVersion = new URL((document.currentScript as HTMLScriptElement).src).searchParams.get(
-  "v",
-);
+/** The server puts the version in the style sheet's URL. */
+const styles = document.querySelector("link[href^='assets/app.css']") as HTMLLinkElement;
+const loadedVersion = new URL(styles.href).searchParams.get("v");
 
 /** Whether the server now serves another version of the page. */
 export const pageIsOutdated = signal(false);

@@ -14,7 +14,7 @@ use super::{Point, TsneSettings, align, neighbors};
 pub(super) const MAX_POINTS: usize = 200_000;
 const ITERATIONS: usize = 750;
 /// From this many points on, interpolation on a grid is faster than the Barnes-Hut tree.
-const MIN_INTERPOLATED: usize = 20_000;
+const MIN_INTERPOLATED: usize = 5000;
 const THETA: f32 = 0.5;
 /// The size of the start, as in scikit-learn. The noise parts points that begin in one place.
 const START_SPREAD: f32 = 1e-4;
@@ -53,6 +53,8 @@ pub(super) fn run(
         let samples = vec![(); count];
         let mut tsne = tSNE::<f32, ()>::new(&samples);
         tsne.perplexity(perplexity as f32).epochs(ITERATIONS).initial_embedding(start);
+        // This is scikit-learn's rate, times the factor of 4 that this library's gradient lacks.
+        tsne.learning_rate((count as f32 / 12.0).max(200.0));
         tsne.epoch_callback(|iteration, layout| {
             // The library offers no other way to stop. Unlike a panic, this prints nothing.
             if !job.is_wanted() {

@@ -1,16 +1,20 @@
 //! Reads a matrix from a TensorFlow checkpoint.
 
+use std::ffi::OsStr;
+
 use half::{bf16, f16};
 use prost::Message;
 use scopeboard_writer::proto::checkpoint::{Entry, Header, read_table};
 use scopeboard_writer::proto::data_type;
 
+use super::config::split_number;
 use super::files::Folder;
 use super::{text_proto, vectors};
 use crate::contents::{ValueError, Vectors};
 
-/// The file in which TensorFlow lists a folder's checkpoints.
-pub(super) const STATE: &str = "checkpoint";
+/// The file in which TensorFlow names a folder's latest checkpoint.
+const STATE: &str = "checkpoint";
+const INDEX_ENDING: &str = ".index";
 /// What TensorFlow 2 adds to the key of a variable.
 pub(super) const VARIABLE_ENDING: &str = "/.ATTRIBUTES/VARIABLE_VALUE";
 const MAX_STATE_BYTES: u64 = 1 << 20;
@@ -19,15 +23,27 @@ const MAX_INDEX_BYTES: u64 = 64 << 20;
 const MAX_SUGGESTIONS: usize = 5;
 
 pub(super) fn index_of(prefix: &str) -> String {
-    format!("{prefix}.index")
+    format!("{prefix}{INDEX_ENDING}")
 }
 
-/// The checkpoints that the folder's list names.
+pub(super) fn is_state_or_index(name: &OsStr) -> bool {
+    name == STATE || name.as_encoded_bytes().ends_with(INDEX_ENDING.as_bytes())
+}
+
+/// The folder's latest checkpoint, after the earlier ones with its name. TensorFlow's own list
+/// leaves those out, unless a `CheckpointManager` keeps it.
 pub(super) fn prefixes(folder: &Folder<'_>) -> Result<Vec<String>, ValueError> {
     let text = folder.text(STATE, MAX_STATE_BYTES)?.unwrap_or_default();
     let state = text_proto::parse(&text).unwrap_or_default();
-    let all = state.all("all_model_checkpoint_paths").chain(state.all("model_checkpoint_path"));
-    Ok(all.map(Into::into).collect())
+    let Some(latest) = state.get("model_checkpoint_path") else { return Ok(Vec::new()) };
+    let (stem, last) = split_number(latest.rsplit(['/', '\\']).next().unwrap_or(&latest), '-');
+    let names = folder.listed_files()?;
+    let prefixes = names.iter().filter_map(|name| name.strip_suffix(INDEX_ENDING));
+    let is_earlier = |prefix: &&str| matches!(split_number(prefix, '-'), (own, step) if own == stem && step < last);
+    let mut all = Vec::from_iter(prefixes.filter(is_earlier).map(String::from));
+    all.sort();
+    all.push(latest);
+    Ok(all)
 }
 
 pub(super) fn read(

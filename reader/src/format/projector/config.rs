@@ -91,7 +91,7 @@ fn embeddings_of(entry: &Message, prefixes: &[String]) -> impl Iterator<Item = E
     })
 }
 
-fn split_number(text: &str, separator: char) -> (&str, Step) {
+pub(super) fn split_number(text: &str, separator: char) -> (&str, Step) {
     let split = text.rsplit_once(separator);
     split.and_then(|(rest, end)| Some((rest, Step(end.parse().ok()?)))).unwrap_or((text, Step(0)))
 }

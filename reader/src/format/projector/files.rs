@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use crate::contents::ValueError;
-use crate::source::{ReadAt, Source, Stamp, is_absence, read_range};
+use crate::source::{Entry, ReadAt, Source, Stamp, is_absence, path_text, read_range};
 
 /// How many of a path's last parts are tried.
 const MAX_ENDING: usize = 8;
@@ -66,6 +66,12 @@ impl<'a> Folder<'a> {
         }
         let missing = || io::Error::other("it is missing, or is outside the logdir");
         Err(named(failure.unwrap_or_else(missing)).into())
+    }
+
+    pub fn listed_files(&self) -> io::Result<Vec<String>> {
+        let name =
+            |entry| if let Entry::File(name, _) = entry { Some(path_text(&name)) } else { None };
+        Ok(self.source.list(self.path)?.into_iter().filter_map(name).collect())
     }
 
     /// The text of one of the folder's own small files, if it exists.

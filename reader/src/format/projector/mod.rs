@@ -40,7 +40,7 @@ impl LogFormat for Projector {
     }
 
     fn log_behind(&self, folder: &Path, name: &OsStr) -> Option<PathBuf> {
-        (name == checkpoint::STATE).then(|| folder.join(CONFIG))
+        checkpoint::is_state_or_index(name).then(|| folder.join(CONFIG))
     }
 
     fn run_of<'a>(&self, file: &'a Path) -> Option<&'a Path> {

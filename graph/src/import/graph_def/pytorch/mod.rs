@@ -82,6 +82,7 @@ pub(super) fn interpret(graph: &mut OpGraph, file_order: &FileOrder) -> Result<(
     sizes::infer(graph);
     modules::recover(graph, &order, ordered);
     modules::split_calls(graph, &flow);
+    graph.execution = Some(order);
     graph.stem = Some(scope_names::stem);
     graph.tag_rules = TagRules {
         path_start: PathStart::InsideModel,

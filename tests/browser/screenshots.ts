@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { GraphPage } from "./graph/view";
-import { fixture, model, type Page, program, root, run, test, tracker } from "./harness";
+import { fixture, model, type Page, plugins, program, root, run, test, tracker } from "./harness";
 import { Chart } from "./harness/chart";
 
 const image = (name: string) => join(root, "docs/images", name);
@@ -147,4 +147,24 @@ test("answers", async ({ page, serve, logdir }) => {
   );
   await page.goto(pathToFileURL(report).href);
   await saveScreenshot(page, "report.png");
+});
+
+test("embeddings", async ({ page, open }) => {
+  await open(plugins("pytorch"), "view=embeddings&projection=tsne&perplexity=20");
+  await page.getByText("· t-SNE").waitFor();
+  await saveScreenshot(page, "embeddings.png");
+});
+
+test("profile", async ({ page, open }) => {
+  await open(plugins("pytorch"), "view=profile");
+  await page.getByText("Python calls").waitFor();
+  await saveScreenshot(page, "profile.png");
+});
+
+test("tables", async ({ page, open }) => {
+  await page.setViewportSize({ width: 1200, height: 380 });
+  await open(plugins("trackers"), "runs=only:base,tuned&full=~!tables:samples");
+  await page.getByLabel("Beside").selectOption("tuned");
+  await page.getByPlaceholder("Filter: words").fill("what");
+  await saveScreenshot(page, "tables.png");
 });

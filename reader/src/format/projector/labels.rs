@@ -37,10 +37,27 @@ pub(super) fn parse(text: &str, count: usize) -> Result<Columns, String> {
         rows.take(most).map(|row| row.iter().take(width).map(String::from).collect()).collect()
     };
     let readings: [&dyn Fn() -> Vec<Vec<String>>; 3] = [&as_written, &without_blanks, &quoted];
-    readings.iter().find_map(|rows| columns(rows(), width, count)).ok_or_else(|| {
-        let (lines, header) = (filled().count(), if width > 1 { " and a header" } else { "" });
-        format!("it has {lines} lines, and needs one for each of {count} points{header}")
-    })
+    let first = if is_quoted_throughout(text) { 2 } else { 0 };
+    readings[first..]
+        .iter()
+        .chain(&readings[..first])
+        .find_map(|rows| columns(rows(), width, count))
+        .ok_or_else(|| {
+            let (lines, header) = (filled().count(), if width > 1 { " and a header" } else { "" });
+            format!("it has {lines} lines, and needs one for each of {count} points{header}")
+        })
+}
+
+/// Whether only a writer of CSV explains the quotes: each lies in a quoted cell, and either one is
+/// doubled there or every cell is quoted. A label such as `"Hello"` keeps its quotes.
+fn is_quoted_throughout(text: &str) -> bool {
+    let inner = |cell| str::strip_suffix(str::strip_prefix(cell, '"')?, '"');
+    let cells = || text.lines().flat_map(|line| line.split('\t'));
+    let is_quoted = |cell| inner(cell).is_some_and(|it| !it.replace("\"\"", "").contains('"'));
+    text.contains('"')
+        && cells().filter(|cell| cell.contains('"')).all(is_quoted)
+        && (cells().filter_map(inner).any(|it| it.contains('"'))
+            || (text.contains('\t') && cells().all(is_quoted)))
 }
 
 fn columns(rows: Vec<Vec<String>>, width: usize, count: usize) -> Option<Columns> {

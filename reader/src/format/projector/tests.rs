@@ -53,6 +53,8 @@ fn labels_keep_their_text() {
     assert_eq!(columns("Word\r\na\r\nb\r\n\r\n", 2), r#"[("Word", ["a", "b"])]"#);
     assert_eq!(columns("\tx\n1\n2\tb\tc", 2), r#"[("column 1", ["1", "2"]), ("x", ["", "b\tc"])]"#);
     assert_eq!(columns("a\tb\n\"1\n2\"\t3\n", 1), r#"[("a", ["1\n2"]), ("b", ["3"])]"#);
+    assert_eq!(columns("\"a \"\"b\"\"\"\nc", 2), r#"[("label", ["a \"b\"", "c"])]"#);
+    assert_eq!(columns("\"a\"\nc", 2), r#"[("label", ["\"a\"", "c"])]"#);
     for (text, count) in [("a\nb\nc\n", 2), ("a\tb\nc\td\n", 2), ("", 1)] {
         assert!(labels::parse(text, count).unwrap_err().contains("needs one for each"), "{text:?}");
     }

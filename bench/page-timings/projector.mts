@@ -1,11 +1,10 @@
-/** Run by `bench/plugins`. It times 100,000 embeddings here and in TensorBoard's projector. */
+/** Run by `bench/plugins`. It times embeddings here and in TensorBoard's projector. */
 import { join } from "node:path";
 import { Board, type Page, test } from "../../tests/browser/harness";
 
-const logdir = join(process.env.WORKLOADS ?? "", "plugins/large");
 const seconds = (since: number) => `${((performance.now() - since) / 1000).toFixed(1)} s`;
 
-/** Drags in a circle, and gives the median and the longest time from one frame to the next. */
+/** Drags in a circle, and times each move with the frame that follows it. */
 async function timeDragging(page: Page): Promise<string> {
   await page.mouse.move(800, 450);
   await page.mouse.down();
@@ -21,27 +20,33 @@ async function timeDragging(page: Page): Promise<string> {
   return `${times[20]?.toFixed(0)} ms for a move and its frame, and at most ${times.at(-1)?.toFixed(0)} ms`;
 }
 
-test("board", async ({ page, serve }) => {
-  const { url } = await serve(logdir);
-  const start = performance.now();
-  await page.goto(url);
-  await page.getByText("100,000 points of 384 dimensions").waitFor();
-  await page.evaluate(() => new Promise(requestAnimationFrame));
-  console.log(`board: PCA on screen after ${seconds(start)}; ${await timeDragging(page)}`);
-});
+for (const name of ["sentences", "large"]) {
+  const logdir = join(process.env.WORKLOADS ?? "", "plugins", name);
 
-test("TensorBoard", async ({ page, allowErrors }) => {
-  allowErrors(/./);
-  const flags = ["--host=127.0.0.1", "--port=0", `--logdir=${logdir}`];
-  const peer = await Board.spawn(process.env.TENSORBOARD ?? "tensorboard", flags);
-  try {
+  test(`board, ${name}`, async ({ page, serve }) => {
+    const { url } = await serve(logdir);
     const start = performance.now();
-    await page.goto(`${peer.url}#projector`);
-    const variance = page.frameLocator("iframe").getByText(/Total variance described: \d/);
-    await variance.waitFor({ timeout: 500_000 });
+    await page.goto(url);
+    await page.getByText("points of 384 dimensions").waitFor();
     await page.evaluate(() => new Promise(requestAnimationFrame));
-    console.log(`TensorBoard: PCA on screen after ${seconds(start)}; ${await timeDragging(page)}`);
-  } finally {
-    await peer.stop();
-  }
-});
+    console.log(`board: PCA on screen after ${seconds(start)}; ${await timeDragging(page)}`);
+  });
+
+  test(`TensorBoard, ${name}`, async ({ page, allowErrors }) => {
+    allowErrors(/./);
+    const flags = ["--host=127.0.0.1", "--port=0", `--logdir=${logdir}`];
+    const peer = await Board.spawn(process.env.TENSORBOARD ?? "tensorboard", flags);
+    try {
+      const start = performance.now();
+      await page.goto(`${peer.url}#projector`);
+      const variance = page.frameLocator("iframe").getByText(/Total variance described: \d/);
+      await variance.waitFor({ timeout: 500_000 });
+      await page.evaluate(() => new Promise(requestAnimationFrame));
+      console.log(
+        `TensorBoard: PCA on screen after ${seconds(start)}; ${await timeDragging(page)}`,
+      );
+    } finally {
+      await peer.stop();
+    }
+  });
+}

@@ -12,6 +12,8 @@ use super::matrix::noise;
 use super::{Point, TsneSettings, align, neighbors};
 
 pub(super) const MAX_POINTS: usize = 200_000;
+/// The iterations with early exaggeration, and all of them.
+const EARLY_ITERATIONS: usize = 250;
 const ITERATIONS: usize = 750;
 /// From this many points on, interpolation on a grid is faster than the Barnes-Hut tree.
 const MIN_INTERPOLATED: usize = 5000;
@@ -52,24 +54,29 @@ pub(super) fn run(
     let layout = ThreadPoolBuilder::new().num_threads(1).build().ok()?.install(|| {
         let samples = vec![(); count];
         let mut tsne = tSNE::<f32, ()>::new(&samples);
-        tsne.perplexity(perplexity as f32).epochs(ITERATIONS).initial_embedding(start);
-        // This is scikit-learn's rate, times the factor of 4 that this library's gradient lacks.
-        tsne.learning_rate((count as f32 / 12.0).max(200.0));
-        tsne.epoch_callback(|iteration, layout| {
+        let mut iteration = 0;
+        tsne.perplexity(perplexity as f32).epoch_callback(move |_, layout| {
             // The library offers no other way to stop. Unlike a panic, this prints nothing.
             if !job.is_wanted() {
                 resume_unwind(Box::new(()));
             }
+            iteration += 1;
             job.report(
                 "Arranging points",
                 iteration as f32 / ITERATIONS as f32,
                 layout.as_chunks().0,
             );
         });
-        match count < MIN_INTERPOLATED {
+        let fit = |tsne: &mut tSNE<'_, f32, ()>| match count < MIN_INTERPOLATED {
             true => tsne.barnes_hut_with_neighbors(THETA, &found).embedding(),
             false => tsne.fit_sne_with_neighbors(&found).embedding(),
-        }
+        };
+        // Under exaggeration, a higher rate overshoots, and the layout forgets its start. After it,
+        // the rate is scikit-learn's, times the factor of 4 that this library's gradient lacks.
+        tsne.learning_rate(count as f32 / 48.0).epochs(EARLY_ITERATIONS);
+        let early = fit(tsne.initial_embedding(start));
+        tsne.learning_rate((count as f32 / 12.0).max(50.0)).epochs(ITERATIONS - EARLY_ITERATIONS);
+        fit(tsne.stop_lying_epoch(0).momentum(0.8).initial_embedding(early))
     });
     layout.iter().all(|number| number.is_finite()).then(|| layout.as_chunks().0.into())
 }

@@ -1,6 +1,6 @@
 /** Run by `bench/plugins`. It times embeddings here and in TensorBoard's projector. */
 import { join } from "node:path";
-import { Board, type Page, test } from "../../tests/browser/harness";
+import { Board, expect, type Page, test } from "../../tests/browser/harness";
 
 const seconds = (since: number) => `${((performance.now() - since) / 1000).toFixed(1)} s`;
 
@@ -38,9 +38,12 @@ for (const name of ["sentences", "large"]) {
     const peer = await Board.spawn(process.env.TENSORBOARD ?? "tensorboard", flags);
     try {
       const start = performance.now();
+      // Its page asks for the runs once, and stays empty if they have not been read by then.
+      const runs = async () => (await fetch(`${peer.url}data/plugin/projector/runs`)).json();
+      await expect.poll(runs, { timeout: 240_000, intervals: [200] }).not.toEqual([]);
       await page.goto(`${peer.url}#projector`);
-      const variance = page.frameLocator("iframe").getByText(/Total variance described: \d/);
-      await variance.waitFor({ timeout: 500_000 });
+      const projector = page.frameLocator("iframe").frameLocator("iframe");
+      await projector.getByText(/Total variance described: \d/).waitFor({ timeout: 240_000 });
       await page.evaluate(() => new Promise(requestAnimationFrame));
       console.log(
         `TensorBoard: PCA on screen after ${seconds(start)}; ${await timeDragging(page)}`,

@@ -26,7 +26,7 @@
 //! - Functions such as [`constant`], [`placeholder`] and [`variable`] start a [`Graph`]. The methods
 //!   and operators of [`Tensor`] add more nodes.
 //! - A [`Session`] runs the graph. Feeds are [`Data`], and results are [`Array`]s.
-//! - [`gradients`], [`Optimizer`] and [`Saver`] train a model.
+//! - [`layers`] have weights. [`gradients`], [`Optimizer`], [`schedule`] and [`Saver`] train them.
 //! - [`summary`] and [`FileWriter`] log the graph and its values.
 //!
 //! Everything runs on the CPU. There is no GPU back end.
@@ -47,13 +47,13 @@ mod train;
 
 pub use array::{Array, Data, Element};
 pub use build::{
-    Index, Operand, Operation, Size2, SparseArray, SparseTensor, Tensor, Variable, add_n, concat,
-    cond, cond_many, constant, constant_as, constant_shaped, control_dependencies, current_scope,
-    device, dynamic_stitch, fill, global_step, global_variables, global_variables_initializer,
-    group, identity_n, name_scope, no_op, ones, placeholder, placeholder_with_default,
-    random_normal, random_uniform, range, shape_n, stack, summary, trainable_variables,
-    truncated_normal, unshaped_variable, variable, while_loop, while_loop_with_invariants,
-    without_control_dependencies, zeros,
+    Index, Init, Operand, Operation, Reuse, Size2, SparseArray, SparseTensor, Tensor, Variable,
+    add_n, concat, cond, cond_many, constant, constant_as, constant_shaped, control_dependencies,
+    current_scope, device, dynamic_stitch, fill, get_variable, global_step, global_variables,
+    global_variables_initializer, group, identity_n, layers, multinomial, name_scope, no_op, ones,
+    placeholder, placeholder_with_default, random_normal, random_uniform, range, shape_n, stack,
+    summary, trainable_variables, truncated_normal, unshaped_variable, variable, variable_scope,
+    while_loop, while_loop_with_invariants, without_control_dependencies, zeros,
 };
 pub use dtype::DType;
 pub use error::{Error, ErrorKind, Result};
@@ -65,7 +65,7 @@ pub use scopeboard_writer as writer;
 pub use scopeboard_writer::FileWriter;
 pub use session::{Feed, Fetch, Run, Session};
 pub use shape::{ANY, Shape};
-pub use train::{Optimizer, Saver, latest_checkpoint};
+pub use train::{Optimizer, Saver, clip_by_global_norm, latest_checkpoint, schedule};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/engine.md")]

@@ -27,7 +27,7 @@ fn points(logdir: &Path, tag: &str) -> Vec<(i64, f64, bool)> {
 
 #[test]
 fn every_case_recorded_from_tensorflow_passes() {
-    assert_eq!(stdout_of(example("conformance").arg(CASES)), "passed 100 of 100\n");
+    assert_eq!(stdout_of(example("conformance").arg(CASES)), "passed 112 of 112\n");
 }
 
 #[test]

@@ -59,7 +59,8 @@ pub fn cond_many<A: Into<Operand>, B: Into<Operand>, const N: usize>(
 
 /// Repeatedly replaces the loop values with the results of `body`, while `condition` is true.
 ///
-/// Each value must keep its dtype and static shape. Gradients through a loop are not supported.
+/// Each value must keep its dtype and static shape. For a gradient, the loop keeps the
+/// values of every iteration in memory.
 ///
 /// ```
 /// use scopeboard_core::{Session, while_loop};
@@ -152,19 +153,39 @@ fn build_loop<const N: usize>(
     condition: impl FnOnce([Tensor; N]) -> Tensor,
     body: impl FnOnce([Tensor; N]) -> [Tensor; N],
 ) -> [Tensor; N] {
+    let graph = graph_of(&initial);
+    let fixed = |values: &[Tensor]| array::from_fn(|index| values[index].clone());
+    let built = loop_over(
+        initial.into(),
+        invariants,
+        |values| condition(fixed(values)),
+        |values| Ok(body(fixed(values)).into()),
+    );
+    results(&graph, built)
+}
+
+/// A loop over any number of values.
+#[track_caller]
+pub(crate) fn loop_over(
+    initial: Vec<Operand>,
+    invariants: Option<&[Shape]>,
+    condition: impl FnOnce(&[Tensor]) -> Tensor,
+    body: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>,
+) -> Result<Vec<Tensor>> {
     let (graph, caller) = (graph_of(&initial), Location::caller());
     let _scope = open(&graph, "while", caller);
-    let built = || {
-        let mut state = Loop::enter(&graph, initial.into(), invariants, caller)?;
-        let inside = enter_region(&graph, Some(state.region), caller);
-        let values =
-            state.switch(condition(array::from_fn(|index| state.merges[index].clone())))?;
-        state.repeat(&body(array::from_fn(|index| values[index].clone())))?;
-        drop(inside);
-        let _caller = graph.attribute_to(caller);
-        Ok(state.finished.iter().map(|value| node!(Flow::Exit, value)).collect())
-    };
-    results(&graph, built())
+    let mut state = Loop::enter(&graph, initial, invariants, caller)?;
+    let inside = enter_region(&graph, Some(state.region), caller);
+    let values = state.switch(condition(&state.merges))?;
+    state.repeat(&body(&values)?)?;
+    drop(inside);
+    // An Exit runs in the loop, where no edge from outside leads. The loop has waited already.
+    let _outside = graph.enter(caller, move |_, scope| {
+        scope.controls.clear();
+        scope.caller.get_or_insert(caller);
+        Ok(())
+    });
+    Ok(state.finished.iter().map(|value| node!(Flow::Exit, value)).collect())
 }
 
 /// A loop under construction.

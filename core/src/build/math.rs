@@ -1,7 +1,7 @@
 //! Element-wise functions, reductions and matrix products.
 
 use super::{add_op, composite, node, range};
-use crate::op::{Binary, Compare, Math, Reduce, Unary};
+use crate::op::{Binary, Compare, Extreme, Math, Nn, Reduce, Unary};
 use crate::{DType, Operand, Shape, Tensor};
 
 /// The sum of tensors of one shape.
@@ -79,6 +79,16 @@ impl Tensor {
         tanh => Tanh;
         /// 1 / (1 + e⁻ˣ)
         sigmoid => Sigmoid;
+        /// The sine, of radians.
+        sin => Sin;
+        /// The cosine, of radians.
+        cos => Cos;
+        /// The Gauss error function.
+        erf => Erf;
+        /// x, rounded down.
+        floor => Floor;
+        /// log(1 + eˣ), without overflow.
+        softplus => Softplus;
         /// max(x, 0)
         relu => Relu;
     }
@@ -108,7 +118,14 @@ impl Tensor {
         greater_equal => "GreaterEqual", Compare::GreaterEqual;
     }
 
-    /// Converts to another dtype. Floats become integers by truncation.
+    /// The nearest value from `low` to `high`.
+    #[track_caller]
+    pub fn clip(&self, low: impl Into<Operand>, high: impl Into<Operand>) -> Tensor {
+        composite(self.graph(), "clip_by_value", || Ok(self.minimum(high).maximum(low)))
+    }
+
+    /// Converts to another dtype. Floats become integers by truncation. NaN becomes 0, and a float
+    /// outside the integer's range becomes the nearest limit.
     #[track_caller]
     pub fn cast(&self, dtype: DType) -> Tensor {
         node!(Math::Cast { to: dtype }, self)
@@ -154,7 +171,27 @@ impl Tensor {
     /// The index, as int64, of the first maximum along an axis.
     #[track_caller]
     pub fn argmax(&self, axis: impl Into<Operand>) -> Tensor {
-        node!(Math::ArgMax { dtype: DType::I64 }, self, axis)
+        node!(Math::Extreme { kind: Extreme::ArgMax, dtype: DType::I64 }, self, axis)
+    }
+
+    /// The index, as int64, of the first minimum along an axis.
+    #[track_caller]
+    pub fn argmin(&self, axis: impl Into<Operand>) -> Tensor {
+        node!(Math::Extreme { kind: Extreme::ArgMin, dtype: DType::I64 }, self, axis)
+    }
+
+    /// The `k` largest values along the last axis, largest first, and their indices as int32. Of
+    /// equal values the earlier comes first, and NaN comes before all.
+    #[track_caller]
+    pub fn top_k(&self, k: impl Into<Operand>) -> (Tensor, Tensor) {
+        let top = add_op(Nn::TopK { dtype: DType::I32 }.into(), vec![self.into(), k.into()]);
+        (top.output(0), top.output(1))
+    }
+
+    /// The sum of the elements up to and including each one, along an axis.
+    #[track_caller]
+    pub fn cumsum(&self, axis: impl Into<Operand>) -> Tensor {
+        node!(Math::Cumsum { exclusive: false, reverse: false }, self, axis)
     }
 
     /// The matrix product. Axes before the last two are batches, and broadcast.

@@ -1,7 +1,9 @@
 //! The functions, methods and operators with which a program builds its graph.
 
 mod flow;
+pub mod layers;
 mod layout;
+mod losses;
 mod math;
 mod nn;
 mod operand;
@@ -9,6 +11,7 @@ mod operation;
 mod operators;
 mod random;
 mod scopes;
+mod shared;
 mod slicing;
 mod source;
 mod sparse;
@@ -26,6 +29,7 @@ pub use operand::Operand;
 pub use operation::Operation;
 pub use random::*;
 pub use scopes::*;
+pub use shared::{Init, Reuse, get_variable, variable_scope};
 pub use slicing::Index;
 pub use source::*;
 pub use sparse::{SparseArray, SparseTensor};

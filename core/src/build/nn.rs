@@ -1,12 +1,15 @@
-//! Neural-network layers and losses.
+//! Activations, dropout, convolution and pooling.
 
-use super::{composite, node, random_uniform};
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use super::{assertion, composite, control_dependencies, name_scope, node, random_uniform};
+use crate::error::require;
 use crate::op::{Conv, Nn, Pool, Window};
-use crate::{Operand, Padding, Tensor};
+use crate::{DType, Operand, Padding, Result, Tensor};
 
 /// The size of a window or stride: one number for both axes, or `[height, width]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Size2([usize; 2]);
+pub struct Size2(pub(super) [usize; 2]);
 
 impl From<usize> for Size2 {
     fn from(size: usize) -> Self {
@@ -22,6 +25,23 @@ impl From<[usize; 2]> for Size2 {
 
 fn window(size: Size2, strides: Size2, padding: Padding) -> Window {
     Window { size: size.0, strides: strides.0, padding }
+}
+
+/// A number is checked now, and a tensor on each run.
+fn checked_rate(rate: Operand, dtype: DType) -> Result<Tensor> {
+    const RULE: &str = "a dropout rate must be in [0, 1), but is";
+    let tensor = rate.clone().into_tensor("rate", Some(dtype)).check()?;
+    if let Some(literal) = rate.literal() {
+        let rates = literal.array.converted(dtype)?;
+        require!(rates.to_vec()?.iter().all(|x: &f64| (0.0..1.0).contains(x)), "{RULE} {rates}");
+        return Ok(tensor);
+    }
+    name_scope("check_rate", || {
+        let outside = !(tensor.greater_equal(0) & tensor.less(1));
+        let valid =
+            assertion(&outside.cast(DType::I32).sum().equal(0), [RULE.into(), (&tensor).into()]);
+        control_dependencies([valid], || tensor.identity()).check()
+    })
 }
 
 /// # Neural networks
@@ -46,37 +66,24 @@ impl Tensor {
         node!(Nn::LogSoftmax, self)
     }
 
-    /// The cross-entropy loss for each row of these logits. `labels` has a row of probabilities for
-    /// each row.
+    /// x where it is positive, and `alpha` times x elsewhere.
     #[track_caller]
-    pub fn softmax_cross_entropy(&self, labels: impl Into<Operand>) -> Tensor {
-        node!(Nn::CrossEntropy, self, labels)
+    pub fn leaky_relu(&self, alpha: f32) -> Tensor {
+        node!(Nn::LeakyRelu { alpha }, self)
     }
 
-    /// The cross-entropy loss for each row of these logits. `labels` has a class index for each
-    /// row.
+    /// The Gaussian error linear unit in its exact form: x times the normal distribution function of x.
     #[track_caller]
-    pub fn sparse_softmax_cross_entropy(&self, labels: impl Into<Operand>) -> Tensor {
-        node!(Nn::SparseCrossEntropy, self, labels)
+    pub fn gelu(&self) -> Tensor {
+        composite(self.graph(), "Gelu", || Ok(((self * FRAC_1_SQRT_2).erf() + 1) * self * 0.5))
     }
 
-    /// The binary cross-entropy loss for each of these logits. `labels` has a probability for each
-    /// logit.
-    #[track_caller]
-    pub fn sigmoid_cross_entropy(&self, labels: impl Into<Operand>) -> Tensor {
-        composite(self.graph(), "logistic_loss", || {
-            // Unlike relu and abs, select gives the correct gradient at 0.
-            let positive = self.greater_equal(0);
-            let tail = positive.select(-self, self).exp().log1p();
-            Ok(positive.select(self, 0) - self * labels + tail)
-        })
-    }
-
-    /// Zeroes each element with probability `rate`, and scales the others to keep the mean.
+    /// Zeroes each element with probability `rate`, and scales the others to keep the mean. A rate
+    /// outside [0, 1) is an error.
     #[track_caller]
     pub fn dropout(&self, rate: impl Into<Operand>, seed: impl Into<Option<i64>>) -> Tensor {
         composite(self.graph(), "dropout", || {
-            let rate = rate.into().into_tensor("rate", Some(self.dtype()?));
+            let rate = checked_rate(rate.into(), self.dtype()?)?;
             let one = crate::Array::from_scalar(1).cast(self.dtype()?)?;
             let kept = random_uniform(self.dynamic_shape(), 0, one, seed).greater_equal(&rate);
             Ok(kept.select(self / (1 - rate), 0))
@@ -92,6 +99,18 @@ impl Tensor {
         padding: Padding,
     ) -> Tensor {
         node!(Nn::Conv(Conv::Conv2D, window(1.into(), strides.into(), padding)), self, filter)
+    }
+
+    /// Convolves sequences of shape (batch, length, channels) with a filter of shape (width,
+    /// channels in, channels out).
+    #[track_caller]
+    pub fn conv1d(&self, filter: impl Into<Operand>, stride: usize, padding: Padding) -> Tensor {
+        composite(self.graph(), "conv1d", || {
+            let filter = filter.into().into_tensor("filter", Some(self.dtype()?));
+            self.shape()?.with_rank::<3>("a batch of sequences")?;
+            filter.shape()?.with_rank::<3>("the filter")?;
+            Ok(self.expand_dims(1).conv2d(filter.expand_dims(0), [1, stride], padding).squeeze([1]))
+        })
     }
 
     /// The transpose of [`conv2d`](Self::conv2d), which gives images of `output_shape`.

@@ -45,12 +45,26 @@ pub fn truncated_normal(
     sample(Distribution::TruncatedNormal, [shape.into(), mean.into(), stddev.into()], seed.into())
 }
 
+/// For each row of `logits`, `count` classes drawn with the probabilities of its softmax, as int64.
+///
+/// A logit of -∞ is never drawn. A row with NaN or +∞, or with only -∞, fails the run.
+#[track_caller]
+pub fn multinomial(
+    logits: impl Into<Operand>,
+    count: impl Into<Operand>,
+    seed: impl Into<Option<i64>>,
+) -> Tensor {
+    let (logits, distribution) = (logits.into(), Distribution::Multinomial);
+    let (seed, seed2) = seeds(&graph_of([&logits]), seed.into());
+    node!(Op::Random { distribution, dtype: DType::I64, seed, seed2 }, logits, count)
+}
+
 #[track_caller]
 fn sample(distribution: Distribution, operands: [Operand; 3], seed: Option<i64>) -> Tensor {
     let (name, offset_name, spread_name) = match distribution {
         Distribution::RandomUniform => ("random_uniform", "min", "max"),
         Distribution::RandomStandardNormal => ("random_normal", "mean", "stddev"),
-        Distribution::TruncatedNormal => ("truncated_normal", "mean", "stddev"),
+        _ => ("truncated_normal", "mean", "stddev"),
     };
     let graph = graph_of(&operands);
     let [shape, offset, spread] = operands;

@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use super::add_node;
 use crate::op::Flow;
-use crate::{Graph, Operation, Result};
+use crate::{Graph, Operand, Operation, Result, Tensor};
 
 /// Prefixes the names of the nodes that `build` adds. The page draws a scope as one box.
 ///
@@ -47,7 +47,7 @@ pub fn device<T>(spec: &str, build: impl FnOnce() -> T) -> T {
 }
 
 /// Makes the nodes that `build` adds run after `first`. Tensors that were built earlier are not
-/// affected, even if `build` uses them.
+/// affected, even if `build` uses them. A variable that `build` uses is read after `first`.
 #[track_caller]
 pub fn control_dependencies<T>(
     first: impl IntoIterator<Item = impl Into<Operation>>,
@@ -83,4 +83,13 @@ pub fn group(operations: impl IntoIterator<Item = impl Into<Operation>>) -> Oper
 #[track_caller]
 pub fn no_op() -> Operation {
     super::add_op(Flow::NoOp.into(), Vec::new())
+}
+
+/// An operation that fails a run in which `condition` is false, with `message` as its words.
+#[track_caller]
+pub(crate) fn assertion(
+    condition: &Tensor,
+    message: impl IntoIterator<Item = Operand>,
+) -> Operation {
+    super::add_op(Flow::Assert.into(), [condition.into()].into_iter().chain(message).collect())
 }

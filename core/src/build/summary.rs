@@ -20,7 +20,10 @@
 use prost::Message;
 use scopeboard_writer::proto::{PluginData, SummaryMetadata};
 
-use super::{add_node, composite, current_scope, graph_of, name_scope, node, stack};
+use super::{
+    add_node, composite, control_dependencies, current_scope, graph_of, identity_n, name_scope,
+    node, stack, without_control_dependencies,
+};
 use crate::error::invalid;
 use crate::op::{self, Op};
 use crate::{Array, DType, ErrorKind, Graph, Operand, Operation, Result, Tensor};
@@ -143,8 +146,13 @@ pub fn norms(step: &Operation) -> Summary {
             );
             // The page moves nodes that depend on a gradient out of the main graph, so this
             // dependency keeps the norms from crowding the model.
-            values.extend(crate::control_dependencies([&gradient], || {
-                name_scope(&name, || measure(&variable, &gradient, &updated))
+            values.extend(name_scope(&name, || {
+                // This does not depend on the update, so it takes the variable's `read` node, which is
+                // older than the update and runs first.
+                let before = without_control_dependencies(|| {
+                    identity_n([&variable, &gradient]).swap_remove(0)
+                });
+                control_dependencies([&gradient], || measure(&before, &gradient, &updated))
             }));
         }
         let tags = Operand::from(tags).into_tensor("tags", None);
@@ -152,7 +160,6 @@ pub fn norms(step: &Operation) -> Summary {
     }))
 }
 
-/// The variable is read through its `read` node, which is older than the update and so runs first.
 fn measure(variable: &Tensor, gradient: &Tensor, updated: &Tensor) -> [Tensor; 3] {
     // The square of a vanishing or exploding gradient would underflow or overflow float32.
     let norm = |x: &Tensor| x.cast(DType::F64).square().sum().sqrt();

@@ -90,6 +90,11 @@ impl Variable {
         Self(Tensor::new(graph, id.output(0)))
     }
 
+    /// A variable that could not be built. `tensor` has the error.
+    pub(super) fn carrying(tensor: Tensor) -> Self {
+        Self(tensor)
+    }
+
     /// A variable is built outside any branch or loop, and without control dependencies, wherever
     /// it is declared.
     #[track_caller]
@@ -176,7 +181,7 @@ impl Variable {
         node!(State::IsInitialized, self)
     }
 
-    /// A new read, which sees the updates that its control dependencies make.
+    /// A new read, in a node of its own.
     #[track_caller]
     pub fn read_value(&self) -> Tensor {
         node!("read": Flow::Identity, Operand::reference(self))

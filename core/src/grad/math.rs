@@ -1,5 +1,6 @@
 //! Gradients of arithmetic, reductions and products.
 
+use std::f64::consts::FRAC_2_SQRT_PI;
 use std::iter;
 
 use super::{Backward, Gradients, as_i32, reshape_like, wanted};
@@ -29,10 +30,13 @@ pub(super) fn gradients(op: Math, node: &Backward) -> Result<Gradients> {
             )
         }),
         Math::Reduce { kind, keep_dims } => wanted!(node; 0 => reduce(kind, keep_dims, node, g)?),
+        Math::Cumsum { exclusive, reverse } => {
+            wanted!(node; 0 => node!(Math::Cumsum { exclusive, reverse: !reverse }, g, &node.inputs[1]))
+        }
         Math::MatMul { transpose_a, transpose_b, batched } => {
             matmul(node, g, [transpose_a, transpose_b], batched)
         }
-        Math::Compare(_) | Math::Logical(_) | Math::Not | Math::ArgMax { .. } | Math::Range => {
+        Math::Compare(_) | Math::Logical(_) | Math::Not | Math::Extreme { .. } | Math::Range => {
             Vec::new()
         }
     })
@@ -42,7 +46,11 @@ fn unary(op: Unary, x: &Tensor, y: &Tensor, g: &Tensor) -> Tensor {
     match op {
         Unary::Neg => -g,
         Unary::Abs => g * x.sign(),
-        Unary::Sign => g.zeros_like(),
+        Unary::Sign | Unary::Floor => g.zeros_like(),
+        Unary::Sin => g * x.cos(),
+        Unary::Cos => -g * x.sin(),
+        Unary::Erf => g * FRAC_2_SQRT_PI * (-x.square()).exp(),
+        Unary::Softplus => g * x.sigmoid(),
         Unary::Square => g * (x * 2),
         Unary::Exp => g * y,
         Unary::Log => g / x,
@@ -77,7 +85,8 @@ fn binary(op: Binary, input: usize, node: &Backward, g: &Tensor) -> Tensor {
         (Minimum, _) => x.less_equal(y).select(0, g),
         (SquaredDifference, 0) => g * 2 * (x - y),
         (SquaredDifference, _) => g * 2 * (y - x),
-        (ReluGrad, _) => node!(ReluGrad, g, y),
+        (ReluGrad, _) | (SoftplusGrad, 0) => node!(op, g, y),
+        (SoftplusGrad, _) => g * z * (-y).sigmoid(),
         // For these ops, x is the output of the original function, and y is the gradient, in which
         // the op is linear.
         (SqrtGrad | RsqrtGrad | ReciprocalGrad | TanhGrad | SigmoidGrad, 1) => node!(op, x, g),

@@ -2,16 +2,20 @@
 
 mod layout;
 mod lookup;
+mod loops;
 mod math;
 mod nn;
+mod order;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::iter;
 use std::panic::Location;
 
 use crate::build::{add_op, node};
-use crate::graph::{GraphData, NodeId, Output};
+use crate::graph::{FrameId, NodeId, Output};
 use crate::op::{Flow, Op};
 use crate::{DType, ErrorKind, Graph, Operation, Result, Tensor, add_n, current_scope};
+use order::{Item, backward_order, nodes_between};
 
 /// A gradient for each input of a node. Missing entries at the end mean `None`.
 type Gradients = Vec<Option<Tensor>>;
@@ -32,8 +36,8 @@ type Gradients = Vec<Option<Tensor>>;
 ///
 /// # Errors
 ///
-/// Fails if `y` or an x carries a build error, if the tensors belong to different graphs, or if a
-/// path goes through a `while_loop`.
+/// Fails if `y` or an x carries a build error, if the tensors belong to different graphs, if one
+/// is inside a `while_loop` and the other outside, or if `y` comes from a gradient through a loop.
 #[track_caller]
 pub fn gradients(
     y: &Tensor,
@@ -48,54 +52,34 @@ fn differentiate(y: &Tensor, xs: &[Tensor]) -> Result<Gradients> {
     Operation::require_one_graph(&operations)?;
     let (graph, end) = (y.graph(), y.id()?);
     let starts = xs.iter().map(|x| x.id()).collect::<Result<Vec<_>>>()?;
-    let between = nodes_between(&graph.lock(), &starts, end);
-    let mut pass =
-        Pass { graph, starts: starts.iter().copied().collect(), between, terms: HashMap::new() };
-    if !pass.wants(&graph.lock(), end) {
+    let between = nodes_between(&graph.lock(), &starts, end)?;
+    let nodes: Vec<NodeId> = between.iter().copied().collect();
+    let (terms, root) = (HashMap::new(), String::new());
+    let mut pass = Pass { graph, starts: starts.iter().copied().collect(), between, terms, root };
+    if !pass.wants(end) {
         return Ok(vec![None; xs.len()]);
     }
     let _scope = graph.enter_composite("gradients", Location::caller());
     pass.terms.insert(end, vec![y.ones_like().check()?]);
-    let root = current_scope();
-    while let Some(id) = pass.between.pop_last() {
-        pass.propagate(id, &root).map_err(|error| graph.lock()[id].annotate_error(error))?;
-    }
+    pass.root = current_scope();
+    let frame = graph.lock()[end.node].frame;
+    pass.propagate_all(frame, &nodes)?;
     starts.into_iter().map(|x| pass.total(x).map(Tensor::check).transpose()).collect()
-}
-
-/// The nodes on a path of float tensors from any of `starts` to `end`.
-fn nodes_between(graph: &GraphData, starts: &[Output], end: Output) -> BTreeSet<NodeId> {
-    let mut consumers: HashMap<Output, Vec<NodeId>> = HashMap::new();
-    let (mut seen, mut pending) = (HashSet::from([end.node]), vec![end.node]);
-    while let Some(id) = pending.pop() {
-        for &input in graph[id].inputs.iter().filter(|&&input| graph.spec(input).dtype.is_float()) {
-            consumers.entry(input).or_default().push(id);
-            pending.extend(seen.insert(input.node).then_some(input.node));
-        }
-    }
-    let (mut between, mut pending) = (BTreeSet::new(), starts.to_vec());
-    while let Some(output) = pending.pop() {
-        for id in consumers.remove(&output).unwrap_or_default() {
-            if between.insert(id) {
-                pending.extend((0..graph[id].outputs.len()).map(|index| id.output(index)));
-            }
-        }
-    }
-    between
 }
 
 struct Pass<'a> {
     graph: &'a Graph,
     starts: HashSet<Output>,
-    /// The nodes still to visit, last first.
     between: BTreeSet<NodeId>,
     /// The contribution of each consumer to a tensor's gradient.
     terms: HashMap<Output, Vec<Tensor>>,
+    /// The scope of all the new nodes.
+    root: String,
 }
 
 impl Pass<'_> {
-    fn wants(&self, graph: &GraphData, output: Output) -> bool {
-        graph.spec(output).dtype.is_float()
+    fn wants(&self, output: Output) -> bool {
+        self.graph.lock().spec(output).dtype.is_float()
             && (self.between.contains(&output.node) || self.starts.contains(&output))
     }
 
@@ -107,32 +91,45 @@ impl Pass<'_> {
         terms.first().cloned()
     }
 
-    fn propagate(&mut self, id: NodeId, root: &str) -> Result<()> {
-        let (op, edges, wanted, count) = {
-            let graph = self.graph.lock();
-            let wanted = graph[id].inputs.iter().map(|&input| self.wants(&graph, input)).collect();
-            (graph[id].op.clone(), graph[id].inputs.clone(), wanted, graph[id].outputs.len())
+    fn contribute(&mut self, to: Output, gradient: Tensor) -> Result<()> {
+        if self.wants(to) {
+            let shape = self.graph.lock().spec(to).shape.clone();
+            self.terms.entry(to).or_default().push(gradient.with_shape(shape).check()?);
+        }
+        Ok(())
+    }
+
+    fn propagate_all(&mut self, frame: FrameId, nodes: &[NodeId]) -> Result<()> {
+        let order = backward_order(&self.graph.lock(), frame, nodes)?;
+        order.into_iter().try_for_each(|item| match item {
+            Item::Node(id) => {
+                self.propagate(id).map_err(|error| self.graph.lock()[id].annotate_error(error))
+            }
+            Item::Loop(inner, nodes) => self.propagate_loop(inner, &nodes),
+        })
+    }
+
+    fn propagate(&mut self, id: NodeId) -> Result<()> {
+        let (op, edges, count) = {
+            let node = &self.graph.lock()[id];
+            (node.op.clone(), node.inputs.clone(), node.outputs.len())
         };
         let incoming: Gradients = (0..count).map(|index| self.total(id.output(index))).collect();
         if incoming.iter().all(Option::is_none) {
             return Ok(());
         }
-        let _scope = self.graph.enter(Location::caller(), |data, scope| {
+        let (graph, root) = (self.graph, self.root.clone());
+        let _scope = graph.enter(Location::caller(), move |data, scope| {
             scope.prefix = data.claim_derived_scope(&format!("{root}{}_grad", data[id].name));
             Ok(())
         });
-        let inputs: Vec<Tensor> =
-            edges.iter().map(|&input| Tensor::new(self.graph, input)).collect();
+        let inputs = edges.iter().map(|&input| Tensor::new(self.graph, input)).collect();
         let outputs = (0..count).map(|index| Tensor::new(self.graph, id.output(index))).collect();
-        let backward = Backward { inputs, outputs, incoming, wanted };
-        for (position, gradient) in backward.through(&op)?.into_iter().enumerate() {
-            if let Some(gradient) = gradient.filter(|_| backward.wanted[position]) {
-                let gradient =
-                    gradient.with_shape(backward.inputs[position].known_shape()).check()?;
-                self.terms.entry(edges[position]).or_default().push(gradient);
-            }
-        }
-        Ok(())
+        let wanted = edges.iter().map(|&input| self.wants(input)).collect();
+        let gradients = Backward { inputs, outputs, incoming, wanted }.through(&op)?;
+        let mut given =
+            iter::zip(edges, gradients).filter_map(|(input, gradient)| Some((input, gradient?)));
+        given.try_for_each(|(input, gradient)| self.contribute(input, gradient))
     }
 }
 
@@ -194,7 +191,7 @@ impl Backward {
 
     fn through_flow(&self, op: &Flow) -> Result<Gradients> {
         Ok(match op {
-            Flow::NoOp | Flow::StopGradient | Flow::LoopCond => Vec::new(),
+            Flow::NoOp | Flow::StopGradient | Flow::LoopCond | Flow::Assert => Vec::new(),
             Flow::Identity | Flow::IdentityN | Flow::PlaceholderWithDefault { .. } => {
                 self.incoming.clone()
             }
@@ -206,8 +203,16 @@ impl Backward {
                 let inputs = vec![self.gradient_of(0).into(), self.outputs[1].equal(input).into()];
                 add_op(Flow::Switch { by_ref: false }.into(), inputs).output(1)
             }),
+            // A whole loop is differentiated in `loops`, so only a `y` inside a loop leads here.
             Flow::Enter { .. } | Flow::Exit | Flow::NextIteration => {
-                return Err(ErrorKind::Unsupported("a gradient through a while loop".into()).into());
+                let what = "a gradient from inside a while loop to a tensor outside it";
+                return Err(ErrorKind::Unsupported(what.into()).into());
+            }
+            Flow::TapePush { .. } | Flow::TapePop { .. } => {
+                return Err(ErrorKind::Unsupported(
+                    "a second derivative through a while loop".into(),
+                )
+                .into());
             }
         })
     }

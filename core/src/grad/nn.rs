@@ -1,10 +1,10 @@
 //! Gradients of layers and losses, and of their gradient ops.
 
 use super::math::unbroadcast;
-use super::{Backward, Gradients, wanted};
-use crate::Tensor;
+use super::{Backward, Gradients, as_i32, wanted};
 use crate::build::node;
 use crate::op::{Conv, Nn, Pool, Window};
+use crate::{Tensor, range, s};
 
 pub(super) fn gradients(op: Nn, node: &Backward) -> Gradients {
     let (x, y) = (&node.inputs[0], &node.outputs[0]);
@@ -12,6 +12,11 @@ pub(super) fn gradients(op: Nn, node: &Backward) -> Gradients {
     match op {
         Nn::BiasAdd => wanted!(node; 0 => g(), 1 => node!(Nn::BiasAddGrad, g())),
         Nn::BiasAddGrad => wanted!(node; 0 => g().broadcast_to(x.dynamic_shape())),
+        Nn::LeakyRelu { alpha } => wanted!(node; 0 => node!(Nn::LeakyReluGrad { alpha }, g(), x)),
+        Nn::LeakyReluGrad { .. } => {
+            wanted!(node; 0 => node!(op, g(), &node.inputs[1]), 1 => x.zeros_like())
+        }
+        Nn::TopK { .. } => wanted!(node; 0 => to_places(&g(), &node.outputs[1], x)),
         Nn::Softmax => wanted!(node; 0 => through_softmax(&g(), y)),
         Nn::LogSoftmax => wanted!(node; 0 => g() - g().sum_keep_dims(-1) * y.exp()),
         Nn::CrossEntropy => {
@@ -21,6 +26,15 @@ pub(super) fn gradients(op: Nn, node: &Backward) -> Gradients {
         Nn::Conv(op, window) => conv(op, window, node, &g()),
         Nn::Pool(op, window) => pool(op, window, node, &g()),
     }
+}
+
+/// Puts each row of `g` at its `places` in that row of zeros like `x`.
+fn to_places(g: &Tensor, places: &Tensor, x: &Tensor) -> Tensor {
+    let (count, len) = (g.dynamic_shape().at(s![-1]), x.dynamic_shape().at(s![-1]));
+    let starts = range(0, g.size(), 1).floor_div(count) * len;
+    let flat = g.reshape([-1]).segment_sum(as_i32(places).reshape([-1]) + starts, x.size());
+    // The reshape also keeps an optimizer from taking this for the gradient of an embedding.
+    flat.reshape(x.dynamic_shape())
 }
 
 fn through_softmax(g: &Tensor, probabilities: &Tensor) -> Tensor {

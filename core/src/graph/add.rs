@@ -61,8 +61,10 @@ impl GraphData {
             edges.push(match input {
                 Input::Tensor(output) if matches!(op, Op::Flow(Flow::Exit)) => output,
                 Input::Tensor(output) if !arg.by_ref => {
-                    let read = self.variables.get(&output.node).and_then(|parts| parts.read);
-                    self.capture(read.map_or(output, |read| read.output(0)), scope, false)?
+                    match self.variables.get(&output.node).and_then(|parts| parts.read) {
+                        Some(read) => self.read_for(name, &op, read.output(0), scope)?,
+                        None => self.capture(output, scope, false)?,
+                    }
                 }
                 Input::Tensor(output) | Input::Reference(output) => {
                     self.capture(output, scope, true)?
@@ -75,10 +77,31 @@ impl GraphData {
                 }
             });
         }
-        let controls =
-            scope.controls.iter().chain(after).map(|&node| self.capture_control(node, scope));
-        let controls = controls.collect::<Result<_>>()?;
+        let controls = self.controls(scope, after)?;
         Ok(self.push(name.to_owned(), op, edges, controls, outputs, scope))
+    }
+
+    fn controls(&mut self, scope: &Scope, after: &[NodeId]) -> Result<Vec<NodeId>> {
+        scope.controls.iter().chain(after).map(|&node| self.capture_control(node, scope)).collect()
+    }
+
+    /// The input through which the node `name` reads a variable.
+    ///
+    /// Under a control dependency, or in a branch or loop, a node may read the variable when it runs
+    /// (see `session::reads`). Its gradient runs at another time and needs the same value, so a node
+    /// that has a gradient reads through an Identity of its own.
+    fn read_for(&mut self, name: &str, op: &Op, read: Output, scope: &Scope) -> Result<Output> {
+        let (read, spec) = (self.capture(read, scope, false)?, self.spec(read).clone());
+        let is_delayed = !scope.controls.is_empty() || scope.region.is_some();
+        let has_gradient = spec.dtype.is_float() && op.is_pure();
+        if !(is_delayed && has_gradient) {
+            return Ok(read);
+        }
+        let (name, controls) =
+            (self.names.claim(&format!("{name}/read")), self.controls(scope, &[])?);
+        Ok(self
+            .push(name, Flow::Identity.into(), vec![read], controls, smallvec![spec], scope)
+            .output(0))
     }
 
     fn convert_literals(&self, args: &[Arg], inputs: &mut [Input]) -> Result<()> {
@@ -146,7 +169,18 @@ impl GraphData {
         let id = NodeId(self.nodes.len());
         self.names.bind(&name, id);
         let (device, region, caller) = (scope.device.clone(), scope.region, scope.caller);
-        self.nodes.push(Node { name, op, inputs, controls, outputs, device, region, caller });
+        let frame = self.output_frame(&op, &inputs, &controls);
+        self.nodes.push(Node {
+            name,
+            op,
+            inputs,
+            controls,
+            outputs,
+            device,
+            region,
+            frame,
+            caller,
+        });
         id
     }
 }

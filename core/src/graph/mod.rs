@@ -3,10 +3,12 @@
 mod add;
 mod device;
 mod export;
+mod frames;
 mod import;
 mod names;
 mod region;
 mod scope;
+mod tape;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -16,6 +18,8 @@ use std::thread::ThreadId;
 
 pub(crate) use add::Input;
 pub(crate) use device::{CPU, Device};
+pub(crate) use frames::FrameId;
+use frames::Frames;
 use names::Names;
 use region::Region;
 pub(crate) use region::{Gate, RegionId};
@@ -61,6 +65,8 @@ pub(crate) struct Node {
     pub outputs: Specs,
     pub device: Device,
     pub region: RegionId,
+    /// The loop in which the outputs are.
+    pub frame: FrameId,
     pub caller: Option<Caller>,
 }
 
@@ -84,6 +90,8 @@ pub(crate) struct VariableUpdate {
 pub(crate) struct GraphData {
     pub nodes: Vec<Node>,
     pub variables: BTreeMap<NodeId, VariableParts>,
+    /// The variables that `get_variable` made, by the name that was asked for.
+    pub shared_variables: HashMap<String, NodeId>,
     /// Summaries that failed to build are kept, so that `merge_all` fails too.
     pub summaries: Vec<Result<NodeId>>,
     /// The operations that optimizers have built.
@@ -92,6 +100,7 @@ pub(crate) struct GraphData {
     /// The graph's seed, and the number of unseeded random ops built since it was set.
     pub seed: Option<(i64, i64)>,
     names: Names,
+    frames: Frames,
     regions: Vec<Region>,
     scopes: HashMap<ThreadId, Arc<Scope>>,
     /// Build errors that have not been returned to the program yet.

@@ -6,6 +6,7 @@ use std::iter;
 
 use smallvec::smallvec;
 
+use super::tape::Tapes;
 use super::{GraphData, NodeId, Output, Scope};
 use crate::error::require;
 use crate::op::{Flow, Op, Spec};
@@ -24,6 +25,8 @@ pub(super) struct Region {
     /// The captured copy of each outside tensor, keyed by the tensor and whether a reference is
     /// needed.
     captured: HashMap<(Output, bool), Output>,
+    /// Set while the region is being built as the gradient of another loop.
+    pub tapes: Option<Tapes>,
 }
 
 /// How values enter a region.
@@ -38,7 +41,14 @@ pub(crate) enum Gate {
 impl GraphData {
     pub(crate) fn open_region(&mut self, scope: &Scope, gate: Gate) -> usize {
         let (parent, prefix) = (scope.region, scope.prefix.clone());
-        self.regions.push(Region { parent, gate, prefix, pivot: None, captured: HashMap::new() });
+        self.regions.push(Region {
+            parent,
+            gate,
+            prefix,
+            pivot: None,
+            captured: HashMap::new(),
+            tapes: None,
+        });
         self.regions.len() - 1
     }
 
@@ -51,7 +61,7 @@ impl GraphData {
     }
 
     /// `region` and its enclosing regions, innermost first.
-    fn enclosing(&self, region: RegionId) -> impl Iterator<Item = usize> {
+    pub(super) fn enclosing(&self, region: RegionId) -> impl Iterator<Item = usize> {
         iter::successors(region, |&region| self.regions[region].parent)
     }
 
@@ -79,10 +89,11 @@ impl GraphData {
     /// The tensor that represents `output` in the scope's region.
     pub(super) fn capture(
         &mut self,
-        mut output: Output,
+        output: Output,
         scope: &Scope,
         by_ref: bool,
     ) -> Result<Output> {
+        let mut output = self.replay(output, scope)?;
         for region in self.regions_to_enter(output.node, scope.region)? {
             output = match self.regions[region].captured.get(&(output, by_ref)) {
                 Some(&captured) => captured,

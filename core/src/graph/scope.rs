@@ -6,12 +6,15 @@ use std::thread;
 
 use super::{Device, Graph, GraphData, NodeId, RegionId, Restore};
 use crate::error::Caller;
-use crate::{Error, Result};
+use crate::{Error, Result, Reuse};
 
 #[derive(Clone, Default)]
 pub(crate) struct Scope {
     /// Empty, or ending in a slash.
     pub prefix: String,
+    /// The prefix of the names in `get_variable`.
+    pub variable_prefix: String,
+    pub reuse: Reuse,
     pub device: Device,
     pub controls: Vec<NodeId>,
     pub region: RegionId,

@@ -4,7 +4,7 @@ use std::iter;
 
 use super::elementwise::{BroadcastInput, fold, map, map_in_place, zip_in_place};
 use super::view::BLOCK;
-use super::{Call, product, reduce};
+use super::{Call, product, rank, reduce};
 use crate::array::{Number, Real, Stored, with_any, with_float, with_number};
 use crate::error::require;
 use crate::op::{Binary, Compare, Logical, Math, Unary, range_len, reduced_axes};
@@ -38,7 +38,10 @@ pub(super) fn compute(op: Math, call: &mut Call) -> Result<Array> {
             let reduced = reduced_axes(&call.inputs[1].ints(), call.inputs[0].shape().len())?;
             with_number!(dtype, T => reduce::reduce::<T>(kind, &reduced, call))
         }
-        Math::ArgMax { .. } => reduce::argmax(call),
+        Math::Extreme { kind, .. } => rank::extreme(kind, call),
+        Math::Cumsum { exclusive, reverse } => {
+            with_number!(dtype, T => reduce::cumsum::<T>(call, exclusive, reverse))
+        }
         Math::MatMul { transpose_a, transpose_b, .. } => {
             with_number!(dtype, T => product::matmul::<T>(call, [transpose_a, transpose_b]))
         }
@@ -76,7 +79,22 @@ fn real<T: Real>(op: Unary, xs: &mut [T]) {
         Unary::Log1p => map_in_place(xs, T::ln_1p),
         Unary::Tanh => map_in_place(xs, T::tanh),
         Unary::Sigmoid => map_in_place(xs, |x| (T::ONE + (-x).exp()).recip()),
+        Unary::Sin => map_in_place(xs, T::sin),
+        Unary::Cos => map_in_place(xs, T::cos),
+        Unary::Erf => map_in_place(xs, |x| T::from_f64(libm::erf(x.as_f64()))),
+        Unary::Floor => map_in_place(xs, T::floor),
+        Unary::Softplus => map_in_place(xs, |x| x.larger(T::ZERO) + (-x.abs()).exp().ln_1p()),
         Unary::Neg | Unary::Abs | Unary::Sign | Unary::Square | Unary::Relu => exact(op, xs),
+    }
+}
+
+/// With one input, the leaky ReLU. With a gradient before that input, the ReLU's gradient.
+pub(super) fn leaky_relu<T: Real>(alpha: f32, call: &mut Call) -> Result<Array> {
+    let alpha = T::from_f64(alpha.into());
+    let scaled = |value: T, x: T| if x > T::ZERO { value } else { value * alpha };
+    match call.inputs.len() {
+        1 => map(call, BLOCK, 1, &|xs| map_in_place(xs, |x| scaled(x, x))),
+        _ => fold(call, &|gradients, xs| zip_in_place(gradients, xs, scaled)),
     }
 }
 
@@ -114,6 +132,9 @@ pub(super) fn combine<T: Number>(op: Binary, xs: &mut [T], ys: &[T]) {
         Binary::Minimum => zip_in_place(xs, ys, T::smaller),
         Binary::SquaredDifference => zip_in_place(xs, ys, |x, y| x.minus(y).times(x.minus(y))),
         Binary::ReluGrad => zip_in_place(xs, ys, |dy, x| if x > T::ZERO { dy } else { T::ZERO }),
+        Binary::SoftplusGrad => {
+            zip_in_place(xs, ys, |dy, x| dy.over(T::from_f64(1.0 + (-x.as_f64()).exp())))
+        }
         Binary::SqrtGrad => zip_in_place(xs, ys, |y, dy| dy.times(half).over(y)),
         Binary::RsqrtGrad => {
             zip_in_place(xs, ys, |y, dy| dy.times(half.negated()).times(y).times(y.times(y)))

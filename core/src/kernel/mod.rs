@@ -13,6 +13,7 @@ mod math;
 mod pool;
 mod product;
 mod random;
+mod rank;
 mod reduce;
 mod softmax;
 mod summary;
@@ -105,6 +106,9 @@ fn nn(op: Nn, call: &mut Call) -> Result<Outputs> {
             let leading: Vec<bool> = (0..rank).map(|axis| axis + 1 < rank).collect();
             with_number!(dtype, T => reduce::reduce::<T>(Reduce::Sum, &leading, call)?)
         }
+        Nn::LeakyRelu { alpha } | Nn::LeakyReluGrad { alpha } =>
+            with_float!(dtype, T => math::leaky_relu::<T>(alpha, call)?),
+        Nn::TopK { .. } => return with_number!(dtype, T => rank::top_k::<T>(call)),
         Nn::Softmax => with_float!(dtype, T => softmax::softmax::<T>(call, false)?),
         Nn::LogSoftmax => with_float!(dtype, T => softmax::softmax::<T>(call, true)?),
         Nn::CrossEntropy => return with_float!(dtype, T => softmax::cross_entropy::<T>(call)),

@@ -6,7 +6,8 @@ use std::iter;
 
 use super::Workspace;
 use super::view::BLOCK;
-use crate::array::{Real, with_float};
+use crate::array::{Number, Real, with_float};
+use crate::error::require;
 use crate::op::{Distribution, Facts, Op};
 use crate::{Array, DType, Result};
 
@@ -42,6 +43,11 @@ impl Stream {
             unreachable!("only random ops have streams")
         };
         let sizes = op.shapes(Facts::Values(inputs))?[0].sizes().expect("the shape is given");
+        if distribution == Distribution::Multinomial {
+            let mut classes = workspace.take(sizes.iter().product())?;
+            self.draw_classes(&inputs[0], &mut classes)?;
+            return Array::from_parts(&sizes, classes).cast(dtype);
+        }
         let (mut output, stream) = (workspace.array(dtype, &sizes)?, *self);
         with_float!(dtype, T => {
             let fill = |start, values: &mut [T]| stream.fill(distribution, start as u64, values);
@@ -49,6 +55,35 @@ impl Stream {
         });
         self.block = self.block.wrapping_add(BLOCKS_PER_VALUE * output.len() as u64);
         Ok(output)
+    }
+
+    /// Draws an equal share of `classes` from each row of `logits`.
+    fn draw_classes(&mut self, logits: &Array, classes: &mut [i64]) -> Result<()> {
+        let (rows, width) = (logits.shape()[0], logits.shape()[1]);
+        let count = classes.len().checked_div(rows).unwrap_or(0);
+        let (logits, mut uniforms) = (logits.cast(DType::F64)?, self.uniforms::<f64>(0));
+        for (row, classes) in
+            logits.values::<f64>().chunks(width).zip(classes.chunks_mut(count.max(1)))
+        {
+            let largest = row.iter().copied().fold(f64::LOWEST, f64::larger);
+            require!(
+                largest.is_finite(),
+                "no class can be drawn from logits whose largest is {largest}"
+            );
+            let add = |total: &mut f64, logit: &f64| {
+                *total += (logit - largest).exp();
+                Some(*total)
+            };
+            let totals: Vec<f64> = row.iter().scan(0.0, add).collect();
+            for (class, uniform) in classes.iter_mut().zip(&mut uniforms) {
+                *class =
+                    totals.partition_point(|&total| total <= uniform * totals[width - 1]) as i64;
+            }
+        }
+        drop(uniforms);
+        let reserved = 2 * rows * count.next_multiple_of(4);
+        self.block = self.block.wrapping_add(BLOCKS_PER_VALUE * reserved as u64);
+        Ok(())
     }
 
     /// Computes the values from position `start` on, which is a multiple of 4.
@@ -64,6 +99,7 @@ impl Stream {
             Distribution::RandomStandardNormal => {
                 store(values, &mut self.normals(start / per_block as u64))
             }
+            Distribution::Multinomial => unreachable!("classes are not floats"),
             Distribution::TruncatedNormal => {
                 for (first, group) in (start..).step_by(per_block).zip(values.chunks_mut(per_block))
                 {

@@ -2,10 +2,10 @@
 
 use super::elementwise::map_in_place;
 use super::{Call, Threads, vectorised};
-use crate::array::{Number, with_number};
+use crate::array::Number;
 use crate::op::Reduce;
 use crate::shape::axis_index;
-use crate::{Array, DType, Result};
+use crate::{Array, Result};
 
 /// A long list is folded in this many independent lanes, which vectorises.
 const LANES: usize = 32;
@@ -119,22 +119,19 @@ fn fold_rows<T: Number>(
     );
 }
 
-pub(super) fn argmax(call: &mut Call) -> Result<Array> {
-    let input = &call.inputs[0];
+pub(super) fn cumsum<T: Number>(call: &mut Call, exclusive: bool, reverse: bool) -> Result<Array> {
+    let (mut output, input) = (call.output()?, &call.inputs[0]);
     let axis = axis_index(call.int(1), input.shape().len())?;
-    let (len, inner) = (input.shape()[axis], input.shape()[axis + 1..].iter().product());
-    let input = if input.dtype() == DType::Bool { input.cast(DType::I32)? } else { input.clone() };
-    let mut places = call.workspace.take::<i64>(input.len() / len)?;
-    with_number!(input.dtype(), T => first_largest::<T>(input.values(), len, inner, &mut places));
-    Array::from_parts(&call.sizes()?, places).cast(call.dtypes[0])
-}
-
-fn first_largest<T: Number>(values: &[T], len: usize, inner: usize, places: &mut [i64]) {
-    for (index, place) in places.iter_mut().enumerate() {
-        let line =
-            values[index / inner * len * inner + index % inner..].iter().step_by(inner).take(len);
-        let keep_larger =
-            |best: (i64, T), (place, &value)| if value > best.1 { (place, value) } else { best };
-        *place = (0..).zip(line).fold((0, T::LOWEST), keep_larger).0;
-    }
+    let (len, inner): (_, usize) =
+        (input.shape()[axis], input.shape()[axis + 1..].iter().product());
+    call.workspace.threads.chunks(output.values_mut(), len * inner, 2, &|start, sums: &mut [T]| {
+        let (values, mut totals) = (&input.values::<T>()[start..], vec![T::ZERO; inner]);
+        for row in (0..len).map(|row| if reverse { len - 1 - row } else { row }) {
+            for (place, total) in (row * inner..).zip(&mut totals) {
+                let before = std::mem::replace(total, total.plus(values[place]));
+                sums[place] = if exclusive { before } else { *total };
+            }
+        }
+    });
+    Ok(output)
 }

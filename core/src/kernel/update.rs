@@ -33,6 +33,7 @@ pub(crate) fn update(op: &State, inputs: &mut [Array], workspace: &mut Workspace
         State::SparseMomentum { nesterov } => {
             with_float!(dtype, T => sparse_momentum::<T>(inputs, nesterov)?)
         }
+        State::RmsProp => with_float!(dtype, T => rms_prop::<T>(inputs, workspace)),
         State::Adam { nesterov } => with_float!(dtype, T => adam::<T>(inputs, nesterov, workspace)),
     }
     Ok(())
@@ -179,4 +180,27 @@ fn adam<T: Real>(inputs: &mut [Array], nesterov: bool, workspace: &Workspace) {
             );
         },
     );
+}
+
+fn rms_prop<T: Real>(inputs: &mut [Array], workspace: &Workspace) {
+    let [variable, square, velocity, settings @ .., gradient] = arguments::<8>(inputs);
+    let [rate, decay, momentum, epsilon] =
+        settings.each_ref().map(|scalar| scalar.values::<T>()[0]);
+    let update = |[weights, squares, velocities]: [&mut [T]; 3], gradient: &[T]| {
+        vectorised(
+            #[inline(always)]
+            move || {
+                for ((weight, &gradient), (square, velocity)) in
+                    zip(weights, gradient).zip(zip(squares, velocities))
+                {
+                    *square = flushed(*square + (gradient * gradient - *square) * (T::ONE - decay));
+                    *velocity = flushed(
+                        *velocity * momentum + gradient * rate / (*square + epsilon).sqrt(),
+                    );
+                    *weight = *weight - *velocity;
+                }
+            },
+        );
+    };
+    blocks([variable, square, velocity], gradient, workspace, &update);
 }

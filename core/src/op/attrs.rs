@@ -6,7 +6,7 @@ use std::iter;
 
 use scopeboard_writer::proto::{Attr, AttrList, AttrValue, NodeDef};
 
-use super::{Flow, Layout, Lookup, Math, Nn, Op, Padding, State, Summary, Type};
+use super::{Distribution, Flow, Layout, Lookup, Math, Nn, Op, Padding, State, Summary, Type};
 use crate::error::malformed;
 use crate::shape::size_from;
 use crate::{Array, DType, Error, ErrorKind, Result, Shape};
@@ -56,7 +56,8 @@ impl Op {
         }
         match args.iter().find(|arg| arg.list) {
             Some(list) if list.dtype == Type::Mixed => {
-                let r#type = inputs.iter().map(|dtype| dtype.code()).collect();
+                let listed = iter::zip(&args, inputs).filter(|(arg, _)| arg.list);
+                let r#type = listed.map(|(_, dtype)| dtype.code()).collect();
                 set("T", Attr::List(AttrList { r#type, ..Default::default() }))
             }
             Some(list) => set("N", args.iter().filter(|arg| arg.name == list.name).count().write()),
@@ -71,12 +72,20 @@ impl Op {
             Self::Placeholder { dtype, shape } | Self::State(State::Variable { dtype, shape }) => {
                 vec![required("dtype", dtype), optional("shape", shape)]
             }
-            Self::Random { dtype, seed, seed2, .. } => {
-                vec![required("dtype", dtype), optional("seed", seed), optional("seed2", seed2)]
+            Self::Random { distribution, dtype, seed, seed2 } => {
+                let dtype = match distribution {
+                    Distribution::Multinomial => optional("output_dtype", dtype),
+                    _ => required("dtype", dtype),
+                };
+                vec![dtype, optional("seed", seed), optional("seed2", seed2)]
             }
             Self::Math(op) => math(op),
             Self::Layout(op) => layout(op),
             Self::Lookup(op) => lookup(op),
+            Self::Nn(Nn::LeakyRelu { alpha } | Nn::LeakyReluGrad { alpha }) => {
+                vec![optional("alpha", alpha)]
+            }
+            Self::Nn(Nn::TopK { dtype }) => vec![optional("index_type", dtype)],
             Self::Nn(Nn::Conv(_, window)) => {
                 vec![
                     required("strides", &mut window.strides),
@@ -100,6 +109,10 @@ impl Op {
             Self::Flow(Flow::Enter { frame, constant, .. }) => {
                 vec![required("frame_name", frame), optional("is_constant", constant)]
             }
+            Self::Flow(Flow::TapePush { tape }) => vec![required("tape", tape)],
+            Self::Flow(Flow::TapePop { tape, dtype, shape }) => {
+                vec![required("tape", tape), required("dtype", dtype), required("shape", shape)]
+            }
             Self::Summary(Summary::Image { max_images }) => {
                 vec![optional("max_images", max_images)]
             }
@@ -112,7 +125,10 @@ fn math(op: &mut Math) -> Vec<Binding<'_>> {
     match op {
         Math::Cast { to } => vec![required("DstT", to)],
         Math::Reduce { keep_dims, .. } => vec![optional("keep_dims", keep_dims)],
-        Math::ArgMax { dtype } => vec![optional("output_type", dtype)],
+        Math::Extreme { dtype, .. } => vec![optional("output_type", dtype)],
+        Math::Cumsum { exclusive, reverse } => {
+            vec![optional("exclusive", exclusive), optional("reverse", reverse)]
+        }
         Math::MatMul { transpose_a, transpose_b, batched } => {
             let (a, b) = if *batched { ("adj_x", "adj_y") } else { ("transpose_a", "transpose_b") };
             vec![optional(a, transpose_a), optional(b, transpose_b)]
@@ -218,6 +234,7 @@ macro_rules! fields {
 fields! {
     bool, B, |flag| *flag, |flag| Ok(*flag);
     i64, I, |number| *number, |number| Ok(*number);
+    f32, F, |number| *number, |number| Ok(*number);
     usize, I, |count| *count as i64, |count| size_from(*count);
     String, S, |text| text.clone().into(), |bytes| Ok(String::from_utf8_lossy(bytes).into());
     DType, Type, |dtype| dtype.code(), |code| DType::from_code(*code);

@@ -16,7 +16,10 @@ impl Op {
 
 fn every_op() -> Vec<Op> {
     let (dtype, shape) = (DType::F32, Shape::UNKNOWN);
-    let random = |&distribution| Op::Random { distribution, dtype, seed: 0, seed2: 0 };
+    let random = |&distribution| {
+        let dtype = if distribution == Distribution::Multinomial { DType::I64 } else { dtype };
+        Op::Random { distribution, dtype, seed: 0, seed2: 0 }
+    };
     let mut ops =
         vec![Op::Const { value: Array::from_scalar(0) }, Op::Placeholder { dtype, shape }];
     ops.extend(Distribution::ALL.iter().map(random));
@@ -32,8 +35,15 @@ fn every_op() -> Vec<Op> {
 }
 
 fn math() -> Vec<Math> {
-    use Math::{AddN, ArgMax, Cast, MatMul, Not, Range, Select};
-    let mut ops = vec![Not, AddN, Range, Cast { to: DType::F32 }, ArgMax { dtype: DType::I64 }];
+    use Math::{AddN, Cast, Cumsum, MatMul, Not, Range, Select};
+    let mut ops = vec![
+        Not,
+        AddN,
+        Range,
+        Cast { to: DType::F32 },
+        Cumsum { exclusive: false, reverse: false },
+    ];
+    ops.extend(Extreme::ALL.iter().map(|&kind| Math::Extreme { kind, dtype: DType::I64 }));
     ops.extend([false, true].map(|broadcast| Select { broadcast }));
     ops.extend([false, true].map(|batched| MatMul {
         transpose_a: false,
@@ -71,6 +81,8 @@ fn nn() -> Vec<Nn> {
     use Nn::{BiasAdd, BiasAddGrad, CrossEntropy, LogSoftmax, Softmax, SparseCrossEntropy};
     let window = Window { size: [1; 2], strides: [1; 2], padding: Padding::Valid };
     let mut ops = vec![BiasAdd, BiasAddGrad, Softmax, LogSoftmax, CrossEntropy, SparseCrossEntropy];
+    let (alpha, dtype) = (0.2, DType::I32);
+    ops.extend([Nn::LeakyRelu { alpha }, Nn::LeakyReluGrad { alpha }, Nn::TopK { dtype }]);
     ops.extend(Conv::ALL.iter().map(|&op| Nn::Conv(op, window)));
     ops.extend(Pool::ALL.iter().map(|&op| Nn::Pool(op, window)));
     ops
@@ -86,6 +98,7 @@ fn state() -> Vec<State> {
         Momentum { nesterov },
         SparseMomentum { nesterov },
         Adam { nesterov },
+        RmsProp,
     ]);
     ops
 }
@@ -93,10 +106,25 @@ fn state() -> Vec<State> {
 fn flow() -> Vec<Flow> {
     use Flow::*;
     let mut ops =
-        vec![NoOp, Identity, IdentityN, StopGradient, Merge, Exit, NextIteration, LoopCond];
+        vec![NoOp, Identity, IdentityN, StopGradient, Merge, Exit, NextIteration, LoopCond, Assert];
     ops.push(PlaceholderWithDefault { shape: Shape::UNKNOWN });
+    ops.push(TapePush { tape: String::new() });
+    ops.push(TapePop { tape: String::new(), dtype: DType::F32, shape: Shape::UNKNOWN });
     for by_ref in [false, true] {
         ops.extend([Switch { by_ref }, Enter { frame: String::new(), constant: false, by_ref }]);
     }
     ops
+}
+
+#[cfg(test)]
+#[test]
+fn the_manual_lists_every_op() {
+    let mut names: Vec<_> = every_op().iter().map(Op::name).collect();
+    names.sort_unstable();
+    let list = format!("The engine has these {} ops: `{}`.", names.len(), names.join("`, `"));
+    let manual = include_str!("../../../docs/engine-ops.md")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    assert!(manual.contains(&list), "docs/engine-ops.md should say: {list}");
 }

@@ -62,8 +62,13 @@ pub(crate) enum Math {
         kind: Reduce,
         keep_dims: bool,
     },
-    ArgMax {
+    Extreme {
+        kind: Extreme,
         dtype: DType,
+    },
+    Cumsum {
+        exclusive: bool,
+        reverse: bool,
     },
     MatMul {
         transpose_a: bool,
@@ -121,6 +126,9 @@ pub(crate) enum Nn {
     LogSoftmax,
     CrossEntropy,
     SparseCrossEntropy,
+    LeakyRelu { alpha: f32 },
+    LeakyReluGrad { alpha: f32 },
+    TopK { dtype: DType },
     Conv(Conv, Window),
     Pool(Pool, Window),
 }
@@ -139,6 +147,7 @@ pub(crate) enum State {
     Momentum { nesterov: bool },
     SparseMomentum { nesterov: bool },
     Adam { nesterov: bool },
+    RmsProp,
 }
 
 /// Ops that only forward values. The executor runs them without a kernel.
@@ -148,13 +157,32 @@ pub(crate) enum Flow {
     Identity,
     IdentityN,
     StopGradient,
-    PlaceholderWithDefault { shape: Shape },
-    Switch { by_ref: bool },
+    PlaceholderWithDefault {
+        shape: Shape,
+    },
+    Switch {
+        by_ref: bool,
+    },
     Merge,
-    Enter { frame: String, constant: bool, by_ref: bool },
+    Enter {
+        frame: String,
+        constant: bool,
+        by_ref: bool,
+    },
     Exit,
     NextIteration,
     LoopCond,
+    /// Fails if its first input is false, and shows the others.
+    Assert,
+    /// The engine's own ops, which keep a loop's values for its gradient. See `graph::tape`.
+    TapePush {
+        tape: String,
+    },
+    TapePop {
+        tape: String,
+        dtype: DType,
+        shape: Shape,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -191,17 +219,18 @@ macro_rules! families {
 }
 
 families! {
-    Unary { Neg, Abs, Sign, Square, Relu, Sqrt, Rsqrt, Reciprocal, Exp, Log, Log1p, Tanh, Sigmoid }
+    Unary { Neg, Abs, Sign, Square, Relu, Sqrt, Rsqrt, Reciprocal, Exp, Log, Log1p, Tanh, Sigmoid, Sin, Cos, Erf, Floor, Softplus }
     Binary {
         Add, AddV2, Sub, Mul, RealDiv, FloorDiv, FloorMod, Pow, Maximum, Minimum, SquaredDifference,
-        ReluGrad, SqrtGrad, RsqrtGrad, ReciprocalGrad, TanhGrad, SigmoidGrad,
+        ReluGrad, SqrtGrad, RsqrtGrad, ReciprocalGrad, TanhGrad, SigmoidGrad, SoftplusGrad,
     }
     Compare { Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual }
     Logical { LogicalAnd, LogicalOr }
+    Extreme { ArgMax, ArgMin }
     Reduce { Sum, Mean, Prod, Max, Min }
     Conv { Conv2D, Conv2DBackpropInput, Conv2DBackpropFilter }
     Pool { MaxPool, MaxPoolGrad, MaxPoolGradGrad, AvgPool, AvgPoolGrad }
-    Distribution { RandomUniform, RandomStandardNormal, TruncatedNormal }
+    Distribution { RandomUniform, RandomStandardNormal, TruncatedNormal, Multinomial }
 }
 
 macro_rules! into_op {

@@ -5,7 +5,8 @@ use std::iter;
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    Binary, Compare, Conv, Flow, Layout, Lookup, Math, Nn, Op, Pool, State, Summary, Unary,
+    Binary, Compare, Conv, Distribution, Flow, Layout, Lookup, Math, Nn, Op, Pool, State, Summary,
+    Unary,
 };
 use crate::error::{invalid, require};
 use crate::{DType, ErrorKind, Result};
@@ -111,6 +112,9 @@ impl Op {
         match self {
             Self::Const { .. } => sig!("Const"),
             Self::Placeholder { .. } => sig!("Placeholder"),
+            Self::Random { distribution: Distribution::Multinomial, .. } => {
+                sig!("Multinomial"; logits: FLOAT; num_samples: I32)
+            }
             Self::Random { distribution, .. } => sig!(distribution.name(); shape: INDEX),
             Self::Math(op) => math(*op),
             Self::Layout(op) => layout(op),
@@ -146,12 +150,17 @@ impl Op {
         };
         Ok(match *self {
             Self::Const { ref value } => smallvec![value.dtype()],
-            Self::Placeholder { dtype, .. } | Self::State(State::Variable { dtype, .. }) => {
+            Self::Placeholder { dtype, .. }
+            | Self::State(State::Variable { dtype, .. })
+            | Self::Flow(Flow::TapePop { dtype, .. }) => {
                 smallvec![dtype]
+            }
+            Self::Random { distribution: Distribution::Multinomial, dtype, .. } => {
+                smallvec![chosen(dtype, Class::Index)?]
             }
             Self::Random { dtype, .. } => smallvec![chosen(dtype, Class::Float)?],
             Self::Math(Math::Cast { to }) => smallvec![chosen(to, Class::NumberOrBool)?],
-            Self::Math(Math::ArgMax { dtype })
+            Self::Math(Math::Extreme { dtype, .. })
             | Self::Layout(Layout::Shape { dtype } | Layout::Size { dtype }) => {
                 smallvec![chosen(dtype, Class::Index)?]
             }
@@ -173,8 +182,10 @@ impl Op {
             Self::Layout(Layout::BroadcastGradientArgs)
             | Self::Nn(Nn::CrossEntropy | Nn::SparseCrossEntropy)
             | Self::Flow(Flow::Switch { .. }) => smallvec![data; 2],
-            Self::Lookup(Lookup::Unique { dtype }) => smallvec![data, chosen(dtype, Class::Index)?],
-            Self::Flow(Flow::NoOp) => smallvec![],
+            Self::Lookup(Lookup::Unique { dtype }) | Self::Nn(Nn::TopK { dtype }) => {
+                smallvec![data, chosen(dtype, Class::Index)?]
+            }
+            Self::Flow(Flow::NoOp | Flow::Assert | Flow::TapePush { .. }) => smallvec![],
             Self::Flow(Flow::IdentityN) => inputs.into(),
             Self::Flow(Flow::Merge) => smallvec![data, DType::I32],
             Self::Summary(_) => smallvec![DType::String],
@@ -216,8 +227,10 @@ fn math(op: Math) -> Signature {
     match op {
         Math::Unary(Relu) => sig!("Relu"; features: NUMBER),
         Math::Unary(op @ (Neg | Abs | Sign | Square)) => sig!(op.name(); x: NUMBER),
+        Math::Unary(Softplus) => sig!("Softplus"; features: FLOAT),
         Math::Unary(op) => sig!(op.name(); x: FLOAT),
         Math::Binary(Add) => sig!("Add"; x, y: typed("T", Class::NumberOrString)),
+        Math::Binary(SoftplusGrad) => sig!("SoftplusGrad"; gradients, features: FLOAT),
         Math::Binary(ReluGrad) => sig!("ReluGrad"; gradients, features: NUMBER),
         Math::Binary(op @ (SqrtGrad | RsqrtGrad | ReciprocalGrad | TanhGrad | SigmoidGrad)) => {
             sig!(op.name(); y, dy: FLOAT)
@@ -232,8 +245,9 @@ fn math(op: Math) -> Signature {
         Math::Select { broadcast: false } => sig!("Select"; condition: BOOL; t, e: ANY),
         Math::Select { broadcast: true } => sig!("SelectV2"; condition: BOOL; t, e: ANY),
         Math::Reduce { kind, .. } => sig!(kind.name(); input: NUMBER; reduction_indices: TIDX),
-        Math::ArgMax { .. } => {
-            sig!("ArgMax"; input: typed("T", Class::NumberOrBool); dimension: TIDX)
+        Math::Cumsum { .. } => sig!("Cumsum"; x: NUMBER; axis: TIDX),
+        Math::Extreme { kind, .. } => {
+            sig!(kind.name(); input: typed("T", Class::NumberOrBool); dimension: TIDX)
         }
         Math::MatMul { batched: false, .. } => sig!("MatMul"; a, b: NUMBER),
         Math::MatMul { batched: true, .. } => sig!("BatchMatMulV2"; x, y: NUMBER),
@@ -298,6 +312,9 @@ fn nn(op: Nn) -> Signature {
     match op {
         Nn::BiasAdd => sig!("BiasAdd"; value, bias: NUMBER),
         Nn::BiasAddGrad => sig!("BiasAddGrad"; out_backprop: NUMBER),
+        Nn::LeakyRelu { .. } => sig!("LeakyRelu"; features: FLOAT),
+        Nn::LeakyReluGrad { .. } => sig!("LeakyReluGrad"; gradients, features: FLOAT),
+        Nn::TopK { .. } => sig!("TopKV2"; input: NUMBER; k: index("Tk")),
         Nn::Softmax => sig!("Softmax"; logits: FLOAT),
         Nn::LogSoftmax => sig!("LogSoftmax"; logits: FLOAT),
         Nn::CrossEntropy => sig!("SoftmaxCrossEntropyWithLogits"; features, labels: FLOAT),
@@ -341,6 +358,9 @@ fn state(op: &State) -> Signature {
         State::SparseMomentum { .. } => {
             sig!("SparseApplyMomentum"; var, accum: SLOT; lr, grad: FLOAT; indices: INDICES; momentum: FLOAT)
         }
+        State::RmsProp => {
+            sig!("ApplyRMSProp"; var, ms, mom: SLOT; lr, rho, momentum, epsilon, grad: FLOAT)
+        }
         State::Adam { .. } => sig!(
             "ApplyAdam";
             var, m, v: SLOT; beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad: FLOAT
@@ -365,6 +385,9 @@ fn flow(op: &Flow) -> Signature {
         Flow::Exit => sig!("Exit"; data: ANY),
         Flow::NextIteration => sig!("NextIteration"; data: ANY),
         Flow::LoopCond => sig!("LoopCond"; input: BOOL),
+        Flow::TapePush { .. } => sig!("TapePush"; turn: I32; value: ANY),
+        Flow::TapePop { .. } => sig!("TapePop"; turn: I32),
+        Flow::Assert => sig!("Assert"; condition: BOOL; data: list(arg(Type::Mixed))),
     }
 }
 

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Store;
 use super::plan::{Instruction, Plan, Slot, Source, Step, Value};
 use super::watch::Watch;
-use crate::error::{invalid, require};
+use crate::error::{invalid, malformed, require};
 use crate::kernel::{self, Workspace};
 use crate::op::{Facts, Flow, Op, State};
 use crate::{Array, Error, ErrorKind, Graph, Result};
@@ -18,6 +18,8 @@ struct Executor<'a> {
     store: &'a mut Store,
     workspace: &'a mut Workspace,
     slots: Vec<Option<Value>>,
+    /// The values that loops keep for their gradients. `None` is a dead tensor.
+    tapes: Vec<Vec<Option<Array>>>,
     /// The inputs of the current kernel.
     arrays: Vec<Array>,
 }
@@ -32,7 +34,8 @@ pub(super) fn run(
     let mut slots = Vec::with_capacity(plan.slots);
     slots.extend(feeds.into_iter().map(|feed| Some(Value::Array(feed))));
     slots.resize_with(plan.slots, || None);
-    let mut executor = Executor { graph, store, workspace, slots, arrays: Vec::new() };
+    let tapes = vec![Vec::new(); plan.tapes];
+    let mut executor = Executor { graph, store, workspace, slots, tapes, arrays: Vec::new() };
     let mut position = 0;
     while let Some(instruction) = plan.program.get(position) {
         position += 1;
@@ -100,6 +103,7 @@ impl Executor<'_> {
         let is_live = |source: &Source| self.peek(source).is_some();
         let alive = match step.op {
             Op::Flow(Flow::Merge) => step.inputs.iter().any(is_live),
+            Op::Flow(Flow::TapePush { .. }) => is_live(&step.inputs[0]),
             _ => step.inputs.iter().chain(&step.control_inputs).all(is_live),
         };
         let unused = step.control_inputs.iter().chain(if alive { &[] } else { &step.inputs[..] });
@@ -182,6 +186,28 @@ impl Executor<'_> {
             Op::State(op) => {
                 let value = self.state(op, step)?;
                 self.write(step, 0, value);
+            }
+            Op::Flow(Flow::TapePush { .. }) => {
+                let value = self.read_all(step).pop().flatten();
+                let value = value.map(|value| self.array(value)).transpose()?;
+                self.tapes[step.store_index].push(value);
+            }
+            Op::Flow(Flow::TapePop { dtype, .. }) => {
+                self.read_all(step);
+                let fits =
+                    |value: &Option<Array>| value.iter().all(|value| value.dtype() == *dtype);
+                let value = self.tapes[step.store_index].pop().filter(fits);
+                if let Some(value) = value.ok_or_else(|| malformed!("no such value was pushed"))? {
+                    self.write(step, 0, Value::Array(value));
+                }
+            }
+            Op::Flow(Flow::Assert) => {
+                self.load(step)?;
+                step.op.shapes(Facts::Values(&self.arrays))?;
+                let shown =
+                    |array: &Array| array.text().map_or_else(|_| array.to_string(), Into::into);
+                let data = self.arrays[1..].iter().map(shown);
+                require!(self.arrays[0].values()[0], "{}", data.collect::<Vec<_>>().join(" "));
             }
             Op::Flow(op) => {
                 let inputs = self.read_all(step);

@@ -3,6 +3,7 @@
 mod execute;
 mod fetch;
 mod plan;
+mod reads;
 mod schedule;
 mod store;
 mod watch;

@@ -9,8 +9,9 @@ use std::collections::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::Store;
+use super::reads::{Reads, Rewired};
 use super::schedule::{Entry, schedule};
-use crate::graph::{GraphData, Node, NodeId, Output};
+use crate::graph::{GraphData, NodeId, Output};
 use crate::kernel::{self, Workspace};
 use crate::op::{Facts, Flow, Op, State};
 use crate::{Array, DType, Result};
@@ -54,7 +55,7 @@ pub(super) struct Step {
     /// reads.
     pub outputs: SmallVec<[Option<Slot>; 2]>,
     pub dtypes: SmallVec<[DType; 2]>,
-    /// The index of the step's variable or random stream in the store.
+    /// The index of the step's variable or random stream in the store, or of its tape in the run.
     pub store_index: usize,
 }
 
@@ -73,6 +74,7 @@ pub(super) enum Instruction {
 pub(super) struct Plan {
     pub program: Vec<Instruction>,
     pub slots: usize,
+    pub tapes: usize,
     pub fetches: Vec<(Output, Source)>,
     /// Whether the plan's last run was large enough to use several threads.
     pub uses_threads: bool,
@@ -86,6 +88,7 @@ impl Plan {
             .filter_map(|entry| if let Entry::Node(id) = entry { Some(&graph[*id]) } else { None });
         let mut planner = Planner {
             graph,
+            reads: Reads::new(graph, &request.feeds),
             control_sources: nodes.flat_map(|node| node.controls.iter().copied()).collect(),
             sources: request
                 .feeds
@@ -97,6 +100,7 @@ impl Plan {
             program: Vec::new(),
             slots: request.feeds.len(),
             loops: Vec::new(),
+            tapes: HashMap::new(),
             entering: HashMap::new(),
         };
         for entry in schedule {
@@ -110,8 +114,13 @@ impl Plan {
         }
         let fetches: Vec<_> =
             request.fetches.iter().map(|&fetch| (fetch, planner.sources[&fetch].clone())).collect();
-        let mut plan =
-            Self { program: planner.program, slots: planner.slots, fetches, uses_threads: false };
+        let mut plan = Self {
+            program: planner.program,
+            slots: planner.slots,
+            tapes: planner.tapes.len(),
+            fetches,
+            uses_threads: false,
+        };
         plan.mark_last_reads(&request.targets.iter().copied().collect());
         Ok(plan)
     }
@@ -143,7 +152,9 @@ impl Plan {
                         .iter_mut()
                         .for_each(|slot| *slot = slot.filter(|&slot| read_later[slot]));
                     let is_unread = step.outputs.iter().all(Option::is_none);
-                    if is_unread && step.op.is_pure() && !targets.contains(&step.node) {
+                    let only_yields =
+                        step.op.is_pure() || matches!(step.op, Op::Flow(Flow::Identity));
+                    if is_unread && only_yields && !targets.contains(&step.node) {
                         (step.op, step.inputs, step.control_inputs) =
                             (Op::Flow(Flow::NoOp), vec![], vec![]);
                     }
@@ -160,6 +171,7 @@ impl Plan {
 
 struct Planner<'a> {
     graph: &'a GraphData,
+    reads: Reads<'a>,
     /// The nodes that have outgoing control edges.
     control_sources: HashSet<NodeId>,
     sources: HashMap<Output, Source>,
@@ -168,6 +180,7 @@ struct Planner<'a> {
     program: Vec<Instruction>,
     slots: usize,
     loops: Vec<OpenLoop>,
+    tapes: HashMap<&'a str, usize>,
     /// The slots of constant Enter nodes, until a node in their loop first reads them.
     entering: HashMap<NodeId, Vec<Slot>>,
 }
@@ -204,7 +217,8 @@ impl Planner<'_> {
                 node.sources().filter_map(|source| self.entering.remove(&source)).flatten(),
             );
         }
-        let inputs: Vec<Source> = node.inputs.iter().map(|&input| self.input(input)).collect();
+        let rewired = self.reads.rewire(id);
+        let inputs: Vec<Source> = rewired.inputs.iter().map(|&input| self.input(input)).collect();
         let control_inputs: Vec<_> = node
             .controls
             .iter()
@@ -216,6 +230,10 @@ impl Planner<'_> {
         let store_index = match node.op {
             Op::State(State::Variable { .. }) => store.variable_position(id),
             Op::Random { seed, seed2, .. } => store.stream_position(id, (seed, seed2)),
+            Op::Flow(Flow::TapePush { ref tape } | Flow::TapePop { ref tape, .. }) => {
+                let count = self.tapes.len();
+                *self.tapes.entry(tape).or_insert(count)
+            }
             _ => 0,
         };
         let dtypes: SmallVec<_> = node.outputs.iter().map(|output| output.dtype).collect();
@@ -227,7 +245,7 @@ impl Planner<'_> {
         let known = if must_run {
             None
         } else {
-            self.resolve_statically(node, &inputs, &dtypes, store_index)
+            self.resolve_statically(&rewired, &inputs, &dtypes, store_index)
         };
         let sources = known.unwrap_or_else(|| {
             let slots: Vec<Slot> = dtypes.iter().map(|_| self.new_slot()).collect();
@@ -237,7 +255,7 @@ impl Planner<'_> {
             }
             self.program.push(Instruction::Step(Step {
                 node: id,
-                op: node.op.clone(),
+                op: rewired.op,
                 inputs,
                 control_inputs,
                 outputs,
@@ -255,7 +273,7 @@ impl Planner<'_> {
     /// The outputs of a node that can be resolved without running it.
     fn resolve_statically(
         &self,
-        node: &Node,
+        node: &Rewired,
         inputs: &[Source],
         dtypes: &[DType],
         store_index: usize,
@@ -266,7 +284,7 @@ impl Planner<'_> {
             }
             Op::Flow(Flow::NoOp) => Some(Vec::new()),
             Op::Flow(Flow::Identity | Flow::StopGradient | Flow::PlaceholderWithDefault { .. }) => {
-                (!self.graph[node.inputs[0].node].op.yields_reference()).then(|| inputs.to_vec())
+                (!self.reads.is_reference(node.inputs[0])).then(|| inputs.to_vec())
             }
             op if op.is_pure() => fold(op, inputs, dtypes),
             _ => None,

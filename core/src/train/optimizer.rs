@@ -1,19 +1,21 @@
-//! Gradient descent, momentum and Adam.
+//! Builds a training step from a loss or from gradients.
 
 use std::panic::Location;
 
-use crate::build::{add_node, node};
+use super::clip_by_global_norm;
+use super::update::{Rule, Update, all_gradients, converted, used_rows};
+use crate::build::add_node;
 use crate::graph::VariableUpdate;
-use crate::op::{Flow, Lookup, Math, Op, State};
+use crate::op::Flow;
 use crate::{
-    Array, DType, ErrorKind, Graph, Operand, Operation, Result, Tensor, Variable, concat,
-    control_dependencies, fill, gradients, name_scope, s,
+    Array, DType, ErrorKind, Graph, Operand, Operation, Result, Tensor, Variable,
+    control_dependencies, fill, gradients, name_scope,
 };
 
 /// Builds the operation for one training step.
 ///
-/// Each setting may be a number or a scalar tensor, such as a decaying learning rate. Momentum and
-/// Adam add variables, so build the initialiser after the training step.
+/// Each setting may be a number or a scalar tensor, such as a decaying learning rate. Most rules add
+/// variables, so build the initialiser after the training step.
 ///
 /// ```
 /// use scopeboard_core::{Optimizer, Session, global_variables_initializer, variable};
@@ -34,13 +36,8 @@ pub struct Optimizer {
     /// Each setting, with the name of its constant. The learning rate is first.
     settings: Vec<(&'static str, Operand)>,
     global_step: Option<Variable>,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Rule {
-    GradientDescent,
-    Momentum { nesterov: bool },
-    Adam,
+    weight_decay: Option<Operand>,
+    clip_norm: Option<Operand>,
 }
 
 impl Optimizer {
@@ -78,6 +75,30 @@ impl Optimizer {
         )
     }
 
+    /// Adam with [`weight_decay`](Self::weight_decay).
+    pub fn adamw(rate: impl Into<Operand>, weight_decay: impl Into<Operand>) -> Self {
+        Self::adam(rate).weight_decay(weight_decay)
+    }
+
+    /// RMSProp, with a decay of 0.9, no momentum and an epsilon of 1e-10.
+    pub fn rms_prop(rate: impl Into<Operand>) -> Self {
+        Self::rms_prop_with(rate, 0.9, 0.0, 1e-10)
+    }
+
+    /// RMSProp as in TensorFlow 1: the mean square starts at 1, and epsilon is added under its root.
+    pub fn rms_prop_with(
+        rate: impl Into<Operand>,
+        decay: impl Into<Operand>,
+        momentum: impl Into<Operand>,
+        epsilon: impl Into<Operand>,
+    ) -> Self {
+        Self::new(
+            Rule::RmsProp,
+            rate.into(),
+            [("decay", decay.into()), ("momentum", momentum.into()), ("epsilon", epsilon.into())],
+        )
+    }
+
     fn new<const N: usize>(
         rule: Rule,
         rate: Operand,
@@ -87,12 +108,24 @@ impl Optimizer {
             rule,
             settings: [("learning_rate", rate)].into_iter().chain(others).collect(),
             global_step: None,
+            weight_decay: None,
+            clip_norm: None,
         }
     }
 
     /// Adds 1 to `step` after each update. See [`global_step`](crate::global_step).
     pub fn global_step(self, step: &Variable) -> Self {
         Self { global_step: Some(step.clone()), ..self }
+    }
+
+    /// Before each update, `v -= rate * decay * v`, for every variable that is trained.
+    pub fn weight_decay(self, decay: impl Into<Operand>) -> Self {
+        Self { weight_decay: Some(decay.into()), ..self }
+    }
+
+    /// Applies [`clip_by_global_norm`] to the gradients of each step.
+    pub fn clip_norm(self, limit: impl Into<Operand>) -> Self {
+        Self { clip_norm: Some(limit.into()), ..self }
     }
 
     /// An operation that updates every trainable variable that `loss` depends on.
@@ -125,7 +158,11 @@ impl Optimizer {
         self,
         pairs: impl IntoIterator<Item = (Tensor, &'a Variable)>,
     ) -> Result<Operation> {
-        self.apply(&pairs.into_iter().collect::<Vec<_>>())
+        let (mut gradients, variables): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+        if let Some(limit) = self.clip_norm.clone().filter(|_| !gradients.is_empty()) {
+            gradients = clip_by_global_norm(&gradients, limit)?.0;
+        }
+        self.apply(&gradients.into_iter().zip(variables).collect::<Vec<_>>())
     }
 
     #[track_caller]
@@ -142,17 +179,23 @@ impl Optimizer {
             setting.into_tensor(name, Some(pairs[0].1.dtype()?)).check()
         };
         let settings = self.settings.into_iter().map(setting).collect::<Result<Vec<_>>>()?;
+        let decay = self.weight_decay.map(|decay| setting(("weight_decay", decay))).transpose()?;
+        let share = decay
+            .map(|decay| (converted(&settings[0], decay.dtype()?)? * decay).check())
+            .transpose()?;
         let mut pending = Vec::new();
         for ((gradient, variable), slots) in pairs.iter().zip(&slots) {
-            let rows =
-                if let Rule::Adam = self.rule { None } else { used_rows(gradient, variable)? };
+            let rows = if self.rule.is_sparse() { used_rows(gradient, variable)? } else { None };
             let (powers, settings) = (&powers, &settings);
             pending.push(Update { variable, slots, gradient, rows, powers, settings });
         }
         let updates = control_dependencies(all_gradients(&pending), || {
             let build = |update: &Update| {
                 let name = format!("update_{}", update.variable.operation().name()?);
-                name_scope(&name, || update.build(self.rule))
+                name_scope(&name, || {
+                    let decayed = share.as_ref().map(|share| update.decay(share)).transpose()?;
+                    control_dependencies(decayed, || update.build(self.rule))
+                })
             };
             pending.iter().map(build).collect::<Result<Vec<_>>>()
         })?;
@@ -180,21 +223,17 @@ impl Optimizer {
 
     /// The optimizer's own state for one variable, such as `v/Adam` and `v/Adam_1`.
     fn slots(&self, variable: &Variable) -> Result<Vec<Variable>> {
-        let count = match self.rule {
-            Rule::GradientDescent => 0,
-            Rule::Momentum { .. } => 1,
-            Rule::Adam => 2,
-        };
-        let (name, zero) =
-            (variable.operation().name()? + "/", Array::zeros(variable.dtype()?, &[])?);
-        let zeros = || fill(variable.dynamic_shape(), &zero).named("zeros").into();
+        let (name, dtype) = (variable.operation().name()? + "/", variable.dtype()?);
         let shaped = variable.shape()?.sizes().is_some();
-        let slot = |_| {
-            Variable::build(variable.graph(), self.rule.name(), shaped, zeros)
+        let slot = |&start: &i32| {
+            let (label, start) =
+                (if start == 0 { "zeros" } else { "ones" }, Array::from_scalar(start).cast(dtype)?);
+            let filled = || fill(variable.dynamic_shape(), &start).named(label).into();
+            Variable::build(variable.graph(), self.rule.name(), shaped, filled)
                 .trainable(false)
                 .check()
         };
-        name_scope(&name, || (0..count).map(slot).collect())
+        name_scope(&name, || self.rule.slots().iter().map(slot).collect())
     }
 
     /// Adam's `beta1_power` and `beta2_power`, which are float32 whatever the model's dtype.
@@ -209,114 +248,4 @@ impl Optimizer {
         };
         betas.iter().map(power).collect()
     }
-}
-
-impl Rule {
-    fn name(self) -> &'static str {
-        match self {
-            Self::GradientDescent => "GradientDescent",
-            Self::Momentum { .. } => "Momentum",
-            Self::Adam => "Adam",
-        }
-    }
-}
-
-fn converted(tensor: &Tensor, dtype: DType) -> Result<Tensor> {
-    Ok(if tensor.dtype()? == dtype { tensor.clone() } else { tensor.cast(dtype) })
-}
-
-/// The inputs of one variable's update.
-struct Update<'a> {
-    variable: &'a Variable,
-    slots: &'a [Variable],
-    gradient: &'a Tensor,
-    /// The result of [`used_rows`], if the rule supports sparse updates.
-    rows: Option<(Tensor, Tensor)>,
-    powers: &'a [Variable],
-    settings: &'a [Tensor],
-}
-
-/// A control dependency that makes the updates wait for all gradients. One variable's gradient may
-/// read another variable, and TensorFlow, running our exported graph, could otherwise update that
-/// variable first.
-fn all_gradients(updates: &[Update]) -> Option<Operation> {
-    let needed =
-        |update: &Update| update.rows.as_ref().map_or(update.gradient, |(_, rows)| rows).into();
-    let gradients: Vec<Operation> = updates.iter().map(needed).collect();
-    (gradients.len() > 1)
-        .then(|| add_node("gradients_ready", Flow::NoOp.into(), Vec::new(), &gradients))
-}
-
-impl Update<'_> {
-    fn build(&self, rule: Rule) -> Result<Tensor> {
-        let Self { variable, slots, gradient, .. } = *self;
-        let scalars = self.powers.iter().map(AsRef::as_ref).chain(self.settings);
-        let scalars = scalars
-            .map(|scalar| converted(scalar, variable.dtype()?))
-            .collect::<Result<Vec<_>>>()?;
-        match (rule, &self.rows) {
-            (Rule::GradientDescent, None) => {
-                node!(State::GradientDescent, variable, &scalars[0], gradient)
-            }
-            (Rule::GradientDescent, Some((indices, rows))) => {
-                variable.scatter_sub(indices, rows * &scalars[0])
-            }
-            (Rule::Momentum { nesterov }, None) => {
-                node!(
-                    State::Momentum { nesterov },
-                    variable,
-                    &slots[0],
-                    &scalars[0],
-                    gradient,
-                    &scalars[1]
-                )
-            }
-            (Rule::Momentum { nesterov }, Some((indices, rows))) => {
-                let (distinct, places) = indices.unique();
-                let sums = rows.segment_sum(places, distinct.size());
-                node!(
-                    State::SparseMomentum { nesterov },
-                    variable,
-                    &slots[0],
-                    &scalars[0],
-                    sums,
-                    distinct,
-                    &scalars[1]
-                )
-            }
-            (Rule::Adam, _) => {
-                let state = [variable, &slots[0], &slots[1]].map(Operand::from);
-                let inputs =
-                    state.into_iter().chain(scalars.iter().chain([gradient]).map(Operand::from));
-                crate::build::add_op(State::Adam { nesterov: false }.into(), inputs.collect())
-                    .output(0)
-            }
-        }
-        .check()
-    }
-}
-
-/// If a gradient comes only from embedding lookups, returns the indices and a gradient row for each
-/// index.
-fn used_rows(gradient: &Tensor, variable: &Variable) -> Result<Option<(Tensor, Tensor)>> {
-    let op = |tensor: &Tensor| tensor.operation().read(|_, node| node.op.clone());
-    let terms = if let Op::Math(Math::AddN) = op(gradient)? {
-        gradient.operation().inputs()?
-    } else {
-        vec![gradient.clone()]
-    };
-    for term in &terms {
-        if !matches!(op(term)?, Op::Lookup(Lookup::SegmentSum)) {
-            return Ok(None);
-        }
-    }
-    let (mut all_indices, mut all_rows) = (Vec::new(), Vec::new());
-    for term in terms {
-        let inputs = term.operation().inputs()?;
-        let indices = converted(&inputs[1], DType::I64)?.reshape([-1]);
-        let shape = concat([indices.dynamic_shape(), variable.dynamic_shape().at(s![1..])], 0);
-        all_rows.push(inputs[0].reshape(shape));
-        all_indices.push(indices);
-    }
-    Ok(Some((concat(all_indices, 0), concat(all_rows, 0))))
 }

@@ -1,5 +1,5 @@
 //! Gradients of the first three orders agree with finite differences, with known and unknown static
-//! shapes.
+//! shapes. Loops have only the first.
 
 use std::cell::{Cell, RefCell};
 
@@ -65,13 +65,14 @@ impl Inputs {
 }
 
 fn check(name: &str, function: Function, seed: i64, vagueness: usize) -> Result<()> {
+    let orders = if name.starts_with("loop") { 1 } else { 3 };
     let session = fresh();
     let inputs = Inputs { seed: seed.into(), vagueness, fed: RefCell::default() };
     let y = function(&inputs);
     let weights = inputs.noise(inputs.run(&session, &y, &[], 0.0)?.shape(), 0.2..0.7);
     let mut f = (y * weights).tanh().sum();
     let (xs, values): (Vec<Tensor>, Vec<Array>) = inputs.fed.borrow().iter().cloned().unzip();
-    for order in 1..=3 {
+    for order in 1..=orders {
         let directions: Vec<Array> =
             values.iter().map(|value| inputs.noise(value.shape(), -1.0..1.0)).collect();
         let mut slopes = Vec::new();
@@ -96,6 +97,31 @@ fn check(name: &str, function: Function, seed: i64, vagueness: usize) -> Result<
         f = slope;
     }
     Ok(())
+}
+
+/// A random nest of loops and branches around smooth functions of `x` and `y`.
+fn nested(depth: u32, x: &Tensor, y: &Tensor, seed: u64) -> Tensor {
+    let next = |salt: u64| (seed ^ salt).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 20;
+    let inner = |x: &Tensor, salt| nested(depth - 1, x, y, next(salt));
+    match (depth, next(0) % 4) {
+        (0, _) => (x * y + 0.3).sin(),
+        (_, 0) => cond(x.sum().greater(0), || inner(x, 1), || inner(&(x + y), 2)),
+        (_, 1) => inner(&inner(x, 1), 2) * x,
+        _ => {
+            let turn =
+                |[k, a]: [Tensor; 2]| [&k + 1, cond(k.equal(1), || &a * y, || inner(&a, 1) + x)];
+            let (count, shapes) = ((next(3) % 4) as i32, [().into(), Shape::UNKNOWN]);
+            while_loop_with_invariants([constant(0), x + y], shapes, |[k, _]| k.less(count), turn)
+                [1]
+            .clone()
+        }
+    }
+}
+
+#[test]
+fn loops_and_branches_nest_in_any_way() {
+    let function = |i: &Inputs| nested(3, &i.any(&[2]), &i.any(&[2]), i.seed.get() as u64);
+    (0..60).for_each(|seed| check("loops", function, seed, seed as usize % 3).unwrap());
 }
 
 type Function = fn(&Inputs) -> Tensor;
@@ -155,6 +181,12 @@ functions! {
     deep_valid_convolution: |i| i.any(&[1, 3, 4, 12]).conv2d(i.any(&[2, 3, 12, 2]), 1, Valid);
     transposed_convolution: |i| i.any(&[1, 2, 2, 2]).conv2d_transpose(i.any(&[3, 3, 1, 2]), [1, 4, 3, 1], 2, Same);
     pooling: |i| i.any(&[2, 5, 4, 2]).max_pool([3, 2], 1, Same).avg_pool(2, [2, 3], Same);
+    waves: |i| { let x = i.any(&[3]) * 3; x.sin() * x.cos() + x.erf() + x.softplus() + x.gelu() };
+    kinks: |i| { let x = i.any(&[5]) * 3; x.floor() * x.leaky_relu(0.25) + x.clip(-1, 1.5) };
+    running_sums: |i| i.any(&[2, 3]).cumsum(0) * i.any(&[2, 3]).cumsum(-1);
+    largest: |i| i.any(&[2, 2, 5]).top_k(3).0;
+    cross_entropy_of_sequences: |i| i.any(&[2, 2, 3]).softmax_cross_entropy(i.any(&[2, 2, 3]).softmax()) * i.any(&[2, 2, 3]).sparse_softmax_cross_entropy([[2, 0], [1, 1]]);
+    loop_of_several_values: |i| { let (x, y, z) = (i.any(&[2]), i.any(&[2]), i.any(&[2])); let [_, a, _] = while_loop_with_invariants([constant(0), x, y], [().into(), Shape::UNKNOWN, Shape::UNKNOWN], |[k, _, _]| k.less(3), |[k, a, b]| [k + 1, (&b * &z).sin(), a + b.square()]); a };
     branches: |i| { let (x, y) = (i.any(&[2]), i.any(&[2])); let z = cond(x.sum().greater(0), || cond(y.sum().less(0), || &x * &y, || y.exp()), || x.square()); z * cond(false, || &x, || constant_as(2, DType::F64)) };
 }
 

@@ -20,11 +20,10 @@ fn a_chain_of_100_000_nodes_builds_differentiates_and_runs() -> Result<()> {
 }
 
 #[test]
-fn a_gradient_through_a_loop_is_an_error() -> Result<()> {
+fn a_gradient_ignores_a_loop_that_is_not_on_its_path() -> Result<()> {
     let session = fresh();
     let (x, scale) = (constant(2.0), constant(3.0));
     let [power] = while_loop([1.0], |[p]| p.less(10), |[p]| [p * &x]);
-    fails(gradients(&power, [&x]), &["gradient through a while loop"]);
     assert_eq!(session.run(gradients(&(power * &scale), [&scale])?)?[0].clone().unwrap(), 16);
     Ok(())
 }

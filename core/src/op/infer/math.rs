@@ -20,7 +20,12 @@ pub(super) fn shape(op: Math, inputs: Facts) -> Result<Shape> {
         }
         Math::Select { broadcast: false } => select(inputs),
         Math::Reduce { keep_dims, .. } => reduce(inputs, keep_dims),
-        Math::ArgMax { .. } => {
+        Math::Cumsum { .. } => {
+            let (shape, axis) = (inputs.shape(0), inputs.int(1, "the axis")?);
+            axis.zip(shape.rank()).map(|(axis, rank)| axis_index(axis, rank)).transpose()?;
+            Ok(shape)
+        }
+        Math::Extreme { .. } => {
             let axis = inputs.int(1, "the axis")?;
             let empty = axis.is_some_and(|axis| inputs.shape(0).dim(axis) == Some(0));
             require!(!empty, "the axis is empty in shape {}", inputs.shape(0));

@@ -15,7 +15,7 @@ use smallvec::{SmallVec, smallvec};
 pub(crate) use layout::broadcast_axes;
 pub(crate) use math::{range_len, reduced_axes};
 
-use super::{Flow, Op, State, Summary};
+use super::{Distribution, Flow, Op, State, Summary};
 use crate::error::require;
 use crate::shape::{MAX_RANK, size_from};
 use crate::{Array, DType, Result, Shape};
@@ -158,6 +158,9 @@ impl Op {
         let shapes = match self {
             Self::Const { value } => smallvec![value.static_shape()],
             Self::Placeholder { shape, .. } => smallvec![shape.clone()],
+            Self::Random { distribution: Distribution::Multinomial, .. } => {
+                smallvec![nn::samples(inputs)?]
+            }
             Self::Random { .. } => smallvec![inputs.as_shape(0, "shape")?],
             Self::Math(op) => smallvec![math::shape(*op, inputs)?],
             Self::Layout(op) => layout::shapes(op, inputs)?,
@@ -199,6 +202,7 @@ fn state(op: &State, inputs: Facts) -> Result<Shape> {
             rows.merge(&inputs.shape(3), "there must be one gradient for each indexed row")?;
             inputs.common([0, 1], SAME)
         }
+        State::RmsProp => scalars(&[3, 4, 5, 6]).and_then(|()| inputs.common([0, 1, 2, 7], SAME)),
         State::Adam { .. } => {
             scalars(&[3, 4, 5, 6, 7, 8]).and_then(|()| inputs.common([0, 1, 2, 9], SAME))
         }
@@ -217,6 +221,9 @@ fn flow(op: &Flow, inputs: Facts) -> Result<Shapes> {
             smallvec![inputs.shape(0); 2]
         }
         Flow::LoopCond => smallvec![Shape::new(inputs.shape(0).with_rank::<0>("the condition")?)],
+        Flow::Assert => inputs.shape(0).with_rank::<0>("the condition").map(|_| smallvec![])?,
+        Flow::TapePush { .. } => smallvec![],
+        Flow::TapePop { shape, .. } => smallvec![shape.clone()],
         Flow::Merge => smallvec![each.fold(inputs.shape(0), |a, b| a.either(&b)), Shape::scalar()],
         Flow::NoOp
         | Flow::Identity

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::{Facts, Shapes};
 use crate::error::require;
 use crate::op::{Conv, Nn, Pool, Window};
-use crate::shape::merge_dim;
+use crate::shape::{merge_dim, size_from};
 use crate::{Error, Result, Shape};
 
 const GRADIENT: &str = "the gradient must have the shape of the output";
@@ -32,6 +32,9 @@ pub(super) fn shapes(op: Nn, inputs: Facts) -> Result<Shapes> {
             first.with_rank_at_least(1, "the logits")?;
             first
         }
+        Nn::LeakyRelu { .. } => first,
+        Nn::LeakyReluGrad { .. } => inputs.common(0..2, GRADIENT)?,
+        Nn::TopK { .. } => return Ok(smallvec![top_k(inputs)?; 2]),
         Nn::CrossEntropy => return losses(&first.broadcast(&inputs.shape(1))?),
         Nn::SparseCrossEntropy => {
             let ([rows, classes], labels) = (first.with_rank("the logits")?, inputs.shape(1));
@@ -44,6 +47,23 @@ pub(super) fn shapes(op: Nn, inputs: Facts) -> Result<Shapes> {
         Nn::Conv(op, window) => conv(op, &window, inputs)?,
         Nn::Pool(op, window) => pool(op, &window, inputs)?,
     }])
+}
+
+fn top_k(inputs: Facts) -> Result<Shape> {
+    let (shape, count) = (inputs.shape(0), inputs.int(1, "k")?.map(size_from).transpose()?);
+    let Some([rest @ .., len]) = shape.with_rank_at_least(1, "the input")? else {
+        return Ok(shape);
+    };
+    if let (Some(count), Some(len)) = (count, *len) {
+        require!(count <= len, "k is {count}, but the last axis of shape {shape} is shorter");
+    }
+    Ok(Shape::new([rest, &[count]].concat()))
+}
+
+/// The classes that are drawn from each row of logits.
+pub(super) fn samples(inputs: Facts) -> Result<Shape> {
+    let count = inputs.int(1, "the number of samples")?.map(size_from).transpose()?;
+    Ok(Shape::new([losses(&inputs.shape(0))?[0].dim(0), count]))
 }
 
 /// A loss for each row, and the gradient of the logits.

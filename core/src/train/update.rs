@@ -1,0 +1,152 @@
+//! The nodes that update one variable.
+
+use crate::build::{add_node, add_op, node};
+use crate::op::{Flow, Lookup, Math, Op, State};
+use crate::{DType, Operand, Operation, Result, Tensor, Variable, concat, s};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Rule {
+    GradientDescent,
+    Momentum { nesterov: bool },
+    Adam,
+    RmsProp,
+}
+
+impl Rule {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::GradientDescent => "GradientDescent",
+            Self::Momentum { .. } => "Momentum",
+            Self::Adam => "Adam",
+            Self::RmsProp => "RMSProp",
+        }
+    }
+
+    /// The initial value of each variable that the rule keeps beside a trained one.
+    pub(super) fn slots(self) -> &'static [i32] {
+        match self {
+            Self::GradientDescent => &[],
+            Self::Momentum { .. } => &[0],
+            Self::Adam => &[0, 0],
+            Self::RmsProp => &[1, 0],
+        }
+    }
+
+    /// Whether the rule can leave alone the rows of an embedding that a batch did not use.
+    pub(super) fn is_sparse(self) -> bool {
+        matches!(self, Self::GradientDescent | Self::Momentum { .. })
+    }
+}
+
+pub(super) fn converted(tensor: &Tensor, dtype: DType) -> Result<Tensor> {
+    Ok(if tensor.dtype()? == dtype { tensor.clone() } else { tensor.cast(dtype) })
+}
+
+/// The inputs of one variable's update.
+pub(super) struct Update<'a> {
+    pub variable: &'a Variable,
+    pub slots: &'a [Variable],
+    pub gradient: &'a Tensor,
+    /// The result of [`used_rows`], if the rule supports sparse updates.
+    pub rows: Option<(Tensor, Tensor)>,
+    pub powers: &'a [Variable],
+    pub settings: &'a [Tensor],
+}
+
+/// A control dependency that makes the updates wait for all gradients. One variable's gradient may
+/// read another variable, and TensorFlow, running our exported graph, could otherwise update that
+/// variable first.
+pub(super) fn all_gradients(updates: &[Update]) -> Option<Operation> {
+    let needed =
+        |update: &Update| update.rows.as_ref().map_or(update.gradient, |(_, rows)| rows).into();
+    let gradients: Vec<Operation> = updates.iter().map(needed).collect();
+    (gradients.len() > 1)
+        .then(|| add_node("gradients_ready", Flow::NoOp.into(), Vec::new(), &gradients))
+}
+
+impl Update<'_> {
+    /// Takes `share` of its value from the variable.
+    pub(super) fn decay(&self, share: &Tensor) -> Result<Tensor> {
+        let share = converted(share, self.variable.dtype()?)?;
+        node!("weight_decay": State::AssignSub, self.variable, self.variable * share).check()
+    }
+
+    pub(super) fn build(&self, rule: Rule) -> Result<Tensor> {
+        let Self { variable, slots, gradient, .. } = *self;
+        let scalars = self.powers.iter().map(AsRef::as_ref).chain(self.settings);
+        let scalars = scalars
+            .map(|scalar| converted(scalar, variable.dtype()?))
+            .collect::<Result<Vec<_>>>()?;
+        match (rule, &self.rows) {
+            (Rule::GradientDescent, None) => {
+                node!(State::GradientDescent, variable, &scalars[0], gradient)
+            }
+            (Rule::GradientDescent, Some((indices, rows))) => {
+                variable.scatter_sub(indices, rows * &scalars[0])
+            }
+            (Rule::Momentum { nesterov }, None) => {
+                node!(
+                    State::Momentum { nesterov },
+                    variable,
+                    &slots[0],
+                    &scalars[0],
+                    gradient,
+                    &scalars[1]
+                )
+            }
+            (Rule::Momentum { nesterov }, Some((indices, rows))) => {
+                let (distinct, places) = indices.unique();
+                let sums = rows.segment_sum(places, distinct.size());
+                node!(
+                    State::SparseMomentum { nesterov },
+                    variable,
+                    &slots[0],
+                    &scalars[0],
+                    sums,
+                    distinct,
+                    &scalars[1]
+                )
+            }
+            (Rule::Adam | Rule::RmsProp, _) => {
+                let op = if let Rule::Adam = rule {
+                    State::Adam { nesterov: false }
+                } else {
+                    State::RmsProp
+                };
+                let state = [variable, &slots[0], &slots[1]].map(Operand::from);
+                let inputs =
+                    state.into_iter().chain(scalars.iter().chain([gradient]).map(Operand::from));
+                add_op(op.into(), inputs.collect()).output(0)
+            }
+        }
+        .check()
+    }
+}
+
+/// If a gradient comes only from embedding lookups, returns the indices and a gradient row for each
+/// index.
+pub(super) fn used_rows(
+    gradient: &Tensor,
+    variable: &Variable,
+) -> Result<Option<(Tensor, Tensor)>> {
+    let op = |tensor: &Tensor| tensor.operation().read(|_, node| node.op.clone());
+    let terms = if let Op::Math(Math::AddN) = op(gradient)? {
+        gradient.operation().inputs()?
+    } else {
+        vec![gradient.clone()]
+    };
+    for term in &terms {
+        if !matches!(op(term)?, Op::Lookup(Lookup::SegmentSum)) {
+            return Ok(None);
+        }
+    }
+    let (mut all_indices, mut all_rows) = (Vec::new(), Vec::new());
+    for term in terms {
+        let inputs = term.operation().inputs()?;
+        let indices = converted(&inputs[1], DType::I64)?.reshape([-1]);
+        let shape = concat([indices.dynamic_shape(), variable.dynamic_shape().at(s![1..])], 0);
+        all_rows.push(inputs[0].reshape(shape));
+        all_indices.push(indices);
+    }
+    Ok(Some((concat(all_indices, 0), concat(all_rows, 0))))
+}

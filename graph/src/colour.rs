@@ -219,5 +219,6 @@ fn by_amount(
         .map(|&total| Paint { tint: (total > 0).then(|| tint(total)), ..Paint::default() });
     let steps = [most, most / 2, most / 5, most / 50].into_iter().filter(|&amount| amount > 0);
     let entries = steps.map(|amount| Swatch { tint: tint(amount), text: describe(amount) });
-    (paints.collect(), Legend { title, entries: entries.collect() })
+    let none = (most == 0).then(|| swatch(OTHER, "none for any node"));
+    (paints.collect(), Legend { title, entries: entries.chain(none).collect() })
 }

@@ -26,7 +26,7 @@ pub fn clip_by_global_norm(
     // The square of an exploding gradient would overflow float32.
     let squares = tensors.iter().map(|x| Ok(converted(x, DType::F64)?.square().sum()));
     let norm = add_n(squares.collect::<Result<Vec<_>>>()?).sqrt().named("global_norm");
-    let factor = (limit / &norm).minimum(1) + &norm * 0;
+    let factor = norm.less(f64::INFINITY).select((limit / &norm).minimum(1), f64::NAN);
     let scaled = tensors.iter().map(|x| (x * converted(&factor, x.dtype()?)?).check());
     Ok((scaled.collect::<Result<_>>()?, norm.cast(DType::F32)))
 }

@@ -1,4 +1,4 @@
-//! Places costs that were measured by module, as PyTorch's profiler gives them, on a graph's nodes.
+//! Places costs that were measured by module on a graph's nodes.
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;

@@ -139,3 +139,44 @@ fn a_trace_in_a_folder_of_its_own_joins_its_run_and_a_bad_one_says_why() {
         refusal(&server, "profile/summary", json!({"trace": latest("run"), "step": null}));
     assert_eq!(message, "w.1800000000000.pt.trace.json: it has no list of traceEvents\n");
 }
+
+/// Writes a trace of spans, each a category, a name, a start, a length and a sequence number.
+fn write_trace(folder: &std::path::Path, spans: &[(&str, &str, u32, u32, Option<u32>)]) {
+    let event = |&(category, name, start, length, number): &(_, _, _, _, Option<u32>)| {
+        let args = number.map_or(json!({}), |number| json!({"Sequence number": number}));
+        json!({"ph": "X", "cat": category, "name": name, "pid": 1, "tid": 1, "ts": start, "dur": length, "args": args})
+    };
+    fs::create_dir(folder).unwrap();
+    let trace = json!({"traceEvents": Vec::from_iter(spans.iter().map(event))});
+    fs::write(folder.join("w.1700000000000.pt.trace.json"), trace.to_string()).unwrap();
+}
+
+#[test]
+fn a_hooked_backward_node_finds_its_module_and_unlike_traces_show_no_false_change() {
+    let temp = tempdir().unwrap();
+    let plain = [
+        ("cpu_op", "aten::addmm", 10, 10, Some(7)),
+        ("cpu_op", "autograd::engine::evaluate_function: AddmmBackward0", 100, 50, None),
+        ("cpu_op", "AddmmBackward0", 110, 30, Some(7)),
+        ("user_annotation", "ProfilerStep#1", 0, 200, None),
+    ];
+    write_trace(&temp.path().join("plain"), &plain);
+    let by_path = ("user_annotation", "[module]Linear: head", 5, 90, None);
+    write_trace(&temp.path().join("watch"), &[&plain[..], &[by_path]].concat());
+    let by_class = ("python_function", "nn.Module: Linear_0", 5, 90, None);
+    write_trace(&temp.path().join("stack"), &[&plain[..], &[by_class]].concat());
+    let server = Server::start(temp.path()).loaded();
+    assert_eq!(named(&summary(&server, "watch", None)["modules"], "head")["backward"][0], 50.0);
+    for other in ["plain", "stack"] {
+        let changes =
+            server.api("profile/comparison", json!({"a": latest("watch"), "b": latest(other)}));
+        assert_eq!(
+            [&changes["areAlike"], &changes["modules"], &changes["ops"]],
+            [&json!(false), &json!([]), &json!([])]
+        );
+        assert!(
+            list(&changes["step"]).iter().all(|row| row["times"][0] == row["times"][1]),
+            "{changes}"
+        );
+    }
+}

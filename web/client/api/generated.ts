@@ -1063,6 +1063,10 @@ modules: Array<TimeChange>, ops: Array<TimeChange>,
  */
 onDevice: boolean,
 /**
+ * Whether the traces were taken with like settings. If not, only what both measure is compared.
+ */
+areAlike: boolean,
+/**
  * How many steps each trace has.
  */
 stepCounts: [number, number], };

@@ -113,6 +113,14 @@ export function Explorer({ embedding }: { embedding: Embedding }) {
         {sprite && <Switch label="Thumbnails" on={settings.showsThumbnails} />}
         {embedding.problem && <p class="fault">The labels cannot be shown: {embedding.problem}</p>}
         {problem && <p class="fault">{problem}</p>}
+        {colored && (
+          <Legend
+            name={colored[0]}
+            coloring={coloring}
+            isCompact={point >= 0 || Boolean(listed)}
+            onSelect={select}
+          />
+        )}
         {point >= 0 ? (
           <section aria-label="Neighbours">
             <PointFacts {...{ point, columns, sprite }} />
@@ -141,10 +149,7 @@ export function Explorer({ embedding }: { embedding: Embedding }) {
             <PointList {...list} points={listed} />
           </section>
         ) : (
-          <>
-            {colored && <Legend name={colored[0]} coloring={coloring} onSelect={select} />}
-            <p class="muted">Click a point for its neighbours. Drag with Shift to select points.</p>
-          </>
+          <p class="muted">Click a point for its neighbours. Drag with Shift to select points.</p>
         )}
       </aside>
     </div>

@@ -4,6 +4,8 @@ import { type Coloring, css, RAMP } from "./labels";
 interface Props {
   name: string;
   coloring: Coloring;
+  /** Whether it shares the panel with a list of points. */
+  isCompact: boolean;
   onSelect(points: number[]): void;
 }
 
@@ -11,10 +13,11 @@ interface Props {
 export function Legend({
   name,
   coloring: { ends, classes, classCount, palette, indexes },
+  isCompact,
   onSelect,
 }: Props) {
   return (
-    <section aria-label="Colours">
+    <section aria-label="Colours" class={isCompact ? "compact-legend" : undefined}>
       <h3>{name}</h3>
       {ends && (
         <div class="control muted">

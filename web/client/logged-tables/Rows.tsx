@@ -6,7 +6,8 @@ import { compareWords } from "./words";
 /** One of two tables that are shown side by side. */
 export interface Side {
   label: string;
-  color: string;
+  /** That of its run, if the two are of different runs. */
+  color?: string;
 }
 
 interface Props {
@@ -48,10 +49,10 @@ export function Rows({ grid, sides, sort, descending, onSort }: Props) {
         {hasPairs && (
           <tr class="sides">
             {grid.columns.flatMap(({ differs, isNumeric }) =>
-              (differs ? sides : []).map(({ label, color }) => (
+              (differs ? sides : []).map(({ label, color }, side) => (
                 <th class={isNumeric ? "number" : undefined} title={label}>
-                  <i class="swatch" style={{ background: color }} />
-                  {label}
+                  {color && <i class="swatch" style={{ background: color }} />}
+                  <span class={side === 0 ? "own" : "other"}>{label}</span>
                 </th>
               )),
             )}

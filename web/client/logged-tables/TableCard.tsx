@@ -60,7 +60,7 @@ function Table({ card, run, runs }: { card: MediaProps; run: Run; runs: readonly
   const sideOf = (own: Run, { step }: Value): Side => {
     const at = `step ${formatStep(step)}`;
     const label = value?.step === otherValue?.step ? own.name : `${own.name}, ${at}`;
-    return { label: other === run ? at : label, color: colorOf(own) };
+    return other === run ? { label: at } : { label, color: colorOf(own) };
   };
   const sides = value && other && otherValue ? [sideOf(run, value), sideOf(other, otherValue)] : [];
   const { data, error } = useResource(
@@ -132,6 +132,11 @@ function Table({ card, run, runs }: { card: MediaProps; run: Run; runs: readonly
               )
             }
           />
+        )}
+        {filter && data?.grid.matching === 0 && !failure && (
+          <p class="fault muted">
+            No row matches. A term that names no column is looked for as text.
+          </p>
         )}
       </div>
       <footer class="media-footer">

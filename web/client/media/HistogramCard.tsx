@@ -1,6 +1,6 @@
 import { useMemo, useRef } from "preact/hooks";
 import { fetchJson } from "../api/client";
-import type { Ridges as Histograms } from "../api/generated";
+import type { Ridges as Histograms, Ridge } from "../api/generated";
 import { Frame } from "../cards/Frame";
 import { ResetZoom } from "../curves/Chart";
 import { LimitFields } from "../curves/ChartMenu";
@@ -106,13 +106,16 @@ function HistogramCard(card: MediaProps) {
 /** Describes what the plot omits. */
 function summaryOf(all: Histograms[]): string {
   const [longest] = all.toSorted((a, b) => b.total - a.total);
-  const ridges = all.flatMap(({ range, ridges }) =>
-    ridges.map(({ quantiles }) => ({ range, quantiles })),
-  );
-  const empty = ridges.filter(({ quantiles }) => !quantiles).length;
-  const outlying = ridges.filter(({ range, quantiles }) =>
+  const stepsWhere = (holds: (ridge: Ridge, range: Histograms["range"]) => unknown) =>
+    new Set(
+      all.flatMap(({ range, ridges }) =>
+        ridges.filter((ridge) => holds(ridge, range)).map(({ step }) => step),
+      ),
+    ).size;
+  const empty = stepsWhere(({ quantiles }) => !quantiles);
+  const outlying = stepsWhere(({ quantiles }, range) =>
     quantiles?.some((value) => range && (value < range[0] || value > range[1])),
-  ).length;
+  );
   const picked = longest && longest.ridges.length < longest.total && !longest.error;
   return [
     picked && `${longest.ridges.length} of ${longest.total.toLocaleString("en")} steps`,

@@ -130,7 +130,7 @@ export function Ridges({ id, run, histograms: { range, ridges, error }, size }: 
     >
       <svg {...size} aria-hidden="true">
         <g transform={`translate(${LEFT})`}>
-          {ticksFor(scale, Math.max(4, width / 56)).map(({ value, label }) => {
+          {ticksFor(scale, Math.max(5, width / 56)).map(({ value, label }) => {
             const x = positioner(scale)(value) * width;
             return (
               <g key={label} class="value-tick" transform={`translate(${x})`}>

@@ -62,6 +62,11 @@ export function ProfileChanges({ runs }: { runs: Run[] }) {
         Time of a step <span class="muted">{data ? verdict : !error && "reading the traces…"}</span>
       </h2>
       {error && <MediaError>{error}</MediaError>}
+      {data && !data.areAlike && (
+        <p class="muted">
+          These traces were taken with different settings, so their modules are not compared.
+        </p>
+      )}
       {groups && !error && (
         <table>
           <thead>

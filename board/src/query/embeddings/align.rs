@@ -71,8 +71,9 @@ fn mean<'a>(points: impl ExactSizeIterator<Item = &'a Point>) -> [f64; 2] {
         .fold([0.0; 2], |sum, point| [0, 1].map(|axis| sum[axis] + f64::from(point[axis]) / count))
 }
 
-/// Centres the points, and scales them to a root mean square distance of 1 from the centre.
-pub(super) fn standardise(points: &mut [Point]) {
+/// Centres the points, and scales them to a root mean square distance of 1 from the centre. Returns
+/// that distance as it was.
+pub(super) fn standardise(points: &mut [Point]) -> f64 {
     let centre = mean(points.iter());
     let offset = |point: &Point| [0, 1].map(|axis| f64::from(point[axis]) - centre[axis]);
     let squares: f64 = points.iter().flat_map(offset).map(|number| number * number).sum();
@@ -80,4 +81,5 @@ pub(super) fn standardise(points: &mut [Point]) {
     points
         .iter_mut()
         .for_each(|point| *point = offset(point).map(|number| (number / spread) as f32));
+    spread
 }

@@ -43,6 +43,33 @@ fn degenerate_vectors_give_a_finite_layout() {
 }
 
 #[test]
+fn few_points_never_shrink_to_nothing() {
+    for (count, dimensions) in [(7, 1), (10, 2), (12, 40), (16, 1), (25, 40)] {
+        let vectors = random(count, dimensions, count);
+        let layout =
+            tsne::run(&vectors, &Pca::new(&vectors).points, SETTINGS, &Job::new()).unwrap();
+        assert!(layout.iter().any(|&point| apart(point, layout[0]) > 0.1), "{layout:?}");
+    }
+}
+
+#[test]
+fn a_cluster_far_from_all_others_keeps_its_points_apart() {
+    let (mut vectors, centres) = (random(120, 16, 1), random(3, 16, 2));
+    for (at, number) in vectors.numbers.iter_mut().enumerate() {
+        *number += 10.0 * centres.numbers[at % centres.numbers.len()];
+    }
+    let settings = TsneSettings { perplexity: 10, ..SETTINGS };
+    let mut layout =
+        tsne::run(&vectors, &Pca::new(&vectors).points, settings, &Job::new()).unwrap();
+    standardise(&mut layout);
+    for cluster in 0..3 {
+        let members = layout.iter().skip(cluster).step_by(3);
+        let width = members.map(|&point| apart(point, layout[cluster])).fold(0.0, f32::max);
+        assert!((0.05..1.0).contains(&width), "{width}");
+    }
+}
+
+#[test]
 fn tsne_repeats_itself() {
     let vectors = random(30, 4, 1);
     let run = || tsne::run(&vectors, &Pca::new(&vectors).points, SETTINGS, &Job::new());

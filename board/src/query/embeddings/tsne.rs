@@ -15,12 +15,16 @@ pub(super) const MAX_POINTS: usize = 200_000;
 /// The iterations with early exaggeration, and all of them.
 const EARLY_ITERATIONS: usize = 250;
 const ITERATIONS: usize = 750;
+/// A layout shrinks by at most its root in an iteration. At the usual 0.5, it can underflow.
+const EARLY_MOMENTUM: f32 = 0.75;
 /// From this many points on, interpolation on a grid is faster than the Barnes-Hut tree.
 const MIN_INTERPOLATED: usize = 5000;
 const THETA: f32 = 0.5;
 /// The size of the start, as in scikit-learn. The noise parts points that begin in one place.
 const START_SPREAD: f32 = 1e-4;
 const START_NOISE: f32 = 1e-6;
+/// How much of the start is added to the layout after early exaggeration, as a share of its size.
+const LOOSENING: f32 = 0.01;
 
 /// Returns `None`, or unwinds, once the job is no longer wanted.
 pub(super) fn run(
@@ -73,12 +77,22 @@ pub(super) fn run(
         };
         // Under exaggeration, a higher rate overshoots, and the layout forgets its start. After it,
         // the rate is scikit-learn's, times the factor of 4 that this library's gradient lacks.
-        tsne.learning_rate(count as f32 / 48.0).epochs(EARLY_ITERATIONS);
-        let early = fit(tsne.initial_embedding(start));
+        tsne.learning_rate(count as f32 / 48.0).momentum(EARLY_MOMENTUM).epochs(EARLY_ITERATIONS);
+        let early = loosened(&fit(tsne.initial_embedding(start.clone())), &start);
         tsne.learning_rate((count as f32 / 12.0).max(50.0)).epochs(ITERATIONS - EARLY_ITERATIONS);
         fit(tsne.stop_lying_epoch(0).momentum(0.8).initial_embedding(early))
     });
     layout.iter().all(|number| number.is_finite()).then(|| layout.as_chunks().0.into())
+}
+
+/// Exaggeration shrinks a cluster that has no neighbours outside itself until its points are equal
+/// floats, and nothing would part them again. It can do the same to the whole layout.
+fn loosened(layout: &[f32], start: &[f32]) -> Vec<f32> {
+    let mut points = layout.as_chunks().0.to_vec();
+    let spread = (align::standardise(&mut points) as f32).max(START_SPREAD);
+    let loosen =
+        |(number, start): (&f32, &f32)| (number + start / START_SPREAD * LOOSENING) * spread;
+    points.as_flattened().iter().zip(start).map(loosen).collect()
 }
 
 /// Affinities do not change if a point's squared distances are shifted and scaled. From 0 to 1,

@@ -186,6 +186,15 @@ impl Tree {
             |purpose: &Purpose| matches!(purpose, Purpose::Module(name) if name.path.is_some());
         let has_paths = trace.activities.iter().any(|activity| has_path(&activity.purpose));
         let (mut modules, mut forward) = (HashMap::default(), HashMap::<u32, Owner>::default());
+        // With a hook on its output, a backward node's number is only on the span inside it.
+        let inner_number = |(span, node): (&Span, &Node)| {
+            let outer = &trace.spans[node.parent? as usize];
+            let is_backward =
+                trace.activities[outer.activity as usize].purpose == Purpose::Backward;
+            node.parent.zip(span.sequence).filter(|_| is_backward && outer.sequence.is_none())
+        };
+        let inner_numbers: HashMap<u32, u32> =
+            trace.spans.iter().zip(&self.nodes).filter_map(inner_number).collect();
         for &index in &self.order {
             let span = &trace.spans[index as usize];
             let activity = &trace.activities[span.activity as usize];
@@ -202,7 +211,8 @@ impl Tree {
                     self.nodes[index as usize].is_call = !owner.is_backward;
                 }
                 Purpose::Backward => {
-                    let op = span.sequence.and_then(|number| forward.get(&number));
+                    let number = span.sequence.or_else(|| inner_numbers.get(&index).copied());
+                    let op = number.and_then(|number| forward.get(&number));
                     owner = Owner { is_backward: true, ..op.copied().unwrap_or_default() };
                 }
                 _ if activity.level == Level::Op => {

@@ -1,4 +1,4 @@
-"""Training steps per second of TensorFlow and of the engine, on two threads each.
+"""Steps per second of TensorFlow, PyTorch and the engine, on two threads each.
 
 TensorFlow runs a prepared callable, which avoids most of Python's overhead.
 """
@@ -7,6 +7,7 @@ import argparse
 import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -28,10 +29,13 @@ def labelled(*shape: int) -> tuple[np.ndarray, np.ndarray]:
     return rng.rand(*shape).astype("float32"), rng.randint(10, size=shape[0])
 
 
+TEXT = np.random.RandomState(0).randint(65, size=(16, 64)), labelled(16 * 64)[1]
 BATCHES = {
     "linear": (np.float32([1, 2, 3]), np.float32([3, 6, 15])),
     "mlp": labelled(128, 784),
     "cnn": labelled(64, 28, 28, 1),
+    "transformer": TEXT,
+    "transformer-evaluation": TEXT,
 }
 
 
@@ -47,17 +51,27 @@ def tensorflow_rate(folder: Path, model: str) -> float:
     config = tf.ConfigProto(
         intra_op_parallelism_threads=THREADS, inter_op_parallelism_threads=THREADS
     )
-    graph_def = tf.GraphDef.FromString((folder / f"{model}.pb").read_bytes())
+    name, _, evaluation = model.partition("-")
+    graph_def = tf.GraphDef.FromString((folder / f"{name}.pb").read_bytes())
     x, y = BATCHES[model]
     with tf.Graph().as_default(), tf.Session(config=config) as session:
         tf.import_graph_def(graph_def, name="")
-        options = CallableOptions(feed=["x:0", "y:0"], target=["train"])
+        fetch, target = (["loss:0"], []) if evaluation else ([], ["train"])
+        options = CallableOptions(feed=["x:0", "y:0"], fetch=fetch, target=target)
         train, rates = session._make_callable_from_options(options), []
         for _ in range(1 + WINDOWS):
             # A long fit to one batch reaches subnormal numbers, which are slow.
             session.run("init")
             rates.append(rate(lambda: train(x, y)))
     return statistics.median(rates[1:])
+
+
+def torch_rate(python: str, model: str) -> float:
+    """In a process of its own, so that the two libraries' threads never meet."""
+    if model == "linear":
+        return float("nan")
+    script = Path(__file__).with_name("engine_torch.py")
+    return float(subprocess.check_output([python, script, model]))
 
 
 def engine_rate(program: Path, folder: Path, model: str) -> float:
@@ -70,21 +84,24 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="the graphs")
     parser.add_argument("models", nargs="*", default=list(BATCHES))
     parser.add_argument("--rounds", type=int, default=3, help="the median is reported")
+    parser.add_argument("--torch", default=sys.executable, help="a Python with PyTorch")
     args = parser.parse_intermixed_args()
     tf.logging.set_verbosity(tf.logging.ERROR)
     tf.disable_v2_behavior()
-    print(f"{'steps/s':8}{'TensorFlow':>12}{'engine':>12}{'ratio':>8}")
+    print(f"{'steps/s':24}{'TensorFlow':>12}{'PyTorch':>12}{'engine':>12}  ratios")
     for model in args.models:
         rounds = [
             (
                 tensorflow_rate(args.folder, model),
+                torch_rate(args.torch, model),
                 engine_rate(args.program, args.folder, model),
             )
             for _ in range(args.rounds)
         ]
-        baseline, engine = map(statistics.median, zip(*rounds, strict=True))
+        tensorflow, torch, engine = map(statistics.median, zip(*rounds, strict=True))
         print(
-            f"{model:8}{baseline:12.1f}{engine:12.1f}{engine / baseline:8.2f}",
+            f"{model:24}{tensorflow:12.1f}{torch:12.1f}{engine:12.1f}"
+            f"{engine / tensorflow:8.2f}{engine / torch:6.2f}",
             flush=True,
         )
 

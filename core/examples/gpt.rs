@@ -12,7 +12,6 @@ const CONTEXT: usize = 64;
 const WIDTH: usize = 96;
 const HEADS: usize = 4;
 const BLOCKS: usize = 3;
-const BATCH: usize = 16;
 const DECAY_STEPS: usize = 5000;
 
 /// Trains a small GPT on the characters of a text file. Run it again to resume.
@@ -26,6 +25,9 @@ struct Args {
     /// The step to train up to. Every 250 steps, a sample and a checkpoint are saved
     #[arg(long, default_value_t = DECAY_STEPS)]
     steps: usize,
+    /// The batch size
+    #[arg(long, default_value_t = 16)]
+    batch: usize,
     /// The number of characters in a sample
     #[arg(long, default_value_t = 200)]
     sample: usize,
@@ -47,12 +49,11 @@ fn model(ids: &Tensor, characters: usize) -> Tensor {
     layers::dense("logits", &layers::layer_norm("norm", &x), characters)
 }
 
-/// Random windows of `text`: their characters, and the character after each.
-fn batch(text: &Tensor) -> [Tensor; 2] {
+/// Random windows of `text`, each one character longer than the context.
+fn batch(text: &Tensor, size: usize) -> Tensor {
     let count = (text.size() - CONTEXT).cast(DType::F64);
-    let starts = random_uniform([BATCH, 1], 0, count, None).cast(DType::I32);
-    let windows = text.gather(starts + range(0, CONTEXT + 1, 1), 0);
-    [windows.at(s![.., ..-1]), windows.at(s![.., 1..])]
+    let starts = random_uniform([size, 1], 0, count, None).cast(DType::I32);
+    text.gather(starts + range(0, CONTEXT + 1, 1), 0)
 }
 
 fn main() -> Result<()> {
@@ -64,13 +65,16 @@ fn main() -> Result<()> {
     let all: Vec<i32> = source.chars().map(id).collect();
     ensure!(all.len() > 10 * (CONTEXT + 1), "{path} needs over {} characters", 10 * (CONTEXT + 1));
     let (training, held_out) = all.split_at(all.len() / 10 * 9);
-    let [training, held_out] = [training, held_out].map(|ids| Array::new([ids.len()], ids.into()));
-    let (training, held_out) = (training?, held_out?);
+    let training = Array::new([training.len()], training.into())?;
+    let held_out: Vec<Vec<i32>> =
+        held_out.chunks_exact(CONTEXT + 1).take(64).map(Vec::from).collect();
 
     Graph::current().set_seed(1);
     let text = placeholder(DType::I32, [ANY]).named("text");
-    let [ids, targets] = name_scope("batch", || batch(&text));
-    let ids = placeholder_with_default(ids, [ANY, ANY]).named("ids");
+    let windows = name_scope("batch", || batch(&text, args.batch));
+    let windows = placeholder_with_default(windows, [ANY, ANY]).named("windows");
+    let (ids, targets) =
+        (windows.at(s![.., ..-1]).named("ids"), windows.at(s![.., 1..]).named("targets"));
     let logits = model(&ids, alphabet.len());
     let loss = name_scope("loss", || logits.sparse_softmax_cross_entropy(targets).mean());
     let next = name_scope("sample", || multinomial(logits.at(s![.., -1]), 1, None));
@@ -99,7 +103,7 @@ fn main() -> Result<()> {
         if (step + 1) % 250 != 0 && step + 1 != args.steps {
             continue;
         }
-        let held_out_loss: f64 = session.feed(&text, &held_out).run(&loss)?.scalar()?;
+        let held_out_loss: f64 = session.feed(&windows, held_out.clone()).run(&loss)?.scalar()?;
         let mut written = vec![all[0]];
         for _ in 0..args.sample {
             let context = written[written.len().saturating_sub(CONTEXT)..].to_vec();

@@ -130,3 +130,20 @@ fn the_failures_example_logs_a_run_that_really_diverges() {
     assert_eq!(points(temp.path(), "gradient_norm/output/weights").len(), losses.len());
     assert!(String::from_utf8(run().stderr).unwrap().contains("exists already"));
 }
+
+#[test]
+fn the_gpt_resumes_as_if_it_had_not_stopped() {
+    let temp = tempdir().unwrap();
+    let text = temp.path().join("text.txt");
+    fs::write(&text, "Größe zählt nicht.\n".repeat(40)).unwrap();
+    let train = |name: &str, steps: &str| {
+        let logdir = temp.path().join(name);
+        let flags = ["--sample=3", "--batch=1", "--steps", steps, "--logdir"];
+        stdout_of(example("gpt").arg(&text).args(flags).arg(&logdir));
+        points(&logdir, "train/loss")
+    };
+    train("resumed", "1");
+    let (resumed, whole) = (train("resumed", "2"), train("whole", "2"));
+    assert_eq!(resumed, whole);
+    assert_eq!(whole.len(), 2);
+}

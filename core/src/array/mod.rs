@@ -4,6 +4,7 @@ mod buffer;
 mod codec;
 mod data;
 mod display;
+mod elementary;
 mod number;
 
 use std::borrow::Cow;

@@ -1,6 +1,7 @@
 //! Arithmetic with TensorFlow's semantics: integers wrap, and NaN propagates.
 
 use super::Element;
+use super::elementary::Elementary;
 
 /// The caller must reject a zero divisor and a negative exponent for integers.
 pub(crate) trait Number: Element + Copy + PartialOrd {
@@ -44,7 +45,7 @@ pub(crate) trait Number: Element + Copy + PartialOrd {
     }
 }
 
-pub(crate) trait Real: Number + num_traits::Float {}
+pub(crate) trait Real: Number + Elementary + num_traits::Float {}
 
 /// Defines each method as an expression of its arguments.
 macro_rules! methods {

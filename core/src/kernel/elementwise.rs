@@ -3,7 +3,7 @@
 //! A loop only ever updates a block in place, so each op is compiled once for each dtype.
 
 use super::view::{BLOCK, View};
-use super::{Call, vectorised};
+use super::{Call, vectorised, widely_vectorised};
 use crate::array::Stored;
 use crate::{Array, Result};
 
@@ -11,6 +11,19 @@ use crate::{Array, Result};
 #[inline(always)]
 pub(super) fn map_in_place<T: Copy>(xs: &mut [T], f: impl Fn(T) -> T) {
     vectorised(
+        #[inline(always)]
+        || {
+            for x in xs {
+                *x = f(*x);
+            }
+        },
+    );
+}
+
+/// Like [`map_in_place`], for a function that takes longer than reading and writing `x`.
+#[inline(always)]
+pub(super) fn map_widely<T: Copy>(xs: &mut [T], f: impl Fn(T) -> T) {
+    widely_vectorised(
         #[inline(always)]
         || {
             for x in xs {
@@ -37,15 +50,22 @@ pub(super) fn zip_in_place<T: Copy>(xs: &mut [T], ys: &[T], f: impl Fn(T, T) -> 
 pub(super) struct BroadcastInput<'a, T> {
     values: &'a [T],
     view: Option<View>,
+    /// For a scalar or a short row, enough copies that every block is a part of them.
+    repeated: Vec<T>,
 }
 
 impl<'a, T: Stored> BroadcastInput<'a, T> {
     pub(super) fn new(input: &'a Array, sizes: &[usize]) -> Self {
-        let stretches = input.len() != sizes.iter().product::<usize>();
-        Self {
-            values: input.values(),
-            view: stretches.then(|| View::broadcast(input.shape(), sizes)),
+        let len: usize = sizes.iter().product();
+        let view = (input.len() != len).then(|| View::broadcast(input.shape(), sizes));
+        let own = input.shape().iter().skip_while(|&&size| size == 1);
+        let is_row = input.len() <= BLOCK && own.clone().eq(&sizes[sizes.len() - own.count()..]);
+        let mut repeated = Vec::new();
+        if let Some(view) = view.as_ref().filter(|_| is_row && len > 2 * BLOCK) {
+            repeated.resize(BLOCK + input.len(), T::default());
+            view.read(input.values(), 0, &mut repeated);
         }
+        Self { values: input.values(), view, repeated }
     }
 
     pub(super) fn copy_to(&self, start: usize, block: &mut [T]) {
@@ -55,9 +75,12 @@ impl<'a, T: Stored> BroadcastInput<'a, T> {
         }
     }
 
-    pub(super) fn block(&self, start: usize, len: usize) -> std::borrow::Cow<'a, [T]> {
+    pub(super) fn block(&self, start: usize, len: usize) -> std::borrow::Cow<'_, [T]> {
         if self.view.is_none() {
             return self.values[start..][..len].into();
+        }
+        if !self.repeated.is_empty() {
+            return self.repeated[start % self.values.len()..][..len].into();
         }
         let mut block = vec![T::default(); len];
         self.copy_to(start, &mut block);

@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use super::elementwise::{BroadcastInput, fold, map, map_in_place, zip_in_place};
+use super::elementwise::{BroadcastInput, fold, map, map_in_place, map_widely, zip_in_place};
 use super::view::BLOCK;
 use super::{Call, product, rank, reduce};
 use crate::array::{Number, Real, Stored, with_any, with_float, with_number};
@@ -74,14 +74,18 @@ fn real<T: Real>(op: Unary, xs: &mut [T]) {
         Unary::Sqrt => map_in_place(xs, T::sqrt),
         Unary::Rsqrt => map_in_place(xs, |x| x.sqrt().recip()),
         Unary::Reciprocal => map_in_place(xs, T::recip),
-        Unary::Exp => map_in_place(xs, T::exp),
+        Unary::Exp => map_widely(xs, T::exponential),
         Unary::Log => map_in_place(xs, T::ln),
         Unary::Log1p => map_in_place(xs, T::ln_1p),
-        Unary::Tanh => map_in_place(xs, T::tanh),
-        Unary::Sigmoid => map_in_place(xs, |x| (T::ONE + (-x).exp()).recip()),
+        Unary::Tanh => map_widely(xs, T::hyperbolic_tangent),
+        Unary::Sigmoid => map_widely(
+            xs,
+            #[inline(always)]
+            |x| (T::ONE + (-x).exponential()).recip(),
+        ),
         Unary::Sin => map_in_place(xs, T::sin),
         Unary::Cos => map_in_place(xs, T::cos),
-        Unary::Erf => map_in_place(xs, |x| T::from_f64(libm::erf(x.as_f64()))),
+        Unary::Erf => map_widely(xs, T::error_function),
         Unary::Floor => map_in_place(xs, T::floor),
         Unary::Softplus => map_in_place(xs, |x| x.larger(T::ZERO) + (-x.abs()).exp().ln_1p()),
         Unary::Neg | Unary::Abs | Unary::Sign | Unary::Square | Unary::Relu => exact(op, xs),
@@ -114,7 +118,23 @@ pub(super) fn binary<T: Number>(op: Binary, call: &mut Call) -> Result<Array> {
             _ => {}
         }
     }
-    fold(call, &|xs: &mut [T], ys| combine(op, xs, ys))
+    // The left operand's buffer is updated in place, or copied whole, so the better one goes there.
+    let fitness = |input: &Array| (input.len(), !input.is_shared());
+    if let (Binary::AddV2 | Binary::Mul, [left, right]) = (op, &mut call.inputs[..])
+        && fitness(right) > fitness(left)
+    {
+        std::mem::swap(left, right);
+    }
+    match (op, call.inputs.last().map(Array::values::<T>)) {
+        // GELU and its gradient have these powers, which the math library takes 20 times as long for.
+        (Binary::Pow, Some(&[power])) if power == T::from_i64(2) => {
+            fold(call, &|xs: &mut [T], _| map_in_place(xs, |x| x.times(x)))
+        }
+        (Binary::Pow, Some(&[power])) if power == T::from_i64(3) => {
+            fold(call, &|xs: &mut [T], _| map_in_place(xs, |x| x.times(x).times(x)))
+        }
+        _ => fold(call, &|xs: &mut [T], ys| combine(op, xs, ys)),
+    }
 }
 
 /// Sets each `x` to `op(x, y)`.

@@ -133,3 +133,18 @@ fn vectorised(work: impl FnOnce()) {
     }
     work();
 }
+
+/// Like [`vectorised`], but also with AVX-512. That is a third copy of the code.
+#[inline(always)]
+fn widely_vectorised(work: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512f") {
+        #[target_feature(enable = "avx512f")]
+        fn with_avx512(work: impl FnOnce()) {
+            work();
+        }
+        // SAFETY: the processor has AVX-512.
+        return unsafe { with_avx512(work) };
+    }
+    vectorised(work);
+}

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::elementwise::map;
 use super::view::broadcast;
-use super::{Call, Outputs};
+use super::{Call, Outputs, widely_vectorised};
 use crate::array::Real;
 use crate::error::require;
 use crate::{Array, Result};
@@ -14,19 +14,48 @@ use crate::{Array, Result};
 /// The cost of an exponential, in the units of [`Threads::chunks`](super::Threads::chunks).
 const COST: usize = 10;
 
-fn largest<T: Real>(row: &[T]) -> T {
-    row.iter().copied().fold(T::LOWEST, T::larger)
+/// Folds in independent lanes, which vectorises.
+#[inline(always)]
+fn fold_lanes<T: Copy, U: Copy>(
+    row: &[T],
+    neutral: U,
+    add: impl Fn(U, T) -> U,
+    join: impl Fn(U, U) -> U,
+) -> U {
+    let (whole, rest) = row.as_chunks::<16>();
+    let mut lanes = [neutral; 16];
+    for chunk in whole {
+        for lane in 0..16 {
+            lanes[lane] = add(lanes[lane], chunk[lane]);
+        }
+    }
+    for width in [8, 4, 2, 1] {
+        for lane in 0..width {
+            lanes[lane] = join(lanes[lane], lanes[lane + width]);
+        }
+    }
+    rest.iter().copied().fold(lanes[0], add)
 }
 
 /// Turns logits into probabilities, and returns the function from a logit to its log-probability.
 fn normalise<T: Real>(row: &mut [T]) -> impl Fn(T) -> T + use<T> {
-    let (shift, mut total) = (largest(row), 0.0);
-    for x in row.iter_mut() {
-        *x = (*x - shift).exp();
-        total += x.as_f64();
-    }
-    let total = T::from_f64(total);
-    row.iter_mut().for_each(|x| *x = *x / total);
+    let (mut shift, mut total) = (T::ZERO, T::ZERO);
+    widely_vectorised(
+        #[inline(always)]
+        || {
+            // This may miss a NaN, which then spoils the total.
+            let larger = |a: T, b: T| if a > b { a } else { b };
+            let largest = fold_lanes(row, T::LOWEST, larger, larger);
+            for x in row.iter_mut() {
+                *x = (*x - largest).exponential();
+            }
+            let sum = T::from_f64(fold_lanes(row, 0.0, |sum, x| sum + x.as_f64(), |a, b| a + b));
+            for x in row.iter_mut() {
+                *x = *x / sum;
+            }
+            (shift, total) = (largest, sum);
+        },
+    );
     let log_total = total.ln();
     move |logit| logit - shift - log_total
 }

@@ -9,7 +9,8 @@ use crate::{Array, DType, Result};
 /// For smaller buffers the allocator is fast enough. For larger buffers it requests new pages from
 /// the operating system.
 const MIN_POOLED_ELEMENTS: usize = 4096;
-const MAX_POOLED_BUFFERS: usize = 32;
+/// A backward pass frees a buffer for each op of the forward pass, and the next run needs them all.
+const MAX_POOLED_BUFFERS: usize = 512;
 
 #[derive(Default)]
 pub(crate) struct Workspace {

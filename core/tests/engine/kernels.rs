@@ -155,3 +155,35 @@ fn pooling_many_channels_equals_pooling_each_alone() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn large_broadcasts_and_small_powers_agree_with_plain_loops() -> Result<()> {
+    let session = fresh();
+    let x = noise(&[30, 7, 50], -2.0..2.0, 1);
+    let (xs, fed) = (x.to_vec::<f64>()?, placeholder(DType::F64, Shape::UNKNOWN));
+    for (shape, period, run) in
+        [(&[][..], 1, 1), (&[50], 50, 1), (&[1, 7, 50], 350, 1), (&[7, 1], 7, 50)]
+    {
+        let y = noise(shape, 1.0..2.0, 2);
+        let (ys, y) = (y.to_vec::<f64>()?, constant(y));
+        let expected = |f: fn(f64, f64) -> f64| {
+            Vec::from_iter(xs.iter().enumerate().map(|(at, &x)| f(x, ys[at / run % period])))
+        };
+        let found = session.feed(&fed, &x).run([&y * &fed, &y - fed.pow(3), fed.pow(2) / &y])?;
+        assert_close(&found[0], &expected(|x, y| y * x), 0.0);
+        assert_close(&found[1], &expected(|x, y| y - x.powf(3.0)), 1e-14);
+        assert_close(&found[2], &expected(|x, y| x.powf(2.0) / y), 1e-14);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_nan_anywhere_in_a_long_row_spoils_its_softmax() -> Result<()> {
+    let session = fresh();
+    for place in [0, 15, 16, 36] {
+        let mut row = vec![0.5_f32; 37];
+        row[place] = f32::NAN;
+        assert!(session.run(constant(row).softmax())?.to_vec::<f32>()?.iter().all(|x| x.is_nan()));
+    }
+    Ok(())
+}

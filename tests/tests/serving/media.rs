@@ -3,7 +3,7 @@
 use std::fs;
 
 use scopeboard_tests::log::{FILE, Log, summary};
-use scopeboard_tests::{Server, board, fixture, stdout_of};
+use scopeboard_tests::{Server, board, stdout_of};
 use scopeboard_writer::proto::{
     HistogramProto, Image, Payload, SummaryValue, TensorProto, TensorShapeProto, data_type,
 };

@@ -150,7 +150,7 @@ test("answers", async ({ page, serve, logdir }) => {
 });
 
 test("embeddings", async ({ page, open }) => {
-  await open(plugins("pytorch"), "view=embeddings&projection=tsne&perplexity=20");
+  await open(plugins("pytorch"), "view=embeddings&projection=tsne&perplexity=5");
   await page.getByText("· t-SNE").waitFor();
   await saveScreenshot(page, "embeddings.png");
 });

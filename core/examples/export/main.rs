@@ -21,6 +21,7 @@ fn main() -> Result<()> {
         ("momentum", Optimizer::momentum(0.05, 0.9)),
         ("nesterov", Optimizer::nesterov(0.05, 0.9)),
         ("adam", Optimizer::adam_with(0.05, 0.9, 0.99, 1e-3)),
+        ("rmsprop", Optimizer::rms_prop(0.05).weight_decay(0.1).clip_norm(0.05)),
     ];
     for (model, program) in PROGRAMS {
         for (rule, optimizer) in &optimizers {

@@ -17,6 +17,8 @@ pub const PROGRAMS: &[(&str, Program)] = &[
     ("branches", branches),
     ("loops", loops),
     ("state", state),
+    ("activations", activations),
+    ("transformer", transformer),
 ];
 
 #[derive(Default)]
@@ -174,4 +176,26 @@ fn state(inputs: &mut Inputs) -> Vec<Tensor> {
         list.assign_any_shape([false, true]),
         total.is_initialized(),
     ]
+}
+
+fn activations(inputs: &mut Inputs) -> Vec<Tensor> {
+    let x = inputs.batch(&[2, 5, 3]) * weights(&[5, 3]) * 4;
+    let (largest, places) = x.top_k(2);
+    vec![
+        x.sin() * x.cos() + x.softplus() - x.gelu() + x.floor() * x.leaky_relu(0.1),
+        x.clip(-0.5, 0.7).cumsum(1).conv1d(weights(&[2, 3, 2]), 2, Same),
+        x.sparse_softmax_cross_entropy(x.argmin(-1)),
+        x.dropout(placeholder_with_default(0.25, ()), None),
+        largest,
+        places,
+        multinomial(x.reshape([-1, 3]), 3, None),
+        schedule::warmup(schedule::cosine(0.1, &constant(3), 10, 0.01), &constant(3), 5),
+    ]
+}
+
+fn transformer(inputs: &mut Inputs) -> Vec<Tensor> {
+    let x = inputs.batch(&[2, 3, 4]) + layers::embedding("positions", &range(0, 3, 1), 3, 4);
+    let normed = layers::layer_norm("norm", &x);
+    let mixed = x + layers::attention("attention", &normed, &normed, 2, true);
+    vec![layers::batch_norm("batch", &layers::dense("dense", &mixed, 3).tanh(), true)]
 }

@@ -65,10 +65,13 @@ pub(super) fn all_gradients(updates: &[Update]) -> Option<Operation> {
 }
 
 impl Update<'_> {
-    /// Takes `share` of its value from the variable.
+    /// Takes `share` of its value from the variable, once the gradient no longer needs that value.
     pub(super) fn decay(&self, share: &Tensor) -> Result<Tensor> {
         let share = converted(share, self.variable.dtype()?)?;
-        node!("weight_decay": State::AssignSub, self.variable, self.variable * share).check()
+        let inputs = vec![self.variable.into(), (self.variable * share).into()];
+        add_node("weight_decay", State::AssignSub.into(), inputs, &[self.gradient.into()])
+            .output(0)
+            .check()
     }
 
     pub(super) fn build(&self, rule: Rule) -> Result<Tensor> {

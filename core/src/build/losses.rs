@@ -1,8 +1,8 @@
 //! Cross-entropy losses.
 
-use super::{assertion, composite, concat, control_dependencies, node, stack};
+use super::{assert_none, composite, concat, control_dependencies, node, stack};
 use crate::op::{Nn, Op};
-use crate::{DType, Operand, Result, Shape, Tensor, s};
+use crate::{Operand, Result, Shape, Tensor, s};
 
 /// # Losses
 ///
@@ -37,10 +37,10 @@ impl Tensor {
             let [a, b] = [&given, &wanted].map(|sizes| concat([&sizes.dynamic_shape(), sizes], 0));
             let [a, b] = [&a, &b]
                 .map(|sizes| sizes.slice([0], a.dynamic_shape().minimum(b.dynamic_shape())));
-            let same = a.not_equal(b).cast(DType::I32).sum().equal(0);
+            let differs = a.not_equal(b);
             let message =
                 [format!("{RULE}: shapes").into(), given.into(), "and".into(), wanted.into()];
-            Ok(control_dependencies([assertion(&same, message)], || labels.reshape([-1])))
+            Ok(control_dependencies([assert_none(&differs, message)], || labels.reshape([-1])))
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use super::{assertion, composite, control_dependencies, name_scope, node, random_uniform};
+use super::{assert_none, composite, control_dependencies, name_scope, node, random_uniform};
 use crate::error::require;
 use crate::op::{Conv, Nn, Pool, Window};
 use crate::{DType, Operand, Padding, Result, Tensor};
@@ -38,8 +38,7 @@ fn checked_rate(rate: Operand, dtype: DType) -> Result<Tensor> {
     }
     name_scope("check_rate", || {
         let outside = !(tensor.greater_equal(0) & tensor.less(1));
-        let valid =
-            assertion(&outside.cast(DType::I32).sum().equal(0), [RULE.into(), (&tensor).into()]);
+        let valid = assert_none(&outside, [RULE.into(), (&tensor).into()]);
         control_dependencies([valid], || tensor.identity()).check()
     })
 }

@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use super::add_node;
 use crate::op::Flow;
-use crate::{Graph, Operand, Operation, Result, Tensor};
+use crate::{DType, Graph, Operand, Operation, Result, Tensor};
 
 /// Prefixes the names of the nodes that `build` adds. The page draws a scope as one box.
 ///
@@ -85,11 +85,9 @@ pub fn no_op() -> Operation {
     super::add_op(Flow::NoOp.into(), Vec::new())
 }
 
-/// An operation that fails a run in which `condition` is false, with `message` as its words.
+/// An operation that fails a run in which any element of `wrong` is true, with `message` as its words.
 #[track_caller]
-pub(crate) fn assertion(
-    condition: &Tensor,
-    message: impl IntoIterator<Item = Operand>,
-) -> Operation {
-    super::add_op(Flow::Assert.into(), [condition.into()].into_iter().chain(message).collect())
+pub(crate) fn assert_none(wrong: &Tensor, message: impl IntoIterator<Item = Operand>) -> Operation {
+    let none = wrong.cast(DType::I32).sum().equal(0);
+    super::add_op(Flow::Assert.into(), [none.into()].into_iter().chain(message).collect())
 }

@@ -114,10 +114,7 @@ fn find_or_make(
         invalid!("the new variable '{name}' needs a complete shape, but has {shape}")
     })?;
     let initial = || name_scope("Initializer", || init.value(dtype, &sizes)).into();
-    let variable = match &scope.failure {
-        Some(error) => return Err(error.clone()),
-        None => name_scope("", || Variable::build(graph, &name, true, initial)),
-    };
+    let variable = name_scope("", || Variable::build(graph, &name, true, initial));
     let id = variable.id()?.node;
     graph.lock().shared_variables.insert(name, id);
     Ok(variable)

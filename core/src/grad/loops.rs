@@ -8,7 +8,6 @@ use std::iter;
 use std::panic::Location;
 
 use super::Pass;
-use super::order::is_back_edge;
 use crate::build::loop_over;
 use crate::error::malformed;
 use crate::graph::{FrameId, GraphData, NodeId, Output};
@@ -45,7 +44,9 @@ impl Parts {
                 Op::Flow(Flow::Enter { constant: true, .. }) => constants.push(id),
                 Op::Flow(Flow::Enter { .. } | Flow::NextIteration) => {}
                 Op::Flow(Flow::Exit) => exits.entry(node.inputs[0]).or_default().push(id),
-                _ if node.inputs.iter().any(|&input| is_back_edge(graph, input)) => merges.push(id),
+                _ if node.inputs.iter().any(|&input| graph.is_back_edge(input.node)) => {
+                    merges.push(id)
+                }
                 _ => body.push(id),
             }
         }
@@ -55,7 +56,7 @@ impl Parts {
         let mut carried = Vec::new();
         for merge in merges {
             let (next, enter): (Vec<Output>, Vec<Output>) =
-                graph[merge].inputs.iter().partition(|&&input| is_back_edge(graph, input));
+                graph[merge].inputs.iter().partition(|&&input| graph.is_back_edge(input.node));
             let ([next], [enter], Some(switch)) = (&next[..], &enter[..], switches.get(&merge))
             else {
                 return Err(broken());

@@ -14,10 +14,6 @@ pub(super) enum Item {
     Loop(FrameId, Vec<NodeId>),
 }
 
-pub(super) fn is_back_edge(graph: &GraphData, input: Output) -> bool {
-    matches!(graph[input.node].op, Op::Flow(Flow::NextIteration))
-}
-
 /// The nodes on a path of float tensors from any of `starts` to `end`. If `end` is in a loop, the
 /// path stays within one iteration.
 pub(super) fn nodes_between(
@@ -28,7 +24,7 @@ pub(super) fn nodes_between(
     let open: Vec<FrameId> = graph.enclosing_frames(graph[end.node].frame).collect();
     let carries_gradient = |&&input: &&Output| {
         graph.spec(input).dtype.is_float()
-            && !(is_back_edge(graph, input) && open.contains(&graph[input.node].frame))
+            && !(graph.is_back_edge(input.node) && open.contains(&graph[input.node].frame))
     };
     let mut consumers: HashMap<Output, Vec<NodeId>> = HashMap::new();
     let (mut seen, mut pending) = (HashSet::from([end.node]), vec![end.node]);
@@ -87,7 +83,7 @@ pub(super) fn backward_order(
     }
     let (mut sources, mut consumers) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, usize>::new());
     for id in nodes {
-        let inputs = graph[*id].inputs.iter().filter(|&&input| !is_back_edge(graph, input));
+        let inputs = graph[*id].inputs.iter().filter(|&&input| !graph.is_back_edge(input.node));
         for &source in inputs
             .filter_map(|input| item_of.get(&input.node))
             .filter(|&source| *source != item_of[id])

@@ -39,6 +39,11 @@ impl GraphData {
         }
     }
 
+    /// Whether an edge from `source` leads to a loop's next iteration.
+    pub(crate) fn is_back_edge(&self, source: NodeId) -> bool {
+        matches!(self[source].op, Op::Flow(Flow::NextIteration))
+    }
+
     /// The frame that a node is part of. A loop's Enter and Exit nodes are part of it.
     pub(crate) fn home_frame(&self, id: NodeId) -> FrameId {
         match self[id].op {

@@ -202,7 +202,7 @@ impl Planner<'_> {
     fn input(&mut self, input: Output) -> Source {
         let fresh = self.slots;
         match self.loops.last_mut() {
-            Some(open) if matches!(self.graph[input.node].op, Op::Flow(Flow::NextIteration)) => {
+            Some(open) if self.graph.is_back_edge(input.node) => {
                 self.slots += 1;
                 Source::Copy(*open.back_edges.entry(input).or_insert(fresh))
             }

@@ -69,10 +69,6 @@ impl Pruned<'_> {
         )
     }
 
-    fn is_back_edge(&self, source: NodeId) -> bool {
-        matches!(self.graph[source].op, Op::Flow(Flow::NextIteration))
-    }
-
     fn needed(&self, roots: &[NodeId]) -> BTreeSet<NodeId> {
         let (mut needed, mut pending) = (BTreeSet::new(), roots.to_vec());
         while let Some(id) = pending.pop() {
@@ -142,7 +138,7 @@ impl Frames {
         } else {
             0
         });
-        if plain.any(|source| pruned.is_back_edge(source)) {
+        if plain.any(|source| pruned.graph.is_back_edge(source)) {
             return Err(node.annotate_error(malformed!("only a Merge may follow a NextIteration")));
         }
         Ok(())
@@ -158,7 +154,7 @@ impl Frames {
         };
         for &id in needed {
             let node_frame = self.node_frames[&id];
-            for source in pruned.sources(id).filter(|&source| !pruned.is_back_edge(source)) {
+            for source in pruned.sources(id).filter(|&source| !pruned.graph.is_back_edge(source)) {
                 match pruned.graph[source].op {
                     Op::Flow(Flow::Enter { .. }) => {
                         queue.link(Entry::Node(source), Entry::Loop(node_frame))

@@ -71,7 +71,7 @@ def torch_rate(python: str, model: str) -> float:
     if model == "linear":
         return float("nan")
     script = Path(__file__).with_name("engine_torch.py")
-    return float(subprocess.check_output([python, script, model]))
+    return float(subprocess.check_output([python, script, model]).split()[1])
 
 
 def engine_rate(program: Path, folder: Path, model: str) -> float:

@@ -4,8 +4,8 @@ The models are written as a user would, with PyTorch's fused attention, GELU and
 norm. They run eagerly.
 """
 
+import argparse
 import statistics
-import sys
 import time
 
 import torch
@@ -13,7 +13,6 @@ from torch import nn
 
 CHARACTERS, CONTEXT, WIDTH, HEADS = 65, 64, 128, 4
 WINDOW_SECONDS = 1
-WINDOWS = 5
 
 
 class Block(nn.Module):
@@ -54,6 +53,19 @@ def build(name: str) -> tuple[nn.Module, torch.Tensor]:
     if name == "mlp":
         layers = [nn.Linear(784, 512), nn.ReLU(), nn.Linear(512, 256), nn.ReLU()]
         return nn.Sequential(*layers, nn.Linear(256, 10)), torch.rand(128, 784)
+    if name == "large_mlp":
+        layers = []
+        for inputs in (784, 4096, 4096):
+            layers += [nn.Linear(inputs, 4096), nn.ReLU()]
+        return nn.Sequential(*layers, nn.Linear(4096, 10)), torch.rand(2048, 784)
+    if name == "large_cnn":
+        layers = []
+        for inputs, outputs in [(3, 64), (64, 128), (128, 256)]:
+            layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU()]
+            layers += [nn.Conv2d(outputs, outputs, 3, padding=1), nn.ReLU()]
+            layers += [nn.MaxPool2d(2)]
+        layers += [nn.Flatten(), nn.Linear(4 * 4 * 256, 10)]
+        return nn.Sequential(*layers), torch.rand(128, 3, 32, 32)
     if name == "cnn":
         layers = []
         for inputs, outputs in [(1, 16), (16, 32)]:
@@ -69,23 +81,40 @@ def build(name: str) -> tuple[nn.Module, torch.Tensor]:
     return nn.Sequential(*layers), torch.randint(CHARACTERS, (16, CONTEXT))
 
 
-def rate(name: str) -> float:
+def rate(name: str, device: str) -> float:
+    """As in the engine, each batch comes from the host, and an evaluation's loss goes there."""
     model, x = build(name)
-    y = torch.randint(10, (len(model(x)),))
+    model.to(device)
+    y = torch.randint(10, (len(model(x.to(device))),))
     optimizer = torch.optim.Adam(model.parameters(), 1e-4, fused=True)
     trains = not name.endswith("-evaluation")
     start, count = time.perf_counter(), 0
     with torch.inference_mode(not trains):
-        while (elapsed := time.perf_counter() - start) < WINDOW_SECONDS:
-            loss = nn.functional.cross_entropy(model(x), y)
+        while time.perf_counter() - start < WINDOW_SECONDS:
+            inputs, labels = (part.to(device, non_blocking=True) for part in (x, y))
+            loss = nn.functional.cross_entropy(model(inputs), labels)
             if trains:
                 optimizer.zero_grad()
                 torch.autograd.backward(loss)
                 optimizer.step()
+            else:
+                loss.item()
             count += 1
-    return count / elapsed
+    loss.item()
+    return count / (time.perf_counter() - start)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--windows", type=int, default=5)
+    args = parser.parse_args()
+    torch.set_num_threads(2)
+    for name in args.models:
+        rates = [rate(name, args.device) for _ in range(1 + args.windows)]
+        print(name, statistics.median(rates[1:]))
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(2)
-    print(statistics.median([rate(sys.argv[1]) for _ in range(1 + WINDOWS)][1:]))
+    main()

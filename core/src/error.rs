@@ -24,6 +24,7 @@ struct Details {
     kind: Arc<ErrorKind>,
     node: Option<(String, &'static str)>,
     caller: Option<Caller>,
+    cause: Option<Error>,
 }
 
 /// The cause of an [`Error`].
@@ -101,6 +102,21 @@ pub enum ErrorKind {
     )]
     #[non_exhaustive]
     DeviceUnavailable { requested: String, available: String },
+    /// A node requests the GPU, which has no kernel for it, and soft placement is off.
+    #[error(
+        "Cannot assign a device: Could not satisfy explicit device specification '{requested}' because no supported kernel for GPU devices is available; turn on soft placement to run this op on the CPU"
+    )]
+    #[non_exhaustive]
+    NoGpuKernel { requested: String },
+    /// No GPU could be opened, or the GPU was lost. Its variables are lost with it.
+    #[error("the GPU cannot be used: {0}")]
+    Gpu(String),
+    /// A tensor does not fit the GPU's memory.
+    #[error("the GPU is out of memory: {0}")]
+    GpuMemory(String),
+    /// The program that started a run stopped it.
+    #[error("the run was interrupted")]
+    Interrupted,
     /// A session was run on a graph with no nodes.
     #[error("The Session graph is empty: add operations to it before running")]
     EmptyGraph,
@@ -169,6 +185,20 @@ impl Error {
         self
     }
 
+    /// Adds the error that led to this one to the message.
+    pub(crate) fn because(mut self, cause: Self) -> Self {
+        Arc::make_mut(&mut self.0).cause = Some(cause);
+        self
+    }
+
+    /// The message without the Rust source line.
+    pub(crate) fn message(&self) -> String {
+        let Details { kind, node, cause, .. } = &*self.0;
+        let node = node.as_ref().map(|(name, op)| format!("node '{name}' ({op}): "));
+        let cause = cause.as_ref().map(|cause| format!(" ({cause})"));
+        format!("{}{kind}{}", node.unwrap_or_default(), cause.unwrap_or_default())
+    }
+
     /// Whether both errors are clones of the same error.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0.kind, &other.0.kind)
@@ -186,7 +216,7 @@ impl Error {
 impl From<ErrorKind> for Error {
     #[cold]
     fn from(kind: ErrorKind) -> Self {
-        Self(Arc::new(Details { kind: Arc::new(kind), node: None, caller: None }))
+        Self(Arc::new(Details { kind: Arc::new(kind), node: None, caller: None, cause: None }))
     }
 }
 
@@ -198,10 +228,7 @@ impl From<scopeboard_writer::Error> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some((name, op)) = &self.0.node {
-            write!(f, "node '{name}' ({op}): ")?;
-        }
-        write!(f, "{}", self.0.kind)?;
+        f.write_str(&self.message())?;
         self.0.caller.map_or(Ok(()), |caller| write!(f, " (built at {caller})"))
     }
 }

@@ -29,14 +29,17 @@
 //! - [`layers`] have weights. [`gradients`], [`Optimizer`], [`schedule`] and [`Saver`] train them.
 //! - [`summary`] and [`FileWriter`] log the graph and its values.
 //!
-//! Everything runs on the CPU. There is no GPU back end.
+//! Ops run on the CPU. With the Cargo feature `gpu`, those under [`device`]`("/gpu:0", …)` run on a GPU.
 
 #![warn(missing_docs)]
 
 mod array;
 mod build;
+mod device;
 mod dtype;
 mod error;
+#[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
+mod gpu;
 mod grad;
 mod graph;
 mod kernel;
@@ -63,7 +66,7 @@ pub use op::Padding;
 /// The rest of the [`FileWriter`] API, such as hyperparameters and audio.
 pub use scopeboard_writer as writer;
 pub use scopeboard_writer::FileWriter;
-pub use session::{Feed, Fetch, Run, Session};
+pub use session::{DeviceInfo, Feed, Fetch, Run, Session};
 pub use shape::{ANY, Shape};
 pub use train::{Optimizer, Saver, clip_by_global_norm, latest_checkpoint, schedule};
 

@@ -44,20 +44,48 @@ struct Gradient {
     expect: Vec<Recorded>,
 }
 
-pub fn check(path: &Path, exact: bool) -> Result<()> {
-    let case: Case = serde_json::from_slice(&fs::read(path)?)?;
-    let graph_path = path.with_file_name(&case.graph);
-    let graph_def = fs::read(&graph_path).with_context(|| graph_path.display().to_string())?;
-    let session = Session::with_graph(&Graph::import(&graph_def).context("import")?);
-    for (index, step) in case.steps.iter().enumerate() {
-        step.check(&session, exact).with_context(|| format!("step {index}"))?;
+pub struct Runner {
+    pub on_gpu: bool,
+    /// On the CPU and on the GPU, if it is used.
+    pub ops_run: [u64; 2],
+}
+
+impl Runner {
+    pub fn check(&mut self, path: &Path, exact: bool) -> Result<()> {
+        let case: Case = serde_json::from_slice(&fs::read(path)?)?;
+        let graph_path = path.with_file_name(&case.graph);
+        let graph_def = fs::read(&graph_path).with_context(|| graph_path.display().to_string())?;
+        let session = Session::with_graph(&Graph::import(&graph_def).context("import")?);
+        if !self.on_gpu {
+            return case.check(&session, exact);
+        }
+        let session = session.default_device("/gpu:0").soft_placement(!case.needs_hard_placement());
+        let outcome = case.check(&session, exact);
+        for (total, device) in self.ops_run.iter_mut().zip(session.devices()?) {
+            *total += device.ops_run;
+        }
+        outcome
     }
-    for (index, gradient) in case.gradients.iter().enumerate() {
-        gradient
-            .check(&session, exact)
-            .with_context(|| format!("gradient {index} of {}", gradient.y))?;
+}
+
+impl Case {
+    fn check(&self, session: &Session, exact: bool) -> Result<()> {
+        for (index, step) in self.steps.iter().enumerate() {
+            step.check(session, exact).with_context(|| format!("step {index}"))?;
+        }
+        for (index, gradient) in self.gradients.iter().enumerate() {
+            gradient
+                .check(session, exact)
+                .with_context(|| format!("gradient {index} of {}", gradient.y))?;
+        }
+        Ok(())
     }
-    Ok(())
+
+    /// Whether the case expects the error that soft placement prevents.
+    fn needs_hard_placement(&self) -> bool {
+        let expects = |step: &Step| matches!(&step.outcome, Outcome::Error(kind) if kind == "device_unavailable");
+        self.steps.iter().any(expects)
+    }
 }
 
 fn fed<'a>(session: &'a Session, feeds: &Feeds) -> Result<Run<'a>> {

@@ -2,7 +2,7 @@
 
 use scopeboard_writer::proto::{TensorProto, TensorShapeProto};
 
-use super::{Array, Buffer, with_number};
+use super::{Array, Buffer, Storage, with_number};
 use crate::error::{invalid, malformed, require};
 use crate::shape::size_from;
 use crate::{DType, Result, Shape};
@@ -32,7 +32,7 @@ impl Shape {
 impl Array {
     /// The elements in little-endian order. Each string is prefixed with its length as a `u64`.
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
-        match &*self.buffer {
+        match self.buffer() {
             Buffer::Bool(values) => values.iter().map(|&value| value.into()).collect(),
             Buffer::String(values) => {
                 let framed =
@@ -70,7 +70,7 @@ impl Array {
         let tensor_shape = Some(self.static_shape().to_proto());
         let mut proto =
             TensorProto { dtype: self.dtype().code(), tensor_shape, ..Default::default() };
-        let listed = match &*self.buffer {
+        let listed = match self.buffer() {
             Buffer::F32(values) => {
                 repeated(values, |a, b| a.to_bits() == b.to_bits()).map(|one| proto.float_val = one)
             }
@@ -105,8 +105,7 @@ impl Array {
             DType::Bool => Buffer::Bool(proto.bool_val.clone()),
             DType::String => Buffer::String(proto.string_val.clone()),
         };
-        Self { sizes: [listed.len()].into_iter().collect(), buffer: listed.into() }
-            .padded_to(&shape)
+        Self::stored(&[listed.len()], Storage::Host(listed.into())).padded_to(&shape)
     }
 }
 

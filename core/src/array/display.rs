@@ -44,7 +44,7 @@ impl Array {
     }
 
     fn write_element(&self, f: &mut fmt::Formatter<'_>, index: usize) -> fmt::Result {
-        match &*self.buffer {
+        match self.buffer() {
             Buffer::F32(values) => write_float(f, values[index]),
             Buffer::F64(values) => write_float(f, values[index]),
             Buffer::I32(values) => fmt::Display::fmt(&values[index], f),

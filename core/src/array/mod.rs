@@ -6,6 +6,7 @@ mod data;
 mod display;
 mod elementary;
 mod number;
+mod storage;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub(crate) use buffer::{
 pub use data::Data;
 pub(crate) use data::{Literal, ToLiteral};
 pub(crate) use number::{Number, Real};
+pub(crate) use storage::{Pending, Storage};
 
 use crate::error::{invalid, require};
 use crate::shape::Sizes;
@@ -39,7 +41,7 @@ use crate::{DType, Error, ErrorKind, Result, Shape};
 #[derive(Clone)]
 pub struct Array {
     sizes: Sizes,
-    buffer: Arc<Buffer>,
+    storage: Storage,
 }
 
 impl Array {
@@ -54,7 +56,7 @@ impl Array {
 
     /// The type of the elements.
     pub fn dtype(&self) -> DType {
-        self.buffer.dtype()
+        self.storage.dtype()
     }
 
     /// The size of each axis.
@@ -64,7 +66,7 @@ impl Array {
 
     /// The elements in row-major order. `T` must be the array's own type.
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
-        T::view(&self.buffer).ok_or_else(|| self.cannot_convert(T::DTYPE))
+        T::view(self.buffer()).ok_or_else(|| self.cannot_convert(T::DTYPE))
     }
 
     /// The elements in row-major order, converted to `T`. Integers convert to floats, and to any
@@ -91,7 +93,7 @@ impl Array {
 
     pub(crate) fn from_parts<T: Stored>(sizes: &[usize], values: Vec<T>) -> Self {
         debug_assert_eq!(sizes.iter().product::<usize>(), values.len());
-        Self { sizes: Sizes::from_slice(sizes), buffer: Arc::new(T::wrap(values)) }
+        Self { sizes: Sizes::from_slice(sizes), storage: Storage::Host(Arc::new(T::wrap(values))) }
     }
 
     pub(crate) fn from_scalar<T: Stored>(value: T) -> Self {
@@ -112,7 +114,7 @@ impl Array {
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.buffer.len()
+        self.storage.len()
     }
 
     pub(crate) fn static_shape(&self) -> Shape {
@@ -120,13 +122,12 @@ impl Array {
     }
 
     pub(crate) fn values<T: Stored>(&self) -> &[T] {
-        T::view(&self.buffer).expect("dtypes are checked when a node is built")
+        T::view(self.buffer()).expect("dtypes are checked when a node is built")
     }
 
     /// The elements, copied first if another array shares them.
     pub(crate) fn values_mut<T: Stored>(&mut self) -> &mut [T] {
-        T::view_mut(Arc::make_mut(&mut self.buffer))
-            .expect("dtypes are checked when a node is built")
+        T::view_mut(self.buffer_mut()).expect("dtypes are checked when a node is built")
     }
 
     pub(crate) fn is_finite(&self) -> bool {
@@ -139,24 +140,16 @@ impl Array {
 
     /// Uses a fold, since a search that stops early does not vectorise.
     fn any_float(&self, single: impl Fn(f32) -> bool, double: impl Fn(f64) -> bool) -> bool {
-        match &*self.buffer {
+        match self.buffer() {
             Buffer::F32(values) => values.iter().fold(false, |any, &x| any | single(x)),
             Buffer::F64(values) => values.iter().fold(false, |any, &x| any | double(x)),
             _ => false,
         }
     }
 
-    pub(crate) fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.buffer) > 1
-    }
-
-    pub(crate) fn into_unshared_buffer(self) -> Option<Buffer> {
-        Arc::into_inner(self.buffer)
-    }
-
     /// The elements of an int32 or int64 array.
     pub(crate) fn ints(&self) -> Cow<'_, [i64]> {
-        match &*self.buffer {
+        match self.buffer() {
             Buffer::I32(values) => values.iter().map(|&n| i64::from(n)).collect(),
             _ => Cow::Borrowed(self.values()),
         }
@@ -246,6 +239,6 @@ impl<T: Data> PartialEq<T> for Array {
     fn eq(&self, other: &T) -> bool {
         let Ok(Literal { array, typed }) = other.literal() else { return false };
         let other = if typed { Ok(array) } else { array.converted(self.dtype()) };
-        other.is_ok_and(|other| self.sizes == other.sizes && *self.buffer == *other.buffer)
+        other.is_ok_and(|other| self.sizes == other.sizes && self.buffer() == other.buffer())
     }
 }

@@ -34,9 +34,9 @@ pub fn current_scope() -> String {
 
 /// Requests a device, such as `/cpu:0`, for the nodes that `build` adds.
 ///
-/// A nested call overrides the fields that it names, and an empty `spec` clears the request. Only
-/// the CPU exists: a session rejects any other device, unless the session has [soft
-/// placement](crate::Session::soft_placement).
+/// A nested call overrides the fields that it names, and an empty `spec` clears the request. The devices
+/// are `/cpu:0` and, with the Cargo feature `gpu`, `/gpu:0`. A session rejects any other device, and
+/// an op that the GPU has no kernel for, unless it has [soft placement](crate::Session::soft_placement).
 #[track_caller]
 pub fn device<T>(spec: &str, build: impl FnOnce() -> T) -> T {
     let graph = Graph::current();
@@ -89,5 +89,8 @@ pub fn no_op() -> Operation {
 #[track_caller]
 pub(crate) fn assert_none(wrong: &Tensor, message: impl IntoIterator<Item = Operand>) -> Operation {
     let none = wrong.cast(DType::I32).sum().equal(0);
-    super::add_op(Flow::Assert.into(), [none.into()].into_iter().chain(message).collect())
+    // The message's strings cannot be on a GPU.
+    device("", || {
+        super::add_op(Flow::Assert.into(), [none.into()].into_iter().chain(message).collect())
+    })
 }

@@ -3,10 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::device::Place;
 use crate::{ErrorKind, Result};
 
-/// The only device that exists.
-pub(crate) const CPU: &str = "/job:localhost/replica:0/task:0/device:CPU:0";
+/// What a device specification asks of this machine.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Wanted {
+    Anywhere,
+    On(Place),
+    /// Another machine, or a second CPU or GPU.
+    Absent,
+}
 
 /// A device request. The fields are shared, since most nodes have no request and the rest have only
 /// a few distinct requests.
@@ -35,13 +42,16 @@ impl Device {
         Ok(Self(Some(Arc::new(fields))))
     }
 
-    /// Whether [`CPU`] satisfies the request.
-    pub(crate) fn is_available(&self) -> bool {
-        self.0.as_deref().is_none_or(|fields| {
-            fields.job.as_deref().is_none_or(|job| job == "localhost")
-                && fields.kind.as_deref().is_none_or(|kind| kind == "CPU")
-                && [fields.replica, fields.task, fields.index].iter().all(|n| n.unwrap_or(0) == 0)
-        })
+    pub(crate) fn wanted(&self) -> Wanted {
+        let Some(fields) = self.0.as_deref() else { return Wanted::Anywhere };
+        let is_first = fields.job.as_deref().is_none_or(|job| job == "localhost")
+            && [fields.replica, fields.task, fields.index].iter().all(|n| n.unwrap_or(0) == 0);
+        match fields.kind.as_deref() {
+            None if is_first => Wanted::Anywhere,
+            Some("CPU") if is_first => Wanted::On(Place::Cpu),
+            Some("GPU") if is_first => Wanted::On(Place::Gpu),
+            _ => Wanted::Absent,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use scopeboard_writer::proto::{Attr, AttrList, AttrValue, GraphDef, NodeDef, Ver
 
 use super::{Graph, GraphData, Node, Output};
 use crate::Result;
+use crate::device::Place;
 
 /// The GraphDef version of TensorFlow 1.15, whose ops and attributes the engine uses.
 const PRODUCER: i32 = 134;
@@ -22,11 +23,19 @@ impl Graph {
     /// Returns the first build error that has not been returned to the program yet, since the
     /// failed node is missing from the graph.
     pub fn export(&self) -> Result<Vec<u8>> {
+        self.export_placed(&[])
+    }
+
+    /// The first nodes have these devices in place of those that they request.
+    pub(crate) fn export_placed(&self, places: &[Place]) -> Result<Vec<u8>> {
         let data = self.lock();
         if let Some(error) = data.unreported.first() {
             return Err(error.clone());
         }
         let mut node: Vec<_> = data.nodes.iter().map(|node| node_def(&data, node)).collect();
+        node.iter_mut()
+            .zip(places)
+            .for_each(|(node, place)| node.device = place.short_name().into());
         for (&id, parts) in &data.variables {
             if !parts.trainable && data.spec(id.output(0)).dtype.is_float() {
                 let value = Some(Attr::B(false));

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::ThreadId;
 
 pub(crate) use add::Input;
-pub(crate) use device::{CPU, Device};
+pub(crate) use device::{Device, Wanted};
 pub(crate) use frames::FrameId;
 use frames::Frames;
 use names::Names;

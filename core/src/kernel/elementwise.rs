@@ -1,6 +1,4 @@
 //! Drives element-wise loops: broadcasting, threads, and reuse of an input's buffer.
-//!
-//! A loop only ever updates a block in place, so each op is compiled once for each dtype.
 
 use super::view::{BLOCK, View};
 use super::{Call, vectorised, widely_vectorised};
@@ -44,6 +42,34 @@ pub(super) fn zip_in_place<T: Copy>(xs: &mut [T], ys: &[T], f: impl Fn(T, T) -> 
             }
         },
     );
+}
+
+/// Two lists of operands, and the place for their results.
+pub(super) trait Pairs<T> {
+    fn apply(self, f: impl Fn(T, T) -> T);
+}
+
+/// The results replace the left operands.
+impl<T: Copy> Pairs<T> for (&mut [T], &[T]) {
+    #[inline(always)]
+    fn apply(self, f: impl Fn(T, T) -> T) {
+        zip_in_place(self.0, self.1, f);
+    }
+}
+
+/// The results come first.
+impl<T: Copy> Pairs<T> for (&mut [T], &[T], &[T]) {
+    #[inline(always)]
+    fn apply(self, f: impl Fn(T, T) -> T) {
+        widely_vectorised(
+            #[inline(always)]
+            || {
+                for (result, (&x, &y)) in self.0.iter_mut().zip(self.1.iter().zip(self.2)) {
+                    *result = f(x, y);
+                }
+            },
+        );
+    }
 }
 
 /// An input, broadcast to the shape of the output.

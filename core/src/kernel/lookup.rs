@@ -31,12 +31,12 @@ pub(super) fn compute(op: Lookup, call: &mut Call) -> Result<Outputs> {
 }
 
 /// Checks that `index` is in `0..count`.
-fn position(index: i64, count: usize) -> Result<usize> {
+pub(crate) fn position(index: i64, count: usize) -> Result<usize> {
     let position = usize::try_from(index).ok().filter(|&position| position < count);
     position.ok_or_else(|| invalid!("index {index} is not in [0, {count})"))
 }
 
-pub(super) fn positions(indices: &Array, count: usize) -> Result<Vec<usize>> {
+pub(crate) fn positions(indices: &Array, count: usize) -> Result<Vec<usize>> {
     indices.ints().iter().map(|&index| position(index, count)).collect()
 }
 

@@ -2,7 +2,9 @@
 
 use std::iter;
 
-use super::elementwise::{BroadcastInput, fold, map, map_in_place, map_widely, zip_in_place};
+use super::elementwise::{
+    BroadcastInput, Pairs, fold, map, map_in_place, map_widely, zip_in_place,
+};
 use super::view::BLOCK;
 use super::{Call, product, rank, reduce};
 use crate::array::{Number, Real, Stored, with_any, with_float, with_number};
@@ -69,7 +71,7 @@ fn exact<T: Number>(op: Unary, xs: &mut [T]) {
     }
 }
 
-fn real<T: Real>(op: Unary, xs: &mut [T]) {
+pub(super) fn real<T: Real>(op: Unary, xs: &mut [T]) {
     match op {
         Unary::Sqrt => map_in_place(xs, T::sqrt),
         Unary::Rsqrt => map_in_place(xs, |x| x.sqrt().recip()),
@@ -139,29 +141,33 @@ pub(super) fn binary<T: Number>(op: Binary, call: &mut Call) -> Result<Array> {
 
 /// Sets each `x` to `op(x, y)`.
 pub(super) fn combine<T: Number>(op: Binary, xs: &mut [T], ys: &[T]) {
+    zip_with(op, (xs, ys));
+}
+
+pub(super) fn zip_with<T: Number>(op: Binary, pairs: impl Pairs<T>) {
     let half = T::from_f64(0.5);
     match op {
-        Binary::Add | Binary::AddV2 => zip_in_place(xs, ys, T::plus),
-        Binary::Sub => zip_in_place(xs, ys, T::minus),
-        Binary::Mul => zip_in_place(xs, ys, T::times),
-        Binary::RealDiv => zip_in_place(xs, ys, T::over),
-        Binary::FloorDiv => zip_in_place(xs, ys, T::floor_over),
-        Binary::FloorMod => zip_in_place(xs, ys, T::floor_remainder),
-        Binary::Pow => zip_in_place(xs, ys, T::power),
-        Binary::Maximum => zip_in_place(xs, ys, T::larger),
-        Binary::Minimum => zip_in_place(xs, ys, T::smaller),
-        Binary::SquaredDifference => zip_in_place(xs, ys, |x, y| x.minus(y).times(x.minus(y))),
-        Binary::ReluGrad => zip_in_place(xs, ys, |dy, x| if x > T::ZERO { dy } else { T::ZERO }),
+        Binary::Add | Binary::AddV2 => pairs.apply(T::plus),
+        Binary::Sub => pairs.apply(T::minus),
+        Binary::Mul => pairs.apply(T::times),
+        Binary::RealDiv => pairs.apply(T::over),
+        Binary::FloorDiv => pairs.apply(T::floor_over),
+        Binary::FloorMod => pairs.apply(T::floor_remainder),
+        Binary::Pow => pairs.apply(T::power),
+        Binary::Maximum => pairs.apply(T::larger),
+        Binary::Minimum => pairs.apply(T::smaller),
+        Binary::SquaredDifference => pairs.apply(|x, y| x.minus(y).times(x.minus(y))),
+        Binary::ReluGrad => pairs.apply(|dy, x| if x > T::ZERO { dy } else { T::ZERO }),
         Binary::SoftplusGrad => {
-            zip_in_place(xs, ys, |dy, x| dy.over(T::from_f64(1.0 + (-x.as_f64()).exp())))
+            pairs.apply(|dy, x| dy.over(T::from_f64(1.0 + (-x.as_f64()).exp())))
         }
-        Binary::SqrtGrad => zip_in_place(xs, ys, |y, dy| dy.times(half).over(y)),
+        Binary::SqrtGrad => pairs.apply(|y, dy| dy.times(half).over(y)),
         Binary::RsqrtGrad => {
-            zip_in_place(xs, ys, |y, dy| dy.times(half.negated()).times(y).times(y.times(y)))
+            pairs.apply(|y, dy| dy.times(half.negated()).times(y).times(y.times(y)))
         }
-        Binary::ReciprocalGrad => zip_in_place(xs, ys, |y, dy| dy.negated().times(y).times(y)),
-        Binary::TanhGrad => zip_in_place(xs, ys, |y, dy| dy.times(T::ONE.minus(y.times(y)))),
-        Binary::SigmoidGrad => zip_in_place(xs, ys, |y, dy| dy.times(y).times(T::ONE.minus(y))),
+        Binary::ReciprocalGrad => pairs.apply(|y, dy| dy.negated().times(y).times(y)),
+        Binary::TanhGrad => pairs.apply(|y, dy| dy.times(T::ONE.minus(y.times(y)))),
+        Binary::SigmoidGrad => pairs.apply(|y, dy| dy.times(y).times(T::ONE.minus(y))),
     }
 }
 

@@ -4,12 +4,14 @@
 //! result depends on the number of threads or on the processor's vector width, except for rounding
 //! in matrix products.
 
+mod chain;
 mod conv;
 mod elementwise;
 mod image;
 mod layout;
 mod lookup;
 mod math;
+mod moves;
 mod pool;
 mod product;
 mod random;
@@ -24,14 +26,19 @@ mod workspace;
 
 use smallvec::{SmallVec, smallvec};
 
+pub(crate) use chain::run_chain;
+pub(crate) use moves::Moves;
 pub(crate) use random::Stream;
 pub(crate) use threads::Threads;
 pub(crate) use update::update;
+pub(crate) use view::View;
 pub(crate) use workspace::Workspace;
+#[cfg(feature = "gpu")]
+pub(crate) use {lookup::position, lookup::positions, softmax::check_labels};
 
 use crate::array::{with_float, with_number};
 use crate::error::invalid;
-use crate::op::{Binary, Facts, Nn, Op, Reduce, Shapes};
+use crate::op::{Binary, Nn, Op, Reduce, Shapes};
 use crate::shape::Sizes;
 use crate::{Array, DType, Result};
 
@@ -69,14 +76,14 @@ impl Call<'_> {
     }
 }
 
-/// Computes a pure op.
+/// Computes a pure op. `shapes` is the result of its shape rule.
 pub(crate) fn compute(
     op: &Op,
     inputs: &mut Vec<Array>,
     dtypes: &[DType],
+    shapes: Shapes,
     workspace: &mut Workspace,
 ) -> Result<Outputs> {
-    let shapes = op.shapes(Facts::Values(inputs))?;
     if shapes.iter().all(|shape| shape.elements() == Some(0)) {
         let empty = |(shape, &dtype): (&crate::Shape, _)| {
             Array::zeros(dtype, &shape.sizes().unwrap_or_default())

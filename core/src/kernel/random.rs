@@ -19,7 +19,7 @@ const BLOCKS_PER_TRUNCATED: u64 = 64;
 /// One node's position in its random sequence, in one session.
 #[derive(Clone, Copy)]
 pub(crate) struct Stream {
-    seeds: [u64; 2],
+    pub seeds: [u64; 2],
     pub block: u64,
 }
 
@@ -53,8 +53,12 @@ impl Stream {
             let fill = |start, values: &mut [T]| stream.fill(distribution, start as u64, values);
             workspace.threads.chunks(output.values_mut(), BLOCK, 16, &fill);
         });
-        self.block = self.block.wrapping_add(BLOCKS_PER_VALUE * output.len() as u64);
+        self.advance(output.len());
         Ok(output)
+    }
+
+    pub(crate) fn advance(&mut self, values: usize) {
+        self.block = self.block.wrapping_add(BLOCKS_PER_VALUE * values as u64);
     }
 
     /// Draws an equal share of `classes` from each row of `logits`.
@@ -81,8 +85,7 @@ impl Stream {
             }
         }
         drop(uniforms);
-        let reserved = 2 * rows * count.next_multiple_of(4);
-        self.block = self.block.wrapping_add(BLOCKS_PER_VALUE * reserved as u64);
+        self.advance(2 * rows * count.next_multiple_of(4));
         Ok(())
     }
 

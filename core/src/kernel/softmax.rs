@@ -110,12 +110,17 @@ pub(super) fn cross_entropy<T: Real>(call: &mut Call) -> Result<Outputs> {
 pub(super) fn sparse_cross_entropy<T: Real>(call: &mut Call) -> Result<Outputs> {
     let (logits, labels) = (call.inputs[0].clone(), call.inputs[1].ints().into_owned());
     let classes = logits.shape()[1];
-    for label in &labels {
-        require!((0..classes as i64).contains(label), "the label {label} is not in [0, {classes})");
-    }
+    check_labels(&labels, classes)?;
     losses::<T>(call, &logits, &|index, log_probability, row| {
         let label = labels[index] as usize;
         row[label] = row[label] - T::ONE;
         T::ZERO - log_probability(logits.values()[index * classes + label])
     })
+}
+
+pub(crate) fn check_labels(labels: &[i64], classes: usize) -> Result<()> {
+    for label in labels {
+        require!((0..classes as i64).contains(label), "the label {label} is not in [0, {classes})");
+    }
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Divides the work of one kernel among threads.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
@@ -26,9 +26,19 @@ impl Threads {
             let builder = ThreadPoolBuilder::new().num_threads(count);
             builder.thread_name(|index| format!("scopeboard-{index}")).build().ok().map(Arc::new)
         }
-        static SHARED: LazyLock<Option<Arc<ThreadPool>>> = LazyLock::new(|| start(0));
+        /// With the process that started it, since a forked process has none of its threads.
+        static SHARED: Mutex<(u32, Option<Arc<ThreadPool>>)> = Mutex::new((0, None));
         match count {
-            None => SHARED.clone(),
+            None => {
+                let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+                if shared.0 != std::process::id() {
+                    std::mem::forget(std::mem::replace(
+                        &mut *shared,
+                        (std::process::id(), start(0)),
+                    ));
+                }
+                shared.1.clone()
+            }
             Some(0 | 1) => None,
             Some(count) => start(count),
         }

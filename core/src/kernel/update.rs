@@ -16,8 +16,9 @@ use crate::{Array, Result};
 pub(crate) fn update(op: &State, inputs: &mut [Array], workspace: &mut Workspace) -> Result<()> {
     let dtype = inputs[0].dtype();
     match *op {
-        State::Variable { .. } | State::IsInitialized => {}
-        State::Assign { .. } => inputs.swap(0, 1),
+        State::Variable { .. } | State::IsInitialized | State::Assign { .. } => {
+            unreachable!("the op computes nothing")
+        }
         State::AssignAdd => with_number!(dtype, T => assign::<T>(Binary::AddV2, inputs, workspace)),
         State::AssignSub => with_number!(dtype, T => assign::<T>(Binary::Sub, inputs, workspace)),
         State::ScatterAdd => {

@@ -13,14 +13,14 @@ use crate::{Array, Result};
 pub(super) const BLOCK: usize = 4096;
 
 /// A strided view of a buffer, in row-major order.
-#[derive(Clone)]
-pub(super) struct View {
+#[derive(Clone, PartialEq)]
+pub(crate) struct View {
     pub offset: isize,
     pub axes: SmallVec<[Axis; 4]>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Axis {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Axis {
     pub len: usize,
     pub stride: isize,
 }
@@ -36,7 +36,7 @@ impl View {
     }
 
     /// An array of sizes `from`, broadcast to `to`.
-    pub(super) fn broadcast(from: &[usize], to: &[usize]) -> Self {
+    pub(crate) fn broadcast(from: &[usize], to: &[usize]) -> Self {
         let own = iter::repeat_n(Axis { len: 1, stride: 0 }, to.len() - from.len())
             .chain(Self::of(from).axes);
         let stretch = |(axis, &len): (Axis, _)| Axis {
@@ -54,7 +54,7 @@ impl View {
     }
 
     /// The same view with as few axes as possible, but at least one.
-    fn simplified(&self) -> Self {
+    pub(crate) fn simplified(&self) -> Self {
         let mut axes: SmallVec<[Axis; 4]> = smallvec![Axis { len: 1, stride: 1 }];
         for &axis in self.axes.iter().filter(|axis| axis.len != 1) {
             let last = axes.len() - 1;
@@ -65,6 +65,11 @@ impl View {
             }
         }
         Self { offset: self.offset, axes }
+    }
+
+    /// Whether a simplified view has all `len` elements of its buffer, in order.
+    pub(crate) fn is_whole(&self, len: usize) -> bool {
+        self.axes[..] == [Axis { len, stride: 1 }]
     }
 
     /// Splits `count` elements of a simplified view, from `start`, into runs along the last axis.
@@ -148,7 +153,7 @@ impl View {
         workspace: &mut Workspace,
     ) -> Result<Array> {
         let view = self.simplified();
-        if matches!(view.axes[..], [Axis { len, stride: 1 }] if len == source.len()) {
+        if view.is_whole(source.len()) {
             return Ok(source.reshaped(sizes));
         }
         let mut output = workspace.array(source.dtype(), sizes)?;

@@ -11,7 +11,7 @@ mod slicing;
 mod window;
 
 pub(crate) use infer::{Facts, Shapes, Spec, Specs, broadcast_axes, range_len, reduced_axes};
-pub(crate) use signature::{Arg, MAX_OUTPUTS, Type};
+pub(crate) use signature::{Arg, Class, MAX_OUTPUTS, Type};
 pub(crate) use slicing::Masks;
 pub use window::Padding;
 pub(crate) use window::Window;
@@ -265,6 +265,11 @@ impl Op {
             Self::Flow(Flow::Switch { by_ref } | Flow::Enter { by_ref, .. }) => *by_ref,
             _ => false,
         }
+    }
+
+    pub(crate) fn queries_shape(&self) -> bool {
+        use Layout::*;
+        matches!(self, Self::Layout(Shape { .. } | ShapeN { .. } | Size { .. } | Rank))
     }
 
     /// Whether the outputs depend on the inputs alone.

@@ -1,12 +1,14 @@
 //! Runs a plan.
 
+use std::slice;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::Store;
 use super::plan::{Instruction, Plan, Slot, Source, Step, Value};
 use super::watch::Watch;
+use crate::device::Place;
 use crate::error::{invalid, malformed, require};
-use crate::kernel::{self, Workspace};
 use crate::op::{Facts, Flow, Op, State};
 use crate::{Array, Error, ErrorKind, Graph, Result};
 
@@ -16,7 +18,6 @@ type Values = SmallVec<[Option<Value>; 4]>;
 struct Executor<'a> {
     graph: &'a Graph,
     store: &'a mut Store,
-    workspace: &'a mut Workspace,
     slots: Vec<Option<Value>>,
     /// The values that loops keep for their gradients. `None` is a dead tensor.
     tapes: Vec<Vec<Option<Array>>>,
@@ -29,16 +30,19 @@ pub(super) fn run(
     feeds: Vec<Array>,
     graph: &Graph,
     store: &mut Store,
-    workspace: &mut Workspace,
+    should_stop: &mut dyn FnMut() -> bool,
 ) -> Result<Vec<Array>> {
     let mut slots = Vec::with_capacity(plan.slots);
     slots.extend(feeds.into_iter().map(|feed| Some(Value::Array(feed))));
     slots.resize_with(plan.slots, || None);
     let tapes = vec![Vec::new(); plan.tapes];
-    let mut executor = Executor { graph, store, workspace, slots, tapes, arrays: Vec::new() };
+    let mut executor = Executor { graph, store, slots, tapes, arrays: Vec::new() };
     let mut position = 0;
     while let Some(instruction) = plan.program.get(position) {
         position += 1;
+        if should_stop() {
+            return Err(ErrorKind::Interrupted.into());
+        }
         match instruction {
             Instruction::Step(step) => executor
                 .step(step)
@@ -57,7 +61,9 @@ pub(super) fn run(
             .and_then(|value| executor.array(value))
             .map_err(|error| graph.lock()[output.node].annotate_error(error))
     };
-    plan.fetches.iter().map(fetch).collect()
+    let mut results = plan.fetches.iter().map(fetch).collect::<Result<Vec<_>>>()?;
+    executor.store.devices.bring_to_host(&mut results)?;
+    Ok(results)
 }
 
 impl Executor<'_> {
@@ -114,7 +120,7 @@ impl Executor<'_> {
                 _ => self.compute(step)?,
             }
             while let Some(input) = self.arrays.pop() {
-                self.workspace.recycle(input);
+                self.store.devices.workspace.recycle(input);
             }
             self.write(step, step.dtypes.len(), Value::Ran);
         }
@@ -124,7 +130,7 @@ impl Executor<'_> {
     fn write(&mut self, step: &Step, output: usize, value: Value) {
         match (step.outputs[output], value) {
             (Some(slot), value) => self.slots[slot] = Some(value),
-            (None, Value::Array(unread)) => self.workspace.recycle(unread),
+            (None, Value::Array(unread)) => self.store.devices.workspace.recycle(unread),
             (None, _) => {}
         }
     }
@@ -149,18 +155,24 @@ impl Executor<'_> {
     /// changed, for non-finite values.
     #[cold]
     fn compute_watched(&mut self, step: &Step) -> Result<()> {
-        let inputs = || step.inputs.iter().filter_map(|source| self.peek(source).cloned());
-        let finite = inputs().filter_map(|input| self.array(input).ok()).all(|x| x.is_finite());
-        let variables: Vec<Value> = inputs().filter(|x| matches!(x, Value::Variable(_))).collect();
+        let inputs: Vec<Value> = step.inputs.iter().filter_map(|x| self.peek(x).cloned()).collect();
+        let variables: Vec<Value> =
+            inputs.iter().filter(|x| matches!(x, Value::Variable(_))).cloned().collect();
+        let finite = self.on_host(inputs)?.iter().all(Array::is_finite);
         self.compute(step)?;
         let outputs = step.outputs[..step.dtypes.len()].iter().flatten();
         let outputs = outputs.filter_map(|&slot| self.slots[slot].clone());
-        for value in outputs.chain(variables) {
-            if let Ok(value) = self.array(value) {
-                self.store.watch.inspect(step.node, &value, finite);
-            }
+        for value in self.on_host(outputs.chain(variables).collect())? {
+            self.store.watch.inspect(step.node, &value, finite);
         }
         Ok(())
+    }
+
+    /// Leaves out variables that have no value.
+    fn on_host(&mut self, values: Vec<Value>) -> Result<Vec<Array>> {
+        let mut arrays: Vec<_> = values.into_iter().filter_map(|x| self.array(x).ok()).collect();
+        self.store.devices.bring_to_host(&mut arrays)?;
+        Ok(arrays)
     }
 
     fn compute(&mut self, step: &Step) -> Result<()> {
@@ -176,11 +188,9 @@ impl Executor<'_> {
             }
             Op::Random { .. } => {
                 self.load(step)?;
-                let values = self.store.streams[step.store_index].draw(
-                    &step.op,
-                    &self.arrays,
-                    self.workspace,
-                )?;
+                let stream = &mut self.store.streams[step.store_index];
+                let values =
+                    self.store.devices.draw(&step.op, stream, &mut self.arrays, step.place)?;
                 self.write(step, 0, Value::Array(values));
             }
             Op::State(op) => {
@@ -204,6 +214,7 @@ impl Executor<'_> {
             Op::Flow(Flow::Assert) => {
                 self.load(step)?;
                 step.op.shapes(Facts::Values(&self.arrays))?;
+                self.store.devices.bring_to_host(&mut self.arrays)?;
                 let shown =
                     |array: &Array| array.text().map_or_else(|_| array.to_string(), Into::into);
                 let data = self.arrays[1..].iter().map(shown);
@@ -220,7 +231,7 @@ impl Executor<'_> {
             op => {
                 self.load(step)?;
                 let mut results =
-                    kernel::compute(op, &mut self.arrays, &step.dtypes, self.workspace)?;
+                    self.store.devices.compute(op, &mut self.arrays, &step.dtypes, step.place)?;
                 while let Some(result) = results.pop() {
                     self.write(step, results.len(), Value::Array(result));
                 }
@@ -240,6 +251,7 @@ impl Executor<'_> {
                     "the condition must be a scalar, but has shape {}",
                     condition.static_shape()
                 );
+                self.store.devices.bring_to_host(slice::from_mut(condition))?;
                 if condition.values()[0] {
                     smallvec![None, data.take()]
                 } else {
@@ -277,12 +289,13 @@ impl Executor<'_> {
             }
             (State::Assign { validate_shape }, false) => {
                 let value = self.read_all(step).pop().flatten().expect("the step is alive");
-                self.initialise(variable, self.array(value)?, *validate_shape)?;
+                let value = self.store.devices.stored(self.array(value)?, step.place)?;
+                self.initialise(variable, value, *validate_shape)?;
             }
             _ => {
                 self.load(step)?;
                 step.op.shapes(Facts::Values(&self.arrays))?;
-                self.update(op, &positions)?;
+                self.update(op, &positions, step.place)?;
             }
         }
         Ok(Value::Variable(variable))
@@ -304,9 +317,9 @@ impl Executor<'_> {
 
     /// The store releases the values during the update, so that they are copied only if they are
     /// still in use elsewhere.
-    fn update(&mut self, op: &State, positions: &[usize]) -> Result<()> {
+    fn update(&mut self, op: &State, positions: &[usize], place: Place) -> Result<()> {
         positions.iter().for_each(|&position| self.store.variables[position].1 = None);
-        let outcome = kernel::update(op, &mut self.arrays, self.workspace);
+        let outcome = self.store.devices.update(op, &mut self.arrays, place);
         for (&position, value) in positions.iter().zip(self.arrays.drain(..positions.len())) {
             self.store.variables[position].1 = Some(value);
         }

@@ -2,6 +2,8 @@
 
 mod execute;
 mod fetch;
+mod interrupt;
+mod placement;
 mod plan;
 mod reads;
 mod schedule;
@@ -17,11 +19,14 @@ use rayon::ThreadPool;
 use scopeboard_writer::GraphSource;
 
 pub use fetch::{Feed, Fetch};
+use interrupt::Interrupt;
+pub use placement::DeviceInfo;
+use placement::Placement;
 use plan::{Plan, Request};
 pub(crate) use store::Store;
 
-use crate::graph::{CPU, Output, Restore};
-use crate::kernel::{Threads, Workspace};
+use crate::graph::{Output, Restore};
+use crate::kernel::Threads;
 use crate::{Array, Data, ErrorKind, Graph, Result};
 
 /// The cache of plans is cleared when it reaches this size.
@@ -56,11 +61,9 @@ struct Shared {
 struct State {
     plans: HashMap<Request, Plan>,
     store: Store,
-    workspace: Workspace,
     pool: Option<Arc<ThreadPool>>,
-    soft_placement: bool,
-    /// The number of nodes whose device requests have been checked.
-    placed: usize,
+    placement: Placement,
+    interrupt: Option<Interrupt>,
 }
 
 thread_local! {
@@ -77,14 +80,6 @@ impl Session {
     pub fn with_graph(graph: &Graph) -> Self {
         let state = State { pool: Threads::pool(None), ..State::default() };
         Self(Arc::new(Shared { graph: graph.clone(), state: Mutex::new(Some(state)) }))
-    }
-
-    /// Whether nodes that request a device that does not exist run on the CPU. By default such a
-    /// request is an error.
-    #[must_use]
-    pub fn soft_placement(self, allowed: bool) -> Self {
-        self.lock().iter_mut().for_each(|state| state.soft_placement = allowed);
-        self
     }
 
     /// The maximum number of threads that one op uses. The default is one thread per core.
@@ -136,64 +131,55 @@ impl Session {
 
     /// Calls `work` with exclusive access to the variables and random streams.
     pub(crate) fn with_store<T>(&self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
-        work(&mut self.lock().as_mut().ok_or(ErrorKind::SessionClosed)?.store)
+        self.with_state(|state| work(&mut state.store))
+    }
+
+    fn with_state<T>(&self, work: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+        work(self.lock().as_mut().ok_or(ErrorKind::SessionClosed)?)
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<State>> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
 
-    fn execute(&self, request: Request, feeds: Vec<Array>) -> Result<Vec<Array>> {
-        let mut state = self.lock();
-        let state = state.as_mut().ok_or(ErrorKind::SessionClosed)?;
-        state.check_graph(self.graph())?;
-        if !state.plans.contains_key(&request) {
-            let plan = Plan::new(&self.graph().lock(), &request, &mut state.store)?;
-            if state.plans.len() == MAX_CACHED_PLANS {
-                state.plans.clear();
+impl State {
+    fn place(&mut self, graph: &Graph) -> Result<&Placement> {
+        self.placement.extend(&graph.lock(), &mut self.store.devices)?;
+        Ok(&self.placement)
+    }
+
+    fn execute(
+        &mut self,
+        graph: &Graph,
+        request: Request,
+        feeds: Vec<Array>,
+    ) -> Result<Vec<Array>> {
+        if self.place(graph)?.places.is_empty() {
+            return Err(ErrorKind::EmptyGraph.into());
+        }
+        let Self { plans, store, pool, placement, interrupt } = self;
+        if !plans.contains_key(&request) {
+            let plan = Plan::new(&graph.lock(), &request, &placement.places, store)?;
+            if plans.len() == MAX_CACHED_PLANS {
+                plans.clear();
             }
-            state.plans.insert(request.clone(), plan);
+            plans.insert(request.clone(), plan);
         }
         for (feed, value) in request.feeds.iter().zip(&feeds) {
-            state.store.watch.inspect(feed.node, value, false);
+            store.watch.inspect(feed.node, value, false);
         }
-        let State { plans, store, workspace, pool, .. } = state;
         let plan = plans.get_mut(&request).expect("the plan was just made");
         // A waiting rayon thread steals other jobs, and such a job could deadlock on this session's
         // lock.
         let pool = pool.as_ref().filter(|_| rayon::current_thread_index().is_none());
-        workspace.threads = Threads::new(pool.cloned());
-        let run = || execute::run(plan, feeds, self.graph(), store, workspace);
+        store.devices.workspace.threads = Threads::new(pool.cloned());
+        let run = |stop: &mut dyn FnMut() -> bool| execute::run(plan, feeds, graph, store, stop);
         // Entering the pool takes longer than a small run.
-        let results = match pool {
-            Some(pool) if plan.uses_threads => Threads::awake_during(pool, run),
-            _ => run(),
-        };
-        plan.uses_threads = workspace.threads.used();
-        workspace.end_run();
-        results
-    }
-}
-
-impl State {
-    fn check_graph(&mut self, graph: &Graph) -> Result<()> {
-        let graph = graph.lock();
-        if graph.nodes.is_empty() {
-            return Err(ErrorKind::EmptyGraph.into());
-        }
-        if self.soft_placement {
-            return Ok(());
-        }
-        if let Some(node) =
-            graph.nodes[self.placed..].iter().find(|node| !node.device.is_available())
-        {
-            let (requested, available) = (node.device.to_string(), CPU.into());
-            return Err(
-                node.annotate_error(ErrorKind::DeviceUnavailable { requested, available }.into())
-            );
-        }
-        self.placed = graph.nodes.len();
-        Ok(())
+        let results = interrupt::run(*interrupt, pool.filter(|_| plan.uses_threads), run);
+        plan.uses_threads = store.devices.workspace.threads.used();
+        let ended = store.devices.end_run();
+        results.and_then(|results| ended.map(|()| results))
     }
 }
 
@@ -209,9 +195,15 @@ impl fmt::Debug for Session {
     }
 }
 
+/// If any node requests a device, each node is written with the device that really runs it.
 impl GraphSource for Session {
     fn encode_graph_def(&self) -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
-        self.graph().encode_graph_def()
+        let places = self.with_state(|state| {
+            let placement = state.place(self.graph())?;
+            Ok(if placement.has_requests { placement.places.clone() } else { Vec::new() })
+        });
+        // A graph that cannot be placed is worth looking at too, and its runs give the error.
+        Ok(self.graph().export_placed(&places.unwrap_or_default())?)
     }
 }
 
@@ -260,6 +252,8 @@ impl Run<'_> {
         let (feeds, values) = self.feeds?.into_iter().unzip();
         let mut request = Request { feeds, fetches: Vec::new(), targets: Vec::new() };
         fetch.ask(self.session.graph(), &mut request)?;
-        Ok(fetch.take(&mut self.session.execute(request, values)?.into_iter()))
+        let graph = self.session.graph();
+        let results = self.session.with_state(|state| state.execute(graph, request, values))?;
+        Ok(fetch.take(&mut results.into_iter()))
     }
 }

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::Store;
 use super::reads::{Reads, Rewired};
 use super::schedule::{Entry, schedule};
+use crate::device::{Place, reads_no_elements};
 use crate::graph::{GraphData, NodeId, Output};
 use crate::kernel::{self, Workspace};
 use crate::op::{Facts, Flow, Op, State};
@@ -48,6 +49,7 @@ pub(super) enum Source {
 pub(super) struct Step {
     pub node: NodeId,
     pub op: Op,
+    pub place: Place,
     pub inputs: Vec<Source>,
     /// The control inputs that may be dead.
     pub control_inputs: Vec<Source>,
@@ -81,7 +83,12 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(graph: &GraphData, request: &Request, store: &mut Store) -> Result<Self> {
+    pub(super) fn new(
+        graph: &GraphData,
+        request: &Request,
+        places: &[Place],
+        store: &mut Store,
+    ) -> Result<Self> {
         let schedule = schedule(graph, request)?;
         let nodes = schedule
             .iter()
@@ -105,7 +112,7 @@ impl Plan {
         };
         for entry in schedule {
             match entry {
-                Entry::Node(id) => planner.add(id, store),
+                Entry::Node(id) => planner.add(id, places[id.0], store),
                 Entry::Loop(_) => planner
                     .loops
                     .push(OpenLoop { top: planner.program.len(), ..OpenLoop::default() }),
@@ -210,7 +217,7 @@ impl Planner<'_> {
         }
     }
 
-    fn add(&mut self, id: NodeId, store: &mut Store) {
+    fn add(&mut self, id: NodeId, place: Place, store: &mut Store) {
         let node = &self.graph[id];
         if let Some(open) = self.loops.last_mut() {
             open.constants.extend(
@@ -245,7 +252,7 @@ impl Planner<'_> {
         let known = if must_run {
             None
         } else {
-            self.resolve_statically(&rewired, &inputs, &dtypes, store_index)
+            self.resolve_statically(&rewired, &inputs, &dtypes, place, store_index)
         };
         let sources = known.unwrap_or_else(|| {
             let slots: Vec<Slot> = dtypes.iter().map(|_| self.new_slot()).collect();
@@ -256,6 +263,7 @@ impl Planner<'_> {
             self.program.push(Instruction::Step(Step {
                 node: id,
                 op: rewired.op,
+                place,
                 inputs,
                 control_inputs,
                 outputs,
@@ -276,6 +284,7 @@ impl Planner<'_> {
         node: &Rewired,
         inputs: &[Source],
         dtypes: &[DType],
+        place: Place,
         store_index: usize,
     ) -> Option<Vec<Source>> {
         match &node.op {
@@ -286,6 +295,8 @@ impl Planner<'_> {
             Op::Flow(Flow::Identity | Flow::StopGradient | Flow::PlaceholderWithDefault { .. }) => {
                 (!self.reads.is_reference(node.inputs[0])).then(|| inputs.to_vec())
             }
+            // What was placed on the GPU is computed there.
+            op if place == Place::Gpu && !reads_no_elements(op) => None,
             op if op.is_pure() => fold(op, inputs, dtypes),
             _ => None,
         }
@@ -317,7 +328,8 @@ fn fold(op: &Op, inputs: &[Source], dtypes: &[DType]) -> Option<Vec<Source>> {
     if computed && shapes.iter().any(|shape| shape.elements() > Some(MAX_FOLDED_ELEMENTS)) {
         return None;
     }
-    let outputs = kernel::compute(op, &mut inputs, dtypes, &mut Workspace::default()).ok()?;
+    let outputs =
+        kernel::compute(op, &mut inputs, dtypes, shapes, &mut Workspace::default()).ok()?;
     if computed && !outputs.iter().all(Array::is_finite) {
         return None;
     }

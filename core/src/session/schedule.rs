@@ -1,7 +1,8 @@
 //! Finds the nodes that a request needs, and sorts them topologically with each loop contiguous.
 //!
 //! Where the edges allow several orders, the older node runs first. A variable is therefore read
-//! before it is updated by an optimizer that was built later.
+//! before it is updated by an optimizer that was built later. Only a query for the shape of a
+//! computed tensor runs as soon as it can, so that it does not keep the tensor in memory.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
@@ -147,6 +148,7 @@ impl Frames {
     /// Sorts each frame, in which a whole inner loop counts as one entry.
     fn order(&self, pruned: &Pruned, needed: &BTreeSet<NodeId>) -> Result<Vec<Entry>> {
         let mut queue = Queue {
+            graph: pruned.graph,
             frames: self,
             ready: vec![BinaryHeap::new(); self.parents.len()],
             waiting: HashMap::new(),
@@ -166,7 +168,7 @@ impl Frames {
                 }
             }
             if !queue.waiting.contains_key(&Entry::Node(id)) {
-                queue.ready[node_frame].push(Reverse(Entry::Node(id)));
+                queue.offer(Entry::Node(id));
             }
         }
         let order = queue.drain();
@@ -179,9 +181,11 @@ impl Frames {
 }
 
 struct Queue<'a> {
+    graph: &'a GraphData,
     frames: &'a Frames,
-    /// For each frame, the entries whose dependencies have all been scheduled.
-    ready: Vec<BinaryHeap<Reverse<Entry>>>,
+    /// For each frame, the entries whose dependencies have all been scheduled, and whether each is
+    /// urgent.
+    ready: Vec<BinaryHeap<(bool, Reverse<Entry>)>>,
     waiting: HashMap<Entry, usize>,
     successors: HashMap<Entry, Vec<Entry>>,
 }
@@ -196,22 +200,31 @@ impl Queue<'_> {
         for successor in self.successors.remove(&entry).unwrap_or_default() {
             let waiting = self.waiting.entry(successor).or_default();
             *waiting -= 1;
-            match successor {
-                Entry::Node(id) if *waiting == 0 => {
-                    self.ready[self.frames.node_frames[&id]].push(Reverse(successor))
-                }
-                Entry::Loop(frame) if *waiting == 0 => {
-                    self.ready[self.frames.parents[frame]].push(Reverse(successor))
-                }
-                _ => {}
+            if *waiting == 0 {
+                self.offer(successor);
             }
         }
+    }
+
+    fn offer(&mut self, entry: Entry) {
+        let (frame, is_urgent) = match entry {
+            Entry::Node(id) => {
+                let node = &self.graph[id];
+                let is_computed = |input: &Output| self.graph[input.node].op.is_pure();
+                let is_urgent = node.op.queries_shape() && node.inputs.iter().all(is_computed);
+                (self.frames.node_frames[&id], is_urgent)
+            }
+            Entry::Loop(frame) => (self.frames.parents[frame], false),
+            Entry::EndOfLoop => return,
+        };
+        self.ready[frame].push((is_urgent, Reverse(entry)));
     }
 
     fn drain(&mut self) -> Vec<Entry> {
         let (mut order, mut frame) = (Vec::new(), TOP_LEVEL);
         loop {
-            let entry = self.ready[frame].pop().map_or(Entry::EndOfLoop, |Reverse(entry)| entry);
+            let entry =
+                self.ready[frame].pop().map_or(Entry::EndOfLoop, |(_, Reverse(entry))| entry);
             match entry {
                 Entry::Node(_) => self.finish(entry),
                 Entry::Loop(inner) => frame = inner,

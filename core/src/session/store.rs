@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::watch::Watch;
-use crate::Array;
+use crate::device::Devices;
 use crate::graph::NodeId;
 use crate::kernel::Stream;
+use crate::{Array, Result};
 
 /// Plans refer to variables and streams by their position here.
 #[derive(Default)]
@@ -14,6 +15,7 @@ pub(crate) struct Store {
     pub(super) variables: Vec<(NodeId, Option<Array>)>,
     pub(super) streams: Vec<Stream>,
     pub(super) watch: Watch,
+    pub(super) devices: Devices,
     positions: HashMap<NodeId, usize>,
 }
 
@@ -35,6 +37,13 @@ impl Store {
     pub(crate) fn variable(&mut self, node: NodeId) -> &mut Option<Array> {
         let position = self.variable_position(node);
         &mut self.variables[position].1
+    }
+
+    /// A variable's value, on the host.
+    pub(crate) fn value(&mut self, node: NodeId) -> Result<Option<Array>> {
+        let mut value = self.variable(node).clone();
+        self.devices.bring_to_host(value.as_mut_slice())?;
+        Ok(value)
     }
 
     pub(crate) fn stream(&mut self, node: NodeId, seeds: (i64, i64)) -> &mut Stream {

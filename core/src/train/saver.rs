@@ -159,8 +159,8 @@ impl Saver {
                 .into_iter()
                 .map(|(name, id, seeds)| (name, store.stream(id, seeds).block))
                 .collect();
-            let value = |(name, id): (String, NodeId)| match store.variable(id) {
-                Some(value) => Ok((name, value.clone())),
+            let value = |(name, id): (String, NodeId)| match store.value(id)? {
+                Some(value) => Ok((name, value)),
                 None => Err(ErrorKind::Uninitialized(name).into()),
             };
             Ok(Checkpoint {

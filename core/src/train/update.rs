@@ -144,9 +144,11 @@ pub(super) fn used_rows(
         }
     }
     let (mut all_indices, mut all_rows) = (Vec::new(), Vec::new());
-    for term in terms {
-        let inputs = term.operation().inputs()?;
-        let indices = converted(&inputs[1], DType::I64)?.reshape([-1]);
+    let lookups = terms.iter().map(|term| term.operation().inputs()).collect::<Result<Vec<_>>>()?;
+    let are_narrow = lookups.iter().all(|inputs| matches!(inputs[1].dtype(), Ok(DType::I32)));
+    for inputs in lookups {
+        let dtype = if are_narrow { DType::I32 } else { DType::I64 };
+        let indices = converted(&inputs[1], dtype)?.reshape([-1]);
         let shape = concat([indices.dynamic_shape(), variable.dynamic_shape().at(s![1..])], 0);
         all_rows.push(inputs[0].reshape(shape));
         all_indices.push(indices);

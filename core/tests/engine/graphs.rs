@@ -155,12 +155,12 @@ fn b09_device_scopes_merge_field_by_field() -> Result<()> {
 
 #[test]
 fn b10_an_absent_device_fails_every_run_unless_placement_is_soft() -> Result<()> {
-    for (spec, canonical) in [("/gpu:0", "/device:GPU:0"), ("/cpu:1", "/device:CPU:1")] {
+    for (spec, canonical) in [("/gpu:1", "/device:GPU:1"), ("/cpu:1", "/device:CPU:1")] {
         let session = fresh();
         let elsewhere = constant(1);
         assert_eq!(session.run(&elsewhere)?, 1);
         let placed = device(spec, || constant(2).named("far"));
-        fails(session.run(&elsewhere), &["'far'", canonical, "/device:CPU:0]"]);
+        fails(session.run(&elsewhere), &["'far'", canonical, "/device:CPU:0"]);
         assert_eq!(session.soft_placement(true).run(&placed)?, 2);
     }
     Ok(())

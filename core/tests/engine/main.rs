@@ -4,6 +4,7 @@
 mod checkpoints;
 mod control;
 mod derivatives;
+mod fusion;
 mod graphs;
 mod kernels;
 mod layers;

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Array, Buffer};
 use crate::DType;
+use crate::device::Recipe;
 use crate::gpu::Memory;
 use crate::shape::Sizes;
 
@@ -18,11 +19,18 @@ pub(crate) enum Storage {
     Gpu(Arc<Memory>),
 }
 
-/// A result of a chain of element-wise ops. It has a value once the chain has run.
+/// A result of an op that waits to run together with others. It has a value once the op has run.
 pub(crate) struct Pending {
     pub dtype: DType,
     pub len: usize,
     pub value: OnceLock<Array>,
+    pub recipe: OnceLock<Recipe>,
+}
+
+impl Pending {
+    pub(crate) fn new(dtype: DType, len: usize) -> Arc<Self> {
+        Arc::new(Self { dtype, len, value: OnceLock::new(), recipe: OnceLock::new() })
+    }
 }
 
 impl Storage {
@@ -78,7 +86,7 @@ impl Array {
         owners > 1
     }
 
-    /// If this is a pending array whose chain has run, it becomes the computed array.
+    /// If this is a pending array whose op has run, it becomes the computed array.
     pub(crate) fn settle(&mut self) {
         if let Storage::Pending(pending) = &self.storage
             && let Some(value) = pending.value.get()

@@ -5,12 +5,13 @@
 //! results, and stores only the results that the run still holds. This happens at run time since
 //! only then is it known which ops broadcast.
 
-use std::sync::{Arc, OnceLock, Weak};
-use std::{iter, slice};
+use std::sync::Arc;
+use std::{mem, slice};
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::{Chain, Devices, Function, Place, Term};
+use super::open_chain::{OpenChain, Operands, Recipe};
+use super::{Devices, Function, Place};
 use crate::array::{Pending, Storage};
 use crate::kernel::{self, Moves, Outputs, View};
 use crate::op::{Binary, Compare, Layout, Logical, Math, Nn, Op};
@@ -18,22 +19,7 @@ use crate::{Array, DType, Result};
 
 /// A smaller tensor stays in the CPU's cache between separate ops.
 pub(super) const MIN_CPU_ELEMENTS: usize = 1 << 14;
-const MAX_TERMS: usize = 48;
-/// The most arrays that a chain reads and writes.
-pub(crate) const MAX_ARRAYS: usize = 16;
 const MAX_OPEN_CHAINS: usize = 16;
-
-pub(super) struct OpenChain {
-    place: Place,
-    len: usize,
-    terms: Vec<Term>,
-    /// The term of each op's result.
-    results: Vec<(usize, Weak<Pending>)>,
-}
-
-/// An array, and its view if it is not read in order.
-type Operand = (Array, Option<View>);
-type Operands = SmallVec<[Operand; 3]>;
 
 impl Devices {
     /// Adds an op to a chain, if it is of a kind that its device fuses. That takes the op's inputs.
@@ -83,19 +69,26 @@ impl Devices {
         }))
     }
 
-    /// Runs the chain that `array` is a pending result of, if there is one.
+    /// Computes `array` if it is pending.
     pub(super) fn resolve(&mut self, array: &mut Array) -> Result<()> {
         array.settle();
-        if let Storage::Pending(_) = array.storage() {
-            let owner = self.open.iter().position(|chain| chain.term_of(array).is_some());
-            self.run_chain(owner.expect("a pending array's chain is open"))?;
-            array.settle();
+        let Storage::Pending(pending) = array.storage() else { return Ok(()) };
+        if let Some(owner) = self.open.iter().position(|chain| chain.term_of(array).is_some()) {
+            let chain = self.open.remove(owner);
+            self.run_chain(chain, Some(pending))?;
+        } else if let Some(recipe) = pending.recipe.get() {
+            let mut chain = OpenChain::new(recipe.place, pending.len);
+            chain.add(recipe.function, recipe.operands.clone(), pending);
+            self.run_chain(chain, Some(pending))?;
+        } else {
+            self.run_waiting()?;
         }
+        array.settle();
         Ok(())
     }
 
     pub(super) fn run_all_chains(&mut self) -> Result<()> {
-        (0..self.open.len()).try_for_each(|_| self.run_chain(0))
+        mem::take(&mut self.open).into_iter().try_for_each(|chain| self.run_chain(chain, None))
     }
 
     fn defer(
@@ -107,46 +100,38 @@ impl Devices {
         place: Place,
     ) -> Result<Array> {
         let len = sizes.iter().product();
-        let find = |open: &[OpenChain]| open.iter().position(|c| (c.place, c.len) == (place, len));
+        let find = |open: &[OpenChain]| open.iter().position(|chain| chain.is_for(place, len));
         for (array, view) in &mut operands {
-            let joins = find(&self.open).is_some_and(|at| self.open[at].term_of(array).is_some());
+            let joins = find(&self.open).is_some_and(|at| self.open[at].term_of(array).is_some())
+                || Recipe::of(array).is_some_and(|recipe| recipe.place == place);
             match place {
                 _ if joins && view.is_none() => {}
                 Place::Cpu => self.bring_to_host(slice::from_mut(array))?,
                 Place::Gpu => self.resolve(array)?,
             }
         }
-        match find(&self.open) {
-            Some(at) if self.open[at].is_full() => self.run_chain(at)?,
-            None if self.open.len() == MAX_OPEN_CHAINS => self.run_chain(0)?,
-            _ => {}
+        let crowded = match find(&self.open) {
+            Some(at) => self.open[at].is_full().then_some(at),
+            None => (self.open.len() == MAX_OPEN_CHAINS).then_some(0),
+        };
+        if let Some(chain) = crowded.map(|at| self.open.remove(at)) {
+            self.run_chain(chain, None)?;
         }
         let at = find(&self.open).unwrap_or_else(|| {
-            self.open.push(OpenChain { place, len, terms: Vec::new(), results: Vec::new() });
+            self.open.push(OpenChain::new(place, len));
             self.open.len() - 1
         });
-        let result = Arc::new(Pending { dtype, len, value: OnceLock::new() });
+        let result = Pending::new(dtype, len);
         self.open[at].add(function, operands, &result);
         Ok(Array::stored(sizes, Storage::Pending(result)))
     }
 
-    fn run_chain(&mut self, at: usize) -> Result<()> {
-        let OpenChain { place, len, terms, results } = self.open.remove(at);
-        let held = |(term, result): (usize, Weak<Pending>)| Some((term, result.upgrade()?));
-        let results: Vec<_> = results.into_iter().filter_map(held).collect();
-        if results.is_empty() {
-            return Ok(());
-        }
-        let outputs = results.iter().map(|(term, result)| (*term, result.dtype)).collect();
-        let chain = Chain { len, terms, outputs }.pruned();
-        let values = match place {
-            Place::Cpu => kernel::run_chain(chain, &mut self.workspace)?,
-            Place::Gpu => self.opened_gpu().run_chain(&chain)?,
-        };
-        for ((_, result), value) in iter::zip(results, values) {
-            result.value.get_or_init(|| value);
-        }
-        Ok(())
+    /// Gives a value to `needed`, and a value or a recipe to each other result.
+    fn run_chain(&mut self, chain: OpenChain, needed: Option<&Arc<Pending>>) -> Result<()> {
+        chain.run(needed, |chain, place| match place {
+            Place::Cpu => kernel::run_chain(chain, &mut self.workspace),
+            Place::Gpu => self.opened_gpu().run_chain(&chain),
+        })
     }
 }
 
@@ -182,44 +167,4 @@ fn formula(op: &Op, inputs: &mut Vec<Array>, sizes: &[usize], place: Place) -> O
         }
         _ => return None,
     })
-}
-
-impl OpenChain {
-    fn term_of(&self, array: &Array) -> Option<usize> {
-        let address = array.storage().address();
-        let found = self.results.iter().find(|(_, result)| result.as_ptr().cast() == address);
-        found.map(|&(term, _)| term)
-    }
-
-    /// Whether one more op, with three operands and a result, might not fit.
-    fn is_full(&self) -> bool {
-        let reads = self.terms.iter().filter(|term| matches!(term, Term::Read(..))).count();
-        let held = self.results.iter().filter(|(_, result)| result.strong_count() > 0).count();
-        self.terms.len() + 4 > MAX_TERMS || reads + held + 4 > MAX_ARRAYS
-    }
-
-    fn add(&mut self, function: Function, operands: Operands, result: &Arc<Pending>) {
-        let operands = operands.into_iter().map(|operand| self.operand(operand)).collect();
-        self.terms.push(Term::Apply(function, operands));
-        self.results.push((self.terms.len() - 1, Arc::downgrade(result)));
-    }
-
-    /// The operand's term, which is added if it is new.
-    fn operand(&mut self, (mut array, view): Operand) -> usize {
-        array.settle();
-        let scalar = (array.is_on_host() && array.len() == 1).then(|| match array.dtype() {
-            DType::Bool => f32::from(array.values::<bool>()[0]),
-            _ => array.values()[0],
-        });
-        let is_same = |term: &Term| match term {
-            Term::Read(other, other_view) => {
-                other.storage().address() == array.storage().address() && *other_view == view
-            }
-            _ => scalar.is_some_and(|value| term.is_scalar(value)),
-        };
-        self.term_of(&array).or_else(|| self.terms.iter().position(is_same)).unwrap_or_else(|| {
-            self.terms.push(scalar.map_or(Term::Read(array, view), Term::Scalar));
-            self.terms.len() - 1
-        })
-    }
 }

@@ -1,14 +1,17 @@
 //! Runs each op where it was placed, and brings the op's inputs there.
 
 mod chain;
+mod concurrent;
 mod fusion;
+mod open_chain;
 mod support;
 
 use smallvec::smallvec;
 
 pub(crate) use chain::{Chain, Function, Term};
 #[cfg(feature = "gpu")]
-pub(crate) use fusion::MAX_ARRAYS;
+pub(crate) use open_chain::MAX_ARRAYS;
+pub(crate) use open_chain::Recipe;
 pub(crate) use support::Support;
 
 use crate::gpu::Gpu;
@@ -47,7 +50,8 @@ pub(crate) struct Devices {
     /// For each [`Place`], the number of ops that it has computed.
     pub ops_run: [u64; 2],
     /// The chains that have not run yet, oldest first.
-    open: Vec<fusion::OpenChain>,
+    open: Vec<open_chain::OpenChain>,
+    waiting: Vec<concurrent::Waiting>,
 }
 
 impl Devices {
@@ -79,11 +83,14 @@ impl Devices {
                 return Ok(outputs);
             }
         }
-        match self.prepare(inputs, place)? {
-            Some(gpu) => {
-                gpu.compute(op, inputs, dtypes[0], &sizes.expect("a kernel's size is known"))
+        if let Some(gpu) = self.prepare(inputs, place)? {
+            return gpu.compute(op, inputs, dtypes[0], &sizes.expect("a kernel's size is known"));
+        }
+        match sizes {
+            Some(sizes) if self.should_wait(op, inputs, sizes.iter().product()) => {
+                Ok(smallvec![self.wait(op, inputs, shapes, &sizes)?])
             }
-            None => kernel::compute(op, inputs, dtypes, shapes, &mut self.workspace),
+            _ => kernel::compute(op, inputs, dtypes, shapes, &mut self.workspace),
         }
     }
 
@@ -106,8 +113,9 @@ impl Devices {
 
     /// Updates the leading inputs, which are variables' values. After an error they are unchanged.
     pub(crate) fn update(&mut self, op: &State, inputs: &mut [Array], place: Place) -> Result<()> {
-        // A chain that still had to read a variable would force a copy of it.
+        // An op that still had to read a variable would force a copy of it.
         self.run_all_chains()?;
+        self.run_waiting()?;
         if let State::Assign { .. } = op {
             inputs[1] = self.stored(inputs[1].clone(), place)?;
             inputs.swap(0, 1);
@@ -138,6 +146,7 @@ impl Devices {
     /// Starts the work that the GPU has been given, and frees what the run did not use.
     pub(crate) fn end_run(&mut self) -> Result<()> {
         self.open.clear();
+        self.waiting.clear();
         self.workspace.end_run();
         self.gpu.as_mut().map_or(Ok(()), |gpu| gpu.end_run())
     }

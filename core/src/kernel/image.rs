@@ -44,6 +44,12 @@ impl Geometry {
         self.image[0] * self.image[1] * self.channels
     }
 
+    /// The size of the image with its padding, along one axis.
+    pub(super) fn padded(&self, axis: usize) -> usize {
+        let reach = (self.output[axis] - 1) * self.window.strides[axis] + self.window.size[axis];
+        reach.max(self.image[axis])
+    }
+
     pub(super) fn places(&self) -> usize {
         self.output[0] * self.output[1]
     }

@@ -1,5 +1,7 @@
 //! Reductions. Sums are taken pairwise, so that rounding errors grow slowly.
 
+use std::array::from_fn;
+
 use super::elementwise::map_in_place;
 use super::{Call, Threads, vectorised};
 use crate::array::Number;
@@ -48,7 +50,7 @@ fn fold_axis<T: Number>(
     output: &mut [T],
     threads: &Threads,
 ) {
-    let chunk = inner * (1024 / (len * inner).max(1)).max(1);
+    let chunk = inner * (8192 / (len * inner).max(1)).max(1);
     threads.chunks(output, chunk, len, &|start, output: &mut [T]| {
         let values = &values[start * len..][..output.len() * len];
         match kind {
@@ -72,18 +74,29 @@ fn fold_blocks<T: Number>(
 ) {
     output.fill(neutral);
     let block_len = values.len() / output.len() * inner;
-    for (block, output) in values.chunks(block_len.max(1)).zip(output.chunks_mut(inner)) {
-        if inner > 1 {
+    if inner > 1 {
+        for (block, output) in values.chunks(block_len.max(1)).zip(output.chunks_mut(inner)) {
             fold_rows(block, output, neutral, f, threads);
-            continue;
         }
-        let (laned, rest) = block.split_at(block.len() / LANES * LANES);
-        if !laned.is_empty() {
-            let mut lanes = [neutral; LANES];
-            fold_rows(laned, &mut lanes, neutral, f, threads);
-            output[0] = lanes.into_iter().fold(neutral, f);
+        return;
+    }
+    // Each step of a fold waits for the one before, so several lists take their steps in turn.
+    const LISTS: usize = 8;
+    let laned = block_len / LANES * LANES;
+    for (lists, output) in values.chunks((LISTS * block_len).max(1)).zip(output.chunks_mut(LISTS)) {
+        let mut totals = [neutral; LISTS];
+        if laned > 0 {
+            let mut lanes = [[neutral; LANES]; LISTS];
+            for (list, lanes) in lists.chunks(block_len).zip(&mut lanes) {
+                fold_rows(&list[..laned], lanes, neutral, f, threads);
+            }
+            for lane in 0..LANES {
+                totals = from_fn(|list| f(totals[list], lanes[list][lane]));
+            }
         }
-        output[0] = rest.iter().copied().fold(output[0], f);
+        for ((list, total), output) in lists.chunks(block_len).zip(totals).zip(output) {
+            *output = list[laned..].iter().copied().fold(total, f);
+        }
     }
 }
 

@@ -15,7 +15,9 @@ const SPIN_TIME: Duration = Duration::from_millis(1);
 #[derive(Default)]
 pub(crate) struct Threads {
     pool: Option<Arc<ThreadPool>>,
-    used: AtomicBool,
+    used: Arc<AtomicBool>,
+    /// The number of other ops that use the pool at the same time.
+    others: usize,
 }
 
 impl Threads {
@@ -68,7 +70,12 @@ impl Threads {
     }
 
     pub(crate) fn new(pool: Option<Arc<ThreadPool>>) -> Self {
-        Self { pool, used: AtomicBool::new(false) }
+        Self { pool, ..Self::default() }
+    }
+
+    /// The threads of one of `count` ops that run at once.
+    pub(super) fn share(&self, count: usize) -> Self {
+        Self { pool: self.pool.clone(), used: Arc::clone(&self.used), others: count - 1 }
     }
 
     /// Whether any work ran in parallel.
@@ -76,8 +83,8 @@ impl Threads {
         self.used.load(Ordering::Relaxed)
     }
 
-    pub(super) fn count(&self) -> usize {
-        self.pool.as_ref().map_or(1, |pool| pool.current_num_threads())
+    pub(crate) fn count(&self) -> usize {
+        self.pool.as_ref().map_or(1, |pool| pool.current_num_threads().div_ceil(self.others + 1))
     }
 
     /// Runs both closures, in parallel if their total cost is high enough.
@@ -100,7 +107,7 @@ impl Threads {
     }
 
     /// Calls `work` on each chunk of `items`, with the position where it starts. `cost` is for one item.
-    pub(super) fn chunks<T: Send>(
+    pub(crate) fn chunks<T: Send>(
         &self,
         items: &mut [T],
         chunk: usize,

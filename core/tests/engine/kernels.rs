@@ -187,3 +187,62 @@ fn a_nan_anywhere_in_a_long_row_spoils_its_softmax() -> Result<()> {
     }
     Ok(())
 }
+
+/// The gradients are linear, so those of a mostly zero `g` are those of `g + h` less those of `h`,
+/// which are dense.
+#[test]
+fn mostly_zero_gradients_of_a_convolution_equal_the_dense_ones() -> Result<()> {
+    let cases = [
+        ([5, 5, 16, 32], 1, Padding::Same),
+        ([3, 4, 11, 37], 2, Padding::Same),
+        ([2, 2, 35, 3], 3, Padding::Valid),
+    ];
+    for (seed, (filter, stride, padding)) in (0..).step_by(4).zip(cases) {
+        let session = fresh();
+        let x = placeholder_with_default(
+            noise(&[9, 10, 11, filter[2]], -1.0..1.0, seed),
+            Shape::UNKNOWN,
+        );
+        let w = constant(noise(&filter, -1.0..1.0, seed + 1));
+        let y = x.conv2d(&w, stride, padding);
+        let sizes = session.run(&y)?.shape().to_vec();
+        let (g, h) = (
+            (constant(noise(&sizes, -9.0..1.0, seed + 2))).relu(),
+            constant(noise(&sizes, 1.0..2.0, seed + 3)),
+        );
+        let of = |g: &Tensor| {
+            gradients(&(&y * g), [&x, &w]).map(|all| Vec::from_iter(all.into_iter().flatten()))
+        };
+        let (sparse, both, dense) = (of(&g)?, of(&(&g + &h))?, of(&h)?);
+        for k in 0..2 {
+            assert_close(
+                &session.run(&sparse[k])?,
+                &session.run(&both[k] - &dense[k])?.to_vec()?,
+                1e-10,
+            );
+        }
+        // An infinity times a zero is NaN.
+        let infinite = session.run(x.abs() * f64::INFINITY)?;
+        assert!(
+            session.feed(&x, infinite).run(&sparse[1])?.to_vec::<f64>()?.iter().all(|x| x.is_nan())
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_long_sum_of_products_is_the_same_on_any_number_of_threads() -> Result<()> {
+    fresh();
+    let [a, b] =
+        [(37, 1), (50, 2)].map(|(width, seed)| constant(noise(&[1300, width], -1.0..1.0, seed)));
+    let expected = Session::new().run(a.transpose().matmul(&b))?.to_vec()?;
+    let [a, b] = [a, b].map(|x| x.cast(DType::F32));
+    let products = [
+        a.matmul_transposed(&b, [true, false]),
+        b.matmul_transposed(&a, [true, false]).transpose(),
+    ];
+    let alone = Session::new().threads(1).run(&products)?;
+    alone.iter().for_each(|product| assert_close(product, &expected, 1e-4));
+    assert_eq!(Session::new().threads(5).run(&products)?, alone);
+    Ok(())
+}

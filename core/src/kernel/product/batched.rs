@@ -2,9 +2,15 @@
 
 use super::{Matrix, multiply};
 use crate::array::Number;
-use crate::kernel::Call;
-use crate::kernel::view::View;
+use crate::kernel::math::combine;
+use crate::kernel::view::{BLOCK, View};
+use crate::kernel::{Call, Workspace};
+use crate::op::Binary;
 use crate::{Array, Result};
+
+/// A long sum is taken in parts of at least this length, however many threads there are.
+const MIN_PART: usize = 512;
+const MAX_PARTS: usize = 8;
 
 /// One operand of a batched product.
 struct Factor<'a, T> {
@@ -49,8 +55,16 @@ pub(in crate::kernel) fn matmul<T: Number>(
     let (batch, &[rows, columns]) = sizes.split_last_chunk().expect("a product has rank 2 or more");
     let [a, b] =
         [0, 1].map(|input| Factor::<T>::new(&call.inputs[input], transposed[input], batch));
+    let inner = a.matrix(0).columns;
+    if transposed[0]
+        && output.len() == rows * columns
+        && inner >= rows.max(columns).max(2 * MIN_PART)
+    {
+        sum_in_parts(a.matrix(0), b.matrix(0), output.values_mut(), call.workspace)?;
+        return Ok(output);
+    }
     // A vector unit does many multiply-adds in the time of one copied element.
-    let (threads, cost) = (&call.workspace.threads, a.matrix(0).columns.div_ceil(16));
+    let (threads, cost) = (&call.workspace.threads, inner.div_ceil(16));
     let parts = if output.len() * cost < 1 << 17 {
         1
     } else {
@@ -64,4 +78,34 @@ pub(in crate::kernel) fn matmul<T: Number>(
         });
     });
     Ok(output)
+}
+
+/// A weight's gradient is small, and sums over a long batch. If threads divided its rows, each would
+/// read the whole batch, so they divide the batch.
+fn sum_in_parts<T: Number>(
+    a: Matrix<T>,
+    b: Matrix<T>,
+    product: &mut [T],
+    workspace: &mut Workspace,
+) -> Result<()> {
+    let (inner, len) = (a.columns, product.len());
+    let each = inner.div_ceil((inner / MIN_PART).min(MAX_PARTS));
+    let mut parts = workspace.take::<T>(inner.div_ceil(each) * len)?;
+    let (threads, cost) = (&workspace.threads, each.div_ceil(16));
+    let rows_each =
+        a.rows.div_ceil(threads.count().div_ceil(inner.div_ceil(each))).next_multiple_of(6);
+    threads.chunks(&mut parts, len, cost, &|start, part: &mut [T]| {
+        let first = start / len * each;
+        let count = each.min(inner - first);
+        let (a, b) = (a.transposed().rows(first, count).transposed(), b.rows(first, count));
+        threads.chunks(part, rows_each * b.columns, cost, &|start, part: &mut [T]| {
+            multiply(a.rows(start / b.columns, part.len() / b.columns), b, part);
+        });
+    });
+    threads.chunks(product, BLOCK, parts.len() / len, &|start, sums: &mut [T]| {
+        sums.copy_from_slice(&parts[start..][..sums.len()]);
+        parts.chunks(len).skip(1).for_each(|part| combine(Binary::AddV2, sums, &part[start..]));
+    });
+    workspace.recycle(Array::from_parts(&[parts.len()], parts));
+    Ok(())
 }

@@ -6,6 +6,7 @@
 
 use std::arch::x86_64::*;
 use std::array;
+use std::cell::Cell;
 
 use super::{Indexed, Kernel, Matrix};
 
@@ -13,6 +14,11 @@ const PANEL_LEN: usize = 8192;
 
 #[repr(align(64))]
 struct Panel([f32; PANEL_LEN]);
+
+thread_local! {
+    /// Clearing a new panel would take a tenth of a small product's time.
+    static PANEL: Cell<Option<Box<Panel>>> = const { Cell::new(None) };
+}
 
 pub(super) fn kernel() -> Option<Kernel<f32>> {
     kernels().next()
@@ -98,7 +104,8 @@ unsafe fn multiply<V: Vector, const ROWS: usize, const VECTORS: usize>(
     let last = |offsets: &[usize]| offsets.iter().copied().max().unwrap_or(0);
     assert!(last(a.rows) + last(a.columns) < a.values.len());
     assert!(a.columns.len() == b.rows && product.len() == a.rows.len() * b.columns);
-    let (width, mut panel) = (VECTORS * V::LANES, Panel([0.0; PANEL_LEN]));
+    let mut panel = PANEL.take().unwrap_or_else(|| Box::new(Panel([0.0; PANEL_LEN])));
+    let width = VECTORS * V::LANES;
     let depth = PANEL_LEN / width;
     for (block, inner) in a.columns.chunks(depth).enumerate() {
         for column in (0..b.columns).step_by(width) {
@@ -134,6 +141,7 @@ unsafe fn multiply<V: Vector, const ROWS: usize, const VECTORS: usize>(
             }
         }
     }
+    PANEL.set(Some(panel));
 }
 
 /// Copies `filled` columns of `b` to rows of `width`. Results from the remaining columns are never

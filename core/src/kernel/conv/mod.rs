@@ -4,6 +4,8 @@
 //! fixed offset from the patch's corner, and the matrix product accepts a matrix in that indexed
 //! form.
 
+mod sparse;
+
 use super::image::Geometry;
 use super::math::combine;
 use super::product::{Indexed, Matrix, multiply, multiply_indexed};
@@ -51,6 +53,7 @@ pub(super) fn compute<T: Real>(op: Conv, window: Window, call: &mut Call) -> Res
     let convolution =
         Convolution { geometry, patch_len: filter[..3].iter().product(), filters: filter[3] };
     match op {
+        _ if convolution.sparse_gradient::<T>(op, call, output.values_mut())? => {}
         Conv::Conv2D => {
             let inputs = [&call.inputs[0], &call.inputs[1]];
             convolution.forward::<T>(inputs, call.workspace, output.values_mut())?
@@ -70,11 +73,9 @@ pub(super) fn compute<T: Real>(op: Conv, window: Window, call: &mut Call) -> Res
 
 impl Convolution {
     fn patches<T: Real>(&self, images: &Array, workspace: &mut Workspace) -> Result<Patches> {
-        let Geometry { window, output, image, channels, .. } = &self.geometry;
-        let reach = |axis: usize| {
-            ((output[axis] - 1) * window.strides[axis] + window.size[axis]).max(image[axis])
-        };
-        let sizes = [images.shape()[0], reach(0), reach(1), *channels];
+        let Geometry { window, output, channels, .. } = &self.geometry;
+        let sizes =
+            [images.shape()[0], self.geometry.padded(0), self.geometry.padded(1), *channels];
         Shape::from(sizes).check_limits()?;
         let (mut corners, mut taps) = (View::of(&sizes), View::of(&sizes));
         for (axis, &places) in output.iter().enumerate() {

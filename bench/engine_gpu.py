@@ -1,4 +1,4 @@
-"""Steps per second of the engine on a GPU, beside PyTorch there and the engine on all cores.
+"""Steps per second of the engine and PyTorch on a GPU, and of the engine on all cores.
 
     cargo build --release -p scopeboard-core --features gpu --example speed
     python bench/engine_gpu.py target/release/examples/speed
@@ -13,7 +13,14 @@ import sys
 from pathlib import Path
 
 GRAPHS = Path(__file__).parent.parent / "tests/fixtures/engine/speed"
-MODELS = ["mlp", "cnn", "transformer", "transformer-evaluation", "large_mlp", "large_cnn"]
+MODELS = [
+    "mlp",
+    "cnn",
+    "transformer",
+    "transformer-evaluation",
+    "large_mlp",
+    "large_cnn",
+]
 
 
 def rates(*command: str | Path) -> list[float]:
@@ -34,9 +41,11 @@ def main() -> None:
         rates(sys.executable, script, f"--device={args.torch_device}", *common),
         rates(args.program, "--device=/gpu:0", GRAPHS, *common),
     ]
-    print(f"{'steps/s':24}{'engine, CPU':>14}{'PyTorch, GPU':>14}{'engine, GPU':>14}  ratios")
+    titles = ["engine, CPU", "PyTorch, GPU", "engine, GPU"]
+    print(f"{'steps/s':24}", *(f"{title:>13}" for title in titles), " ratios")
     for model, cpu, torch, gpu in zip(args.models, *columns, strict=True):
-        print(f"{model:24}{cpu:14.1f}{torch:14.1f}{gpu:14.1f}{gpu / cpu:8.1f}{gpu / torch:6.2f}")
+        figures = (f"{rate:13.1f}" for rate in (cpu, torch, gpu))
+        print(f"{model:24}", *figures, f"{gpu / cpu:7.1f}{gpu / torch:6.2f}")
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ def build(name: str) -> tuple[nn.Module, torch.Tensor]:
 
 
 def rate(name: str, device: str) -> float:
-    """As in the engine, each batch comes from the host, and an evaluation's loss goes there."""
+    """Each batch comes from the host, and an evaluation's loss goes there."""
     model, x = build(name)
     model.to(device)
     y = torch.randint(10, (len(model(x.to(device))),))

@@ -34,6 +34,8 @@
 #![warn(missing_docs)]
 
 mod array;
+#[doc(hidden)]
+pub mod bindings;
 mod build;
 mod device;
 mod dtype;

@@ -31,6 +31,25 @@ fn every_case_recorded_from_tensorflow_passes() {
 }
 
 #[test]
+fn every_case_passes_on_the_gpu() {
+    let report = stdout_of(example("conformance").args(["--device", "gpu", CASES]));
+    let [_, counts, "passed 112 of 112"] = report.lines().collect::<Vec<_>>()[..] else {
+        panic!("{report}")
+    };
+    let (on_gpu, _) = counts.split_once(" ops ran on the GPU").unwrap();
+    assert!(on_gpu.parse::<u64>().unwrap() > 10_000, "{report}");
+}
+
+#[test]
+fn the_conformance_runner_does_not_fall_back_to_the_cpu() {
+    let mut runner = example("conformance");
+    let output =
+        runner.args(["--device", "gpu", CASES]).env("WGPU_BACKEND", "noop").output().unwrap();
+    assert!(String::from_utf8(output.stderr).unwrap().contains("adapter was found"));
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(1), &b""[..]));
+}
+
+#[test]
 fn the_conformance_runner_names_each_failure() {
     let temp = tempdir().unwrap();
     let case = fs::read_to_string(Path::new(CASES).join("program_constants.json")).unwrap();

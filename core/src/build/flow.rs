@@ -36,25 +36,35 @@ pub fn cond_many<A: Into<Operand>, B: Into<Operand>, const N: usize>(
     then: impl FnOnce() -> [A; N],
     otherwise: impl FnOnce() -> [B; N],
 ) -> [Tensor; N] {
-    let (condition, caller) = (condition.into(), Location::caller());
+    let condition = condition.into();
     let graph = graph_of([&condition]);
-    let _scope = open(&graph, "cond", caller);
+    let (then, otherwise) =
+        (|| Ok(then().map(Into::into).into()), || Ok(otherwise().map(Into::into).into()));
+    results(&graph, branches("cond", condition, then, otherwise))
+}
+
+/// Two branches with any number of results, which must be the same for both.
+#[track_caller]
+pub(crate) fn branches(
+    name: &str,
+    condition: Operand,
+    then: impl FnOnce() -> Result<Vec<Operand>>,
+    otherwise: impl FnOnce() -> Result<Vec<Operand>>,
+) -> Result<Vec<Tensor>> {
+    let (graph, caller) = (graph_of([&condition]), Location::caller());
+    let _scope = open(&graph, name, caller);
     let condition = node!("pred_id": Flow::Identity, condition);
-    let merged = || -> Result<Vec<Tensor>> {
-        let sides =
-            add_op(Flow::Switch { by_ref: false }.into(), vec![(&condition).into(); 2]).check()?;
-        let pivots = [
-            node!("switch_f": Flow::Identity, sides.output(0)),
-            node!("switch_t": Flow::Identity, sides.output(1)),
-        ];
-        let then = branch(&condition, 1, &pivots[1], caller, || then().map(Into::into).into())?;
-        let otherwise =
-            branch(&condition, 0, &pivots[0], caller, || otherwise().map(Into::into).into())?;
-        Ok(iter::zip(otherwise, then)
-            .map(|(otherwise, then)| node!(Flow::Merge, otherwise, then))
-            .collect())
-    };
-    results(&graph, merged())
+    let sides =
+        add_op(Flow::Switch { by_ref: false }.into(), vec![(&condition).into(); 2]).check()?;
+    let pivots = [
+        node!("switch_f": Flow::Identity, sides.output(0)),
+        node!("switch_t": Flow::Identity, sides.output(1)),
+    ];
+    let then = branch(&condition, 1, &pivots[1], caller, then)?;
+    let otherwise = branch(&condition, 0, &pivots[0], caller, otherwise)?;
+    Ok(iter::zip(otherwise, then)
+        .map(|(otherwise, then)| node!(Flow::Merge, otherwise, then))
+        .collect())
 }
 
 /// Repeatedly replaces the loop values with the results of `body`, while `condition` is true.
@@ -90,7 +100,7 @@ pub fn while_loop_with_invariants<const N: usize>(
     build_loop(initial.map(Into::into), Some(&invariants), condition, body)
 }
 
-fn open(graph: &Graph, name: &'static str, caller: Caller) -> impl Drop {
+fn open(graph: &Graph, name: &str, caller: Caller) -> impl Drop {
     graph.enter(caller, move |data, scope| {
         data.claim_scope(&scope.prefix, name).map(|prefix| scope.prefix = prefix)
     })
@@ -130,13 +140,13 @@ fn branch(
     side: usize,
     pivot: &Tensor,
     caller: Caller,
-    build: impl FnOnce() -> Vec<Operand>,
+    build: impl FnOnce() -> Result<Vec<Operand>>,
 ) -> Result<Vec<Tensor>> {
     let graph = condition.graph();
     let region = open_region(graph, Gate::Branch { condition: condition.id()?, side });
     set_pivot(region, pivot)?;
     let _inside = enter_region(graph, Some(region), caller);
-    let results = build();
+    let results = build()?;
     let _caller = graph.attribute_to(caller);
     let inside = |result: Operand| {
         let result = result.into_tensor("Const", None);
@@ -156,6 +166,7 @@ fn build_loop<const N: usize>(
     let graph = graph_of(&initial);
     let fixed = |values: &[Tensor]| array::from_fn(|index| values[index].clone());
     let built = loop_over(
+        "while",
         initial.into(),
         invariants,
         |values| condition(fixed(values)),
@@ -167,13 +178,14 @@ fn build_loop<const N: usize>(
 /// A loop over any number of values.
 #[track_caller]
 pub(crate) fn loop_over(
+    name: &str,
     initial: Vec<Operand>,
     invariants: Option<&[Shape]>,
     condition: impl FnOnce(&[Tensor]) -> Tensor,
     body: impl FnOnce(&[Tensor]) -> Result<Vec<Tensor>>,
 ) -> Result<Vec<Tensor>> {
     let (graph, caller) = (graph_of(&initial), Location::caller());
-    let _scope = open(&graph, "while", caller);
+    let _scope = open(&graph, name, caller);
     let mut state = Loop::enter(&graph, initial, invariants, caller)?;
     let inside = enter_region(&graph, Some(state.region), caller);
     let values = state.switch(condition(&state.merges))?;

@@ -25,6 +25,10 @@ impl Operand {
         Self(Kind::Reference(variable.clone()))
     }
 
+    pub(crate) fn of_literal(literal: Literal) -> Self {
+        Self(Kind::Literal(Ok(literal)))
+    }
+
     pub(crate) fn tensor(&self) -> Option<&Tensor> {
         match &self.0 {
             Kind::Tensor(tensor) | Kind::Reference(tensor) => Some(tensor),

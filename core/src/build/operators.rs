@@ -12,13 +12,13 @@ fn dtype(x: &Operand, y: &Operand) -> Option<DType> {
 }
 
 #[track_caller]
-fn add(x: Operand, y: Operand) -> Tensor {
+pub(crate) fn add(x: Operand, y: Operand) -> Tensor {
     let op = if dtype(&x, &y) == Some(DType::String) { Binary::Add } else { Binary::AddV2 };
     node!("add": op, x, y)
 }
 
 #[track_caller]
-fn divide(x: Operand, y: Operand) -> Tensor {
+pub(crate) fn divide(x: Operand, y: Operand) -> Tensor {
     let same_type = |dtype| {
         [&x, &y]
             .iter()

@@ -3,9 +3,9 @@
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 
 use super::{failed, node};
-use crate::Tensor;
-use crate::error::invalid;
+use crate::error::require;
 use crate::op::{Layout, Masks};
+use crate::{Result, Tensor};
 
 /// One entry of [`Tensor::at`]. Integers and ranges convert to this type. Negative positions count
 /// from the end.
@@ -82,32 +82,40 @@ impl Tensor {
     /// Indexes and slices the leading axes. Write the entries with [`s!`](crate::s).
     #[track_caller]
     pub fn at(&self, entries: impl AsRef<[Index]>) -> Tensor {
-        if entries.as_ref().len() > Masks::MAX_ENTRIES {
-            return failed(
-                self.graph(),
-                invalid!("a slice has at most {} entries", Masks::MAX_ENTRIES),
-            );
-        }
-        let mut masks = Masks::default();
-        let mut bounds: [Vec<i32>; 3] = Default::default();
-        for (position, &entry) in entries.as_ref().iter().enumerate() {
-            let bit = |set: bool| i64::from(set) << position;
-            masks.ellipsis |= bit(entry == Index::Ellipsis);
-            masks.new_axis |= bit(entry == Index::NewAxis);
-            masks.shrink |= bit(matches!(entry, Index::At(_)));
-            masks.begin |= bit(matches!(entry, Index::Slice(None, _, _)));
-            masks.end |= bit(matches!(entry, Index::Slice(_, None, _)));
-            let numbers = match entry {
-                Index::At(position) => [position, position.saturating_add(1), 1],
-                Index::Slice(start, end, step) => [start.unwrap_or(0), end.unwrap_or(0), step],
-                Index::NewAxis | Index::Ellipsis => [0, 0, 1],
-            };
-            // The size of every axis fits an int32, so clamping selects the same elements.
-            for (list, number) in bounds.iter_mut().zip(numbers) {
-                list.push(number.clamp(i32::MIN.into(), i32::MAX.into()) as i32);
+        match encode_slice(entries.as_ref()) {
+            Ok((masks, [begin, end, steps])) => {
+                node!("strided_slice": Layout::StridedSlice(masks), self, begin, end, steps)
             }
+            Err(error) => failed(self.graph(), error),
         }
-        let [begin, end, steps] = bounds;
-        node!("strided_slice": Layout::StridedSlice(masks), self, begin, end, steps)
     }
+}
+
+/// The masks of a StridedSlice, and its beginnings, ends and steps.
+pub(crate) fn encode_slice(entries: &[Index]) -> Result<(Masks, [Vec<i32>; 3])> {
+    require!(
+        entries.len() <= Masks::MAX_ENTRIES,
+        "a slice has at most {} entries",
+        Masks::MAX_ENTRIES
+    );
+    let mut masks = Masks::default();
+    let mut bounds: [Vec<i32>; 3] = Default::default();
+    for (position, &entry) in entries.iter().enumerate() {
+        let bit = |set: bool| i64::from(set) << position;
+        masks.ellipsis |= bit(entry == Index::Ellipsis);
+        masks.new_axis |= bit(entry == Index::NewAxis);
+        masks.shrink |= bit(matches!(entry, Index::At(_)));
+        masks.begin |= bit(matches!(entry, Index::Slice(None, _, _)));
+        masks.end |= bit(matches!(entry, Index::Slice(_, None, _)));
+        let numbers = match entry {
+            Index::At(position) => [position, position.saturating_add(1), 1],
+            Index::Slice(start, end, step) => [start.unwrap_or(0), end.unwrap_or(0), step],
+            Index::NewAxis | Index::Ellipsis => [0, 0, 1],
+        };
+        // The size of every axis fits an int32, so clamping selects the same elements.
+        for (list, number) in bounds.iter_mut().zip(numbers) {
+            list.push(number.clamp(i32::MIN.into(), i32::MAX.into()) as i32);
+        }
+    }
+    Ok((masks, bounds))
 }

@@ -130,7 +130,7 @@ impl Tensor {
         self
     }
 
-    pub(super) fn named_after_scope(self) -> Self {
+    pub(crate) fn named_after_scope(self) -> Self {
         Self { operation: self.operation.named_after_scope(), index: self.index }
     }
 

@@ -152,8 +152,13 @@ impl Pass<'_> {
             propagated.map(|()| shaped(next))
         };
         let initial = shaped(initial).into_iter().map(Operand::from).collect();
-        let results =
-            loop_over(initial, Some(&invariants), |values| values[0].greater(0), turn_back)?;
+        let results = loop_over(
+            "while",
+            initial,
+            Some(&invariants),
+            |values| values[0].greater(0),
+            turn_back,
+        )?;
         let enters = carried.iter().map(|value| value.enter).chain(constants.iter().copied());
         iter::zip(enters, &results[1..])
             .try_for_each(|(enter, gradient)| self.contribute(input(enter), gradient.clone()))

@@ -104,8 +104,8 @@ pub(crate) struct GraphData {
     regions: Vec<Region>,
     scopes: HashMap<ThreadId, Arc<Scope>>,
     /// Build errors that have not been returned to the program yet.
-    unreported: Vec<Error>,
-    finalized: bool,
+    pub unreported: Vec<Error>,
+    pub finalized: bool,
 }
 
 thread_local! {

@@ -80,6 +80,13 @@ impl GraphData {
         self.names.claim(name) + "/"
     }
 
+    /// Lets a node take the name of a scope, unless another node has it.
+    pub(crate) fn free_scope_name(&mut self, name: &str) {
+        if self.names.node(name).is_none() {
+            self.names.release(name);
+        }
+    }
+
     /// Renames a node and the helpers, such as `mul/y`, that were built along with it.
     pub(crate) fn rename(&mut self, id: NodeId, prefix: &str, name: &str) -> Result<()> {
         if self.finalized {

@@ -29,7 +29,7 @@ impl GraphData {
         self.scopes.get(&thread::current().id()).cloned().unwrap_or_default()
     }
 
-    fn set_scope(&mut self, scope: Option<Arc<Scope>>) -> Option<Arc<Scope>> {
+    pub(crate) fn set_scope(&mut self, scope: Option<Arc<Scope>>) -> Option<Arc<Scope>> {
         match scope {
             Some(scope) => self.scopes.insert(thread::current().id(), scope),
             None => self.scopes.remove(&thread::current().id()),

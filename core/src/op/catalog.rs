@@ -7,7 +7,7 @@ use super::*;
 
 impl Op {
     /// The op called `name`, with TensorFlow's default for each attribute that has one.
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         static BY_NAME: LazyLock<HashMap<&str, Op>> =
             LazyLock::new(|| every_op().into_iter().map(|op| (op.name(), op)).collect());
         BY_NAME.get(name).cloned()

@@ -129,6 +129,11 @@ impl Session {
             .ok_or_else(|| ErrorKind::NoDefaultSession.into())
     }
 
+    pub(crate) fn for_bindings(self, interrupt: Interrupt, hides_gpu: bool) -> Self {
+        self.lock().iter_mut().for_each(|state| state.interrupt = Some(interrupt));
+        self.placed_with(|settings| settings.hides_gpu = hides_gpu)
+    }
+
     /// Calls `work` with exclusive access to the variables and random streams.
     pub(crate) fn with_store<T>(&self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
         self.with_state(|state| work(&mut state.store))

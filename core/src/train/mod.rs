@@ -10,3 +10,4 @@ mod update;
 pub use clip::clip_by_global_norm;
 pub use optimizer::Optimizer;
 pub use saver::{Saver, latest_checkpoint};
+pub(crate) use {saver::checkpoint_state, update::Rule};

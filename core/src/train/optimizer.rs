@@ -99,7 +99,7 @@ impl Optimizer {
         )
     }
 
-    fn new<const N: usize>(
+    pub(crate) fn new<const N: usize>(
         rule: Rule,
         rate: Operand,
         others: [(&'static str, Operand); N],
@@ -170,9 +170,9 @@ impl Optimizer {
         let (graph, caller) =
             (pairs.first().ok_or(ErrorKind::NoGradients)?.1.graph(), Location::caller());
         let _caller = graph.attribute_to(caller);
+        let powers = self.powers(graph)?;
         let slots =
             pairs.iter().map(|(_, variable)| self.slots(variable)).collect::<Result<Vec<_>>>()?;
-        let powers = self.powers(graph)?;
 
         let _scope = graph.enter_composite(self.rule.name(), caller);
         let setting = |(name, setting): (_, Operand)| {
@@ -225,15 +225,21 @@ impl Optimizer {
     fn slots(&self, variable: &Variable) -> Result<Vec<Variable>> {
         let (name, dtype) = (variable.operation().name()? + "/", variable.dtype()?);
         let shaped = variable.shape()?.sizes().is_some();
-        let slot = |&start: &i32| {
-            let (label, start) =
-                (if start == 0 { "zeros" } else { "ones" }, Array::from_scalar(start).cast(dtype)?);
+        let slot = |start: f64| {
+            let (label, start) = (
+                match start {
+                    0.0 => "zeros",
+                    1.0 => "ones",
+                    _ => "Fill",
+                },
+                Array::from_scalar(start).cast(dtype)?,
+            );
             let filled = || fill(variable.dynamic_shape(), &start).named(label).into();
             Variable::build(variable.graph(), self.rule.name(), shaped, filled)
                 .trainable(false)
                 .check()
         };
-        name_scope(&name, || self.rule.slots().iter().map(slot).collect())
+        name_scope(&name, || self.rule.slots().into_iter().map(slot).collect())
     }
 
     /// Adam's `beta1_power` and `beta2_power`, which are float32 whatever the model's dtype.

@@ -8,12 +8,15 @@ use super::checkpoint::Checkpoint;
 use crate::error::{invalid, require};
 use crate::graph::NodeId;
 use crate::op::Op;
-use crate::{Array, Error, ErrorKind, Graph, Result, Session, Variable, global_variables};
+use crate::{
+    Array, Error, ErrorKind, Graph, Operation, Result, Session, Variable, global_variables,
+};
 
 const EXTENSION: &str = ".safetensors";
 const PARTIAL: &str = ".partial-checkpoint-";
 const INDEX: &str = "checkpoint";
 const LATEST: &str = "model_checkpoint_path: ";
+const KEPT: &str = "all_model_checkpoint_paths: ";
 
 /// Writes variables to checkpoints, and reads them back by name.
 ///
@@ -42,9 +45,11 @@ const LATEST: &str = "model_checkpoint_path: ";
 #[derive(Debug)]
 pub struct Saver {
     variables: Vec<Variable>,
+    /// The variables' names in the checkpoint, if they are not those of their nodes.
+    pub(crate) names: Option<Vec<String>>,
     max_to_keep: usize,
     /// The prefixes that this saver wrote and has not deleted, oldest first.
-    kept: Vec<PathBuf>,
+    pub(crate) kept: Vec<PathBuf>,
 }
 
 impl Saver {
@@ -60,7 +65,7 @@ impl Saver {
             .map(|variable| variable.clone().check())
             .collect::<Result<Vec<_>>>()?;
         require!(!variables.is_empty(), "No variables to save");
-        Ok(Self { variables, max_to_keep: 5, kept: Vec::new() })
+        Ok(Self { variables, names: None, max_to_keep: 5, kept: Vec::new() })
     }
 
     /// How many of its own checkpoints the saver keeps. The default is 5, and 0 keeps them all.
@@ -129,7 +134,7 @@ impl Saver {
         );
         let checkpoint =
             Checkpoint::decode(&bytes, variables.iter().map(|(name, _)| name.as_str()))
-                .and_then(|checkpoint| self.check_fit(&checkpoint).map(|()| checkpoint))
+                .and_then(|checkpoint| self.check_fit(&checkpoint, &variables).map(|()| checkpoint))
                 .map_err(|error| ErrorKind::Checkpoint { path, reason: error.to_string() })?;
         let streams = seeded_ops(session.graph());
         session.with_store(|store| {
@@ -149,7 +154,13 @@ impl Saver {
 
     fn named(&self, graph: &Graph) -> Result<Vec<(String, NodeId)>> {
         let operations = self.variables.iter().map(|variable| variable.operation());
-        operations.map(|operation| Ok((operation.name()?, operation.id_in(graph)?))).collect()
+        let name = |index: usize, operation: &Operation| {
+            self.names.as_ref().map_or_else(|| operation.name(), |names| Ok(names[index].clone()))
+        };
+        operations
+            .enumerate()
+            .map(|(index, operation)| Ok((name(index, operation)?, operation.id_in(graph)?)))
+            .collect()
     }
 
     fn collect(&self, session: &Session) -> Result<Checkpoint> {
@@ -170,11 +181,10 @@ impl Saver {
         })
     }
 
-    fn check_fit(&self, checkpoint: &Checkpoint) -> Result<()> {
-        for variable in &self.variables {
-            let (name, dtype, shape) =
-                (variable.operation().name()?, variable.dtype()?, variable.shape()?);
-            let saved: &Array = &checkpoint.variables[&name];
+    fn check_fit(&self, checkpoint: &Checkpoint, names: &[(String, NodeId)]) -> Result<()> {
+        for (variable, (name, _)) in self.variables.iter().zip(names) {
+            let (dtype, shape) = (variable.dtype()?, variable.shape()?);
+            let saved: &Array = &checkpoint.variables[name];
             require!(
                 saved.dtype() == dtype,
                 "'{name}' is {dtype} in the graph, but {} in the checkpoint",
@@ -192,12 +202,19 @@ impl Saver {
 
 /// The prefix of the checkpoint that was saved last in `folder`, if any.
 pub fn latest_checkpoint(folder: impl AsRef<Path>) -> Result<Option<PathBuf>> {
-    let path = folder.as_ref().join(INDEX);
+    Ok(checkpoint_state(folder.as_ref())?.map(|(latest, _)| latest))
+}
+
+/// The latest checkpoint, and all that are kept.
+pub(crate) fn checkpoint_state(folder: &Path) -> Result<Option<(PathBuf, Vec<PathBuf>)>> {
+    let path = folder.join(INDEX);
     let Some(index) = absent_as_none(fs::read_to_string(&path), &path)? else { return Ok(None) };
-    let latest = index.lines().find_map(|line| unquote(line.strip_prefix(LATEST)?));
+    let listed = |key: &'static str| {
+        index.lines().filter_map(move |line| Some(folder.join(unquote(line.strip_prefix(key)?)?)))
+    };
     let unreadable =
         || ErrorKind::Checkpoint { path, reason: "the file names no latest checkpoint".into() };
-    Ok(Some(folder.as_ref().join(latest.ok_or_else(unreadable)?)))
+    Ok(Some((listed(LATEST).next().ok_or_else(unreadable)?, listed(KEPT).collect())))
 }
 
 fn seeded_ops(graph: &Graph) -> Vec<(String, NodeId, (i64, i64))> {
@@ -240,10 +257,7 @@ fn index(folder: &Path, kept: &[PathBuf]) -> Result<String> {
         ));
     }
     let latest = names.last().map(|name| format!("{LATEST}{name}"));
-    Ok(latest
-        .into_iter()
-        .chain(names.iter().map(|name| format!("all_model_checkpoint_paths: {name}")))
-        .collect())
+    Ok(latest.into_iter().chain(names.iter().map(|name| format!("{KEPT}{name}"))).collect())
 }
 
 fn unquote(quoted: &str) -> Option<String> {

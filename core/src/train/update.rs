@@ -2,14 +2,19 @@
 
 use crate::build::{add_node, add_op, node};
 use crate::op::{Flow, Lookup, Math, Op, State};
-use crate::{DType, Operand, Operation, Result, Tensor, Variable, concat, s};
+use crate::{DType, Operand, Operation, Result, Tensor, Variable, concat, control_dependencies, s};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Rule {
+pub(crate) enum Rule {
     GradientDescent,
-    Momentum { nesterov: bool },
+    Momentum {
+        nesterov: bool,
+    },
     Adam,
     RmsProp,
+    /// With the first value of the sums of squares.
+    Adagrad(f64),
+    Adadelta,
 }
 
 impl Rule {
@@ -19,16 +24,19 @@ impl Rule {
             Self::Momentum { .. } => "Momentum",
             Self::Adam => "Adam",
             Self::RmsProp => "RMSProp",
+            Self::Adagrad(_) => "Adagrad",
+            Self::Adadelta => "Adadelta",
         }
     }
 
     /// The initial value of each variable that the rule keeps beside a trained one.
-    pub(super) fn slots(self) -> &'static [i32] {
+    pub(super) fn slots(self) -> Vec<f64> {
         match self {
-            Self::GradientDescent => &[],
-            Self::Momentum { .. } => &[0],
-            Self::Adam => &[0, 0],
-            Self::RmsProp => &[1, 0],
+            Self::GradientDescent => vec![],
+            Self::Momentum { .. } => vec![0.0],
+            Self::Adam | Self::Adadelta => vec![0.0, 0.0],
+            Self::RmsProp => vec![1.0, 0.0],
+            Self::Adagrad(start) => vec![start],
         }
     }
 
@@ -109,6 +117,21 @@ impl Update<'_> {
                     distinct,
                     &scalars[1]
                 )
+            }
+            (Rule::Adagrad(_), _) => variable.assign_sub(
+                gradient * &scalars[0] * slots[0].assign_add(gradient.square()).rsqrt(),
+            ),
+            (Rule::Adadelta, _) => {
+                let [rate, decay, epsilon] = [0, 1, 2].map(|k| &scalars[k]);
+                let average = |slot: &Variable, x: &Tensor| {
+                    slot.assign(slot * decay + x.square() * (1 - decay))
+                };
+                let step = (&slots[1] + epsilon).sqrt()
+                    * (average(&slots[0], gradient) + epsilon).rsqrt()
+                    * gradient;
+                control_dependencies([average(&slots[1], &step)], || {
+                    variable.assign_sub(&step * rate)
+                })
             }
             (Rule::Adam | Rule::RmsProp, _) => {
                 let op = if let Rule::Adam = rule {

@@ -1,3 +1,4 @@
+from .engine import *
 from .graphs import *
 from .logs import *
 from .spark import *

@@ -1,0 +1,1 @@
+"""Graphs, tensors, variables and sessions, and how arguments reach the engine."""

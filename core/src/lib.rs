@@ -76,3 +76,7 @@ pub use train::{Optimizer, Saver, clip_by_global_norm, latest_checkpoint, schedu
 #[doc = include_str!("../../docs/engine.md")]
 #[doc = include_str!("../../docs/engine-tutorial.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "gpu"))]
+#[doc = include_str!("../../docs/engine-gpu.md")]
+struct GpuManual;

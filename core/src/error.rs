@@ -104,10 +104,10 @@ pub enum ErrorKind {
     DeviceUnavailable { requested: String, available: String },
     /// A node requests the GPU, which has no kernel for it, and soft placement is off.
     #[error(
-        "Cannot assign a device: Could not satisfy explicit device specification '{requested}' because no supported kernel for GPU devices is available; turn on soft placement to run this op on the CPU"
+        "Cannot assign a device: Could not satisfy explicit device specification '{requested}' because no supported kernel for GPU devices is available for this op on {dtypes}; turn on soft placement to run it on the CPU"
     )]
     #[non_exhaustive]
-    NoGpuKernel { requested: String },
+    NoGpuKernel { requested: String, dtypes: String },
     /// No GPU could be opened, or the GPU was lost. Its variables are lost with it.
     #[error("the GPU cannot be used: {0}")]
     Gpu(String),

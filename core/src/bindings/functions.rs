@@ -3,13 +3,13 @@
 use std::iter;
 
 use super::renamed;
-use crate::build::{composite, node};
+use crate::build::{assert_none, composite, node};
 use crate::error::{invalid, require};
 use crate::op::{Math, Reduce, State, range_len};
 use crate::{
-    Array, DType, Graph, Operand, Padding, Result, Tensor, add_n, clip_by_global_norm, cond,
-    constant_as, multinomial, random_normal, random_uniform, range, s, schedule, summary,
-    truncated_normal,
+    Array, DType, Graph, Operand, Padding, Result, Shape, Tensor, add_n, clip_by_global_norm,
+    concat, cond, constant_as, control_dependencies, multinomial, random_normal, random_uniform,
+    range, s, schedule, summary, truncated_normal,
 };
 
 /// The value of a setting that cannot be a tensor.
@@ -181,9 +181,38 @@ fn composed(function: &str, inputs: &[Operand]) -> Result<Tensor> {
             let (targets, sizes) = (tensor(&inputs[1]).cast(DType::I32), x.dynamic_shape());
             let is_target = range(0, sizes.at(s![1]), 1).equal(targets.expand_dims(1));
             let own = is_target.select(x, f64::NEG_INFINITY).max_keep_dims(1);
-            let is_finite =
-                (x * 0).sum_along(1).equal(0) & own.squeeze([1]).greater(f64::NEG_INFINITY);
+            let is_finite = x.abs().max_along(1).less(f64::INFINITY)
+                & own.squeeze([1]).greater(f64::NEG_INFINITY);
             x.greater(own).cast(DType::I32).sum_along(1).less(other(2)) & is_finite
+        }
+        ("zero_fraction", [_]) => x.equal(0).cast(DType::F32).mean(),
+        ("count_nonzero", [_, _, keep]) => {
+            reduced(Reduce::Sum, &x.not_equal(x.zeros_like()).cast(DType::I64), keep)?
+        }
+        ("SequenceMask", [_, _]) => range(0, other(1), 1).cast(x.dtype()?).less(x.expand_dims(-1)),
+        ("Diag", [_]) => range(0, x.size(), 1).one_hot_with(x.size(), true, false, -1).select(x, 0),
+        ("boolean_mask", [_, _]) => {
+            let mask = other(1).into_tensor("mask", None);
+            let (rank, kept) = (mask.rank(), mask.reshape([-1]).select(1, 0));
+            let places =
+                range(0, kept.size(), 1).segment_sum(kept.cumsum(0) * &kept - 1, kept.sum());
+            let rows = concat(
+                [mask.size().expand_dims(0), x.dynamic_shape().slice(rank.expand_dims(0), [-1])],
+                0,
+            );
+            let aligned = x.dynamic_shape().slice([0], rank.expand_dims(0));
+            let message = [
+                "the mask must have the tensor's first sizes, but has".into(),
+                mask.dynamic_shape().into(),
+            ];
+            let fits = assert_none(&aligned.not_equal(mask.dynamic_shape()), message);
+            let known = match (x.shape()?.dims(), mask.shape()?.rank()) {
+                (Some(dims), Some(rank)) => {
+                    Shape::new([None].into_iter().chain(dims.iter().copied().skip(rank)))
+                }
+                _ => Shape::UNKNOWN,
+            };
+            control_dependencies([fits], || x.reshape(rows)).gather(places, 0).with_shape(known)
         }
         ("linspace", [_, _, _]) => {
             let count = other(2).into_tensor("num", None);

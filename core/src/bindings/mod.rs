@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use scopeboard_writer::proto::{AttrValue, NodeDef};
 
+pub use crate::train::Slots;
 pub use functions::call;
 pub use scopes::{Change, Outer, enter, leave};
 pub use status::{Status, describe};
@@ -213,9 +214,19 @@ pub fn optimizer(name: &str, settings: &[Operand]) -> Result<Optimizer> {
     })
 }
 
+/// Makes `optimizer` use the variables that `slots` has from its earlier steps in the same graph.
+pub fn sharing_slots(mut optimizer: Optimizer, slots: &Slots) -> Optimizer {
+    optimizer.shared = Some(slots.clone());
+    optimizer
+}
+
 /// The calling thread asks `interrupt` whether to stop, a few times in each second of a run.
-pub fn session(session: Session, interrupt: fn() -> bool, hides_gpu: bool) -> Session {
-    session.for_bindings(interrupt, hides_gpu)
+pub fn session(
+    session: Session,
+    interrupt: impl Fn() -> bool + Send + 'static,
+    hides_gpu: bool,
+) -> Session {
+    session.for_bindings(Box::new(interrupt), hides_gpu)
 }
 
 /// A saver that stores each variable under the name beside it.

@@ -6,13 +6,13 @@ use scopeboard_writer::Error as Writer;
 
 use crate::{Error, ErrorKind};
 
-/// The first four are Python's own. The others are in `tf.errors`.
+/// The first three are Python's own. The others are in `tf.errors`.
 #[derive(Clone, Copy, Debug)]
 pub enum Status {
-    KeyboardInterrupt,
     RuntimeError,
     TypeError,
     ValueError,
+    CancelledError,
     DataLossError,
     FailedPreconditionError,
     InternalError,
@@ -20,7 +20,6 @@ pub enum Status {
     NotFoundError,
     PermissionDeniedError,
     ResourceExhaustedError,
-    UnimplementedError,
     UnknownError,
 }
 
@@ -28,12 +27,12 @@ pub enum Status {
 pub fn describe(error: &Error, is_running: bool) -> (Status, String) {
     use ErrorKind::*;
     let status = match error.kind() {
-        Interrupted => Status::KeyboardInterrupt,
+        // Ctrl-C has raised its own exception by now.
+        Interrupted => Status::CancelledError,
         Finalized | EmptyGraph | SessionClosed => Status::RuntimeError,
         DTypeMismatch { .. } | WrongDType { .. } | Conversion { .. } => Status::TypeError,
         Uninitialized(_) => Status::FailedPreconditionError,
         Gpu(_) => Status::InternalError,
-        Unsupported(_) | UnknownOp { .. } => Status::UnimplementedError,
         Checkpoint { reason, .. } if reason.ends_with("not found in checkpoint") => {
             Status::NotFoundError
         }

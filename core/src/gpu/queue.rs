@@ -23,6 +23,8 @@ pub(super) struct Queue {
     pub batch: u64,
     finished: u64,
     launches: Vec<Launch>,
+    /// wgpu holds a write's bytes until the next submission.
+    has_writes: bool,
     /// The parameters of the batch's launches.
     words: Vec<u32>,
     parameters: wgpu::Buffer,
@@ -53,6 +55,7 @@ impl Queue {
             batch: 1,
             finished: 0,
             launches: Vec::new(),
+            has_writes: false,
             words: Vec::new(),
             parameters: adapter.buffer(size, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?,
             bindings: HashMap::new(),
@@ -100,6 +103,12 @@ impl Queue {
         self.bindings.entry(key.collect()).or_insert_with(create).clone()
     }
 
+    /// The write happens before the whole batch that is being recorded.
+    pub(super) fn write(&mut self, memory: &Memory, bytes: &[u8]) {
+        self.adapter.queue.write_buffer(&memory.buffer, 0, bytes);
+        self.has_writes = true;
+    }
+
     /// Cached bindings keep their buffers alive.
     pub(super) fn release_buffers(&mut self) {
         self.bindings.clear();
@@ -107,7 +116,7 @@ impl Queue {
 
     /// Starts the recorded launches, and after them the copies.
     pub(super) fn submit(&mut self, copies: &[BufferCopy]) -> Result<()> {
-        if self.launches.is_empty() && copies.is_empty() {
+        if !std::mem::take(&mut self.has_writes) && self.launches.is_empty() && copies.is_empty() {
             return self.adapter.check();
         }
         let Adapter { device, queue, limits, .. } = &*self.adapter;

@@ -66,10 +66,9 @@ impl Gpu {
         self.write(DType::I32, &[words.len()], bytemuck::cast_slice(&words))
     }
 
-    /// The write happens before the whole batch that is being recorded.
     fn write(&mut self, dtype: DType, sizes: &[usize], bytes: &[u8]) -> Result<Array> {
         let array = self.allocate(dtype, sizes, Some(self.queue.batch))?;
-        self.adapter.queue.write_buffer(&Memory::of(&array).buffer, 0, bytes);
+        self.queue.write(Memory::of(&array), bytes);
         Ok(array)
     }
 

@@ -29,7 +29,7 @@ use smallvec::{SmallVec, smallvec};
 pub(crate) use chain::run_chain;
 pub(crate) use moves::Moves;
 pub(crate) use random::Stream;
-pub(crate) use threads::Threads;
+pub(crate) use threads::{Pool, Threads};
 pub(crate) use update::update;
 pub(crate) use view::View;
 pub(crate) use workspace::Workspace;

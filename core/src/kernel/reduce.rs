@@ -90,9 +90,8 @@ fn fold_blocks<T: Number>(
             for (list, lanes) in lists.chunks(block_len).zip(&mut lanes) {
                 fold_rows(&list[..laned], lanes, neutral, f, threads);
             }
-            for lane in 0..LANES {
-                totals = from_fn(|list| f(totals[list], lanes[list][lane]));
-            }
+            totals = (0..LANES)
+                .fold(totals, |totals, lane| from_fn(|list| f(totals[list], lanes[list][lane])));
         }
         for ((list, total), output) in lists.chunks(block_len).zip(totals).zip(output) {
             *output = list[laned..].iter().copied().fold(total, f);

@@ -11,10 +11,24 @@ const MIN_PARALLEL_COST: usize = 1 << 15;
 /// During a run, an idle thread spins for this long before it sleeps.
 const SPIN_TIME: Duration = Duration::from_millis(1);
 
+pub(crate) struct Pool {
+    threads: ThreadPool,
+    process: u32,
+}
+
+impl Pool {
+    /// `None` in a forked process, which has none of the threads.
+    pub(crate) fn get(&self) -> Option<&ThreadPool> {
+        let is_alive =
+            self.threads.current_thread_index().is_some() || self.process == std::process::id();
+        is_alive.then_some(&self.threads)
+    }
+}
+
 /// The threads of a kernel. The default is only the calling thread.
 #[derive(Default)]
 pub(crate) struct Threads {
-    pool: Option<Arc<ThreadPool>>,
+    pool: Option<Arc<Pool>>,
     used: Arc<AtomicBool>,
     /// The number of other ops that use the pool at the same time.
     others: usize,
@@ -23,23 +37,22 @@ pub(crate) struct Threads {
 impl Threads {
     /// A pool of `count` threads, or else the pool that all sessions share, with one thread per
     /// core. Returns `None` if no thread can be started, and the calling thread then does the work.
-    pub(crate) fn pool(count: Option<usize>) -> Option<Arc<ThreadPool>> {
-        fn start(count: usize) -> Option<Arc<ThreadPool>> {
+    pub(crate) fn pool(count: Option<usize>) -> Option<Arc<Pool>> {
+        fn start(count: usize) -> Option<Arc<Pool>> {
             let builder = ThreadPoolBuilder::new().num_threads(count);
-            builder.thread_name(|index| format!("scopeboard-{index}")).build().ok().map(Arc::new)
+            let threads =
+                builder.thread_name(|index| format!("scopeboard-{index}")).build().ok()?;
+            Some(Arc::new(Pool { threads, process: std::process::id() }))
         }
-        /// With the process that started it, since a forked process has none of its threads.
-        static SHARED: Mutex<(u32, Option<Arc<ThreadPool>>)> = Mutex::new((0, None));
+        static SHARED: Mutex<Option<Arc<Pool>>> = Mutex::new(None);
         match count {
             None => {
                 let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-                if shared.0 != std::process::id() {
-                    std::mem::forget(std::mem::replace(
-                        &mut *shared,
-                        (std::process::id(), start(0)),
-                    ));
+                if shared.as_deref().and_then(Pool::get).is_none() {
+                    // The threads of the old pool may have held its locks.
+                    std::mem::forget(std::mem::replace(&mut *shared, start(0)));
                 }
-                shared.1.clone()
+                shared.clone()
             }
             Some(0 | 1) => None,
             Some(count) => start(count),
@@ -69,7 +82,7 @@ impl Threads {
         })
     }
 
-    pub(crate) fn new(pool: Option<Arc<ThreadPool>>) -> Self {
+    pub(crate) fn new(pool: Option<Arc<Pool>>) -> Self {
         Self { pool, ..Self::default() }
     }
 
@@ -84,7 +97,9 @@ impl Threads {
     }
 
     pub(crate) fn count(&self) -> usize {
-        self.pool.as_ref().map_or(1, |pool| pool.current_num_threads().div_ceil(self.others + 1))
+        self.pool
+            .as_ref()
+            .map_or(1, |pool| pool.threads.current_num_threads().div_ceil(self.others + 1))
     }
 
     /// Runs both closures, in parallel if their total cost is high enough.
@@ -94,8 +109,8 @@ impl Threads {
         a: &mut (dyn FnMut() + Send),
         b: &mut (dyn FnMut() + Send),
     ) {
-        match &self.pool {
-            Some(pool) if cost >= 2 * MIN_PARALLEL_COST => {
+        match self.pool.as_deref().filter(|_| cost >= 2 * MIN_PARALLEL_COST).and_then(Pool::get) {
+            Some(pool) => {
                 self.used.store(true, Ordering::Relaxed);
                 pool.join(a, b);
             }

@@ -1,6 +1,5 @@
 //! Lets the thread that started a run stop it between two ops.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -10,14 +9,14 @@ use rayon::ThreadPool;
 use crate::kernel::Threads;
 
 /// Whether to stop. Only the thread that started the run calls it, as Python's signals require.
-pub(super) type Interrupt = fn() -> bool;
+pub(super) type Interrupt = Box<dyn Fn() -> bool + Send>;
 
 const INTERVAL: Duration = Duration::from_millis(50);
 
 /// Calls `work`, in the pool if there is one. Its argument says whether it should stop.
 pub(super) fn run<T: Send>(
-    interrupt: Option<Interrupt>,
-    pool: Option<&Arc<ThreadPool>>,
+    interrupt: Option<&Interrupt>,
+    pool: Option<&ThreadPool>,
     work: impl FnOnce(&mut dyn FnMut() -> bool) -> T + Send,
 ) -> T {
     match (interrupt, pool) {

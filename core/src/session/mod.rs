@@ -15,7 +15,6 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rayon::ThreadPool;
 use scopeboard_writer::GraphSource;
 
 pub use fetch::{Feed, Fetch};
@@ -26,7 +25,7 @@ use plan::{Plan, Request};
 pub(crate) use store::Store;
 
 use crate::graph::{Output, Restore};
-use crate::kernel::Threads;
+use crate::kernel::{Pool, Threads};
 use crate::{Array, Data, ErrorKind, Graph, Result};
 
 /// The cache of plans is cleared when it reaches this size.
@@ -61,7 +60,7 @@ struct Shared {
 struct State {
     plans: HashMap<Request, Plan>,
     store: Store,
-    pool: Option<Arc<ThreadPool>>,
+    pool: Option<Arc<Pool>>,
     placement: Placement,
     interrupt: Option<Interrupt>,
 }
@@ -130,7 +129,9 @@ impl Session {
     }
 
     pub(crate) fn for_bindings(self, interrupt: Interrupt, hides_gpu: bool) -> Self {
-        self.lock().iter_mut().for_each(|state| state.interrupt = Some(interrupt));
+        if let Some(state) = self.lock().as_mut() {
+            state.interrupt = Some(interrupt);
+        }
         self.placed_with(|settings| settings.hides_gpu = hides_gpu)
     }
 
@@ -181,7 +182,11 @@ impl State {
         store.devices.workspace.threads = Threads::new(pool.cloned());
         let run = |stop: &mut dyn FnMut() -> bool| execute::run(plan, feeds, graph, store, stop);
         // Entering the pool takes longer than a small run.
-        let results = interrupt::run(*interrupt, pool.filter(|_| plan.uses_threads), run);
+        let results = interrupt::run(
+            interrupt.as_ref(),
+            pool.filter(|_| plan.uses_threads).and_then(|pool| pool.get()),
+            run,
+        );
         plan.uses_threads = store.devices.workspace.threads.used();
         let ended = store.devices.end_run();
         results.and_then(|results| ended.map(|()| results))

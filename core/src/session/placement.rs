@@ -3,6 +3,7 @@
 //! A node runs where it asks to. A node that asks for nothing follows its inputs to the GPU, so the
 //! gradients of a model run where the model does. An update runs where its variable is.
 
+use std::collections::BTreeSet;
 use std::iter;
 
 use super::Session;
@@ -85,7 +86,12 @@ impl Placement {
             Wanted::Absent if !soft => Err(self.unavailable(&node.device, devices)),
             Wanted::On(Place::Gpu) if !self.has_warned => match self.open_gpu(devices) {
                 Ok(()) if !soft && support(graph, node) == Support::None => {
-                    Err(ErrorKind::NoGpuKernel { requested: node.device.to_string() }.into())
+                    let specs =
+                        node.inputs.iter().map(|&input| graph.spec(input)).chain(&node.outputs);
+                    let dtypes = BTreeSet::from_iter(specs.map(|spec| spec.dtype.to_string()));
+                    let (requested, dtypes) =
+                        (node.device.to_string(), Vec::from_iter(dtypes).join(" and "));
+                    Err(ErrorKind::NoGpuKernel { requested, dtypes }.into())
                 }
                 Ok(()) => {
                     self.uses_gpu = true;

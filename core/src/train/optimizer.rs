@@ -1,11 +1,14 @@
 //! Builds a training step from a loss or from gradients.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::panic::Location;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::clip_by_global_norm;
 use super::update::{Rule, Update, all_gradients, converted, used_rows};
 use crate::build::add_node;
-use crate::graph::VariableUpdate;
+use crate::graph::{NodeId, VariableUpdate};
 use crate::op::Flow;
 use crate::{
     Array, DType, ErrorKind, Graph, Operand, Operation, Result, Tensor, Variable,
@@ -38,6 +41,24 @@ pub struct Optimizer {
     global_step: Option<Variable>,
     weight_decay: Option<Operand>,
     clip_norm: Option<Operand>,
+    pub(crate) shared: Option<Slots>,
+}
+
+/// An optimizer's own variables, by the variable that they are for. Adam's powers are for none.
+#[derive(Clone, Debug, Default)]
+pub struct Slots(Arc<Mutex<HashMap<Option<NodeId>, Vec<Variable>>>>);
+
+impl Slots {
+    fn get_or_make(
+        &self,
+        key: Option<NodeId>,
+        make: impl FnOnce() -> Result<Vec<Variable>>,
+    ) -> Result<Vec<Variable>> {
+        Ok(match self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => place.insert(make()?).clone(),
+        })
+    }
 }
 
 impl Optimizer {
@@ -86,6 +107,7 @@ impl Optimizer {
     }
 
     /// RMSProp as in TensorFlow 1: the mean square starts at 1, and epsilon is added under its root.
+    /// For an embedding, only the rows in use change.
     pub fn rms_prop_with(
         rate: impl Into<Operand>,
         decay: impl Into<Operand>,
@@ -110,6 +132,7 @@ impl Optimizer {
             global_step: None,
             weight_decay: None,
             clip_norm: None,
+            shared: None,
         }
     }
 
@@ -170,9 +193,14 @@ impl Optimizer {
         let (graph, caller) =
             (pairs.first().ok_or(ErrorKind::NoGradients)?.1.graph(), Location::caller());
         let _caller = graph.attribute_to(caller);
-        let powers = self.powers(graph)?;
+        let known = self.shared.clone().unwrap_or_default();
+        let powers = known.get_or_make(None, || self.powers(graph))?;
+        let slots = |variable: &Variable| match &self.shared {
+            Some(known) => known.get_or_make(Some(variable.id()?.node), || self.slots(variable)),
+            None => self.slots(variable),
+        };
         let slots =
-            pairs.iter().map(|(_, variable)| self.slots(variable)).collect::<Result<Vec<_>>>()?;
+            pairs.iter().map(|(_, variable)| slots(variable)).collect::<Result<Vec<_>>>()?;
 
         let _scope = graph.enter_composite(self.rule.name(), caller);
         let setting = |(name, setting): (_, Operand)| {

@@ -42,7 +42,7 @@ impl Rule {
 
     /// Whether the rule can leave alone the rows of an embedding that a batch did not use.
     pub(super) fn is_sparse(self) -> bool {
-        matches!(self, Self::GradientDescent | Self::Momentum { .. })
+        !matches!(self, Self::Adam | Self::Adagrad(_))
     }
 }
 
@@ -121,18 +121,7 @@ impl Update<'_> {
             (Rule::Adagrad(_), _) => variable.assign_sub(
                 gradient * &scalars[0] * slots[0].assign_add(gradient.square()).rsqrt(),
             ),
-            (Rule::Adadelta, _) => {
-                let [rate, decay, epsilon] = [0, 1, 2].map(|k| &scalars[k]);
-                let average = |slot: &Variable, x: &Tensor| {
-                    slot.assign(slot * decay + x.square() * (1 - decay))
-                };
-                let step = (&slots[1] + epsilon).sqrt()
-                    * (average(&slots[0], gradient) + epsilon).rsqrt()
-                    * gradient;
-                control_dependencies([average(&slots[1], &step)], || {
-                    variable.assign_sub(&step * rate)
-                })
-            }
+            (Rule::Adadelta, _) | (Rule::RmsProp, Some(_)) => self.averaged(rule, &scalars),
             (Rule::Adam | Rule::RmsProp, _) => {
                 let op = if let Rule::Adam = rule {
                     State::Adam { nesterov: false }
@@ -146,6 +135,37 @@ impl Update<'_> {
             }
         }
         .check()
+    }
+
+    /// The rules that have no op, on the rows in use or else on the whole variable.
+    fn averaged(&self, rule: Rule, settings: &[Tensor]) -> Tensor {
+        let (gradient, used) =
+            self.rows.as_ref().map_or((self.gradient.clone(), None), |(indices, rows)| {
+                let (distinct, places) = indices.unique();
+                (rows.segment_sum(places, distinct.size()), Some(distinct))
+            });
+        let [first, second] = [0, 1].map(|k| {
+            used.as_ref()
+                .map_or_else(|| self.slots[k].read_value(), |rows| self.slots[k].gather(rows, 0))
+        });
+        let subtract = |variable: &Variable, amount: Tensor| match &used {
+            Some(rows) => variable.scatter_sub(rows, amount),
+            None => variable.assign_sub(amount),
+        };
+        let (rate, decay, epsilon) = (&settings[0], &settings[1], &settings[settings.len() - 1]);
+        let average = |old: &Tensor, x: &Tensor| old * decay + x.square() * (1 - decay);
+        let square = average(&first, &gradient);
+        let direction = gradient * (&square + epsilon).rsqrt();
+        let (step, kept) = if let Rule::RmsProp = rule {
+            let velocity = &second * &settings[2] + direction * rate;
+            (velocity.clone(), velocity)
+        } else {
+            let change = (&second + epsilon).sqrt() * direction;
+            (&change * rate, average(&second, &change))
+        };
+        let slots =
+            [subtract(&self.slots[0], first - square), subtract(&self.slots[1], second - kept)];
+        control_dependencies(slots, || subtract(self.variable, step))
     }
 }
 

@@ -74,8 +74,8 @@ fn gradients_and_slots_follow_a_model_to_the_gpu() -> Result<()> {
 
 #[test]
 fn what_has_no_kernel_is_an_error_or_with_soft_placement_runs_on_the_cpu() -> Result<()> {
-    let cases: [(fn() -> Tensor, &str); 4] = [
-        (|| constant("a") + "b", "ab"),
+    let cases = [
+        ((|| constant("a") + "b") as fn() -> Tensor, "ab"),
         (|| constant_as(2, DType::F64) * 3, "6"),
         (|| constant(2_i64) * 3, "6"),
         (|| while_loop([1.0], |[x]| x.less(5), |[x]| [x * 2])[0].clone(), "8"),

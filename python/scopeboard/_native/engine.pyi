@@ -64,6 +64,7 @@ class EngineGraph:
         body: Callable[[list[_Id]], list[_Id]],
     ) -> list[_Id]: ...
     def gradients(self, y: _Id, xs: list[_Id]) -> list[_Id | None]: ...
+    def new_slots(self) -> object: ...
     def apply_gradients(
         self,
         optimizer: str,
@@ -71,6 +72,7 @@ class EngineGraph:
         settings: Sequence[_Input],
         pairs: list[tuple[_Id, int]],
         step: int | None,
+        slots: object,
     ) -> int: ...
 
 class EngineSession:

@@ -9,7 +9,22 @@ with tf.Session() as sess:
 
 from typing import NoReturn as _NoReturn
 
-from . import errors, layers, losses, math, nn, random, sparse, summary, test, train
+from .._native import __version__
+from . import (
+    errors,
+    initializers,
+    layers,
+    logging,
+    losses,
+    math,
+    metrics,
+    nn,
+    random,
+    sparse,
+    summary,
+    test,
+    train,
+)
 from ._core.build import constant, convert_to_tensor
 from ._core.dtypes import DType, as_dtype, bool, float32, float64, int32, int64, string
 from ._core.graph import (
@@ -64,6 +79,7 @@ from ._ops.arithmetic import (
     clip_by_norm,
     clip_by_value,
     cos,
+    count_nonzero,
     cumsum,
     div,
     divide,
@@ -116,6 +132,7 @@ from ._ops.arithmetic import (
     subtract,
     tan,
     tanh,
+    to_double,
     to_float,
     to_int32,
     to_int64,
@@ -137,8 +154,10 @@ from ._ops.initializers import (
     zeros_initializer,
 )
 from ._ops.layout import (
+    boolean_mask,
     broadcast_to,
     concat,
+    diag,
     expand_dims,
     gather,
     identity,
@@ -146,6 +165,8 @@ from ._ops.layout import (
     pad,
     rank,
     reshape,
+    reverse,
+    sequence_mask,
     shape,
     size,
     slice,
@@ -199,10 +220,14 @@ __all__ = [
     "Tensor",
     "TensorShape",
     "Variable",
+    "__version__",
     "abs",
     "add",
     "add_n",
     "add_to_collection",
+    "all_variables",
+    "arg_max",
+    "arg_min",
     "argmax",
     "argmin",
     "as_dtype",
@@ -210,6 +235,7 @@ __all__ = [
     "assign_add",
     "assign_sub",
     "bool",
+    "boolean_mask",
     "broadcast_to",
     "cast",
     "ceil",
@@ -223,8 +249,10 @@ __all__ = [
     "control_dependencies",
     "convert_to_tensor",
     "cos",
+    "count_nonzero",
     "cumsum",
     "device",
+    "diag",
     "disable_eager_execution",
     "disable_v2_behavior",
     "div",
@@ -260,6 +288,8 @@ __all__ = [
     "group",
     "identity",
     "initialize_all_variables",
+    "initializers",
+    "int16",
     "int32",
     "int64",
     "is_finite",
@@ -268,11 +298,13 @@ __all__ = [
     "layers",
     "less",
     "less_equal",
+    "lin_space",
     "linspace",
     "local_variables",
     "local_variables_initializer",
     "log",
     "log1p",
+    "logging",
     "logical_and",
     "logical_not",
     "logical_or",
@@ -281,6 +313,7 @@ __all__ = [
     "math",
     "matmul",
     "maximum",
+    "metrics",
     "minimum",
     "mod",
     "multinomial",
@@ -319,10 +352,12 @@ __all__ = [
     "reduce_sum",
     "reset_default_graph",
     "reshape",
+    "reverse",
     "round",
     "rsqrt",
     "scatter_add",
     "scatter_sub",
+    "sequence_mask",
     "set_random_seed",
     "shape",
     "sigmoid",
@@ -350,6 +385,7 @@ __all__ = [
     "tanh",
     "test",
     "tile",
+    "to_double",
     "to_float",
     "to_int32",
     "to_int64",
@@ -375,7 +411,10 @@ __all__ = [
 
 disable_eager_execution = disable_v2_behavior
 initialize_all_variables = global_variables_initializer
+all_variables = global_variables
+arg_max, arg_min, lin_space = argmax, argmin, linspace
 double = float64
+int16 = int32
 newaxis = None
 
 

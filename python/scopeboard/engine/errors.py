@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from ._core.tensor import Operation
 
 __all__ = [
+    "CancelledError",
     "DataLossError",
     "FailedPreconditionError",
     "InternalError",
@@ -16,7 +17,6 @@ __all__ = [
     "OpError",
     "PermissionDeniedError",
     "ResourceExhaustedError",
-    "UnimplementedError",
     "UnknownError",
 ]
 
@@ -56,8 +56,8 @@ class ResourceExhaustedError(OpError):
     """A device's memory or the disk is full."""
 
 
-class UnimplementedError(OpError):
-    """The engine lacks a feature of TensorFlow."""
+class CancelledError(OpError):
+    """Another thread closed the session during the run."""
 
 
 class InternalError(OpError):

@@ -5,17 +5,21 @@ from collections.abc import Callable
 from typing import Any
 
 from . import nn as _nn
+from ._core.build import call as _call
 from ._core.build import convert_to_tensor as _convert
+from ._core.graph import GraphKeys as _Keys
 from ._core.sharing import get_variable as _get_variable
 from ._core.sharing import variable_scope as _variable_scope
 from ._core.tensor import Tensor
 from ._ops import flow as _flow
 from ._ops import layout as _layout
 from ._ops.arithmetic import matmul as _matmul
+from ._ops.initializers import ones_initializer as _ones
 from ._ops.initializers import zeros_initializer as _zeros
 
 __all__ = [
     "average_pooling2d",
+    "batch_normalization",
     "conv2d",
     "dense",
     "dropout",
@@ -164,3 +168,42 @@ def dropout(
         )
         result.set_shape(x.shape)
         return result
+
+
+def batch_normalization(
+    inputs: Any,
+    *,
+    momentum: float = 0.99,
+    epsilon: float = 1e-3,
+    training: Any = False,
+    name: str | None = None,
+    reuse: Any = None,
+) -> Tensor:
+    """Over all axes but the last. The moving averages change when the ops in `UPDATE_OPS` run."""
+    x = _convert(inputs)
+    with (
+        x.graph.as_default(),
+        _variable_scope(name, "batch_normalization", reuse=reuse),
+    ):
+        starts = {
+            "gamma": _ones,
+            "beta": _zeros,
+            "moving_mean": _zeros,
+            "moving_variance": _ones,
+        }
+        gamma, beta, *averages = (
+            _get_variable(
+                key, [_channels(x)], x.dtype, start, trainable="moving" not in key
+            )
+            for key, start in starts.items()
+        )
+        moments: Any = averages
+        if training is not False:
+            own = _nn.moments(x, list(range(len(x.shape) - 1)))
+            moments = _flow.cond(training, lambda: own, lambda: averages)
+            for average, value in zip(averages, moments, strict=True):
+                x.graph.add_to_collection(
+                    _Keys.UPDATE_OPS,
+                    _call("AssignMovingAvg", [average, value, momentum], None),
+                )
+        return _nn.batch_normalization(x, moments[0], moments[1], beta, gamma, epsilon)

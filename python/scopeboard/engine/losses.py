@@ -6,10 +6,14 @@ from typing import Any
 from . import nn as _nn
 from ._core import build as _build
 from ._core.graph import GraphKeys as _Keys
+from ._core.graph import get_collection as _collection
 from ._core.tensor import Tensor
 from ._ops import arithmetic as _arithmetic
 
 __all__ = [
+    "absolute_difference",
+    "get_regularization_loss",
+    "get_total_loss",
     "mean_squared_error",
     "sigmoid_cross_entropy",
     "softmax_cross_entropy",
@@ -93,3 +97,31 @@ def sparse_softmax_cross_entropy(
     return _mean(
         scope or "sparse_softmax_cross_entropy_loss", labels, logits, weights, losses
     )
+
+
+def absolute_difference(
+    labels: Any, predictions: Any, weights: Any = 1.0, scope: str | None = None
+) -> Tensor:
+    return _mean(
+        scope or "absolute_difference",
+        labels,
+        predictions,
+        weights,
+        lambda y, x: abs(x - _like(y, x)),
+    )
+
+
+def get_regularization_loss(
+    scope: str | None = None, name: str = "total_regularization_loss"
+) -> Tensor:
+    losses = _collection(_Keys.REGULARIZATION_LOSSES, scope)
+    return _arithmetic.add_n(losses, name) if losses else _build.constant(0.0)
+
+
+def get_total_loss(
+    add_regularization_losses: bool = True, name: str = "total_loss"
+) -> Tensor:
+    penalties = (
+        _collection(_Keys.REGULARIZATION_LOSSES) if add_regularization_losses else []
+    )
+    return _arithmetic.add_n(_collection(_Keys.LOSSES) + penalties, name)

@@ -40,6 +40,7 @@ __all__ = [
     "tanh",
     "top_k",
     "xw_plus_b",
+    "zero_fraction",
 ]
 
 
@@ -130,6 +131,12 @@ def dropout(
     )
 
 
+def _padding(padding: str) -> str:
+    if padding not in ("SAME", "VALID"):
+        raise ValueError(f'padding must be "SAME" or "VALID", not {padding!r}.')
+    return padding
+
+
 def _window(sizes: int | Sequence[int]) -> list[int]:
     """One size, or a height and a width, or all four axes."""
     sizes = [sizes] if isinstance(sizes, int) else list(sizes)
@@ -141,8 +148,9 @@ def conv2d(
     filter: Any = None,
     strides: Any = 1,
     padding: str = "VALID",
-    *,
+    use_cudnn_on_gpu: bool = True,
     data_format: str = "NHWC",
+    *,
     name: str | None = None,
     filters: Any = None,
 ) -> Tensor:
@@ -152,7 +160,7 @@ def conv2d(
         inputs,
         name,
         strides=_window(strides),
-        padding=padding,
+        padding=_padding(padding),
         data_format=data_format,
     )
 
@@ -172,16 +180,16 @@ def conv2d_transpose(
         inputs,
         name or "conv2d_transpose",
         strides=_window(strides),
-        padding=padding,
+        padding=_padding(padding),
     )
 
 
 def conv1d(
     value: Any, filters: Any, stride: int, padding: str, *, name: str | None = None
 ) -> Tensor:
-    if padding not in ("SAME", "VALID"):
-        raise ValueError(f"padding must be SAME or VALID, not {padding!r}")
-    return _build.call("conv1d", [value, filters, stride, padding == "SAME"], name)
+    return _build.call(
+        "conv1d", [value, filters, stride, _padding(padding) == "SAME"], name
+    )
 
 
 def max_pool(
@@ -194,7 +202,12 @@ def max_pool(
 ) -> Tensor:
     window = {"ksize": _window(ksize), "strides": _window(strides)}
     return _build.apply(
-        "MaxPool", [value], name, **window, padding=padding, data_format=data_format
+        "MaxPool",
+        [value],
+        name,
+        **window,
+        padding=_padding(padding),
+        data_format=data_format,
     )
 
 
@@ -208,7 +221,12 @@ def avg_pool(
 ) -> Tensor:
     window = {"ksize": _window(ksize), "strides": _window(strides)}
     return _build.apply(
-        "AvgPool", [value], name, **window, padding=padding, data_format=data_format
+        "AvgPool",
+        [value],
+        name,
+        **window,
+        padding=_padding(padding),
+        data_format=data_format,
     )
 
 
@@ -248,7 +266,7 @@ def sparse_softmax_cross_entropy_with_logits(
     with _build.graph_of(labels, logits).name_scope(
         name or "SparseSoftmaxCrossEntropyWithLogits"
     ):
-        return _build.call("sparse_softmax_cross_entropy", [logits, labels], None)
+        return _build.call("sparse_softmax_cross_entropy", [logits, labels], name)
 
 
 def sigmoid_cross_entropy_with_logits(
@@ -284,11 +302,16 @@ def moments(
     keepdims: bool = False,
 ) -> tuple[Tensor, Tensor]:
     """The mean and the variance."""
-    axes, keep = _build.integers(axes), keep_dims or keepdims
     with _build.graph_of(x).name_scope(name or "moments"):
-        return _arithmetic.reduce_mean(x, axes, keep, "mean"), _build.call(
-            "variance", [x, axes, keep], None
-        )
+        mean = _arithmetic.reduce_mean(x, axes, True, "mean")
+        variance = _build.call("variance", [x, _build.integers(axes), True], None)
+        if keep_dims or keepdims:
+            return mean, variance
+        return _layout.squeeze(mean, axes), _layout.squeeze(variance, axes)
+
+
+def zero_fraction(value: Any, name: str | None = None) -> Tensor:
+    return _build.call("zero_fraction", [value], name)
 
 
 def batch_normalization(

@@ -16,6 +16,11 @@ pub(super) struct EngineGraph(pub Graph);
 #[pyclass(frozen, module = "scopeboard._native")]
 struct OuterScope(Outer);
 
+/// The variables that one optimizer has added to one graph.
+#[derive(Default)]
+#[pyclass(frozen, module = "scopeboard._native")]
+struct OptimizerSlots(bindings::Slots);
+
 /// An entry of a slice. A bound is a number, a tensor or nothing.
 #[derive(FromPyObject)]
 enum Entry {
@@ -328,6 +333,10 @@ impl EngineGraph {
         })
     }
 
+    fn new_slots(&self) -> OptimizerSlots {
+        OptimizerSlots::default()
+    }
+
     /// Each pair is a gradient and a variable.
     fn apply_gradients(
         &self,
@@ -336,9 +345,11 @@ impl EngineGraph {
         settings: Vec<Input>,
         pairs: Vec<(TensorId, usize)>,
         step: Option<usize>,
+        slots: &OptimizerSlots,
     ) -> PyResult<usize> {
         self.build(|graph| {
-            let mut optimizer = bindings::optimizer(optimizer, &operands(graph, settings)?)?;
+            let optimizer = bindings::optimizer(optimizer, &operands(graph, settings)?)?;
+            let mut optimizer = bindings::sharing_slots(optimizer, &slots.0);
             if let Some(step) = step {
                 optimizer = optimizer.global_step(&bindings::variable_at(graph, step)?);
             }

@@ -1,6 +1,7 @@
 //! Runs a graph. Every call releases the GIL, since it may wait for another thread's run.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use pyo3::prelude::*;
 use scopeboard_core::{Result, Session, bindings};
@@ -9,8 +10,9 @@ use super::graph::EngineGraph;
 use super::values::{TensorId, Value, to_numpy};
 use super::{failure, refused};
 
+/// The flag is set when the session is closed, and stops another thread's run.
 #[pyclass(frozen, module = "scopeboard._native")]
-pub(super) struct EngineSession(pub Session);
+pub(super) struct EngineSession(pub Session, Arc<AtomicBool>);
 
 /// The module `_signal`.
 static SIGNAL: OnceLock<Py<PyModule>> = OnceLock::new();
@@ -57,7 +59,10 @@ impl EngineSession {
             .soft_placement(soft_placement)
             .log_placement(log_placement);
         let session = if threads > 0 { session.threads(threads) } else { session };
-        Ok(Self(bindings::session(session, is_interrupted, hides_gpu)))
+        let is_closed = Arc::new(AtomicBool::new(false));
+        let closed = Arc::clone(&is_closed);
+        let should_stop = move || closed.load(Ordering::Relaxed) || is_interrupted();
+        Ok(Self(bindings::session(session, should_stop, hides_gpu), is_closed))
     }
 
     fn run<'py>(
@@ -93,6 +98,7 @@ impl EngineSession {
     }
 
     fn close(&self, py: Python) {
+        self.1.store(true, Ordering::Relaxed);
         py.detach(|| self.0.close());
     }
 }

@@ -59,6 +59,27 @@ def test_layers_compute_what_pytorch_does():
     assert set(np.round(dropped / h.numpy(), 3).flat) == {0, 2}
 
 
+def test_batch_normalization_trains_on_the_batch_and_then_uses_its_averages():
+    x, training = (
+        np.random.RandomState(0).randn(8, 3, 2) * 3 + 5,
+        tf.placeholder(tf.bool, []),
+    )
+    y = tf.layers.batch_normalization(x, momentum=0.75, training=training)
+    mean, variance = x.mean((0, 1)), x.var((0, 1))
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        updates = tf.get_collection(tf.GraphKeys.UPDATE_OPS)
+        assert sess.run([y, updates], {training: True})[0] == pytest.approx(
+            (x - mean) / np.sqrt(variance + 1e-3)
+        )
+        expected = (x - mean / 4) / np.sqrt(0.75 + variance / 4 + 1e-3)
+        assert sess.run([y, updates], {training: False})[0] == pytest.approx(expected)
+    assert [v.op.name for v in tf.trainable_variables()] == [
+        "batch_normalization/gamma",
+        "batch_normalization/beta",
+    ]
+
+
 def test_random_integers_cover_their_range_evenly():
     counts = np.bincount(
         tf.Session().run(tf.random_uniform([6000], -1, 2, tf.int32, seed=1)) + 1

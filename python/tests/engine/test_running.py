@@ -116,14 +116,61 @@ def test_a_programs_own_signal_handler_waits_for_the_run_and_may_use_the_session
     assert done.stdout == "50000\n"
 
 
-def test_a_forked_process_can_open_a_session(script):
+def test_a_forked_process_can_use_a_session_or_open_one(script):
     done = script("""
         import os
         y = tf.reduce_sum(tf.exp(tf.placeholder_with_default(tf.zeros([500, 500]), None)))
-        print(tf.Session().run(y), flush=True)
+        sess = tf.Session()
+        print(sess.run(y), flush=True)
         if os.fork() == 0:
-            print(tf.Session().run(y), flush=True)
+            print(sess.run(y), tf.Session().run(y), sep="\\n", flush=True)
             os._exit(0)
         os.wait()
     """)
-    assert done.stdout == "250000.0\n" * 2
+    assert done.stdout == "250000.0\n" * 3
+
+
+ENDLESS_IN_A_THREAD = """
+    import os, signal, threading, time
+    sess, endless = tf.Session(), tf.while_loop(lambda x: x > 0, lambda x: x * 1, [1.0])
+
+    def run():
+        try:
+            sess.run(endless)
+        except tf.errors.CancelledError:
+            print("cancelled")
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    time.sleep(0.5)
+"""
+
+
+def test_ctrl_c_ends_a_wait_for_another_threads_run_and_closing_cancels_that_run(
+    script,
+):
+    done = script(
+        ENDLESS_IN_A_THREAD
+        + """
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    try:
+        sess.run(endless)
+    except KeyboardInterrupt:
+        print("stopped")
+    sess.close()
+    thread.join()
+    """
+    )
+    assert done.stdout == "stopped\ncancelled\n"
+
+
+def test_what_fits_no_dtype_or_shape_is_refused():
+    with pytest.raises(ValueError, match="too large for int64"):
+        tf.constant(2**63)
+    with pytest.raises(TypeError, match="has None in it"):
+        tf.zeros([None, 3])
+    mask = tf.placeholder(tf.bool)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="first sizes"):
+        tf.Session().run(
+            tf.boolean_mask(tf.ones([2, 3]), mask), {mask: np.ones([3, 2])}
+        )

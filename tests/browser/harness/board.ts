@@ -62,6 +62,8 @@ export class Board {
     const child = spawn(command, args, { stdio: ["ignore", "ignore", "pipe"] });
     let printed = "";
     return new Promise((resolve, reject) => {
+      const silent = () => reject(new Error(`the server printed no address: ${printed}`));
+      setTimeout(silent, 100_000).unref();
       child.on("error", reject);
       child.on("exit", () => reject(new Error(`the server ended: ${printed}`)));
       child.stderr.on("data", (chunk) => {

@@ -49,6 +49,10 @@ def operand(value: Any, name: str = "packed") -> tuple[Any, ...]:
 def integers(value: Any) -> Any:
     """A shape or a list of axes. NumPy would take an empty list for floats."""
     value = list(value) if isinstance(value, TensorShape | range) else value
+    if isinstance(value, list | tuple) and any(item is None for item in value):
+        raise TypeError(
+            f"{value} has None in it. Take the size from tf.shape, or use -1 in tf.reshape."
+        )
     return (
         np.zeros(0, np.int32)
         if isinstance(value, list | tuple) and not value

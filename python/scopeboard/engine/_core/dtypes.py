@@ -52,6 +52,7 @@ _BY_NAME = {dtype.name: dtype for dtype in BY_CODE.values()}
 _BY_NAME |= {
     "float": float32,
     "double": float64,
+    "int16": int32,
     "object": string,
     "str": string,
     "bytes": string,
@@ -62,8 +63,8 @@ def as_dtype(type_value: Any) -> DType:
     """Takes a DType, a name, or a NumPy or Python type."""
     if isinstance(type_value, DType):
         return type_value
-    if type_value is None:
-        raise TypeError("a dtype is required, such as tf.float32")
+    if type_value is None or isinstance(type_value, list | tuple):
+        raise TypeError(f"Expected a dtype, such as tf.float32, but got {type_value}.")
     is_name = isinstance(type_value, str)
     name = (
         "float"

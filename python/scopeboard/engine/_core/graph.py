@@ -24,7 +24,8 @@ T = TypeVar("T")
 class GraphKeys:
     """The names of the standard collections."""
 
-    GLOBAL_VARIABLES = "variables"
+    GLOBAL_VARIABLES = VARIABLES = "variables"
+    WEIGHTS = "weights"
     LOCAL_VARIABLES = "local_variables"
     TRAINABLE_VARIABLES = "trainable_variables"
     MOVING_AVERAGE_VARIABLES = "moving_average_variables"

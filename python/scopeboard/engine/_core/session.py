@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ..._native import EngineFailure, EngineSession
 from . import nest, values
@@ -67,6 +70,8 @@ class Session:
             config.device_count.get("GPU") == 0,
         )
         self._blocks = ExitStack()
+        # Ctrl-C ends a wait for this lock, but not one for the engine's.
+        self._turn = threading.RLock()
         self.graph._used_by(self)
 
     def run(self, fetches: Any, feed_dict: Any = None) -> Any:
@@ -89,10 +94,15 @@ class Session:
 
         places = nest.transform(ask, fetches)
         feeds: list[tuple[tuple[int, int], Any]] = []
+        if not (feed_dict is None or hasattr(feed_dict, "items")):
+            raise TypeError(
+                f"feed_dict must be a dict, as {{x: 1}} is, not a {type(feed_dict).__name__}."
+            )
         for key, value in feed_dict.items() if feed_dict else ():
             self._add_feed(feeds, key, value)
         try:
-            results = self._native.run(tensors, targets, feeds)
+            with self._turn:
+                results = self._native.run(tensors, targets, feeds)
         except EngineFailure as failure:
             raise translated(failure, self.graph) from None
         # An array with no axes gives a scalar, and any other gives itself.
@@ -108,7 +118,11 @@ class Session:
         except KeyError as error:
             raise ValueError(error.args[0]) from None
         except TypeError as error:
-            hint = "Did a result replace the tensor of the same name?"
+            hint = ""
+            if callable(fetch):
+                hint = "Call the function, and fetch its result."
+            elif isinstance(fetch, np.ndarray | np.generic):
+                hint = "Did a result replace the tensor of the same name?"
             raise TypeError(
                 f"Fetch argument {fetch!r} has invalid type. {error} {hint}"
             ) from None
@@ -130,7 +144,7 @@ class Session:
             ) from None
         if not isinstance(tensor, Tensor):
             raise TypeError(
-                f"Cannot interpret feed_dict key as Tensor: {tensor.name} is an Operation."
+                f"Cannot interpret feed_dict key as Tensor: {tensor.name} is an Operation. Its first tensor is {tensor.name}:0."
             )
         try:
             feeds.append((tensor._id, values.fed(value, tensor.dtype)))
@@ -145,7 +159,7 @@ class Session:
             ) from None
 
     def list_devices(self) -> list[DeviceAttributes]:
-        with Translating():
+        with self._turn, Translating():
             return [
                 DeviceAttributes(name, name.split(":")[-2], text)
                 for name, text in self._native.devices()

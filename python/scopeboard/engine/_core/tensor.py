@@ -184,6 +184,11 @@ class Tensor:
             )
 
     def __getitem__(self, key: Any) -> Tensor:
+        if isinstance(key, Tensor) and key.dtype.is_bool:
+            from .build import call
+
+            return call("boolean_mask", [self, key], None)
+
         def position(value: Any) -> Any:
             is_given = isinstance(value, Tensor)
             return (

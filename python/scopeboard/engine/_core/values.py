@@ -40,6 +40,8 @@ def literal(value: Any) -> tuple[Any, bool]:
         return _strings(value), True
     if array.dtype.kind not in "biuf":
         raise TypeError(f"the engine has no dtype {array.dtype}")
+    if array.dtype == np.uint64 and array.max(initial=0) >= 2**63:
+        raise ValueError(f"{array.max()} is too large for int64.")
     dtype = _WIDER.get(array.dtype.name, array.dtype.type)
     return np.require(array, dtype, ["C", "A"]), isinstance(
         value, np.ndarray | np.generic

@@ -116,6 +116,10 @@ def to_float(x: Any, name: str = "ToFloat") -> Tensor:
     return cast(x, dtypes.float32, name)
 
 
+def to_double(x: Any, name: str = "ToDouble") -> Tensor:
+    return cast(x, dtypes.float64, name)
+
+
 def to_int32(x: Any, name: str = "ToInt32") -> Tensor:
     return cast(x, dtypes.int32, name)
 
@@ -176,6 +180,7 @@ reduce_max = _reduction("Max")
 reduce_min = _reduction("Min")
 reduce_all = _reduction("All", is_function=True)
 reduce_any = _reduction("Any", is_function=True)
+count_nonzero = _reduction("count_nonzero", is_function=True)
 reduce_logsumexp = _reduction("ReduceLogSumExp", is_function=True)
 
 

@@ -45,7 +45,7 @@ def cond(
     """The results of one of two functions. Only the ops that the chosen one builds run."""
     if not (callable(true_fn) and callable(false_fn)):
         raise TypeError("true_fn and false_fn must be callable, as `lambda: x` is.")
-    graph, results = graph_of(pred), list[Any]()
+    graph, results, dtypes = graph_of(pred), list[Any](), list[list[str]]()
 
     def value(leaf: Any) -> _Id:
         if isinstance(leaf, Operation):
@@ -63,7 +63,13 @@ def cond(
             raise ValueError(
                 f"true_fn and false_fn must return the same structure, not {results[0]} and {results[-1]}."
             )
-        return [value(leaf) for leaf in nest.flatten(results[-1])]
+        ids = [value(leaf) for leaf in nest.flatten(results[-1])]
+        dtypes.append([graph._tensor(id).dtype.name for id in ids])
+        if dtypes[0] != dtypes[-1]:
+            raise ValueError(
+                f"true_fn and false_fn must return the same dtypes, not {dtypes[0]} and {dtypes[-1]}."
+            )
+        return ids
 
     with graph.as_default():
         condition = operand(pred)

@@ -17,6 +17,7 @@ from .._core.build import (
 )
 from .._core.sparse import SparseTensor
 from .._core.tensor import Tensor
+from .arithmetic import cast, reduce_max
 
 
 class Unique(NamedTuple):
@@ -82,6 +83,10 @@ def transpose(a: Any, perm: Any = None, name: str = "transpose") -> Tensor:
 
 
 def concat(values: Any, axis: Any, name: str = "concat") -> Tensor:
+    if isinstance(axis, list | tuple):
+        raise ValueError(  # noqa: TRY004
+            "The order is tf.concat(values, axis), and the axis is one integer."
+        )
     parts = list(values) if isinstance(values, list | tuple) else [values]
     return (
         identity(parts[0], name)
@@ -160,6 +165,35 @@ def gather(
     params: Any, indices: Any, *, name: str | None = None, axis: Any = 0
 ) -> Tensor:
     return apply("GatherV2", [params, integers(indices), axis], name)
+
+
+def boolean_mask(tensor: Any, mask: Any, name: str = "boolean_mask") -> Tensor:
+    return call("boolean_mask", [tensor, mask], name)
+
+
+def reverse(tensor: Any, axis: Iterable[int], name: str | None = None) -> Tensor:
+    tensor = convert_to_tensor(tensor)
+    steps = [1] * len(tensor.shape)
+    for chosen in axis:
+        steps[chosen] = -1
+    return identity(
+        tensor[tuple(builtins.slice(None, None, step) for step in steps)],
+        name or "ReverseV2",
+    )
+
+
+def diag(diagonal: Any, name: str | None = None) -> Tensor:
+    """The diagonal is a vector."""
+    diagonal = convert_to_tensor(diagonal)
+    diagonal.set_shape([None])
+    return call("Diag", [diagonal], name)
+
+
+def sequence_mask(
+    lengths: Any, maxlen: Any = None, dtype: Any = dtypes.bool, name: str | None = None
+) -> Tensor:
+    longest = reduce_max(lengths) if maxlen is None else maxlen
+    return cast(call("SequenceMask", [lengths, longest], name), dtype)
 
 
 def one_hot(

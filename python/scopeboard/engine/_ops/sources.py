@@ -62,6 +62,8 @@ def _filled(shape: Any, dtype: Any, number: int, name: str) -> Tensor:
         integers([shape] if isinstance(shape, int) else shape),
     )
     value = {"bool": bool(number), "string": ""}.get(dtype.name, number)
+    if isinstance(shape, float):
+        raise TypeError(f"A shape is a list of integers, not {shape}.")
     try:
         if math.prod(map(int, np.asarray(shape))) < _MAX_CONSTANT_ELEMENTS:
             return constant(np.full(shape, value), dtype, name=name)

@@ -1,11 +1,11 @@
-"""Optimizers. Each `minimize` or `apply_gradients` adds slot variables of its own."""
+"""Optimizers."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from .._core import nest
 from .._core.build import convert_to_tensor, graph_of, operand
-from .._core.graph import GraphKeys
+from .._core.graph import Graph, GraphKeys
 from .._core.tensor import Operation, Tensor
 from .._core.variables import Variable, adopt_new_variables
 from .._ops.flow import gradients
@@ -17,6 +17,7 @@ class Optimizer:
     def __init__(self, rule: str, settings: list[Any], name: str) -> None:
         self._rule, self._settings, self._name = rule, settings, name
         self._variables: list[Variable] = []
+        self._slots: dict[Graph, object] = {}
 
     def minimize(
         self,
@@ -76,9 +77,10 @@ class Optimizer:
         name = name or (
             None if self._name == self._rule.removeprefix("Nesterov") else self._name
         )
+        slots = self._slots.setdefault(graph, graph._native.new_slots())
         index = graph._build(
             lambda native: native.apply_gradients(
-                self._rule, name, settings, pairs, step
+                self._rule, name, settings, pairs, step, slots
             )
         )
         self._variables += adopt_new_variables(graph, first)

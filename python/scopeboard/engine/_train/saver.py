@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,7 +62,10 @@ class Saver:
         """Returns the prefix, which `restore` takes. The graph is not saved."""
         step = sess.run(global_step) if isinstance(global_step, Tensor) else global_step
         prefix = os.fspath(save_path) + ("" if step is None else f"-{int(step)}")
-        with Translating():
+        with suppress(OSError):
+            # As TensorFlow does, this makes only the last folder. Saving reports any other fault.
+            os.mkdir(os.path.dirname(prefix))
+        with sess._turn, Translating():
             self.last_checkpoints = [
                 str(path) for path in self._native.save(sess._native, prefix)
             ]
@@ -81,7 +85,7 @@ class Saver:
             raise ValueError(
                 f"The passed save_path is not a valid checkpoint: {os.fspath(save_path)}.{hint}"
             )
-        with Translating():
+        with sess._turn, Translating():
             self._native.restore(sess._native, save_path)
 
 

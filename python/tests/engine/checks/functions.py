@@ -43,6 +43,18 @@ results = [
     *tf.nn.moments(x, [0]),
     *tf.split(x, [1, -1], axis=1),
     *tf.clip_by_global_norm([x, positive], 2.0)[0],
+    *(
+        tf.boolean_mask(x, [False, True]),
+        tf.identity(x[flags]),
+        tf.reverse(x, [-1]),
+        tf.diag(x[0]),
+    ),
+    *(
+        tf.sequence_mask([1, 3], 3),
+        tf.count_nonzero(ints - 2),
+        tf.nn.zero_fraction(tf.nn.relu(x)),
+    ),
+    *(tf.losses.absolute_difference(positive, x), tf.losses.get_total_loss(False)),
     tf.clip_by_value(x, -1, 1),
     tf.clip_by_norm(x, 2.0),
     tf.global_norm([x, None, x]),
@@ -83,7 +95,7 @@ initializers = [
 with tf.variable_scope(None, "shared", regularizer=tf.nn.l2_loss):
     for index, initializer in enumerate(initializers):
         results.append(tf.get_variable(f"v{index}", [2, 1, 3], initializer=initializer))
-results.append(tf.add_n(tf.get_collection(tf.GraphKeys.REGULARIZATION_LOSSES)))
+results.append(tf.losses.get_regularization_loss())
 
 with tf.Session() as sess:
     sess.run([tf.global_variables_initializer(), tf.local_variables_initializer()])

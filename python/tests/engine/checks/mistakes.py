@@ -34,7 +34,7 @@ def reusing_a_missing_variable():
 
 def restoring(name, shape):
     sess.run(v.initializer)
-    path = saver.save(sess, "./model")
+    path = saver.save(sess, "./new/model")
     with tf.Graph().as_default(), tf.Session() as other:
         tf.get_variable(name, shape)
         tf.train.Saver().restore(other, path)
@@ -70,6 +70,12 @@ MISTAKES = {
     "shape of an assignment": lambda: v.assign([1.0, 2.0, 3.0]),
     "two dtypes": lambda: x + tf.constant(1),
     "a float for an integer": lambda: tf.constant(1) * 1.5,
+    "old order of concat": lambda: tf.concat(1, [x, x]),
+    "padding in lower case": lambda: tf.nn.max_pool(
+        tf.ones([1, 2, 2, 1]), 2, 2, "same"
+    ),
+    "shape for a dtype": lambda: tf.placeholder([None, 3]),
+    "branches of two dtypes": lambda: tf.cond(anything > 0, lambda: 1, lambda: 1.0),
     "two graphs": lambda: x + foreign,
     "ragged constant": lambda: tf.constant([[1], [1, 2]]),
     "constant of None": lambda: tf.constant(None),
@@ -97,7 +103,7 @@ MISTAKES = {
     ),
     "missing folder": lambda: (
         sess.run(v.initializer),
-        saver.save(sess, "new/folder/model"),
+        saver.save(sess, "two/folders/model"),
     ),
     "missing checkpoint": lambda: saver.restore(sess, "nothing"),
     "checkpoint of None": lambda: saver.restore(sess, None),

@@ -31,8 +31,7 @@ impl Devices {
         let &Op::Math(Math::MatMul { transpose_a, .. }) = op else { return false };
         let sizes = inputs[0].shape();
         let inner = sizes[sizes.len() - 1 - usize::from(transpose_a)];
-        std::env::var_os("NOWAIT").is_none()
-            && inputs[0].dtype() == DType::F32
+        inputs[0].dtype() == DType::F32
             && self.workspace.threads.count() >= MIN_THREADS
             && MULTIPLY_ADDS.contains(&len.saturating_mul(inner))
     }

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::Workspace;
 use super::elementwise::map_in_place;
 use super::math::{real, zip_with};
+use super::view::Axis;
 use crate::device::{Chain, Function, Term};
 use crate::op::Binary;
 use crate::{Array, Result};
@@ -26,6 +27,17 @@ struct Registers {
     /// `None` for an input that is read where it is.
     of_terms: Vec<Option<usize>>,
     count: usize,
+}
+
+/// Whether a term is the same in every block, as a scalar is, and a bias whose length divides a block.
+fn repeats(term: &Term) -> bool {
+    match term {
+        Term::Scalar(_) => true,
+        Term::Read(_, Some(view)) => {
+            matches!(view.axes[..], [Axis { stride: 0, .. }, row] if BLOCK.is_multiple_of(row.len))
+        }
+        _ => false,
+    }
 }
 
 pub(crate) fn run_chain(mut chain: Chain, workspace: &mut Workspace) -> Result<Vec<Array>> {
@@ -82,12 +94,12 @@ impl Registers {
             of_terms.push(match term {
                 _ if output.is_some() => output,
                 // These are filled before any other term, so they share a register with none.
-                Term::Scalar(_) => Some(new()),
+                _ if repeats(term) => Some(new()),
                 Term::Read(_, None) => overwritten.contains(&index).then(new),
                 _ => Some(free.pop().unwrap_or_else(new)),
             });
             for &operand in term.operands() {
-                if last_uses[operand] == index && !matches!(chain.terms[operand], Term::Scalar(_)) {
+                if last_uses[operand] == index && !repeats(&chain.terms[operand]) {
                     let scratch = of_terms[operand].filter(|&at| at >= chain.outputs.len());
                     free.extend(scratch.filter(|at| !free.contains(at)));
                 }
@@ -106,8 +118,11 @@ fn run_task(
 ) {
     let mut scratch = vec![Scratch([0.0; BLOCK]); registers.count - outputs.len()];
     for (term, register) in iter::zip(&chain.terms, &registers.of_terms) {
-        if let (&Term::Scalar(value), &Some(register)) = (term, register) {
-            scratch[register - outputs.len()].0.fill(value);
+        let Some(register) = register.filter(|_| repeats(term)) else { continue };
+        match (term, &mut scratch[register - outputs.len()].0) {
+            (&Term::Scalar(value), block) => block.fill(value),
+            (Term::Read(input, Some(view)), block) => view.read(input.values(), 0, block),
+            _ => {}
         }
     }
     let total = outputs[0].len();
@@ -140,6 +155,7 @@ fn run_block(chain: &Chain, registers: &[Option<usize>], start: usize, blocks: &
         };
         match term {
             Term::Scalar(_) | Term::Read(_, None) => {}
+            _ if repeats(term) => {}
             Term::Read(input, Some(view)) => view.read(input.values(), start, result),
             Term::Apply(function, operands) => match (*function, &operands[..]) {
                 (Function::Binary(Binary::Pow), &[x, y]) if chain.terms[y].is_scalar(2.0) => {

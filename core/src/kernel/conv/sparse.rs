@@ -21,8 +21,8 @@ const GROUP: usize = 5;
 /// With shorter patches, or more than this share of elements to visit, the dense product is faster.
 const MIN_PATCH_LEN: usize = 128;
 const MAX_DENSITY: f64 = 0.25;
-/// Each thread has a padded image of its own, of at most this many elements.
-const MAX_PADDED_LEN: usize = 1 << 20;
+/// A padded image and the filter are read out of order, so neither has more elements than this.
+const MAX_LEN: usize = 1 << 20;
 
 /// One filter's weights for a group of strips. Lanes past the end of a patch's row are zeros.
 type Weights<T> = [[T; LANES]; GROUP];
@@ -56,7 +56,7 @@ impl Convolution {
         if op == Conv::Conv2D
             || self.patch_len < MIN_PATCH_LEN
             || run_len < LANES
-            || padded_len > MAX_PADDED_LEN
+            || padded_len.max(self.patch_len * self.filters) > MAX_LEN
         {
             return Ok(false);
         }
@@ -133,7 +133,7 @@ impl<'a> Strips<'a> {
                 let mask = (0..)
                     .zip(values)
                     .fold(0, |mask, (bit, &value)| mask | u32::from(value != T::ZERO) << bit);
-                terms.extend(bits(mask).map(|bit| ((first + bit) * each, values[bit])));
+                terms.extend(bits(mask).map(|bit| (((first + bit) * each) as u32, values[bit])));
             }
             ends.push(terms.len());
         }
@@ -171,7 +171,7 @@ impl<'a> Strips<'a> {
             terms.clear();
             for (first, &mask) in (0..).step_by(32).zip(masks[filter..].iter().step_by(filters)) {
                 terms.extend(bits(mask).map(|bit| {
-                    (self.corners[first + bit], gradient[(first + bit) * filters + filter])
+                    (self.corners[first + bit] as u32, gradient[(first + bit) * filters + filter])
                 }));
             }
             for (&group, sums) in iter::zip(&self.groups, sums) {
@@ -279,11 +279,12 @@ fn weighted_sum<T: Real>(
     values: &[T],
     strips: [usize; GROUP],
     mut sums: Weights<T>,
-    terms: &[(usize, T)],
+    terms: &[(u32, T)],
 ) -> Weights<T> {
     let last_offset =
         values.len().strict_sub(strips.into_iter().fold(0, usize::max).strict_add(LANES));
     for &(offset, factor) in terms {
+        let offset = offset as usize;
         assert!(offset <= last_offset);
         for k in 0..GROUP {
             // SAFETY: the assertion shows that every strip is in `values`.

@@ -73,6 +73,7 @@ impl Array {
         &self.storage
     }
 
+    #[inline]
     pub(crate) fn is_on_host(&self) -> bool {
         matches!(self.storage, Storage::Host(_))
     }
@@ -105,6 +106,7 @@ impl Array {
         buffer
     }
 
+    #[inline]
     pub(super) fn buffer_mut(&mut self) -> &mut Buffer {
         let Storage::Host(buffer) = &mut self.storage else { unreachable!("{ON_HOST}") };
         Arc::make_mut(buffer)

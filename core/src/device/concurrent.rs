@@ -61,7 +61,7 @@ impl Devices {
         }
         self.workspace.threads.chunks(&mut tasks, 1, MULTIPLY_ADDS.start, &|_, tasks| {
             let (Waiting { op, inputs, shapes, result }, workspace, outcome) = &mut tasks[0];
-            let outputs = kernel::compute(op, inputs, &[DType::F32], shapes.clone(), workspace);
+            let outputs = kernel::compute(op, inputs, &[DType::F32], shapes, workspace);
             *outcome = outputs.map(|mut outputs| drop(result.value.set(outputs.remove(0))));
         });
         tasks.into_iter().try_for_each(|(waiting, _, outcome)| {

@@ -16,7 +16,7 @@ pub(crate) use support::Support;
 
 use crate::gpu::Gpu;
 use crate::kernel::{self, Outputs, Stream, Workspace};
-use crate::op::{Facts, Layout, Math, Op, State};
+use crate::op::{Facts, Layout, Math, Op, Shapes, State};
 use crate::{Array, DType, Result};
 
 /// A device that ops run on.
@@ -56,6 +56,7 @@ pub(crate) struct Devices {
 
 impl Devices {
     /// Computes a pure op. The results may be pending, or on the GPU.
+    #[inline]
     pub(crate) fn compute(
         &mut self,
         op: &Op,
@@ -70,9 +71,21 @@ impl Devices {
         let is_empty = || shapes.iter().all(|shape| shape.elements() == Some(0));
         if is_plain || reads_no_elements(op) || is_empty() {
             self.ops_run[Place::Cpu as usize] += u64::from(place == Place::Cpu);
-            return kernel::compute(op, inputs, dtypes, shapes, &mut self.workspace);
+            return kernel::compute(op, inputs, dtypes, &shapes, &mut self.workspace);
         }
-        let sizes = shapes[0].sizes();
+        self.compute_large(op, inputs, dtypes, shapes, place)
+    }
+
+    #[inline(never)]
+    fn compute_large(
+        &mut self,
+        op: &Op,
+        inputs: &mut Vec<Array>,
+        dtypes: &[DType],
+        shapes: Shapes,
+        place: Place,
+    ) -> Result<Outputs> {
+        let (sizes, len) = (shapes[0].sizes(), shapes[0].elements());
         if let Some(sizes) = &sizes {
             // A gradient has a sum over no axes after each op that might have broadcast.
             if matches!(op, Op::Math(Math::Reduce { .. })) && len == Some(inputs[0].len()) {
@@ -90,7 +103,7 @@ impl Devices {
             Some(sizes) if self.should_wait(op, inputs, sizes.iter().product()) => {
                 Ok(smallvec![self.wait(op, inputs, shapes, &sizes)?])
             }
-            _ => kernel::compute(op, inputs, dtypes, shapes, &mut self.workspace),
+            _ => kernel::compute(op, inputs, dtypes, &shapes, &mut self.workspace),
         }
     }
 
@@ -114,8 +127,10 @@ impl Devices {
     /// Updates the leading inputs, which are variables' values. After an error they are unchanged.
     pub(crate) fn update(&mut self, op: &State, inputs: &mut [Array], place: Place) -> Result<()> {
         // An op that still had to read a variable would force a copy of it.
-        self.run_all_chains()?;
-        self.run_waiting()?;
+        if !(self.open.is_empty() && self.waiting.is_empty()) {
+            self.run_all_chains()?;
+            self.run_waiting()?;
+        }
         if let State::Assign { .. } = op {
             inputs[1] = self.stored(inputs[1].clone(), place)?;
             inputs.swap(0, 1);

@@ -38,9 +38,9 @@ pub(crate) use {lookup::position, lookup::positions, softmax::check_labels};
 
 use crate::array::{with_float, with_number};
 use crate::error::invalid;
-use crate::op::{Binary, Nn, Op, Reduce, Shapes};
+use crate::op::{Binary, Nn, Op, Reduce};
 use crate::shape::Sizes;
-use crate::{Array, DType, Result};
+use crate::{Array, DType, Result, Shape};
 
 pub(crate) type Outputs = SmallVec<[Array; 2]>;
 
@@ -50,7 +50,7 @@ pub(crate) struct Call<'a> {
     inputs: &'a mut Vec<Array>,
     /// The dtypes and shapes of the outputs. A size that depends on values is unknown.
     dtypes: &'a [DType],
-    shapes: Shapes,
+    shapes: &'a [Shape],
     workspace: &'a mut Workspace,
 }
 
@@ -81,13 +81,12 @@ pub(crate) fn compute(
     op: &Op,
     inputs: &mut Vec<Array>,
     dtypes: &[DType],
-    shapes: Shapes,
+    shapes: &[Shape],
     workspace: &mut Workspace,
 ) -> Result<Outputs> {
     if shapes.iter().all(|shape| shape.elements() == Some(0)) {
-        let empty = |(shape, &dtype): (&crate::Shape, _)| {
-            Array::zeros(dtype, &shape.sizes().unwrap_or_default())
-        };
+        let empty =
+            |(shape, &dtype): (&Shape, _)| Array::zeros(dtype, &shape.sizes().unwrap_or_default());
         return shapes.iter().zip(dtypes).map(empty).collect();
     }
     let call = &mut Call { inputs, dtypes, shapes, workspace };

@@ -82,8 +82,11 @@ impl Threads {
         })
     }
 
-    pub(crate) fn new(pool: Option<Arc<Pool>>) -> Self {
-        Self { pool, ..Self::default() }
+    pub(crate) fn begin_run(&mut self, pool: Option<&Arc<Pool>>) {
+        if self.pool.as_ref().map(Arc::as_ptr) != pool.map(Arc::as_ptr) {
+            self.pool = pool.cloned();
+        }
+        self.used.store(false, Ordering::Relaxed);
     }
 
     /// The threads of one of `count` ops that run at once.

@@ -50,6 +50,7 @@ impl Workspace {
         Self { threads: self.threads.share(count), spare, stale: 0 }
     }
 
+    #[inline]
     pub(crate) fn recycle(&mut self, array: Array) {
         if array.len() >= MIN_POOLED_ELEMENTS
             && let Some(buffer) = array.into_unshared_buffer()

@@ -67,6 +67,7 @@ pub(super) fn run(
 }
 
 impl Executor<'_> {
+    #[inline(always)]
     fn read(&mut self, source: &Source) -> Option<Value> {
         match *source {
             Source::Constant(ref value) => Some(value.clone()),
@@ -127,6 +128,7 @@ impl Executor<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn write(&mut self, step: &Step, output: usize, value: Value) {
         match (step.outputs[output], value) {
             (Some(slot), value) => self.slots[slot] = Some(value),

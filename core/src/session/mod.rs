@@ -165,21 +165,23 @@ impl State {
             return Err(ErrorKind::EmptyGraph.into());
         }
         let Self { plans, store, pool, placement, interrupt } = self;
-        if !plans.contains_key(&request) {
-            let plan = Plan::new(&graph.lock(), &request, &placement.places, store)?;
-            if plans.len() == MAX_CACHED_PLANS {
-                plans.clear();
+        let plan = match plans.get_mut(&request) {
+            Some(plan) => plan,
+            None => {
+                let plan = Plan::new(&graph.lock(), &request, &placement.places, store)?;
+                if plans.len() == MAX_CACHED_PLANS {
+                    plans.clear();
+                }
+                plans.entry(request.clone()).or_insert(plan)
             }
-            plans.insert(request.clone(), plan);
-        }
+        };
         for (feed, value) in request.feeds.iter().zip(&feeds) {
             store.watch.inspect(feed.node, value, false);
         }
-        let plan = plans.get_mut(&request).expect("the plan was just made");
         // A waiting rayon thread steals other jobs, and such a job could deadlock on this session's
         // lock.
         let pool = pool.as_ref().filter(|_| rayon::current_thread_index().is_none());
-        store.devices.workspace.threads = Threads::new(pool.cloned());
+        store.devices.workspace.threads.begin_run(pool);
         let run = |stop: &mut dyn FnMut() -> bool| execute::run(plan, feeds, graph, store, stop);
         // Entering the pool takes longer than a small run.
         let results = interrupt::run(

@@ -329,7 +329,7 @@ fn fold(op: &Op, inputs: &[Source], dtypes: &[DType]) -> Option<Vec<Source>> {
         return None;
     }
     let outputs =
-        kernel::compute(op, &mut inputs, dtypes, shapes, &mut Workspace::default()).ok()?;
+        kernel::compute(op, &mut inputs, dtypes, &shapes, &mut Workspace::default()).ok()?;
     if computed && !outputs.iter().all(Array::is_finite) {
         return None;
     }

@@ -193,14 +193,14 @@ impl Optimizer {
         let (graph, caller) =
             (pairs.first().ok_or(ErrorKind::NoGradients)?.1.graph(), Location::caller());
         let _caller = graph.attribute_to(caller);
-        let known = self.shared.clone().unwrap_or_default();
-        let powers = known.get_or_make(None, || self.powers(graph))?;
         let slots = |variable: &Variable| match &self.shared {
             Some(known) => known.get_or_make(Some(variable.id()?.node), || self.slots(variable)),
             None => self.slots(variable),
         };
         let slots =
             pairs.iter().map(|(_, variable)| slots(variable)).collect::<Result<Vec<_>>>()?;
+        let known = self.shared.clone().unwrap_or_default();
+        let powers = known.get_or_make(None, || self.powers(graph))?;
 
         let _scope = graph.enter_composite(self.rule.name(), caller);
         let setting = |(name, setting): (_, Operand)| {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -104,14 +105,17 @@ class Variable(Tensor):
 
 def adopt_new_variables(graph: Graph, first: int) -> list[Variable]:
     """Makes a `Variable` for each variable that the engine added from node `first` on."""
-    found = []
-    for index in range(first, len(graph._native)):
-        if (
-            graph._operation(index).type == "VariableV2"
-            and index not in graph._variables
-        ):
-            found.append(Variable.__new__(Variable))
-            found[-1]._adopt(graph, index, False, None)
+    added = map(graph._operation, range(first, len(graph._native)))
+    new = [
+        op
+        for op in added
+        if op.type == "VariableV2" and op._index not in graph._variables
+    ]
+    # TensorFlow lists Adam's powers before its slots.
+    new.sort(key=lambda op: not re.search(r"beta[12]_power(_\d+)?$", op.name))
+    found = [Variable.__new__(Variable) for _ in new]
+    for variable, op in zip(found, new, strict=True):
+        variable._adopt(graph, op._index, False, None)
     return found
 
 

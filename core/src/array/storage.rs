@@ -19,7 +19,7 @@ pub(crate) enum Storage {
     Gpu(Arc<Memory>),
 }
 
-/// A result of an op that waits to run together with others. It has a value once the op has run.
+/// A result of a chain of element-wise ops. It has a value or a recipe once the chain has run.
 pub(crate) struct Pending {
     pub dtype: DType,
     pub len: usize,
@@ -87,7 +87,7 @@ impl Array {
         owners > 1
     }
 
-    /// If this is a pending array whose op has run, it becomes the computed array.
+    /// If this is a pending array that has a value, it becomes the computed array.
     pub(crate) fn settle(&mut self) {
         if let Storage::Pending(pending) = &self.storage
             && let Some(value) = pending.value.get()

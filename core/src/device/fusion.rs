@@ -76,12 +76,12 @@ impl Devices {
         if let Some(owner) = self.open.iter().position(|chain| chain.term_of(array).is_some()) {
             let chain = self.open.remove(owner);
             self.run_chain(chain, Some(pending))?;
-        } else if let Some(recipe) = pending.recipe.get() {
+        } else {
+            let recipe =
+                pending.recipe.get().expect("a result of a chain that ran has a value or a recipe");
             let mut chain = OpenChain::new(recipe.place, pending.len);
             chain.add(recipe.function, recipe.operands.clone(), pending);
             self.run_chain(chain, Some(pending))?;
-        } else {
-            self.run_waiting()?;
         }
         array.settle();
         Ok(())

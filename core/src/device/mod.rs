@@ -1,7 +1,6 @@
 //! Runs each op where it was placed, and brings the op's inputs there.
 
 mod chain;
-mod concurrent;
 mod fusion;
 mod open_chain;
 mod support;
@@ -51,7 +50,6 @@ pub(crate) struct Devices {
     pub ops_run: [u64; 2],
     /// The chains that have not run yet, oldest first.
     open: Vec<open_chain::OpenChain>,
-    waiting: Vec<concurrent::Waiting>,
 }
 
 impl Devices {
@@ -99,12 +97,7 @@ impl Devices {
         if let Some(gpu) = self.prepare(inputs, place)? {
             return gpu.compute(op, inputs, dtypes[0], &sizes.expect("a kernel's size is known"));
         }
-        match sizes {
-            Some(sizes) if self.should_wait(op, inputs, sizes.iter().product()) => {
-                Ok(smallvec![self.wait(op, inputs, shapes, &sizes)?])
-            }
-            _ => kernel::compute(op, inputs, dtypes, &shapes, &mut self.workspace),
-        }
+        kernel::compute(op, inputs, dtypes, &shapes, &mut self.workspace)
     }
 
     /// The next values of a random op.
@@ -126,10 +119,9 @@ impl Devices {
 
     /// Updates the leading inputs, which are variables' values. After an error they are unchanged.
     pub(crate) fn update(&mut self, op: &State, inputs: &mut [Array], place: Place) -> Result<()> {
-        // An op that still had to read a variable would force a copy of it.
-        if !(self.open.is_empty() && self.waiting.is_empty()) {
+        // A chain that still had to read a variable would force a copy of it.
+        if !self.open.is_empty() {
             self.run_all_chains()?;
-            self.run_waiting()?;
         }
         if let State::Assign { .. } = op {
             inputs[1] = self.stored(inputs[1].clone(), place)?;
@@ -161,7 +153,6 @@ impl Devices {
     /// Starts the work that the GPU has been given, and frees what the run did not use.
     pub(crate) fn end_run(&mut self) -> Result<()> {
         self.open.clear();
-        self.waiting.clear();
         self.workspace.end_run();
         self.gpu.as_mut().map_or(Ok(()), |gpu| gpu.end_run())
     }

@@ -29,9 +29,7 @@ impl Pool {
 #[derive(Default)]
 pub(crate) struct Threads {
     pool: Option<Arc<Pool>>,
-    used: Arc<AtomicBool>,
-    /// The number of other ops that use the pool at the same time.
-    others: usize,
+    used: AtomicBool,
 }
 
 impl Threads {
@@ -89,20 +87,13 @@ impl Threads {
         self.used.store(false, Ordering::Relaxed);
     }
 
-    /// The threads of one of `count` ops that run at once.
-    pub(super) fn share(&self, count: usize) -> Self {
-        Self { pool: self.pool.clone(), used: Arc::clone(&self.used), others: count - 1 }
-    }
-
     /// Whether any work ran in parallel.
     pub(crate) fn used(&self) -> bool {
         self.used.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn count(&self) -> usize {
-        self.pool
-            .as_ref()
-            .map_or(1, |pool| pool.threads.current_num_threads().div_ceil(self.others + 1))
+    pub(super) fn count(&self) -> usize {
+        self.pool.as_ref().map_or(1, |pool| pool.threads.current_num_threads())
     }
 
     /// Runs both closures, in parallel if their total cost is high enough.
@@ -125,7 +116,7 @@ impl Threads {
     }
 
     /// Calls `work` on each chunk of `items`, with the position where it starts. `cost` is for one item.
-    pub(crate) fn chunks<T: Send>(
+    pub(super) fn chunks<T: Send>(
         &self,
         items: &mut [T],
         chunk: usize,

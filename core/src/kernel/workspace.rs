@@ -44,12 +44,6 @@ impl Workspace {
         Ok(array)
     }
 
-    /// A workspace for one of `count` ops that run at once, with a spare buffer of `len` floats.
-    pub(crate) fn share(&mut self, count: usize, len: usize) -> Self {
-        let spare = self.take::<f32>(len).map(Buffer::F32).into_iter().collect();
-        Self { threads: self.threads.share(count), spare, stale: 0 }
-    }
-
     #[inline]
     pub(crate) fn recycle(&mut self, array: Array) {
         if array.len() >= MIN_POOLED_ELEMENTS

@@ -15,6 +15,8 @@ pub(super) struct Adapter {
     pub queue: wgpu::Queue,
     pub limits: wgpu::Limits,
     pub info: wgpu::AdapterInfo,
+    /// The process that opened the device.
+    pub process: u32,
     /// Why the device can no longer be used.
     failure: Arc<OnceLock<String>>,
     pipelines: Mutex<HashMap<String, Arc<Pipeline>>>,
@@ -70,7 +72,15 @@ impl Adapter {
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             failed.get_or_init(|| error.to_string());
         }));
-        Ok(Self { device, queue, limits, info, failure, pipelines: Mutex::default() })
+        Ok(Self {
+            device,
+            queue,
+            limits,
+            info,
+            process: std::process::id(),
+            failure,
+            pipelines: Mutex::default(),
+        })
     }
 
     pub(super) fn description(&self) -> String {

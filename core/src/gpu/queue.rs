@@ -148,3 +148,14 @@ impl Queue {
         self.adapter.wait()
     }
 }
+
+/// A driver that is still at work when the process exits may crash it.
+impl Drop for Queue {
+    fn drop(&mut self) {
+        // A forked process has none of the driver's threads, and would wait for ever.
+        if self.adapter.process == std::process::id() {
+            // No caller is left to learn of a lost device.
+            let _ = self.adapter.wait();
+        }
+    }
+}

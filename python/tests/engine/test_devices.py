@@ -64,3 +64,17 @@ def test_without_an_adapter_a_request_is_an_error_or_a_warning(script):
     assert "no Vulkan, Metal or DirectX 12 adapter" in done.stdout
     assert done.stdout.endswith("[1. 1.] False\n")
     assert "warning: soft placement runs /gpu:0 on the CPU" in done.stderr
+
+
+def test_a_program_may_end_while_the_gpu_is_at_work(script):
+    """A step that fetches nothing returns at once. The script must exit with status 0."""
+    for _ in range(3):
+        done = script("""
+            with tf.device("/gpu:0"):
+                loss = tf.reduce_mean(tf.square(tf.layers.dense(tf.ones([4, 3]), 2)))
+                train = tf.train.AdamOptimizer().minimize(loss)
+            sess = tf.Session()
+            sess.run(tf.global_variables_initializer())
+            print(sess.run(train))
+        """)
+        assert done.stdout == "None\n"

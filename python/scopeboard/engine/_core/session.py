@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -69,6 +70,8 @@ class Session:
             ),
             config.device_count.get("GPU") == 0,
         )
+        # Closing waits for a GPU, whose driver may crash if Python exits first.
+        weakref.finalize(self, self._native.close)
         self._blocks = ExitStack()
         # Ctrl-C ends a wait for this lock, but not one for the engine's.
         self._turn = threading.RLock()

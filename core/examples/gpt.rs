@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -26,8 +27,8 @@ struct Args {
     #[arg(long, default_value_t = DECAY_STEPS)]
     steps: usize,
     /// The batch size
-    #[arg(long, default_value_t = 16)]
-    batch: usize,
+    #[arg(long, default_value = "16")]
+    batch: NonZeroUsize,
     /// The number of characters in a sample
     #[arg(long, default_value_t = 200)]
     sample: usize,
@@ -71,7 +72,7 @@ fn main() -> Result<()> {
 
     Graph::current().set_seed(1);
     let text = placeholder(DType::I32, [ANY]).named("text");
-    let windows = name_scope("batch", || batch(&text, args.batch));
+    let windows = name_scope("batch", || batch(&text, args.batch.get()));
     let windows = placeholder_with_default(windows, [ANY, ANY]).named("windows");
     let (ids, targets) =
         (windows.at(s![.., ..-1]).named("ids"), windows.at(s![.., 1..]).named("targets"));
@@ -87,9 +88,14 @@ fn main() -> Result<()> {
     let (session, mut saver) = (Session::new(), Saver::new()?);
     let checkpoints = args.logdir.join("checkpoints");
     fs::create_dir_all(&checkpoints)?;
-    match latest_checkpoint(&checkpoints)? {
-        Some(checkpoint) => saver.restore(&session, checkpoint)?,
-        None => session.run(global_variables_initializer())?,
+    let (listed, characters) = (checkpoints.join("alphabet.txt"), String::from_iter(&alphabet));
+    if let Some(checkpoint) = latest_checkpoint(&checkpoints)? {
+        let known = fs::read_to_string(&listed).context("cannot read the checkpoints' alphabet")?;
+        ensure!(known == characters, "{path} has another alphabet than before: use a new --logdir");
+        saver.restore(&session, checkpoint)?;
+    } else {
+        fs::write(listed, characters)?;
+        session.run(global_variables_initializer())?;
     }
     let start = usize::try_from(session.run(&step)?.scalar::<i64>()?)?;
     let writer = FileWriter::options().resume_at(start).open(&args.logdir)?;

@@ -165,4 +165,8 @@ fn the_gpt_resumes_as_if_it_had_not_stopped() {
     let (resumed, whole) = (train("resumed", "2"), train("whole", "2"));
     assert_eq!(resumed, whole);
     assert_eq!(whole.len(), 2);
+
+    fs::write(&text, "Große zählt nicht.\n".repeat(40)).unwrap();
+    let refused = example("gpt").arg(&text).arg("--logdir").arg(temp.path().join("whole")).output();
+    assert!(String::from_utf8(refused.unwrap().stderr).unwrap().contains("another alphabet"));
 }

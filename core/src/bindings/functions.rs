@@ -171,7 +171,8 @@ fn composed(function: &str, inputs: &[Operand]) -> Result<Tensor> {
             x * x.square().sum_keep_dims(other(1)).maximum(other(2)).rsqrt()
         }
         ("clip_by_norm", [_, _, _]) => {
-            x * like(2) / x.square().sum_keep_dims(other(1)).maximum(like(2).square()).sqrt()
+            let norms = x.square().sum_keep_dims(other(1)).maximum(like(2).square()).sqrt();
+            crate::train::scaled_gradient(x, &(like(2) / norms))?
         }
         ("global_norm", _) => add_n(inputs.iter().map(|x| tensor(x).square().sum())).sqrt(),
         ("batchnorm", [_, _, _, _, _, _]) => {

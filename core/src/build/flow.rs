@@ -4,7 +4,7 @@ use std::panic::Location;
 use std::{array, iter};
 
 use super::{add_op, failed, graph_of, node};
-use crate::error::{Caller, require};
+use crate::error::{Caller, invalid, require};
 use crate::graph::{Gate, RegionId};
 use crate::op::Flow;
 use crate::{Error, Graph, Operand, Result, Shape, Tensor};
@@ -69,8 +69,8 @@ pub(crate) fn branches(
 
 /// Repeatedly replaces the loop values with the results of `body`, while `condition` is true.
 ///
-/// Each value must keep its dtype and static shape. For a gradient, the loop keeps the
-/// values of every iteration in memory.
+/// Each value must keep its dtype and static shape; [`while_loop_with_invariants`] lets shapes change.
+/// For a gradient, the loop keeps the values of every iteration in memory.
 ///
 /// ```
 /// use scopeboard_core::{Session, while_loop};
@@ -276,6 +276,7 @@ impl<'a> Loop<'a> {
             let (id, dtypes) = (merge.id()?, [merge.dtype()?, next.output(0).dtype()?]);
             let fits = crate::op::Op::from(Flow::Merge)
                 .dtypes(&dtypes)
+                .map_err(|error| error.because(invalid!("a loop value must keep its dtype")))
                 .and(keeps_invariant(&value.shape()?, &merge.shape()?));
             let back_edge = next.output(0).id_in(self.graph)?;
             let mut data = self.graph.lock();
@@ -291,7 +292,7 @@ fn keeps_invariant(shape: &Shape, invariant: &Shape) -> Result<()> {
         return Ok(());
     }
     Err(Error::mismatch(
-        "a loop value must fit its shape invariant, so use a less specific invariant",
+        "a loop value must fit its shape invariant, which is its first shape unless the loop is given a less specific invariant",
         shape,
         invariant,
     ))

@@ -3,6 +3,9 @@
 //! Each layer opens a [`variable_scope`](crate::variable_scope) of its name, so the page draws it as
 //! one box, and [`Reuse`] shares its weights. The size of the input's last axis must be known.
 //!
+//! A `kernel` starts as [`Init::GlorotUniform`], an embedding as `Init::Normal(0.02)`, `gamma` at 1,
+//! and `bias` and `beta` at 0. The two norms add 1e-5 to the variance, which is the biased one.
+//!
 //! ```
 //! use scopeboard_core::*;
 //!
@@ -17,7 +20,7 @@
 use std::panic::Location;
 
 use super::shared::enter_variable_scope;
-use super::{concat, cond_many, control_dependencies, failed, get_variable, range};
+use super::{assert_none, concat, cond_many, control_dependencies, failed, get_variable, range};
 use crate::error::{invalid, require};
 use crate::{DType, Init, Operand, Padding, Result, Reuse, Size2, Tensor, Variable, s};
 
@@ -87,6 +90,8 @@ pub fn layer_norm(name: &str, x: &Tensor) -> Tensor {
 ///
 /// While the boolean `training` is true, it uses the batch's mean and variance, and each run of the
 /// result moves `moving_mean` and `moving_variance` 1% of the way to them. Otherwise it uses those.
+/// An empty batch moves nothing. If `training` is a tensor, the layer has a [`cond`](crate::cond),
+/// which needs soft placement on a GPU.
 #[track_caller]
 pub fn batch_norm(name: &str, x: &Tensor, training: impl Into<Operand>) -> Tensor {
     layer(name, x, || {
@@ -98,11 +103,27 @@ pub fn batch_norm(name: &str, x: &Tensor, training: impl Into<Operand>) -> Tenso
             let rows = x.reshape([-1, channels as i64]);
             let mean = rows.mean_along(0);
             let moments = [mean.clone(), rows.squared_difference(&mean).mean_along(0)];
-            let updates = [0, 1]
-                .map(|k| averages[k].assign_add((&moments[k] - &averages[k]) * BATCH_NORM_UPDATE));
+            let has_rows = rows.size().greater(0);
+            let updates = [0, 1].map(|k| {
+                let change = (&moments[k] - &averages[k]) * BATCH_NORM_UPDATE;
+                averages[k].assign_add(has_rows.select(change, 0))
+            });
             control_dependencies(updates, || moments.map(|moment| moment.identity()))
         };
-        let [mean, variance] = cond_many(training, of_batch, || averages.clone());
+        let training = training.into();
+        let known = training.literal().map(|literal| literal.array.clone());
+        let training = training.into_tensor("training", None);
+        let (kind, shape) = (training.dtype()?, training.shape()?);
+        require!(
+            kind == DType::Bool && shape.admits(&[]),
+            "`training` must be one bool, but is {kind} of shape {shape}"
+        );
+        let stored = || averages.each_ref().map(Variable::read_value);
+        let [mean, variance] = match known.map(|value| value.values()[0]) {
+            Some(true) => of_batch(),
+            Some(false) => stored(),
+            None => cond_many(training, of_batch, stored),
+        };
         Ok(rescale(&(x - mean), &variance, weights))
     })
 }
@@ -111,7 +132,8 @@ pub fn batch_norm(name: &str, x: &Tensor, training: impl Into<Operand>) -> Tenso
 ///
 /// `x` and `memory` have the axes (batch, position, width), and are the same tensor for
 /// self-attention. `heads` must divide the width of `x`, which the result keeps. With `causal`, no
-/// position sees a later one, and the last positions of `x` and `memory` are the same.
+/// position sees a later one. The last positions of `x` and `memory` are then the same, so `memory`
+/// must not be shorter. A batch of 1 is broadcast against the other's batch.
 #[track_caller]
 pub fn attention(name: &str, x: &Tensor, memory: &Tensor, heads: usize, causal: bool) -> Tensor {
     layer(name, x, || {
@@ -127,12 +149,20 @@ pub fn attention(name: &str, x: &Tensor, memory: &Tensor, heads: usize, causal: 
         let queries = by_head("query", x) * (heads as f64 / width as f64).sqrt();
         let mut scores = queries.matmul_transposed(by_head("key", memory), [false, true]);
         if causal {
-            let [own, seen] = [x, memory].map(|x| range(-x.dynamic_shape().at(s![1]), 0, 1));
-            let later = seen.greater(own.expand_dims(1));
-            scores = scores + later.cast(x.dtype()?) * -1e30;
+            scores = scores + later_positions(x, memory).cast(x.dtype()?) * -1e30;
         }
         let mixed = scores.softmax().matmul(by_head("value", memory)).permute([0, 2, 1, 3]);
         Ok(dense("output", &mixed.reshape(with_last_axes(&mixed, 2, &[width])), width))
+    })
+}
+
+/// For each position of `x`, which positions of `memory` come after it.
+fn later_positions(x: &Tensor, memory: &Tensor) -> Tensor {
+    let [own, seen] = [x, memory].map(|x| x.dynamic_shape().at(s![1]));
+    let rule = "causal attention needs a memory at least as long as its input, but the lengths are";
+    let message = [rule.into(), (&seen).into(), "and".into(), (&own).into()];
+    control_dependencies([assert_none(&seen.less(&own), message)], || {
+        range(-seen, 0, 1).greater(range(-own, 0, 1).expand_dims(1))
     })
 }
 
@@ -145,8 +175,10 @@ fn layer(name: &str, input: &Tensor, build: impl FnOnce() -> Result<Tensor>) -> 
     })
 }
 
+/// The size of the last axis of a layer's input.
 fn channels(x: &Tensor) -> Result<usize> {
-    let shape = x.shape()?;
+    let (shape, dtype) = (x.shape()?, x.dtype()?);
+    require!(dtype.is_float(), "a layer needs floats, but its input '{}' is {dtype}", x.name()?);
     shape.dim(-1).ok_or_else(|| {
         invalid!("a layer needs the size of its input's last axis, but the shape is {shape}")
     })

@@ -8,7 +8,8 @@ use crate::{Operand, Result, Shape, Tensor, s};
 ///
 /// These take logits. The classes are along the last axis, which the result lacks.
 impl Tensor {
-    /// The cross-entropy loss. `labels` has a probability for each logit.
+    /// The cross-entropy loss. `labels` has a probability for each logit, and is broadcast as in
+    /// TensorFlow. For class ids, use [the sparse form](Self::sparse_softmax_cross_entropy).
     #[track_caller]
     pub fn softmax_cross_entropy(&self, labels: impl Into<Operand>) -> Tensor {
         let labels = labels.into();

@@ -74,7 +74,11 @@ impl Tensor {
     /// The Gaussian error linear unit in its exact form: x times the normal distribution function of x.
     #[track_caller]
     pub fn gelu(&self) -> Tensor {
-        composite(self.graph(), "Gelu", || Ok(((self * FRAC_1_SQRT_2).erf() + 1) * self * 0.5))
+        composite(self.graph(), "Gelu", || {
+            let dtype = self.dtype()?;
+            require!(dtype.is_float(), "GELU needs floats, but its input is {dtype}");
+            Ok(((self * FRAC_1_SQRT_2).erf() + 1) * self * 0.5)
+        })
     }
 
     /// Zeroes each element with probability `rate`, and scales the others to keep the mean. A rate
@@ -106,8 +110,13 @@ impl Tensor {
     pub fn conv1d(&self, filter: impl Into<Operand>, stride: usize, padding: Padding) -> Tensor {
         composite(self.graph(), "conv1d", || {
             let filter = filter.into().into_tensor("filter", Some(self.dtype()?));
-            self.shape()?.with_rank::<3>("a batch of sequences")?;
-            filter.shape()?.with_rank::<3>("the filter")?;
+            let shapes = [self.shape()?, filter.shape()?];
+            let [_, _, given] = shapes[0].with_rank("a batch of sequences")?;
+            let [_, wanted, _] = shapes[1].with_rank("the filter")?;
+            if given.zip(wanted).is_some_and(|(given, wanted)| given != wanted) {
+                let rule = "the sequences and the filter must have the same input channels";
+                return Err(crate::Error::mismatch(rule, &shapes[0], &shapes[1]));
+            }
             Ok(self.expand_dims(1).conv2d(filter.expand_dims(0), [1, stride], padding).squeeze([1]))
         })
     }

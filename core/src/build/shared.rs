@@ -11,7 +11,7 @@ use crate::{DType, Graph, Result, Shape, Tensor, Variable};
 /// Whether [`get_variable`] makes variables or finds them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Reuse {
-    /// As the enclosing [`variable_scope`] does. At top level, a name that exists is an error.
+    /// As the enclosing [`variable_scope`] does. At top level, asking for a variable twice is an error.
     #[default]
     Inherit,
     /// Each variable must exist.
@@ -75,6 +75,9 @@ pub(super) fn enter_variable_scope<T>(
 /// The variable of this name in the current [`variable_scope`], which says whether it is new.
 /// Name scopes do not count. A new variable is trainable, and one that exists must have this dtype
 /// and shape.
+///
+/// If another node has the name, ignoring case, the variable's node gets a suffix, as in TensorFlow.
+/// A checkpoint uses the node's name.
 #[track_caller]
 pub fn get_variable(name: &str, dtype: DType, shape: impl Into<Shape>, init: Init) -> Variable {
     let graph = Graph::current();

@@ -49,6 +49,7 @@ pub fn global_step() -> Variable {
     if let Some(id) = graph.lock().global_step {
         return Variable::new(&graph, id);
     }
+    let _caller = graph.attribute_to(Location::caller());
     let step =
         super::name_scope("", || Variable::build(&graph, "global_step", true, || 0_i64.into()));
     graph.lock().global_step = step.operation().outcome().clone().ok();

@@ -6,7 +6,9 @@ use std::panic::Location;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::clip_by_global_norm;
-use super::update::{Rule, Update, all_gradients, converted, used_rows};
+use super::rows::used_rows;
+use super::settings::check_setting;
+use super::update::{Rule, Update, all_gradients, converted};
 use crate::build::add_node;
 use crate::graph::{NodeId, VariableUpdate};
 use crate::op::Flow;
@@ -17,8 +19,8 @@ use crate::{
 
 /// Builds the operation for one training step.
 ///
-/// Each setting may be a number or a scalar tensor, such as a decaying learning rate. Most rules add
-/// variables, so build the initialiser after the training step.
+/// Each setting may be a number or a scalar tensor, such as a decaying learning rate. A negative
+/// rate climbs the loss. Most rules add variables, so build the initialiser after the training step.
 ///
 /// ```
 /// use scopeboard_core::{Optimizer, Session, global_variables_initializer, variable};
@@ -82,7 +84,8 @@ impl Optimizer {
         Self::adam_with(rate, 0.9, 0.999, 1e-8)
     }
 
-    /// Adam, with explicit betas and epsilon.
+    /// Adam, with explicit betas and epsilon. As in TensorFlow 1, epsilon is added before the bias
+    /// correction, so in the first steps it damps more than PyTorch's does.
     pub fn adam_with(
         rate: impl Into<Operand>,
         beta1: impl Into<Operand>,
@@ -141,7 +144,8 @@ impl Optimizer {
         Self { global_step: Some(step.clone()), ..self }
     }
 
-    /// Before each update, `v -= rate * decay * v`, for every variable that is trained.
+    /// Before each update, `v -= rate * decay * v`, for every variable that is trained, and every
+    /// row of an embedding.
     pub fn weight_decay(self, decay: impl Into<Operand>) -> Self {
         Self { weight_decay: Some(decay.into()), ..self }
     }
@@ -181,6 +185,11 @@ impl Optimizer {
         self,
         pairs: impl IntoIterator<Item = (Tensor, &'a Variable)>,
     ) -> Result<Operation> {
+        let caller = Location::caller();
+        let decay = self.weight_decay.iter().map(|decay| ("weight_decay", decay));
+        for (name, setting) in self.settings.iter().map(|(name, x)| (*name, x)).chain(decay) {
+            check_setting(name, setting).map_err(|error| error.called_from(Some(caller)))?;
+        }
         let (mut gradients, variables): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
         if let Some(limit) = self.clip_norm.clone().filter(|_| !gradients.is_empty()) {
             gradients = clip_by_global_norm(&gradients, limit)?.0;

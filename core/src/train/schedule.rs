@@ -22,6 +22,7 @@ use crate::{DType, Operand, Result, Tensor, constant_as};
 #[track_caller]
 pub fn exponential(rate: impl Into<Operand>, step: &Tensor, steps: usize, factor: f64) -> Tensor {
     composite(step.graph(), "ExponentialDecay", || {
+        require!(factor >= 0.0, "a schedule's factor must be 0 or more, but is {factor}");
         Ok(float(rate)? * constant_as(factor, DType::F32).pow(progress(step, steps)?))
     })
 }

@@ -1,8 +1,8 @@
 //! The nodes that update one variable.
 
 use crate::build::{add_node, add_op, node};
-use crate::op::{Flow, Lookup, Math, Op, State};
-use crate::{DType, Operand, Operation, Result, Tensor, Variable, concat, control_dependencies, s};
+use crate::op::{Flow, State};
+use crate::{DType, Operand, Operation, Result, Tensor, Variable, control_dependencies};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Rule {
@@ -55,7 +55,7 @@ pub(super) struct Update<'a> {
     pub variable: &'a Variable,
     pub slots: &'a [Variable],
     pub gradient: &'a Tensor,
-    /// The result of [`used_rows`], if the rule supports sparse updates.
+    /// The result of [`used_rows`](super::rows::used_rows), if the rule supports sparse updates.
     pub rows: Option<(Tensor, Tensor)>,
     pub powers: &'a [Variable],
     pub settings: &'a [Tensor],
@@ -167,34 +167,4 @@ impl Update<'_> {
             [subtract(&self.slots[0], first - square), subtract(&self.slots[1], second - kept)];
         control_dependencies(slots, || subtract(self.variable, step))
     }
-}
-
-/// If a gradient comes only from embedding lookups, returns the indices and a gradient row for each
-/// index.
-pub(super) fn used_rows(
-    gradient: &Tensor,
-    variable: &Variable,
-) -> Result<Option<(Tensor, Tensor)>> {
-    let op = |tensor: &Tensor| tensor.operation().read(|_, node| node.op.clone());
-    let terms = if let Op::Math(Math::AddN) = op(gradient)? {
-        gradient.operation().inputs()?
-    } else {
-        vec![gradient.clone()]
-    };
-    for term in &terms {
-        if !matches!(op(term)?, Op::Lookup(Lookup::SegmentSum)) {
-            return Ok(None);
-        }
-    }
-    let (mut all_indices, mut all_rows) = (Vec::new(), Vec::new());
-    let lookups = terms.iter().map(|term| term.operation().inputs()).collect::<Result<Vec<_>>>()?;
-    let are_narrow = lookups.iter().all(|inputs| matches!(inputs[1].dtype(), Ok(DType::I32)));
-    for inputs in lookups {
-        let dtype = if are_narrow { DType::I32 } else { DType::I64 };
-        let indices = converted(&inputs[1], dtype)?.reshape([-1]);
-        let shape = concat([indices.dynamic_shape(), variable.dynamic_shape().at(s![1..])], 0);
-        all_rows.push(inputs[0].reshape(shape));
-        all_indices.push(indices);
-    }
-    Ok(Some((concat(all_indices, 0), concat(all_rows, 0))))
 }

@@ -226,3 +226,104 @@ fn nan_is_cast_to_zero_leads_top_k_and_cannot_be_sampled() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_limit_that_is_not_reached_changes_no_step_of_an_embedding() -> Result<()> {
+    for optimizer in [Optimizer::momentum(0.1, 0.9), Optimizer::rms_prop_with(0.1, 0.5, 0.9, 1e-3)]
+    {
+        for lookups in [1, 2] {
+            let trained = |optimizer: Optimizer| {
+                let session = fresh();
+                let (table, id) = (variable([[1.0], [1.0]]), placeholder(DType::I32, [1]));
+                let loss = add_n((0..lookups).map(|_| table.gather(&id, 0).sum()));
+                let train = optimizer.minimize(&loss)?;
+                initialise(&session)?;
+                [0, 1, 1].into_iter().try_for_each(|row| session.feed(&id, [row]).run(&train))?;
+                session.run(&table)
+            };
+            assert_eq!(trained(optimizer.clone().clip_norm(1e9))?, trained(optimizer.clone())?);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_row_that_is_used_twice_counts_once_in_the_clipped_norm() -> Result<()> {
+    let session = fresh();
+    let table = variable([[0.0], [0.0], [0.0]]);
+    let loss = (table.gather([0, 2, 0], 0) * [[1.0], [4.0], [2.0]]).sum();
+    let train = Optimizer::momentum(1.0, 0.9).clip_norm(1).minimize(&loss)?;
+    initialise(&session)?;
+    session.run(&train)?;
+    assert_close(&session.run(&table)?, &[-0.6, 0.0, -0.8], 1e-6);
+    Ok(())
+}
+
+#[test]
+fn a_setting_outside_its_range_is_named_with_the_line() -> Result<()> {
+    let session = fresh();
+    let loss = variable([1.0, 2.0]).square().sum();
+    for (optimizer, rule) in [
+        (Optimizer::gradient_descent(f64::NAN), "learning_rate must be finite"),
+        (Optimizer::adam([0.1, 0.2]), "learning_rate must be a scalar"),
+        (Optimizer::adam_with(0.1, 1.0, 0.999, 1e-8), "beta1 must be in [0, 1)"),
+        (Optimizer::adam_with(0.1, 0.9, 0.999, -1.0), "epsilon must be 0 or more"),
+        (Optimizer::rms_prop_with(0.1, 2, 0, 1e-3), "decay must be in [0, 1]"),
+        (Optimizer::adamw(0.1, -1), "weight_decay must be 0 or more"),
+        (Optimizer::adam(0.1).clip_norm(-1), "clip_norm must be positive"),
+        (Optimizer::adam(0.1).clip_norm([1, 2]), "clip_norm must be a scalar"),
+    ] {
+        fails(optimizer.minimize(&loss), &[rule, file!()]);
+    }
+    let limit = placeholder(DType::F32, ());
+    let climb = Optimizer::gradient_descent(-1).clip_norm(&limit).minimize(&loss)?;
+    initialise(&session)?;
+    fails(session.feed(&limit, -1).run(&climb), &["clip_norm must be positive, but is -1"]);
+    session.feed(&limit, 100).run(&climb)?;
+    assert_eq!(session.run(&loss)?, 45);
+    fails(schedule::exponential(0.1, &constant(1), 2, -0.5).check(), &["0 or more"]);
+    assert_eq!(session.run(clip_by_global_norm(&[], 1)?.1)?, 0);
+    Ok(())
+}
+
+#[test]
+fn causal_attention_refuses_a_memory_that_starts_after_its_input() -> Result<()> {
+    let session = fresh();
+    let memory = placeholder(DType::F32, [1, ANY, 2]);
+    let y = layers::attention("a", &ones([1, 3, 2]), &memory, 1, true);
+    initialise(&session)?;
+    let with = |length| session.feed(&memory, noise(&[1, length, 2], 0.0..1.0, 1)).run(&y);
+    fails(with(2), &["at least as long", "2 and 3"]);
+    assert_eq!(with(4)?.shape(), [1, 3, 2]);
+    Ok(())
+}
+
+#[test]
+fn only_a_training_batch_with_rows_moves_the_averages() -> Result<()> {
+    let session = fresh();
+    let (x, training) = (placeholder(DType::F32, [ANY, 1]), placeholder(DType::Bool, ()));
+    let y = layers::batch_norm("b", &x, &training);
+    initialise(&session)?;
+    for (rows, trains) in [(vec![], true), (vec![9.0], false), (vec![1.0, 5.0], true)] {
+        let batch = Array::new([rows.len(), 1], rows)?;
+        session.feed(&x, batch).feed(&training, trains).run(&y)?;
+    }
+    assert_close(&session.run(concat(&global_variables()[2..], 0))?, &[0.03, 1.03], 1e-6);
+    Ok(())
+}
+
+#[test]
+fn a_mistake_is_told_in_the_terms_of_the_call() {
+    fresh();
+    let (ids, x) = (constant([[1, 2]]).named("ids"), ones([1, 2, 3]));
+    let [changed] = while_loop([0.0], |[x]| x.less(1), |[x]| [x.cast(DType::I32)]);
+    for (wrong, words) in [
+        (ids.gelu(), "needs floats"),
+        (layers::dense("a", &ids, 2), "its input 'ids:0' is int32"),
+        (layers::batch_norm("b", &x, 1), "`training` must be one bool"),
+        (x.conv1d(ones([1, 2, 1]), 1, Same), "(1, 2, 3) and (1, 2, 1)"),
+        (changed, "must keep its dtype"),
+    ] {
+        fails(wrong.check(), &[words, file!()]);
+    }
+}

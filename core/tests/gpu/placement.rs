@@ -20,6 +20,7 @@ fn model(optimizer: Optimizer) -> Result<(Tensor, Operation)> {
     let ids = constant([[0, 1, 2, 1], [3, 3, 0, 2]]);
     let x = layers::layer_norm("norm", &layers::embedding("words", &ids, 4, 8));
     let x = layers::attention("attention", &x, &x, 2, true).gelu();
+    let x = layers::batch_norm("batch", &x, true);
     let x = x.dropout(placeholder_with_default(0.25, ()), 3);
     let loss = layers::dense("output", &x, 4).sparse_softmax_cross_entropy(&ids).mean();
     Ok((loss.clone(), optimizer.minimize(&loss)?))
@@ -205,4 +206,14 @@ fn sessions_on_several_threads_share_the_gpu() {
         let threads = [1.0, 2.0, 3.0].map(|step| scope.spawn(move || count(step)));
         threads.into_iter().for_each(|thread| thread.join().unwrap().unwrap());
     });
+}
+
+#[test]
+fn a_global_step_under_a_gpu_scope_is_refused_at_the_programs_line() {
+    let session = fresh();
+    let step = device("/gpu:0", || {
+        let step = global_step();
+        step.assign_add(1)
+    });
+    fails(session.run(&step), &["'global_step'", file!()]);
 }

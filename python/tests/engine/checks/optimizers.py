@@ -28,6 +28,22 @@ for optimizer in [
             [v.name for v in tf.global_variables()],
         )
 
+for clip in [
+    lambda gradient: tf.clip_by_global_norm([gradient], 0.5)[0][0],
+    lambda gradient: tf.clip_by_norm(gradient, 0.5),
+]:
+    with tf.Graph().as_default(), tf.Session() as sess:
+        table = tf.Variable([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]])
+        rows = tf.placeholder(tf.int32, [None])
+        optimizer = tf.train.MomentumOptimizer(0.1, 0.9)
+        loss = tf.reduce_sum(tf.square(tf.gather(table, rows)))
+        [(gradient, _)] = optimizer.compute_gradients(loss)
+        step = optimizer.apply_gradients([(clip(gradient), table)])
+        sess.run(tf.global_variables_initializer())
+        for ids in [[0, 2], [1], [1]]:
+            sess.run(step, {rows: ids})
+        print(sess.run(table).tolist())
+
 labels = tf.placeholder(tf.int32, [None])
 accuracy, update = tf.metrics.accuracy(labels, tf.ones_like(labels))
 with tf.Session() as sess:

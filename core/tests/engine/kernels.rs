@@ -63,7 +63,7 @@ fn reductions_along_every_set_of_axes() {
 #[test]
 fn matrix_products_in_every_layout() {
     fresh();
-    for [m, k, n] in [[67, 301, 133], [130, 25, 16], [9, 1100, 3], [1, 1, 70]] {
+    for [m, k, n] in [[67, 301, 133], [130, 25, 16], [9, 1100, 3], [1, 1, 70], [7, 260, 192]] {
         let ((a, xs), (b, ys)) = (input(&[m, k], 1), input(&[k, n], 2));
         let expected =
             tabulate(m * n, |i| (0..k).map(|j| xs[i / n * k + j] * ys[j * n + i % n]).sum());
@@ -244,5 +244,17 @@ fn a_long_sum_of_products_is_the_same_on_any_number_of_threads() -> Result<()> {
     let alone = Session::new().threads(1).run(&products)?;
     alone.iter().for_each(|product| assert_close(product, &expected, 1e-4));
     assert_eq!(Session::new().threads(5).run(&products)?, alone);
+    Ok(())
+}
+
+#[test]
+fn a_wide_product_equals_its_halves_on_any_number_of_threads() -> Result<()> {
+    fresh();
+    let [a, b] = [[61, 300], [300, 192]].map(|shape| input(&shape, 1).0.cast(DType::F32));
+    let narrow = [b.at(s![.., ..96]), b.at(s![.., 96..])].map(|half| a.matmul(half));
+    let expected = Session::new().run(concat(narrow, 1))?.to_vec()?;
+    let alone = Session::new().threads(1).run(a.matmul(&b))?;
+    assert_close(&alone, &expected, 1e-4);
+    assert_eq!(Session::new().threads(7).run(a.matmul(&b))?, alone);
     Ok(())
 }

@@ -11,6 +11,8 @@ use crate::{Array, Result};
 /// A long sum is taken in parts of at least this length, however many threads there are.
 const MIN_PART: usize = 512;
 const MAX_PARTS: usize = 8;
+/// The columns in one task of a wide product. It is the widest kernel's tile.
+const STRIP: usize = 64;
 
 /// One operand of a batched product.
 struct Factor<'a, T> {
@@ -63,6 +65,11 @@ pub(in crate::kernel) fn matmul<T: Number>(
         sum_in_parts(a.matrix(0), b.matrix(0), output.values_mut(), call.workspace)?;
         return Ok(output);
     }
+    let is_wide = columns >= 2 * rows.max(STRIP) && columns.is_multiple_of(STRIP);
+    if is_wide && output.len() == rows * columns && inner >= 4 * STRIP {
+        multiply_in_strips(a.matrix(0), b.matrix(0), output.values_mut(), call.workspace)?;
+        return Ok(output);
+    }
     // A vector unit does many multiply-adds in the time of one copied element.
     let (threads, cost) = (&call.workspace.threads, inner.div_ceil(16));
     let parts = if output.len() * cost < 1 << 17 {
@@ -107,5 +114,32 @@ fn sum_in_parts<T: Number>(
         parts.chunks(len).skip(1).for_each(|part| combine(Binary::AddV2, sums, &part[start..]));
     });
     workspace.recycle(Array::from_parts(&[parts.len()], parts));
+    Ok(())
+}
+
+/// A small batch meets a large weight. If threads divided the batch, each would read the whole
+/// weight, so they divide its columns.
+fn multiply_in_strips<T: Number>(
+    a: Matrix<T>,
+    b: Matrix<T>,
+    product: &mut [T],
+    workspace: &mut Workspace,
+) -> Result<()> {
+    let (mut strips, len) = (workspace.take::<T>(product.len())?, a.rows * STRIP);
+    let (threads, cost) = (&workspace.threads, a.columns.div_ceil(16));
+    let rows_each =
+        a.rows.div_ceil(threads.count().div_ceil(b.columns / STRIP)).next_multiple_of(6);
+    threads.chunks(&mut strips, len, cost, &|start, strip: &mut [T]| {
+        let b = b.transposed().rows(start / a.rows, STRIP).transposed();
+        threads.chunks(strip, rows_each * STRIP, cost, &|start, part: &mut [T]| {
+            multiply(a.rows(start / STRIP, part.len() / STRIP), b, part);
+        });
+    });
+    threads.chunks(product, b.columns, 1, &|start, row: &mut [T]| {
+        for (part, strip) in row.chunks_mut(STRIP).zip(strips.chunks(len)) {
+            part.copy_from_slice(&strip[start / b.columns * STRIP..][..STRIP]);
+        }
+    });
+    workspace.recycle(Array::from_parts(&[strips.len()], strips));
     Ok(())
 }

@@ -200,7 +200,9 @@ def batch_normalization(
         moments: Any = averages
         if training is not False:
             own = _nn.moments(x, list(range(len(x.shape) - 1)))
-            moments = _flow.cond(training, lambda: own, lambda: averages)
+            # The mean of an empty batch is NaN, which would stay in the averages.
+            uses_batch = (_layout.size(x) > 0) & training
+            moments = _flow.cond(uses_batch, lambda: own, lambda: averages)
             for average, value in zip(averages, moments, strict=True):
                 x.graph.add_to_collection(
                     _Keys.UPDATE_OPS,

@@ -80,6 +80,16 @@ def test_batch_normalization_trains_on_the_batch_and_then_uses_its_averages():
     ]
 
 
+def test_an_empty_batch_leaves_the_averages_of_batch_normalization_alone():
+    x = tf.placeholder(tf.float32, [None, 1])
+    tf.layers.batch_normalization(x, momentum=0.5, training=True)
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        for batch in [np.zeros((0, 1)), [[1], [5]]]:
+            sess.run(tf.get_collection(tf.GraphKeys.UPDATE_OPS), {x: batch})
+        assert np.ravel(sess.run(tf.global_variables()[2:])).tolist() == [1.5, 2.5]
+
+
 def test_random_integers_cover_their_range_evenly():
     counts = np.bincount(
         tf.Session().run(tf.random_uniform([6000], -1, 2, tf.int32, seed=1)) + 1

@@ -51,7 +51,7 @@ def test_a_full_disk_warns_once_and_recovers(
 
 
 def test_the_kernel_refuses_a_write_in_the_middle(script, scalars, tmp_path):
-    stderr = script("""
+    code = """
         import resource
         import numpy as np
         resource.setrlimit(resource.RLIMIT_FSIZE, (1001, 1001))
@@ -63,7 +63,9 @@ def test_the_kernel_refuses_a_write_in_the_middle(script, scalars, tmp_path):
         writer = SummaryWriter("embedding")
         writer.add_embedding(np.eye(2))
         writer.add_embedding(np.eye(99))
-    """).stderr
+    """
+    # Under the limit, Python would cache a module's bytecode cut short, and break later imports.
+    stderr = script(code, options=["-B"]).stderr
     assert stderr.count("File too large") == 2
     steps = [step for _, step, _ in scalars(tmp_path / "log")]
     assert steps == list(range(len(steps))) and len(steps) > 10

@@ -4,7 +4,7 @@ use super::{Matrix, multiply};
 use crate::array::Number;
 use crate::kernel::math::combine;
 use crate::kernel::view::{BLOCK, View};
-use crate::kernel::{Call, Workspace};
+use crate::kernel::{Call, Threads, Workspace};
 use crate::op::Binary;
 use crate::{Array, Result};
 
@@ -77,14 +77,25 @@ pub(in crate::kernel) fn matmul<T: Number>(
     } else {
         threads.count().div_ceil(batch.iter().product())
     };
-    let rows_each = rows.div_ceil(parts).next_multiple_of(6);
     threads.chunks(output.values_mut(), rows * columns, cost, &|start, product: &mut [T]| {
         let (a, b) = (a.matrix(start / product.len()), b.matrix(start / product.len()));
-        threads.chunks(product, rows_each * columns, cost, &|start, part: &mut [T]| {
-            multiply(a.rows(start / columns, part.len() / columns), b, part);
-        });
+        multiply_by_rows(a, b, product, threads, parts);
     });
     Ok(output)
+}
+
+/// Divides the rows of `a b` among at most this many tasks.
+fn multiply_by_rows<T: Number>(
+    a: Matrix<T>,
+    b: Matrix<T>,
+    product: &mut [T],
+    threads: &Threads,
+    tasks: usize,
+) {
+    let (rows_each, cost) = (a.rows.div_ceil(tasks).next_multiple_of(6), a.columns.div_ceil(16));
+    threads.chunks(product, rows_each * b.columns, cost, &|start, part: &mut [T]| {
+        multiply(a.rows(start / b.columns, part.len() / b.columns), b, part);
+    });
 }
 
 /// A weight's gradient is small, and sums over a long batch. If threads divided its rows, each would
@@ -99,15 +110,12 @@ fn sum_in_parts<T: Number>(
     let each = inner.div_ceil((inner / MIN_PART).min(MAX_PARTS));
     let mut parts = workspace.take::<T>(inner.div_ceil(each) * len)?;
     let (threads, cost) = (&workspace.threads, each.div_ceil(16));
-    let rows_each =
-        a.rows.div_ceil(threads.count().div_ceil(inner.div_ceil(each))).next_multiple_of(6);
+    let tasks = threads.count().div_ceil(inner.div_ceil(each));
     threads.chunks(&mut parts, len, cost, &|start, part: &mut [T]| {
         let first = start / len * each;
         let count = each.min(inner - first);
         let (a, b) = (a.transposed().rows(first, count).transposed(), b.rows(first, count));
-        threads.chunks(part, rows_each * b.columns, cost, &|start, part: &mut [T]| {
-            multiply(a.rows(start / b.columns, part.len() / b.columns), b, part);
-        });
+        multiply_by_rows(a, b, part, threads, tasks);
     });
     threads.chunks(product, BLOCK, parts.len() / len, &|start, sums: &mut [T]| {
         sums.copy_from_slice(&parts[start..][..sums.len()]);
@@ -127,13 +135,10 @@ fn multiply_in_strips<T: Number>(
 ) -> Result<()> {
     let (mut strips, len) = (workspace.take::<T>(product.len())?, a.rows * STRIP);
     let (threads, cost) = (&workspace.threads, a.columns.div_ceil(16));
-    let rows_each =
-        a.rows.div_ceil(threads.count().div_ceil(b.columns / STRIP)).next_multiple_of(6);
+    let tasks = threads.count().div_ceil(b.columns / STRIP);
     threads.chunks(&mut strips, len, cost, &|start, strip: &mut [T]| {
         let b = b.transposed().rows(start / a.rows, STRIP).transposed();
-        threads.chunks(strip, rows_each * STRIP, cost, &|start, part: &mut [T]| {
-            multiply(a.rows(start / STRIP, part.len() / STRIP), b, part);
-        });
+        multiply_by_rows(a, b, strip, threads, tasks);
     });
     threads.chunks(product, b.columns, 1, &|start, row: &mut [T]| {
         for (part, strip) in row.chunks_mut(STRIP).zip(strips.chunks(len)) {

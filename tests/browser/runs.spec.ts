@@ -126,14 +126,21 @@ test("any choice among 1,000 runs fits in a short address", async ({ page, open,
   for (let run = 0; run < 1000; run++)
     new Log(join(logdir, name(run))).curve("loss", [0, loss(run)]).flush();
   await open(logdir, "view=runs");
-  await expect(page.getByRole("table")).toHaveAttribute("aria-rowcount", "1000");
-  const box = await page.locator('[data-column="last:loss"]').boundingBox();
-  if (!box) throw new Error("no axis");
-  await page.mouse.move(box.x + 10, box.y + 1);
-  await page.mouse.down();
-  await page.mouse.move(box.x + 10, box.y + box.height / 2);
-  await page.mouse.up();
+  const address = page.url();
   const shown = page.getByText(/^(49\d|50\d) of 1,000 runs$/);
+  // A drag before all the runs' values have loaded selects other runs, so it may need a second try.
+  await expect(async () => {
+    await page.goto(address);
+    await page.reload();
+    await expect(page.getByRole("table")).toHaveAttribute("aria-rowcount", "1000");
+    const box = await page.locator('[data-column="last:loss"]').boundingBox();
+    if (!box) throw new Error("no axis");
+    await page.mouse.move(box.x + 10, box.y + 1);
+    await page.mouse.down();
+    await page.mouse.move(box.x + 10, box.y + box.height / 2);
+    await page.mouse.up();
+    await expect(shown).toBeVisible({ timeout: 10_000 });
+  }).toPass();
   const before = (await shown.textContent()) ?? "";
   await page.getByRole("button", { name: "Curves" }).click();
   await expect(page).toHaveURL(/view=curves.*runs=/);
